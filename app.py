@@ -1,0 +1,39 @@
+"""The dashboard's navigation. Start it with `corrviz app`."""
+
+import streamlit as st
+
+from corrviz.dashboard import frame
+
+# Section -> (script in pages/, title, Material icon). The first page is the home page.
+PAGES = {
+    "Find": [
+        ("data", "Data", "table"),
+        ("encoding", "Encoding", "rule"),
+        ("search", "Search", "account_tree"),
+        ("findings", "Findings", "lightbulb"),
+        ("export", "Export", "download"),
+    ],
+    "Explore": [],
+}
+
+
+def main() -> None:
+    st.set_page_config(
+        page_title="corrviz", page_icon="🔎", layout="wide", initial_sidebar_state=220
+    )
+    sections = {
+        section: [
+            st.Page(f"pages/{script}.py", title=title, icon=f":material/{icon}:")
+            for script, title, icon in pages
+        ]
+        for section, pages in PAGES.items()
+    }
+    frame.show(st.navigation(sections, expanded=True).run)
+
+
+# With a plain script, Streamlit would serve pages/ by itself when a page's address is the first
+# request, and skip this file.
+app = st.App(main, lifespan=frame.lifespan)
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the Streamlit pages share: each visitor's state, background jobs and widgets."""

@@ -1,0 +1,131 @@
+"""Pieces that every page uses: literal text, figures, guidance, and the panel of a job."""
+
+import re
+import string
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from corrviz.dashboard import state
+from corrviz.dashboard.jobs import Job
+from corrviz.dashboard.workspace import Workspace
+from corrviz.errors import CorrvizError
+
+POLL_SECONDS = 0.5
+
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+# Streamlit makes symbols, emoji and links of these even when escaped. An invisible word joiner
+# after the first character keeps them apart.
+_LIGATURES = re.compile(r"<(?=[=-])|[>~](?==)|-(?=[>-])|:(?=\S)|@|www(?=\.)", re.IGNORECASE)
+
+
+def plain(text: object) -> str:
+    """Escape text for a place that reads Markdown: alerts, captions, labels, metrics, pills.
+
+    ``st.text``, ``st.dataframe`` and the options of select boxes need none.
+    """
+    apart = _LIGATURES.sub("\\g<0>\u2060", " ".join(str(text).splitlines()).strip())
+    return _PUNCTUATION.sub(r"\\\g<0>", apart)
+
+
+def bullets(lines: Iterable[object]) -> str:
+    """Return a Markdown list of `lines`, each shown as typed."""
+    return "\n".join(f"- {plain(line)}" for line in lines)
+
+
+def heading(title: str, purpose: str) -> None:
+    """Open a page with its title and a line on what it is for."""
+    st.header(title, anchor=False)
+    st.caption(purpose)
+
+
+def chart(figure: go.Figure, key: str) -> None:
+    """Show a figure of `corrviz.plots` at full width."""
+    hidden = ["select2d", "lasso2d", "autoScale2d"]
+    st.plotly_chart(
+        figure, key=key, config={"displaylogo": False, "modeBarButtonsToRemove": hidden}
+    )
+
+
+def send_to(page: str, message: str) -> NoReturn:
+    """End the page with what to do next, and a link to the page (``"data"``) where to do it."""
+    st.info(message)
+    link(page, f"Go to {page.capitalize()}")
+    st.stop()
+
+
+def link(page: str, label: str) -> None:
+    """Show a link to another page."""
+    st.page_link(
+        f"pages/{page}.py",
+        label=label,
+        icon=":material/arrow_forward:",
+        query_params={"id": state.current().id},
+    )
+
+
+def need_table() -> Workspace:
+    """Return the workspace if it has a table and a target; else say what to do and end the page."""
+    workspace = state.current()
+    if workspace.source is None:
+        send_to("data", "Start by uploading a table or picking a sample on the Data page.")
+    if not workspace.target:
+        send_to("data", "Choose the column to explain on the Data page.")
+    return workspace
+
+
+@contextmanager
+def mistakes() -> Iterator[None]:
+    """Show a `CorrvizError` as a message and carry on below the block.
+
+    One that no block catches is shown the same way by app.py, and ends the page.
+    """
+    try:
+        yield
+    except CorrvizError as error:
+        st.error(plain(error))
+
+
+def job_panel(name: str, live: Callable[[Job], None] | None = None) -> Any:
+    """Show the job started under `name`, and return its result once there is one.
+
+    While it runs this shows progress, Stop and ``live(job)``, and refreshes them alone. When it
+    ends the page runs again, and this shows its error or a warning that it is stale.
+    """
+    workspace = state.current()
+    job = workspace.jobs.get(name)
+    if job is None:
+        return None
+    if job.running:
+        _watch(name, job, live)
+        return None
+    if job.error:
+        if not workspace.is_stale(job):
+            st.error(plain(job.error))
+    elif job.result is None:
+        st.info("Stopped before there was anything to show.")
+    elif workspace.is_stale(job):
+        st.warning(
+            "These results are stale: the data, the target or the encoding has changed since. "
+            "Run again to bring them up to date.",
+            icon=":material/history:",
+        )
+    return job.result
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _watch(name: str, job: Job, live: Callable[[Job], None] | None) -> None:
+    state.current()  # after a dropped connection, this is what tells the registry we are back
+    if not job.running:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text = "Stopping." if job.stopping else job.text
+        clock = f" ({job.seconds:.0f} s)" if job.seconds >= 1 else ""
+        st.progress(min(max(job.fraction or 0.0, 0.0), 1.0), plain(text + clock))
+        # Waiting in the callback lets the very next run show the finished page.
+        st.button("Stop", key=f"stop_{name}", icon=":material/stop:", on_click=job.stop, args=(1,))
+    if live:
+        live(job)

@@ -1,0 +1,19 @@
+"""Plotly figures of corrviz's results, for notebooks, the report and the dashboard."""
+
+from importlib import import_module
+from typing import Any
+
+# Each name is loaded on first use, so that one figure does not import what the others need.
+_HOMES: dict[str, str] = {}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'corrviz.plots' has no attribute {name!r}")
+    return getattr(import_module(f"corrviz.plots.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

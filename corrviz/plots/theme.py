@@ -1,0 +1,83 @@
+"""One look for every figure, legible on a light and on a dark background."""
+
+import html
+
+import plotly.graph_objects as go
+
+from corrviz.formula import FormulaType
+
+# Hues from Okabe and Ito's colour-blind-safe palette; the blue is lightened to show on black.
+TYPE_COLOURS: dict[FormulaType, str] = {"or": "#E69F00", "and": "#1F83C6", "xor": "#CC79A7"}
+ACCENT = "#009E73"  # the subject of a figure that is not about one function type
+CONTRAST = "#D55E00"  # limits: bounds, chance levels, cut points
+MUTED = "#8A8F98"  # whatever the subject is compared with
+SERIES = (ACCENT, CONTRAST, "#56B4E9", MUTED, "#9467BD", "#B5A800", "#A6761D")
+
+_GRID = "rgba(138,143,152,0.25)"
+_AXIS = {"gridcolor": _GRID, "zerolinecolor": _GRID, "automargin": True, "title": {"standoff": 8}}
+
+# Backgrounds are clear and text colour is unset, so both follow the page. The template is always
+# named because importing Streamlit makes the default one black outside the dashboard.
+_TEMPLATE = go.layout.Template(
+    layout={
+        "colorway": SERIES,
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "font": {"size": 13},
+        "hoverlabel": {"align": "left"},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+)
+
+
+def styled(figure: go.Figure, *, x: str = "", y: str = "", height: int = 340) -> go.Figure:
+    """Give `figure` the shared look and its axis titles, which are shown as typed."""
+    figure.update_layout(
+        template=_TEMPLATE,
+        height=height,
+        margin={"l": 10, "r": 10, "t": 36, "b": 10},
+        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+    )
+    if x:
+        figure.update_xaxes(title_text=literal(x))
+    if y:
+        figure.update_yaxes(title_text=literal(y))
+    return figure
+
+
+def empty(message: str, *, x: str = "", y: str = "", height: int = 340) -> go.Figure:
+    """Return a labelled figure that says why it has nothing to show."""
+    figure = styled(go.Figure(), x=x, y=y, height=height)
+    blank = {"showticklabels": False, "showgrid": False, "zeroline": False}
+    figure.update_layout(xaxis=blank, yaxis=blank)
+    return figure.add_annotation(
+        text=literal(message), x=0.5, y=0.5, xref="paper", yref="paper", showarrow=False
+    )
+
+
+def literal(text: object, most: int | None = None) -> str:
+    """Escape text so that Plotly shows it as typed, cut to `most` characters.
+
+    Hand the result to a hover through ``customdata`` or ``hovertext``, never ``hovertemplate``.
+
+    >>> literal("<b>$x$")
+    '&lt;b&gt;&#36;x&#36;'
+    """
+    shown = str(text)
+    if most is not None and len(shown) > most:
+        # Conditions on one column differ at the end, so the middle gives way.
+        tail = most // 2
+        shown = f"{shown[: most - tail - 1]}…{shown[-tail:]}"
+    # Notebooks load MathJax, which would typeset whatever stands between two dollar signs.
+    return html.escape(shown, quote=False).replace("$", "&#36;")
+
+
+def faded(colour: str, opacity: float) -> str:
+    """Return a ``#RRGGBB`` colour made see-through.
+
+    >>> faded("#009E73", 0.5)
+    'rgba(0,158,115,0.5)'
+    """
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"

@@ -1,0 +1,93 @@
+"""One user of the dashboard, driven through AppTest."""
+
+import base64
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+from streamlit.testing.v1 import AppTest
+
+from corrviz.dashboard.workspace import Source
+from corrviz.tables import read_table
+
+APP = Path(__file__).parents[2] / "app.py"
+PATIENCE = 240  # seconds; the first job of a run may wait for a cold compile
+
+
+def unescaped(markdown):
+    """What Markdown escaped by `widgets.plain` reads as."""
+    return re.sub(r"\\(.)", r"\1", markdown).replace("\u2060", "")
+
+
+def _arrays(item):
+    """Plotly sends NumPy arrays as base64."""
+    if "bdata" not in item:
+        return item
+    values = np.frombuffer(base64.b64decode(item["bdata"]), item["dtype"])
+    shape = [int(size) for size in item.get("shape", "-1").split(",")]
+    return values.reshape(shape).tolist()
+
+
+class Visitor:
+    """`at` is the AppTest. Every step fails the test if the page shows a traceback."""
+
+    def __init__(self, downloads, id=None):
+        self._downloads = downloads
+        self.at = AppTest.from_file(str(APP), default_timeout=PATIENCE)
+        if id:
+            self.at.query_params["id"] = id
+        self.run()
+
+    @property
+    def workspace(self):
+        return self.at.session_state["workspace"]
+
+    def run(self):
+        self.at.run()
+        assert not self.at.exception, self.at.exception[0].stack_trace
+        return self
+
+    def open(self, page):
+        self.at.switch_page(f"pages/{page}.py")
+        return self.run()
+
+    def load(self, table, target, *, name="table.csv", sample=None, **choices):
+        """Skip the Data page: put a DataFrame in the workspace as if uploaded."""
+        data = table.to_csv(index=False).encode()
+        self.workspace.load(Source(name, data, read_table(data), sample), target=target, **choices)
+        return self.run()
+
+    def set(self, key, value):
+        self.at.get_by_key(key).set_value(value)
+        return self.run()
+
+    def click(self, key):
+        self.at.button(key=key).click()
+        return self.run()
+
+    def finish(self, job):
+        """Wait for a background job, then show the page again."""
+        assert self.workspace.jobs[job].wait(PATIENCE)
+        return self.run()
+
+    def figure(self, key):
+        """The figure shown under `key`, as a dict with plain lists."""
+        (chart,) = [c for c in self.at.get("plotly_chart") if c.proto.id.endswith(f"-{key}")]
+        return json.loads(chart.proto.spec, object_hook=_arrays)
+
+    def download(self, key):
+        """What the download button `key` builds when clicked."""
+        return self._downloads[self.at.download_button(key=key).id]()
+
+    @property
+    def metrics(self):
+        return {unescaped(metric.label): unescaped(metric.value) for metric in self.at.metric}
+
+    @property
+    def text(self):
+        """All the prose on the page, as the user reads it."""
+        at = self.at.main
+        marked = [*at.markdown, *at.caption, *at.info, *at.success, *at.warning, *at.error]
+        literal = [*at.text, *at.code]
+        return "\n".join([unescaped(e.value) for e in marked] + [e.value for e in literal])
