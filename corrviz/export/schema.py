@@ -1,0 +1,199 @@
+"""Formulas as JSON values, and the envelope that every saved file shares.
+
+Whatever is read here comes from outside, so each field is checked before it is believed.
+"""
+
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import IO, Any, get_args
+
+from corrviz.errors import CorrvizError
+from corrviz.formula import TYPES, Condition, Formula, Kind, Test
+
+Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
+
+MAX_DOCUMENT_BYTES = 2**28
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?", re.ASCII)
+_INFINITIES = {"inf": math.inf, "-inf": -math.inf}  # JSON has no spelling for them
+_LARGEST = sys.float_info.max
+_EXTRAS: dict[str, Any] = {"negated": False, "blanks": False, "label": ""}
+
+
+def formula_to_dict(formula: Formula) -> dict[str, Any]:
+    """Return a formula as plain values that `json` can write.
+
+    >>> formula = Formula("or", (~Condition("age", "number", ">", (40.0,)),))
+    >>> formula_to_dict(formula)["conditions"]
+    [{'column': 'age', 'kind': 'number', 'test': '>', 'values': [40.0], 'negated': True}]
+    >>> formula_from_dict(formula_to_dict(formula)) == formula
+    True
+    """
+    return {"type": formula.type, "conditions": [_condition_to_dict(c) for c in formula.conditions]}
+
+
+def formula_from_dict(data: object, where: str = "the formula") -> Formula:
+    """Undo `formula_to_dict`. An error calls the formula `where`."""
+    fields = require_fields(data, where, ("type", "conditions"))
+    if fields["type"] not in TYPES:
+        raise invalid(f"the type of {where}", "'or', 'and' or 'xor'", fields["type"])
+    if not isinstance(fields["conditions"], list):
+        raise invalid(f"the conditions of {where}", "a list", fields["conditions"])
+    conditions = (
+        _condition_from_dict(item, f"condition {number} of {where}")
+        for number, item in enumerate(fields["conditions"], 1)
+    )
+    return Formula(fields["type"], tuple(conditions))
+
+
+def read_document(source: Source) -> object:
+    """Return the JSON value in a path, bytes or open file."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The file"
+    try:
+        if isinstance(source, str | os.PathLike):
+            with open(source, "rb") as file:
+                data: bytes | str = file.read(MAX_DOCUMENT_BYTES + 1)
+        else:
+            data = source if isinstance(source, bytes) else source.read(MAX_DOCUMENT_BYTES + 1)
+    except OSError as error:
+        raise CorrvizError(f"Cannot open {name}: {error.strerror}. Check the path.") from None
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise CorrvizError(
+            f"{name} is over {MAX_DOCUMENT_BYTES // 2**20} MB, the limit for a saved file. "
+            "Choose a .json file that corrviz saved."
+        )
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise CorrvizError(
+            f"{name} is not valid JSON ({error}). Choose a .json file that corrviz saved."
+        ) from None
+
+
+def check_envelope(data: object, format: str, version: int) -> None:
+    """Refuse anything but a document of this `format`, in `version` or an earlier one."""
+    found = data.get("format") if isinstance(data, Mapping) else None
+    if not isinstance(data, Mapping) or found != format:
+        actual = f"a {_brief(found)} file" if isinstance(found, str) else "some other JSON"
+        raise CorrvizError(
+            f"This is not a {format!r} file but {actual}. Choose the file that corrviz saved."
+        )
+    saved = data.get("version")
+    if type(saved) is not int or saved < 1:
+        raise invalid("the version", "a whole number, 1 or more", saved)
+    if saved > version:
+        raise CorrvizError(
+            f"This file has format version {saved}, from a newer corrviz; this one reads up to "
+            f"version {version}. Upgrade corrviz to open it."
+        )
+
+
+def require_fields(
+    data: object, where: str, required: Collection[str], optional: Collection[str] = ()
+) -> Mapping[str, Any]:
+    """Return `data` if it is an object with these fields and no others."""
+    if not isinstance(data, Mapping):
+        raise invalid(where, "an object", data)
+    for name in required:
+        if name not in data:
+            raise _damaged(f"{where} has no {name!r}")
+    # A misspelt "negated" must not pass as a rule that selects the opposite rows.
+    for name in data:
+        if name not in required and name not in optional:
+            raise _damaged(f"{where} has the unknown field {_brief(name)}")
+    return data
+
+
+def invalid(what: str, wanted: str, found: object) -> CorrvizError:
+    """Return the error for a field that holds the wrong thing."""
+    return _damaged(f"{what} must be {wanted}, not {_brief(found)}")
+
+
+def _damaged(fault: str) -> CorrvizError:
+    return CorrvizError(f"The saved file is not valid: {fault}. Correct it, or save it again.")
+
+
+def _brief(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _condition_to_dict(condition: Condition) -> dict[str, Any]:
+    values: list[Any] = list(condition.values)
+    if condition.kind == "number":
+        values = [v if math.isfinite(v) else str(v) for v in map(float, values)]
+    elif condition.kind == "boolean":
+        values = list(map(bool, values))
+    extras = {name: type(unset)(getattr(condition, name)) for name, unset in _EXTRAS.items()}
+    return {
+        "column": condition.column,
+        "kind": condition.kind,
+        "test": condition.test,
+        "values": values,
+        **{name: value for name, value in extras.items() if value},
+    }
+
+
+def _condition_from_dict(data: object, where: str) -> Condition:
+    fields = require_fields(data, where, ("column", "kind", "test", "values"), _EXTRAS)
+    column, kind, test, values = (fields[name] for name in ("column", "kind", "test", "values"))
+    if not isinstance(column, str):
+        raise invalid(f"the column of {where}", "text", column)
+    if kind not in get_args(Kind):
+        raise invalid(f"the kind of {where}", f"one of {get_args(Kind)}", kind)
+    tests = get_args(Test) if kind in ("number", "date") else ("in", "missing")
+    if test not in tests:
+        raise invalid(f"the test of {where}", f"one of {tests}", test)
+
+    if test == "missing":
+        least, most, wanted = 0, 0, "an empty list"
+    elif test == "in" and kind != "boolean":
+        least, most, wanted = 1, sys.maxsize, "a list of one value or more"
+    else:
+        least, most, wanted = 1, 1, "a list of one value"
+    if not isinstance(values, list) or not least <= len(values) <= most:
+        raise invalid(f"the values of {where}", wanted, values)
+
+    extras = {name: fields.get(name, default) for name, default in _EXTRAS.items()}
+    for name, value in extras.items():
+        if type(value) is not type(_EXTRAS[name]):
+            wanted = "text" if name == "label" else "true or false"
+            raise invalid(f"{name!r} in {where}", wanted, value)
+    read = tuple(_value(value, kind, f"a value of {where}") for value in values)
+    return Condition(column, kind, test, read, **extras)
+
+
+def _value(value: object, kind: Kind, where: str) -> float | str | bool:
+    if kind == "number":
+        if isinstance(value, str) and value in _INFINITIES:
+            return _INFINITIES[value]
+        # The comparison is false for NaN, and for an integer too large for a float.
+        if (
+            isinstance(value, int | float)
+            and not isinstance(value, bool)
+            and abs(value) <= _LARGEST
+        ):
+            return float(value)
+        raise invalid(where, "a number", value)
+    if kind == "boolean":
+        if isinstance(value, bool):
+            return value
+        raise invalid(where, "true or false", value)
+    if not isinstance(value, str):
+        raise invalid(where, "text", value)
+    if kind == "date" and not _is_date(value):
+        raise invalid(where, "a date such as 2024-03-01 or 2024-03-01 14:30:00", value)
+    return value
+
+
+def _is_date(text: str) -> bool:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return _ISO_DATE.fullmatch(text) is not None

@@ -1,0 +1,139 @@
+"""Tables as the bytes of a file, and files that are written whole or not at all."""
+
+import io
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from corrviz.errors import CorrvizError, suggest
+
+Format = Literal["csv", "xlsx", "parquet"]
+FilePath = str | os.PathLike[str]
+
+# What a spreadsheet would evaluate when it opens a CSV file. A sign alone, or a number, is data.
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?\s*$))")
+
+
+def table_bytes(
+    table: pd.DataFrame, format: Format, *, verbatim: int = 0, separator: str = ","
+) -> bytes:
+    """Return a table, without its index, as a CSV (UTF-8), Excel or Parquet file.
+
+    CSV cannot mark a cell as text, so a name or cell that a spreadsheet would take for a formula
+    gets an apostrophe in front. The first `verbatim` columns are the user's own and are left alone.
+
+    >>> table_bytes(pd.DataFrame({"rule": ["=1+1 > 2", "-3"]}), "csv")
+    b"rule\\r\\n'=1+1 > 2\\r\\n-3\\r\\n"
+    """
+    if format == "csv":
+        return _csv(table, verbatim, separator)
+    if format == "xlsx":
+        from corrviz.tables.write_excel import excel_bytes
+
+        return excel_bytes(table)
+    if format == "parquet":
+        return _parquet(table)
+    raise CorrvizError(
+        f"format cannot be {format!r}. {suggest(format, ('csv', 'xlsx', 'parquet'))}"
+    )
+
+
+def check_output(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
+    """Raise now if `write_whole` would refuse this path later."""
+    real = Path(os.path.realpath(path))
+    if os.path.isdir(real) or os.fspath(path).endswith(("/", os.sep)):
+        raise CorrvizError(f"Cannot write {path}: it is a folder. Give a file name.")
+    for source in inputs:
+        if os.path.exists(real) and os.path.exists(source) and real.samefile(source):
+            raise CorrvizError(
+                f"{path} is an input, and is never overwritten. Choose another name."
+            )
+    if _is_stream(path):
+        return
+    if not os.path.isdir(real.parent):
+        raise CorrvizError(
+            f"Cannot write {path}: there is no folder {real.parent}. Create it first."
+        )
+    if not all(os.access(p, os.W_OK) for p in (real.parent, real) if os.path.exists(p)):
+        raise CorrvizError(f"Cannot write {path}: permission denied. Choose another place.")
+
+
+def write_whole(path: FilePath, data: bytes | str, *, inputs: Iterable[FilePath] = ()) -> None:
+    """Write a file so that it holds either all of `data` or what it held before.
+
+    Text is written as UTF-8. A path that is one of `inputs`, under any name, is refused.
+    """
+    check_output(path, inputs=inputs)
+    data = data.encode() if isinstance(data, str) else data
+    try:
+        if _is_stream(path):
+            Path(path).write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        raise CorrvizError(
+            f"Cannot write {path}: {error.strerror}. Check that the disk has room and that no "
+            "other program has the file open."
+        ) from None
+
+
+def _is_stream(path: FilePath) -> bool:
+    """Whether the path is a pipe or a device, which must be written to and never replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _replace(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".corrviz-{secrets.token_hex(8)}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _defuse(cell: object) -> object:
+    if isinstance(cell, list | tuple):
+        cell = ", ".join(map(str, cell))
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _csv(table: pd.DataFrame, verbatim: int, separator: str) -> bytes:
+    table = table.copy(deep=False)
+    for place in range(verbatim, table.shape[1]):
+        if table.dtypes.iloc[place].kind == "O":
+            cells = [_defuse(cell) for cell in table.iloc[:, place]]
+            table.isetitem(place, pd.array(cells, dtype=object))
+    table.columns = [*table.columns[:verbatim], *map(_defuse, table.columns[verbatim:])]
+    out = io.BytesIO()
+    # With RFC 4180's line end, the writer quotes a cell that holds either of its characters.
+    table.to_csv(out, sep=separator, index=False, lineterminator="\r\n")
+    return out.getvalue()
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    arrays = []
+    for _, column in table.items():
+        try:
+            arrays.append(pa.array(column, from_pandas=True))
+        except (
+            pa.ArrowException,
+            OverflowError,
+        ):  # a Parquet column has one type; a sheet's need not
+            arrays.append(pa.array(column.astype("str"), from_pandas=True))
+    out = io.BytesIO()
+    pq.write_table(pa.table(arrays, names=list(map(str, table.columns))), out)
+    return out.getvalue()
