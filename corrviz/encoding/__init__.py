@@ -1,0 +1,19 @@
+"""From a table's columns to conditions and their bits, and from conditions back to any table."""
+
+from corrviz.encoding.choices import METHODS, Choice, parse_choice, parse_encoding, uses_target
+from corrviz.encoding.matching import evaluate, unmatched
+from corrviz.encoding.plan import ColumnPlan, Encoded
+from corrviz.encoding.table import encode
+
+__all__ = [
+    "METHODS",
+    "Choice",
+    "ColumnPlan",
+    "Encoded",
+    "encode",
+    "evaluate",
+    "parse_choice",
+    "parse_encoding",
+    "unmatched",
+    "uses_target",
+]

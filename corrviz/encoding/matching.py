@@ -1,0 +1,154 @@
+"""Evaluate conditions on any table, and say what in it could not be matched."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Floats, Mask
+from corrviz.encoding.plan import Value, to_point
+from corrviz.errors import CorrvizError, suggest
+from corrviz.formula import Condition, Kind
+from corrviz.tables import values
+from corrviz.tables.cells import Cells, Reading, distinct, quote
+from corrviz.tables.numerals import parse_numbers
+
+_WANTED = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
+
+
+class Column:
+    """One column read as one kind, parsed at most once however many conditions ask."""
+
+    def __init__(self, name: str, series: pd.Series, kind: Kind) -> None:
+        self.name, self.series, self.kind = name, series, kind
+        self.flags = values.flags(series) if kind == "boolean" else None
+
+    @cached_property
+    def reading(self) -> Reading:
+        """The cells of any kind but categories."""
+        reading = values.read(self.series, self.kind)
+        if reading.unread:
+            raise CorrvizError(
+                f"Column {self.name!r} should hold {_WANTED[self.kind]}, but has "
+                f"{quote(reading.unread)}. Correct or empty those cells."
+            )
+        return reading
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The cells, for matching categories."""
+        return distinct(self.series)
+
+    @cached_property
+    def blank(self) -> Mask:
+        """Which rows are missing."""
+        if self.kind == "category":
+            return np.append(self.cells.texts == "", True)[self.cells.codes]
+        return np.isnan(self.reading.values)
+
+    def holds(self, condition: Condition) -> Mask:
+        """Return where the condition is true, leaving its NOT aside."""
+        if condition.test == "missing":
+            return self.blank
+        if condition.test == "in":
+            return self.among(condition.values)
+        compare = np.greater if condition.test == ">" else np.less_equal
+        return compare(self.reading.values, to_point(condition.values[0], self.kind))
+
+    def among(self, wanted: Sequence[Value]) -> Mask:
+        """Return which rows hold one of these values."""
+        if self.flags is not None and len(wanted) == 1:
+            return self.flags if wanted[0] else ~self.flags
+        if self.kind != "category":
+            return np.isin(self.reading.values, [to_point(value, self.kind) for value in wanted])
+        found = self.cells.texts.isin(wanted).to_numpy(bool)
+        if self.cells.typed.any():
+            found = found | self._typed_among(wanted)
+        return np.append(found, False)[self.cells.codes]
+
+    def _typed_among(self, wanted: Sequence[Value]) -> Mask:
+        """Match cells that have lost their spelling: the number 7 is the category ``007``."""
+        keys = distinct(pd.Series(wanted, dtype="str"))
+        is_flag = self.cells.texts.isin(["True", "False"]).to_numpy(bool)
+        as_flag = is_flag & np.isin(values.truths_of(self.cells), values.truths_of(keys))
+        as_number = np.isin(self._numbers, parse_numbers(keys).values)
+        is_exact = np.abs(self._numbers) < 2**53  # beyond, neighbouring codes share a float
+        return self.cells.typed & (as_flag | (as_number & is_exact))
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        return parse_numbers(self.cells.head(len(self.cells.texts))).values
+
+
+def evaluate(conditions: Sequence[Condition], table: pd.DataFrame) -> Mask:
+    """Return each condition's truth on each row of a table, as (conditions, rows).
+
+    Columns are matched by name. Missing columns and unreadable cells raise `CorrvizError`.
+
+    >>> old = Condition("age", "number", ">", (40.0,))
+    >>> evaluate([old, ~old], pd.DataFrame({"age": ["40", "41,5", "n/a"]})).astype(int).tolist()
+    [[0, 1, 0], [1, 0, 1]]
+    """
+    groups: dict[tuple[str, Kind], list[int]] = {}
+    for row, condition in enumerate(conditions):
+        groups.setdefault((condition.column, condition.kind), []).append(row)
+    positions = locate([name for name, _ in groups], table)
+    truth = np.empty((len(conditions), len(table)), bool)
+    for (name, kind), rows in groups.items():
+        column = Column(name, table.iloc[:, positions[name]], kind)
+        for row in rows:
+            np.not_equal(column.holds(conditions[row]), conditions[row].negated, out=truth[row])
+    return truth
+
+
+def unmatched(name: str, kind: Kind, categories: Sequence[Value], table: pd.DataFrame) -> list[str]:
+    """Return sentences on what one column of a new table leaves in doubt.
+
+    They count the rows outside `categories` (if any are given), and name ambiguous spellings.
+    """
+    column = Column(name, table.iloc[:, locate([name], table)[name]], kind)
+    notes = []
+    if kind != "category" and column.flags is None and column.reading.doubt:
+        notes.append(f"Column {name!r}: {column.reading.doubt}")
+    if len(categories):
+        unseen = ~(column.among(categories) | column.blank)
+        if count := int(unseen.sum()):
+            notes.append(
+                f"Column {name!r} has {count:,} row{'s' * (count > 1)} in a category that was not "
+                f"seen before ({quote(values.categories(column.series[unseen]).keys)}). "
+                "Such rows match none of the known categories."
+            )
+    return notes
+
+
+def locate(names: Iterable[str], table: pd.DataFrame) -> dict[str, int]:
+    """Return each name's position in the table. Stray spaces, then case, may differ."""
+    if not isinstance(table, pd.DataFrame):
+        raise CorrvizError(f"The table must be a pandas DataFrame, not {type(table).__name__}.")
+    headers = [str(header) for header in table.columns]
+    exact: dict[str, list[int]] = {}
+    for position, header in enumerate(headers):
+        exact.setdefault(header, []).append(position)
+    found = {name: exact.get(name, []) for name in names}
+    if not all(found.values()):
+        # A header that one name matches exactly cannot stand in for another.
+        loose = [None if header in found else _loosen(header) for header in headers]
+        for name in [name for name, at in found.items() if not at]:
+            key = _loosen(name)
+            found[name] = [position for position, header in enumerate(loose) if header == key]
+    if absent := [name for name, at in found.items() if not at]:
+        others = [header for header in headers if header not in found]
+        hint = f" {suggest(absent[0], others)}" if others and len(absent) == 1 else ""
+        raise CorrvizError(
+            f"The table has no column {quote(absent, 12)}, which the features need. "
+            f"Add or rename {'them' if len(absent) > 1 else 'it'}.{hint if 'mean' in hint else ''}"
+        )
+    if repeated := [name for name, at in found.items() if len(at) > 1]:
+        raise CorrvizError(f"The table has several columns named {quote(repeated)}. Rename them.")
+    return {name: at[0] for name, at in found.items()}
+
+
+def _loosen(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().strip("\ufeff").split())

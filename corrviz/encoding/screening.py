@@ -1,0 +1,60 @@
+"""Tell identifiers and free text from columns that are worth conditions."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Floats, Ints, Mask
+from corrviz.tables.cells import distinct, quote
+from corrviz.tables.dates import parse_dates
+from corrviz.tables.numerals import parse_numbers
+
+IDENTIFIER = "it looks like an identifier"
+FREE_TEXT = "it looks like free text"
+_FEWEST_ROWS = 12  # fewer rows may all differ by chance
+_ID_WORDS = {"id", "uid", "uuid", "guid", "key", "index", "idx", "row", "rowid", "rownum", "#"}
+_ID_ENDINGS = {"id", "uid", "uuid", "guid", "key", "no", "nr", "number", "code", "ref", "#"}
+
+
+def is_numbered_id(name: str, levels: Floats, n_present: int) -> bool:
+    """Return whether a number column is an identifier.
+
+    Amounts, years and measurements can all differ too, so the name has to say so as well.
+    """
+    if n_present < _FEWEST_ROWS or len(levels) < 0.9 * n_present:
+        return False
+    words = re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    if not words or not np.array_equal(levels, np.rint(levels)):
+        return False
+    if words in (["unnamed"], ["column"]):  # a saved index, whose header is empty
+        return levels[0] in (0, 1) and levels[-1] - levels[0] == len(levels) - 1
+    joined = "".join(words)
+    is_joined = re.fullmatch(r"(cust(omer)?|user|order|record|patient|account|client)id", joined)
+    return joined in _ID_WORDS or words[0] == "id" or words[-1] in _ID_ENDINGS or bool(is_joined)
+
+
+def worth_keeping(counts: Ints) -> Mask:
+    """Return which categories to keep: where most rows differ, only those that clearly recur."""
+    n_present = counts.sum()
+    all_differ = n_present >= _FEWEST_ROWS and len(counts) > 0.9 * n_present
+    if all_differ or len(counts) > max(50, n_present / 2):
+        return counts >= max(5, 0.02 * n_present)
+    return np.ones(len(counts), bool)
+
+
+def why_unique(keys: list[str]) -> str:
+    """Return the reason for leaving out a text column whose rows nearly all differ."""
+    return FREE_TEXT if np.mean([key.count(" ") for key in keys[:1000]]) >= 2 else IDENTIFIER
+
+
+def strays(keys: list[str]) -> str:
+    """Name the few cells that keep a text column from being numbers or dates, if that is so."""
+    if len(keys) < 5:
+        return ""
+    cells = distinct(pd.Series(keys, dtype="str"))
+    for parse, what in ((parse_numbers, "numbers"), (parse_dates, "dates")):
+        trial = cells.head(200)
+        if len(parse(trial).unread) <= len(trial.texts) / 5 and (unread := parse(cells).unread):
+            return f"it holds {what}, but also {quote(unread)}"
+    return ""

@@ -1,0 +1,162 @@
+"""Typed reading of one column, however it is typed or spelt.
+
+Encoding a table and applying features to a new one both go through here, which is why the same
+facts give the same bits.
+
+>>> column = pd.Series([" 1.234,5", "(7)", "n/a"])
+>>> kind_of(column), read(column, "number").values.tolist()
+('number', [1234.5, -7.0, nan])
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Floats, Ints, Mask
+from corrviz.formula import Kind
+from corrviz.tables.cells import Cells, Reading, distinct
+from corrviz.tables.dates import from_stamps, parse_dates
+from corrviz.tables.numerals import CODE, parse_numbers, widen
+
+_PAIRS = [
+    pair.split("/")
+    for pair in (
+        *("no/yes", "false/true", "n/y", "f/t", "0/1", "0.0/1.0", "0,0/1,0", "off/on"),
+        *("nein/ja", "falsch/wahr", "non/oui", "faux/vrai", "falso/verdadero", "no/sí"),
+    )
+]
+TRUTHS = {word: float(truth) for pair in _PAIRS for truth, word in enumerate(pair)}
+_TRIAL = 200  # distinct cells tried before a whole column is parsed
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Row ``i`` is in the category ``keys[codes[i]]``, or missing if its code is -1."""
+
+    codes: Ints
+    keys: list[str]
+
+
+def kind_of(column: pd.Series) -> Kind:
+    """Return how a column's cells are best read. Numbers that are all 0 or 1 are Booleans."""
+    if column.dtype.kind == "b":
+        return "boolean"
+    if column.dtype.kind == "M":
+        return "date"
+    if is_numeric(column):
+        return "boolean" if _is_binary(_as_array(column)) else "number"
+    cells = distinct(column)
+    if is_yes_no(cells):
+        return "boolean"
+    if cells.absent.all() or is_coded(cells):
+        return "category"
+    if (numbers := numbers_in(cells)) is not None:
+        return "boolean" if _is_binary(numbers.values) else "number"
+    return "category" if dates_in(cells) is None else "date"
+
+
+def read(column: pd.Series, kind: Kind) -> Reading:
+    """Read a column as numbers, as dates (see `corrviz.tables.dates`), or as 1 and 0."""
+    if kind == "date":
+        if column.dtype.kind == "M":
+            return Reading(from_stamps(column))
+        return parse_dates(distinct(column))
+    if is_numeric(column) or column.dtype.kind == "b":
+        values = _as_array(column)
+        if kind == "number" or _is_binary(values):
+            return Reading(widen(values))
+    cells = distinct(column)
+    if kind == "number":
+        return parse_numbers(cells)
+    truths = truths_of(cells)
+    if np.isnan(truths[~cells.absent]).any():
+        numbers = parse_numbers(cells.head(len(truths))).values
+        truths = np.where((numbers == 0) | (numbers == 1), numbers, truths)
+    return cells.reading(truths)
+
+
+def categories(column: pd.Series) -> Categories:
+    """Read a column as categories. Only an empty cell is missing: ``NA`` is a category."""
+    cells = distinct(column)
+    codes, keys = pd.factorize(cells.texts.mask(cells.texts == ""))
+    return Categories(np.append(codes, -1)[cells.codes], keys.tolist())
+
+
+def missing(column: pd.Series, kind: Kind | None = None) -> Mask:
+    """Return which cells are missing, when the column is read as `kind` (default: its own)."""
+    if column.dtype.kind in "biufM":
+        return column.isna().to_numpy(bool)
+    cells = distinct(column)
+    is_text = (kind or kind_of(column)) == "category"
+    return np.append(cells.texts == "" if is_text else cells.absent, True)[cells.codes]
+
+
+def flags(column: pd.Series) -> Mask | None:
+    """Return a column of Booleans or whole 0s and 1s, with no blanks, as a mask; else None."""
+    if not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "biu":
+        return None
+    values = np.ascontiguousarray(column.to_numpy())
+    if column.dtype.kind == "b":
+        return values
+    return values != 0 if _is_binary(values) else None
+
+
+def is_numeric(column: pd.Series) -> bool:
+    """Return whether the column's dtype is one of real numbers."""
+    return column.dtype.kind in "iuf"
+
+
+def is_coded(cells: Cells) -> bool:
+    """Return whether some cell is a code such as ``007``, which a number would spoil."""
+    return bool(cells.texts.str.fullmatch(CODE).any())
+
+
+def is_yes_no(cells: Cells) -> bool:
+    """Return whether every cell is a spelling of yes, of no, or of missing."""
+    if len(cells.texts) > _TRIAL:
+        return False
+    words = set(cells.texts[~cells.absent].str.lower())
+    if not words or not words <= TRUTHS.keys():
+        return False
+    if len({TRUTHS[word] for word in words}) == 1:
+        # Alone, F may be a sex, and NO beside NA a country.
+        return bool(words & {"yes", "true", "false"}) and set(cells.texts[cells.absent]) <= {""}
+    is_pair = any(words == set(pair) for pair in _PAIRS)
+    return is_pair or bool(words & {"yes", "no", "true", "false"})  # but not T and N
+
+
+def truths_of(cells: Cells) -> Floats:
+    """Return 1, 0 or NaN for each distinct cell."""
+    return np.array([TRUTHS.get(text.lower(), np.nan) for text in cells.texts.tolist()], float)
+
+
+def numbers_in(cells: Cells, decimal: str | None = None, *, prefer: str = ".") -> Reading | None:
+    """Return the cells as numbers if all of them are, else None."""
+    if parse_numbers(cells.head(_TRIAL), decimal).unread:
+        return None
+    reading = parse_numbers(cells, decimal, prefer=prefer)
+    return None if reading.unread else reading
+
+
+def dates_in(cells: Cells, dayfirst: bool | None = None) -> Reading | None:
+    """Return the cells as dates if all of them are, else None."""
+    if parse_dates(cells.head(_TRIAL), dayfirst).unread:
+        return None
+    reading = parse_dates(cells, dayfirst)
+    return None if reading.unread else reading
+
+
+def _as_array(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, np.dtype):
+        return column.to_numpy()
+    is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
+    return column.to_numpy(np.float32 if is_narrow else np.float64, na_value=np.nan)
+
+
+def _is_binary(values: np.ndarray) -> bool:
+    if values.dtype.kind in "iu":
+        return 0 <= np.bitwise_or.reduce(values) <= 1
+    return all(
+        ((part == 0) | (part == 1) | (part != part)).all() for part in (values[:_TRIAL], values)
+    )
