@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import combine
-from corrviz.encoding import ColumnPlan, evaluate
+from corrviz.encoding import ColumnPlan, evaluate, unmatched
+from corrviz.encoding.plan import Value
 from corrviz.errors import CorrvizError, suggest
+from corrviz.export.inputs import columns_read
+from corrviz.export.python import render_python
 from corrviz.export.schema import (
     Source,
     check_envelope,
@@ -19,8 +22,10 @@ from corrviz.export.schema import (
     invalid,
     read_document,
     require_fields,
+    values_from_list,
+    values_to_list,
 )
-from corrviz.formula import Formula
+from corrviz.formula import Formula, Kind
 from corrviz.tables.write import FilePath, write_whole
 
 FORMAT = "corrviz-features"
@@ -41,18 +46,15 @@ class FeatureSet:
     def __init__(
         self,
         formulas: Mapping[str, Formula],
-        categories: Mapping[str, Iterable[str]] | None = None,
+        categories: Mapping[str, Iterable[Value]] | None = None,
     ) -> None:
         _check_names(formulas)
         self._formulas = dict(formulas)
-        compared = {
-            condition.column
-            for formula in formulas.values()
-            for condition in formula.conditions
-            if condition.kind == "category" and condition.test == "in"
-        }
+        self._matched = _matched_columns(formulas)
         self._categories = {
-            column: tuple(seen) for column, seen in (categories or {}).items() if column in compared
+            column: tuple(seen)
+            for column, seen in (categories or {}).items()
+            if column in self._matched
         }
 
     @classmethod
@@ -107,15 +109,17 @@ class FeatureSet:
         return pd.DataFrame(values.T, index=table.index, columns=self.names, copy=False)
 
     def check(self, table: pd.DataFrame) -> list[str]:
-        """Return a sentence for each column that holds categories the features never saw."""
-        from corrviz.export.unseen import unseen_categories
-
+        """Return what `table` leaves in doubt: unseen categories, and ambiguous spellings."""
         _require_table(table)
-        return unseen_categories(self._categories, table)
+        notes = []
+        for name, kind in columns_read(self._formulas):
+            seen = self._categories.get(name, ()) if self._matched.get(name) == kind else ()
+            notes += unmatched(name, kind, seen, table)
+        return notes
 
     def select(self, names: str | Iterable[str]) -> "FeatureSet":
         """Return the named features, in the order given."""
-        wanted = [names] if isinstance(names, str) else list(names)
+        wanted = _several(names)
         self._require(wanted)
         return FeatureSet({name: self._formulas[name] for name in wanted}, self._categories)
 
@@ -145,7 +149,10 @@ class FeatureSet:
                 {"name": name, "description": str(formula), "formula": formula_to_dict(formula)}
                 for name, formula in self._formulas.items()
             ],
-            "categories": {column: list(seen) for column, seen in self._categories.items()},
+            "categories": {
+                column: values_to_list(seen, self._matched[column])
+                for column, seen in self._categories.items()
+            },
         }
 
     @classmethod
@@ -163,30 +170,36 @@ class FeatureSet:
         categories = fields.get("categories", {})
         if not isinstance(categories, Mapping):
             raise invalid("'categories'", "an object", categories)
-        for column, seen in categories.items():
-            if not isinstance(seen, list) or not all(isinstance(value, str) for value in seen):
-                raise invalid(f"the categories of {column!r}", "a list of text", seen)
         formulas = {i["name"]: formula_from_dict(i["formula"], repr(i["name"])) for i in items}
-        return cls(formulas, categories)
+        seen = {
+            column: values_from_list(categories[column], kind, f"the categories of {column!r}")
+            for column, kind in _matched_columns(formulas).items()
+            if column in categories
+        }
+        return cls(formulas, seen)
 
-    def to_sql(self, table: str | Sequence[str], *, dialect: str = "sqlite") -> str:
+    def to_sql(
+        self, table: str | Sequence[str], *, dialect: str = "sqlite", keep: str | Sequence[str] = ()
+    ) -> str:
         """Return one SELECT that gives the same columns as `transform`.
+
+        Comments in it say what type each column must have.
 
         Parameters
         ----------
         table
             The table's name, or its parts, as in ``("sales", "customers")``.
         dialect
-            ``"sqlite"``, ``"duckdb"``, ``"postgres"``, or another of sqlglot's dialects.
+            ``"sqlite"``, ``"duckdb"``, ``"postgres"``, or another of `corrviz.export.sql.DIALECTS`.
+        keep
+            Columns of the table to put before the features, such as its key.
         """
         from corrviz.export.sql import render_sql
 
-        return render_sql(self._formulas, self._categories, table, dialect)
+        return render_sql(self._formulas, _several(table), dialect, _several(keep))
 
     def to_python(self) -> str:
         """Return a module that needs only pandas and defines ``transform(table)``."""
-        from corrviz.export.python import render_python
-
         return render_python(self._formulas)
 
     def _require(self, names: Iterable[str]) -> None:
@@ -209,6 +222,15 @@ def load_features(source: Source) -> FeatureSet:
     No features.
     """
     return FeatureSet.from_dict(read_document(source))
+
+
+def _matched_columns(formulas: Mapping[str, Formula]) -> dict[str, Kind]:
+    """Return the columns whose cells are matched with categories, and how they are read."""
+    return {c.column: c.kind for f in formulas.values() for c in f.conditions if c.test == "in"}
+
+
+def _several(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _check_names(names: Iterable[object]) -> None:

@@ -8,7 +8,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import IO, Any, get_args
 
@@ -19,7 +19,7 @@ Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 
 MAX_DOCUMENT_BYTES = 2**28
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?", re.ASCII)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", re.ASCII)
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}  # JSON has no spelling for them
 _LARGEST = sys.float_info.max
 _EXTRAS: dict[str, Any] = {"negated": False, "blanks": False, "label": ""}
@@ -49,6 +49,20 @@ def formula_from_dict(data: object, where: str = "the formula") -> Formula:
         for number, item in enumerate(fields["conditions"], 1)
     )
     return Formula(fields["type"], tuple(conditions))
+
+
+def values_to_list(values: Iterable[Any], kind: Kind) -> list[Any]:
+    """Return a column's values as JSON holds them."""
+    if kind == "number":
+        return [value if math.isfinite(value) else str(value) for value in map(float, values)]
+    return list(map(bool if kind == "boolean" else str, values))
+
+
+def values_from_list(data: object, kind: Kind, where: str) -> tuple[float | str | bool, ...]:
+    """Undo `values_to_list`."""
+    if not isinstance(data, list):
+        raise invalid(f"the values of {where}", "a list", data)
+    return tuple(_value(value, kind, f"a value of {where}") for value in data)
 
 
 def read_document(source: Source) -> object:
@@ -124,17 +138,12 @@ def _brief(value: object) -> str:
 
 
 def _condition_to_dict(condition: Condition) -> dict[str, Any]:
-    values: list[Any] = list(condition.values)
-    if condition.kind == "number":
-        values = [v if math.isfinite(v) else str(v) for v in map(float, values)]
-    elif condition.kind == "boolean":
-        values = list(map(bool, values))
     extras = {name: type(unset)(getattr(condition, name)) for name, unset in _EXTRAS.items()}
     return {
         "column": condition.column,
         "kind": condition.kind,
         "test": condition.test,
-        "values": values,
+        "values": values_to_list(condition.values, condition.kind),
         **{name: value for name, value in extras.items() if value},
     }
 
@@ -164,8 +173,7 @@ def _condition_from_dict(data: object, where: str) -> Condition:
         if type(value) is not type(_EXTRAS[name]):
             wanted = "text" if name == "label" else "true or false"
             raise invalid(f"{name!r} in {where}", wanted, value)
-    read = tuple(_value(value, kind, f"a value of {where}") for value in values)
-    return Condition(column, kind, test, read, **extras)
+    return Condition(column, kind, test, values_from_list(values, kind, where), **extras)
 
 
 def _value(value: object, kind: Kind, where: str) -> float | str | bool:

@@ -1,0 +1,185 @@
+"""Formulas as the source of a Python module that needs only pandas.
+
+Users' text enters the source only through `repr`, and never a comment or a docstring.
+"""
+
+import math
+import textwrap
+from collections.abc import Iterable, Mapping
+
+from corrviz.export.inputs import columns_read
+from corrviz.formula import Condition, Formula, Kind
+from corrviz.tables.cells import _PADDING, MISSING_WORDS
+from corrviz.tables.values import TRUTHS
+
+_OPERATORS = {"or": "|", "and": "&", "xor": "^"}
+# The generated code keeps the columns of each kind in a dict of this name.
+_HOLDERS: dict[Kind, str] = {
+    "number": "number",
+    "date": "date",
+    "boolean": "flag",
+    "category": "text",
+}
+_EXPECTED: dict[Kind, str] = {
+    "number": "NUMBER_COLUMNS hold numbers, or text such as 1234.5.",
+    "date": "DATE_COLUMNS hold datetimes, or text such as 2024-03-01. Zoned times count in UTC.",
+    "boolean": "FLAG_COLUMNS hold Booleans, 0 and 1, or yes and no.",
+    "category": "TEXT_COLUMNS hold text. To keep categories such as 007 and NA, read a CSV file\n"
+    "with pd.read_csv(path, dtype=str, keep_default_na=False).",
+}
+
+_HEAD = '''\
+"""Features found by corrviz. Call transform(table) with a pandas DataFrame.
+
+{expected}
+"""
+
+import pandas as pd
+
+{columns}
+
+
+def transform(table):
+    """Return a 0/1 column per feature, on the table's index."""
+    table = table.rename(columns=str)
+{reads}
+    # A test is false on a missing cell, so with ~ in front it is true there.
+    features = {{
+{features}
+    }}
+    return pd.DataFrame(features, index=table.index).astype("int8")
+'''
+
+_TIDY = '''
+def _tidy(cells):
+    """Return the cells as trimmed text, which is empty where they are missing."""
+    text = cells.astype("string").fillna("").astype(object)
+    text = text.str.strip({padding}).str.normalize("NFC")
+    return text.str.replace("\\r\\n", "\\n").str.replace("\\xa0", " ")
+'''
+
+_PRESENT = '''
+def _present(cells):
+    """Return the cells as trimmed text, without those that spell "missing"."""
+    missing = {missing}
+    text = _tidy(cells)
+    return text.mask(text.str.lower().isin(missing))
+'''
+
+_READERS: dict[Kind, str] = {
+    "number": """
+def _number(cells):
+    # Going through text makes a float32 0.1 the number 0.1.
+    if cells.dtype.kind not in "biu" and cells.dtype != "float64":
+        cells = _present(cells)
+    try:
+        return cells.astype("float64")
+    except ValueError as error:
+        raise ValueError(f"Column {{cells.name!r}} must hold numbers: {{error}}") from None
+""",
+    "date": """
+def _date(cells):
+    if cells.dtype.kind != "M":
+        cells = _present(cells)
+    try:
+        return pd.to_datetime(cells, format="ISO8601", utc=True)
+    except ValueError:
+        raise ValueError(f"Column {{cells.name!r}} must hold dates such as 2024-03-01.") from None
+""",
+    "boolean": """
+def _flag(cells):
+    yes = {yes}
+    no = {no}
+    if cells.dtype.kind in "biuf" and cells.dropna().astype("float64").isin([0, 1]).all():
+        return cells.astype("float64")
+    text = _present(cells).map(str.lower, na_action="ignore")
+    if not text.dropna().isin(yes + no).all():
+        raise ValueError(f"Column {{cells.name!r}} must hold Booleans, 0 and 1, or yes and no.")
+    return text.isin(yes).astype("float64").mask(text.isna())
+""",
+    "category": """
+def _text(cells):
+    # A float may have lost digits, and any number its leading zeros.
+    if cells.dtype.kind in "biuf" and cells.notna().any():
+        raise ValueError(f"Column {{cells.name!r}} must hold text. Read it with dtype=str.")
+    if cells.dtype == object:  # among text, 1.0 is the category "1"
+        cells = cells.map(lambda cell: int(cell) if type(cell) is float and cell % 1 == 0 else cell)
+    text = _tidy(cells)
+    return text.mask(text == "")
+""",
+}
+
+
+def render_python(formulas: Mapping[str, Formula]) -> str:
+    """Return a module whose ``transform(table)`` gives a 0/1 column per formula."""
+    columns: dict[Kind, list[str]] = {}
+    for name, kind in columns_read(formulas):
+        columns.setdefault(kind, []).append(name)
+    holders = {_HOLDERS[kind]: names for kind, names in columns.items()}
+    head = _HEAD.format(
+        expected="\n".join(_EXPECTED[kind] for kind in columns),
+        columns="\n".join(
+            f"{h.upper()}_COLUMNS = {_listed(names, 0)}" for h, names in holders.items()
+        ),
+        reads="\n".join(
+            f"    {h} = {{name: _{h}(table[name]) for name in {h.upper()}_COLUMNS}}"
+            for h in holders
+        ),
+        features="\n".join(
+            f"        {_literal(name)}: {_formula(f)}," for name, f in formulas.items()
+        ),
+    )
+    helpers = [_READERS[kind] for kind in columns]
+    helpers += [_PRESENT] if columns.keys() - {"category"} else []
+    helpers += [_TIDY] if columns else []
+    words = {
+        "padding": repr(_PADDING),
+        "missing": _listed(sorted(MISSING_WORDS), 4),
+        "yes": _listed([word for word, truth in TRUTHS.items() if truth], 4),
+        "no": _listed([word for word, truth in TRUTHS.items() if not truth], 4),
+    }
+    return "\n".join([head, *(helper.format(**words) for helper in helpers)])
+
+
+def _formula(formula: Formula) -> str:
+    if not formula.conditions:
+        return repr(formula.type == "and")
+    if formula.order == 1:
+        return _condition(formula.conditions[0])
+    joint = f"\n{_OPERATORS[formula.type]} "
+    body = joint.join(map(_condition, formula.conditions))
+    return f"(\n{textwrap.indent(body, ' ' * 12)}\n        )"
+
+
+def _condition(condition: Condition) -> str:
+    cells = f"{_HOLDERS[condition.kind]}[{_literal(condition.column)}]"
+    values = [_literal(value) for value in condition.values]
+    if condition.kind == "date":
+        values = [f"pd.Timestamp({value}, tz='UTC')" for value in values]
+    if condition.test == "missing":
+        test = f"{cells}.isna()"
+    elif condition.test == "in":
+        test = f"{cells}.isin([{', '.join(values)}])"
+    else:
+        test = f"({cells} {'>' if condition.test == '>' else '<='} {values[0]})"
+    return f"~{test}" if condition.negated else test
+
+
+def _literal(value: float | str | bool) -> str:
+    if isinstance(value, str):
+        return repr(str(value))
+    number = float(value)
+    return repr(number).removesuffix(".0") if math.isfinite(number) else f"float('{number}')"
+
+
+def _listed(items: Iterable[str], indent: int) -> str:
+    """Return a list literal, over several lines if it is long."""
+    lines = [""]
+    for item in map(_literal, items):
+        if lines[-1] and len(lines[-1]) + len(item) > 72:
+            lines.append("")
+        lines[-1] += f"{item}, "
+    if len(lines) == 1:
+        return f"[{lines[0].removesuffix(', ')}]"
+    margin = " " * indent
+    return "[\n" + "".join(f"{margin}    {line.rstrip()}\n" for line in lines) + f"{margin}]"

@@ -1,0 +1,250 @@
+"""Formulas as one SELECT. sqlglot quotes every name and value, for each dialect in its own way.
+
+SQL's logic has a third value, unknown, which NOT leaves unknown. So a negated condition becomes the
+opposite test OR missing, after which unknown can be read as false throughout.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from functools import reduce
+
+from sqlglot import exp
+
+from corrviz.errors import CorrvizError, suggest
+from corrviz.export.inputs import columns_read
+from corrviz.formula import Condition, Formula, Kind, show_value
+from corrviz.tables import dates
+from corrviz.tables.values import TRUTHS
+
+DIALECTS = (
+    *("sqlite", "duckdb", "postgres"),  # these are checked against the database itself
+    *("databricks", "mysql", "redshift", "snowflake", "spark"),
+)
+_ALIAS = "t"
+_EXPECTED: dict[Kind, str] = {
+    "number": "numbers (integer, decimal or double precision)",
+    "date": "dates or timestamps, in UTC if they have a zone",
+    "boolean": "Booleans, 0 and 1, or yes and no",
+    "category": "text",
+}
+_USUAL_WORDS = {
+    True: ("1", "1.0", "true", "yes", "t", "y"),
+    False: ("0", "0.0", "false", "no", "f", "n"),
+}
+
+
+def render_sql(
+    formulas: Mapping[str, Formula], table: Sequence[str], dialect: str, keep: Sequence[str]
+) -> str:
+    """Return a SELECT of the `keep` columns and a 0/1 column per formula."""
+    dialect = _dialect(dialect)
+    columns = columns_read(formulas)
+    if not formulas:
+        raise CorrvizError("There are no features, and a SELECT needs at least one.")
+    if not 1 <= len(table) <= 3:
+        raise CorrvizError("Name the table, or its parts, as in ('sales', 'customers').")
+    _check_distinct([name for name, _ in columns], dialect)
+    _check_distinct([*keep, *formulas], dialect)
+    if clash := [name for name in keep if name in formulas]:
+        raise CorrvizError(
+            f"{clash[0]!r} names both a kept column and a feature. Rename the feature."
+        )
+
+    selected: list[exp.Expr] = [_column(name) for name in keep]
+    for name, formula in formulas.items():
+        selected.append(exp.Alias(this=_formula(formula, dialect), alias=_name(name)))
+    source = exp.Table(
+        **dict(zip(("this", "db", "catalog"), map(_name, table[::-1]), strict=False))
+    )
+    source.set("alias", exp.TableAlias(this=exp.to_identifier(_ALIAS)))
+
+    # Line breaks go only between the parts: sqlglot's own layout also indents inside quoted names.
+    notes = [
+        f"  -- {_comment(name)} must hold {_expected(kind, dialect)}" for name, kind in columns
+    ]
+    lines = ",\n".join(f"  {part.sql(dialect)}" for part in selected)
+    return "\n".join(["SELECT", *notes, lines, f"FROM {source.sql(dialect)}"])
+
+
+def _dialect(name: str) -> str:
+    dialect = {"postgresql": "postgres"}.get(str(name).lower(), str(name).lower())
+    if dialect not in DIALECTS:
+        raise CorrvizError(f"dialect cannot be {name!r}. {suggest(name, DIALECTS)}")
+    return dialect
+
+
+def _check_distinct(names: Sequence[str], dialect: str) -> None:
+    """Refuse names that the database would take for one, and so read the wrong column."""
+    seen: dict[bytes, str] = {}
+    for name in names:
+        spelt = str(name).encode(errors="replace")
+        key = (
+            spelt[:63]
+            if dialect == "postgres"
+            else spelt
+            if dialect == "snowflake"
+            else spelt.lower()
+        )
+        if seen.setdefault(key, name) != name:
+            raise CorrvizError(
+                f"{dialect} cannot tell the names {seen[key]!r} and {name!r} apart. Rename one."
+            )
+
+
+def _expected(kind: Kind, dialect: str) -> str:
+    if kind == "date" and dialect == "sqlite":
+        return "ISO dates as text, such as 2024-03-01 or 2024-03-01 14:30:00"
+    return _EXPECTED[kind]
+
+
+def _comment(name: str) -> str:
+    """Quote a name with no line break, and nothing that a script splitter could trip over."""
+    safe = (c if c.isalnum() or c in " _-.,()%" else "_" for c in name)
+    return f'"{"".join(safe)}"'
+
+
+def _formula(formula: Formula, dialect: str) -> exp.Expr:
+    tests = [_condition(condition, dialect) for condition in formula.conditions]
+    if not tests:
+        return exp.Literal.number(int(formula.type == "and"))
+    if len(tests) > 1 and formula.type == "xor":
+        total = reduce(lambda a, b: exp.Add(this=a, expression=b), map(_bit, tests))
+        return exp.Mod(this=exp.Paren(this=total), expression=exp.Literal.number(2))
+    return _bit((exp.and_ if formula.type == "and" else exp.or_)(*tests, copy=False))
+
+
+def _bit(test: exp.Expr) -> exp.Expr:
+    return exp.Case(
+        ifs=[exp.If(this=test, true=exp.Literal.number(1))], default=exp.Literal.number(0)
+    )
+
+
+def _condition(condition: Condition, dialect: str) -> exp.Expr:
+    cell, negated = _cell(condition, dialect), condition.negated
+    is_null = exp.Is(this=cell.copy(), expression=exp.Null())
+    if condition.kind == "boolean" or (condition.kind, condition.test) == ("category", "in"):
+        is_null.set("this", _column(condition.column))  # shorter, and NULL on the same rows
+    if condition.test == "missing":
+        if condition.kind == "boolean":
+            known = _among(cell, [_text(word) for word in TRUTHS])
+            return known if negated else exp.or_(exp.not_(known), is_null)
+        return exp.not_(is_null) if negated else is_null
+    values = _values(condition, dialect)
+    if condition.test == "in":
+        test = _among(cell, values, opposite=negated)
+    else:
+        compare = exp.GT if (condition.test == ">") != negated else exp.LTE
+        test = compare(this=cell, expression=values[0])
+    return exp.or_(test, is_null, copy=False) if negated else test
+
+
+def _among(cell: exp.Expr, values: list[exp.Expr], *, opposite: bool = False) -> exp.Expr:
+    if len(values) == 1:
+        return (exp.NEQ if opposite else exp.EQ)(this=cell, expression=values[0])
+    test = exp.In(this=cell, expressions=values)
+    return exp.not_(test, copy=False) if opposite else test
+
+
+def _cell(condition: Condition, dialect: str) -> exp.Expr:
+    """Return the column's cell, comparable with the condition's values and NULL if missing."""
+    column = _column(condition.column)
+    if condition.kind == "date":
+        return _moment(column, dialect)
+    if condition.kind == "number":
+        if dialect == "sqlite":  # an imported CSV file is all text, and '9' > 40 there
+            filled = exp.NEQ(this=exp.Trim(this=column.copy()), expression=_text(""))
+            return exp.If(this=filled, true=exp.cast(column, "double"), false=exp.Null())
+        if dialect == "mysql":  # it stores no NaN
+            return column
+        # Left in, NaN would be larger than every number. It equals itself here.
+        return exp.Nullif(this=column, expression=exp.cast(_text("NaN"), "double"))
+    text = exp.Trim(this=exp.cast(column, "text"))
+    if condition.kind == "boolean":
+        return exp.Lower(this=text)
+    return exp.Nullif(this=text, expression=_text("")) if condition.test == "missing" else text
+
+
+def _values(condition: Condition, dialect: str) -> list[exp.Expr]:
+    if condition.kind == "boolean":
+        truth = bool(condition.values[0])
+        words = (*_USUAL_WORDS[truth], *filter(None, [condition.label.lower()]))
+        return [_text(word) for word in dict.fromkeys(words)]
+    if condition.kind == "number":
+        return [_number(float(value), dialect) for value in condition.values]
+    if condition.kind == "category":
+        return [_text(str(value)) for value in condition.values]
+    points = [dates.from_text(str(value)) for value in condition.values]
+    if dialect == "sqlite" and any(point % 1000 for point in points):
+        raise CorrvizError(
+            f"SQLite compares times to the millisecond, too coarse for {str(condition)!r}. "
+            "Round the column's times and search again, or choose another dialect."
+        )
+    return [_moment(_text(dates.to_text(point)), dialect) for point in points]
+
+
+def _moment(value: exp.Expr, dialect: str) -> exp.Expr:
+    if dialect == "sqlite":
+        return exp.Anonymous(this="JULIANDAY", expressions=[value])
+    return exp.cast(value, "datetime" if dialect == "mysql" else "timestamp")
+
+
+def _number(value: float, dialect: str) -> exp.Expr:
+    """Return a literal that the database reads as exactly this float."""
+    if math.isinf(value):
+        if dialect == "sqlite":
+            return exp.Literal.number("9e999" if value > 0 else "-9e999")
+        return exp.cast(_text("Infinity" if value > 0 else "-Infinity"), "double")
+    text = show_value(value)
+    _, digits, exponent = Decimal(text).as_tuple()
+    if len(digits) <= 15 and -4 <= int(exponent) <= 0:
+        return _plain(text)
+    if dialect == "sqlite":
+        return _built(value)
+    # Without an exponent it would be a DECIMAL, which may round to a neighbouring float.
+    return _plain(text if "e" in text or len(digits) <= 15 else f"{text}e0")
+
+
+def _built(value: float) -> exp.Expr:
+    """Build a float by exact arithmetic, since SQLite misreads the last bit of a few literals."""
+    decimal = Decimal(repr(value))
+    places = -int(decimal.as_tuple().exponent)
+    whole, shrinks = int(decimal.scaleb(places)), True
+    if abs(whole) < 2**53 and 0 < places <= 18:  # one correctly rounded division
+        steps = [10**places]
+    else:
+        fraction, power = math.frexp(value)
+        whole, power, shrinks = int(fraction * 2**53), abs(power - 53), power < 53
+        steps = [2**62] * (power // 62) + [2 ** (power % 62)]
+    built = _plain(f"{whole}.0")
+    for step in map(_plain, map(str, steps)):
+        operands = {"this": built, "expression": step}
+        built = exp.Div(**operands, typed=True, safe=True) if shrinks else exp.Mul(**operands)
+    return exp.Paren(this=built)
+
+
+def _plain(number: str) -> exp.Expr:
+    return exp.Literal(this=number, is_string=False)
+
+
+def _text(text: str) -> exp.Expr:
+    return exp.Literal.string(_storable(text))
+
+
+def _name(name: str) -> exp.Identifier:
+    if name == "":
+        raise CorrvizError("SQL has no empty names. Name the table and each of its columns.")
+    return exp.Identifier(this=_storable(str(name)), quoted=True)
+
+
+def _column(name: str) -> exp.Expr:
+    # Unqualified, SQLite would take a misspelt "name" for a string and carry on.
+    return exp.Column(this=_name(name), table=exp.to_identifier(_ALIAS))
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise CorrvizError(
+            f"SQL cannot hold the NUL character in {text!r}. Remove it from the table."
+        )
+    return text

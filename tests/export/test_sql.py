@@ -1,0 +1,82 @@
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import pytest
+import sqlglot
+from sqlglot import exp
+
+from corrviz import CorrvizError
+from corrviz.export.features import FeatureSet
+from corrviz.export.sql import DIALECTS
+from corrviz.formula import Condition, Formula
+from tests.export.naive import AWKWARD
+from tests.export.routes import fetch
+
+OLD = Condition("age", "number", ">", (40.0,))
+
+
+def each(**conditions):
+    return FeatureSet({name: Formula("and", (c,)) for name, c in conditions.items()})
+
+
+@pytest.fixture
+def database():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE people (id INTEGER, age TEXT)")
+        rows = enumerate(["9", "100", "", " ", None])
+        connection.executemany("INSERT INTO people VALUES (?, ?)", rows)
+        yield connection
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_names_and_values_stay_names_and_values_in_every_dialect(dialect):
+    features = each(**{text: Condition(text, "category", "in", (text,)) for text in AWKWARD})
+    (select,) = sqlglot.parse(features.to_sql(("my db", "a;b"), dialect=dialect), dialect)
+    assert select.named_selects == AWKWARD
+    assert [part.find(exp.Column).name for part in select.selects] == AWKWARD
+    assert [part.find(exp.EQ).expression.name for part in select.selects] == AWKWARD
+    assert [part.name for part in select.find(exp.Table).parts] == ["my db", "a;b"]
+
+
+def test_sqlite_compares_imported_text_as_numbers_and_keeps_the_key(database):
+    sql = each(old=OLD, young=~OLD, blank=Condition("age", "number", "missing")).to_sql(
+        "people", keep="id"
+    )
+    assert '"age" must hold numbers' in sql
+    assert fetch(database.execute(f"{sql} WHERE id >= 0 ORDER BY id")) == {
+        "id": [0, 1, 2, 3, 4],
+        "old": [0, 1, 0, 0, 0],
+        "young": [1, 0, 1, 1, 1],
+        "blank": [0, 0, 1, 1, 1],
+    }
+
+
+def test_sqlite_does_not_take_a_missing_column_for_a_string(database):
+    sql = each(f=Condition("plan", "category", "in", ("plan",))).to_sql("people")
+    with pytest.raises(sqlite3.OperationalError, match="plan"):
+        database.execute(sql)
+
+
+def test_nan_is_missing_and_not_a_large_number():
+    sql = each(old=OLD, blank=Condition("age", "number", "missing")).to_sql("p", dialect="duckdb")
+    with duckdb.connect() as database:
+        database.execute("CREATE TABLE p AS SELECT 'NaN'::DOUBLE AS age")
+        assert fetch(database.execute(sql)) == {"old": [0], "blank": [1]}
+
+
+@pytest.mark.parametrize(
+    ("features", "options", "message"),
+    [
+        (each(f=OLD), {"dialect": "postgress"}, "Did you mean 'postgres'"),
+        (each(), {}, "no features"),
+        (each(f=OLD), {"keep": "f"}, "both a kept column and a feature"),
+        (each(f=OLD, g=Condition("Age", "number", "missing")), {}, "'age' and 'Age' apart"),
+        (each(**{"x" * 63 + n: OLD for n in "12"}), {"dialect": "PostgreSQL"}, "apart"),
+        (each(f=Condition("a", "category", "in", ("x\0y",))), {}, "NUL"),
+        (each(f=Condition("a", "date", ">", ("2024-03-01 00:00:00.000001",))), {}, "millisecond"),
+    ],
+)
+def test_what_sql_cannot_say_is_refused(features, options, message):
+    with pytest.raises(CorrvizError, match=message):
+        features.to_sql("t", **options)
