@@ -62,7 +62,9 @@ class WordOr(click.ParamType):
         try:
             return self.other.convert(value, param, ctx)
         except click.BadParameter:
-            self.fail(f"{value!r} is not a number, nor {' or '.join(self.words)}.", param, ctx)
+            self.fail(
+                f"{value!r} is not a valid number, nor {' or '.join(self.words)}.", param, ctx
+            )
 
 
 def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -83,8 +85,8 @@ _reading_options = options(
     click.option("--charset", metavar="NAME", help="The character set, such as utf-8 or cp1251."),
     click.option(
         "--header",
-        type=WordOr({"none": None}, click.IntRange(min=0), "N"),
-        help="The row that holds the column names.",
+        type=WordOr({"none": None}, click.IntRange(min=1), "LINE"),
+        help="The line, counted from 1, that holds the column names.",
     ),
     click.option("--sheet", metavar="NAME", help="The Excel sheet to read."),
     click.option(

@@ -1,0 +1,141 @@
+"""Findings for a terminal, and for a program that reads the command's output."""
+
+import json
+import math
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from corrviz.cli.terminal import plain
+from corrviz.discovery import wording
+from corrviz.discovery.result import Discovery, Finding
+from corrviz.formula import Formula
+
+MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
+_TYPE_STYLES = {"or": "bold yellow", "and": "bold blue", "xor": "bold magenta"}
+
+
+def as_json(found: Discovery) -> str:
+    """Return the result as one JSON object, in ASCII so that it is safe on any terminal."""
+    document = {
+        "exact": found.exact,
+        "proof": found.proof,
+        "stopped": found.stopped,
+        "nodes": found.nodes,
+        "chance_level": found.chance_level,
+        "warnings": found.warnings,
+        "findings": found.to_frame().to_dict("records"),
+    }
+    return json.dumps(_jsonable(document), indent=2, allow_nan=False)
+
+
+def print_findings(found: Discovery) -> None:
+    """Print a table of findings per class, laid out for 80 columns or more."""
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not found.findings:
+        console.print("No findings.")
+    for positive, group in groupby(found.findings, key=lambda finding: finding.positive):
+        findings = list(group)
+        shown = findings[:MOST_SHOWN]
+        what = wording.outcome(found.target, positive)
+        subject = (
+            found.target if positive is None else f"{found.target} = {wording.label(positive)}"
+        )
+        console.print(Text(plain(f"Findings for {subject} in {found.n_rows:,} rows"), "bold"))
+        console.print(_table(shown))
+        if len(findings) > len(shown):
+            console.print(f"{len(findings) - len(shown):,} more are in --json and in every file.")
+        legend = f"{what if positive is None else f'rate of {what}'} where the formula holds"
+        console.print(Text(plain(f"If true: {legend}. If false: in the other rows."), "dim"))
+        if found.options.holdout or found.options.bootstrap:
+            console.print(_checks(shown, found))
+        console.print()
+    for sentence in filter(None, (wording.chance(found), found.proof)):
+        console.print(plain(sentence))
+
+
+def _frame(*headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for heading in headings:
+        if heading == "Formula":
+            table.add_column(heading, overflow="fold")
+        else:
+            wordy = heading in ("Evidence", "On unseen rows")
+            table.add_column(heading, justify="left" if wordy else "right", no_wrap=True)
+    return table
+
+
+def _table(findings: list[Finding]) -> Table:
+    table = _frame("#", "Formula", "Score", "Rows", "If true", "If false", "Evidence")
+    for finding in findings:
+        evidence = Text(f"{wording.p_value(finding.p_adjusted)}\n")
+        if not finding.significant:
+            evidence.append(f"{wording.verdict(finding)}\n", "red")
+        table.add_row(
+            _number(finding),
+            _formula(finding.formula),
+            f"{finding.score:+.3f}",
+            f"{finding.n_true:,}",
+            wording.rate(finding.rate_true, finding.positive),
+            wording.rate(finding.rate_false, finding.positive),
+            evidence.append(wording.standing(finding), "dim"),
+        )
+    return table
+
+
+def _checks(findings: list[Finding], found: Discovery) -> Table:
+    holdout = ("On unseen rows", "Score", "95% interval", "Test") if found.options.holdout else ()
+    table = _frame("#", *holdout, *(["Came back in"] if found.options.bootstrap else []))
+    for finding in findings:
+        cells = _holdout(finding) if holdout else []
+        if found.options.bootstrap:
+            share = math.nan if finding.stability is None else finding.stability
+            cells.append(f"{wording.percent(share)} of resamples")
+        table.add_row(_number(finding), *cells)
+    table.title = " "
+    return table
+
+
+def _holdout(finding: Finding) -> list[str]:
+    score, p = finding.holdout_score, finding.holdout_p
+    if score is None or p is None or not math.isfinite(score):
+        return ["not confirmed", "n/a", "n/a", "n/a"]
+    return [
+        "confirmed" if wording.confirmed(finding) else "not confirmed",
+        f"{score:+.3f}",
+        f"{finding.holdout_low:+.2f} to {finding.holdout_high:+.2f}",
+        wording.p_value(p),
+    ]
+
+
+def _number(finding: Finding) -> str:
+    return finding.name.removeprefix("feature_")
+
+
+def _formula(formula: Formula) -> Text:
+    """Put each condition on a line of its own."""
+    if formula.order < 2:
+        return Text(plain(formula))
+    text = Text()
+    for place, condition in enumerate(formula.conditions):
+        if place:
+            text.append("\n").append(formula.type.upper(), _TYPE_STYLES[formula.type]).append(" ")
+        text.append(plain(f"({condition})" if condition.admits_blanks else condition))
+    return text
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, dict):
+        return {key: _jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)
