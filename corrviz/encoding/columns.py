@@ -92,7 +92,7 @@ def _plan_boolean(plan: ColumnPlan, column: Column, choice: Choice, context: Con
     blanks = column.flags is None and bool(column.blank.any())
     if len(sides) + blanks < 2:
         return replace(plan, reason=CONSTANT if sides else EMPTY)
-    labels = _labels(column)
+    labels = {} if column.series.dtype.kind in "biuf" else values.commonest_words(column.cells)
     each = [
         Condition(plan.name, "boolean", "in", (truth,), blanks=blanks, label=labels.get(truth, ""))
         for truth in sides
@@ -101,20 +101,6 @@ def _plan_boolean(plan: ColumnPlan, column: Column, choice: Choice, context: Con
     conditions = each if wants_both and choice.method not in _SPARE else each[:1]
     pair = tuple(each) if labels and not blanks else ()
     return replace(plan, conditions=_with_missing(conditions, choice), pair=pair)
-
-
-def _labels(column: Column) -> dict[bool, str]:
-    """Return the commonest spelling of each side, if the column spells them as words."""
-    if column.series.dtype.kind in "biuf":
-        return {}
-    cells = column.cells
-    counts = np.bincount(cells.codes + 1, minlength=len(cells.texts) + 1)[1:]
-    words = zip(counts, cells.texts.tolist(), values.truths_of(cells), cells.typed, strict=True)
-    return {
-        bool(truth): text
-        for _, text, truth, typed in sorted(words)
-        if text.isalpha() and not typed and not np.isnan(truth)
-    }
 
 
 def _plan_categories(

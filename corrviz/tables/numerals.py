@@ -1,5 +1,8 @@
 """Numbers as people type them: decimal commas, thousands marks, currency and accounting signs."""
 
+import re
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -41,6 +44,36 @@ def parse_numbers(cells: Cells, decimal: str | None = None, *, prefer: str = "."
             f"{read[other][at]:.15g}. If so, read the file with decimal={other!r}."
         )
     return cells.reading(read[prefer], doubt)
+
+
+def vote_decimal(cells: Iterable[str], separator: str = ",") -> tuple[str, bool]:
+    """Return the decimal mark that a file's cells suggest, and whether they settle it.
+
+    >>> vote_decimal(["1.234", "0,5"]), vote_decimal(["1,234"]), vote_decimal(["1,234"], ";")
+    ((',', True), ('.', False), (',', False))
+    """
+    votes, has_comma = {".": 0, ",": 0}, False
+    for cell in set(cells):
+        digits = re.sub(r"[^\d.,/:]|[eE].*", "", cell)
+        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
+            has_comma |= "," in digits
+            continue
+        for mark, group in (".,", ",."):
+            whole = rf"[1-9]\d{{0,2}}([{group}]\d{{3}})+"
+            votes[mark] += bool(re.fullmatch(rf"(\d*|{whole})[{mark}]\d+|{whole}", digits))
+    if not any(votes.values()):
+        return "," if has_comma and separator == ";" else ".", False
+    return max(votes, key=votes.__getitem__), not all(votes.values())
+
+
+def mixed_units(cells: Cells) -> list[str]:
+    """Return a cell for each unit, if a column has several currencies or only some percentages."""
+    texts = cells.texts[~cells.absent & ~cells.typed & (cells.texts != "0")]
+    if not texts.str.contains(f"%|{_CURRENCY}").any():
+        return []
+    units = texts.str.replace(r"[-+−()\d.,' ]", "", regex=True)
+    examples = texts[~units.duplicated() & ((units != "") | (units == "%").any())].tolist()
+    return examples if len(examples) > 1 else []
 
 
 def widen(values: np.ndarray) -> Floats:

@@ -1,46 +1,135 @@
-"""Read a table from a file."""
+"""Read a table from a file as people save it."""
 
-import io
-import os
-from typing import IO, Literal
+import codecs
+from numbers import Integral
 
 import pandas as pd
 
 from corrviz.errors import CorrvizError
+from corrviz.tables.layout import Header
+from corrviz.tables.settling import settle, whole_if_possible
+from corrviz.tables.source import Readable, format_of, open_source
+from corrviz.tables.trimming import name_columns, trim
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
 def read_table(
-    source: str | os.PathLike[str] | bytes | IO[bytes] | IO[str],
+    source: Readable,
     *,
     separator: str | None = None,
     decimal: str | None = None,
     charset: str | None = None,
-    header: int | Literal["auto"] | None = "auto",
+    header: Header = "auto",
     sheet: str | int | None = None,
     dayfirst: bool | None = None,
     as_text: bool = False,
 ) -> pd.DataFrame:
-    """Read a CSV file."""
-    decisions = {
-        "format": "csv",
-        "separator": separator or ",",
-        "decimal": decimal or ".",
-        "charset": charset or "utf_8",
-        "header": 1 if header == "auto" else header,
-    }
-    try:
-        table = pd.read_csv(
-            io.BytesIO(source) if isinstance(source, bytes) else source,
-            sep=decisions["separator"],
-            decimal=decisions["decimal"],
-            encoding=decisions["charset"],
-            header=0 if header == "auto" else header and header - 1,
-            dtype=str if as_text else None,
-            index_col=False,
-            keep_default_na=False,
-            na_values=[""],
+    """Read a CSV, TSV, gzip, Excel or Parquet file.
+
+    Whatever is not given is worked out from the file. ``attrs["corrviz"]`` of the result holds
+    those ``"decisions"``, and ``"doubts"``: a sentence for each thing that could be read another
+    way. It also has the ``"headers"`` as typed and a workbook's ``"sheets"``.
+
+    Parameters
+    ----------
+    source
+        A path, the file's bytes, or a file object.
+    separator
+        The character between cells, or ``"tab"``.
+    decimal
+        The decimal mark, ``"."`` or ``","``.
+    charset
+        The text's character set, such as ``"cp1250"``.
+    header
+        The line or sheet row with the column names, counted from 1, or None if there is none.
+    sheet
+        A sheet's name, or its position counted from 0.
+    dayfirst
+        Whether 01/02/2024 is in February.
+    as_text
+        Return the same rows and columns, with the cells as they were typed.
+
+    Examples
+    --------
+    >>> table = read_table(b"Sales;\\nzip;price\\n01067;1.234,50\\n80331;n/a\\n")
+    >>> table["zip"].tolist(), table["price"].tolist()
+    (['01067', '80331'], [1234.5, nan])
+    """
+    separator = _SEPARATORS.get(str(separator).lower(), separator)
+    header = _checked_header(header)
+    _check_options(separator, decimal, charset, dayfirst)
+    file = open_source(source)
+    format = format_of(file)
+    if sheet is not None and format != "xlsx":
+        raise file.error(f"is not a workbook, so it has no sheet {sheet!r}. Leave sheet out.")
+    # Each format's libraries load only when it is met, since start-up time counts.
+    if format == "csv":
+        from corrviz.tables.delimited import read_delimited
+
+        grid = read_delimited(
+            file,
+            separator=separator,
+            decimal=decimal,
+            charset=charset,
+            header=header,
+            as_text=as_text,
         )
-    except (OSError, ValueError) as error:
-        raise CorrvizError(f"The file cannot be read as a table: {error}") from None
-    table.attrs["corrviz"] = {"decisions": decisions, "doubts": [], "headers": list(table.columns)}
+    else:
+        from corrviz.tables.binary import read_parquet, read_workbook
+
+        if format == "xlsx":
+            grid = read_workbook(file, sheet=sheet, header=header, decimal=decimal)
+        else:
+            grid = read_parquet(file)
+    n_read = len(grid.cells)
+    if format != "parquet":
+        trim(grid, "line" if format == "csv" else "row")
+    if grid.cells.empty:
+        raise file.error("has a header but no rows. Check how it was exported.")
+    table = grid.cells.set_axis(name_columns(grid), axis="columns").reset_index(drop=True)
+    if not as_text:
+        if len(table) < n_read:  # the blanks of a dropped row made floats of whole numbers
+            for name in table.select_dtypes(float):
+                table[name] = whole_if_possible(table[name].to_numpy())
+        settle(table, grid, decimal=decimal, dayfirst=dayfirst)
+    table.attrs = {
+        "corrviz": {
+            "decisions": grid.decisions,
+            "doubts": grid.doubts,
+            "headers": grid.headers and [grid.headers[at] for at in grid.cells],
+            "sheets": grid.sheets,
+        }
+    }
     return table
+
+
+def _checked_header(header: object) -> Header:
+    if header is None or header is False:
+        return None
+    if header is True or header == "auto":
+        return 1 if header is True else "auto"
+    if isinstance(header, Integral) and int(header) >= 0:
+        return max(int(header), 1)  # there is no line 0, and to pandas it is the first line
+    raise CorrvizError(
+        f"header must be 'auto', None or a line number counted from 1, not {header!r}."
+    )
+
+
+def _check_options(separator: object, decimal: object, charset: object, dayfirst: object) -> None:
+    is_character = isinstance(separator, str) and len(separator) == 1 and separator.isascii()
+    if separator is not None and not (is_character and str(separator) not in '"\r\n'):
+        raise CorrvizError(
+            f"separator must be one ASCII character such as ';', or 'tab', not {separator!r}."
+        )
+    if decimal not in (None, ".", ","):
+        raise CorrvizError(f"decimal must be '.' or ',', not {decimal!r}.")
+    if dayfirst not in (None, True, False):
+        raise CorrvizError(f"dayfirst must be True, False or None, not {dayfirst!r}.")
+    if charset is not None:
+        try:
+            "a".encode(codecs.lookup(str(charset)).name)
+        except LookupError:
+            raise CorrvizError(
+                f"charset {charset!r} is not known. Try 'utf-8', 'utf-16', 'cp1252' or 'cp1250'."
+            ) from None

@@ -131,6 +131,17 @@ def truths_of(cells: Cells) -> Floats:
     return np.array([TRUTHS.get(text.lower(), np.nan) for text in cells.texts.tolist()], float)
 
 
+def commonest_words(cells: Cells) -> dict[bool, str]:
+    """Return the commonest spelling of yes and of no, for each that is spelt as a word."""
+    counts = np.bincount(cells.codes + 1, minlength=len(cells.texts) + 1)[1:]
+    words = zip(counts, cells.texts.tolist(), truths_of(cells), cells.typed, strict=True)
+    return {
+        bool(truth): text
+        for _, text, truth, typed in sorted(words)
+        if text.isalpha() and not typed and not np.isnan(truth)
+    }
+
+
 def numbers_in(cells: Cells, decimal: str | None = None, *, prefer: str = ".") -> Reading | None:
     """Return the cells as numbers if all of them are, else None."""
     if parse_numbers(cells.head(_TRIAL), decimal).unread:

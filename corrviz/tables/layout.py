@@ -1,0 +1,213 @@
+"""Where the table starts in a sheet or text file, judged from its first rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+
+from corrviz.errors import CorrvizError
+from corrviz.tables.cells import MISSING_WORDS, quote
+
+Header = int | Literal["auto"] | None
+SAMPLE_ROWS = 300
+_TOP = 40  # rows in which a header is looked for
+# A number, date or time in any spelling, loosely: enough to tell data from names.
+_VALUE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[-\d.,:/' \u00a0\u202f]*([eET][-+\d:.]+Z?)?[%)€]?")
+_UNIT = re.compile(r"-*|\(.*\)|\[.*\]")
+
+
+class Row(NamedTuple):
+    """A row's cells as stripped text, and the line on which it starts, counted from 1."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        """The cells that are not empty."""
+        return [cell for cell in self.cells if cell]
+
+    def at(self, column: int) -> str:
+        """Return a cell, which is empty past the end of the row."""
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Positions in the sampled rows of the header, if any, and of the first row of data.
+
+    `valued` holds the columns of numbers or dates, and `gaps` their spellings of missing.
+    """
+
+    header: int | None
+    start: int
+    valued: frozenset[int]
+    gaps: frozenset[str]
+    doubts: list[str]
+
+
+@dataclass
+class Grid:
+    """What a format's reader hands on: cells under their headers, and how it got them.
+
+    The columns of `cells` are numbered from 0. Its index holds each row's line in the file.
+    """
+
+    cells: pd.DataFrame
+    headers: list[Any] | None
+    decisions: dict[str, Any]
+    doubts: list[str] = field(default_factory=list)
+    gaps: frozenset[str] = frozenset()
+    is_decimal_sure: bool = False
+    sheets: list[str] = field(default_factory=list)
+
+
+def find_layout(rows: Sequence[Row], header: Header, unit: str = "line") -> Layout:
+    """Find the header among title rows, and the data below it. `rows` has some filled cell."""
+    body = [row for row in rows if row.filled]
+    body = body[min(_TOP, max(1, len(body) // 4)) :]
+    valued = _valued_columns(body)
+    gaps = {row.at(at) for row in body for at in valued}
+    gaps = {cell for cell in gaps if cell and cell.lower() in MISSING_WORDS}
+    doubts: list[str] = []
+    at: int | None
+    if isinstance(header, int):
+        at = next((at for at, row in enumerate(rows) if row.line == header and row.filled), None)
+        if at is None:
+            raise CorrvizError(
+                f"header={header} points at {unit} {header}, which is empty or past the end. "
+                f"Give the {unit} that holds the column names, counted from 1."
+            )
+        return Layout(at, at + 1, valued, frozenset(gaps), doubts)
+    first = _first_full(rows)
+    if header is None:
+        return Layout(None, first, valued, frozenset(gaps), doubts)
+    at = _best_header(rows, first, valued)
+    if _is_data(rows[at], rows[at + 1 :], valued):
+        at = at - 1 if at and _is_sparse_header(rows[at - 1], valued) else None
+    if at is None:
+        start = first
+        doubts.append(
+            f"The file seems to have no header: {unit} {rows[first].line} looks like data, so the "
+            f"columns are named column_1, column_2, ... If it does hold the names, read the file "
+            f"with header={rows[first].line}."
+        )
+    else:
+        start = at + 1
+        if start + 1 < len(rows) and _is_units(rows[start], valued):
+            doubts.append(
+                f"{unit.capitalize()} {rows[start].line} looks like units or a second header "
+                f"({quote(rows[start].filled)}) and is left out. To keep it, read the file with "
+                f"header={rows[at].line}."
+            )
+            start += 1
+    above = [row for row in rows[: first if at is None else at] if len(row.filled) > 1]
+    if above := [row for row in above if not row.filled[0].startswith("#")]:
+        doubts.append(
+            f"{unit.capitalize()} {above[0].line} ({quote(above[0].filled)}) is above the table "
+            f"and left out. If it holds the names, read the file with header={above[0].line}."
+        )
+    return Layout(at, start, valued, frozenset(gaps), doubts)
+
+
+def is_value(cell: str) -> bool:
+    """Return whether a cell looks like a number or a date."""
+    return _VALUE.fullmatch(cell) is not None
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in MISSING_WORDS and not is_value(cell)
+
+
+def _valued_columns(body: Sequence[Row]) -> frozenset[int]:
+    valued = set()
+    for column in range(max((len(row.cells) for row in body), default=0)):
+        counts = Counter(row.at(column) for row in body)
+        present = {cell: n for cell, n in counts.items() if cell.lower() not in MISSING_WORDS}
+        if sum(n for cell, n in present.items() if is_value(cell)) > 0.7 * sum(present.values()):
+            valued.add(column)
+    return frozenset(valued)
+
+
+def _first_full(rows: Sequence[Row]) -> int:
+    """Return the first row that fills more than half of the columns in use."""
+    uses = Counter(at for row in rows[: 2 * _TOP] for at, cell in enumerate(row.cells) if cell)
+    width = max(sum(n > 1 for n in uses.values()), min(len(uses), 2))
+    filled = [len(row.filled) for row in rows]
+    return next((at for at, n in enumerate(filled) if n > width / 2), filled.index(max(filled)))
+
+
+def _best_header(rows: Sequence[Row], first: int, valued: frozenset[int]) -> int:
+    """Prefer a fuller row of names below: export details and group names can fill a row too."""
+    best, n_data = first, 0
+    for at in range(first + 1, min(first + _TOP, len(rows) - 1)):
+        row, names = rows[at], len(set(rows[at].filled))
+        rival = rows[best]
+        is_set_off = not rows[at - 1].filled or rival.filled[0].startswith("# ")
+        if valued:
+            is_names = all(_is_word(row.at(column)) for column in valued if row.at(column))
+            is_names = is_names and any(row.at(column) for column in valued)
+        else:
+            is_names = len(row.cells) > len(rival.cells) or (is_set_off and not _recurs(row, rows))
+        is_fuller = names > len(set(rival.filled))
+        is_apart = is_set_off and names == len(rival.filled) and bool(valued)
+        if is_names and (is_fuller or is_apart) and row.cells != rival.cells:
+            best = at
+        elif len(row.filled) >= len(rival.filled) and (n_data := n_data + 1) > 8:
+            break
+    return best
+
+
+def _recurs(row: Row, rows: Sequence[Row]) -> bool:
+    others = [other for other in rows if other is not row]
+    return any(
+        cell and other.at(at) == cell for other in others for at, cell in enumerate(row.cells)
+    )
+
+
+def _is_data(row: Row, below: Sequence[Row], valued: frozenset[int]) -> bool:
+    """Return whether a would-be header is like the rows below it."""
+    below = [other for other in below if other.filled and other.cells != row.cells]
+    if not below or any(_is_word(row.at(column)) for column in valued):
+        return False
+    values = [row.at(column) for column in sorted(valued) if is_value(row.at(column))]
+    if _counts_up(values):
+        return False
+    n_new = n_recurring = 0
+    for column, cell in enumerate(row.cells):
+        if cell and column not in valued:
+            seen = [other.at(column) for other in below]
+            n_recurring += cell in seen
+            n_new += cell not in seen and (not values or len(set(seen)) <= len(seen) / 4)
+    if values:
+        return n_new <= n_recurring / 2
+    return n_recurring > 1 and n_new <= n_recurring / 4
+
+
+def _counts_up(values: list[str]) -> bool:
+    """Return whether these are headers such as 0, 1, 2 or a run of years."""
+    if not all(value.isdecimal() and len(value) < 5 for value in values):
+        return False
+    numbers = [int(value) for value in values]
+    is_run = all(after == before + 1 for before, after in pairwise(numbers))
+    return is_run and (len(numbers) > 2 or (len(numbers) == 2 and 1900 < numbers[0] < 2100))
+
+
+def _is_sparse_header(row: Row, valued: frozenset[int]) -> bool:
+    """Return whether a half-empty row just above the data names columns, unlike a title."""
+    is_words = all(_is_word(cell) for cell in row.filled)
+    return is_words and (len(row.filled) > 1 or (bool(row.filled) and not row.cells[0]))
+
+
+def _is_units(row: Row, valued: frozenset[int]) -> bool:
+    if not row.filled or any(is_value(cell) for cell in row.filled):
+        return False
+    if all(set(cell) <= set("-=:") for cell in row.filled):  # a rule, or "no unit" throughout
+        return len(row.filled) > 1
+    n_words = sum(_is_word(row.at(column)) for column in valued)
+    is_rest_empty = all(_UNIT.fullmatch(c) for at, c in enumerate(row.cells) if at not in valued)
+    return n_words > 1 or (n_words == 1 and is_rest_empty)

@@ -1,0 +1,126 @@
+"""Give each text column of a file the type that its cells spell."""
+
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Floats
+from corrviz.tables import values
+from corrviz.tables.cells import Cells, distinct, quote
+from corrviz.tables.dates import parse_dates, to_stamps
+from corrviz.tables.layout import Grid
+from corrviz.tables.numerals import mixed_units
+
+_MOST_COMPARED = 2000  # categories checked for near twins
+
+
+def settle(table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bool | None) -> None:
+    """Convert the table's columns in place, and add to the grid's decisions and doubts."""
+    dated: dict[str, Cells] = {}
+    for name, dtype in table.dtypes.items():
+        if not (pd.api.types.is_object_dtype(dtype) or isinstance(dtype, pd.StringDtype)):
+            continue
+        column = table[name]
+        inferred = pd.api.types.infer_dtype(column)
+        if inferred in ("integer", "floating", "mixed-integer-float", "empty"):
+            table[name] = whole_if_possible(column.to_numpy(float, na_value=np.nan))
+            continue
+        cells = distinct(column)
+        if values.is_yes_no(cells):
+            table[name] = _yes_no(cells)
+        elif cells.absent.all() or values.is_coded(cells):
+            table[name] = _text(cells, cells.texts)
+        elif (numbers := _numbers(name, cells, grid, decimal)) is not None:
+            table[name] = whole_if_possible(numbers)
+        elif values.dates_in(cells) is not None:
+            dated[name] = cells
+        else:
+            table[name] = _text(cells, cells.texts)
+            grid.doubts += _text_doubts(name, cells, grid)
+    _settle_dates(table, dated, grid, dayfirst)
+
+
+def whole_if_possible(numbers: Floats) -> np.ndarray:
+    """Return integers if that loses nothing."""
+    is_whole = (np.abs(numbers) < 2**53).all() and (numbers == np.rint(numbers)).all()
+    return numbers.astype(np.int64) if is_whole else numbers
+
+
+def _text(cells: Cells, texts: pd.Series) -> pd.api.extensions.ExtensionArray:
+    return texts.mask(texts == "").array.take(cells.codes, allow_fill=True)
+
+
+def _yes_no(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    """Keep the file's words, one for each side. 0 and 1 are numbers, True and False Booleans."""
+    truths = values.truths_of(cells)
+    rows = cells.reading(truths).values
+    words = values.commonest_words(cells)
+    if {word.lower() for word in words.values()} - {"true", "false"}:
+        spelt = [None if np.isnan(t) else words.get(bool(t), f"{t:.0f}") for t in truths]
+        return _text(cells, pd.Series(spelt, dtype="str"))
+    if not cells.texts.str.lower().isin(["true", "false"]).any():
+        return whole_if_possible(rows)
+    return pd.array(rows, "boolean") if np.isnan(rows).any() else rows == 1
+
+
+def _numbers(name: str, cells: Cells, grid: Grid, decimal: str | None) -> Floats | None:
+    reading = values.numbers_in(cells, decimal, prefer=grid.decisions.get("decimal", "."))
+    if reading is None:
+        if decimal and values.numbers_in(cells) is not None:
+            grid.doubts.append(f"Column {name!r} holds numbers, but not with decimal={decimal!r}.")
+        return None
+    if reading.doubt and not grid.is_decimal_sure:
+        grid.doubts.append(f"Column {name!r}: {reading.doubt}")
+    if examples := mixed_units(cells):
+        grid.doubts.append(
+            f"Column {name!r} mixes units ({quote(examples)}). Currency signs are ignored and "
+            "5% is read as 0.05; convert the cells to one unit."
+        )
+    return reading.values
+
+
+def _settle_dates(
+    table: pd.DataFrame, dated: dict[str, Cells], grid: Grid, dayfirst: bool | None
+) -> None:
+    """Convert dates. A column that shows the order of day and month settles it for the others."""
+    orders = {
+        name: [order for order in (False, True) if not parse_dates(cells, order).unread]
+        for name, cells in dated.items()
+    }
+    shown = {possible[0] for possible in orders.values() if len(possible) == 1}
+    usual = dayfirst if dayfirst is not None or len(shown) != 1 else shown.pop()
+    for name, cells in dated.items():
+        order = usual if len(orders[name]) == 2 else orders[name][0]
+        reading = parse_dates(cells, order)
+        table[name] = to_stamps(reading.values)
+        if reading.doubt:
+            grid.doubts.append(f"Column {name!r}: {reading.doubt}")
+        elif dayfirst is not None and order != dayfirst:
+            grid.doubts.append(
+                f"Column {name!r} was read with the {'day' if order else 'month'} first despite "
+                f"dayfirst={dayfirst}, because of {quote(parse_dates(cells, dayfirst).unread, 1)}."
+            )
+    if usual is not None and dated:
+        grid.decisions["dayfirst"] = usual
+
+
+def _text_doubts(name: str, cells: Cells, grid: Grid) -> list[str]:
+    doubts = []
+    if kept := sorted(set(cells.texts[cells.texts.isin(grid.gaps)])):
+        doubts.append(
+            f"Column {name!r} keeps {quote(kept)} as a category, though it means missing among the "
+            "file's numbers. If it is missing here too, empty those cells."
+        )
+    if len(cells.texts) > _MOST_COMPARED:
+        return doubts
+    seen: dict[str, str] = {}
+    for text in cells.texts.tolist():
+        key = " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split())
+        if len(key) > 2 and seen.setdefault(key, text) != text:
+            doubts.append(
+                f"Column {name!r} has both {quote([seen[key]])} and {quote([text])}, which stay "
+                "two categories. If they are one, spell them alike."
+            )
+            break
+    return doubts

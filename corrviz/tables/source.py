@@ -1,0 +1,154 @@
+"""A path, bytes or file object as bytes that can be read several times, within the size limit."""
+
+import gzip
+import io
+import os
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal, cast
+
+from corrviz import limits
+from corrviz.errors import CorrvizError, suggest
+
+Readable = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
+BLOCK = 2**20
+_OTHER_FORMATS = {
+    b"%PDF-": "a PDF",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"BZh91AY": "compressed with bzip2",
+    b"\xfd7zXZ": "compressed with xz",
+    b"(\xb5/\xfd": "compressed with zstd",
+    b"ARROW1\0": "an Arrow file",
+    b"SQLite format 3": "a database",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file on disk or in memory. `name` is how messages refer to it."""
+
+    name: str
+    content: Path | bytes
+    is_gzip: bool = False
+
+    def open(self) -> IO[bytes]:
+        """Return the bytes from their start, decompressed."""
+        where = self.content if isinstance(self.content, Path) else io.BytesIO(self.content)
+        if self.is_gzip:
+            return cast(IO[bytes], gzip.open(where))
+        return where.open("rb") if isinstance(where, Path) else where
+
+    def head(self, n: int) -> bytes:
+        """Return the first `n` bytes."""
+        with self.open() as stream:
+            return stream.read(n)
+
+    def error(self, message: str) -> CorrvizError:
+        """Return an error whose message goes on from the file's name."""
+        return CorrvizError(f"{self.name} {message}")
+
+    def check_size(self, size: int, when: str = "") -> None:
+        """Refuse a size in bytes that is past the limit."""
+        if size > limits.MAX_FILE_BYTES:
+            raise self.error(
+                f"is larger than the limit of {limits.MAX_FILE_BYTES / 2**30:g} GiB{when}. "
+                "Keep fewer rows or columns, or load it yourself and pass the DataFrame."
+            )
+
+    def check_width(self, n_columns: int) -> None:
+        """Refuse a number of columns that is past the limit."""
+        if n_columns > limits.MAX_COLUMNS:
+            raise self.error(
+                f"has {n_columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. "
+                "Keep fewer columns, or check the separator."
+            )
+
+
+def open_source(given: Readable) -> Source:
+    """Find the file, and check its size before anything parses it."""
+    source = _from_path(Path(given)) if isinstance(given, str | os.PathLike) else _in_memory(given)
+    content = source.content
+    source.check_size(content.stat().st_size if isinstance(content, Path) else len(content))
+    if source.head(2) == b"\x1f\x8b":
+        source = Source(source.name, content, is_gzip=True)
+        _check_gzip(source)
+    return source
+
+
+def format_of(source: Source) -> Literal["csv", "xlsx", "parquet"]:
+    """Tell the format from the first bytes, since extensions are often wrong."""
+    magic = source.head(16)
+    if magic.startswith(b"PAR1\x15"):
+        return "parquet"
+    if magic.startswith(b"PK\x03\x04"):
+        _check_workbook(source)
+        return "xlsx"
+    if magic.startswith(b"\xd0\xcf\x11\xe0"):  # the older .xls
+        return "xlsx"
+    for start, what in _OTHER_FORMATS.items():
+        if magic.startswith(start):
+            raise source.error(f"is {what}. Save the table as CSV, Excel or Parquet.")
+    return "csv"
+
+
+def _from_path(path: Path) -> Source:
+    path, name = Path(os.path.expanduser(path)), repr(str(path))
+    try:
+        if path.is_dir():
+            raise CorrvizError(f"{name} is a folder. Name a file in it.")
+        with path.open("rb") as stream:
+            # A pipe can be read only once.
+            return Source(name, path if path.is_file() else _read_all(stream))
+    except FileNotFoundError:
+        beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
+        hint = suggest(path.name, beside)
+        raise CorrvizError(
+            f"The file {name} does not exist. {hint if 'mean' in hint[:12] else 'Check the path.'}"
+        ) from None
+    except OSError as error:
+        raise CorrvizError(
+            f"The file {name[:200]} cannot be opened: {error.strerror}. Check the path."
+        ) from None
+
+
+def _in_memory(given: bytes | IO[bytes] | IO[str]) -> Source:
+    if isinstance(given, bytes | bytearray | memoryview):
+        return Source("The file", bytes(given))
+    if not hasattr(given, "read"):
+        raise CorrvizError(
+            f"read_table takes a path, bytes or a file object, not {type(given).__name__}."
+        )
+    name = getattr(given, "name", None)
+    return Source(repr(name) if isinstance(name, str) else "The file", _read_all(given))
+
+
+def _read_all(stream: IO[bytes] | IO[str]) -> bytes:
+    held = io.BytesIO()
+    while held.tell() <= limits.MAX_FILE_BYTES and (block := stream.read(BLOCK)):
+        held.write(block.encode() if isinstance(block, str) else block)
+    return held.getvalue()
+
+
+def _check_gzip(source: Source) -> None:
+    size = 0
+    try:
+        with source.open() as stream:
+            while block := stream.read(BLOCK):
+                size += len(block)
+                source.check_size(size, " once decompressed")
+    except (OSError, EOFError, zlib.error):
+        raise source.error("is a damaged or incomplete gzip file. Get a new copy.") from None
+
+
+def _check_workbook(source: Source) -> None:
+    try:
+        with source.open() as stream, zipfile.ZipFile(stream) as archive:
+            members = archive.infolist()
+    except zipfile.BadZipFile:
+        raise source.error("is a damaged or incomplete workbook. Get a new copy.") from None
+    if not any(item.filename.startswith(("xl/", "content.xml")) for item in members):
+        raise source.error("is a zip archive, not a workbook. Unpack it and name the table in it.")
+    source.check_size(sum(item.file_size for item in members), " once decompressed")

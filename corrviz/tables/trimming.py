@@ -1,0 +1,150 @@
+"""Take out what is not data: empty rows and columns, repeated headers, totals and footnotes.
+
+Every rule gives the same answer on parsed cells as on cells as typed, so that `read_table`
+returns the same rows with and without ``as_text``.
+"""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Mask
+from corrviz.tables.cells import distinct, quote, spell, tidy
+from corrviz.tables.layout import Grid, is_value
+from corrviz.tables.numerals import parse_numbers, widen
+
+_TOTAL = re.compile(
+    r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totale?|totaal|average|mean|合計|合计|итого)"
+    r"( .{0,20})?:?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"```|\x1a|# |\* |©|(source|notes?|exported|generated)\b|\(?\d+ rows?\b", re.I)
+_MOST_FOOTER_ROWS = 10
+
+
+def trim(grid: Grid, unit: str) -> None:
+    """Drop such rows and columns from the grid, and add a doubt for each row that had content."""
+    _drop_rows(grid, _matching(grid.cells, [""] * grid.cells.shape[1]))
+    if grid.headers is not None:
+        names = tidy(pd.Series(grid.headers, dtype="str")).tolist()
+        if len(repeats := _matching(grid.cells, names)) and len(set(names) - {""}) > 1:
+            grid.doubts.append(
+                f"{unit.capitalize()} {grid.cells.index[repeats[0]]} repeats the header. Such rows "
+                f"are left out ({len(repeats):,} in all)."
+            )
+            _drop_rows(grid, repeats)
+    unnamed = [at for at in grid.cells if grid.headers is None or not grid.headers[at].strip()]
+    empty = [at for at in unnamed if _equal(grid.cells[at], "").all()]
+    if grid.headers is None:  # keep the numbering: only a separator at the end of each line goes
+        empty = [at for at in empty if at == grid.cells.shape[1] - 1]
+    if empty:
+        grid.cells = grid.cells.drop(columns=empty)
+    for _ in range(_MOST_FOOTER_ROWS):
+        if len(grid.cells) < 3 or grid.cells.shape[1] < 2 or not _drop_footer(grid, unit):
+            break
+
+
+def name_columns(grid: Grid) -> list[str]:
+    """Return a tidy and distinct name for each column."""
+    if grid.headers is None:
+        return [f"column_{at + 1}" for at in grid.cells]
+    typed = tidy(pd.Series([grid.headers[at] for at in grid.cells], dtype="str"))
+    wanted = typed.str.replace(r"\s*[\r\n]\s*", " ", regex=True).tolist()
+    taken, uses, names, renamed = set(wanted), Counter[str](), [], []
+    for at, header in enumerate(wanted):
+        stem = name = header or f"column_{at + 1}"
+        uses[stem] += 1
+        if not header or uses[stem] > 1:
+            while name in taken:
+                name = f"{stem}_{max(uses[stem], 2)}"
+                uses[stem] += name in taken
+            taken.add(name)
+            renamed += [name] if header else []
+        names.append(name)
+    if renamed:
+        grid.doubts.append(f"Some columns share a name. The later ones became {quote(renamed, 6)}.")
+    return names
+
+
+def _equal(column: pd.Series, text: str) -> Mask:
+    """Return which cells are this text, spaces aside. Missing cells are the empty text."""
+    if column.dtype.kind in "biuf":
+        return column.isna().to_numpy(bool) & (text == "")
+    cells = distinct(column)
+    return np.append(cells.texts == text, text == "")[cells.codes]
+
+
+def _matching(cells: pd.DataFrame, texts: list[str]) -> np.ndarray:
+    """Return the positions of the rows that hold exactly these texts."""
+    rows = np.arange(len(cells))
+    # Numbers first: they rule out most rows at no cost.
+    for at in sorted(cells, key=lambda at: cells[at].dtype.kind not in "biuf"):
+        if not is_value(texts[at]):
+            column = cells[at] if len(rows) == len(cells) else cells[at].iloc[rows]
+            rows = rows[_equal(column, texts[at])]
+            if not len(rows):
+                break
+    return rows if not all(map(is_value, texts)) else rows[:0]
+
+
+def _drop_rows(grid: Grid, positions: np.ndarray) -> None:
+    if len(positions):
+        grid.cells = grid.cells.drop(index=grid.cells.index[positions])
+
+
+def _drop_footer(grid: Grid, unit: str) -> bool:
+    """Drop the last row if it is a note or a total, and return whether it was."""
+    cells, line = grid.cells, grid.cells.index[-1]
+    last = {at: spell(cell).strip() for at, cell in cells.iloc[-1].dropna().items()}
+    last = {at: text for at, text in last.items() if text}
+    words = {at: text for at, text in last.items() if not is_value(text)}
+    words = {at: text for at, text in words.items() if text.lower() not in ("true", "false")}
+    if any(_equal(cells[at].iloc[-1001:-1], text).any() for at, text in words.items()):
+        return False
+    label = next(iter(words.values()), "")
+    is_apart = line - cells.index[-2] > 1
+    if list(last) == list(words) == [cells.columns[0]] and (_NOTE.match(label) or is_apart):
+        what = f"a note ({quote([label])})"
+    elif len(words) <= 2 and _is_total(grid, last, label):
+        what = "totals"
+    else:
+        return False
+    grid.cells = cells.iloc[:-1]
+    grid.doubts = [doubt for doubt in grid.doubts if not _is_only_about(doubt, line)]
+    grid.doubts.append(
+        f"{unit.capitalize()} {line} looks like {what} and is left out. If it is data, move it up."
+    )
+    return True
+
+
+def _is_only_about(doubt: str, line: int) -> bool:
+    """A footer is often a short row, which needs no second mention."""
+    return doubt.startswith(f"Line {line} has fewer")
+
+
+def _is_total(grid: Grid, last: dict[int, str], label: str) -> bool:
+    """Return whether the last row is labelled as a total, or holds the sums of the rows above."""
+    is_labelled = bool(_TOTAL.fullmatch(label))
+    if is_labelled and len(label.split()) == 1 and label.lower() not in ("average", "mean"):
+        is_sparse = len(last) < grid.cells.shape[1]
+        if is_sparse or is_value(spell(grid.cells.iloc[-2, 0])):
+            return True
+    n_sums = 0
+    for at in [at for at, text in last.items() if is_value(text)]:
+        if not is_labelled:  # a quick look first: a sum stands out from the rows just above it
+            tail = np.abs(_numbers(grid, grid.cells[at].iloc[-20:]))
+            if len(tail) < 5 or not tail[-1] > np.nanmax(tail[:-1], initial=1):
+                continue
+        numbers = _numbers(grid, grid.cells[at])
+        total = np.nansum(numbers[:-1][np.isfinite(numbers[:-1])])
+        is_mean = is_labelled and np.isclose(numbers[-1], total / (len(numbers) - 1), rtol=1e-3)
+        n_sums += bool(total and (is_mean or np.isclose(numbers[-1], total, rtol=1e-6, atol=0.006)))
+    return n_sums >= (1 if is_labelled else 2)
+
+
+def _numbers(grid: Grid, column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "iuf":
+        return widen(column.to_numpy())
+    return parse_numbers(distinct(column), prefer=grid.decisions["decimal"]).values
