@@ -1,0 +1,100 @@
+"""The fast Walsh transform, and its two relatives that score every AND and every OR at once."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corrviz.bits import Floats, Mask
+from corrviz.errors import CorrvizError
+from corrviz.formula import FormulaType
+
+# Entry [digit of the label, input]: that input's factor in a parity, an AND, or a NOT OR.
+_FACTORS = {"xor": [[1, 1], [1, -1]], "and": [[1, 1], [0, 1]], "or": [[1, 1], [1, 0]]}
+_DIGITS_A_PASS = 4  # one 16 x 16 matrix product is several times faster than four butterflies
+
+
+def walsh_transform(values: ArrayLike) -> Floats:
+    """Return the Fourier coefficients (Eq. 2) of a truth table.
+
+    Parameters
+    ----------
+    values
+        The function on all 2^n inputs, in counting order. Booleans count as +1 and -1.
+
+    Examples
+    --------
+    >>> walsh_transform([False, False, False, True]).tolist()
+    [-0.5, -0.5, -0.5, 0.5]
+    """
+    table = _truth_table(values)
+    return _transform(table, "xor") / len(table)
+
+
+def walsh_stages(values: ArrayLike) -> Floats:
+    """Return the truth table and then the list after each stage of the transform, one to a row.
+
+    Stage k replaces each two entries that differ only in input k by their sum and their
+    difference. The last row divided by its length is `walsh_transform`.
+
+    >>> walsh_stages([-1, -1, -1, 1]).tolist()
+    [[-1.0, -1.0, -1.0, 1.0], [-2.0, 0.0, 0.0, -2.0], [-2.0, -2.0, -2.0, 2.0]]
+    """
+    stages = [_truth_table(values)]
+    for done in range(len(stages[0]).bit_length() - 1):
+        low, high = stages[-1].reshape(2**done, 2, -1).transpose(1, 0, 2)
+        stages.append(np.stack([low + high, low - high], axis=1).ravel())
+    return np.array(stages)
+
+
+def every_value(type: FormulaType, inputs: Mask, weights: Floats) -> Floats:
+    """Return ``sum(weights * f)`` for all 2^n formulas of a type, by label.
+
+    `inputs` is (rows, n). As in the search, ``f`` is +1 where the formula is true, so an XOR's
+    value is minus its Fourier coefficient.
+    """
+    cells = np.bincount(positions(inputs), weights, minlength=2 ** inputs.shape[1])
+    values = _transform(np.asarray(cells, np.float64), type)
+    values *= {"xor": -1, "and": 2, "or": -2}[type]
+    values += {"xor": 0, "and": -1, "or": 1}[type] * weights.sum()
+    return values
+
+
+def positions(inputs: Mask) -> np.ndarray:
+    """Return where each row of (rows, n) inputs stands in a truth table."""
+    place = np.zeros(len(inputs), np.int64)
+    for column in inputs.T:
+        place = 2 * place + column
+    return place
+
+
+def digits(places: ArrayLike, n_inputs: int) -> Mask:
+    """Undo `positions`."""
+    return np.asarray(places)[:, None] & (1 << np.arange(n_inputs)[::-1]) > 0
+
+
+def signs(values: ArrayLike, what: str) -> Floats:
+    """Return a list of a function's values as numbers, with true as +1 and false as -1."""
+    array = np.asarray(values)
+    if array.ndim != 1 or array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        raise CorrvizError(f"{what} must be a flat list of Booleans or of finite numbers.")
+    return np.where(array, 1.0, -1.0) if array.dtype.kind == "b" else array.astype(np.float64)
+
+
+def _truth_table(values: ArrayLike) -> Floats:
+    table = signs(values, "A truth table")
+    if len(table).bit_count() != 1:
+        raise CorrvizError(
+            f"A truth table has 2, 4, 8, 16, ... entries, but this one has {len(table):,}. "
+            "Give one value for each combination of the inputs."
+        )
+    return table
+
+
+def _transform(values: Floats, type: FormulaType) -> Floats:
+    """Each pass transforms the last few digits and rotates them to the front."""
+    n_inputs = len(values).bit_length() - 1
+    for done in range(0, n_inputs, _DIGITS_A_PASS):
+        matrix: np.ndarray = np.ones((1, 1))
+        for _ in range(min(_DIGITS_A_PASS, n_inputs - done)):
+            matrix = np.kron(matrix, _FACTORS[type])
+        values = (matrix @ values.reshape(-1, len(matrix)).T).ravel()
+    return values
