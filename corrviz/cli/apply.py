@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from corrviz.cli.common import check_outputs, load_table, reading_options, require_file
+from corrviz.cli.common import check_outputs, load_table, reading_options, require_file, rereadable
 from corrviz.cli.terminal import Bar, note, warn
 
 
@@ -25,19 +25,21 @@ def apply(saved: str, file: str, output: str, reading: dict[str, Any]) -> None:
     require_file(file)
 
     from corrviz.export import load_features
-    from corrviz.export.append import format_of, with_columns
+    from corrviz.export.append import check_new_names, format_of, with_columns
     from corrviz.tables.write import write_whole
 
     check_outputs({"--output": output}, [saved, file])
     format = format_of(output)
     features = load_features(saved)
     with Bar(f"Reading {file}") as bar:
-        table = load_table(file, reading)
+        source = rereadable(file)
+        table = load_table(source, reading)
+        check_new_names(list(table.columns), features.names)
         columns = features.transform(table, warn=False)
         warnings = [*table.attrs["corrviz"]["doubts"], *features.check(table)]
         del table  # the file is read again, as typed
         bar.show(f"Writing {output}")
-        data = with_columns(file, columns, format=format, **reading)
+        data = with_columns(source, columns, format=format, **reading)
         write_whole(output, data, inputs=[saved, file])
     for warning in warnings:
         warn(warning)

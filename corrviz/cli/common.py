@@ -7,11 +7,11 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from corrviz.cli.terminal import INTERRUPTED, note, plain
+from corrviz.cli.terminal import INTERRUPTED, note, plain, with_flags
 from corrviz.errors import CorrvizError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except CorrvizError as error:
-            raise Mistake(plain(error)) from None
+            raise Mistake(plain(with_flags(str(error)))) from None
         except KeyboardInterrupt:
             note("Interrupted.")
             ctx.exit(INTERRUPTED)
@@ -101,8 +101,6 @@ def reading_options(command: Command) -> Command:
     @functools.wraps(command)
     def gather(**values: Any) -> Any:
         reading = given({name: values.pop(name) for name in _READING})
-        if reading.get("separator") in ("tab", r"\t"):
-            reading["separator"] = "\t"
         return command(reading=reading, **values)
 
     return _reading_options(gather)
@@ -116,13 +114,20 @@ def require_file(path: str) -> None:
         raise CorrvizError(f"{path} is a folder. Name a file in it.")
 
 
-def load_table(path: str, reading: Mapping[str, Any]) -> pd.DataFrame:
-    """Read the table that a command was given."""
+def rereadable(path: str) -> str | bytes:
+    """Return the path of a file, or the contents of a pipe, which can be read only once."""
     require_file(path)
 
+    from corrviz.tables.source import open_source
+
+    return path if os.path.isfile(path) else cast(bytes, open_source(path).content)
+
+
+def load_table(source: str | bytes, reading: Mapping[str, Any]) -> pd.DataFrame:
+    """Read the table that a command was given."""
     from corrviz.tables import read_table
 
-    return read_table(path, **reading)
+    return read_table(source, **reading)
 
 
 def column_names(values: Iterable[str], table: pd.DataFrame) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from corrviz.cli.common import (
     load_table,
     reading_options,
     require_file,
+    rereadable,
 )
 from corrviz.cli.search_options import discover_options
 from corrviz.cli.terminal import (
@@ -69,11 +70,13 @@ def search(
     corrviz search customers.csv --target churn --output with_features.csv
     corrviz search --sample spect --types or --no-negation --max-order 8
     """
-    options = _parse(given(values))
+    options = given(values)
     file, target = _locate(file, target, sample, options)
+    _parse(options)
     inputs = [file] if file else []
 
     from corrviz.export.append import format_of, with_columns
+    from corrviz.export.repeat import DEFAULTS
     from corrviz.tables.samples import load_sample
     from corrviz.tables.write import write_whole
 
@@ -85,12 +88,13 @@ def search(
             from corrviz.search.workers import cluster
 
             stack.enter_context(cluster(scheduler))
-        table = load_table(file, reading) if file else load_sample(str(sample))
+        source = rereadable(file) if file else None
+        table = load_sample(str(sample)) if source is None else load_table(source, reading)
         target = _target(target, table)
         for name in options.keys() & {"nominal", "exclude"}:
             options[name] = column_names(options[name], table)
         if output:
-            _check_room(table, output)
+            _check_room(table, output, options.get("top", DEFAULTS["top"]))
         with announcing_compile(bar), catching_interrupt() as interrupted:
             found = _discover(table, target, options, bar, interrupted)
 
@@ -115,15 +119,15 @@ def search(
             bar.note(f"Wrote {report}")
         if output:
             columns = found.features.transform(table, warn=False)
-            source = file or table
+            cells = source or table
             del table  # a file is read again, as typed
-            write(output, with_columns(source, columns, format=format_of(output), **reading))
+            write(output, with_columns(cells, columns, format=format_of(output), **reading))
             bar.note(f"Wrote {output}")
     if interrupted.is_set():
         click.get_current_context().exit(INTERRUPTED)
 
 
-def _parse(options: dict[str, Any]) -> dict[str, Any]:
+def _parse(options: dict[str, Any]) -> None:
     """Turn what was typed into `discover`'s options, and refuse bad ones before any reading."""
     from corrviz.discovery.options import Options
     from corrviz.encoding import parse_encoding
@@ -132,8 +136,12 @@ def _parse(options: dict[str, Any]) -> dict[str, Any]:
         options["types"] = tuple(options["types"].replace(",", " ").split())
     if "encoding" in options:
         options["encoding"] = parse_encoding(options["encoding"])
-    Options(**options)
-    return options
+    try:
+        Options(**options)
+    except CorrvizError as error:
+        name, _, rest = str(error).partition(" ")
+        flag = f"--{name.replace('_', '-')}" if name in options else name
+        raise CorrvizError(f"{flag} {rest}") from None
 
 
 def _locate(
@@ -164,11 +172,12 @@ def _target(target: str | None, table: pd.DataFrame) -> str:
     return target
 
 
-def _check_room(table: pd.DataFrame, output: str) -> None:
+def _check_room(table: pd.DataFrame, output: str, top: int) -> None:
     """Refuse a table that could not take the new columns, while that still costs nothing."""
     from corrviz.export.append import check_new_names, format_of
 
-    check_new_names(list(table.columns), ["feature_1"])
+    likely = [f"feature_{number}" for number in range(1, top + 1)]
+    check_new_names(list(table.columns), likely)
     if format_of(output) == "xlsx":
         from corrviz.tables.write_excel import check_size
 

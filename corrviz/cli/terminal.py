@@ -17,6 +17,7 @@ INTERRUPTED = 130  # the status by which shells know that Ctrl-C ended a command
 
 # Control characters, and those that reverse the direction of the text after them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_KEYWORD = re.compile(r"(?<= )(separator|decimal|charset|header|sheet)=(?=['\"\d])")
 
 
 def plain(text: object) -> str:
@@ -28,6 +29,16 @@ def plain(text: object) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def with_flags(message: str) -> str:
+    """Respell the library's advice on reading a file as options of the command line.
+
+    >>> with_flags("Read the file with dayfirst=False, or header=3, or charset='cp1252'.")
+    "Read the file with --monthfirst, or --header 3, or --charset 'cp1252'."
+    """
+    message = message.replace(" dayfirst=True", " --dayfirst")
+    return _KEYWORD.sub(r"--\1 ", message.replace(" dayfirst=False", " --monthfirst"))
+
+
 def note(text: str) -> None:
     """Print a line on standard error."""
     click.echo(plain(text), err=True)
@@ -35,7 +46,7 @@ def note(text: str) -> None:
 
 def warn(text: str) -> None:
     """Print a warning on standard error."""
-    click.echo(f"{click.style('Warning:', fg='yellow')} {plain(text)}", err=True)
+    click.echo(f"{click.style('Warning:', fg='yellow')} {plain(with_flags(text))}", err=True)
 
 
 class Bar:

@@ -1,6 +1,7 @@
 """The user's file again, cell for cell, with new columns after its own."""
 
 import codecs
+import datetime as dt
 import gzip
 import os
 from typing import Any, Literal, cast, get_args
@@ -11,7 +12,8 @@ import pyarrow.compute as pc
 
 from corrviz.errors import CorrvizError
 from corrviz.tables import read_table
-from corrviz.tables.write import FilePath, Format, table_bytes
+from corrviz.tables.source import open_source
+from corrviz.tables.write import FilePath, Format, parquet_bytes, table_bytes
 
 FileFormat = Literal["csv", "tsv", "csv.gz", "tsv.gz", "xlsx", "parquet"]
 
@@ -47,7 +49,7 @@ def with_columns(
     """Return a file that holds the cells of `source` as they were typed, then `new_columns`.
 
     `new_columns` has a row for each row that ``read_table(source, **read_options)`` gives. CSV
-    keeps the source's separator, so that decimal commas stay readable.
+    keeps a source's semicolons, which spreadsheets with decimal commas expect.
     """
     if isinstance(source, pd.DataFrame):
         table, notes = source, {}
@@ -55,6 +57,7 @@ def with_columns(
         table = read_table(source, **{**read_options, "as_text": True})
         notes = table.attrs["corrviz"]
     decisions = notes.get("decisions", {})
+    origin = decisions.get("format")
     headers = notes.get("headers") or list(table.columns)
     added = pd.DataFrame(index=table.index) if new_columns is None else new_columns
     check_new_names([*table.columns, *headers], list(added.columns))
@@ -64,20 +67,27 @@ def with_columns(
             "If the file has changed since it was read, start again."
         )
 
-    is_text = decisions.get("format") == "csv"
-    if format in ("xlsx", "parquet") and is_text:
+    if origin == "parquet":
+        stored = _stored(source)
+        if format == "parquet":
+            return parquet_bytes(added, after=stored)
+        table = _with_whole_numbers(table, stored)
+    elif origin == "csv" and format in ("xlsx", "parquet"):
         table = _with_numbers(table, decisions["decimal"])
+    elif origin == "xlsx" and format != "xlsx":
+        table = table.apply(_with_days)
     if format != "parquet":  # Parquet's readers need distinct names, which read_table has made
         table = table.set_axis(headers, axis=1)
     joined = pd.concat([table, added.set_axis(table.index)], axis=1)
     if format in ("xlsx", "parquet"):
         return table_bytes(joined, cast(Format, format))
 
-    separator = "\t" if format.startswith("tsv") else decisions.get("separator") or ","
-    if format.startswith("csv") and separator not in (",", ";"):
-        separator = ","
+    separator = ";" if decisions.get("separator") == ";" else ","
+    separator = "\t" if format.startswith("tsv") else separator
     data = table_bytes(joined, "csv", verbatim=table.shape[1], separator=separator)
-    if not data.isascii() and _is_from_excel(decisions):
+    if not data.isascii() and (
+        origin == "xlsx" or (origin == "csv" and _suits_excel(source, decisions))
+    ):
         data = codecs.BOM_UTF8 + data  # without it Excel garbles the accents
     return gzip.compress(data, compresslevel=6, mtime=0) if format.endswith(".gz") else data
 
@@ -92,11 +102,35 @@ def check_new_names(existing: list[Any], new: list[str]) -> None:
             )
 
 
-def _is_from_excel(decisions: dict[str, Any]) -> bool:
-    """Whether the source was a workbook, or text in one of the forms that Excel saves."""
-    if decisions.get("format") != "csv":
-        return decisions.get("format") == "xlsx"
-    return codecs.lookup(decisions["charset"]).name not in ("utf-8", "ascii")
+def _suits_excel(source: Any, decisions: dict[str, Any]) -> bool:
+    """Whether a text file was saved in a way that Excel opens correctly, unlike plain UTF-8."""
+    is_plain = codecs.lookup(decisions["charset"]).name in ("utf-8", "ascii")
+    return not is_plain or open_source(source).head(3) == codecs.BOM_UTF8
+
+
+def _stored(source: Any) -> pa.Table:
+    """Return a Parquet file in its own types, some of which pandas lacks."""
+    import pyarrow.parquet as pq
+
+    with open_source(source).open() as stream:
+        return pq.ParquetFile(stream).read()
+
+
+def _with_whole_numbers(table: pd.DataFrame, stored: pa.Table) -> pd.DataFrame:
+    """Restore integer columns with blanks, which came as floats and may have lost digits."""
+    table = table.copy(deep=False)
+    for name, cells in zip(stored.column_names, stored.columns, strict=True):
+        if pa.types.is_integer(cells.type) and cells.null_count and name.strip() in table:
+            table[name.strip()] = pd.array(cells, dtype=pd.ArrowDtype(cells.type))
+    return table
+
+
+def _with_days(cells: pd.Series) -> pd.Series:
+    """Return a workbook's column with plain dates, if none of its dates has a time of day."""
+    if any(isinstance(cell, dt.datetime) and cell.time() != dt.time() for cell in cells):
+        return cells
+    days = [cell.date() if isinstance(cell, dt.datetime) else cell for cell in cells]
+    return pd.Series(days, index=cells.index, dtype=object)
 
 
 def _with_numbers(table: pd.DataFrame, decimal: str) -> pd.DataFrame:

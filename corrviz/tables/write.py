@@ -1,5 +1,6 @@
 """Tables as the bytes of a file, and files that are written whole or not at all."""
 
+import contextlib
 import io
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 import pandas as pd
+import pyarrow as pa
 
 from corrviz.errors import CorrvizError, suggest
 
@@ -38,10 +40,26 @@ def table_bytes(
 
         return excel_bytes(table)
     if format == "parquet":
-        return _parquet(table)
+        return parquet_bytes(table)
     raise CorrvizError(
         f"format cannot be {format!r}. {suggest(format, ('csv', 'xlsx', 'parquet'))}"
     )
+
+
+def parquet_bytes(table: pd.DataFrame, *, after: pa.Table | None = None) -> bytes:
+    """Return a Parquet file of the table, whose columns follow those of `after` if it is given."""
+    import pyarrow.parquet as pq
+
+    names, arrays = list(map(str, table.columns)), [_arrow(column) for _, column in table.items()]
+    if after is None:
+        joined = pa.table(arrays, names=names)
+    else:
+        fields = [pa.field(name, array.type) for name, array in zip(names, arrays, strict=True)]
+        schema = pa.schema([*after.schema, *fields], after.schema.metadata)
+        joined = pa.table([*after.columns, *arrays], schema=schema)
+    out = io.BytesIO()
+    pq.write_table(joined, out)
+    return out.getvalue()
 
 
 def check_output(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
@@ -121,19 +139,10 @@ def _csv(table: pd.DataFrame, verbatim: int, separator: str) -> bytes:
     return out.getvalue()
 
 
-def _parquet(table: pd.DataFrame) -> bytes:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    arrays = []
-    for _, column in table.items():
-        try:
-            arrays.append(pa.array(column, from_pandas=True))
-        except (
-            pa.ArrowException,
-            OverflowError,
-        ):  # a Parquet column has one type; a sheet's need not
-            arrays.append(pa.array(column.astype("str"), from_pandas=True))
-    out = io.BytesIO()
-    pq.write_table(pa.table(arrays, names=list(map(str, table.columns))), out)
-    return out.getvalue()
+def _arrow(column: pd.Series) -> pa.Array:
+    """A Parquet column has one type, so a sheet's column of several becomes text."""
+    types = set(map(type, column.dropna())) if column.dtype == object else set()
+    if len(types) < 2 or types == {int, float}:
+        with contextlib.suppress(pa.ArrowException, OverflowError):
+            return pa.array(column, from_pandas=True)
+    return pa.array(column.astype("str"), from_pandas=True)

@@ -1,0 +1,152 @@
+"""An exported file holds the user's own cells, in their order, with the new columns after them."""
+
+import codecs
+import csv
+import datetime as dt
+import gzip
+import io
+from decimal import Decimal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+
+from corrviz import CorrvizError, read_table
+from corrviz.export.append import format_of, with_columns
+from tests.export.naive import AWKWARD, random_case
+from tests.export.test_write import sheet_cells
+
+TYPED = [
+    ["zip", " price ", "=1+1", "when", "note", "note", "count", "share", "card"],
+    ["007", "1.50", "=SUM(A1)", "13/02/2024", "NA", ' a "b", c', "3", "0.25", "12345678901234567"],
+    ["010", "n/a", "+49 30 1", "01/02/2024", "None", "two\nlines", "", "20", "12345678901234568"],
+    ["100", "1e3", "@me", "", "größe", "", "-12", "0.30000000000000004", "12345678901234569"],
+]
+NEW = pd.DataFrame({"flag": [1, 0, 1]}, index=[7, 7, 3])
+EXPECTED = [[*row, new] for row, new in zip(TYPED, ["flag", "1", "0", "1"], strict=True)]
+
+
+def as_csv(rows, separator=",", charset="utf-8"):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue().encode(charset)
+
+
+def csv_cells(data, separator=","):
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""), delimiter=separator))
+
+
+def as_parquet(table):
+    out = io.BytesIO()
+    pq.write_table(table, out)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(("separator", "written"), [(",", ","), (";", ";"), ("\t", ",")])
+def test_csv_keeps_every_cell_as_typed(separator, written, charset):
+    data = with_columns(as_csv(TYPED, separator, charset), NEW, format="csv")
+    assert csv_cells(data, written) == EXPECTED
+    assert data.startswith(codecs.BOM_UTF8) == (charset != "utf-8")
+
+
+def test_the_name_chooses_tabs_and_compression():
+    data = with_columns(as_csv(TYPED), NEW, format=format_of("out.tsv.gz"))
+    assert csv_cells(gzip.decompress(data), "\t") == EXPECTED
+
+
+def test_excel_gets_numbers_only_where_no_digit_changes():
+    header, *rows = sheet_cells(with_columns(as_csv(TYPED), NEW, format="xlsx"))
+    assert header == EXPECTED[0]
+    assert [row[:6] + row[8:9] for row in rows] == [row[:6] + row[8:] for row in TYPED[1:]]
+    assert [row[6:8] + row[9:] for row in rows] == [[3, 0.25, 1], ["", 20, 0], [-12, 0.1 + 0.2, 1]]
+
+
+def test_parquet_gets_numbers_only_where_no_digit_changes():
+    table = pq.read_table(io.BytesIO(with_columns(as_csv(TYPED), NEW, format="parquet")))
+    columns = table.to_pydict()
+    assert (columns["zip"], columns["price"]) == (["007", "010", "100"], ["1.50", "n/a", "1e3"])
+    assert (columns["count"], columns["share"]) == ([3, None, -12], [0.25, 20, 0.1 + 0.2])
+    assert columns["flag"] == [1, 0, 1]
+
+
+def test_a_dot_among_decimal_commas_is_not_made_a_decimal_point():
+    source = b"a;b\n1.234;0,5\n2.500;1,25\n1.001;3\n"
+    rows = sheet_cells(with_columns(source, NEW, format="xlsx"))
+    assert rows[1:] == [["1.234", 0.5, 1], ["2.500", 1.25, 0], ["1.001", 3, 1]]
+
+
+def test_a_workbook_keeps_the_type_of_each_cell():
+    rows = [
+        ["id", "day", "mixed", "ok"],
+        ["007", dt.date(2024, 3, 1), 5, True],
+        ["=1+1", dt.date(2024, 3, 2), dt.date(2024, 1, 1), False],
+        ["12", dt.date(2024, 3, 3), 2.5, True],
+    ]
+    source = io.BytesIO()
+    settings = {"strings_to_formulas": False, "default_date_format": "dd/mm/yyyy"}
+    with xlsxwriter.Workbook(source, settings) as book:
+        book.add_worksheet("Notes").write(0, 0, "see the next sheet")
+        sheet = book.add_worksheet("Data")
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 0, row)
+
+    def export(format):
+        return with_columns(source.getvalue(), NEW, format=format, sheet="Data")
+
+    assert [row[:-1] for row in sheet_cells(export("xlsx"))] == rows
+    assert [row[:-1] for row in csv_cells(export("csv"))] == [list(map(str, row)) for row in rows]
+    mixed = pq.read_table(io.BytesIO(export("parquet")))["mixed"]
+    assert mixed.to_pylist() == ["5", "2024-01-01", "2.5"]
+
+
+def test_a_parquet_file_keeps_its_schema_and_its_long_integers():
+    source = pa.table(
+        {
+            "id": pa.array([2**62 + 1, None, 3]),
+            "price": pa.array([Decimal("1.50"), None, Decimal("2.00")], pa.decimal128(9, 2)),
+            "day": pa.array([dt.date(2024, 3, 1)] * 3),
+            "tags": pa.array([["a"], [], None]),
+            "small": pa.array([0.1, None, float("inf")], pa.float32()),
+        }
+    )
+    written = pq.read_table(io.BytesIO(with_columns(as_parquet(source), NEW, format="parquet")))
+    assert written.drop_columns("flag").equals(source)
+    assert written["flag"].to_pylist() == [1, 0, 1]
+    first = csv_cells(with_columns(as_parquet(source), NEW, format="csv"))[1]
+    assert first[:3] == [str(2**62 + 1), "1.50", "2024-03-01"]
+    assert sheet_cells(with_columns(as_parquet(source), NEW, format="xlsx"))[1][0] == str(2**62 + 1)
+
+
+def test_new_columns_line_up_past_title_blank_and_total_rows():
+    source = b"Report\n\nname,amount\na,1\n\nb,20\n,\nc,3\nTotal,24\n"
+    new = (read_table(source)[["amount"]] > 2).astype(int).set_axis(["big"], axis=1)
+    rows = csv_cells(with_columns(source, new, format="csv"))
+    assert rows == [["name", "amount", "big"], ["a", "1", "0"], ["b", "20", "1"], ["c", "3", "1"]]
+
+
+def test_a_new_name_cannot_become_a_formula_in_csv():
+    new = NEW.set_axis(["=cmd()"], axis=1)
+    assert csv_cells(with_columns(as_csv(TYPED), new, format="csv"))[0] == [*TYPED[0], "'=cmd()"]
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("seed", range(3))
+def test_features_give_the_same_rows_on_the_file_that_was_exported(format, seed):
+    table, features, expected = random_case(seed)
+    features = features.rename({name: f"new {AWKWARD.index(name)}" for name in features.names})
+    source = table.to_csv(index=False).encode()
+    again = read_table(with_columns(source, features.transform(table), format=format))
+    assert again[features.names].T.to_numpy().tolist() == list(expected.values())
+    assert features.transform(again).T.to_numpy().tolist() == list(expected.values())
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [(NEW.set_axis(["price"], axis=1), "already has a column named 'price'"), (NEW[:2], "3 rows")],
+)
+def test_new_columns_that_do_not_fit_are_refused(new, message):
+    with pytest.raises(CorrvizError, match=message):
+        with_columns(as_csv(TYPED), new, format="csv")
