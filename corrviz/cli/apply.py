@@ -1,46 +1,70 @@
-"""`corrviz apply`: add saved features to another file."""
+"""`corrviz apply`: add saved features, or a saved model's predictions, to another file."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from corrviz.cli.common import check_outputs, load_table, reading_options, require_file, rereadable
 from corrviz.cli.terminal import Bar, note, warn
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @click.command()
-@click.argument("saved", metavar="FEATURES")
+@click.argument("saved")
 @click.argument("file")
 @click.option(
     "--output", required=True, metavar="FILE", help="Where to write: .csv, .tsv, .xlsx or .parquet."
 )
 @reading_options
 def apply(saved: str, file: str, output: str, reading: dict[str, Any]) -> None:
-    """Add saved FEATURES to FILE as 0/1 columns.
+    """Add SAVED features, or a model's predictions, to FILE.
 
-    FEATURES is a file from `corrviz search --save`. Columns are matched by name. FILE is not
-    changed: its cells go to the output as they were typed, with the new columns after them.
+    SAVED is the JSON file from `corrviz search --save` or `corrviz evaluate --save`. Columns are
+    matched by name. FILE is not changed: its cells go to the output as they were typed, with the
+    new columns after them.
     """
     require_file(saved)
     require_file(file)
 
-    from corrviz.export import load_features
-    from corrviz.export.append import check_new_names, format_of, with_columns
+    from corrviz.export.append import format_of, with_columns
     from corrviz.tables.write import write_whole
 
     check_outputs({"--output": output}, [saved, file])
     format = format_of(output)
-    features = load_features(saved)
+    make_columns = _load(saved)
     with Bar(f"Reading {file}") as bar:
         source = rereadable(file)
-        table = load_table(source, reading)
-        check_new_names(list(table.columns), features.names)
-        columns = features.transform(table, warn=False)
-        warnings = [*table.attrs["corrviz"]["doubts"], *features.check(table)]
-        del table  # the file is read again, as typed
+        columns, warnings = make_columns(load_table(source, reading))
         bar.show(f"Writing {output}")
         data = with_columns(source, columns, format=format, **reading)
         write_whole(output, data, inputs=[saved, file])
     for warning in warnings:
         warn(warning)
-    note(f"Wrote {output}: {len(columns):,} rows, {len(features):,} columns added")
+    n_rows, n_added = columns.shape
+    note(
+        f"Wrote {output}: {n_rows:,} row{'s' * (n_rows != 1)}, {n_added:,} new column{'s' * (n_added != 1)}"
+    )
+
+
+def _load(path: str) -> Callable[[pd.DataFrame], tuple[pd.DataFrame, list[str]]]:
+    """Return a function that gives a table's new columns, and the warnings about them."""
+    from corrviz.export.features import FeatureSet
+    from corrviz.export.schema import read_document
+
+    document = read_document(path)
+    if isinstance(document, dict) and document.get("format") == "corrviz-model":
+        from corrviz.learners import load_model
+        from corrviz.learners.predictions import prediction_columns
+
+        return partial(prediction_columns, load_model(path))
+    features = FeatureSet.from_dict(document)
+    return lambda table: (
+        features.transform(table, warn=False),
+        [*table.attrs["corrviz"]["doubts"], *features.check(table)],
+    )

@@ -71,8 +71,8 @@ def search(
     corrviz search --sample spect --types or --no-negation --max-order 8
     """
     options = given(values)
-    file, target = _locate(file, target, sample, options)
-    _parse(options)
+    file, target = locate_table(file, target, sample, options)
+    options = parse_options(options)
     inputs = [file] if file else []
 
     from corrviz.export.append import format_of, with_columns
@@ -90,7 +90,7 @@ def search(
             stack.enter_context(cluster(scheduler))
         source = rereadable(file) if file else None
         table = load_sample(str(sample)) if source is None else load_table(source, reading)
-        target = _target(target, table)
+        target = choose_target(target, table)
         for name in options.keys() & {"nominal", "exclude"}:
             options[name] = column_names(options[name], table)
         if output:
@@ -127,11 +127,12 @@ def search(
         click.get_current_context().exit(INTERRUPTED)
 
 
-def _parse(options: dict[str, Any]) -> None:
+def parse_options(options: dict[str, Any]) -> dict[str, Any]:
     """Turn what was typed into `discover`'s options, and refuse bad ones before any reading."""
     from corrviz.discovery.options import Options
     from corrviz.encoding import parse_encoding
 
+    options = dict(options)
     if "types" in options:
         options["types"] = tuple(options["types"].replace(",", " ").split())
     if "encoding" in options:
@@ -142,9 +143,10 @@ def _parse(options: dict[str, Any]) -> None:
         name, _, rest = str(error).partition(" ")
         flag = f"--{name.replace('_', '-')}" if name in options else name
         raise CorrvizError(f"{flag} {rest}") from None
+    return options
 
 
-def _locate(
+def locate_table(
     file: str | None, target: str | None, sample: str | None, options: dict[str, Any]
 ) -> tuple[str | None, str | None]:
     """Return the file (None for a generated sample) and the target, which a sample may supply."""
@@ -165,7 +167,8 @@ def _locate(
     return (str(chosen.path) if chosen.path else None), target
 
 
-def _target(target: str | None, table: pd.DataFrame) -> str:
+def choose_target(target: str | None, table: pd.DataFrame) -> str:
+    """Return the target, or list the columns if none was named."""
     if target is None:
         choices = suggest("", table.columns, most=30)
         raise CorrvizError(f"Name the column to explain with --target. {choices}")
