@@ -110,6 +110,7 @@ def _plan_categories(
     if column.kind == "category":
         read = values.categories(column.series)
         codes, keys = read.codes, read.keys
+        column.known = keys
     else:
         codes, points = pd.factorize(column.reading.values)
         keys = [to_value(point, column.kind) for point in points]

@@ -1,7 +1,7 @@
 """Evaluate conditions on any table, and say what in it could not be matched."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,17 +12,22 @@ from corrviz.encoding.plan import Value, to_point
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Condition, Kind
 from corrviz.tables import values
-from corrviz.tables.cells import Cells, Reading, distinct, quote
+from corrviz.tables.cells import MISSING_WORDS, Cells, Reading, distinct, quote
 from corrviz.tables.numerals import parse_numbers
 
 _WANTED = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
 
 
 class Column:
-    """One column read as one kind, parsed at most once however many conditions ask."""
+    """One column read as one kind, parsed at most once however many conditions ask.
 
-    def __init__(self, name: str, series: pd.Series, kind: Kind) -> None:
-        self.name, self.series, self.kind = name, series, kind
+    A cell that is spelt exactly like one of the `known` categories is taken for no other.
+    """
+
+    def __init__(
+        self, name: str, series: pd.Series, kind: Kind, known: Collection[Value] = ()
+    ) -> None:
+        self.name, self.series, self.kind, self.known = name, series, kind, known
         self.flags = values.flags(series) if kind == "boolean" else None
 
     @cached_property
@@ -64,8 +69,8 @@ class Column:
         if self.kind != "category":
             return np.isin(self.reading.values, [to_point(value, self.kind) for value in wanted])
         found = self.cells.texts.isin(wanted).to_numpy(bool)
-        if self.cells.typed.any():
-            found = found | self._typed_among(wanted)
+        if self._respelt.any():
+            found = found | (self._respelt & self._typed_among(wanted))
         return np.append(found, False)[self.cells.codes]
 
     def _typed_among(self, wanted: Sequence[Value]) -> Mask:
@@ -75,17 +80,27 @@ class Column:
         as_flag = is_flag & np.isin(values.truths_of(self.cells), values.truths_of(keys))
         as_number = np.isin(self._numbers, parse_numbers(keys).values)
         is_exact = np.abs(self._numbers) < 2**53  # beyond, neighbouring codes share a float
-        return self.cells.typed & (as_flag | (as_number & is_exact))
+        return as_flag | (as_number & is_exact)
+
+    @cached_property
+    def _respelt(self) -> Mask:
+        return self.cells.typed & ~self.cells.texts.isin(list(self.known)).to_numpy(bool)
 
     @cached_property
     def _numbers(self) -> Floats:
         return parse_numbers(self.cells.head(len(self.cells.texts))).values
 
 
-def evaluate(conditions: Sequence[Condition], table: pd.DataFrame) -> Mask:
+def evaluate(
+    conditions: Sequence[Condition],
+    table: pd.DataFrame,
+    categories: Mapping[str, Sequence[Value]] | None = None,
+) -> Mask:
     """Return each condition's truth on each row of a table, as (conditions, rows).
 
     Columns are matched by name. Missing columns and unreadable cells raise `CorrvizError`.
+    `categories` holds those seen when each column was encoded, which keeps the number 7 from
+    matching ``007`` where ``7`` was a category too.
 
     >>> old = Condition("age", "number", ">", (40.0,))
     >>> evaluate([old, ~old], pd.DataFrame({"age": ["40", "41,5", "n/a"]})).astype(int).tolist()
@@ -97,7 +112,9 @@ def evaluate(conditions: Sequence[Condition], table: pd.DataFrame) -> Mask:
     positions = locate([name for name, _ in groups], table)
     truth = np.empty((len(conditions), len(table)), bool)
     for (name, kind), rows in groups.items():
-        column = Column(name, table.iloc[:, positions[name]], kind)
+        known = {value for row in rows for value in conditions[row].values}
+        known.update((categories or {}).get(name, ()))
+        column = Column(name, table.iloc[:, positions[name]], kind, known)
         for row in rows:
             np.not_equal(column.holds(conditions[row]), conditions[row].negated, out=truth[row])
     return truth
@@ -108,7 +125,7 @@ def unmatched(name: str, kind: Kind, categories: Sequence[Value], table: pd.Data
 
     They count the rows outside `categories` (if any are given), and name ambiguous spellings.
     """
-    column = Column(name, table.iloc[:, locate([name], table)[name]], kind)
+    column = Column(name, table.iloc[:, locate([name], table)[name]], kind, categories)
     notes = []
     if kind != "category" and column.flags is None and column.reading.doubt:
         notes.append(f"Column {name!r}: {column.reading.doubt}")
@@ -120,11 +137,20 @@ def unmatched(name: str, kind: Kind, categories: Sequence[Value], table: pd.Data
                 f"seen before ({quote(values.categories(column.series[unseen]).keys)}). "
                 "Such rows match none of the known categories."
             )
+    if kind == "category" and column.blank.any():
+        # With only numbers or yes/no beside it in the new file, such a word reads as missing.
+        words = [str(key) for key in categories if str(key).lower() in MISSING_WORDS]
+        if words and values.kind_of(column.series) != "category":
+            notes.append(
+                f"Column {name!r} has {int(column.blank.sum()):,} missing cells, which do not "
+                f"match its category {quote(words)}. If the file spells them so, read it with "
+                "as_text=True."
+            )
     return notes
 
 
 def locate(names: Iterable[str], table: pd.DataFrame) -> dict[str, int]:
-    """Return each name's position in the table. Stray spaces, then case, may differ."""
+    """Return each name's position in the table. Failing that, case and spaces may differ."""
     if not isinstance(table, pd.DataFrame):
         raise CorrvizError(f"The table must be a pandas DataFrame, not {type(table).__name__}.")
     headers = [str(header) for header in table.columns]
@@ -151,4 +177,5 @@ def locate(names: Iterable[str], table: pd.DataFrame) -> dict[str, int]:
 
 
 def _loosen(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().strip("\ufeff").split())
+    plain = unicodedata.normalize("NFKC", name).casefold().strip("\ufeff")
+    return " ".join(plain.replace("_", " ").split())

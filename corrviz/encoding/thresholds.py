@@ -24,7 +24,7 @@ def tally(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
         levels, counts = np.unique(values[present], return_counts=True)
         return levels, counts.astype(float)
     levels, codes = np.unique(values[present], return_inverse=True)
-    return levels, np.bincount(codes, weights[present], len(levels))
+    return levels, np.bincount(codes, weights[present], len(levels)).astype(float)
 
 
 def quantile_cuts(mass: Floats, bins: int) -> Ints:
@@ -118,7 +118,7 @@ def roundest_date(low: float, high: float) -> float:
     start = np.datetime64(int(low), "us")
     for unit in ("Y", "M", "D", "h", "m", "s", "ms"):
         floor = start.astype(f"datetime64[{unit}]")
-        ceiling = floor if floor == start else floor + np.timedelta64(1, unit)  # type: ignore[call-overload]
+        ceiling = floor if floor == start else floor + np.timedelta64(1, unit)
         candidate = float(ceiling.astype("datetime64[us]").astype(np.int64))
         if candidate < high:
             return candidate

@@ -48,8 +48,8 @@ def read_workbook(
         dtype=object,
     )
     sampled = content[layout.start : n_sampled]
-    typed_in = (row[at] for row in sampled for at in layout.valued if isinstance(row[at], str))
-    voted, is_sure = vote_decimal(typed_in)
+    typed_in = (row[at] for row in sampled for at in layout.valued)
+    voted, is_sure = vote_decimal(cell for cell in typed_in if isinstance(cell, str))
     decisions = {
         "format": "xlsx",
         "sheet": chosen.name,

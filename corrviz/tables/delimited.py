@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import IO, Any
 
 import charset_normalizer
@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrviz.tables.cells import quote
-from corrviz.tables.layout import SAMPLE_ROWS, Grid, Header, Row, find_layout
+from corrviz.tables.layout import SAMPLE_ROWS, Grid, Header, Layout, Row, find_layout
 from corrviz.tables.numerals import CODE, vote_decimal
 from corrviz.tables.source import BLOCK, Source
 
@@ -108,8 +108,13 @@ def _read(text: _Text, decimal: str | None, header: Header, as_text: bool) -> Gr
         "header": None if layout.header is None else rows[layout.header].line,
     }
     if not (decimal or is_sure) and text.separator == ";":
-        doubts += _dotted_thousands(below, layout.valued, headers)
-    return Grid(cells, headers, decisions, doubts, layout.gaps, is_sure)
+        doubts += _maybe_thousands(below, layout.valued, headers, voted)
+    return Grid(cells, headers, decisions, doubts, _gaps_used(layout, below, coded), is_sure)
+
+
+def _gaps_used(layout: Layout, rows: list[Row], coded: set[int]) -> frozenset[str]:
+    """Return the spellings of missing among numbers. Among codes they are categories."""
+    return layout.gaps & {row.at(column) for row in rows for column in layout.valued - coded}
 
 
 def _find_charset(source: Source) -> str:
@@ -185,28 +190,36 @@ def _scan(text: _Text, width: int) -> tuple[set[int], int | None]:
 
     This runs over every clean file, so it works on whole blocks and never cell by cell.
     """
-    edge = f'[{re.escape(text.separator)}"\r\n]'
-    has_code = f"(^|{edge}) *({CODE}) *({edge}|$)"
     coded: set[int] = set()
-    n_lines, is_regular = 0, True
+    n_lines, is_regular = 0, width > 1
+    # What is left of a full row once its quoted parts and all other characters are gone.
+    skeleton = (text.separator * (width - 1) + "\n").encode()
+    others = bytes(set(range(256)) - set(skeleton))
     with text.open() as stream:
         while block := stream.read(BLOCK) + stream.readline():
-            if len(block) < BLOCK:
-                block = block.rstrip("\r\n") + "\n"
-            lines = block.split("\n" if "\n" in block[:-1] else "\r")
-            if not lines[-1]:
-                lines.pop()
-            n_lines += len(lines)
+            if "\r" in block:
+                block = block.replace("\r\n", "\n").replace("\r", "\n")
+            if len(block) < BLOCK or block[-1] != "\n":
+                block = block.rstrip("\n") + "\n"
+            n_here = block.count("\n")
+            n_lines += n_here
             bare = "".join(block.split('"')[::2]) if '"' in block else block
-            is_regular &= bare.count(text.separator) == len(lines) * (width - 1)
-            is_regular &= block.count('"') % 2 == 0 and width > 1
-            hits = np.flatnonzero(pc.match_substring_regex(pa.array(lines), has_code))
-            for hit in hits[:: 1 + len(hits) * width // 20_000]:
-                cells = next(text.records(lines[hit].splitlines()[:1])).cells
-                coded.update(
-                    at for at, cell in enumerate(cells) if re.fullmatch(CODE, cell.strip())
-                )
+            is_regular &= bare.encode().translate(None, others) == skeleton * n_here
+            coded |= _coded_columns(text, block)
     return coded, n_lines if is_regular else None
+
+
+def _coded_columns(text: _Text, block: str) -> set[int]:
+    edge = f'[{re.escape(text.separator)}"\n]'
+    has_code = f"(^|{edge}) *({CODE}) *({edge}|$)"
+    if not pc.match_substring_regex(pa.scalar(block, pa.string()), has_code).as_py():
+        return set()
+    lines = block.split("\n")
+    hits = np.flatnonzero(pc.match_substring_regex(pa.array(lines, pa.string()), has_code))
+    rows = [next(text.records([lines[hit]])).cells for hit in hits]
+    columns = ("\n".join(column) for column in zip_longest(*rows, fillvalue=""))
+    found = pc.match_substring_regex(pa.array(columns, pa.string()), has_code)
+    return set(np.flatnonzero(found).tolist())
 
 
 def _survey(text: _Text, width: int, doubts: list[str]) -> list[int]:
@@ -294,16 +307,17 @@ def _parse(text: _Text, columns: Iterable[int], **options: Any) -> pd.DataFrame:
     )
 
 
-def _dotted_thousands(
-    rows: list[Row], valued: frozenset[int], headers: list[str] | None
+def _maybe_thousands(
+    rows: list[Row], valued: frozenset[int], headers: list[str] | None, decimal: str
 ) -> list[str]:
-    """Doubt cells like 1.234 in a file with semicolons, where they often mean 1234."""
+    """Doubt cells like 1.234 or 1,234. Semicolons are used where either may mean 1234."""
     for column in sorted(valued):
         for row in rows:
-            if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell := row.at(column)):
+            if re.fullmatch(rf"-?[1-9]\d{{0,2}}[{decimal}]\d{{3}}", cell := row.at(column)):
                 name = quote([headers[column].strip()]) if headers else column + 1
                 return [
-                    f"Column {name}: {cell!r} was read with a decimal point, but could be "
-                    f"{cell.replace('.', '')}. If so, read the file with decimal=','."
+                    f"Column {name}: {cell!r} was read as {cell.replace(',', '.')}, but could be "
+                    f"{cell.replace(decimal, '')}. If so, read the file with "
+                    f"decimal={',' if decimal == '.' else '.'!r}."
                 ]
     return []

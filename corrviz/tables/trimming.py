@@ -29,7 +29,11 @@ def trim(grid: Grid, unit: str) -> None:
     _drop_rows(grid, _matching(grid.cells, [""] * grid.cells.shape[1]))
     if grid.headers is not None:
         names = tidy(pd.Series(grid.headers, dtype="str")).tolist()
-        if len(repeats := _matching(grid.cells, names)) and len(set(names) - {""}) > 1:
+        repeats = _matching(grid.cells, names)
+        words = [(at, name) for at, name in enumerate(names) if name and not is_value(name)]
+        # A name that is also found in other rows is a category, and the row is data.
+        is_apart = (_equal(grid.cells[at], name).sum() == len(repeats) for at, name in words)
+        if len(repeats) and len(words) > 1 and all(is_apart):
             grid.doubts.append(
                 f"{unit.capitalize()} {grid.cells.index[repeats[0]]} repeats the header. Such rows "
                 f"are left out ({len(repeats):,} in all)."

@@ -119,6 +119,9 @@ def is_yes_no(cells: Cells) -> bool:
     words = set(cells.texts[~cells.absent].str.lower())
     if not words or not words <= TRUTHS.keys():
         return False
+    answers = {"none", "unknown", "nil"} & set(cells.texts.str.lower())
+    if answers and not words <= {"0", "1", "0.0", "1.0", "true", "false"}:
+        return False  # beside Yes and No, these are a third answer
     if len({TRUTHS[word] for word in words}) == 1:
         # Alone, F may be a sex, and NO beside NA a country.
         return bool(words & {"yes", "true", "false"}) and set(cells.texts[cells.absent]) <= {""}
