@@ -42,7 +42,9 @@ def plan_column(
     A `named` column must suit its choice. For the others, an unsuitable default means "auto".
     """
     nominal = nominal or isinstance(series.dtype, pd.CategoricalDtype)
-    column = Column(name, series, _kind(series, nominal or choice.method in ("categories", "bits")))
+    column = Column(name, series)
+    if (nominal or choice.method in ("categories", "bits")) and _keeps_spelling(column):
+        column.kind = "category"
     if series.dtype.kind in "mc":
         what = "durations" if series.dtype.kind == "m" else "complex numbers"
         reason = f"it holds {what}; convert them to plain numbers"
@@ -71,14 +73,16 @@ def plan_column(
     return replace(plan, n_candidates=max(plan.n_candidates, len(plan.conditions))), column
 
 
-def _kind(series: pd.Series, nominal: bool) -> Kind:
-    kind = values.kind_of(series)
-    if not nominal or kind in ("boolean", "category") or series.dtype.kind == "M":
-        return kind
-    cells = series.cat.categories if isinstance(series.dtype, pd.CategoricalDtype) else series
-    # Text keeps its spelling (1.1 is not 1.10), and so do codes too long for a float.
-    is_exact = cells.dtype.kind == "f" or (cells.dtype.kind in "iu" and abs(cells.max()) < 2**53)
-    return kind if is_exact or cells.dtype.kind == "M" else "category"
+def _keeps_spelling(column: Column) -> bool:
+    """As categories, the texts 1.1 and 1.10 differ, and so do codes too long for a float."""
+    if column.kind in ("boolean", "category"):
+        return False
+    cells = column.series
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = cells.cat.categories
+    if cells.dtype.kind in "iu":
+        return max(int(cells.max()), -int(cells.min())) >= 2**53
+    return cells.dtype.kind not in "fM"
 
 
 def _suits(choice: Choice, kind: Kind) -> bool:
@@ -108,7 +112,7 @@ def _plan_categories(
 ) -> ColumnPlan:
     keys: Sequence[Value]
     if column.kind == "category":
-        read = values.categories(column.series)
+        read = values.categories(column.cells)
         codes, keys = read.codes, read.keys
         column.known = keys
     else:

@@ -12,7 +12,7 @@ from corrviz.encoding.plan import Value, to_point
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Condition, Kind
 from corrviz.tables import values
-from corrviz.tables.cells import MISSING_WORDS, Cells, Reading, distinct, quote
+from corrviz.tables.cells import MISSING_WORDS, Cells, Reading, distinct, of_texts, quote
 from corrviz.tables.numerals import parse_numbers
 
 _WANTED = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
@@ -25,15 +25,26 @@ class Column:
     """
 
     def __init__(
-        self, name: str, series: pd.Series, kind: Kind, known: Collection[Value] = ()
+        self, name: str, series: pd.Series, kind: Kind | None = None, known: Collection[Value] = ()
     ) -> None:
-        self.name, self.series, self.kind, self.known = name, series, kind, known
-        self.flags = values.flags(series) if kind == "boolean" else None
+        self.name, self.series, self.known = name, series, known
+        self.flags = values.flags(series) if kind in (None, "boolean") else None
+        self.kind: Kind = kind or self._own_kind()
+
+    def _own_kind(self) -> Kind:
+        if self.flags is not None:
+            return "boolean"
+        if values.has_own_type(self.series):
+            return values.kind_of(self.series)
+        return values.kind_of_cells(self.cells)
 
     @cached_property
     def reading(self) -> Reading:
         """The cells of any kind but categories."""
-        reading = values.read(self.series, self.kind)
+        if values.has_own_type(self.series):
+            reading = values.read(self.series, self.kind)
+        else:
+            reading = values.read_cells(self.cells, self.kind)
         if reading.unread:
             raise CorrvizError(
                 f"Column {self.name!r} should hold {_WANTED[self.kind]}, but has "
@@ -43,15 +54,13 @@ class Column:
 
     @cached_property
     def cells(self) -> Cells:
-        """The cells, for matching categories."""
+        """The distinct cells."""
         return distinct(self.series)
 
     @cached_property
     def blank(self) -> Mask:
         """Which rows are missing."""
-        if self.kind == "category":
-            return np.append(self.cells.texts == "", True)[self.cells.codes]
-        return np.isnan(self.reading.values)
+        return self.cells.equal("") if self.kind == "category" else np.isnan(self.reading.values)
 
     def holds(self, condition: Condition) -> Mask:
         """Return where the condition is true, leaving its NOT aside."""
@@ -67,16 +76,17 @@ class Column:
         if self.flags is not None and len(wanted) == 1:
             return self.flags if wanted[0] else ~self.flags
         if self.kind != "category":
-            return np.isin(self.reading.values, [to_point(value, self.kind) for value in wanted])
-        found = self.cells.texts.isin(wanted).to_numpy(bool)
+            points, read = [to_point(value, self.kind) for value in wanted], self.reading.values
+            return read == points[0] if len(points) == 1 else np.isin(read, points)
+        found = self.cells.among(wanted)
         if self._respelt.any():
             found = found | (self._respelt & self._typed_among(wanted))
-        return np.append(found, False)[self.cells.codes]
+        return self.cells.rows(found)
 
     def _typed_among(self, wanted: Sequence[Value]) -> Mask:
         """Match cells that have lost their spelling: the number 7 is the category ``007``."""
-        keys = distinct(pd.Series(wanted, dtype="str"))
-        is_flag = self.cells.texts.isin(["True", "False"]).to_numpy(bool)
+        keys = of_texts(wanted)
+        is_flag = self.cells.among(["True", "False"])
         as_flag = is_flag & np.isin(values.truths_of(self.cells), values.truths_of(keys))
         as_number = np.isin(self._numbers, parse_numbers(keys).values)
         is_exact = np.abs(self._numbers) < 2**53  # beyond, neighbouring codes share a float
@@ -84,11 +94,11 @@ class Column:
 
     @cached_property
     def _respelt(self) -> Mask:
-        return self.cells.typed & ~self.cells.texts.isin(list(self.known)).to_numpy(bool)
+        return self.cells.typed & ~self.cells.among(self.known)
 
     @cached_property
     def _numbers(self) -> Floats:
-        return parse_numbers(self.cells.head(len(self.cells.texts))).values
+        return parse_numbers(self.cells.head()).values
 
 
 def evaluate(

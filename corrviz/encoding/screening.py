@@ -3,12 +3,12 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.tables.cells import distinct, quote
+from corrviz.tables.cells import of_texts, quote
 from corrviz.tables.dates import parse_dates
 from corrviz.tables.numerals import parse_numbers
+from corrviz.tables.values import count_wordy
 
 IDENTIFIER = "it looks like an identifier"
 FREE_TEXT = "it looks like free text"
@@ -52,9 +52,11 @@ def strays(keys: list[str]) -> str:
     """Name the few cells that keep a text column from being numbers or dates, if that is so."""
     if len(keys) < 5:
         return ""
-    cells = distinct(pd.Series(keys, dtype="str"))
+    cells = of_texts(keys)
+    trial = cells.head(200)
+    if count_wordy(trial) > len(trial.texts) / 5:
+        return ""
     for parse, what in ((parse_numbers, "numbers"), (parse_dates, "dates")):
-        trial = cells.head(200)
         if len(parse(trial).unread) <= len(trial.texts) / 5 and (unread := parse(cells).unread):
             return f"it holds {what}, but also {quote(unread)}"
     return ""

@@ -1,8 +1,12 @@
 """A column's distinct cells as tidy text, so that each spelling is parsed only once."""
 
 import datetime as dt
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
+from itertools import compress
 from numbers import Integral, Real
 
 import numpy as np
@@ -47,48 +51,77 @@ class Cells:
     """
 
     codes: Ints
-    texts: pd.Series
+    texts: list[str]
     typed: Mask
 
-    @property
+    @cached_property
     def absent(self) -> Mask:
         """Which texts are a spelling of missing."""
-        return self.texts.str.lower().isin(MISSING_WORDS).to_numpy(bool)
+        return np.array([text.lower() in MISSING_WORDS for text in self.texts], bool)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many rows hold each text."""
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
+    @cached_property
+    def _positions(self) -> dict[object, list[int]]:
+        positions: dict[object, list[int]] = {}
+        for position, text in enumerate(self.texts):
+            positions.setdefault(text, []).append(position)
+        return positions
+
+    def among(self, wanted: Iterable[object]) -> Mask:
+        """Return which texts are one of these."""
+        found = np.zeros(len(self.texts), bool)
+        found[[at for text in wanted for at in self._positions.get(text, ())]] = True
+        return found
+
+    def rows(self, chosen: Mask, *, empty: bool = False) -> Mask:
+        """Return which rows hold a chosen text; `empty` is the answer for those with nothing."""
+        return np.append(chosen, empty)[self.codes]
+
+    def equal(self, text: str) -> Mask:
+        """Return which rows hold this text. A row with nothing holds the empty text."""
+        return self.rows(np.array([it == text for it in self.texts], bool), empty=not text)
 
     def reading(self, values: Floats, doubt: str = "") -> Reading:
         """Spread one value for each text over the rows."""
-        failed = np.isnan(values) & ~self.absent
-        return Reading(np.append(values, np.nan)[self.codes], tuple(self.texts[failed]), doubt)
+        unread = tuple(compress(self.texts, np.isnan(values) & ~self.absent))
+        return Reading(np.append(values, np.nan)[self.codes], unread, doubt)
 
-    def head(self, n: int) -> "Cells":
-        """Return the first `n` texts as a column of their own, for a quick trial."""
-        texts = self.texts.iloc[:n]
+    def head(self, n: int | None = None) -> "Cells":
+        """Return the first `n` texts, or all, as a column of their own with a row for each."""
+        texts = self.texts[:n]
         return Cells(np.arange(len(texts)), texts, self.typed[:n])
+
+
+def of_texts(texts: Iterable[object]) -> Cells:
+    """Return a column with a row for each of these texts."""
+    listed = list(map(str, texts))
+    return Cells(np.arange(len(listed)), listed, np.zeros(len(listed), bool))
 
 
 def distinct(column: pd.Series) -> Cells:
     """Return the distinct cells of any column, without the spaces around them."""
     try:
-        codes, uniques = pd.factorize(column)
+        codes, uniques = column.array.factorize()
     except (TypeError, NotImplementedError):  # lists and dicts cannot be hashed
-        codes, uniques = pd.factorize(column.astype(object).map(str, na_action="ignore"))
+        codes, uniques = column.astype(object).map(str, na_action="ignore").array.factorize()
     if isinstance(uniques.dtype, pd.StringDtype):
-        texts, typed = pd.Series(uniques, dtype="str"), np.zeros(len(uniques), bool)
+        texts, typed = uniques.to_numpy(object).tolist(), np.zeros(len(uniques), bool)
     else:
         # An array of float32 keeps each cell's own shortest spelling, which a list would lose.
         items = uniques.to_numpy() if uniques.dtype.kind == "f" else list(uniques)
-        texts = pd.Series([spell(item) for item in items], dtype="str")
+        texts = [spell(item) for item in items]
         typed = np.array([not isinstance(item, str) for item in items], bool)
-    return Cells(np.asarray(codes, np.int64), tidy(texts), typed)
+    return Cells(np.asarray(codes, np.int64), list(map(tidy, texts)), typed)
 
 
-def tidy(texts: pd.Series) -> pd.Series:
-    """Strip padding, and give accents and line ends one spelling."""
-    texts = texts.str.strip(_PADDING)
-    if texts.str.contains(r"[^ -~]").any():
-        texts = texts.str.normalize("NFC").str.replace("\r\n", "\n", regex=False)
-        texts = texts.str.replace("\u00a0", " ", regex=False)
-    return texts
+def tidy(text: str) -> str:
+    """Strip padding, and give accents, spaces and line ends one spelling."""
+    text = text.strip(_PADDING).replace("\r\n", "\n")
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
 def spell(value: object) -> str:

@@ -53,20 +53,29 @@ def parse_dates(cells: Cells, dayfirst: bool | None = None) -> Reading:
     Without `dayfirst`, the order is the one that reads more cells. If both read them all, the
     day comes first after the custom of dotted dates, else the month, and there is a doubt.
     """
-    texts = cells.texts
+    return choose_order(cells, both_orders(cells), dayfirst)
+
+
+def both_orders(cells: Cells) -> dict[bool, Floats]:
+    """Return each distinct cell's moment, by whether the day comes first. NaN is no date."""
+    texts = pd.Series(cells.texts, dtype="str")
     is_iso = texts.str.fullmatch(_ISO).to_numpy(bool)
     stamps = pd.to_datetime(texts.where(is_iso), format="ISO8601", utc=True, errors="coerce")
     read = {order: from_stamps(stamps) for order in (False, True)}
-    rest = np.flatnonzero(~is_iso)
-    for at, text in zip(rest, texts.iloc[rest].tolist(), strict=True):
-        read[False][at], read[True][at] = _both_orders(text.lower())
+    for at in np.flatnonzero(~is_iso).tolist():
+        read[False][at], read[True][at] = _moments(cells.texts[at].lower())
+    return read
+
+
+def choose_order(cells: Cells, read: dict[bool, Floats], dayfirst: bool | None) -> Reading:
+    """Finish `parse_dates`, given the result of `both_orders`."""
     if dayfirst is not None:
         return cells.reading(read[dayfirst])
     failures = {order: np.isnan(values).sum() for order, values in read.items()}
     differ = np.flatnonzero(np.abs(read[True] - read[False]) > 0)
     if failures[True] != failures[False] or not len(differ):
         return cells.reading(read[bool(failures[True] < failures[False])])
-    example = texts.iloc[differ[0]]
+    example = cells.texts[differ[0]]
     dayfirst = "." in example[:3]
     doubt = (
         f"{example!r} was read with the {'day' if dayfirst else 'month'} first, as "
@@ -111,7 +120,7 @@ def from_text(text: str) -> float:
     return float((moment - _EPOCH) // dt.timedelta(microseconds=1))
 
 
-def _both_orders(text: str) -> tuple[float, float]:
+def _moments(text: str) -> tuple[float, float]:
     """Return the moment with the month first and with the day first; NaN where there is none."""
     clock = 0.0
     if time := _TIME.search(text):

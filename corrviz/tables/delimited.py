@@ -216,7 +216,7 @@ def _coded_columns(text: _Text, block: str) -> set[int]:
         return set()
     lines = block.split("\n")
     hits = np.flatnonzero(pc.match_substring_regex(pa.array(lines, pa.string()), has_code))
-    rows = [next(text.records([lines[hit]])).cells for hit in hits]
+    rows = [row.cells for row in text.records(lines[hit] for hit in hits.tolist())]
     columns = ("\n".join(column) for column in zip_longest(*rows, fillvalue=""))
     found = pc.match_substring_regex(pa.array(columns, pa.string()), has_code)
     return set(np.flatnonzero(found).tolist())

@@ -22,7 +22,7 @@ def parse_numbers(cells: Cells, decimal: str | None = None, *, prefer: str = "."
     Without `decimal`, the mark is the one that reads more cells. If both read them all, but
     differently (``1,234``), `prefer` decides and the reading carries a doubt.
     """
-    texts = cells.texts
+    texts = pd.Series(cells.texts, dtype="str")
     plain = _floats(texts)
     is_dressed = np.isnan(plain) & ~cells.absent
     if not is_dressed.any() and (decimal or prefer) == ".":
@@ -40,7 +40,7 @@ def parse_numbers(cells: Cells, decimal: str | None = None, *, prefer: str = "."
     if failures[other] == failures[prefer] and len(differ):
         at = differ[0]
         doubt = (
-            f"{texts.iloc[at]!r} was read as {read[prefer][at]:.15g}, but could be "
+            f"{cells.texts[at]!r} was read as {read[prefer][at]:.15g}, but could be "
             f"{read[other][at]:.15g}. If so, read the file with decimal={other!r}."
         )
     return cells.reading(read[prefer], doubt)
@@ -68,7 +68,8 @@ def vote_decimal(cells: Iterable[str], separator: str = ",") -> tuple[str, bool]
 
 def mixed_units(cells: Cells) -> list[str]:
     """Return a cell for each unit, if a column has several currencies or only some percentages."""
-    texts = cells.texts[~cells.absent & ~cells.typed & (cells.texts != "0")]
+    texts = pd.Series(cells.texts, dtype="str")
+    texts = texts[~cells.absent & ~cells.typed & (texts != "0")]
     if not texts.str.contains(f"%|{_CURRENCY}").any():
         return []
     units = texts.str.replace(r"[-+−()\d.,' ]", "", regex=True)

@@ -14,6 +14,13 @@ from corrviz.tables.trimming import name_columns, trim
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
+class _Shared(list[str]):
+    """A list that copies share. pandas deep-copies `attrs` each time a column is taken."""
+
+    def __deepcopy__(self, memo: object) -> "_Shared":
+        return self
+
+
 def read_table(
     source: Readable,
     *,
@@ -97,7 +104,7 @@ def read_table(
         "corrviz": {
             "decisions": grid.decisions,
             "doubts": grid.doubts,
-            "headers": grid.headers and [grid.headers[at] for at in grid.cells],
+            "headers": grid.headers and _Shared(grid.headers[at] for at in grid.cells),
             "sheets": grid.sheets,
         }
     }

@@ -8,16 +8,17 @@ import pandas as pd
 from corrviz.bits import Floats
 from corrviz.tables import values
 from corrviz.tables.cells import Cells, distinct, quote
-from corrviz.tables.dates import parse_dates, to_stamps
+from corrviz.tables.dates import both_orders, choose_order, to_stamps
 from corrviz.tables.layout import Grid
 from corrviz.tables.numerals import mixed_units
 
+Dated = tuple[Cells, dict[bool, Floats]]
 _MOST_COMPARED = 2000  # categories checked for near twins
 
 
 def settle(table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bool | None) -> None:
     """Convert the table's columns in place, and add to the grid's decisions and doubts."""
-    dated: dict[str, Cells] = {}
+    dated: dict[str, Dated] = {}
     for name, dtype in table.dtypes.items():
         if not (pd.api.types.is_object_dtype(dtype) or isinstance(dtype, pd.StringDtype)):
             continue
@@ -33,8 +34,8 @@ def settle(table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bo
             table[name] = _text(cells, cells.texts)
         elif (numbers := _numbers(name, cells, grid, decimal)) is not None:
             table[name] = whole_if_possible(numbers)
-        elif values.dates_in(cells) is not None:
-            dated[name] = cells
+        elif orders := _date_orders(cells):
+            dated[name] = cells, orders
         else:
             table[name] = _text(cells, cells.texts)
             grid.doubts += _text_doubts(name, cells, grid)
@@ -47,8 +48,8 @@ def whole_if_possible(numbers: Floats) -> np.ndarray:
     return numbers.astype(np.int64) if is_whole else numbers
 
 
-def _text(cells: Cells, texts: pd.Series) -> pd.api.extensions.ExtensionArray:
-    return texts.mask(texts == "").array.take(cells.codes, allow_fill=True)
+def _text(cells: Cells, texts: list[str]) -> pd.api.extensions.ExtensionArray:
+    return pd.array([text or None for text in texts], "str").take(cells.codes, allow_fill=True)
 
 
 def _yes_no(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
@@ -57,9 +58,9 @@ def _yes_no(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
     rows = cells.reading(truths).values
     words = values.commonest_words(cells)
     if {word.lower() for word in words.values()} - {"true", "false"}:
-        spelt = [None if np.isnan(t) else words.get(bool(t), f"{t:.0f}") for t in truths]
-        return _text(cells, pd.Series(spelt, dtype="str"))
-    if not cells.texts.str.lower().isin(["true", "false"]).any():
+        spelt = ["" if np.isnan(t) else words.get(bool(t), f"{t:.0f}") for t in truths]
+        return _text(cells, spelt)
+    if not {"true", "false"} & set(map(str.lower, cells.texts)):
         return whole_if_possible(rows)
     return pd.array(rows, "boolean") if np.isnan(rows).any() else rows == 1
 
@@ -80,26 +81,33 @@ def _numbers(name: str, cells: Cells, grid: Grid, decimal: str | None) -> Floats
     return reading.values
 
 
+def _date_orders(cells: Cells) -> dict[bool, Floats]:
+    """Return `both_orders` of the cells if one order reads them all, else nothing."""
+    read = both_orders(cells) if values.may_be_dates(cells) else {}
+    return read if _possible_orders(cells, read) else {}
+
+
+def _possible_orders(cells: Cells, read: dict[bool, Floats]) -> list[bool]:
+    return [order for order, moments in read.items() if not np.isnan(moments[~cells.absent]).any()]
+
+
 def _settle_dates(
-    table: pd.DataFrame, dated: dict[str, Cells], grid: Grid, dayfirst: bool | None
+    table: pd.DataFrame, dated: dict[str, Dated], grid: Grid, dayfirst: bool | None
 ) -> None:
     """Convert dates. A column that shows the order of day and month settles it for the others."""
-    orders = {
-        name: [order for order in (False, True) if not parse_dates(cells, order).unread]
-        for name, cells in dated.items()
-    }
+    orders = {name: _possible_orders(*both) for name, both in dated.items()}
     shown = {possible[0] for possible in orders.values() if len(possible) == 1}
     usual = dayfirst if dayfirst is not None or len(shown) != 1 else shown.pop()
-    for name, cells in dated.items():
+    for name, (cells, read) in dated.items():
         order = usual if len(orders[name]) == 2 else orders[name][0]
-        reading = parse_dates(cells, order)
+        reading = choose_order(cells, read, order)
         table[name] = to_stamps(reading.values)
         if reading.doubt:
             grid.doubts.append(f"Column {name!r}: {reading.doubt}")
         elif dayfirst is not None and order != dayfirst:
             grid.doubts.append(
                 f"Column {name!r} was read with the {'day' if order else 'month'} first despite "
-                f"dayfirst={dayfirst}, because of {quote(parse_dates(cells, dayfirst).unread, 1)}."
+                f"dayfirst={dayfirst}, because of {quote(cells.reading(read[dayfirst]).unread, 1)}."
             )
     if usual is not None and dated:
         grid.decisions["dayfirst"] = usual
@@ -107,7 +115,7 @@ def _settle_dates(
 
 def _text_doubts(name: str, cells: Cells, grid: Grid) -> list[str]:
     doubts = []
-    if kept := sorted(set(cells.texts[cells.texts.isin(grid.gaps)])):
+    if kept := sorted(set(cells.texts) & grid.gaps):
         doubts.append(
             f"Column {name!r} keeps {quote(kept)} as a category, though it means missing among the "
             "file's numbers. If it is missing here too, empty those cells."
@@ -115,7 +123,7 @@ def _text_doubts(name: str, cells: Cells, grid: Grid) -> list[str]:
     if len(cells.texts) > _MOST_COMPARED:
         return doubts
     seen: dict[str, str] = {}
-    for text in cells.texts.tolist():
+    for text in cells.texts:
         key = " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split())
         if len(key) > 2 and seen.setdefault(key, text) != text:
             doubts.append(

@@ -28,7 +28,7 @@ def trim(grid: Grid, unit: str) -> None:
     """Drop such rows and columns from the grid, and add a doubt for each row that had content."""
     _drop_rows(grid, _matching(grid.cells, [""] * grid.cells.shape[1]))
     if grid.headers is not None:
-        names = tidy(pd.Series(grid.headers, dtype="str")).tolist()
+        names = list(map(tidy, grid.headers))
         repeats = _matching(grid.cells, names)
         words = [(at, name) for at, name in enumerate(names) if name and not is_value(name)]
         # A name that is also found in other rows is a category, and the row is data.
@@ -54,8 +54,7 @@ def name_columns(grid: Grid) -> list[str]:
     """Return a tidy and distinct name for each column."""
     if grid.headers is None:
         return [f"column_{at + 1}" for at in grid.cells]
-    typed = tidy(pd.Series([grid.headers[at] for at in grid.cells], dtype="str"))
-    wanted = typed.str.replace(r"\s*[\r\n]\s*", " ", regex=True).tolist()
+    wanted = [re.sub(r"\s*[\r\n]\s*", " ", tidy(grid.headers[at])) for at in grid.cells]
     taken, uses, names, renamed = set(wanted), Counter[str](), [], []
     for at, header in enumerate(wanted):
         stem = name = header or f"column_{at + 1}"
@@ -76,8 +75,7 @@ def _equal(column: pd.Series, text: str) -> Mask:
     """Return which cells are this text, spaces aside. Missing cells are the empty text."""
     if column.dtype.kind in "biuf":
         return column.isna().to_numpy(bool) & (text == "")
-    cells = distinct(column)
-    return np.append(cells.texts == text, text == "")[cells.codes]
+    return distinct(column).equal(text)
 
 
 def _matching(cells: pd.DataFrame, texts: list[str]) -> np.ndarray:

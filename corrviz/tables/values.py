@@ -8,6 +8,7 @@ facts give the same bits.
 ('number', [1234.5, -7.0, nan])
 """
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.formula import Kind
-from corrviz.tables.cells import Cells, Reading, distinct
+from corrviz.tables.cells import MISSING_WORDS, Cells, Reading, distinct
 from corrviz.tables.dates import from_stamps, parse_dates
 from corrviz.tables.numerals import CODE, parse_numbers, widen
 
@@ -27,6 +28,7 @@ _PAIRS = [
     )
 ]
 TRUTHS = {word: float(truth) for pair in _PAIRS for truth, word in enumerate(pair)}
+_DIGIT = re.compile(r"\d|^.?(inf|infinity|∞)$")
 _TRIAL = 200  # distinct cells tried before a whole column is parsed
 
 
@@ -46,50 +48,60 @@ def kind_of(column: pd.Series) -> Kind:
         return "date"
     if is_numeric(column):
         return "boolean" if _is_binary(_as_array(column)) else "number"
-    cells = distinct(column)
+    return kind_of_cells(distinct(column))
+
+
+def kind_of_cells(cells: Cells) -> Kind:
+    """Do the work of `kind_of` for a column of text or of mixed objects."""
     if is_yes_no(cells):
         return "boolean"
     if cells.absent.all() or is_coded(cells):
         return "category"
     if (numbers := numbers_in(cells)) is not None:
         return "boolean" if _is_binary(numbers.values) else "number"
-    return "category" if dates_in(cells) is None else "date"
+    return "date" if may_be_dates(cells) and not parse_dates(cells).unread else "category"
 
 
 def read(column: pd.Series, kind: Kind) -> Reading:
     """Read a column as numbers, as dates (see `corrviz.tables.dates`), or as 1 and 0."""
-    if kind == "date":
-        if column.dtype.kind == "M":
-            return Reading(from_stamps(column))
-        return parse_dates(distinct(column))
-    if is_numeric(column) or column.dtype.kind == "b":
+    if kind == "date" and column.dtype.kind == "M":
+        return Reading(from_stamps(column))
+    if kind != "date" and column.dtype.kind in "biuf":
         values = _as_array(column)
         if kind == "number" or _is_binary(values):
             return Reading(widen(values))
-    cells = distinct(column)
+    return read_cells(distinct(column), kind)
+
+
+def read_cells(cells: Cells, kind: Kind) -> Reading:
+    """Do the work of `read` for a column whose dtype is not already the right one."""
+    if kind == "date":
+        return parse_dates(cells)
     if kind == "number":
         return parse_numbers(cells)
     truths = truths_of(cells)
     if np.isnan(truths[~cells.absent]).any():
-        numbers = parse_numbers(cells.head(len(truths))).values
+        numbers = parse_numbers(cells.head()).values
         truths = np.where((numbers == 0) | (numbers == 1), numbers, truths)
     return cells.reading(truths)
 
 
-def categories(column: pd.Series) -> Categories:
+def categories(column: pd.Series | Cells) -> Categories:
     """Read a column as categories. Only an empty cell is missing: ``NA`` is a category."""
-    cells = distinct(column)
-    codes, keys = pd.factorize(cells.texts.mask(cells.texts == ""))
-    return Categories(np.append(codes, -1)[cells.codes], keys.tolist())
+    cells = column if isinstance(column, Cells) else distinct(column)
+    keys: dict[str, int] = {}
+    codes = [keys.setdefault(text, len(keys)) if text else -1 for text in cells.texts]
+    return Categories(np.array([*codes, -1])[cells.codes], list(keys))
 
 
 def missing(column: pd.Series, kind: Kind | None = None) -> Mask:
     """Return which cells are missing, when the column is read as `kind` (default: its own)."""
-    if column.dtype.kind in "biufM":
+    if has_own_type(column):
         return column.isna().to_numpy(bool)
     cells = distinct(column)
-    is_text = (kind or kind_of(column)) == "category"
-    return np.append(cells.texts == "" if is_text else cells.absent, True)[cells.codes]
+    if (kind or kind_of_cells(cells)) == "category":
+        return cells.equal("")
+    return cells.rows(cells.absent, empty=True)
 
 
 def flags(column: pd.Series) -> Mask | None:
@@ -107,37 +119,42 @@ def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
 
 
+def has_own_type(column: pd.Series) -> bool:
+    """Return whether the dtype says what the cells are, so that no text needs parsing."""
+    return column.dtype.kind in "biufM"
+
+
 def is_coded(cells: Cells) -> bool:
     """Return whether some cell is a code such as ``007``, which a number would spoil."""
-    return bool(cells.texts.str.fullmatch(CODE).any())
+    return any(map(re.compile(CODE).fullmatch, cells.texts))
 
 
 def is_yes_no(cells: Cells) -> bool:
     """Return whether every cell is a spelling of yes, of no, or of missing."""
     if len(cells.texts) > _TRIAL:
         return False
-    words = set(cells.texts[~cells.absent].str.lower())
+    spelt = {text.lower() for text in cells.texts}
+    words = spelt - MISSING_WORDS
     if not words or not words <= TRUTHS.keys():
         return False
-    answers = {"none", "unknown", "nil"} & set(cells.texts.str.lower())
+    answers = {"none", "unknown", "nil"} & spelt
     if answers and not words <= {"0", "1", "0.0", "1.0", "true", "false"}:
         return False  # beside Yes and No, these are a third answer
     if len({TRUTHS[word] for word in words}) == 1:
         # Alone, F may be a sex, and NO beside NA a country.
-        return bool(words & {"yes", "true", "false"}) and set(cells.texts[cells.absent]) <= {""}
+        return bool(words & {"yes", "true", "false"}) and spelt - words <= {""}
     is_pair = any(words == set(pair) for pair in _PAIRS)
     return is_pair or bool(words & {"yes", "no", "true", "false"})  # but not T and N
 
 
 def truths_of(cells: Cells) -> Floats:
     """Return 1, 0 or NaN for each distinct cell."""
-    return np.array([TRUTHS.get(text.lower(), np.nan) for text in cells.texts.tolist()], float)
+    return np.array([TRUTHS.get(text.lower(), np.nan) for text in cells.texts], float)
 
 
 def commonest_words(cells: Cells) -> dict[bool, str]:
     """Return the commonest spelling of yes and of no, for each that is spelt as a word."""
-    counts = np.bincount(cells.codes + 1, minlength=len(cells.texts) + 1)[1:]
-    words = zip(counts, cells.texts.tolist(), truths_of(cells), cells.typed, strict=True)
+    words = zip(cells.counts, cells.texts, truths_of(cells), cells.typed, strict=True)
     return {
         bool(truth): text
         for _, text, truth, typed in sorted(words)
@@ -147,18 +164,23 @@ def commonest_words(cells: Cells) -> dict[bool, str]:
 
 def numbers_in(cells: Cells, decimal: str | None = None, *, prefer: str = ".") -> Reading | None:
     """Return the cells as numbers if all of them are, else None."""
-    if parse_numbers(cells.head(_TRIAL), decimal).unread:
+    if count_wordy(cells) or (
+        len(cells.texts) > _TRIAL and parse_numbers(cells.head(_TRIAL), decimal).unread
+    ):
         return None
     reading = parse_numbers(cells, decimal, prefer=prefer)
     return None if reading.unread else reading
 
 
-def dates_in(cells: Cells, dayfirst: bool | None = None) -> Reading | None:
-    """Return the cells as dates if all of them are, else None."""
-    if parse_dates(cells.head(_TRIAL), dayfirst).unread:
-        return None
-    reading = parse_dates(cells, dayfirst)
-    return None if reading.unread else reading
+def may_be_dates(cells: Cells) -> bool:
+    """Return whether the first cells are all dates: a quick trial before the whole column."""
+    return not count_wordy(cells) and not parse_dates(cells.head(_TRIAL)).unread
+
+
+def count_wordy(cells: Cells) -> int:
+    """Count the first cells that cannot be numbers or dates, which spares most text a parse."""
+    first = (text.lower() for text in cells.texts[:_TRIAL])
+    return sum(text not in MISSING_WORDS and not _DIGIT.search(text) for text in first)
 
 
 def _as_array(column: pd.Series) -> np.ndarray:
