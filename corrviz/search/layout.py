@@ -1,0 +1,162 @@
+"""Rows rearranged so that a weighted sum is a popcount per word.
+
+Weights become integers, so sums are exact, and ties do not depend on the order of addition. Rows
+are then sorted by weight and each word gets one weight. Where the rows of a word differ, the sum
+of their deviations is a margin that every bound allows for, and survivors are scored again from
+the rows' own weights.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from corrviz.bits import Floats, Ints
+from corrviz.search.task import Task
+from corrviz.search.vectors import WORDS, aligned, helper, kernel, lowest_bit, popcount
+
+# Sums stay below 2**51, so twice a sum is still exact as a float64.
+_SUM_BITS = 50
+
+
+class Weighting(NamedTuple):
+    """One integer per row, and its stand-in per word."""
+
+    rows: Ints  # (words * 64,), zero for padding
+    words: Ints  # (words,)
+    uneven: Ints  # (words,), 1 where the word's rows differ
+    margin: float  # no set of rows is misjudged by more
+    total: float
+
+
+class Layout(NamedTuple):
+    """Words are int64, since numba turns a mix of signed and unsigned into floats.
+
+    Words before `split` hold the rows of negative weight. Both parts fill whole vectors, and
+    padding bits are zero in `bits` and `valid`.
+    """
+
+    bits: Ints  # (conditions, words)
+    valid: Ints  # (words,)
+    split: int
+    weight: Weighting
+    mass: Weighting
+
+
+def to_integers(values: Floats) -> tuple[Ints, float]:
+    """Return small integers and the unit that they count; exact for multiples of one unit."""
+    size = float(np.abs(values).sum())
+    if size == 0:
+        return np.zeros(len(values), np.int64), 1.0
+    shift = _SUM_BITS - math.frexp(size)[1]
+    integers = np.rint(np.ldexp(values, shift)).astype(np.int64)
+    divisor = int(np.gcd.reduce(integers))
+    return integers // divisor, math.ldexp(divisor, -shift)
+
+
+def arrange(task: Task) -> tuple[Layout, float]:
+    """Return the layout of a task, and the unit of its weights."""
+    weights, unit = to_integers(np.asarray(task.weights, np.float64))
+    if task.mass is None:
+        mass = np.ones(len(weights), np.int64)
+    else:
+        mass = np.maximum(to_integers(np.asarray(task.mass, np.float64))[0], 1)
+    order = np.argsort(weights, kind="stable")
+    slots, split = _place(weights[order])
+    rows = np.full(_whole_vectors(int(slots[-1]) // 64 + 1) * 64, -1, np.int64)
+    rows[slots] = order
+    used = rows >= 0
+    layout = Layout(
+        bits=pick_rows(np.require(task.bits, np.uint64, ["C", "W"]).view(np.int64), rows),
+        valid=np.packbits(used, bitorder="little").view(np.int64),
+        split=min(split, len(rows) // 64),
+        weight=_weighting(weights[rows] * used, used),
+        mass=_weighting(mass[rows] * used, used),
+    )
+    return layout, unit
+
+
+def pick_rows(bits: Ints, rows: Ints) -> Ints:
+    """Repack `bits` with the given rows, a multiple of 64 of them; -1 gives a zero bit."""
+    picked = aligned(len(bits), len(rows) // 64)
+    _pick_rows(bits, rows, picked)
+    return picked
+
+
+def _whole_vectors(words: int) -> int:
+    return -(-words // WORDS) * WORDS
+
+
+def _place(weights: Ints) -> tuple[Ints, int]:
+    """Give sorted weights their bit positions: words as even as a little padding allows."""
+    slots = np.empty(len(weights), np.int64)
+    allowed = _whole_vectors(int(len(weights) / 64 * 1.1) + 2 * WORDS)
+    split = _fill_words(weights, 0, slots)
+    if slots[-1] >= allowed * 64:
+        too_fine, enough = -1, _SUM_BITS + 2
+        while enough - too_fine > 1:
+            middle = (too_fine + enough) // 2
+            _fill_words(weights, 2**middle, slots)
+            too_fine, enough = (middle, enough) if slots[-1] >= allowed * 64 else (too_fine, middle)
+        split = _fill_words(weights, 2**enough, slots)
+    return slots, split
+
+
+def _weighting(rows: Ints, used: np.ndarray) -> Weighting:
+    by_word, used = rows.reshape(-1, 64), used.reshape(-1, 64)
+    words = by_word.sum(axis=1) // np.maximum(used.sum(axis=1), 1)
+    deviation = (by_word - words[:, None]) * used
+    # Means are rounded down, so the deviations above them outweigh those below.
+    margin = np.maximum(deviation, 0).sum()
+    uneven = deviation.any(axis=1).astype(np.int64)
+    return Weighting(rows, words, uneven, float(margin), float(rows.sum()))
+
+
+@kernel
+def _fill_words(weights: Ints, spread: int, slots: Ints) -> int:
+    """Start a word where the weight leaves `spread` or changes sign; return the split."""
+    slot, split, first = 0, 0, weights[0]
+    for row in range(len(weights)):
+        weight = weights[row]
+        if first < 0 <= weight:
+            slot = -(-slot // (64 * WORDS)) * 64 * WORDS
+            split = slot // 64
+        elif weight - first > spread or first == 0 < weight:
+            slot = -(-slot // 64) * 64
+        if slot % 64 == 0:
+            first = weight
+        slots[row] = slot
+        slot += 1
+    return split if first >= 0 else slot + 64 * WORDS
+
+
+@kernel
+def _pick_rows(bits: Ints, rows: Ints, picked: Ints) -> None:
+    # Bits move four conditions at a time, which shares the work of finding the row.
+    last = len(bits) - 1
+    for a in range(0, len(bits), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        for word in range(picked.shape[1]):
+            from_a = from_b = from_c = from_d = 0
+            for bit in range(64):
+                row = rows[word * 64 + bit]
+                if row >= 0:
+                    source, shift = row >> 6, row & 63
+                    from_a |= (bits[a, source] >> shift & 1) << bit
+                    from_b |= (bits[b, source] >> shift & 1) << bit
+                    from_c |= (bits[c, source] >> shift & 1) << bit
+                    from_d |= (bits[d, source] >> shift & 1) << bit
+            picked[a, word], picked[b, word] = from_a, from_b
+            picked[c, word], picked[d, word] = from_c, from_d
+
+
+@helper
+def weigh_word(weighting: Weighting, word: int, rows: int) -> int:
+    """Return the exact sum over the set bits `rows` of one word."""
+    if not weighting.uneven[word]:
+        return popcount(rows) * weighting.words[word]
+    weight = 0
+    while rows:
+        weight += weighting.rows[word * 64 + lowest_bit(rows)]
+        rows &= rows - 1
+    return weight

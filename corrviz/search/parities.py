@@ -1,0 +1,169 @@
+"""Every XOR of one order: a running XOR of all but two conditions, then popcounts of the pairs.
+
+This module calls helpers in pool.py, whose edits numba's cache does not notice.
+"""
+
+import math
+
+import numpy as np
+
+from corrviz.bits import Ints
+from corrviz.search.layout import Layout
+from corrviz.search.pool import Pool, key_ceiling
+from corrviz.search.shard import FORMULA_COST, Shard
+from corrviz.search.task import Node
+from corrviz.search.vectors import (
+    WORDS,
+    aligned,
+    helper,
+    kernel,
+    load,
+    popcount,
+    splat,
+    store,
+    total,
+)
+
+
+def enumeration_cost(layout: Layout, order: int) -> int:
+    """Return the operations that scoring every XOR of this order takes."""
+    return math.comb(len(layout.bits), order) * (len(layout.valid) + FORMULA_COST)
+
+
+def parity_sign(pool: Pool) -> int:
+    """Return the sign that an XOR's value needs, or 0 for either: one NOT flips it."""
+    return 0 if pool.negation else pool.sign
+
+
+class ParityShard(Shard):
+    """One lane of the XORs of one order, 2 or more."""
+
+    def __init__(self, order: int, lane: int, lanes: int, n_conditions: int) -> None:
+        self.lane, self.lanes, self.n_conditions = lane, lanes, n_conditions
+        # The prefix, the first of the next four conditions, and how many turns have been dealt.
+        self.cursor = np.array([*range(order - 1), 0], np.int64)
+
+    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+        order = len(self.cursor)
+        batch = np.empty((pool.batch_size + 4 * len(layout.bits), order), np.int64)
+        count, scored, self.done = _enumerate(
+            layout,
+            pool.rules.phi,
+            parity_sign(pool),
+            pool.bar[order],
+            self.cursor,
+            (self.lane, self.lanes),
+            quota // (len(layout.valid) + FORMULA_COST) + 1,
+            aligned(4, len(layout.valid)),
+            np.empty((2, 8), np.int64),
+            batch,
+        )
+        self.nodes += scored
+        work = scored * (len(layout.valid) + FORMULA_COST) * (1 + pool.rules.phi)
+        return work + pool.offer(layout, batch[:count], xor=True)
+
+    def tree(self, pool: Pool) -> list[Node]:
+        nodes = [Node(-1, "xor", -1, "", "expanded", math.nan)]
+        parent, first = 0, 0
+        for current in np.minimum(self.cursor[:-1], self.n_conditions - 1).tolist():
+            shown = range(max(first, current - 60), min(current + 60, self.n_conditions))
+            here = len(nodes) + current - shown.start
+            nodes += [
+                Node(parent, "xor", c, "with", "expanded" if c <= current else "waiting", math.nan)
+                for c in shown
+            ]
+            rest = [
+                Node(parent, "xor", -1, "", "expanded", math.nan, shown.start - first),
+                Node(parent, "xor", -1, "", "waiting", math.nan, self.n_conditions - shown.stop),
+            ]
+            nodes += [node for node in rest if node.size > 0]
+            parent, first = here, min(current + 1, self.n_conditions - 1)
+        return nodes
+
+
+@helper
+def _tile(four: Ints, bits: Ints, left: int, right: int, weights: Ints, sums: Ints) -> None:
+    """Weigh four prefixes XOR two conditions: seven loads serve eight formulas."""
+    n = bits.shape[1]
+    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(bits, 0)
+    for word in range(0, n, WORDS):
+        x, y, w = load(bits, left * n + word), load(bits, right * n + word), load(weights, word)
+        a, b = load(four, word), load(four, n + word)
+        c, d = load(four, 2 * n + word), load(four, 3 * n + word)
+        a0, a1 = a0 + popcount(a ^ x) * w, a1 + popcount(a ^ y) * w
+        b0, b1 = b0 + popcount(b ^ x) * w, b1 + popcount(b ^ y) * w
+        c0, c1 = c0 + popcount(c ^ x) * w, c1 + popcount(c ^ y) * w
+        d0, d1 = d0 + popcount(d ^ x) * w, d1 + popcount(d ^ y) * w
+    sums[0], sums[1], sums[2], sums[3] = total(a0), total(a1), total(b0), total(b1)
+    sums[4], sums[5], sums[6], sums[7] = total(c0), total(c1), total(d0), total(d1)
+
+
+@helper
+def _advance(cursor: Ints, n_conditions: int) -> bool:
+    """Move to the next prefix; False after the last."""
+    length = len(cursor) - 2
+    for position in range(length - 1, -1, -1):
+        if cursor[position] < n_conditions - 2 - (length - position):
+            cursor[position] += 1
+            for later in range(position + 1, length + 1):
+                cursor[later] = cursor[later - 1] + 1
+            return True
+    return False
+
+
+@kernel
+def _enumerate(
+    layout: Layout,
+    phi: bool,
+    sign: int,
+    bar: float,
+    cursor: Ints,
+    share: tuple[int, int],
+    quota: int,
+    four: Ints,
+    sums: Ints,
+    batch: Ints,
+) -> tuple[int, int, bool]:
+    """Score about `quota` formulas; return the batch's size, the number scored, and done."""
+    bits, (lane, lanes), length = layout.bits, share, len(cursor) - 2
+    n, n_words = bits.shape
+    margin, count, scored = 2 * layout.weight.margin, 0, 0
+    while scored < quota and count + 4 * n <= len(batch):
+        first = cursor[length]
+        # Lanes take turns: by prefix, or for pairs, which have none, by block of four.
+        mine = cursor[-1] % lanes == lane
+        if first >= n - 1 or (length and not mine):
+            cursor[-1] += 1
+            if not _advance(cursor, n):
+                return count, scored, True
+            continue
+        cursor[length] += 4
+        cursor[-1] += length == 0
+        if not mine:
+            continue
+        for word in range(0, n_words, WORDS):
+            prefix = splat(bits, 0)
+            for position in range(length):
+                prefix = prefix ^ load(bits, cursor[position] * n_words + word)
+            for row in range(4):
+                rows = prefix ^ load(bits, min(first + row, n - 1) * n_words + word)
+                store(four, row * n_words + word, rows)
+        for row in range(4):
+            scored += max(n - 1 - first - row, 0)
+        for last in range(first + 1, n, 2):
+            for kind in range(1 + phi):
+                weights = layout.mass.words if kind else layout.weight.words
+                _tile(four, bits, last, min(last + 1, n - 1), weights, sums[kind])
+            for cell in range(8):
+                value = 2.0 * sums[0, cell] - layout.weight.total
+                key = (sign * value if sign else abs(value)) + margin
+                if phi:
+                    imbalance = abs(2.0 * sums[1, cell] - layout.mass.total)
+                    key = key_ceiling(layout, key, imbalance + 2 * layout.mass.margin)
+                if key >= bar and first + (cell >> 1) < last + (cell & 1) < n:
+                    for position in range(length):
+                        batch[count, position] = 2 * cursor[position]
+                    batch[count, length] = 2 * (first + (cell >> 1))
+                    batch[count, length + 1] = 2 * (last + (cell & 1))
+                    count += 1
+    return count, scored, False

@@ -1,0 +1,83 @@
+"""The tuned engine: find good formulas by heuristics, then prove as much as the budget allows."""
+
+import math
+from contextlib import closing
+
+import numpy as np
+
+from corrviz.formula import FormulaType
+from corrviz.search.provers import Prover, make_provers
+from corrviz.search.run import Run
+from corrviz.search.task import Outcome, Task, Watcher
+
+
+def search(
+    task: Task,
+    *,
+    budget: float | None,
+    n_jobs: int = 1,
+    seed: int = 0,
+    watch: Watcher | None = None,
+) -> Outcome:
+    """Search within `budget` operations, or until proven. The answer does not depend on `n_jobs`.
+
+    Single conditions are always scored, whatever the budget.
+    """
+    with closing(Run(task, budget, n_jobs, seed, watch)) as run:
+        _score_singles(run)
+        provers = make_provers(run)
+        if watch:
+            sizes = [prover.count(run.pool.max_order) for prover in provers]
+            run.outlook = lambda: _outlook(provers, sizes)
+            run.report("Scoring single conditions")
+        for prover in provers:
+            if not prover.complete:
+                prover.explore()
+        while run.left and (waiting := [prover for prover in provers if not prover.complete]):
+            cheapest = min(waiting, key=lambda prover: prover.next_cost())
+            # Half an order can still turn up a better top formula, but not the best of its order.
+            if task.keep == "by_order" and cheapest.next_cost() > run.left:
+                break
+            cheapest.advance()
+        run.report("Done", force=True)
+        return _outcome(run, provers)
+
+
+def _score_singles(run: Run) -> None:
+    n = len(run.layout.bits)
+    singles = np.append(2 * np.arange(n), -1)[:, None]  # the last row is the constant
+    run.work += run.pool.offer(run.layout, singles, xor=False)
+    run.nodes += n + 1
+
+
+def _outlook(provers: list[Prover], sizes: list[int]) -> tuple[float, float]:
+    """Return the bound on what is not ruled out, and the share that is."""
+    bound, open_share = 0.0, 0.0
+    for prover, size in zip(provers, sizes, strict=True):
+        if not prover.complete:
+            longer = 1 - prover.count(prover.order) / size
+            # The prover's own figure is a share of all orders, so it needs them all allowed.
+            unlimited = prover.run.pool.max_order == len(prover.run.layout.bits)
+            bound = max(bound, prover.bound)
+            open_share += size / sum(sizes) * min(longer, prover.open_share if unlimited else 1)
+    return bound, max(1 - open_share, 0.0)
+
+
+def _outcome(run: Run, provers: list[Prover]) -> Outcome:
+    waiting = [prover for prover in provers if not prover.complete]
+    orders: dict[FormulaType, int] = {}
+    for prover in waiting:
+        for type in prover.types:
+            orders[type] = min(orders.get(type, prover.order), prover.order)
+    # An unsearched formula is longer than a proven order, so it loses a tie with one that short.
+    bound = max((prover.bound for prover in waiting), default=-math.inf)
+    safe = (-bound, min(orders.values(), default=0))
+    return Outcome(
+        subsets=run.subsets(),
+        exact=not waiting,
+        proven=sum((entry.minus_key, entry.order) <= safe for entry in run.pool.entries),
+        nodes=run.nodes,
+        work=run.work,
+        stopped=None if not waiting else "caller" if run.stopped else "budget",
+        proven_orders=orders,
+    )

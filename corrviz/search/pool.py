@@ -1,0 +1,235 @@
+"""The best formulas so far, and the bar that another must reach to join them.
+
+Every method is only a filter: it proposes formulas that might reach the bar. Exact scores, the
+rules of ``"distinct"``, the spelling of NOTs and the breaking of ties are all settled here.
+
+A *literal* is ``2 * condition + negated``. A *batch* has a row of literals per formula, padded
+with -1. ORs travel as the AND of the opposite literals (De Morgan). A *key* is what is ranked: the
+absolute value, over ``sqrt(mass true * mass false)`` for phi.
+"""
+
+import math
+from copy import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from corrviz.bits import Floats, Ints
+from corrviz.formula import FormulaType
+from corrviz.search.layout import Layout, weigh_word
+from corrviz.search.task import Task
+from corrviz.search.vectors import helper, kernel
+
+_PER_ORDER = 3  # formulas kept of each order under "by_order", for XOR and for the rest
+_RESCORE_COST = 600  # operations per formula, besides its words
+
+
+class Rules(NamedTuple):
+    """The part of a task that kernels need."""
+
+    phi: bool
+    min_mass: float
+    distinct: bool
+    directed: bool
+
+
+class Entry(NamedTuple):
+    """A spelt formula. Entries sort into rank order, so the fields are the rule for ties."""
+
+    minus_key: float
+    order: int
+    is_xor: bool
+    nots: int
+    negative: bool
+    literals: tuple[int, ...]
+    type: FormulaType
+    rows: tuple[int, int]  # 128-bit hash of the rows selected, the same for their complement
+
+
+class Pool:
+    """Ranked entries. Merging pools gives the same result in any order."""
+
+    def __init__(self, task: Task, layout: Layout) -> None:
+        self.types, self.negation, self.keep = task.types, task.negation, task.keep
+        self.top = task.top
+        self.max_order = min(task.max_order or len(task.bits), len(task.bits))
+        self.sign = {"both": 0, "positive": 1, "negative": -1}[task.direction]
+        self.rules = Rules(
+            phi=bool(task.phi),
+            # A support of exactly the share asked for passes, however the product rounds.
+            min_mass=float(task.min_support * layout.mass.total * (1 - 1e-12)),
+            distinct=task.keep != "all",
+            directed=self.sign != 0,
+        )
+        self.entries: list[Entry] = []
+        self.bar = self._bar()
+
+    @property
+    def batch_size(self) -> int:
+        """How many proposals a kernel gathers before the bar is raised."""
+        return 64 + 2 * self.top
+
+    def fork(self) -> "Pool":
+        """Return a pool that can grow apart from this one; `merge` never works in place."""
+        return copy(self)
+
+    def offer(self, layout: Layout, batch: Ints, *, xor: bool) -> int:
+        """Score a batch exactly and keep what ranks; return the operations spent."""
+        if not len(batch):
+            return 0
+        keys, hashes = np.empty(len(batch)), np.empty((len(batch), 2), np.int64)
+        scratch = np.empty((2, len(layout.valid)), np.int64)
+        # "by_order" also keeps formulas below the bar, and those that a part of them beats.
+        ranked = self.keep != "by_order"
+        bar = self.bar if ranked else np.zeros_like(self.bar)
+        words = _score(layout, self.rules, batch, xor, ranked, bar, scratch, keys, hashes)
+        kept = np.flatnonzero(~np.isnan(keys))
+        if len(kept):
+            columns = (batch[kept].tolist(), keys[kept].tolist(), hashes[kept].tolist())
+            spelt = (self._spell(*row, xor) for row in zip(*columns, strict=True))
+            self.merge([entry for entry in spelt if entry])
+        return words + _RESCORE_COST * len(batch)
+
+    def merge(self, entries: list[Entry]) -> None:
+        """Add entries, dropping repeats and whatever no longer ranks."""
+        best: dict[object, Entry] = {}
+        for entry in sorted(self.entries + entries):
+            best.setdefault(entry.rows if self.rules.distinct else entry, entry)
+        if self.keep == "by_order":
+            groups: dict[tuple[int, bool], list[Entry]] = {}
+            for entry in best.values():
+                groups.setdefault((entry.order, entry.is_xor), []).append(entry)
+            self.entries = sorted(e for group in groups.values() for e in group[:_PER_ORDER])
+        else:
+            self.entries = list(best.values())[: self.top]
+        self.bar = self._bar()
+
+    def _bar(self) -> Floats:
+        """Return, for each order, the least key that can still rank. It never falls with order."""
+        bar = np.full(self.max_order + 2, math.ulp(0) if self.sign else 0.0)
+        full = len(self.entries) == self.top
+        rivals = self.entries if self.keep == "by_order" else self.entries[-1:] * full
+        for rival in reversed(rivals):
+            # A longer formula loses a tie.
+            bar[rival.order] = max(bar[rival.order], -rival.minus_key)
+            bar[rival.order + 1 :] = math.nextafter(-rival.minus_key, math.inf)
+            if self.keep != "by_order":
+                bar[: rival.order] = -rival.minus_key
+        bar[-1] = math.inf
+        return bar
+
+    def _spell(self, row: list[int], key: float, rows: list[int], xor: bool) -> Entry | None:
+        """Choose between a formula and its complement: fewest NOTs, then a positive value."""
+        literals = tuple(sorted(row)[row.count(-1) :])
+        order = len(literals)
+        spellings: list[tuple[FormulaType, tuple[int, ...], float]]
+        if order == 0:
+            spellings = [(self.types[0], (), key if self.types[0] == "and" else -key)]
+        elif xor or order == 1:
+            type = "xor" if order > 1 else self.types[0]
+            spellings = [(type, literals, key)]
+            if self.negation:
+                spellings.append((type, (*literals[:-1], literals[-1] ^ 1), -key))
+        else:
+            spellings = [("and", literals, key), ("or", tuple(x ^ 1 for x in literals), -key)]
+        best = None
+        for type, literals, value in spellings:
+            nots = sum([x & 1 for x in literals]) if self.negation or not xor else 0
+            allowed = type in self.types and (self.negation or not nots)
+            if allowed and (not self.sign or value * self.sign > 0):
+                is_xor = xor and order > 1
+                entry = Entry(
+                    -abs(key), order, is_xor, nots, value < 0, literals, type, (rows[0], rows[1])
+                )
+                best = min(best or entry, entry)
+        return best
+
+
+@helper
+def signed_key(layout: Layout, phi: bool, weight: float, mass: float) -> float:
+    """Return the key, with the sign of the value, of a formula true on this weight and mass."""
+    value = 2.0 * weight - layout.weight.total
+    if not phi:
+        return value
+    spread = mass * (layout.mass.total - mass)
+    return value / math.sqrt(spread) if spread > 0 else 0.0
+
+
+@helper
+def key_ceiling(layout: Layout, size: float, imbalance: float) -> float:
+    """Bound phi's key from bounds on the absolute value and on |mass true - mass false|."""
+    spread = (layout.mass.total - imbalance) * (layout.mass.total + imbalance) / 4
+    return size / math.sqrt(spread) * (1 + 1e-9) if spread > 0 else math.inf
+
+
+@helper
+def _mix(state: int, word: int, multiplier: int) -> int:
+    state = (state ^ word) * multiplier
+    state ^= state >> 32 & 0xFFFFFFFF
+    return state * multiplier ^ state >> 29 & 0x7FFFFFFFF
+
+
+@kernel
+def _score(
+    layout: Layout,
+    rules: Rules,
+    batch: Ints,
+    xor: bool,
+    ranked: bool,
+    bar: Floats,
+    scratch: Ints,
+    keys: Floats,
+    hashes: Ints,
+) -> int:
+    """Fill in each formula's signed key, or NaN if it cannot rank; return the operations spent."""
+    bits, valid, n_words = layout.bits, layout.valid, len(layout.valid)
+    true, near = scratch[0], scratch[1]  # near: rows on which at most one literal is false
+    most_mass, work = layout.mass.total - rules.min_mass, 0
+    exact_cost = n_words * (200 if layout.weight.margin else 6)
+    for index in range(len(batch)):
+        keys[index] = np.nan
+        for word in range(n_words):
+            true[word], near[word] = 0 if xor else valid[word], valid[word]
+        order = 0
+        while order < batch.shape[1] and batch[index, order] >= 0:
+            condition, flip = batch[index, order] >> 1, -(batch[index, order] & 1)
+            for word in range(n_words):
+                rows = bits[condition, word] ^ flip
+                near[word] = true[word] | near[word] & rows
+                true[word] = true[word] ^ rows if xor else true[word] & rows
+            order += 1
+        weight = mass = 0
+        for word in range(n_words):
+            weight += weigh_word(layout.weight, word, true[word])
+            mass += weigh_word(layout.mass, word, true[word])
+        work += exact_cost + 2 * order * n_words
+        key = signed_key(layout, rules.phi, weight, mass)
+        if abs(key) < bar[min(order, len(bar) - 1)] or not rules.min_mass <= mass <= most_mass:
+            continue
+        if rules.distinct and (mass == 0 or mass == layout.mass.total):
+            continue
+        beaten = False
+        for dropped in range(order if rules.distinct and ranked and not xor and order > 1 else 0):
+            condition, flip = batch[index, dropped] >> 1, -(batch[index, dropped] & 1)
+            wider_weight, wider_mass = weight, mass
+            for word in range(n_words):
+                gained = near[word] & ~(bits[condition, word] ^ flip)
+                wider_weight += weigh_word(layout.weight, word, gained)
+                wider_mass += weigh_word(layout.mass, word, gained)
+            work += exact_cost
+            rival = signed_key(layout, rules.phi, wider_weight, wider_mass)
+            rival = rival * math.copysign(1.0, key) if rules.directed else abs(rival)
+            if rival >= abs(key) and wider_mass <= most_mass:
+                beaten = True
+                break
+        if beaten:
+            continue
+        keys[index] = key
+        first = second = 0
+        flip = -(true[0] & 1)  # bit 0 of word 0 is always a row
+        for word in range(n_words if rules.distinct else 0):
+            rows = (true[word] ^ flip) & valid[word]
+            first = _mix(first + 1, rows, 0x2545F4914F6CDD1D)
+            second = _mix(second + 1, rows, 0x5851F42D4C957F2D)
+        hashes[index, 0], hashes[index, 1] = first, second
+    return work

@@ -1,0 +1,34 @@
+"""Compile the tuned engine ahead of need."""
+
+from contextlib import closing
+
+import numpy as np
+
+from corrviz.bits import pack
+from corrviz.search import codes, hunts
+from corrviz.search.cancelling import CancellingShard
+from corrviz.search.planner import search
+from corrviz.search.run import Run
+from corrviz.search.shard import Shard
+from corrviz.search.task import Task
+from corrviz.search.walsh import walsh_shards
+
+
+def warm_up() -> None:
+    """Compile every kernel, or load it from numba's cache, by running it on a tiny table."""
+    random = np.random.default_rng(0)
+    task = Task(pack(random.random((8, 64)) < 0.5), random.normal(size=64))
+    search(task, budget=None)
+    with closing(Run(task, None, 1, 0, None)) as run:
+        basis = codes.find_basis(run.layout)
+        rows, slots = (
+            codes.encode_rows(run.layout, basis.conditions),
+            hunts.weighted_slots(run.layout),
+        )
+        shards: list[Shard] = [
+            *walsh_shards(basis, rows, 2, 1),
+            CancellingShard(basis, rows, 2),
+            hunts.DecodingShard(slots, (0,)),
+            hunts.MeetingShard(slots, (0,)),
+        ]
+        run.finish(shards, "Compiling", 1)

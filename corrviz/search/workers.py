@@ -1,0 +1,132 @@
+"""Where independent pieces of work run: on threads, or on Dask under joblib's Dask backend."""
+
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any, Generic, TypeVar
+
+from corrviz.errors import CorrvizError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 5
+_WORKER_SECONDS = 30
+_RESENDS = 3
+
+
+class Workers(Generic[Item, Result]):
+    """Calls one function on many items. The function, with its data, is sent to a cluster once.
+
+    Threads come from a pool of our own, since `joblib.Parallel` polls for results every 10 ms,
+    which is longer than many whole searches.
+    """
+
+    def __init__(self, function: Callable[[Item], Result], n_jobs: int) -> None:
+        self._function, self._n_jobs = function, n_jobs
+        self._client = _active_client()
+        self._sent: Any = None
+        self._threads: ThreadPoolExecutor | None = None
+
+    def map(self, items: Iterable[Item]) -> Generator[Result, None, None]:
+        """Yield results in the order of `items`. Closing the generator drops those not begun."""
+        items = list(items)
+        if len(items) > 1 and self._client:
+            yield from self._on_cluster(items)
+        elif len(items) > 1 and self._n_jobs != 1:
+            self._threads = self._threads or ThreadPoolExecutor(_count_threads(self._n_jobs))
+            yield from self._threads.map(self._function, items)
+        else:
+            yield from map(self._function, items)
+
+    def close(self) -> None:
+        """Wait for the calls under way, and free the threads."""
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
+
+    def _on_cluster(self, items: list[Item]) -> Iterator[Result]:
+        client, finished = self._client, 0
+        for _ in range(_RESENDS):
+            if self._sent is None:
+                try:
+                    client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+                except TimeoutError:
+                    raise CorrvizError(
+                        "The Dask scheduler has no workers. Start one with `dask worker ADDRESS`."
+                    ) from None
+                [self._sent] = client.scatter([_Opaque(self._function)], broadcast=True, hash=False)
+            futures = [
+                client.submit(_call_remotely, self._sent, _Opaque(item), pure=False)
+                for item in items[finished:]
+            ]
+            try:
+                for future in futures:
+                    yield future.result()
+                    finished += 1
+                return
+            except CancelledError:  # every worker that held the function has gone
+                self._sent = None
+        raise CorrvizError("The Dask cluster keeps losing its workers. Check their logs.")
+
+
+class _Opaque:
+    """Keeps Dask from walking into a value and rebuilding its tuples."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _call_remotely(function: _Opaque, item: _Opaque) -> Any:
+    # Dask may run a task twice, and the function may change its item.
+    return function.value(deepcopy(item.value))
+
+
+def _count_threads(n_jobs: int) -> int:
+    if n_jobs > 0:
+        return n_jobs
+    from joblib import cpu_count  # knows of affinity and container limits
+
+    return max(cpu_count() + 1 + n_jobs, 1)
+
+
+def _active_client() -> Any:
+    if "distributed" not in sys.modules:
+        return None
+    from joblib.parallel import get_active_backend
+
+    return getattr(get_active_backend()[0], "client", None)
+
+
+def run_each(
+    function: Callable[[Item], Result], items: Iterable[Item], *, n_jobs: int
+) -> Generator[Result, None, None]:
+    """Yield ``function(item)`` for each item, in order, computing them side by side."""
+    workers = Workers(function, n_jobs)
+    try:
+        yield from workers.map(items)
+    finally:
+        workers.close()
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[None]:
+    """Send the shards, shuffles and folds of the calls inside to the Dask scheduler there."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise CorrvizError(
+            "A scheduler needs Dask. Install corrviz with its extra: pip install '.[dask]'."
+        ) from None
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise CorrvizError(
+            f"No Dask scheduler answers at {address} ({error}). "
+            "Check the address, or start one with `dask scheduler`."
+        ) from None
+    with client, parallel_config(backend="dask"):
+        yield

@@ -1,0 +1,169 @@
+"""The tuned engine, and each of its exact methods alone, against brute force."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from corrviz.bits import pack
+from corrviz.search import codes, provers, search
+from corrviz.search.cancelling import CancellingShard
+from corrviz.search.planner import _score_singles
+from corrviz.search.run import Run
+from corrviz.search.task import Task
+from corrviz.search.walsh import walsh_shards
+from tests.search.brute_force import BruteForce, truth_of
+
+TYPE_SETS = [
+    ("or",),
+    ("and",),
+    ("xor",),
+    ("and", "or"),
+    ("xor", "and"),
+    ("or", "xor"),
+    ("or", "and", "xor"),
+]
+
+
+def random_case(seed, *, n_columns=None, **fixed):
+    """A small task with ties, copied columns, and duplicate and contradictory rows."""
+    random = np.random.default_rng(seed)
+
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    n_rows, n = pick(1, 5, 20, 63, 64, 65, 130, 700, 2000), n_columns or pick(1, 3, 5, 6, 6)
+    columns = random.random((n, n_rows)) < random.uniform(0.1, 0.9, (n, 1))
+    if n > 3 and pick(True, False):
+        columns[-1] = pick(
+            columns[0], ~columns[0], columns[0] ^ columns[1], columns[1] & columns[2]
+        )
+    signal = truth_of(columns, pick("and", "or", "xor"), range(min(n, 3)), [False] * min(n, 3))
+    labels = np.where(signal ^ (random.random(n_rows) < pick(0, 0.1, 0.5)), 1, -1)
+    target = labels * pick(
+        1,
+        1,
+        random.integers(0, 3, n_rows),
+        random.integers(1, 10**5, n_rows),
+        (random.lognormal(4, 2, n_rows)).astype(int),
+    )
+    mass = pick(np.ones(n_rows, int), random.integers(1, 40, n_rows))
+    options = {
+        "types": pick(*TYPE_SETS),
+        "top": pick(1, 3, 10, 200),
+        "max_order": pick(None, None, 1, 2, 3),
+        "direction": pick("both", "both", "positive", "negative"),
+        "negation": pick(True, False),
+        "keep": pick("all", "distinct"),
+        "phi": pick(False, False, True),
+        "min_support": pick(0, 0, 0.2),
+    } | fixed
+    centred = options["phi"] or pick(True, False)
+    weights = mass * (target * mass.sum() - target @ mass if centred else target)
+    if np.abs(weights).sum() >= 2**49:  # keep the sums exact, so that ties are too
+        weights = mass * (labels * mass.sum() - labels @ mass)
+    task = Task(pack(columns), weights / 8, mass=mass / 4, **options)
+    twin = BruteForce(
+        columns,
+        weights,
+        mass,
+        **{name: options[name] for name in ("phi", "min_support", "direction")},
+    )
+    return task, twin
+
+
+def expected_ranking(task, twin):
+    return twin.ranking(
+        types=task.types,
+        max_order=task.max_order,
+        negation=task.negation,
+        distinct=task.keep != "all",
+    )
+
+
+def check(task, twin, subsets):
+    truths = [truth_of(twin.columns, *subset[:3]) for subset in subsets]
+    got = [(-twin.key(t), len(s.members)) for t, s in zip(truths, subsets, strict=True)]
+    expected = expected_ranking(task, twin)[: task.top]
+    if task.phi:  # a square root can split a tie, so only the keys must agree
+        assert sorted(key for key, _ in got) == [key for key, _ in expected]
+    else:
+        assert got == expected
+    assert len({subset[:3] for subset in subsets}) == len(subsets)
+    for subset, truth in zip(subsets, truths, strict=True):
+        assert subset.type in task.types
+        assert task.negation or not any(subset.negated)
+        assert len(set(subset.members)) == len(subset.members)
+        if not task.phi:
+            assert subset.value == twin.value(truth) / 8
+        elif twin.value(truth):
+            spread = np.cov(truth, twin.weights / twin.mass, aweights=twin.mass)
+            assert subset.value == pytest.approx(spread[0, 1] / np.sqrt(np.diag(spread).prod()))
+
+
+@pytest.mark.parametrize("block", range(8))
+def test_the_planner_returns_the_brute_force_ranking(block):
+    for seed in range(60 * block, 60 * block + 60):
+        task, twin = random_case(seed)
+        outcome = search(task, budget=None)
+        assert outcome.exact and outcome.proven == len(outcome.subsets), seed
+        check(task, twin, outcome.subsets)
+
+
+@pytest.mark.parametrize("block", range(3))
+def test_lanes_and_single_order_passes_lose_nothing(block, monkeypatch):
+    monkeypatch.setattr(provers, "lanes_for", lambda cost: 3)
+    monkeypatch.setattr(provers, "_LEAP", 0)
+    monkeypatch.setattr(provers.ConjunctionProver, "explore", lambda self: None)
+    monkeypatch.setattr("corrviz.search.run._FIRST_QUOTA", 1)
+    for seed in range(1000 + 50 * block, 1050 + 50 * block):
+        task, twin = random_case(seed, n_columns=6)
+        check(task, twin, search(task, budget=None).subsets)
+
+
+@pytest.mark.parametrize("method", ["walsh", "cancelling"])
+def test_whole_spectrum_methods_return_the_brute_force_ranking(method):
+    for seed in range(120):
+        fixed = {"phi": False} if method == "cancelling" else {}
+        n = 11 if seed % 20 == 0 else 3 + seed % 5
+        task, twin = random_case(seed, n_columns=n, types=("xor",), negation=n == 4, **fixed)
+        with closing(Run(task, None, 1, 0, None)) as run:
+            _score_singles(run)
+            basis = codes.find_basis(run.layout)
+            rows = codes.encode_rows(run.layout, basis.conditions)
+            walsh = method == "walsh"
+            shards = walsh_shards(basis, rows, 2, 3) if walsh else [CancellingShard(basis, rows, 2)]
+            assert run.finish(shards, "")
+            check(task, twin, run.subsets())
+
+
+def test_by_order_holds_the_best_formula_up_to_each_order():
+    for seed in range(2000, 2100):
+        task, twin = random_case(seed, keep="by_order", min_support=0)
+        outcome = search(task, budget=None)
+        got = [
+            (-twin.key(truth_of(twin.columns, *subset[:3])), len(subset.members))
+            for subset in outcome.subsets
+        ]
+        expected = expected_ranking(task, twin)
+        for order in range(1, 7):
+            best = [
+                min((k for k, d in pairs if d <= order), default=0) for pairs in (got, expected)
+            ]
+            assert best[0] <= best[1], seed
+
+
+def test_what_a_short_budget_calls_proven_is_true():
+    unfinished = 0
+    for seed in range(3000, 3080):
+        task, twin = random_case(seed, n_columns=6, phi=False, max_order=None)
+        outcome = search(task, budget=300 * 2 ** (seed % 12))
+        unfinished += not outcome.exact
+        got = [
+            (-twin.key(truth_of(twin.columns, *subset[:3])), len(subset.members))
+            for subset in outcome.subsets
+        ]
+        expected = expected_ranking(task, twin)[: task.top]
+        assert got[: outcome.proven] == expected[: outcome.proven], seed
+        assert not outcome.exact or got == expected, seed
+    assert 10 < unfinished < 80
