@@ -1,0 +1,99 @@
+"""The two likelihoods that an additive model is fitted by, each with its ridge fit."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.special import log_softmax
+from sklearn.linear_model import LogisticRegression
+
+from corrviz.bits import Floats, Mask
+from corrviz.learners.base import probabilities
+
+_MOST_NEWTON_WEIGHTS = 300  # beyond, building the Hessian costs more than L-BFGS's extra steps
+_LEAST_VARIANCE = 1e-12  # as a share of the target's; what is left below it is rounding
+
+
+class Fit(NamedTuple):
+    """Fitted weights, and the log-likelihood's derivatives in each row's scores.
+
+    `weights` is (1 + terms, scores). `slope` and `curvature` are (rows, scores), and include the
+    rows' mass. A `perfect` fit has every training row right.
+    """
+
+    weights: Floats
+    slope: Floats
+    curvature: Floats
+    perfect: bool
+
+
+class Loss(Protocol):
+    """Maximises a log-likelihood less ``penalty * sum(weights**2) / 2``.
+
+    The design has a column of ones, whose weight goes unpenalised, then a 0/1 column per term.
+    """
+
+    mass: Floats
+
+    def fit(self, design: Floats, penalty: float) -> Fit: ...
+
+
+class Logistic:
+    """Log loss; `membership` is (rows, scores), with a single score for two classes."""
+
+    def __init__(self, membership: Mask, mass: Floats) -> None:
+        self._membership, self.mass = membership, mass
+        classes = membership.argmax(axis=1) if membership.shape[1] > 1 else membership[:, 0]
+        self._classes = classes.astype(np.uint8)
+
+    def fit(self, design: Floats, penalty: float) -> Fit:
+        weights = self._weights(design, penalty) if design.shape[1] > 1 else self._base_rates()
+        chances = probabilities(design @ weights)[:, -self._membership.shape[1] :]
+        errors, mass = self._membership - chances, self.mass[:, None]
+        perfect = bool(np.abs(errors).max() < 0.5 - 1e-9)
+        return Fit(weights, mass * errors, mass * chances * (1 - chances), perfect)
+
+    def _base_rates(self) -> Floats:
+        logs = log_softmax(np.log(np.bincount(self._classes, self.mass)))
+        return np.array([logs - logs.mean() if len(logs) > 2 else np.diff(logs)])
+
+    def _weights(self, design: Floats, penalty: float) -> Floats:
+        # Rows that agree on every term and on the class are one weighted row.
+        keys = np.column_stack([np.packbits(design > 0, axis=1), self._classes])
+        keys = np.ascontiguousarray(keys).view(f"V{keys.shape[1]}").ravel()
+        _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
+        if design.shape[1] * self._membership.shape[1] <= _MOST_NEWTON_WEIGHTS:
+            model = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-9)
+        else:
+            model = LogisticRegression(C=1 / penalty, tol=1e-6, max_iter=2000)
+        model.fit(design[first, 1:], self._classes[first], np.bincount(cell, self.mass))
+        return np.vstack([model.intercept_, model.coef_.T])
+
+
+class Squared:
+    """Normal errors on the standardised target, with the variance that the fit leaves."""
+
+    def __init__(self, y: Floats, mass: Floats) -> None:
+        self.mass = mass
+        self._centre = np.average(y, weights=mass) if np.ptp(y) else y[0]
+        widest = np.abs(y - self._centre).max() or 1.0  # squares of the raw values may overflow
+        deviation = np.sqrt(np.average(((y - self._centre) / widest) ** 2, weights=mass))
+        self._unit = widest * (deviation or 1.0)
+        self._y = (y - self._centre) / self._unit
+
+    def fit(self, design: Floats, penalty: float) -> Fit:
+        weighted = design.T * self.mass
+        gram, moments = weighted @ design, weighted @ self._y
+        prior = np.diag([0] + [penalty] * (len(gram) - 1))
+        variance = 1.0
+        for _ in range(4):  # the weights depend on the variance, and it on them
+            weights = solve(gram + variance * prior, moments, assume_a="pos")
+            errors = self._y - design @ weights
+            variance = max(np.average(errors**2, weights=self.mass), _LEAST_VARIANCE)
+        curvature = self.mass[:, None] / variance
+        perfect = variance <= _LEAST_VARIANCE
+        return Fit(weights[:, None], curvature * errors[:, None], curvature, perfect)
+
+    def in_target_units(self, weights: Floats) -> Floats:
+        """Undo the standardising."""
+        return np.vstack([weights[:1] * self._unit + self._centre, weights[1:] * self._unit])

@@ -1,0 +1,140 @@
+"""What every learner fits: formulas with weights. It scores raw rows, with no search attached."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Floats, Words, combine, pack, unpack
+from corrviz.encoding import ColumnPlan, evaluate
+from corrviz.export.features import FeatureSet
+from corrviz.formula import Formula
+
+# What a formula's weight is multiplied by. "points": 1 if true, else 0. "votes": +1 or -1.
+# "paper": as votes, but a parity is +1 where it is even, so where its XOR is false (Eq. 1).
+Coding = Literal["points", "votes", "paper"]
+
+_CELLS_AT_ONCE = 2**22  # rows x terms unpacked to floats at a time
+
+
+class Term(NamedTuple):
+    """A formula and its weight: one number, or with three or more classes, one for each."""
+
+    formula: Formula
+    weight: float | tuple[float, ...]
+
+    def __str__(self) -> str:
+        weights = " ".join(f"{weight:+.4g}" for weight in np.atleast_1d(self.weight))
+        return f"{weights}  {self.formula}"
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard:
+    """A sum of weighted formulas.
+
+    Attributes
+    ----------
+    weights
+        ``(1 + terms, scores)``; row 0 is the starting value. There is one score for a number or
+        for two classes, and otherwise one per class.
+    stages
+        The same for the shorter models met on the way, shortest first, where a shorter model
+        has weights of its own. Without any, a shorter model is the first terms as they stand.
+    """
+
+    features: FeatureSet
+    weights: Floats
+    coding: Coding
+    stages: tuple[Floats, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        formulas: Sequence[Formula],
+        columns: Sequence[ColumnPlan],
+        weights: Floats,
+        coding: Coding,
+        stages: Sequence[Floats] = (),
+    ) -> "Scorecard":
+        """Return the scorecard of these formulas, which may repeat."""
+        named = {f"term_{number}": formula for number, formula in enumerate(formulas, 1)}
+        return cls(FeatureSet.from_formulas(named, columns), weights, coding, tuple(stages))
+
+    @property
+    def formulas(self) -> list[Formula]:
+        """The terms' formulas, in the order they were added."""
+        return list(self.features.formulas.values())
+
+    @property
+    def terms(self) -> list[Term]:
+        """Each formula with its weight."""
+        return [
+            Term(formula, row[0] if len(row) == 1 else tuple(row))
+            for formula, row in zip(self.formulas, self.weights[1:].tolist(), strict=True)
+        ]
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many terms each model of `staged_scores` has."""
+        count = len(self.features)
+        if self.stages:
+            return [*(len(stage) - 1 for stage in self.stages), count]
+        return list(range(min(1, count), count + 1))
+
+    def scores(self, table: pd.DataFrame) -> Floats:
+        """Return ``(rows, scores)``."""
+        return self._total(self._truth(table), self.weights, len(table))
+
+    def staged_scores(self, table: pd.DataFrame) -> Iterator[Floats]:
+        """Yield the scores of ever longer models, ending with this one."""
+        truth = self._truth(table)
+        if self.stages:
+            for weights in self.stages:
+                yield self._total(truth, weights, len(table))
+        else:
+            running = np.tile(self.weights[0], (len(table), 1))
+            for words, true, false in zip(truth[:-1], *self.outcomes(), strict=False):
+                running = running + np.where(unpack(words, len(table))[:, None], true, false)
+                yield running
+        yield self._total(truth, self.weights, len(table))
+
+    def outcomes(self, weights: Floats | None = None) -> tuple[Floats, Floats]:
+        """Return what each term adds where its formula is true, and where it is false."""
+        true = (self.weights if weights is None else weights)[1:]
+        if self.coding == "points":
+            return true, np.zeros_like(true)
+        if self.coding == "paper":
+            parity = np.array([f.type == "xor" for f in self.formulas[: len(true)]], bool)
+            true = np.where(parity[:, None], -true, true)
+        return true, -true
+
+    def to_frame(self, classes: Sequence[Any] = ()) -> pd.DataFrame:
+        """Return a row per term, with what it adds where it is true; `classes` name the scores."""
+        many = self.weights.shape[1] > 1
+        names = [f"points for {label}" for label in classes] if many else ["points"]
+        frame = pd.DataFrame(self.outcomes()[0], columns=names)
+        frame.insert(0, "formula", pd.array([str(f) for f in self.formulas], dtype="str"))
+        frame.insert(1, "type", pd.array([f.type for f in self.formulas], dtype="str"))
+        frame.insert(2, "order", np.array([f.order for f in self.formulas], int))
+        return frame
+
+    def _truth(self, table: pd.DataFrame) -> Words:
+        formulas = self.formulas
+        conditions = dict.fromkeys(c for formula in formulas for c in formula.conditions)
+        place = {condition: number for number, condition in enumerate(conditions)}
+        parts = evaluate(list(conditions), table)
+        truth = np.empty((len(formulas), -(-len(table) // 64)), np.uint64)
+        for words, formula in zip(truth, formulas, strict=True):
+            words[:] = pack(combine(formula.type, parts[[place[c] for c in formula.conditions]]))
+        return truth
+
+    def _total(self, truth: Words, weights: Floats, n_rows: int) -> Floats:
+        true, false = self.outcomes(weights)
+        total = np.tile(weights[0] + false.sum(axis=0), (n_rows, 1))
+        step = max(1, _CELLS_AT_ONCE // max(n_rows, 1))
+        for start in range(0, len(true), step):
+            some = slice(start, min(start + step, len(true)))
+            total += unpack(truth[some], n_rows).T @ (true[some] - false[some])
+        return total

@@ -1,0 +1,247 @@
+"""Votes of the largest or of the lowest-degree coefficients: Drake & Ventura's and LMN's."""
+
+from collections.abc import Mapping, Sequence
+from math import comb
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.linear_model import SGDRegressor
+
+from corrviz.bits import Floats, Words, pack, unpack
+from corrviz.discovery.options import Options
+from corrviz.encoding import uses_target
+from corrviz.errors import CorrvizError
+from corrviz.formula import Formula
+from corrviz.learners.base import MAX_TERMS, ScorecardClassifier
+from corrviz.learners.inputs import Training, require_count, require_positive, training_rows
+from corrviz.learners.pool import Pool
+from corrviz.learners.scorecard import Scorecard
+from corrviz.search.task import Subset
+
+_STAGES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000)
+_CELLS_AT_ONCE = 2**23  # rows x terms that gradient descent unpacks at a time
+
+
+class _SpectralClassifier(ScorecardClassifier):
+    """Eq. 7's vote. With three or more classes, each has a vote of its own against the rest."""
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, options: Options) -> Self:
+        rows = training_rows(self, X, y, sample_weight)
+        membership = self._note_classes(rows)
+        pool, columns, votes = None, [], []
+        for labels in membership.T:
+            if pool is None or uses_target(options.encoding):
+                pool = Pool(rows, options, labels, effort=20 / membership.shape[1])
+                columns += pool.encoded.columns
+            signs = np.where(labels, 1.0, -1.0)
+            subsets = self._choose(pool, signs * rows.mass)
+            formulas = [pool.formula(subset) for subset in subsets]
+            votes.append((formulas, self._weigh(pool, subsets, signs, rows)))
+        formulas, (*stages, weights) = _side_by_side(votes)
+        self._card = Scorecard.of(formulas, columns, weights, "paper", stages)
+        return self
+
+    def _choose(self, pool: Pool, weights: Floats) -> list[Subset]:
+        raise NotImplementedError
+
+    def _weigh(
+        self, pool: Pool, subsets: list[Subset], signs: Floats, rows: Training
+    ) -> list[Floats]:
+        """Return the coefficients of ever longer votes; here just Eq. 4's, for the whole vote."""
+        return [np.array([_sign(s) * s.value for s in subsets]) / rows.mass.sum()]
+
+
+class FourierClassifier(_SpectralClassifier):
+    """Drake & Ventura's learner: a weighted vote of the formulas most correlated with the target.
+
+    The default is their "Standard" learner, and ``types=("or", "and", "xor")`` their "Enhanced".
+    A term's weight has the paper's sign: a parity counts as +1 where it is even.
+
+    Parameters
+    ----------
+    n_terms
+        Formulas in the vote; with three or more classes, for each class.
+    epochs
+        Passes of incremental gradient descent on the squared error. With 0 the weights are the
+        coefficients themselves, and the vote is the paper's Eq. 7.
+    learning_rate
+        The share of a row's error that one step of the descent corrects.
+    types, max_order, negation, encoding, nominal, exclude, n_jobs, random_state
+        As in `corrviz.discover`.
+    budget
+        Operations for each search. With None, the formulas are proven the best.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    >>> print(FourierClassifier(n_terms=1, epochs=0).fit(X, [0, 1, 1, 0]).terms_[0])
+    -1  a XOR b
+    """
+
+    def __init__(
+        self,
+        *,
+        n_terms: int = 1_000,
+        types: Sequence[str] = ("xor",),
+        max_order: int | None = None,
+        epochs: int = 20,
+        learning_rate: float = 0.05,
+        negation: bool = False,
+        encoding: str | Mapping[str, Any] = "paper",
+        nominal: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        budget: float | Literal["auto"] | None = "auto",
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_terms = n_terms
+        self.types = types
+        self.max_order = max_order
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.negation = negation
+        self.encoding = encoding
+        self.nominal = nominal
+        self.exclude = exclude
+        self.budget = budget
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Encode `X`, find the largest coefficients and adjust them."""
+        require_count("n_terms", self.n_terms, 1, MAX_TERMS)
+        require_count("epochs", self.epochs, 0, 100_000)
+        require_positive("learning_rate", self.learning_rate, 1)
+        return self._fit(X, y, sample_weight, self._options())
+
+    def _choose(self, pool: Pool, weights: Floats) -> list[Subset]:
+        return pool.best(weights, top=self.n_terms)
+
+    def _weigh(
+        self, pool: Pool, subsets: list[Subset], signs: Floats, rows: Training
+    ) -> list[Floats]:
+        (coefficients,) = super()._weigh(pool, subsets, signs, rows)
+        sizes = [*(size for size in _STAGES if size < self.n_terms), self.n_terms]
+        if not self.epochs:
+            return [coefficients[:size] for size in sizes]
+        # Shuffled once, so that a table sorted by class is not taken class by class.
+        seed = pool.options.random_state % 2**32
+        order = np.random.default_rng(seed).permutation(len(signs))
+        plus = np.array([pack(pool.truth(s)[order] ^ (_sign(s) < 0)) for s in subsets])
+        trained = {
+            size: self._descend(plus[:size], coefficients[:size], signs[order], rows.mass[order])
+            for size in {min(size, len(subsets)) for size in sizes}
+        }
+        return [trained[min(size, len(subsets))] for size in sizes]
+
+    def _descend(self, plus: Words, coefficients: Floats, signs: Floats, mass: Floats) -> Floats:
+        """Run the delta rule from the coefficients; `plus` has the rows where each term is +1."""
+        step = 64 * max(1, _CELLS_AT_ONCE // (64 * len(plus)))
+        batches = [slice(at, min(at + step, len(signs))) for at in range(0, len(signs), step)]
+
+        def values(batch: slice) -> Floats:
+            words = plus[:, batch.start // 64 : -(-batch.stop // 64)]
+            return np.ascontiguousarray(unpack(words, batch.stop - batch.start).T) * 2.0 - 1.0
+
+        # Terms that repeat each other sum to far more than 1. Scaling them changes no vote,
+        # and saves the descent from spending its steps on that.
+        total = np.concatenate([values(batch) @ coefficients for batch in batches])
+        scale = (mass * signs) @ total / ((mass * total) @ total or 1)
+        errors = signs - scale * total
+        # Each row's terms have squared length len(plus), so no step overshoots its row's target.
+        descent = SGDRegressor(
+            penalty=None,
+            fit_intercept=False,
+            learning_rate="constant",
+            eta0=self.learning_rate / len(plus),
+            max_iter=self.epochs,
+            tol=None,
+            shuffle=False,
+        )
+        share = np.minimum(mass / mass.mean(), 1 / self.learning_rate)
+        if len(batches) == 1:
+            descent.fit(values(batches[0]), errors, sample_weight=share)
+        else:
+            for batch in batches * self.epochs:
+                descent.partial_fit(values(batch), errors[batch], sample_weight=share[batch])
+        return scale * coefficients + descent.coef_
+
+
+class LowDegreeClassifier(_SpectralClassifier):
+    """Linial, Mansour and Nisan's learner: the vote of every parity up to a degree.
+
+    Each is weighted by its estimated coefficient, with a parity counting as +1 where it is even.
+    The guarantee needs independent, fair bits; on correlated columns the terms repeat each other.
+
+    Parameters
+    ----------
+    max_order
+        The degree.
+    encoding, nominal, exclude, n_jobs
+        As in `corrviz.discover`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    >>> [term.weight for term in LowDegreeClassifier().fit(X, [0, 0, 0, 1]).terms_]
+    [-0.5, -0.5, -0.5, 0.5]
+    """
+
+    def __init__(
+        self,
+        *,
+        max_order: int = 2,
+        encoding: str | Mapping[str, Any] = "paper",
+        nominal: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_order = max_order
+        self.encoding = encoding
+        self.nominal = nominal
+        self.exclude = exclude
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Encode `X` and estimate every coefficient up to the degree."""
+        require_count("max_order", self.max_order, 1, 64)
+        options = self._options(types=("xor",), negation=False, budget=None)
+        return self._fit(X, y, sample_weight, options)
+
+    def _choose(self, pool: Pool, weights: Floats) -> list[Subset]:
+        n_conditions = len(pool.encoded.conditions)
+        count = sum(comb(n_conditions, order) for order in range(self.max_order + 1))
+        if count > MAX_TERMS:
+            raise CorrvizError(
+                f"{n_conditions:,} conditions have {count:,} parities up to order "
+                f"{self.max_order}, and the limit is {MAX_TERMS:,}. Lower max_order, exclude "
+                "columns, or use FourierClassifier, which keeps only the largest."
+            )
+        return pool.best(weights, top=count)
+
+
+def _sign(subset: Subset) -> int:
+    """What a formula is where it is true: Eq. 1 makes an odd parity -1."""
+    return -1 if subset.type == "xor" else 1
+
+
+def _side_by_side(
+    votes: list[tuple[list[Formula], list[Floats]]],
+) -> tuple[list[Formula], list[Floats]]:
+    """Merge the classes' votes into one list of formulas, and a weight matrix for each stage."""
+    ranked = sorted(
+        ((rank, formula) for formulas, _ in votes for rank, formula in enumerate(formulas)),
+        key=lambda pair: pair[0],
+    )
+    row = {formula: n for n, formula in enumerate(dict.fromkeys(f for _, f in ranked), 1)}
+    places = [np.array([row[formula] for formula in formulas]) for formulas, _ in votes]
+    by_size = {}
+    for stage in zip(*(stages for _, stages in votes), strict=True):
+        used = [rows[: len(weights)] for rows, weights in zip(places, stage, strict=True)]
+        matrix = np.zeros((1 + max(rows.max() for rows in used), len(votes)))
+        for score, (rows, weights) in enumerate(zip(used, stage, strict=True)):
+            matrix[rows, score] = weights
+        by_size[len(matrix)] = matrix
+    return list(row), list(by_size.values())

@@ -1,0 +1,138 @@
+"""Found formulas as a step of a scikit-learn pipeline."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from corrviz.discovery import discover
+from corrviz.errors import CorrvizError, suggest
+from corrviz.formula import TYPES
+from corrviz.learners.base import TableEstimator
+from corrviz.learners.inputs import new_rows, training_rows
+
+_TARGET_TYPES = ("auto", "classes", "numeric")
+_MOST_CLASSES = 20  # whole numbers with more values than this are taken for a quantity
+
+
+class CorrelationFeatures(TransformerMixin, TableEstimator):
+    """Runs `corrviz.discover` in ``fit``, and transforms a table into a 0/1 column per finding.
+
+    Parameters
+    ----------
+    scoring
+        ``discover``'s ``score``; scikit-learn keeps that name for a method.
+    target_type
+        ``"classes"``, ``"numeric"``, or ``"auto"``, which takes up to 20 whole numbers as classes.
+    top, types, max_order, selection, direction, positive, min_support, negation, encoding, \
+nominal, exclude, budget, n_jobs, random_state
+        As in `corrviz.discover`.
+
+    Attributes
+    ----------
+    discovery_
+        The findings with their evidence.
+    features_
+        Their formulas, which can be saved or exported.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"a": [0, 0, 1, 1] * 10, "b": [0, 1, 0, 1] * 10})
+    >>> step = CorrelationFeatures().fit(X, X["a"] ^ X["b"])
+    >>> step.get_feature_names_out().tolist()
+    ['a XOR b']
+    """
+
+    def __init__(
+        self,
+        *,
+        top: int = 10,
+        types: Sequence[str] = TYPES,
+        max_order: int | None = None,
+        scoring: str = "balanced",
+        selection: str | None = None,
+        direction: str = "both",
+        positive: Any = None,
+        target_type: str = "auto",
+        min_support: float = 0,
+        negation: bool = True,
+        encoding: str | Mapping[str, Any] = "auto",
+        nominal: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        budget: float | Literal["auto"] | None = "auto",
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.top = top
+        self.types = types
+        self.max_order = max_order
+        self.scoring = scoring
+        self.selection = selection
+        self.direction = direction
+        self.positive = positive
+        self.target_type = target_type
+        self.min_support = min_support
+        self.negation = negation
+        self.encoding = encoding
+        self.nominal = nominal
+        self.exclude = exclude
+        self.budget = budget
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Search `X` for the formulas that best explain `y`."""
+        if self.target_type not in _TARGET_TYPES:
+            choices = suggest(self.target_type, _TARGET_TYPES)
+            raise CorrvizError(f"target_type cannot be {self.target_type!r}. {choices}")
+        options = self._options(score=self.scoring)
+        rows = training_rows(self, X, y, sample_weight)
+        target = "y"
+        while target in rows.table.columns:
+            target += "_"
+        table = rows.table.assign(**{target: rows.y})
+        given = vars(options) | {"weights": None if sample_weight is None else rows.mass}
+        if self._has_numbered_classes(table[target]):
+            given["nominal"] = (*options.nominal, target)
+        self.discovery_ = discover(table, target, **given)
+        self.features_ = self.discovery_.features
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return a 0/1 column per finding; ``set_output`` makes it a DataFrame."""
+        check_is_fitted(self, "features_")
+        table = new_rows(self, X, self.features_)
+        return self.features_.transform(table, warn=False).to_numpy(copy=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the formulas as text. One that two classes share gets a number the second time."""
+        check_is_fitted(self, "features_")
+        if input_features is not None and len(input_features) != self.n_features_in_:
+            raise CorrvizError(
+                f"input_features should have length equal to the {self.n_features_in_} columns "
+                f"that were fitted, not {len(input_features)}."
+            )
+        names = pd.Series([str(f) for f in self.features_.formulas.values()], dtype=object)
+        repeat = names.groupby(names).cumcount()
+        return np.array(
+            [f"{name} ({n + 1})" if n else name for name, n in zip(names, repeat, strict=True)],
+            dtype=object,
+        )
+
+    def __str__(self) -> str:
+        return repr(getattr(self, "discovery_", self))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _has_numbered_classes(self, y: pd.Series) -> bool:
+        if y.dtype.kind not in "iuf" or y.nunique() <= 2 or self.target_type == "numeric":
+            return False
+        few_whole_numbers = y.nunique() <= _MOST_CLASSES and (y == y.round()).all()
+        return self.target_type == "classes" or bool(few_whole_numbers)

@@ -1,0 +1,1 @@
+"""Experiments on the search and the learners: cross-validation, scaling, the lab."""
