@@ -10,8 +10,8 @@ from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import TYPES, FormulaType
 from corrviz.limits import MAX_TOP
 from corrviz.search.task import Direction
+from corrviz.statistics.scores import Score
 
-Score = Literal["balanced", "coefficient", "phi"]
 Selection = Literal["diverse", "distinct", "all"]
 
 CHOICES = {
@@ -20,6 +20,14 @@ CHOICES = {
     "selection": ("diverse", "distinct", "all"),
     "engine": ("auto", "paper"),
 }
+
+
+def auto_budget(n_rows: int, n_conditions: int, n_classes: int = 1) -> float:
+    """Return the operations that ``budget="auto"`` allows.
+
+    That is about three seconds of one core, or on a large table enough for beams in every round.
+    """
+    return max(1.5e10, 4_000 * n_classes * n_conditions * n_rows / 64)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +99,9 @@ class Options:
         if self.budget not in ("auto", None):
             _check("budget", self.budget, Real, 1, 1e300, "'auto', None or a number of operations")
         if self.time_limit is not None:
-            _check("time_limit", self.time_limit, Real, 1e-9, math.inf, "a positive time in seconds")
+            _check(
+                "time_limit", self.time_limit, Real, 1e-9, math.inf, "a positive time in seconds"
+            )
         if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
             raise CorrvizError(
                 f"n_jobs must be a number of threads, or -1 for all cores, not {self.n_jobs!r}."

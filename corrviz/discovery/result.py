@@ -1,12 +1,13 @@
 """What `discover` returns, and what it shows a progress callback."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from corrviz.bits import Floats, Ints
 from corrviz.discovery.options import Options
 from corrviz.encoding import ColumnPlan
 from corrviz.export.features import FeatureSet
@@ -60,7 +61,7 @@ class Finding:
         return self.p_adjusted < ALPHA
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Discovery:
     """The result of `corrviz.discover`.
 
@@ -79,8 +80,10 @@ class Discovery:
         out, possible leaks, why the list ends.
     stopped
         Whether the caller or `time_limit` ended the search early.
-    n_rows
-        Rows searched.
+    n_rows, rows, mass
+        How many rows were searched, their positions in the table, and their weights or None.
+    outcomes
+        The target on those rows, by `Finding.positive`: 1 and 0, or a numeric target's numbers.
     columns, conditions
         How each input column was encoded, and the conditions that the search saw.
     chance_level
@@ -99,6 +102,9 @@ class Discovery:
     target: str
     options: Options
     n_rows: int
+    rows: Ints
+    mass: Floats | None
+    outcomes: Mapping[Any, Floats]
     columns: tuple[ColumnPlan, ...]
     conditions: tuple[Condition, ...]
     chance_level: float | None = None
@@ -128,7 +134,9 @@ class Discovery:
             )
             for finding in self.findings
         ]
-        return pd.DataFrame(rows, columns=["name", "formula", "type", "order", "columns", *evidence])
+        return pd.DataFrame(
+            rows, columns=["name", "formula", "type", "order", "columns", *evidence]
+        )
 
     def __repr__(self) -> str:
         shown = self.to_frame()[["name", "formula", "positive", "score", "n_true", "p_adjusted"]]

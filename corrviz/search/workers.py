@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +11,7 @@ from corrviz.errors import CorrvizError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Tick = Callable[[], bool]  # called ten times a second while waiting; True gives up
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
@@ -24,8 +25,8 @@ class Workers(Generic[Item, Result]):
     which is longer than many whole searches.
     """
 
-    def __init__(self, function: Callable[[Item], Result], n_jobs: int) -> None:
-        self._function, self._n_jobs = function, n_jobs
+    def __init__(self, function: Callable[[Item], Result], n_jobs: int, tick: Tick | None = None):
+        self._function, self._n_jobs, self._tick = function, n_jobs, tick
         self._client = _active_client()
         self._sent: Any = None
         self._threads: ThreadPoolExecutor | None = None
@@ -35,9 +36,9 @@ class Workers(Generic[Item, Result]):
         items = list(items)
         if len(items) > 1 and self._client:
             yield from self._on_cluster(items)
-        elif len(items) > 1 and self._n_jobs != 1:
+        elif self._tick or (len(items) > 1 and self._n_jobs != 1):
             self._threads = self._threads or ThreadPoolExecutor(_count_threads(self._n_jobs))
-            yield from self._threads.map(self._function, items)
+            yield from self._results([self._threads.submit(self._function, x) for x in items])
         else:
             yield from map(self._function, items)
 
@@ -45,6 +46,18 @@ class Workers(Generic[Item, Result]):
         """Wait for the calls under way, and free the threads."""
         if self._threads:
             self._threads.shutdown(cancel_futures=True)
+
+    def _results(self, futures: list[Any]) -> Iterator[Result]:
+        try:
+            for future in futures:
+                while self._tick and not _ends_soon(future):
+                    if self._tick():
+                        return
+                yield future.result()
+        finally:
+            for future in futures:
+                if not future.done():
+                    future.cancel()
 
     def _on_cluster(self, items: list[Item]) -> Iterator[Result]:
         client, finished = self._client, 0
@@ -62,13 +75,19 @@ class Workers(Generic[Item, Result]):
                 for item in items[finished:]
             ]
             try:
-                for future in futures:
-                    yield future.result()
+                for result in self._results(futures):
+                    yield result
                     finished += 1
                 return
             except CancelledError:  # every worker that held the function has gone
                 self._sent = None
         raise CorrvizError("The Dask cluster keeps losing its workers. Check their logs.")
+
+
+def _ends_soon(future: Any) -> bool:
+    with suppress(TimeoutError):
+        future.exception(timeout=0.1)
+    return bool(future.done())
 
 
 class _Opaque:
@@ -100,10 +119,14 @@ def _active_client() -> Any:
 
 
 def run_each(
-    function: Callable[[Item], Result], items: Iterable[Item], *, n_jobs: int
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    n_jobs: int,
+    tick: Tick | None = None,
 ) -> Generator[Result, None, None]:
     """Yield ``function(item)`` for each item, in order, computing them side by side."""
-    workers = Workers(function, n_jobs)
+    workers = Workers(function, n_jobs, tick)
     try:
         yield from workers.map(items)
     finally:

@@ -1,0 +1,93 @@
+"""A formula together with the rows on which each of its conditions holds, and how to spell it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from corrviz.bits import Mask, combine, unpack
+from corrviz.discovery.options import Options
+from corrviz.encoding import Encoded
+from corrviz.formula import Condition, Formula
+from corrviz.search.task import Subset
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """``parts[i]`` is the truth of ``formula.conditions[i]``, its NOT included."""
+
+    formula: Formula
+    parts: Mask
+
+    @classmethod
+    def of(cls, subset: Subset, encoded: Encoded) -> "Draft":
+        """Return the draft of a subset that a search found."""
+        parts = unpack(encoded.bits[list(subset.members)], encoded.n_rows)
+        return cls(formula_of(subset, encoded), parts ^ np.array(subset.negated, bool)[:, None])
+
+    @cached_property
+    def truth(self) -> Mask:
+        """The rows on which the formula is true."""
+        return combine(self.formula.type, self.parts)
+
+    def without(self, position: int) -> "Draft":
+        """Drop a condition."""
+        conditions = self.formula.conditions
+        formula = Formula(self.formula.type, conditions[:position] + conditions[position + 1 :])
+        return Draft(formula, np.delete(self.parts, position, axis=0))
+
+    def swapped(self, position: int, condition: Condition, truth: Mask) -> "Draft":
+        """Replace a condition."""
+        conditions, parts = list(self.formula.conditions), self.parts.copy()
+        conditions[position], parts[position] = condition, truth
+        return Draft(Formula(self.formula.type, tuple(conditions)), parts)
+
+
+def formula_of(subset: Subset, encoded: Encoded) -> Formula:
+    """Put conditions in place of a subset's numbers."""
+    members = (encoded.conditions[member] for member in subset.members)
+    pairs = zip(members, subset.negated, strict=True)
+    return Formula(subset.type, tuple(~member if flip else member for member, flip in pairs))
+
+
+def spell(
+    formula: Formula, score: float, encoded: Encoded, options: Options
+) -> tuple[Formula, bool] | None:
+    """Choose between a formula and its complement; None if the options allow neither.
+
+    The one with the fewest NOTs wins, then the one with a positive score. Only NOTs that a reader
+    sees count: ``age <= 40`` and ``sex = female`` have none. Returns whether it is the complement.
+    """
+    type, conditions = formula.type, formula.conditions
+    if formula.order < 2 and options.engine != "paper":
+        type = options.types[0]
+    spellings = [(type, conditions, False)]
+    if options.negates and conditions:
+        if type != "xor" and formula.order > 1:
+            spellings.append(
+                ("or" if type == "and" else "and", tuple(~c for c in conditions), True)
+            )
+        else:
+            # Two NOTs cancel, so an XOR needs one at most: best where it does not show.
+            odd = sum(condition.negated for condition in conditions) % 2 == 1
+            plain = tuple(~c if c.negated else c for c in conditions)
+            at = min(reversed(range(len(plain))), key=lambda i: _shows_not(~plain[i], encoded))
+            flipped = (*plain[:at], ~plain[at], *plain[at + 1 :])
+            spellings = [(type, plain, odd), (type, flipped, not odd)]
+    allowed = []
+    for type, conditions, complement in spellings:
+        signed = -score if complement else score
+        wanted = {"both": True, "positive": signed > 0, "negative": signed < 0}[options.direction]
+        if wanted and type in options.types:
+            nots = sum(_shows_not(condition, encoded) for condition in conditions)
+            allowed.append((nots, signed < 0, complement, type, conditions))
+    if not allowed:
+        return None
+    *_, complement, type, conditions = min(allowed)
+    shown = tuple(c.negated and encoded.opposite(c) or c for c in conditions)
+    return Formula(type, shown), complement
+
+
+def _shows_not(condition: Condition, encoded: Encoded) -> bool:
+    is_cut = condition.test in (">", "<=") and not condition.blanks
+    return condition.negated and not is_cut and encoded.opposite(condition) is None

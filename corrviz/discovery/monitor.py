@@ -1,0 +1,92 @@
+"""Between the searches of one `discover` call and its caller: progress, Stop, the time limit."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from corrviz.discovery.draft import formula_of
+from corrviz.discovery.result import Progress
+from corrviz.encoding import Encoded
+from corrviz.formula import Formula
+from corrviz.search.task import Status, Watcher
+
+
+@dataclass
+class Brake:
+    """Tells searches when to stop. A copy on another machine still knows the deadline."""
+
+    deadline: float = math.inf  # by time.time(), which machines share
+    pulled: bool = False
+    shared: bool = False  # whether another thread may pull it
+
+    def pull(self) -> None:
+        """Stop at the next chance."""
+        self.pulled = True
+
+    @property
+    def expired(self) -> bool:
+        """Whether the time limit has passed."""
+        return time.time() >= self.deadline
+
+    def __call__(self, status: Status | None = None) -> bool:
+        return self.pulled or self.expired
+
+
+class Monitor:
+    """Turns the engines' statuses into `Progress`, and adds up their nodes and work."""
+
+    def __init__(self, brake: Brake, progress: Callable[[Progress], object] | None = None) -> None:
+        self.brake, self._progress = brake, progress
+        self.budget: float | None = None
+        self.nodes = self.work = 0
+        self._round = -1
+        self._last: Progress | None = None
+
+    def watcher(
+        self,
+        heading: str,
+        encoded: Encoded,
+        scale: float,
+        earlier: Sequence[tuple[Formula, float]] = (),
+    ) -> Watcher | None:
+        """Return the watcher for the next search; `scale` makes its values scores."""
+        self._round += 1
+        if not self._progress:
+            return self.brake if self.brake.shared or self.brake.deadline < math.inf else None
+
+        def watch(status: Status) -> bool:
+            def findings() -> list[tuple[Formula, float]]:
+                # After the first round the leaders' values are not scores against the target.
+                leaders = () if earlier else status.subsets()[:50]
+                return [*earlier, *((formula_of(s, encoded), s.value * scale) for s in leaders)]
+
+            self._last = Progress(
+                stage=heading + status.stage,
+                fraction=self.budget and min((self.work + status.work) / self.budget, 1.0),
+                nodes=self.nodes + status.nodes,
+                best=status.best * scale,
+                bound=status.bound * scale,
+                ruled_out=status.ruled_out,
+                round=self._round,
+                conditions=encoded.conditions,
+                findings=findings,
+                tree=lambda: [node._replace(bound=node.bound * scale) for node in status.tree()],
+                stop=self.brake.pull,
+            )
+            return self._show(self._last)
+
+        return watch
+
+    def resampling(self, stage: str, fraction: float, found: list[tuple[Formula, float]]) -> bool:
+        """Report on shuffles or resamples; return whether to stop."""
+        if not self._last:
+            return self.brake()
+        return self._show(
+            replace(self._last, stage=stage, fraction=fraction, findings=lambda: found)
+        )
+
+    def _show(self, update: Progress) -> bool:
+        if self._progress:
+            self._progress(update)
+        return self.brake()

@@ -1,0 +1,115 @@
+"""From the target column to what is searched for: one or more classes, or numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Floats, Ints
+from corrviz.errors import CorrvizError, suggest
+from corrviz.formula import Kind
+from corrviz.limits import MAX_CLASSES
+from corrviz.tables import values
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """1 on the rows of the class `positive` and 0 elsewhere, or the numbers of a numeric target."""
+
+    positive: Any
+    values: Floats
+    numeric: bool = False
+
+
+@dataclass(frozen=True)
+class _Classes:
+    """Row ``i`` is in class ``codes[i]``, or -1 if missing. Classes are in sorted order."""
+
+    kind: Kind
+    codes: Ints
+    keys: list[Any]  # floats, or text for categories
+    cells: pd.Series
+
+    def label(self, code: int) -> Any:
+        """Return the class as the table has it."""
+        cell = self.cells.iloc[int(np.argmax(self.codes == code))]
+        return cell.strip() if isinstance(cell, str) else getattr(cell, "item", lambda: cell)()
+
+    def sizes(self, mass: Floats | None = None) -> Floats:
+        return np.bincount(self.codes + 1, mass, len(self.keys) + 1)[1:].astype(np.float64)
+
+    def default(self, mass: Floats | None = None) -> int:
+        """Of two classes: true, yes or the larger number, else the rarer, else the last."""
+        first, second = self.sizes(mass)
+        return 0 if self.kind == "category" and first < second else 1
+
+    def find(self, positive: Any, name: str) -> int:
+        """Match a class by value, however it is spelt."""
+        asked = pd.Series([positive])
+        if self.kind == "category":
+            key = next(iter(values.categories(asked).keys), None)
+        else:
+            key = values.read(asked, self.kind).values[0]
+        if key not in self.keys:
+            known = [self.label(code) for code in range(min(len(self.keys), 1000))]
+            raise CorrvizError(
+                f"The target {name!r} has no value {positive!r}. {suggest(positive, known)}"
+            )
+        return self.keys.index(key)
+
+
+def _classify(column: pd.Series) -> _Classes:
+    kind = values.kind_of(column)
+    if kind == "category":
+        found = values.categories(column)
+        keys = sorted(found.keys)
+        codes = np.append(pd.Index(keys).get_indexer(found.keys), -1)[found.codes]
+        return _Classes(kind, codes, keys, column)
+    codes, points = pd.factorize(values.read(column, kind).values, sort=True)
+    return _Classes(kind, codes, points.tolist(), column)
+
+
+def classes(column: pd.Series) -> pd.Series:
+    """Return how many rows have each value, in sorted order."""
+    found = _classify(column)
+    codes, first = np.unique(found.codes, return_index=True)
+    cells = column.iloc[first[codes >= 0]].tolist()
+    labels = [cell.strip() if isinstance(cell, str) else cell for cell in cells]
+    return pd.Series(found.sizes().astype(np.int64), index=pd.Index(labels, dtype=object))
+
+
+def default_positive(column: pd.Series) -> Any:
+    """Return the class that is searched for unless another is named; None if there are not two."""
+    found = _classify(column)
+    return found.label(found.default()) if len(found.keys) == 2 else None
+
+
+def read_targets(
+    column: pd.Series, positive: Any, nominal: bool, mass: Floats | None
+) -> tuple[Target, ...]:
+    """Return what to search for, given a target column without missing cells."""
+    name, found = str(column.name), _classify(column)
+    n_classes = len(found.keys)
+    if n_classes < 2:
+        raise CorrvizError(
+            f"The target {name!r} has only one value, {found.label(0)!r}, so nothing can "
+            "correlate with it. Choose a target that varies."
+        )
+    if positive is not None:
+        chosen = [found.find(positive, name)]
+    elif n_classes == 2:
+        chosen = [found.default(mass)]
+    elif found.kind == "number" and not nominal:
+        numbers = np.array(found.keys)[found.codes]
+        if not np.isfinite(numbers).all():
+            raise CorrvizError(f"The target {name!r} holds infinity. Blank or replace those cells.")
+        return (Target(None, numbers, numeric=True),)
+    elif n_classes > MAX_CLASSES:
+        raise CorrvizError(
+            f"The target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES}. "
+            "Name the one of interest as positive, or choose another target."
+        )
+    else:
+        chosen = list(range(n_classes))
+    return tuple(Target(found.label(code), (found.codes == code) * 1.0) for code in chosen)

@@ -1,0 +1,55 @@
+"""A formula's score from weighted sums, and an interval for it."""
+
+from typing import Literal
+
+import numpy as np
+
+from corrviz.bits import Floats, Mask
+
+Score = Literal["balanced", "coefficient", "phi"]
+
+_DRAWS = 2_000
+_MOST_BLOCKS = 1_000
+
+
+def score_from_sums(sums: Floats, score: Score, numeric: bool) -> Floats:
+    """Score the weighted sums of 1, f, y, f*y and y*y, which run down the first axis.
+
+    ``f`` is the formula as 0 or 1, and so is a two-class ``y``. A constant formula has phi 0.
+    """
+    total, true, y, both, squares = sums
+    if score == "coefficient":
+        return (total - 2 * (true + y - 2 * both)) / total
+    excess, y_spread = both * total - true * y, squares * total - y * y
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if score == "phi":
+            spread = true * (total - true)
+            return np.where(spread > 0, np.clip(excess / np.sqrt(spread * y_spread), -1, 1), 0.0)
+        return excess / (total * np.sqrt(y_spread) if numeric else y_spread)
+
+
+def score_interval(
+    truth: Mask, y: Floats, mass: Floats, score: Score, numeric: bool, seed: int
+) -> tuple[float, float, float]:
+    """Return the score and its 95% interval by the Bayesian bootstrap; NaN if `y` is constant.
+
+    Two-class targets get half a row in each cell (Jeffreys' prior), so that an empty cell does
+    not make the interval a point. Long tables are resampled in random blocks of rows.
+    """
+    if len(y) == 0 or y.min() == y.max():
+        return np.nan, np.nan, np.nan
+    random = np.random.default_rng(seed)
+    blocks = random.permutation(len(y)) % _MOST_BLOCKS
+    terms = _terms(truth, y - y.mean() if numeric else y) * mass
+    sums = np.array([np.bincount(blocks, term) for term in terms])
+    draws = sums @ random.exponential(size=(sums.shape[1], _DRAWS))
+    if not numeric:
+        cells = _terms(np.array([False, False, True, True]), np.array([0.0, 1.0, 0.0, 1.0]))
+        draws += mass.mean() * cells @ random.gamma(0.5, size=(4, _DRAWS))
+    own = float(score_from_sums(sums.sum(axis=1), score, numeric))
+    low, high = np.quantile(score_from_sums(draws, score, numeric), [0.025, 0.975])
+    return own, min(float(low), own), max(float(high), own)
+
+
+def _terms(truth: Mask, y: Floats) -> Floats:
+    return np.array([np.ones(len(y)), truth, y, truth * y, y * y])
