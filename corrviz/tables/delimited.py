@@ -1,57 +1,22 @@
-"""CSV and its kin: judge the dialect from a sample, check the rows, and let pandas parse."""
+"""CSV and its kin: find the table in a sample, check the rows, and let pandas parse."""
 
-import codecs
-import csv
-import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
-from typing import IO, Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
-import charset_normalizer
-import clevercsv
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrviz.tables.cells import quote
-from corrviz.tables.layout import SAMPLE_ROWS, Grid, Header, Layout, Row, find_layout
+from corrviz.tables.dialect import Text, find_charset, find_dialect
+from corrviz.tables.layout import SAMPLE_ROWS, Grid, Header, Layout, Row, find_layout, is_value
 from corrviz.tables.numerals import CODE, vote_decimal
 from corrviz.tables.source import BLOCK, Source
 
-_SNIFFED = 12_000  # characters; the sniffer's time grows quickly
 _COMMON_GAPS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N", "?"}
-_LONGEST_CELL = 2**31 - 1
-
-
-@dataclass(frozen=True)
-class _Text:
-    """A file's text from line `first_line` on."""
-
-    source: Source
-    charset: str
-    separator: str = ","
-    is_spaced: bool = False  # whether spaces come between a separator and an opening quote
-    first_line: int = 1
-
-    def open(self) -> IO[str]:
-        charset = "utf_8_sig" if codecs.lookup(self.charset).name == "utf-8" else self.charset
-        stream = io.TextIOWrapper(self.source.open(), charset, newline="")
-        for _ in range(self.first_line - 1):
-            stream.readline()
-        return stream
-
-    def records(self, lines: Iterable[str]) -> Iterator[Row]:
-        """Split lines into rows, with the cells as typed."""
-        csv.field_size_limit(_LONGEST_CELL)
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=self.is_spaced)
-        line = self.first_line
-        for cells in reader:
-            yield Row(line, cells)
-            line = self.first_line + reader.line_num
 
 
 def read_delimited(
@@ -64,9 +29,9 @@ def read_delimited(
     as_text: bool,
 ) -> Grid:
     """Read a text file. Plain numbers come parsed, unless `as_text`; all else stays text."""
-    text = _Text(source, charset or _find_charset(source))
+    text = Text(source, charset or find_charset(source))
     try:
-        text = _find_dialect(text, separator)
+        text = find_dialect(text, separator)
         return _read(text, decimal, header, as_text)
     except UnicodeError:
         raise source.error(
@@ -75,7 +40,7 @@ def read_delimited(
         ) from None
 
 
-def _read(text: _Text, decimal: str | None, header: Header, as_text: bool) -> Grid:
+def _read(text: Text, decimal: str | None, header: Header, as_text: bool) -> Grid:
     typed = _sample(text, header)
     rows = [Row(row.line, [cell.strip() for cell in row.cells]) for row in typed]
     layout = find_layout(rows, header)
@@ -85,18 +50,20 @@ def _read(text: _Text, decimal: str | None, header: Header, as_text: bool) -> Gr
     headers = None if layout.header is None else typed[layout.header].cells
     width = len(below[0].cells if headers is None else headers)
     voted, is_sure = vote_decimal(
-        (row.at(column) for row in below for column in layout.valued), text.separator
+        filter(is_value, {cell for row in below for cell in row.cells}), text.separator
     )
     text = replace(text, first_line=below[0].line)
     coded, n_lines = _scan(text, width)
     doubts = list(layout.doubts)
-    lines = _survey(text, width, doubts) if n_lines is None else range(n_lines)
-    options: dict[str, Any] = {"names": range(width), "decimal": decimal or voted}
+    lines, widest = _survey(text, width, doubts) if n_lines is None else (range(n_lines), width)
+    options: dict[str, Any] = {"names": range(widest), "decimal": decimal or voted}
     if as_text:
-        cells = _parse(text, range(width), dtype=str, na_values=[""], **options)
+        cells = _parse(text, range(widest), dtype=str, na_values=[""], **options)
     else:
         gaps = dict.fromkeys(layout.valued - coded, layout.gaps | _COMMON_GAPS)
         cells = _parse_numbers(text, coded, gaps, options)
+    if widest < width:  # pandas pads short rows only if some row is full
+        cells = cells.reindex(columns=range(width))
     if len(lines) != len(cells):
         lines = range(len(cells))
     cells.index = pd.Index(lines) + text.first_line
@@ -109,7 +76,18 @@ def _read(text: _Text, decimal: str | None, header: Header, as_text: bool) -> Gr
     }
     if not (decimal or is_sure) and text.separator == ";":
         doubts += _maybe_thousands(below, layout.valued, headers, voted)
+    if decisions["charset"] == "cp1252" and (odd := _garbled(rows)):
+        doubts.append(
+            f"The text was read as Windows-1252, which gives {quote([odd])}. If that is garbled, "
+            "give the character set, as in charset='cp1251', or save the file as UTF-8."
+        )
     return Grid(cells, headers, decisions, doubts, _gaps_used(layout, below, coded), is_sure)
+
+
+def _garbled(rows: list[Row]) -> str:
+    """Return a cell with more accents in a row than a Western word has, if there is one."""
+    cells = (cell for row in rows for cell in row.cells)
+    return next((cell for cell in cells if re.search(r"[^\0-\x7f]{4}", cell)), "")
 
 
 def _gaps_used(layout: Layout, rows: list[Row], coded: set[int]) -> frozenset[str]:
@@ -117,56 +95,7 @@ def _gaps_used(layout: Layout, rows: list[Row], coded: set[int]) -> frozenset[st
     return layout.gaps & {row.at(column) for row in rows for column in layout.valued - coded}
 
 
-def _find_charset(source: Source) -> str:
-    """Name the character set from the first stretch of the file that is not plain ASCII."""
-    with source.open() as stream:
-        blocks = iter(lambda: stream.read(BLOCK) + stream.readline(BLOCK), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-    if sample.startswith(codecs.BOM_UTF16_LE) and len(sample) % 2:
-        sample += b"\0"  # the second byte of the line end at which the block stops
-    match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise source.error(
-            "is not UTF-8, UTF-16 or Windows-1252 text. If it is a table, give its character "
-            "set, as in charset='shift_jis', or save it as UTF-8."
-        )
-    return match.encoding
-
-
-def _find_dialect(text: _Text, separator: str | None) -> _Text:
-    with text.open() as stream:
-        lines = stream.readlines(_SNIFFED)
-        if sum(map(len, lines)) < 20 * _SNIFFED:
-            lines += islice(stream, max(0, 4 - len(lines)))
-    sample = "".join(lines).replace("\r\n", "\n").replace("\r", "\n")
-    if sample.count("\0") > len(sample) / 5:
-        raise text.source.error(
-            "does not look like text. If it is UTF-16, give charset='utf_16_le'; otherwise save "
-            "the table as CSV, Excel or Parquet."
-        )
-    if re.match(r'\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<table)', sample, re.IGNORECASE):
-        raise text.source.error("holds JSON, XML or HTML. Save the table as CSV, Excel or Parquet.")
-    if declared := re.match(r'"?sep=(.)"?\n', sample, re.IGNORECASE):
-        separator, text = separator or declared[1], replace(text, first_line=2)
-    if separator is None:
-        sample = sample[: 20 * _SNIFFED].replace("\0", "")
-        dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(",;\t|"))
-        separator = dialect.delimiter if dialect and dialect.delimiter else _commonest(sample)
-    is_spaced = separator == " " or bool(
-        re.search(f'{re.escape(separator)} +"[^{separator}\n]', sample)
-    )
-    return replace(text, separator=separator, is_spaced=is_spaced)
-
-
-def _commonest(sample: str) -> str:
-    """Return a separator for text in which the sniffer sees one column."""
-    first = sample.lstrip("\n").partition("\n")[0]
-    if any(mark in first for mark in ",;\t|"):
-        return max(",;\t|", key=first.count)
-    return next((mark for mark in ",;\t|" if mark not in sample), ",")
-
-
-def _sample(text: _Text, header: Header) -> list[Row]:
+def _sample(text: Text, header: Header) -> list[Row]:
     """Return the first rows: fewer of a wide table, and always some below a given header."""
     rows: list[Row] = []
     n_filled = n_cells = 0
@@ -185,7 +114,7 @@ def _sample(text: _Text, header: Header) -> list[Row]:
     return rows
 
 
-def _scan(text: _Text, width: int) -> tuple[set[int], int | None]:
+def _scan(text: Text, width: int) -> tuple[set[int], int | None]:
     """Return the columns that hold codes such as 007, and the number of lines if all are rows.
 
     This runs over every clean file, so it works on whole blocks and never cell by cell.
@@ -209,27 +138,34 @@ def _scan(text: _Text, width: int) -> tuple[set[int], int | None]:
     return coded, n_lines if is_regular else None
 
 
-def _coded_columns(text: _Text, block: str) -> set[int]:
+def _coded_columns(text: Text, block: str) -> set[int]:
+    """Mark each code, and reduce the lines to marks, separators and quotes: few then differ."""
     edge = f'[{re.escape(text.separator)}"\n]'
-    has_code = f"(^|{edge}) *({CODE}) *({edge}|$)"
-    if not pc.match_substring_regex(pa.scalar(block, pa.string()), has_code).as_py():
+    has_code = f"(^|{edge}) *(?:{CODE}) *({edge})"
+    marked = pa.scalar(block, pa.string())
+    if not pc.match_substring_regex(marked, has_code).as_py():
         return set()
-    lines = block.split("\n")
-    hits = np.flatnonzero(pc.match_substring_regex(pa.array(lines, pa.string()), has_code))
-    rows = [row.cells for row in text.records(lines[hit] for hit in hits.tolist())]
-    columns = ("\n".join(column) for column in zip_longest(*rows, fillvalue=""))
-    found = pc.match_substring_regex(pa.array(columns, pa.string()), has_code)
-    return set(np.flatnonzero(found).tolist())
+    for _ in range(2):  # neighbouring codes share a separator, so one pass marks every other one
+        marked = pc.replace_substring_regex(marked, has_code, "\\1\x01\\2")
+    others = bytes(set(range(256)) - set(f'\x01"\n{text.separator}'.encode()))
+    shapes = set(marked.as_py().encode().translate(None, others).decode().split("\n"))
+    rows = (next(text.records([shape])).cells for shape in shapes if "\x01" in shape)
+    return {column for cells in rows for column, cell in enumerate(cells) if cell == "\x01"}
 
 
-def _survey(text: _Text, width: int, doubts: list[str]) -> list[int]:
-    """Check every row of an irregular file, and return their lines, counted from its first."""
+def _survey(text: Text, width: int, doubts: list[str]) -> tuple[Sequence[int], int]:
+    """Check every row of an irregular file.
+
+    Return their lines, counted from the first of them, and the most cells that one has.
+    """
+    widest = 1
     lines, short, swallowed = [], [], []
     with text.open() as stream:
         for line, cells in text.records(stream):
             if len(cells) < 2 and not "".join(cells).strip(" \t"):
                 continue
             lines.append(line - text.first_line)
+            widest = max(widest, len(cells))
             if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 raise text.source.error(
                     f"has {len(cells)} cells on line {line}, but {width} columns. Put quotes "
@@ -251,15 +187,15 @@ def _survey(text: _Text, width: int, doubts: list[str]) -> list[int]:
             f"Line {short[0]} has fewer than {width} cells{more}. The last ones count as missing; "
             "check that none was lost further left."
         )
-    return lines
+    return lines, min(widest, width)
 
 
-def _holds_rows(cell: str, text: _Text, width: int) -> bool:
+def _holds_rows(cell: str, text: Text, width: int) -> bool:
     return cell.count(text.separator) >= max(1, cell.count("\n")) * (width - 1) and "\n" in cell
 
 
 def _parse_numbers(
-    text: _Text, coded: set[int], gaps: dict[int, frozenset[str]], options: dict[str, Any]
+    text: Text, coded: set[int], gaps: dict[int, frozenset[str]], options: dict[str, Any]
 ) -> pd.DataFrame:
     """Parse with types. `gaps` count as missing in those columns that prove to be numbers."""
     columns = options["names"]
@@ -283,7 +219,7 @@ def _parse_numbers(
     return cells
 
 
-def _parse(text: _Text, columns: Iterable[int], **options: Any) -> pd.DataFrame:
+def _parse(text: Text, columns: Iterable[int], **options: Any) -> pd.DataFrame:
     try:
         with text.open() as stream, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)

@@ -137,7 +137,7 @@ def _is_total(grid: Grid, last: dict[int, str], label: str) -> bool:
     for at in [at for at, text in last.items() if is_value(text)]:
         if not is_labelled:  # a quick look first: a sum stands out from the rows just above it
             tail = np.abs(_numbers(grid, grid.cells[at].iloc[-20:]))
-            if len(tail) < 5 or not tail[-1] > np.nanmax(tail[:-1], initial=1):
+            if len(tail) < 5 or not tail[-1] > 1.5 * np.nanmax(tail[:-1], initial=1):
                 continue
         numbers = _numbers(grid, grid.cells[at])
         total = np.nansum(numbers[:-1][np.isfinite(numbers[:-1])])

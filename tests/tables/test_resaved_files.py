@@ -146,6 +146,18 @@ def test_long_codes_keep_every_digit():
     assert table["card"].dropna().tolist() == ["12345678901234567891", "9007199254740993"]
 
 
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_codes_side_by_side_and_after_a_quoted_separator(quoting):
+    rows = [list("abcde"), ["01", "x, y", "02", "03", "04"], ["11", "z", "12", "13", "14"]]
+    assert read_table(as_csv(rows, quoting=quoting)).values.tolist() == rows[1:]
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_text_that_is_unlike_prose_keeps_its_characters(charset):
+    rows = [["y0", "u2"], ["no", "€uro"], ["yes", "Ærø|±½"]]
+    assert read_table(as_csv(rows, charset=charset)).values.tolist() == rows[1:]
+
+
 def test_true_and_false_are_booleans():
     table = read_table(b"a,b,c\nTRUE,true,Yes\nFALSE,,No\nTRUE,False,None\n")
     assert table["a"].dtype == bool
@@ -167,6 +179,8 @@ def test_awkward_names_stay_as_typed():
     [
         (b"x\n1\n2\n3\n", ["x"], 3),
         (b"full name\nAnn Lee\nBo Chan\n", ["full name"], 2),
+        (b"who,likes\nAnn,a;b;c\nBo,c;d;e\nCy,a;b\n", ["who", "likes"], 3),
+        (b"size, cm;n\n1,5;2\n2,5;3\n3,5;4\n", ["size, cm", "n"], 3),
         (b"a,b\n1,2\n", ["a", "b"], 1),
         (b"0,1,2\n1,0,1\n0,0,1\n1,1,0\n", ["0", "1", "2"], 3),
         (b"land,2019,2020\nA,5,7\nB,3,1\nC,4,4\n", ["land", "2019", "2020"], 3),
