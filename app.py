@@ -13,7 +13,11 @@ PAGES = {
         ("findings", "Findings", "lightbulb"),
         ("export", "Export", "download"),
     ],
-    "Explore": [],
+    "Explore": [
+        ("spectrum", "Spectrum", "equalizer"),
+        ("scaling", "Scaling", "trending_up"),
+        ("fourier_lab", "Fourier lab", "science"),
+    ],
 }
 
 

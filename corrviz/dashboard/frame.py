@@ -13,6 +13,7 @@ _STYLE = """<style>
 [data-testid="stHeader"] {background: transparent; pointer-events: none}
 [data-testid="stHeader"] button {pointer-events: auto}
 [data-testid="stMetricValue"] {font-size: 1.6rem}
+.st-key-headline [data-testid="stText"] * {font-size: 1.15rem; font-weight: 600}
 </style>"""
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from corrviz.dashboard import loading
 from corrviz.dashboard.registry import REGISTRY
 from corrviz.dashboard.workspace import Workspace
 
@@ -15,9 +16,15 @@ def current() -> Workspace:
     An id that the server does not know is never adopted, so nobody can choose a guessable one.
     """
     if "workspace" not in st.session_state:
-        st.session_state["workspace"] = REGISTRY.find(st.query_params.get("id", "")) or Workspace()
+        st.session_state["workspace"] = REGISTRY.find(st.query_params.get("id", "")) or _new()
     workspace: Workspace = st.session_state["workspace"]
     _presence(workspace.id, workspace)
+    return workspace
+
+
+def _new() -> Workspace:
+    workspace = Workspace()
+    loading.open_launch_file(workspace)
     return workspace
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -15,6 +16,7 @@ from corrviz.dashboard.workspace import Workspace
 from corrviz.errors import CorrvizError
 
 POLL_SECONDS = 0.5
+MOST_COLUMNS = 200
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 # Streamlit makes symbols, emoji and links of these even when escaped. An invisible word joiner
@@ -50,6 +52,26 @@ def chart(figure: go.Figure, key: str) -> None:
     )
 
 
+def rows(
+    table: pd.DataFrame,
+    alt: str,
+    *,
+    first: Iterable[str] = (),
+    numbered: bool = False,
+    height: int = 283,
+) -> None:
+    """Show rows of a user's table, with the columns in `first` at the left; `alt` names it."""
+    order = list(dict.fromkeys([*first, *table.columns]))
+    shown = table[order[:MOST_COLUMNS]]
+    # Arrow needs one type per column, and a sheet's column may mix several.
+    shown = shown.astype({name: "str" for name in shown if shown[name].dtype == object})
+    shown.attrs = {}
+    height = min(35 * len(shown) + 38, height)
+    st.dataframe(shown, alt=alt, hide_index=not numbered, height=height, placeholder="")
+    if len(order) > MOST_COLUMNS:
+        st.caption(f"The first {MOST_COLUMNS} of {len(order):,} columns.")
+
+
 def send_to(page: str, message: str) -> NoReturn:
     """End the page with what to do next, and a link to the page (``"data"``) where to do it."""
     st.info(message)
@@ -65,6 +87,17 @@ def link(page: str, label: str) -> None:
         icon=":material/arrow_forward:",
         query_params={"id": state.current().id},
     )
+
+
+def next_steps(**pages: str) -> None:
+    """Show a button for each page named, with the label given; the first stands out."""
+    with st.container(horizontal=True):
+        for at, (page, label) in enumerate(pages.items()):
+            style: dict[str, Any] = (
+                {"type": "primary", "icon": ":material/arrow_forward:"} if at == 0 else {}
+            )
+            if st.button(label, key=f"to_{page}", **style):
+                st.switch_page(f"pages/{page}.py", query_params={"id": state.current().id})
 
 
 def need_table() -> Workspace:

@@ -79,9 +79,14 @@ class Workspace:
         def inputs(key: str) -> tuple[str, ...]:
             return tuple(name for name in self.choices.get(key, ()) if name != weights)
 
+        encoding = self.choices.get("encoding", "auto")
+        if isinstance(encoding, dict):
+            encoding = {
+                name: how for name, how in encoding.items() if name not in (target, weights)
+            }
         return {
             "positive": self.choices.get("positive"),
-            "encoding": self.choices.get("encoding", "auto"),
+            "encoding": encoding or "auto",
             "nominal": inputs("nominal"),
             "exclude": tuple(name for name in inputs("exclude") if name != target),
             "weights": weights,
@@ -107,9 +112,12 @@ class Workspace:
         """Return the table encoded as chosen, with any further `options` of `discover`."""
         from corrviz.discovery.problem import prepare
 
-        full = Options(**self.data_options() | options)
-        key = (self.stamp, repr(options))
-        return self.memo("problem", key, lambda: prepare(self.table, self.target, full))
+        def encode() -> "Problem":
+            problem = prepare(self.table, self.target, Options(**self.data_options() | options))
+            problem.encoded_for(problem.targets[0])  # now, so that a bad encoding is raised here
+            return problem
+
+        return self.memo("problem", (self.stamp, repr(options)), encode)
 
     def start(
         self,

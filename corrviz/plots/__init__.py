@@ -4,7 +4,22 @@ from importlib import import_module
 from typing import Any
 
 # Each name is loaded on first use, so that one figure does not import what the others need.
-_HOMES: dict[str, str] = {}
+_HOMES: dict[str, str] = {
+    "findings": "ranking",
+    "overlap": "shared_columns",
+    "two_by_two": "split",
+    "contributions": "parts",
+    "truth_table": "cells",
+    "histogram": "columns",
+    "balance": "columns",
+    "search_tree": "tree",
+    "best_against_bound": "race",
+    "replay": "steps",
+    "walsh_butterfly": "butterflies",
+    "fourier_terms": "terms",
+    "fourier_energy": "terms",
+    "fourier_influence": "terms",
+}
 
 __all__ = list(_HOMES)
 

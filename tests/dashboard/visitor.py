@@ -71,6 +71,39 @@ class Visitor:
         assert self.workspace.jobs[job].wait(PATIENCE)
         return self.run()
 
+    def upload(self, key, name, data):
+        return self.set(key, (name, data, "application/octet-stream"))
+
+    def search(self, **choices):
+        """Set choices of the Search page, press Search, and wait for the end."""
+        self.workspace.choices.update(choices)
+        return self.open("search").click("search").finish("search")
+
+    @property
+    def found(self):
+        return self.workspace.jobs["search"].result.found
+
+    def table(self, key):
+        """The table whose key, or else whose alt text, starts with `key`."""
+        (shown,) = [t for t in self.at.dataframe if (t.key or t.proto.alt).startswith(key)]
+        return shown.value
+
+    def edit(self, key, rows):
+        """Change cells of the editor whose key starts with `key`."""
+        return self._send(key, {"edited_rows": rows, "added_rows": [], "deleted_rows": []})
+
+    def select(self, key, row):
+        return self._send(key, {"selection": {"rows": [row], "columns": [], "cells": []}})
+
+    def _send(self, key, value):
+        """AppTest cannot operate a table, so send what the browser would."""
+        (table,) = [table for table in self.at.dataframe if (table.key or "").startswith(key)]
+        states = self.at._tree.get_widget_states()
+        states.widgets.add(id=table.proto.id, string_value=json.dumps(value))
+        self.at._run(states)
+        assert not self.at.exception, self.at.exception[0].stack_trace
+        return self
+
     def figure(self, key):
         """The figure shown under `key`, as a dict with plain lists."""
         (chart,) = [c for c in self.at.get("plotly_chart") if c.proto.id.endswith(f"-{key}")]

@@ -1,0 +1,193 @@
+"""The Export page's parts: choosing and naming features, their downloads, and applying them."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from corrviz.dashboard import state, widgets
+from corrviz.dashboard.searching import Run
+from corrviz.dashboard.workspace import Source
+from corrviz.discovery import wording
+from corrviz.export import repeat
+from corrviz.export.append import check_new_names, with_columns
+from corrviz.export.features import FeatureSet
+from corrviz.export.sql import DIALECTS
+from corrviz.report import render_report
+from corrviz.tables.write import Format, table_bytes
+from corrviz.tables.write_excel import MAX_COLUMNS, MAX_ROWS
+
+_FORMATS: dict[Format, str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
+_DATABASES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
+_PREVIEW_ROWS = 20
+_PREVIEW_CHARACTERS = 20_000
+
+
+def pick(run: Run) -> FeatureSet:
+    """Show the findings with a tick and a name each, and return those ticked, renamed."""
+    found = run.found
+    edits: dict[int, dict[str, Any]] = state.current().choices.setdefault("result_export", {})
+    rows = pd.DataFrame(
+        [
+            {"Use": True, "Column name": finding.name, "Finding": str(finding.formula)}
+            | {"Evidence": wording.verdict(finding), **edits.get(at, {})}
+            for at, finding in enumerate(found.findings)
+        ]
+    )
+    key = f"picked_{st.session_state.setdefault('picked_version', 0)}"
+
+    def store() -> None:
+        for at, cells in st.session_state[key]["edited_rows"].items():
+            edits[int(at)] = edits.get(int(at), {}) | cells
+
+    def tick(wanted: Callable[[int], bool]) -> None:
+        for at in range(len(rows)):
+            edits[at] = edits.get(at, {}) | {"Use": wanted(at)}
+        st.session_state["picked_version"] += 1  # a new key drops the editor's own edits
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Tick the findings to keep. Double-click a name to change it.")
+        for label, wanted in (
+            ("All", lambda at: True),
+            ("Significant only", lambda at: found.findings[at].significant),
+            ("None", lambda at: False),
+        ):
+            st.button(label, key=f"tick_{label}", type="tertiary", on_click=tick, args=(wanted,))
+    st.data_editor(
+        rows,
+        key=key,
+        on_change=store,
+        hide_index=True,
+        height=min(35 * len(rows) + 38, 283),
+        disabled=["Finding", "Evidence"],
+        column_config={
+            "Use": st.column_config.CheckboxColumn(width=50),
+            "Column name": st.column_config.TextColumn(required=True, width=150),
+            "Finding": st.column_config.TextColumn(width=700),
+        },
+    )
+    names = {
+        finding.name: (name or "").strip()
+        for finding, use, name in zip(
+            found.findings, rows["Use"], rows["Column name"].fillna(""), strict=True
+        )
+        if use
+    }
+    return found.features.select(names).rename(names)
+
+
+def table_downloads(features: FeatureSet, source: Source, key: str) -> None:
+    """Offer `source` with the features added, in each format, above a preview."""
+    table = source.table
+    # A download that fails can show no reason, so whatever can fail is tried here first.
+    check_new_names(list(table.columns), features.names)
+    head = table.head(_PREVIEW_ROWS)
+    preview = pd.concat([features.transform(head, warn=False), head[features.columns]], axis=1)
+
+    def build(format: Format) -> bytes:
+        added = features.transform(table, warn=False)
+        return with_columns(source.data, added, format=format, **source.read_options)
+
+    too_large = len(table) > MAX_ROWS or table.shape[1] + len(features) > MAX_COLUMNS
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for format, label in _FORMATS.items():
+            _download(
+                label,
+                partial(build, format),
+                f"{stem(source)}_features.{format}",
+                key=f"{key}_{format}",
+                type="primary" if format == "csv" else "secondary",
+                disabled=format == "xlsx" and too_large,
+            )
+        st.caption(
+            f"All {len(table):,} rows as you gave them, plus a column of 1 (true) and 0 (false) "
+            f"per finding.{' Too large for an Excel sheet.' * too_large}"
+        )
+    widgets.rows(preview, "The new columns", height=213)
+
+
+def code_downloads(features: FeatureSet, source: Source) -> None:
+    """Offer the features as a saved file, as SQL and as Python."""
+    name = stem(source)
+    saved, sql, python = st.tabs(["Saved features", "SQL", "Python"])
+    with saved:
+        st.caption(
+            "Keep this file to add the same columns to new data, here or with `corrviz apply`."
+        )
+        _download("Saved features", features.to_json, f"{name}_features.json", key="download_json")
+    with sql, widgets.mistakes():
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        table = row.text_input("Table name", **state.kept("sql_table", name))
+        dialect = row.selectbox(
+            "Database",
+            DIALECTS,
+            format_func=lambda name: _DATABASES.get(name, name.capitalize()),
+            **state.kept("sql_dialect", "sqlite"),
+        )
+        columns = list(source.table.columns)
+        keep = row.multiselect(
+            "Also select",
+            columns,
+            placeholder="Such as a key column",
+            **state.kept("sql_keep", [], among=columns),
+        )
+        write = partial(features.to_sql, table, dialect=dialect, keep=keep)
+        query = state.current().memo("sql", (features, table, dialect, keep), write)
+        with row:
+            _download("SQL", lambda: query, f"{name}_features.sql", key="download_sql")
+        _code(query, "sql")
+    with python:
+        module = features.to_python()
+        st.caption("A module that needs only pandas, and defines `transform(table)`.")
+        _download("Python module", lambda: module, f"{name}_features.py", key="download_python")
+        _code(module, "python")
+
+
+def report_downloads(run: Run) -> None:
+    """Offer every finding with its evidence, as a page to read and as a table."""
+    found, source = run.found, run.source
+    with st.container(horizontal=True, vertical_alignment="center"):
+        origin = {"name": source.name, "read_options": source.read_options}
+        report = partial(render_report, found, source.table, sample=_sample(source), **origin)
+        _download("HTML report", report, f"{stem(source)}_report.html", key="download_report")
+        _download(
+            "Findings as CSV",
+            lambda: table_bytes(found.to_frame(), "csv"),
+            f"{stem(source)}_findings.csv",
+            key="download_findings",
+        )
+        st.caption("All the findings with their evidence. The report opens offline.")
+
+
+def how_to_repeat(run: Run) -> None:
+    """Show the command and the Python call that give this run's findings."""
+    source = run.source
+    arguments = source.name, run.found.target, run.options, source.read_options
+    if run.found.stopped:
+        st.caption("This search was stopped early, so a repeat may find more.")
+    sample = _sample(source)
+    st.code(repeat.command_line(*arguments, sample=sample), "bash", wrap_lines=True)
+    st.code(repeat.python_call(*arguments, sample=sample), "python", wrap_lines=True)
+
+
+def stem(source: Source) -> str:
+    """Return the file's name without its endings."""
+    return PurePath(source.name.removesuffix(".gz")).stem or "table"
+
+
+def _sample(source: Source) -> str | None:
+    """The name under which the library loads the very same table, if there is one."""
+    return None if source.read_options else source.sample
+
+
+def _download(label: str, build: Callable[[], bytes | str], name: str, **options: Any) -> None:
+    st.download_button(label, build, name, on_click="ignore", icon=":material/download:", **options)
+
+
+def _code(text: str, language: str) -> None:
+    if len(text) > _PREVIEW_CHARACTERS:
+        st.caption("This is the beginning; the download is whole.")
+    st.code(text[:_PREVIEW_CHARACTERS], language, height=260)

@@ -1,0 +1,80 @@
+"""The view of a search, while it runs and after it ends."""
+
+import pandas as pd
+import streamlit as st
+
+from corrviz import plots
+from corrviz.dashboard import state, widgets
+from corrviz.dashboard.jobs import Job
+from corrviz.dashboard.searching import Live, Round, Run
+from corrviz.discovery import wording
+
+_TREE = (
+    "Each node decides on one more condition. Expanded nodes have been opened, waiting ones are "
+    "still to come, and pruned ones cannot lead to anything better. Hover to read a node."
+)
+_RACE = "When the bound comes down to the best score, the best is proven."
+_ROUNDS = " Later rounds look for what the findings so far leave unexplained."
+
+
+def running(job: Job) -> None:
+    """Show the latest that the job has reported."""
+    live: Live | None = job.partial
+    if live is None:
+        return
+    if live.rounds:
+        _round(live, live.rounds[-1])
+    if live.findings:
+        st.markdown("**Findings so far**")
+        rows = [(str(formula), score) for formula, score in live.findings]
+        st.dataframe(
+            pd.DataFrame(rows, columns=["Formula", "Score"]),
+            alt="Findings so far",
+            hide_index=True,
+            column_config={
+                "Formula": st.column_config.TextColumn(width=800),
+                "Score": st.column_config.NumberColumn(format="%.3f"),
+            },
+        )
+
+
+def finished(run: Run) -> None:
+    """Show how each round of a finished search ended."""
+    rounds = run.live.rounds
+    if not rounds:
+        return
+    at = 0
+    if len(rounds) > 1:
+        at = st.segmented_control(
+            "Round",
+            range(len(rounds)),
+            format_func=lambda at: str(rounds[at].number + 1),
+            required=True,
+            help=f"Each round is one search.{_ROUNDS}",
+            **state.kept("result_round", 0),
+        )
+    _round(run.live, rounds[at])
+
+
+def _round(live: Live, round: Round) -> None:
+    with st.grid(4, min_column_width=150):
+        st.metric("Best score", f"{round.best:.3f}", help="In this round, without its sign.")
+        st.metric(
+            "Bound on the rest",
+            f"{round.bound:.3f}",
+            help="No formula that is still to be looked at can score more.",
+        )
+        st.metric(
+            "Ruled out",
+            widgets.plain(wording.percent(round.ruled_out)),
+            help="The share of all formulas that were scored or safely skipped. With no limit on "
+            "the conditions per formula it can stay tiny, since nearly all formulas are very long.",
+        )
+        st.metric("Nodes searched", wording.count(live.nodes), help="In all rounds together.")
+    tree, race = st.columns([2, 1], gap="medium")
+    with tree:
+        widgets.chart(plots.search_tree(round.tree, round.conditions), "tree")
+        st.caption(_TREE)
+    with race:
+        widgets.chart(plots.best_against_bound(live.points), "race")
+        st.caption(_RACE + _ROUNDS * (len(live.rounds) > 1))

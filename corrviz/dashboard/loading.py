@@ -1,0 +1,89 @@
+"""Put a file or a sample into a workspace. Nothing here touches Streamlit."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from corrviz.dashboard.workspace import Source, Workspace
+from corrviz.encoding.choices import DEFAULT_KEY
+from corrviz.errors import CorrvizError
+from corrviz.tables import read_table
+from corrviz.tables.samples import SAMPLES
+
+FILE_VARIABLE = "CORRVIZ_APP_FILE"  # set by `corrviz app FILE`
+_TARGET_NAMES = ("target", "label", "class", "outcome", "churn", "survived", "y")
+
+
+class Unread(NamedTuple):
+    """A file that could not be read, kept under ``choices["unread"]`` to try other overrides."""
+
+    name: str
+    data: bytes
+    error: str
+
+
+def open_file(workspace: Workspace, name: str, data: bytes) -> None:
+    """Load the visitor's own file, with fresh choices."""
+    _read(workspace, name, data, None, {}, {})
+
+
+def open_sample(workspace: Workspace, name: str) -> None:
+    """Load a sample as the file that `corrviz samples` would write, with its usual target."""
+    sample = SAMPLES[name]
+    if sample.generator:
+        data = sample.generator().to_csv(index=False).encode()
+    else:
+        data = Path(str(sample.path)).read_bytes()
+    choices = {"target": sample.target, "positive": sample.positive}
+    _read(workspace, f"{name}.csv", data, name, {}, choices)
+
+
+def open_launch_file(workspace: Workspace) -> None:
+    """Load the file named on the command line, if there was one."""
+    if name := os.environ.get(FILE_VARIABLE):
+        path = Path(name)
+        try:
+            open_file(workspace, path.name, path.read_bytes())
+        except OSError as error:
+            problem = f"{error.strerror}. Upload the file instead."
+            workspace.load(None, unread=Unread(path.name, b"", problem))
+
+
+def read_again(workspace: Workspace, read_options: dict[str, Any]) -> None:
+    """Read the same file with other overrides, keeping the choices that still make sense."""
+    choices = dict(workspace.choices)
+    file = choices.pop("unread", None) or workspace.source
+    _read(workspace, file.name, file.data, getattr(file, "sample", None), read_options, choices)
+
+
+def guess_target(table: pd.DataFrame) -> str:
+    """Return the column with a target's usual name, else the last."""
+    names = {str(column).casefold(): column for column in table.columns}
+    return next((names[name] for name in _TARGET_NAMES if name in names), table.columns[-1])
+
+
+def _read(
+    workspace: Workspace,
+    name: str,
+    data: bytes,
+    sample: str | None,
+    read_options: dict[str, Any],
+    choices: dict[str, Any],
+) -> None:
+    try:
+        table = read_table(data, **read_options)
+    except CorrvizError as error:
+        workspace.load(None, **choices, unread=Unread(name, data, str(error)))
+        return
+    columns = set(table.columns)
+    if choices.get("target") not in columns:
+        choices |= {"target": guess_target(table), "positive": None}
+    if choices.get("weights") not in columns:
+        choices.pop("weights", None)
+    for key in ("nominal", "exclude"):
+        choices[key] = [column for column in choices.get(key, ()) if column in columns]
+    if isinstance(encoding := choices.get("encoding"), dict):
+        choices["encoding"] = {k: v for k, v in encoding.items() if k in columns | {DEFAULT_KEY}}
+    workspace.load(Source(name, data, table, sample, read_options), **choices)

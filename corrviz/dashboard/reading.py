@@ -1,0 +1,84 @@
+"""How a file was read, its doubts, and the controls that override each decision."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from corrviz.dashboard import state
+from corrviz.dashboard.widgets import bullets, plain
+
+AUTO = "Automatic"
+NO_HEADER = "No header"
+_OVERRIDES: dict[str, tuple[str, dict[str, Any]]] = {
+    "separator": ("Separator", {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|"}),
+    "decimal": ("Decimal mark", {"Point (1.5)": ".", "Comma (1,5)": ","}),
+    "charset": (
+        "Character set",
+        {
+            "UTF-8": "utf_8",
+            "UTF-16": "utf_16",
+            "Western (cp1252)": "cp1252",
+            "Central European (cp1250)": "cp1250",
+            "Cyrillic (cp1251)": "cp1251",
+            "Japanese (cp932)": "cp932",
+            "Chinese (gb18030)": "gb18030",
+        },
+    ),
+    "header": ("Header", {NO_HEADER: None} | {f"Line {n}": n for n in range(1, 51)}),
+    "dayfirst": ("Dates", {"Day first (31/01)": True, "Month first (01/31)": False}),
+    "sheet": ("Sheet", {}),
+}
+_TYPED_IN = ("separator", "charset")  # these also take a value that is not on the list
+_APPLY_TO = {"xlsx": ("sheet", "header", "decimal", "dayfirst"), "parquet": ("decimal", "dayfirst")}
+
+
+def chosen(prefix: str) -> dict[str, Any]:
+    """Return the options of `read_table` that the controls under `prefix` are set to."""
+    choices = state.current().choices
+    labels = {name: choices.get(f"{prefix}_{name}") or AUTO for name in _OVERRIDES}
+    return {
+        name: _OVERRIDES[name][1].get(label, label)
+        for name, label in labels.items()
+        if label != AUTO
+    }
+
+
+def forget(prefix: str) -> None:
+    """Set the controls under `prefix` back to automatic."""
+    for name in _OVERRIDES:
+        state.current().choices.pop(f"{prefix}_{name}", None)
+
+
+def panel(prefix: str, table: pd.DataFrame | None, then: Callable[[], None] | None = None) -> None:
+    """Show the doubts about `table`, or about a file that gave none, and the overrides."""
+    notes = {} if table is None else table.attrs.get("corrviz", {})
+    decisions, doubts = notes.get("decisions", {}), notes.get("doubts", [])
+    if doubts:
+        st.warning(f"Check how the file was read:\n{bullets(doubts)}")
+    sheets = notes.get("sheets") or []
+    names = _APPLY_TO.get(decisions.get("format", ""), [n for n in _OVERRIDES if n != "sheet"])
+    names = list(dict.fromkeys([*names, *chosen(prefix)]))
+    said = [
+        f"{_OVERRIDES[name][0].lower()}: {_label(name, decisions[name])}"
+        for name in names
+        if name in decisions and (decisions[name] is not None or name == "header")
+    ]
+    with st.expander(
+        "How the file was read", expanded=bool(table is None or doubts or len(sheets) > 1)
+    ):
+        if said:
+            st.caption(plain(f"Read as {decisions['format'].upper()}; {'; '.join(said)}."))
+        with st.grid(len(names), min_column_width=150):
+            for name in names:
+                title, options = _OVERRIDES[name]
+                kept = state.kept(f"{prefix}_{name}", AUTO, then=then)
+                now = st.session_state[kept["key"]] or AUTO
+                listed = dict.fromkeys([AUTO, *(sheets if name == "sheet" else options), now])
+                st.selectbox(title, listed, accept_new_options=name in _TYPED_IN, **kept)
+
+
+def _label(name: str, value: object) -> str:
+    known = (label for label, option in _OVERRIDES[name][1].items() if option == value)
+    return next(known, str(value))

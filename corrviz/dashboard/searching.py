@@ -1,0 +1,107 @@
+"""Run `discover` as a job, recording what the live view shows. Nothing here touches Streamlit."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from corrviz.dashboard import settings
+from corrviz.dashboard.jobs import Job
+from corrviz.dashboard.workspace import Source, Workspace
+from corrviz.discovery.options import Options
+from corrviz.discovery.result import Discovery, Progress
+from corrviz.formula import Condition, Formula
+from corrviz.plots.race import Point
+from corrviz.search.task import Node
+
+JOB = "search"
+_MOST_POINTS = 400
+_MOST_ROUNDS = 30  # trees kept to look at afterwards
+
+
+@dataclass(frozen=True)
+class Round:
+    """One search of a `discover` call, as last seen."""
+
+    number: int
+    best: float
+    bound: float
+    ruled_out: float
+    tree: list[Node]
+    conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Live:
+    """A search so far. It is replaced whole, so a page never sees half an update."""
+
+    nodes: int = 0
+    points: tuple[Point, ...] = ()
+    rounds: tuple[Round, ...] = ()
+    findings: list[tuple[Formula, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished search with all that it was made from, so that it can be shown when stale."""
+
+    found: Discovery
+    source: Source
+    options: dict[str, Any]
+    live: Live
+    seconds: float
+
+
+def start(workspace: Workspace) -> None:
+    """Start a search with the present choices."""
+    from corrviz.discovery import discover
+
+    source, target, options = workspace.source, workspace.target, settings.search_options(workspace)
+    assert source is not None
+    Options(**options)  # a bad combination is refused before it costs the last results
+
+    def work(job: Job) -> Run:
+        job.report("Encoding the table")
+        recorder = _Recorder(job)
+        found = discover(source.table, target, progress=recorder, **options)
+        return Run(found, source, options, recorder.live, job.seconds)
+
+    for key in [key for key in workspace.choices if key.startswith("result_")]:
+        del workspace.choices[key]
+    workspace.start(JOB, work)
+
+
+class _Recorder:
+    """The `progress` callback."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.live, self.due = job, Live(), 0.0
+
+    def __call__(self, update: Progress) -> None:
+        began, rounds = time.monotonic(), self.live.rounds
+        is_new = not rounds or rounds[-1].number != update.round
+        if began >= self.due or is_new or update.ruled_out >= 1 or self.job.stopping:
+            self._record(update)
+            # Copying a large tree takes time; keep it to a tenth of the search's.
+            self.due = began + 10 * (time.monotonic() - began)
+        if self.job.report(update.stage, update.fraction, self.live):
+            update.stop()
+
+    def _record(self, update: Progress) -> None:
+        live = replace(self.live, nodes=update.nodes)
+        live = replace(live, findings=update.findings()[:10] or live.findings)
+        if tree := update.tree():
+            measures = update.best, update.bound, update.ruled_out
+            now = Round(update.round, *measures, tree, update.conditions)
+            earlier = [old for old in live.rounds if old.number != now.number][: _MOST_ROUNDS - 1]
+            points = (*live.points, Point(self.job.seconds, now.number, now.best, now.bound))
+            live = replace(live, rounds=(*earlier, now), points=_thinned(points))
+        self.live = live
+
+
+def _thinned(points: tuple[Point, ...]) -> tuple[Point, ...]:
+    """Keep the first point in each of a fixed number of time slots, and the latest."""
+    if len(points) <= _MOST_POINTS:
+        return points
+    slot = 2 * points[-1].seconds / _MOST_POINTS
+    firsts = {int(point.seconds / slot): point for point in reversed(points[:-1])}
+    return (*reversed(firsts.values()), points[-1])

@@ -1,0 +1,100 @@
+"""The choice of target and positive class, and the class balance."""
+
+from typing import Any
+
+import streamlit as st
+
+from corrviz import plots
+from corrviz.dashboard import state, widgets
+from corrviz.dashboard.workspace import Workspace
+from corrviz.discovery import wording
+from corrviz.discovery.target import classes, default_positive
+from corrviz.tables.values import kind_of
+
+EACH_CLASS = "Each class against the rest"
+AS_NUMBER = "High or low values"
+NO_WEIGHTS = "(none: every row counts once)"
+_MOST_LISTED = 200
+
+
+def panel(workspace: Workspace) -> None:
+    """Show the controls beside a figure of the target's values."""
+    controls, figure = st.columns([2, 3], gap="large")
+    choices, table = workspace.choices, workspace.table
+
+    def retarget() -> None:
+        choices["positive"], targets = None, (before, workspace.target)
+        choices["nominal"] = [c for c in choices.get("nominal", ()) if c not in targets]
+
+    before = workspace.target
+    with controls:
+        st.selectbox(
+            "Column to explain (the target)",
+            list(table.columns),
+            help="corrviz looks for combinations of the other columns that go with this one.",
+            **state.kept("target", table.columns[-1], then=retarget),
+        )
+        column = table[workspace.target]
+        counts = workspace.memo("classes", workspace.target, lambda: classes(column))
+        is_number = len(counts) > 2 and kind_of(column) == "number"
+        positive = _positive(workspace, counts.index.tolist(), is_number)
+        _weights(workspace)
+    with figure:
+        if is_number and len(counts) > 12:
+            shown = plots.histogram(table, workspace.target).update_layout(height=240, margin_t=10)
+        else:
+            shown = plots.balance(counts, workspace.target, positive)
+        widgets.chart(shown, "balance")
+        if blanks := len(table) - int(counts.sum()):
+            st.caption(f"Rows with no target, which are left out: {blanks:,}.")
+
+
+def _positive(workspace: Workspace, values: list[Any], is_number: bool) -> Any:
+    choices, target = workspace.choices, workspace.target
+    options: dict[str, Any] = {AS_NUMBER: None} if is_number else {}
+    if len(values) > 2 and not (is_number and len(values) > _MOST_LISTED):
+        options[EACH_CLASS] = None
+    if len(values) <= _MOST_LISTED or not is_number:
+        options |= {f"{target} = {wording.label(v)}": v for v in values[:_MOST_LISTED]}
+    if not options:
+        return None
+
+    positive = choices.get("positive")
+    if positive is None and len(values) <= 2:
+        positive = default_positive(workspace.table[target])
+    shown = f"{target} = {wording.label(positive)}"
+    if positive is None:
+        shown = AS_NUMBER if is_number and target not in choices.get("nominal", ()) else EACH_CLASS
+    choices["interest"] = shown
+
+    def store() -> None:
+        choices["positive"] = options[choices["interest"]]
+        others = [name for name in choices.get("nominal", ()) if name != target]
+        choices["nominal"] = others + [target] * (is_number and choices["interest"] == EACH_CLASS)
+
+    st.selectbox(
+        "Outcome of interest (the positive class)",
+        list(options),
+        help="Findings give the rate of this outcome where they are true and where they are false.",
+        **state.kept("interest", next(iter(options)), among=options, then=store),
+    )
+    return options.get(shown)
+
+
+def _weights(workspace: Workspace) -> None:
+    choices = workspace.choices
+    numbers = workspace.table.select_dtypes("number").columns
+    options = [NO_WEIGHTS, *(name for name in numbers if name != workspace.target)]
+    choices["weights_column"] = choices.get("weights")
+
+    def store() -> None:
+        name = choices["weights_column"]
+        choices["weights"] = None if name == NO_WEIGHTS else name
+
+    with st.expander("Row weights", expanded=bool(choices.get("weights")), type="compact"):
+        st.selectbox(
+            "Column of weights",
+            options,
+            help="A row of weight 2 counts as two rows. The column is then not an input.",
+            **state.kept("weights_column", NO_WEIGHTS, among=options, then=store),
+        )

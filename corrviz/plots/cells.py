@@ -1,0 +1,128 @@
+"""A finding's truth table, with the target's rate in each cell."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from corrviz.bits import combine
+from corrviz.discovery import wording
+from corrviz.discovery.explain import Cell, Explanation, explain
+from corrviz.discovery.result import Discovery
+from corrviz.plots.theme import CONTRAST, MUTED, TYPE_COLOURS, literal, styled
+
+WHOLE_UP_TO = 4  # conditions; a longer formula shows its commonest cells
+MOST_CELLS = 2**WHOLE_UP_TO
+
+
+def truth_table(found: Discovery, table: pd.DataFrame, name: str | None = None) -> go.Figure:
+    """Return the truth table of the finding `name` (default: the first).
+
+    Each column is one combination of answers to the conditions, under a bar for the target's rate
+    on the rows that give those answers. Past four conditions, the 16 commonest are shown. `table`
+    is the one given to `discover`.
+    """
+    return draw(explain(found, table, name))
+
+
+def draw(explanation: Explanation) -> go.Figure:
+    """Return `truth_table` of a finding already explained."""
+    formula, seen = explanation.finding.formula, explanation.cells()
+    cells, title = seen[:MOST_CELLS], "Rows with these answers"
+    if formula.order <= WHOLE_UP_TO:
+        for answers in set(product((False, True), repeat=formula.order)) - {c[0] for c in seen}:
+            cells.append(Cell(answers, bool(combine(formula.type, np.array(answers))), 0, np.nan))
+    elif len(seen) > MOST_CELLS:
+        share = wording.percent(sum(cell.rows for cell in cells) / len(explanation.rows))
+        title += f" (the {MOST_CELLS} commonest of {len(seen):,} combinations: {share} of rows)"
+    cells.sort(key=lambda cell: (sum(cell.answers), [not answer for answer in cell.answers]))
+
+    figure = _bars(explanation, cells, range(len(cells)))
+    colour = TYPE_COLOURS[formula.type]
+    for answer, name in ((True, "Condition holds"), (False, "Does not hold")):
+        marks = [
+            (x, y, colour if cell.true else MUTED)
+            for x, cell in enumerate(cells)
+            for y, given in enumerate(cell.answers)
+            if given == answer
+        ]
+        figure.add_scatter(
+            x=[mark[0] for mark in marks],
+            y=[mark[1] for mark in marks],
+            yaxis="y2",
+            mode="markers",
+            name=name,
+            marker={
+                "symbol": "circle" if answer else "circle-open",
+                "size": 14 if answer else 7,
+                "color": [mark[2] for mark in marks] if answer else MUTED,
+            },
+            hoverinfo="skip",
+        )
+    below = 24 * max(formula.order, 1)
+    split = below / (below + 200)
+    return figure.update_layout(
+        height=below + 300,
+        xaxis={
+            "anchor": "y2",
+            "title_text": literal(title),
+            "tickvals": list(range(len(cells))),
+            "ticktext": [f"{cell.rows:,}" for cell in cells],
+        },
+        yaxis_domain=[split + 0.03, 1],
+        yaxis2={
+            "domain": [0, split],
+            "tickvals": list(range(formula.order)),
+            "ticktext": [literal(condition, 44) for condition in formula.conditions],
+            "range": [formula.order - 0.5, -0.5],
+            "zeroline": False,
+        },
+    )
+
+
+def draw_tallies(explanation: Explanation) -> go.Figure:
+    """Return the target's rate by how many conditions hold, which sums up a long formula."""
+    tallies = explanation.tallies()
+    return _bars(explanation, list(tallies.values()), list(tallies)).update_xaxes(
+        title_text="How many of the conditions hold", dtick=1
+    )
+
+
+def _bars(explanation: Explanation, cells: Sequence[Cell], places: Sequence[int]) -> go.Figure:
+    finding, figure = explanation.finding, go.Figure()
+    for true, colour in ((True, TYPE_COLOURS[finding.formula.type]), (False, MUTED)):
+        own = {x: c for x, c in zip(places, cells, strict=True) if c.true == true and c.rows}
+        figure.add_bar(
+            x=list(own),
+            y=[cell.rate for cell in own.values()],
+            width=0.75,
+            name=f"Formula {str(true).lower()}",
+            marker_color=colour,
+            text=[literal(wording.rate(cell.rate, finding.positive)) for cell in own.values()],
+            textposition="outside",
+            cliponaxis=False,
+            customdata=[cell.rows for cell in own.values()],
+            hovertemplate="%{text} on %{customdata:,} rows<extra></extra>",
+        )
+    ends = [min(places) - 0.6, max(places) + 0.6]
+    figure.add_scatter(
+        x=ends,
+        y=[explanation.overall] * 2,
+        mode="lines",
+        name=literal(f"All rows: {wording.rate(explanation.overall, finding.positive)}"),
+        line={"color": CONTRAST, "dash": "dot", "width": 1},
+        hoverinfo="skip",
+    )
+    styled(figure, height=300)
+    return figure.update_layout(
+        barmode="overlay",
+        margin_t=50,
+        legend_y=1.06,
+        xaxis={"range": ends, "showgrid": False, "zeroline": False},
+        yaxis={
+            "title_text": literal(wording.outcome(explanation.target, finding.positive), 28),
+            "tickformat": "" if finding.positive is None else ".0%",
+        },
+    )

@@ -1,0 +1,79 @@
+"""Fold a search tree to a size that can be drawn, and lay it out."""
+
+import heapq
+import math
+from collections.abc import Sequence
+
+from corrviz.search.task import Node
+
+
+def fold(nodes: Sequence[Node], most: int) -> list[Node]:
+    """Keep about `most` nodes, and count the others by state under their nearest kept ancestor.
+
+    Paths to formulas found are kept first, then the nodes with the highest bounds. Parents must
+    come before their children.
+    """
+    if len(nodes) <= most:
+        return list(nodes)
+    leads = [node.state == "found" and node.size == 1 for node in nodes]
+    children: list[list[int]] = [[] for _ in nodes]
+    for at in reversed(range(len(nodes))):
+        if (parent := nodes[at].parent) >= 0:
+            leads[parent] |= leads[at]
+            children[parent].append(at)
+
+    def urgency(at: int) -> tuple[bool, bool, float, int]:
+        node = nodes[at]
+        bound = math.inf if math.isnan(node.bound) else node.bound
+        return node.parent >= 0, not leads[at], -bound, at
+
+    front = sorted(urgency(at) for at, node in enumerate(nodes) if node.parent < 0)
+    kept = set()
+    while front and len(kept) < most:
+        at = heapq.heappop(front)[-1]
+        kept.add(at)
+        for child in children[at]:
+            heapq.heappush(front, urgency(child))
+
+    listed: list[Node] = []
+    places, summaries = {-1: -1}, {}
+    for at, node in enumerate(nodes):
+        parent = places[node.parent]
+        if at in kept and (node.condition >= 0 or parent < 0 or children[at]):
+            places[at] = len(listed)
+            listed.append(node._replace(parent=parent))
+            continue
+        places[at] = parent
+        if (parent, node.state) not in summaries:
+            summaries[parent, node.state] = len(listed)
+            listed.append(Node(parent, node.type, -1, "", node.state, node.bound, 0))
+        summary = listed[place := summaries[parent, node.state]]
+        listed[place] = summary._replace(
+            size=summary.size + node.size, bound=max(summary.bound, node.bound)
+        )
+    return listed
+
+
+def lay_out(parents: Sequence[int]) -> tuple[list[float], list[int]]:
+    """Return each node's place across, from 0 to 1, and its depth. Parents come first.
+
+    Siblings share their parent's width by a power of their sizes, so that a small subtree beside
+    a huge one stays visible.
+    """
+    leaves = [0.0] * len(parents)
+    for at in reversed(range(len(parents))):
+        leaves[at] = leaves[at] or 1.0
+        if parents[at] >= 0:
+            leaves[parents[at]] += leaves[at]
+    claims = [n ** (0.5 if parent < 0 else 0.9) for n, parent in zip(leaves, parents, strict=True)]
+    claimed: dict[int, float] = {}
+    for parent, claim in zip(parents, claims, strict=True):
+        claimed[parent] = claimed.get(parent, 0) + claim
+    free, width, depth = {-1: 0.0}, {-1: 1.0}, {-1: -1}
+    across = []
+    for at, (parent, claim) in enumerate(zip(parents, claims, strict=True)):
+        free[at], width[at] = free[parent], width[parent] * claim / claimed[parent]
+        free[parent] += width[at]
+        depth[at] = depth[parent] + 1
+        across.append(free[at] + width[at] / 2)
+    return across, [depth[at] for at in range(len(parents))]

@@ -1,0 +1,47 @@
+"""The best score so far against the most that the rest of the space could reach."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+
+from corrviz.plots.theme import ACCENT, CONTRAST, empty, styled
+
+
+class Point(NamedTuple):
+    """One progress report."""
+
+    seconds: float
+    round: int
+    best: float
+    bound: float
+
+
+def best_against_bound(reports: Iterable[tuple[float, int, float, float]]) -> go.Figure:
+    """Return the two lines, which meet when the best is proven. Each round starts them afresh.
+
+    `reports` holds ``(seconds, update.round, update.best, update.bound)`` for each call of a
+    `progress` callback.
+    """
+    points = [Point(*report) for report in reports]
+    if not points:
+        return empty("Nothing scored yet", x="Seconds", y="Score", height=400)
+    broken: list[Point | None] = []
+    for before, point in zip([points[0], *points], points, strict=False):
+        broken += [point] if point.round == before.round else [None, point]
+    figure = go.Figure()
+    for field, name, colour, symbol in (
+        ("bound", "Bound on the rest", CONTRAST, "triangle-down"),
+        ("best", "Best so far", ACCENT, "circle"),
+    ):
+        figure.add_scatter(
+            x=[point and point.seconds for point in broken],
+            y=[point and getattr(point, field) for point in broken],
+            mode="lines+markers",
+            name=name,
+            line={"color": colour, "shape": "hv"},
+            marker={"symbol": symbol, "size": 7 if len(points) < 40 else 4},
+            hovertemplate="%{y:.3f} at %{x:.2f} s",
+        )
+    styled(figure, x="Seconds", y="Score (absolute)", height=400)
+    return figure.update_layout(xaxis_rangemode="tozero", yaxis_rangemode="tozero")

@@ -1,0 +1,71 @@
+"""The paper's search, one step at a time."""
+
+import plotly.graph_objects as go
+
+from corrviz.discovery.replay import Entry, entries, formula
+from corrviz.discovery.result import Discovery
+from corrviz.errors import CorrvizError
+from corrviz.plots.outline import lay_out
+from corrviz.plots.theme import CONTRAST, literal
+from corrviz.plots.tree import draw
+from corrviz.search.task import Node
+
+_LABEL_ROOM = 130  # characters that fit side by side
+
+
+def replay(found: Discovery, step: int) -> go.Figure:
+    """Return the tree of the paper's engine after `step` steps, counted from 1.
+
+    The node just taken from the queue is ringed. Labels have a digit per condition: 1 for in,
+    0 for out and * for undecided. `found` must come from ``engine="paper"``.
+    """
+    every = entries(found)
+    if not 1 <= step <= len(found.steps):
+        raise CorrvizError(f"step must be from 1 to {len(found.steps)}, not {step!r}.")
+    # Room is set aside up to the next power of two, so that nodes stay put between steps.
+    horizon = max(4, 1 << (step - 1).bit_length())
+    across, depth = lay_out([entry.parent for entry in every if entry.made < horizon])
+    shown = [entry for entry in every if entry.made < step]
+    hovers = [
+        f"{literal(entry.label, 60)}<br>{literal(formula(entry, found.conditions), 110)}"
+        f"<br>bound {entry.bound:.3f}"
+        for entry in shown
+    ]
+    figure = draw([_node(found, entry, step) for entry in shown], across, depth, hovers)
+
+    now = next(at for at, entry in enumerate(shown) if entry.taken == step - 1)
+    figure.add_scatter(
+        x=[across[now]],
+        y=[depth[now]],
+        mode="markers",
+        name="this step",
+        marker={"symbol": "circle-open", "size": 24, "color": CONTRAST, "line_width": 2},
+        hoverinfo="skip",
+    )
+    # Label the newest nodes first, and skip any label that would run into another.
+    half = (len(shown[0].label) + 1) / _LABEL_ROOM
+    labelled: list[int] = []
+    for at in [now, *reversed(range(len(shown)))] if half < 0.25 else []:
+        near = (o for o in labelled if abs(depth[o] - depth[at]) <= max(depth) // 16)
+        if all(abs(across[other] - across[at]) > 2 * half for other in near):
+            labelled.append(at)
+    return figure.add_scatter(
+        x=[min(max(across[at], half), 1 - half) for at in labelled],
+        y=[depth[at] for at in labelled],
+        text=[shown[at].label for at in labelled],
+        mode="text",
+        name="labels",
+        textposition="bottom center",
+        textfont={"family": "monospace", "size": 12},
+        marker_size=14,
+        cliponaxis=False,
+        hoverinfo="skip",
+        showlegend=False,
+    )
+
+
+def _node(found: Discovery, entry: Entry, step: int) -> Node:
+    node = Node(entry.parent, entry.type, entry.digit, "", "waiting", entry.bound)
+    if entry.taken is None or entry.taken >= step:
+        return node
+    return node._replace(state="found" if found.steps[entry.taken].digit < 0 else "expanded")

@@ -1,0 +1,79 @@
+"""Load a table, check how it was read, and choose the target."""
+
+import streamlit as st
+
+from corrviz.dashboard import loading, reading, settings, state, target, widgets
+from corrviz.tables.samples import SAMPLES
+
+PREVIEW_ROWS = 100
+workspace = state.current()
+
+
+def upload() -> None:
+    if (file := st.session_state["upload"]) is not None:
+        loading.open_file(workspace, file.name, file.getvalue())
+
+
+def sources() -> None:
+    own, paper = st.columns([3, 2], gap="medium")
+    own.file_uploader(
+        "Upload a table: CSV, TSV, Excel or Parquet, a row per case", key="upload", on_change=upload
+    )
+    with paper.container(border=True, gap="xsmall"):
+        if st.button("As in the paper", key="paper", icon=":material/school:"):
+            settings.use_paper_preset(workspace)
+            st.switch_page("pages/search.py", query_params={"id": workspace.id})
+        st.caption(
+            "Sets the options of Drake and Ventura (2005) "
+            + ("for this table." if workspace.source else "and loads their SPECT heart scans.")
+        )
+
+
+def samples() -> None:
+    grid = st.grid(4, min_column_width=220, border=True)
+    for name, sample in SAMPLES.items():
+        with grid.cell(), st.container(gap="xsmall"):
+            st.button(
+                sample.title,
+                key=f"sample_{name}",
+                help=widgets.plain(f"Source: {sample.credit}"),
+                on_click=loading.open_sample,
+                args=(workspace, name),
+                width="stretch",
+                wrap=True,
+            )
+            st.caption(widgets.plain(sample.description))
+
+
+def read_again() -> None:
+    loading.read_again(workspace, reading.chosen("read"))
+
+
+widgets.heading(
+    "Data", "Find the OR, AND and XOR combinations of columns that go with an outcome you choose."
+)
+sources()
+if unread := workspace.choices.get("unread"):
+    st.error(widgets.plain(f"{unread.name}: {unread.error}"))
+    reading.panel("read", None, read_again)
+if workspace.source is None:
+    st.markdown("**Or start from a sample**")
+    samples()
+    st.stop()
+
+# A new key for each table folds the samples away again after a click.
+with st.expander("Samples", key=f"samples_{workspace.source.id}"):
+    samples()
+
+table = workspace.table
+st.subheader(widgets.plain(workspace.source.name), anchor=False)
+with widgets.mistakes():
+    target.panel(workspace)
+    with st.spinner("Encoding the table"):
+        settings.problem(workspace)
+    widgets.next_steps(search="Search this table", encoding="Check the encoding first")
+
+shown = f"; the first {PREVIEW_ROWS} rows are shown" if len(table) > PREVIEW_ROWS else ""
+st.caption(f"{len(table):,} rows and {table.shape[1]:,} columns{shown}.")
+widgets.rows(table.head(PREVIEW_ROWS), "Preview", first=[workspace.target])
+reading.panel("read", table, read_again)

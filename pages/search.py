@@ -1,0 +1,53 @@
+"""Choose what to look for, and watch the search."""
+
+import streamlit as st
+
+from corrviz.dashboard import live, player, search_form, searching, settings, widgets
+from corrviz.discovery import wording
+
+widgets.heading(
+    "Search", "The defaults suit most tables. Press Search, and stop whenever you like."
+)
+workspace = widgets.need_table()
+search_form.show(workspace)
+
+job = workspace.jobs.get(searching.JOB)
+busy = job is not None and job.running
+with st.container(horizontal=True, vertical_alignment="center"):
+    pressed = st.button(
+        "Search", key="search", type="primary", icon=":material/play_arrow:", disabled=busy
+    )
+    summary = st.empty()
+with st.container(), widgets.mistakes():
+    with st.spinner("Encoding the table"):
+        conditions = len(settings.problem(workspace).encoded.conditions)
+    formulas = wording.count(settings.formulas(workspace))
+    summary.caption(f"{conditions:,} conditions make {formulas} possible formulas.")
+    if pressed:
+        searching.start(workspace)
+        st.rerun()
+
+run = widgets.job_panel(searching.JOB, live.running)
+if run is None:
+    st.stop()
+
+found = run.found
+with st.container(border=True, gap="xsmall"):
+    many = f"{len(found.findings):,} finding{'' if len(found.findings) == 1 else 's'}"
+    if found.stopped:
+        st.markdown(f"**Stopped after {run.seconds:.1f} s, with the best so far: {many}.**")
+    else:
+        st.markdown(f"**Finished in {run.seconds:.1f} s with {many}.**")
+    for rank, finding in enumerate(found.findings[:3], 1):
+        st.text(f"{rank}. {wording.headline(finding, found.target)} ({wording.verdict(finding)})")
+    st.caption(widgets.plain(found.proof))
+    widgets.next_steps(findings="Read the findings")
+
+if found.steps:
+    replay, end = st.tabs(["Replay, step by step", "The tree at the end"])
+    with replay:
+        player.show(found)
+    with end:
+        live.finished(run)
+else:
+    live.finished(run)

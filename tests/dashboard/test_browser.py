@@ -1,0 +1,102 @@
+"""The dashboard in Chromium, against a server started with `corrviz app`."""
+
+import pandas as pd
+import pytest
+
+from tests.dashboard.server import serve
+from tests.dashboard.tables import HOSTILE, as_csv, customers, endless, hostile
+from tests.dashboard.visitor import PATIENCE
+
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+def settle(page):
+    """Wait until the script has run to its end."""
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def go_to(page, title):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+    expect(page.get_by_role("heading", name=title, exact=True)).to_be_visible()
+    settle(page)
+
+
+def upload(page, name, table):
+    file = {"name": name, "mimeType": "text/csv", "buffer": as_csv(table)}
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_role("button", name="Search this table")).to_be_visible()
+    settle(page)
+
+
+def choose(page, key, option):
+    page.locator(f".st-key-{key}").get_by_role("combobox").click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def press(page, key):
+    page.locator(f".st-key-{key} button:visible").click()
+
+
+def test_from_upload_through_a_stopped_search_to_the_download(server, page):
+    table, hosts = endless(), set()
+    page.on("request", lambda request: hosts.add(request.url.removeprefix("blob:").split("/")[2]))
+    page.goto(server)
+    upload(page, "wide.csv", table)
+
+    go_to(page, "Encoding")
+    expect(page.get_by_text("70 of 70")).to_be_visible()
+    page.get_by_role("button", name="Search this table").click()
+    choose(page, "effort", "Until proven")
+    press(page, "search")
+    expect(page.locator(".st-key-tree .scatterlayer .point").first).to_be_attached()
+    expect(page.get_by_text("Findings so far", exact=True)).to_be_visible()
+
+    page.reload()
+    expect(page.get_by_text("Findings so far", exact=True)).to_be_visible()
+    press(page, "stop_search")
+    expect(page.get_by_text("with the best so far")).to_be_visible()
+
+    page.get_by_role("button", name="Read the findings").click()
+    inside = table["c0"] & table["c1"]
+    expect(page.locator(".st-key-headline")).to_contain_text("c0 AND c1: ")
+    expect(page.locator(".st-key-headline")).to_contain_text(f"{inside.sum()} rows")
+
+    go_to(page, "Export")
+    with page.expect_download() as download:
+        press(page, "download_csv")
+    assert download.value.suggested_filename == "wide_features.csv"
+    downloaded = pd.read_csv(download.value.path())
+    assert downloaded[table.columns].equals(table)
+    assert downloaded["feature_1"].tolist() == inside.tolist()
+    assert hosts == {server.removeprefix("http://")}
+
+
+def test_names_that_look_like_markup_appear_as_typed(server, page):
+    first, second, target = HOSTILE
+    page.goto(server)
+    upload(page, "*a* -- b.csv", hostile())
+    choose(page, "interest", f"{target} = <i>yes</i>")
+    main = page.get_by_test_id("stMain")
+    assert "*a* -- b.csv" in main.locator("h3").inner_text().replace("\u2060", "")
+    page.get_by_role("button", name="Search this table").click()
+    press(page, "search")
+    page.get_by_role("button", name="Read the findings").click()
+    expect(page.locator(".st-key-headline")).to_contain_text(
+        f"{first} = [a](b) XOR {second}: 100% {target} = <i>yes</i> against 0% otherwise"
+    )
+    expect(page.locator(".st-key-truth_table")).to_contain_text(f"{first} = [a](b)")
+    expect(page.locator(".st-key-truth_table")).to_contain_text(second)
+    assert f"the rate of {target} = <i>yes</i>" in main.inner_text().replace("\u2060", "")
+
+
+def test_a_pages_address_works_as_the_first_request(page, tmp_path):
+    (tmp_path / "given.csv").write_bytes(as_csv(customers()))
+    with serve(tmp_path, "given.csv") as address:
+        page.goto(f"{address}/findings")
+        expect(page.get_by_text("There are no findings yet")).to_be_visible()
+        sidebar = page.get_by_test_id("stSidebar")
+        expect(sidebar).to_contain_text("given.csv")
+        expect(sidebar.get_by_role("link", name="Encoding")).to_be_visible()
+        page.get_by_role("link", name="Go to Search").click()
+        expect(page.get_by_text("12 conditions make")).to_be_visible()

@@ -1,0 +1,98 @@
+import io
+import json
+import shlex
+import sqlite3
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import corrviz
+from corrviz.cli import main
+from tests.dashboard.tables import as_csv, at_risk, customers, endless
+
+
+@pytest.fixture
+def export(visitor):
+    return visitor.load(customers(), "left").search(selection="distinct", top=3).open("export")
+
+
+def read_csv(data):
+    return pd.read_csv(io.BytesIO(data), dtype=str)
+
+
+def test_every_download_holds_the_picked_and_renamed_findings(export):
+    export.edit("picked", {0: {"Column name": "at risk"}, 1: {"Use": False}})
+    export.open("findings").open("export")
+    table = customers()
+    expected = at_risk(table).astype(int).tolist()
+    assert export.table("The new columns")["at risk"].tolist() == expected[:20]
+
+    as_text = read_csv(export.download("download_csv"))
+    assert list(as_text.columns) == [*table.columns, "at risk", "feature_3"]
+    assert as_text[table.columns].equals(read_csv(as_csv(table)))
+    module = {}
+    exec(export.download("download_python"), module)
+    database = sqlite3.connect(":memory:")
+    table.to_sql("table", database)
+    for result in (
+        as_text,
+        pd.read_excel(io.BytesIO(export.download("download_xlsx")), engine="calamine"),
+        pd.read_parquet(io.BytesIO(export.download("download_parquet"))),
+        corrviz.load_features(export.download("download_json").encode()).transform(table),
+        pd.read_sql(export.download("download_sql"), database),
+        module["transform"](table),
+    ):
+        assert result["at risk"].astype(int).tolist() == expected
+        assert "feature_2" not in result
+    assert "plan = basic AND age &gt; 40" in export.download("download_report")
+    assert len(read_csv(export.download("download_findings"))) == 3
+
+
+@pytest.mark.parametrize("name", ["age", "feature_2", " "])
+def test_a_bad_name_is_refused_before_any_download(export, name):
+    export.edit("picked", {0: {"Column name": name}})
+    assert export.at.error
+    assert "download_csv" not in [button.key for button in export.at.download_button]
+    assert not export.edit("picked", {0: {"Column name": "fine"}}).at.error
+
+
+def test_nothing_ticked_says_what_to_do(export):
+    assert "Tick at least one" in export.click("tick_None").text
+    assert len(json.loads(export.click("tick_All").download("download_json"))["features"]) == 3
+
+
+def test_the_download_has_every_finding_however_few_are_on_screen(visitor):
+    visitor.load(endless(60, 12), "y").search(selection="all", top=1500, max_order=3)
+    visitor.open("findings").open("export")
+    assert read_csv(visitor.download("download_csv")).shape == (60, 13 + 1500)
+
+
+def test_the_command_and_the_call_repeat_the_run(visitor, tmp_path, monkeypatch):
+    visitor.load(customers(), "left", encoding={"age": "cuts:45"}, exclude=["visits"])
+    visitor.search(selection="distinct", effort="Quick", holdout_percent=20).open("export")
+    command, call = (block.value for block in visitor.at.code[-2:])
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "table.csv").write_bytes(as_csv(customers()))
+    names = {}
+    exec(call, names)
+    assert names["found"].findings == visitor.found.findings
+    printed = CliRunner().invoke(main, [*shlex.split(command)[1:], "--json"]).stdout
+    assert [(row["formula"], row["score"]) for row in json.loads(printed)["findings"]] == [
+        (str(finding.formula), finding.score) for finding in visitor.found.findings
+    ]
+
+
+def test_saved_features_apply_to_a_new_file_with_no_table_loaded(export, visit):
+    saved = export.download("download_json").encode()
+    new = customers(40, seed=1).drop(columns="left")
+    new.loc[0, "plan"] = "gold"
+    other = visit().open("export").upload("apply_features", "saved.json", saved)
+    other.upload("apply_file", "new.csv", as_csv(new)).open("data").open("export")
+    assert "gold" in other.at.warning[0].value
+    applied = read_csv(other.download("applied_csv"))
+    assert applied["feature_1"].astype(int).tolist() == at_risk(new).astype(int).tolist()
+
+    other.upload("apply_file", "new.csv", as_csv(new.drop(columns="age")))
+    assert "age" in other.at.error[0].value
+    assert other.upload("apply_features", "saved.json", b"[1, 2]").at.error

@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from corrviz.tables.samples import noisy_parity, pure_noise
+from tests.dashboard.tables import at_risk, customers
+
+
+def cell_texts(figure):
+    return [note["text"] for note in figure["layout"]["annotations"]]
+
+
+def test_the_first_finding_is_told_in_the_tables_own_words_and_numbers(visitor):
+    table = customers()
+    visitor.load(table, "left").search().open("findings")
+    inside, left = at_risk(table), table["left"] == "yes"
+    first = visitor.table("ranked").iloc[0]
+    assert first["Finding"] == "plan = basic AND age > 40"
+    assert first[["Rows", "Evidence", "Search"]].tolist() == [inside.sum(), "significant", "proven"]
+    assert (
+        f"plan = basic AND age > 40: {left[inside].mean():.0%} left against "
+        f"{left[~inside].mean():.1%} otherwise, {inside.sum()} rows"
+    ) in visitor.text
+
+    counts = pd.crosstab(~inside, ~left).to_numpy().ravel()
+    for text, count in zip(cell_texts(visitor.figure("two_by_two")), counts, strict=True):
+        assert text.startswith(f"<b>{count}</b>")
+    matching = visitor.table("Matching rows")
+    assert matching["code"].tolist() == table["code"][inside].tolist()
+    assert visitor.figure("overlap")["layout"]["xaxis"]["ticktext"] == ["plan", "age"]
+
+
+def test_an_xors_truth_table_alternates(visitor):
+    visitor.load(noisy_parity(800, 8), "y").search().open("findings")
+    true, false = visitor.figure("truth_table")["data"][:2]
+    assert len(true["y"]) == len(false["y"]) == 4
+    assert min(true["y"]) > 0.8 and max(false["y"]) < 0.2
+    assert "an odd number of these 3 conditions" in visitor.text
+
+
+def test_selecting_a_row_explains_that_finding(visitor):
+    visitor.load(customers(), "left").search(selection="distinct").open("findings")
+    visitor.select("ranked", 3)
+    assert "Finding 4" in visitor.text
+    assert len(visitor.table("Matching rows")) == visitor.found.findings[3].n_true
+    assert "Finding 4" in visitor.open("data").open("findings").text
+    assert "Finding 1" in visitor.search(top=2).open("findings").text
+
+
+def test_noise_is_marked_as_possibly_chance(visitor):
+    visitor.load(pure_noise(200, 8), "y").search().open("findings")
+    assert visitor.table("ranked")["Evidence"].tolist() == ["possibly chance"]
+    assert "luck alone could produce" in visitor.text
+
+
+def test_shuffles_holdout_and_resamples_are_explained(visitor):
+    visitor.load(customers(), "left").open("search").set("max_order", 2)
+    visitor.set("permutations", 39).set("holdout_percent", 25).set("bootstrap", 5)
+    visitor.click("search").finish("search").open("findings")
+    first = visitor.found.findings[0]
+    assert visitor.table("ranked").loc[0, ["Unseen rows", "Comes back"]].tolist() == [
+        "confirmed",
+        "100%",
+    ]
+    for words in (
+        "shuffled targets",
+        f"interval {first.holdout_low:.2f} to {first.holdout_high:.2f}",
+        "came back in 100%",
+        f"passes {visitor.found.chance_level:.3f} only one time in twenty",
+    ):
+        assert words in visitor.text
+    lines = {trace["name"]: trace for trace in visitor.figure("scores")["data"]}
+    assert lines["Chance level"]["x"][0] == visitor.found.chance_level
+    assert len(visitor.table("Matching rows")) == first.n_true
+
+
+def test_many_classes_are_listed_class_by_class(visitor):
+    visitor.load(customers(), "plan").search(max_order=2).open("findings")
+    assert set(visitor.table("ranked")["Class"]) == {"basic", "plus", "pro"}
+
+
+def test_a_numeric_target_is_told_in_means(visitor):
+    table = customers().drop(columns="left")
+    table["spend"] = 100 * at_risk(table) + np.random.default_rng(0).normal(50, 5, len(table))
+    visitor.load(table, "spend").search().open("findings")
+    means = table["spend"].groupby(~at_risk(table)).mean().tolist()
+    assert f"mean spend {means[0]:.4g} against {means[1]:.4g} otherwise" in visitor.text
+    boxes = visitor.figure("two_by_two")["data"]
+    assert [box["mean"][0] for box in boxes] == pytest.approx(means)
+
+
+def test_a_formula_without_conditions_can_be_looked_at(visitor):
+    visitor.click("sample_spect").click("paper").search(engine="paper", types=["xor"], top=1)
+    assert visitor.open("findings").table("ranked")["Finding"].tolist() == ["never"]
+    assert not visitor.open("export").at.error

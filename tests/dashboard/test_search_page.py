@@ -1,0 +1,99 @@
+import time
+
+import pytest
+
+import corrviz
+from corrviz.dashboard import player
+from tests.dashboard.tables import customers, endless
+from tests.dashboard.visitor import PATIENCE
+
+
+def under_way(visitor, **choices):
+    """Start a search that cannot end, and wait until it has something to show."""
+    visitor.load(endless(), "y", effort="Until proven", top=1000, **choices)
+    job = visitor.open("search").click("search").workspace.jobs["search"]
+    deadline = time.monotonic() + PATIENCE
+    while not (job.partial and job.partial.rounds and job.partial.findings):
+        assert job.running and time.monotonic() < deadline, job.error
+        time.sleep(0.02)
+    return visitor.run()
+
+
+def test_the_preset_reaches_spects_or_of_eight_in_two_clicks(visitor):
+    visitor.click("paper").click("search").finish("search")
+    assert "1. F7 OR F10 OR F13 OR F16 OR F17 OR F20 OR F21 OR F22:" in visitor.text
+    first = visitor.found.findings[0]
+    assert first.proven and first.score == pytest.approx(201 / 267)
+    # It set only controls that the user can see and change.
+    assert visitor.at.selectbox(key="score").value == "coefficient"
+    assert visitor.at.selectbox(key="selection").value == "distinct"
+    assert visitor.at.toggle(key="negation").value is False
+    assert visitor.open("encoding").at.selectbox(key="encoding_default").value == "paper"
+
+
+def test_the_preset_keeps_a_table_that_is_loaded(visitor):
+    visitor.load(customers(), "left").click("paper")
+    assert visitor.workspace.target == "left"
+    assert visitor.at.selectbox(key="score").value == "coefficient"
+
+
+def test_the_controls_give_what_the_library_gives(visitor):
+    visitor.load(customers(), "left").open("search")
+    chosen = {"max_order": 2, "score": "phi", "top": 4, "selection": "distinct", "negation": False}
+    for key, value in (chosen | {"types": ["and"], "min_support_percent": 10.0}).items():
+        visitor.set(key, value)
+    visitor.click("search").finish("search")
+    expected = corrviz.discover(customers(), "left", types="and", min_support=0.1, **chosen)
+    assert visitor.found.findings == expected.findings
+    assert visitor.metrics["Best score"] == f"{abs(expected.findings[0].score):.3f}"
+    assert visitor.metrics["Ruled out"] == "100%"
+
+
+@pytest.mark.parametrize("choices", [{"selection": "distinct"}, {"engine": "paper"}])
+def test_a_running_search_shows_its_tree_and_stop_keeps_the_best(visitor, choices):
+    under_way(visitor, **choices)
+    assert visitor.at.button(key="search").disabled
+    names = [trace.get("name", "") for trace in visitor.figure("tree")["data"]]
+    assert any(name.endswith(" expanded") for name in names)
+    bound, best = visitor.figure("race")["data"]
+    assert 0 < best["y"][-1] <= 1 and bound["y"][-1] > 0
+    so_far = visitor.table("Findings so far")["Score"].abs().max()
+
+    visitor.click("stop_search").finish("search")
+    assert visitor.found.stopped and not visitor.found.exact
+    assert abs(visitor.found.findings[0].score) >= so_far - 1e-9
+    assert "with the best so far" in visitor.text
+
+
+def test_a_bad_combination_is_explained_and_costs_no_results(visitor):
+    found = visitor.load(customers(), "left").search().found
+    visitor.set("types", []).click("search")
+    assert "at least one" in visitor.text and visitor.found is found
+    visitor.set("types", ["or"]).set("engine", "paper").set("score", "phi").click("search")
+    assert "phi" in visitor.at.error[0].value and visitor.found is found
+
+
+def test_the_replay_steps_scrubs_plays_and_pauses(visitor, monkeypatch):
+    visitor.load(customers(), "left").search(engine="paper", encoding="paper", top=3)
+    steps = visitor.found.steps
+
+    def shows(number):
+        step = steps[number - 1]
+        assert f"Step {number}: {step.type.upper()}** `{step.label}`" in visitor.text
+        assert f"{step.bound:.3f}" in visitor.text and "comes next because" in visitor.text
+        queue = visitor.table("Queue")
+        assert len(queue) == step.queue_size
+        assert queue["Bound"].is_monotonic_decreasing
+
+    shows(1)
+    visitor.click("step").click("step").click("back")
+    shows(2)
+    assert visitor.table("Queue")["Label"][0] == steps[2].label
+    visitor.set(player.STEP, 5)
+    shows(5)
+    monkeypatch.setattr(player, "SECONDS_PER_STEP", 1e-9)
+    playing_from = visitor.click("play").workspace.choices[player.STEP]
+    visitor.run()
+    shows(playing_from + 1)
+    visitor.click("pause").run()
+    shows(playing_from + 1)
