@@ -43,8 +43,15 @@ def plan_column(
     """
     nominal = nominal or isinstance(series.dtype, pd.CategoricalDtype)
     column = Column(name, series)
-    if (nominal or choice.method in ("categories", "bits")) and _keeps_spelling(column):
+    is_matched = nominal or choice.method in ("categories", "bits")
+    if (is_matched and _keeps_spelling(column)) or (
+        column.flags is None and _outgrows_floats(series)
+    ):
         column.kind = "category"
+    elif (
+        named and choice.method == "cuts" and column.kind == "boolean" and values.is_numeric(series)
+    ):
+        column = Column(name, series, "number")  # these rows happen to hold only 0 and 1
     if series.dtype.kind in "mc":
         what = "durations" if series.dtype.kind == "m" else "complex numbers"
         reason = f"it holds {what}; convert them to plain numbers"
@@ -83,6 +90,13 @@ def _keeps_spelling(column: Column) -> bool:
     if cells.dtype.kind in "iu":
         return max(int(cells.max()), -int(cells.min())) >= 2**53
     return cells.dtype.kind not in "fM"
+
+
+def _outgrows_floats(series: pd.Series) -> bool:
+    """Return whether some whole numbers are so long that they share a float with another."""
+    if series.dtype.kind not in "iu" or not (series.iloc[:100].astype(float).abs() > 2**53).any():
+        return False
+    return bool(series.nunique() > series.astype(float).nunique())
 
 
 def _suits(choice: Choice, kind: Kind) -> bool:

@@ -14,6 +14,7 @@ from corrviz.tables.cells import Cells, Reading
 
 DAY = 86_400_000_000
 _EPOCH = dt.datetime(1970, 1, 1)
+_LAST = 253_402_300_799_000_000  # the last second of 9999; as a float, its end is in 10000
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {"sept": 9} | {
     spelling: number
@@ -91,7 +92,7 @@ def from_stamps(column: pd.Series) -> Floats:
     if stamps.tz is not None:
         stamps = stamps.tz_convert(None)
     ticks = -(-stamps.asi8 // 1000) if stamps.unit == "ns" else stamps.as_unit("us").asi8
-    return np.where(stamps.isna(), np.nan, ticks)
+    return np.where(stamps.isna(), np.nan, np.minimum(ticks, _LAST))
 
 
 def to_stamps(values: Floats) -> np.ndarray:

@@ -52,7 +52,8 @@ def _read(text: Text, decimal: str | None, header: Header, as_text: bool) -> Gri
     voted, is_sure = vote_decimal(
         filter(is_value, {cell for row in below for cell in row.cells}), text.separator
     )
-    text = replace(text, first_line=below[0].line)
+    # With one column, an empty cell is a missing value and not an empty row.
+    text = replace(text, first_line=(rows[layout.start] if width == 1 else below[0]).line)
     coded, n_lines = _scan(text, width)
     doubts = list(layout.doubts)
     lines, widest = _survey(text, width, doubts) if n_lines is None else (range(n_lines), width)

@@ -96,6 +96,8 @@ def _find_separator(sample: str) -> str:
 
     Left a free choice, the sniffer can prefer the semicolons of cells such as ``red;blue``.
     """
+    if re.fullmatch(r"[^,;\t|\n]+(\n-?\d++(,\d++)?)++\n*", sample) and "," in sample:
+        return ";"  # one name above numbers with decimal commas
     lines = re.sub(r'(?<![^,;\t| \n])"(?:[^"]|"")*"', "", sample).split("\n")
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in _MARKS}
     spread = {mark: count.total() for mark, count in counts.items()}
@@ -104,6 +106,8 @@ def _find_separator(sample: str) -> str:
     marks = [mark for mark in _MARKS if spread[mark] == best[0] or steady[mark] == best[1]]
     if len(marks) == 1 or not best[0]:
         return marks[0]
+    if len(marks) == 2 and marks[0] == "," and (spread[marks[1]], steady[marks[1]]) == best:
+        return marks[1]  # commas belong in names and numbers; the other marks rarely do
     import clevercsv  # a fifth of a second, which most files never need
 
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=marks)

@@ -152,9 +152,12 @@ def _best_header(rows: Sequence[Row], first: int, valued: frozenset[int]) -> int
             is_names = all(_is_word(row.at(column)) for column in valued if row.at(column))
             is_names = is_names and any(row.at(column) for column in valued)
         else:
-            is_names = len(row.cells) > len(rival.cells) or (is_set_off and not _recurs(row, rows))
+            # Among categories, only names are found nowhere else in their columns.
+            is_names = not _recurs(row, rows) and all(
+                _recurs(other, rows) for other in rows[at + 1 : at + 4] if other.filled
+            )
         is_fuller = names > len(set(rival.filled))
-        is_apart = is_set_off and names == len(rival.filled) and bool(valued)
+        is_apart = is_set_off and names == len(rival.filled)
         if is_names and (is_fuller or is_apart) and row.cells != rival.cells:
             best = at
         elif len(row.filled) >= len(rival.filled) and (n_data := n_data + 1) > 8:

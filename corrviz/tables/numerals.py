@@ -100,7 +100,6 @@ def _undress(texts: pd.Series) -> pd.Series:
         marks = str.maketrans("−–‒’\u2009\u202f\u2007", "---'   ")
         texts = texts.str.translate(wide | marks).str.replace("∞", "inf", regex=False)
     for pattern, replacement in (
-        (r"^'", ""),
         (rf"^([-+(]?) ?{_CURRENCY} *", r"\1"),
         (rf" ?{_CURRENCY}([-)]?)$", r"\1"),
         (r"^\((.+)\)$", r"-\1"),

@@ -11,6 +11,7 @@ from corrviz.tables.cells import Cells, distinct, quote
 from corrviz.tables.dates import both_orders, choose_order, to_stamps
 from corrviz.tables.layout import Grid
 from corrviz.tables.numerals import mixed_units
+from corrviz.tables.trimming import TOTAL
 
 Dated = tuple[Cells, dict[bool, Floats]]
 _MOST_COMPARED = 2000  # categories checked for near twins
@@ -19,6 +20,7 @@ _MOST_COMPARED = 2000  # categories checked for near twins
 def settle(table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bool | None) -> None:
     """Convert the table's columns in place, and add to the grid's decisions and doubts."""
     dated: dict[str, Dated] = {}
+    labelled: dict[str, Cells] = {}
     for name, dtype in table.dtypes.items():
         if not (pd.api.types.is_object_dtype(dtype) or isinstance(dtype, pd.StringDtype)):
             continue
@@ -39,7 +41,9 @@ def settle(table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bo
         else:
             table[name] = _text(cells, cells.texts)
             grid.doubts += _text_doubts(name, cells, grid)
+            labelled[name] = cells
     _settle_dates(table, dated, grid, dayfirst)
+    grid.doubts += _subtotal_doubts(table, labelled, grid)
 
 
 def whole_if_possible(numbers: Floats) -> np.ndarray:
@@ -111,6 +115,24 @@ def _settle_dates(
             )
     if usual is not None and dated:
         grid.decisions["dayfirst"] = usual
+
+
+def _subtotal_doubts(table: pd.DataFrame, labelled: dict[str, Cells], grid: Grid) -> list[str]:
+    """Doubt a row amid the data that is called a total and holds the sum of the rows above it."""
+    for name, cells in labelled.items():
+        is_total = [bool(TOTAL.fullmatch(text)) for text in cells.texts[:_MOST_COMPARED]]
+        if not any(is_total):
+            continue
+        row = int(np.argmax(cells.codes == is_total.index(True)))
+        above = table.iloc[: row + 1].select_dtypes("number").to_numpy(float, na_value=0)
+        above = np.nan_to_num(above, posinf=0, neginf=0)
+        if row > 1 and (np.isclose(above[:-1].sum(axis=0), above[-1]) & (above[-1] > 1)).any():
+            return [
+                f"{'Line' if grid.decisions['format'] == 'csv' else 'Row'} "
+                f"{grid.cells.index[row]} looks like a subtotal ({quote([table[name][row]])}), but "
+                "is kept as data. Delete such rows from the file."
+            ]
+    return []
 
 
 def _text_doubts(name: str, cells: Cells, grid: Grid) -> list[str]:

@@ -15,7 +15,7 @@ from corrviz.tables.cells import distinct, quote, spell, tidy
 from corrviz.tables.layout import Grid, is_value
 from corrviz.tables.numerals import parse_numbers, widen
 
-_TOTAL = re.compile(
+TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totale?|totaal|average|mean|合計|合计|итого)"
     r"( .{0,20})?:?",
     re.IGNORECASE,
@@ -26,7 +26,8 @@ _MOST_FOOTER_ROWS = 10
 
 def trim(grid: Grid, unit: str) -> None:
     """Drop such rows and columns from the grid, and add a doubt for each row that had content."""
-    _drop_rows(grid, _matching(grid.cells, [""] * grid.cells.shape[1]))
+    if grid.cells.shape[1] > 1:
+        _drop_rows(grid, _matching(grid.cells, [""] * grid.cells.shape[1]))
     if grid.headers is not None:
         names = list(map(tidy, grid.headers))
         repeats = _matching(grid.cells, names)
@@ -128,7 +129,7 @@ def _is_only_about(doubt: str, line: int) -> bool:
 
 def _is_total(grid: Grid, last: dict[int, str], label: str) -> bool:
     """Return whether the last row is labelled as a total, or holds the sums of the rows above."""
-    is_labelled = bool(_TOTAL.fullmatch(label))
+    is_labelled = bool(TOTAL.fullmatch(label))
     if is_labelled and len(label.split()) == 1 and label.lower() not in ("average", "mean"):
         is_sparse = len(last) < grid.cells.shape[1]
         if is_sparse or is_value(spell(grid.cells.iloc[-2, 0])):

@@ -74,6 +74,13 @@ def test_decimals_and_infinities_are_numbers():
     assert texts([-np.inf, 3, 4, np.inf]) == ["x > 0", "x > 3", "x > 4"]
 
 
+def test_values_at_the_edge_of_their_type():
+    assert texts([2**60, 2**60 + 1]) == [f"x = {2**60 + 1}"]
+    assert texts([0, 1], encoding={"x": [0.5]}) == ["x > 0.5"]
+    ends = np.array(["2024-01-01", "9999-12-31T23:59:59.999999"], "datetime64[us]")
+    assert texts(ends, nominal=["x"]) == ["x = 9999-12-31 23:59:59"]
+
+
 def test_a_date_column_with_a_blank():
     signup = pd.to_datetime(["2024-02-20", "2024-03-05", "2024-03-06", None])
     assert texts(signup) == ["x after 2024-03-01", "x after 2024-03-05", "x is missing"]
