@@ -84,7 +84,7 @@ def spell(
     if not allowed:
         return None
     *_, complement, type, conditions = min(allowed)
-    shown = tuple(c.negated and encoded.opposite(c) or c for c in conditions)
+    shown = tuple((encoded.opposite(c) or c) if c.negated else c for c in conditions)
     return Formula(type, shown), complement
 
 

@@ -109,13 +109,18 @@ class Inquiry(ABC):
         formula, complement = spelt
         if complement:
             inside, outside, n_true, side = outside, inside, n_rows - n_true, -side
-        rate_true, rate_false = (self._rate(sums) for sums in (inside, outside))
-        log_p = test.log_p(truth) + self.log_factor(formula)
-        support = float(inside[0] / self._sums[0])
+        score, phi = self._scores(inside)
         return Pick(
             formula,
-            *self._scores(inside),
-            *(support, n_true, rate_true, rate_false, float(log_p), proven, side),
+            score,
+            phi,
+            support=float(inside[0] / self._sums[0]),
+            n_true=n_true,
+            rate_true=self._rate(inside),
+            rate_false=self._rate(outside),
+            log_p=float(test.log_p(truth) + self.log_factor(formula)),
+            proven=proven,
+            side=side,
         )
 
     def supports(self, truth: Mask) -> bool:

@@ -88,11 +88,15 @@ class ConjunctionShard(Shard):
         self.stack = _Stack(
             aligned(levels, len(layout.valid)),
             np.zeros((levels, width), np.int64),
-            *np.zeros((2, levels, width)),
-            *np.zeros((4, levels), np.int64),
-            np.full(1, -1, np.int64),
-            np.array([-math.inf, 0.0]),
-            np.zeros((len(layout.bits), 2), np.int64),
+            bounds=np.zeros((levels, width)),
+            gains=np.zeros((levels, width)),
+            sizes=np.zeros(levels, np.int64),
+            tried=np.zeros(levels, np.int64),
+            cursors=np.zeros(levels, np.int64),
+            scored=np.zeros(levels, np.int64),
+            level=np.full(1, -1, np.int64),
+            beyond=np.array([-math.inf, 0.0]),
+            memo=np.zeros((len(layout.bits), 2), np.int64),
         )
 
     def step(self, layout: Layout, pool: Pool, quota: int) -> int:

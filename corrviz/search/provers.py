@@ -106,7 +106,7 @@ class ConjunctionProver(Prover):
         ]
         before = run.work
         if run.finish(shards, f"Proving {self.name} up to order {order}"):
-            scored = sum(shard.stack.scored for shard in shards)
+            scored = np.sum([shard.stack.scored for shard in shards], axis=0)
             self._cost, self._growth = run.work - before, scored[-1] / max(scored[-2], 1)
             if order <= shards[0].limits.shared + 1:
                 self._growth *= lanes  # every lane scored the level above

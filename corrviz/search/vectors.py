@@ -12,26 +12,29 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
 WORDS = 8  # 64-bit words in a vector
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Callers do not pass an intrinsic's first argument, which type checkers cannot know.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+# Kernels allocate nothing, so they need no reference counts.
+_OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
-    """Compile on first use. Kernels allocate nothing, so they need no reference counts."""
-    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, njit(cache=True, nogil=True, **options)(function))
+    """Compile on first use, and keep the result on disk."""
+    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
     """Compile into the kernels that call it."""
-    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **options)(function))
+    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def aligned(*shape: int, dtype: type = np.int64) -> NDArray[Any]:
@@ -156,7 +159,7 @@ def _define(python_operator: Any, instruction: str) -> None:
 
         return left(left, right), build
 
-    @overload(python_operator, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+    @overload(python_operator, jit_options=_OPTIONS | {"forceinline": True}, strict=False)
     def on_vectors(left: Any, right: Any) -> Any:
         if isinstance(left, _Vector) and left == right:
             return lambda left, right: apply(left, right)

@@ -1,0 +1,64 @@
+"""A real Dask cluster on loopback gives the single-machine answer, even when a worker dies."""
+
+import os
+import signal
+import socket
+
+import joblib
+import pandas as pd
+import pytest
+
+from corrviz import CorrvizError, discover
+from corrviz.search import workers
+from tests.discovery.tables import coins
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as local, local.get_client() as client:
+        yield client
+
+
+def noise():
+    table, random = coins(2000, 40)
+    return table.assign(y=random.normal(size=2000))
+
+
+def test_killing_a_worker_mid_search_changes_nothing(client):
+    options = {"selection": "distinct", "types": ["and", "xor"], "budget": 4e9}
+    alone, killed = discover(noise(), "y", n_jobs=1, **options), []
+
+    def kill_one(update):
+        # Only a worker that has been given the bits and has run shards is worth killing.
+        if not killed and len(client.cluster.scheduler.task_prefixes) > 1:
+            killed.append(min(client.run(os.getpid).values()))
+            os.kill(killed[0], signal.SIGKILL)
+            killed.append(update.nodes)
+
+    with workers.cluster(client.scheduler.address):
+        spread = discover(noise(), "y", progress=kill_one, **options)
+    assert killed and killed[1] < spread.nodes == alone.nodes
+    pd.testing.assert_frame_equal(spread.to_frame(), alone.to_frame(), check_exact=True)
+
+
+def test_shuffles_run_under_joblibs_dask_backend(client):
+    options = {"permutations": 6, "budget": 1e7}
+    alone = discover(noise(), "y", **options)
+    with client.as_current(), joblib.parallel_config(backend="dask"):
+        spread = discover(noise(), "y", **options)
+        processes = set(workers.run_each(lambda _: os.getpid(), range(4), n_jobs=1))
+    assert os.getpid() not in processes
+    assert spread.chance_level == alone.chance_level
+    pd.testing.assert_frame_equal(spread.to_frame(), alone.to_frame(), check_exact=True)
+
+
+def test_an_unreachable_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.3)
+    with socket.socket() as reserved:  # ours, and not listening
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        with pytest.raises(CorrvizError, match=f"answers at {address}"), workers.cluster(address):
+            pass
