@@ -46,10 +46,7 @@ def apply(saved: str, file: str, output: str, reading: dict[str, Any]) -> None:
         write_whole(output, data, inputs=[saved, file])
     for warning in warnings:
         warn(warning)
-    n_rows, n_added = columns.shape
-    note(
-        f"Wrote {output}: {n_rows:,} row{'s' * (n_rows != 1)}, {n_added:,} new column{'s' * (n_added != 1)}"
-    )
+    note(f"Wrote {output} (rows: {len(columns):,}, new columns: {columns.shape[1]:,})")
 
 
 def _load(path: str) -> Callable[[pd.DataFrame], tuple[pd.DataFrame, list[str]]]:

@@ -37,6 +37,7 @@ def as_json(found: Discovery) -> str:
 def print_findings(found: Discovery) -> None:
     """Print a table of findings per class, laid out for 80 columns or more."""
     console = Console(markup=False, emoji=False, highlight=False)
+    console.width = max(console.width, 72)  # any narrower, formulas would fold letter by letter
     if not found.findings:
         console.print("No findings.")
     for positive, group in groupby(found.findings, key=lambda finding: finding.positive):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -98,7 +98,9 @@ def search(
         with announcing_compile(bar), catching_interrupt() as interrupted:
             found = _discover(table, target, options, bar, interrupted)
 
-    _show(found, as_json)
+    # A reader that leaves early, as `| head` does, must not cost the files. rich exits on it.
+    with suppress(BrokenPipeError, SystemExit):
+        _show(found, as_json)
     if interrupted.is_set() and not found.findings:
         raise KeyboardInterrupt  # an earlier run's files are worth more than empty ones
 

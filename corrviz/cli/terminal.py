@@ -58,12 +58,13 @@ class Bar:
         from rich.table import Column
 
         console = Console(stderr=True)
+        stage_column = Column(
+            no_wrap=True, overflow="ellipsis", max_width=max(console.width - 36, 8)
+        )
         self._display = Progress(
             SpinnerColumn(),
-            TextColumn(
-                "{task.description}", markup=False, table_column=Column(overflow="ellipsis")
-            ),
-            BarColumn(bar_width=16),
+            TextColumn("{task.description}", markup=False, table_column=stage_column),
+            BarColumn(bar_width=12),
             TextColumn("{task.fields[detail]}", markup=False),
             TimeElapsedColumn(),
             console=console,
