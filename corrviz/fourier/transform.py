@@ -51,11 +51,14 @@ def every_value(type: FormulaType, inputs: Mask, weights: Floats) -> Floats:
     `inputs` is (rows, n). As in the search, ``f`` is +1 where the formula is true, so an XOR's
     value is minus its Fourier coefficient.
     """
-    cells = np.bincount(positions(inputs), weights, minlength=2 ** inputs.shape[1])
-    values = _transform(np.asarray(cells, np.float64), type)
-    values *= {"xor": -1, "and": 2, "or": -2}[type]
-    values += {"xor": 0, "and": -1, "or": 1}[type] * weights.sum()
-    return values
+    scaled = {"xor": -1, "and": 2, "or": -2}[type] * weights
+    cells = np.asarray(np.bincount(positions(inputs), scaled, 2 ** inputs.shape[1]), np.float64)
+    # f is 2 AND - 1, or 1 - 2 NOT OR. The constant goes in the cell that every label counts.
+    if type == "and":
+        cells[-1] -= weights.sum()
+    elif type == "or":
+        cells[0] += weights.sum()
+    return _transform(cells, type)
 
 
 def positions(inputs: Mask) -> np.ndarray:
@@ -90,11 +93,12 @@ def _truth_table(values: ArrayLike) -> Floats:
 
 
 def _transform(values: Floats, type: FormulaType) -> Floats:
-    """Each pass transforms the last few digits and rotates them to the front."""
-    n_inputs = len(values).bit_length() - 1
+    """Overwrite `values`. Each pass transforms the last few digits and moves them to the front."""
+    n_inputs, spare = len(values).bit_length() - 1, np.empty_like(values)
     for done in range(0, n_inputs, _DIGITS_A_PASS):
         matrix: np.ndarray = np.ones((1, 1))
         for _ in range(min(_DIGITS_A_PASS, n_inputs - done)):
             matrix = np.kron(matrix, _FACTORS[type])
-        values = (matrix @ values.reshape(-1, len(matrix)).T).ravel()
+        np.matmul(matrix, values.reshape(-1, len(matrix)).T, out=spare.reshape(len(matrix), -1))
+        values, spare = spare, values
     return values

@@ -1,0 +1,140 @@
+"""The parts of the Spectrum page."""
+
+import streamlit as st
+
+from corrviz.dashboard import state, widgets
+from corrviz.dashboard.workspace import Workspace
+from corrviz.discovery import wording
+from corrviz.discovery.options import Options
+from corrviz.plots import spectra
+from corrviz.studies.spectrum import MOST_WHOLE, SHUFFLES, TableSpectrum, measure_spectrum
+
+_EFFORTS = {"Quick": 2e8, "Thorough": 2e9}
+_SCORES = {"balanced": "Balanced", "coefficient": "The paper's coefficient"}
+
+
+def controls(workspace: Workspace) -> None:
+    """Show the options and the button that starts the measurement."""
+    problem = workspace.problem()
+    chosen = workspace.data_options()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if len(problem.targets) > 1:
+            classes = [target.positive for target in problem.targets]
+            chosen["positive"] = st.selectbox(
+                "Class",
+                classes,
+                width=170,
+                **state.kept("spectrum_class", classes[0], among=classes),
+            )
+        scores = list(_SCORES)[: 1 if problem.targets[0].numeric else 2]
+        chosen["score"] = st.selectbox(
+            "Score",
+            scores,
+            format_func=_SCORES.__getitem__,
+            width=220,
+            help="The paper's coefficient is the share of rows that a formula gets right, less "
+            "the share it gets wrong. Balanced weights the two classes equally first.",
+            **state.kept("spectrum_score", "balanced", among=scores),
+        )
+        top = st.selectbox(
+            "Strongest to keep", (20, 200, 1000), width=140, **state.kept("spectrum_top", 200)
+        )
+        max_order, effort = 4, "Quick"
+        if len(problem.encoded.conditions) > MOST_WHOLE:
+            max_order = st.number_input(
+                "Highest order", 1, 12, width=140, **state.kept("spectrum_order", max_order)
+            )
+            effort = st.selectbox(
+                "Effort", list(_EFFORTS), width=130, **state.kept("spectrum_effort", effort)
+            )
+        if st.button("Measure", key="measure_spectrum", type="primary"):
+            table, target, options = workspace.table, workspace.target, Options(**chosen)
+            workspace.start(
+                "spectrum",
+                lambda job: measure_spectrum(
+                    table,
+                    target,
+                    options,
+                    top=top,
+                    max_order=max_order,
+                    budget=_EFFORTS[effort],
+                    report=job.report,
+                ),
+            )
+
+
+def show(spectrum: TableSpectrum) -> None:
+    """Show a measured spectrum."""
+    st.markdown(widgets.plain(_extent(spectrum)))
+    for column, part in zip(st.columns(3), spectrum.types, strict=True):
+        with column:
+            st.metric(f"Best {part.type.upper()}", f"{part.sizes.max(initial=0):.3f}")
+            if part.chance is not None:
+                every = part.n_above_chance == len(part.strongest) and not spectrum.whole
+                many = f"{'At least ' * every}{part.n_above_chance:,}"
+                st.caption(f"{many} above the chance level of {part.chance:.3f}")
+    scores, parities, listed = st.tabs(["Scores", "XOR energy and influence", "The formulas"])
+    with scores:
+        widgets.chart(spectra.scores_by_rank(spectrum), "by_rank")
+        widgets.chart(spectra.scores_by_order(spectrum), "by_order")
+        chance = (
+            f"The chance level is the best score on any of {SHUFFLES} shuffled targets, which a "
+            "target unrelated to the columns beats one time in twenty."
+            if spectrum.types[0].chance is not None
+            else "There is no chance level, because the shuffles were stopped."
+        )
+        st.caption(
+            f"{chance} As in the paper, formulas here have no NOT, and near-copies of a good one "
+            "all count. Hover to read a formula."
+        )
+    with parities:
+        left, right = st.columns(2)
+        with left:
+            widgets.chart(spectra.parity_energy(spectrum), "energy")
+            st.caption(
+                "Energy is the squared score. Most formulas are of middling order, so a spectrum "
+                "of noise has its energy there; energy at low orders points to simple rules."
+            )
+        with right:
+            widgets.chart(spectra.column_influence(spectrum), "influence")
+            st.caption(
+                "A column's influence is the share of the energy in the XORs that read it. Among "
+                "all XORs, a half is what noise gives. The leading columns are shown."
+            )
+    with listed:
+        rows = [
+            (part.type.upper(), rank, str(formula), formula.order, score)
+            for part in spectrum.types
+            for rank, (formula, score) in enumerate(part.strongest, 1)
+        ]
+        rows.sort(key=lambda row: (-round(abs(row[-1]), 12), row[-2]))
+        names = ("Type", "Rank in type", "Formula", "Order", "Score")
+        st.dataframe(
+            dict(zip(names, zip(*rows, strict=True), strict=False)),
+            hide_index=True,
+            column_config={
+                "Formula": st.column_config.TextColumn(width=640),
+                "Score": st.column_config.NumberColumn(format="%+.3f"),
+            },
+        )
+        st.caption("True counts as +1, so an XOR's score is minus its Fourier coefficient.")
+
+
+def _extent(spectrum: TableSpectrum) -> str:
+    many, conditions = wording.count(spectrum.n_formulas), f"{spectrum.n_conditions:,} conditions"
+    subject = wording.outcome(spectrum.target, spectrum.positive)
+    if spectrum.whole:
+        return (
+            f"The whole spectrum of {subject}: all {many} formulas of each type, on {conditions}."
+        )
+    kept = max(len(part.strongest) for part in spectrum.types)
+    unproven = [part.type.upper() for part in spectrum.types if not part.exact]
+    standing = (
+        f"For {', '.join(unproven)} they are the best found, not proven."
+        if unproven
+        else "They are proven the best."
+    )
+    return (
+        f"The top {kept:,} of each type for {subject}, out of {many} formulas up to order "
+        f"{spectrum.max_order}: {conditions} are too many for the whole spectrum. {standing}"
+    )

@@ -1,0 +1,20 @@
+"""The scores of all ORs, ANDs and XORs of the table, beside what chance gives."""
+
+import streamlit as st
+
+from corrviz.dashboard import spectrum_view, widgets
+
+widgets.heading(
+    "Spectrum",
+    "Which kind of formula suits this table, how long the good ones are, and how far they stand "
+    "above chance.",
+)
+workspace = widgets.need_table()
+
+with widgets.mistakes():
+    spectrum_view.controls(workspace)
+spectrum = widgets.job_panel("spectrum")
+if spectrum is not None:
+    spectrum_view.show(spectrum)
+elif "spectrum" not in workspace.jobs:
+    st.info("Press Measure to score the formulas. It takes a few seconds.")

@@ -1,0 +1,49 @@
+from corrviz.dashboard import scaling_view
+from corrviz.studies import scaling
+from tests.dashboard.tables import HOSTILE, endless, hostile
+
+
+def trace(figure, name):
+    [found] = [trace for trace in figure["data"] if trace["name"].startswith(name)]
+    return found
+
+
+def test_the_papers_tables_stand_beside_the_published_counts(visitor):
+    visitor.open("scaling")
+    assert "Press Measure" in visitor.text
+    visitor.click("measure_samples").finish("scaling_samples")
+
+    chess = visitor.at.dataframe[0].value.set_index("Table").loc["Chess"]
+    assert chess["Nodes here"] == chess["Nodes published"] == "209"
+    assert chess["Transform here"].startswith("about")
+    measured = trace(visitor.figure("figure_4"), "Measured")
+    power, _ = scaling.fit_growth(measured["x"], measured["y"])
+    assert visitor.metrics["Exponent of the power law"] == f"{power.rate:.1f}"
+    assert visitor.metrics["Published exponent"] == "1.9"
+    assert len(measured["x"]) == len(trace(visitor.figure("figure_4"), "Published")["x"]) == 9
+
+    table = visitor.set("lab_scaling_wanted", 1000).at.dataframe[0].value.set_index("Table")
+    assert table.loc["Chess", "Nodes here"] == "2,010" and table.loc["Pima", "Nodes here"] == ""
+
+
+def test_a_sample_needs_no_table_loaded(visitor):
+    visitor.open("scaling").set("lab_scaling_view", "One table").set("scaling_table", "chess")
+    visitor.click("measure_table").finish("scaling_table")
+    assert trace(visitor.figure("by_inputs"), "Measured")["y"][-1] == 209
+    assert trace(visitor.figure("by_rows"), "Measured")["x"][-1] == 3196
+    assert trace(visitor.figure("by_wanted"), "Measured")["y"][-1] == 2010
+
+
+def test_the_users_own_table(visitor):
+    visitor.load(hostile(), HOSTILE[2], name="*a* <b>.csv").open("scaling")
+    visitor.set("lab_scaling_view", "One table").click("measure_table").finish("scaling_table")
+    assert "*a* <b>.csv, XOR: the best of 2 conditions took 2 nodes" in visitor.text
+
+
+def test_a_search_that_outgrows_its_allowance_is_marked(visitor, monkeypatch):
+    monkeypatch.setitem(scaling_view._EFFORTS, "About 1 s", 1e8)
+    visitor.load(endless(60, 200), "y").open("scaling").set("lab_scaling_view", "One table")
+    visitor.click("measure_table").finish("scaling_table")
+    assert "had not finished" in visitor.text
+    *finished, last = trace(visitor.figure("by_inputs"), "Measured")["marker"]["symbol"]
+    assert set(finished) == {"circle"} != {last}
