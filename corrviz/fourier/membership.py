@@ -80,7 +80,7 @@ def kushilevitz_mansour(
     max_queries: int | None = None,
     vectorized: bool = True,
     random_state: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Spectrum:
     """Find the large Fourier coefficients of a function from queries alone.
 
@@ -152,7 +152,7 @@ def heavy_labels(
     levels: Iterable[Probe],
     least_energy: float,
     width: int,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Mask:
     """Return the labels left after keeping, at each level, the `width` heaviest of the buckets."""
     buckets = np.zeros((1, 0), bool)

@@ -77,7 +77,8 @@ class Spectrum:
             inputs = ", ".join(names[at] if names else f"x{at + 1}" for at in subset)
             parity = f" χ({inputs})" if subset else ""
             terms.append(f"{'-' if value < 0 else '+'} {abs(value):.4g}{parity}")
-        return " ".join(terms + ["+ ..."] * (len(self) > most)).removeprefix("+ ") or "0"
+        whole = " ".join(terms + ["+ ..."] * (len(self) > most)) or "+ 0"
+        return whole[0].strip("+") + whole[2:]
 
     def top(self, n_terms: int) -> "Spectrum":
         """Return the `n_terms` largest terms."""

@@ -13,6 +13,7 @@ from corrviz.fourier.spectra import Spectrum, estimate, parities
 
 _GROUP_SIZE = 64
 _WIDTH = 8  # buckets kept at each level; a round needs one good parity, not all of them
+_LEAST_Z = 4  # standard errors by which an edge must beat a coin
 _SURE = 1 - 1e-9  # an edge of 1 would have infinite weight
 
 
@@ -24,7 +25,7 @@ def harmonic_sieve(
     max_queries: int = 100_000,
     vectorized: bool = True,
     random_state: int = 0,
-    progress: Callable[[int, float], None] | None = None,
+    progress: Callable[[int, float], object] | None = None,
 ) -> Spectrum:
     """Learn a Boolean function from queries, as a weighted vote of parities.
 
@@ -75,6 +76,8 @@ def harmonic_sieve(
         labels = heavy_labels(reweighted, -math.inf, _WIDTH)
         edges = estimate(rows, target, labels)
         best = np.argmax(np.abs(edges))
+        if votes and edges[best] ** 2 < _LEAST_Z**2 * np.mean(target**2) / len(rows):
+            break  # what is left is noise
         vote = math.atanh(np.clip(edges[best], -_SURE, _SURE))
         label = tuple(labels[best].tolist())
         votes[label] = votes.get(label, 0) + vote

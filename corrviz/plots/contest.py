@@ -1,0 +1,83 @@
+"""Learning algorithms side by side, and weak learners round by round."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, SERIES, TYPE_COLOURS, faded, styled
+from corrviz.studies.lab import ALGORITHMS, Contest
+from corrviz.studies.weak_learners import Profile
+
+CURVES = {
+    "errors": "Weighted error of the round",
+    "train_errors": "Training error of the vote",
+    "test_errors": "Test error of the vote",
+}
+
+
+def contest_errors(contest: Contest) -> go.Figure:
+    """Return each algorithm's error on fresh rows, against that of a constant guess."""
+    errors = [entry.error for entry in contest.entries]
+    bars = go.Bar(
+        x=errors,
+        y=[entry.algorithm for entry in contest.entries],
+        orientation="h",
+        marker_color=ACCENT,
+        texttemplate="%{x:.1%}",
+        textposition="outside",
+        hoverinfo="skip",
+    )
+    figure = styled(go.Figure(bars), x="Fresh rows answered wrongly", height=240)
+    figure.add_vline(
+        contest.guessing,
+        line={"color": CONTRAST, "dash": "dash"},
+        annotation={"text": "always the commoner answer", "font_color": CONTRAST},
+        annotation_position="top",
+    )
+    figure.update_xaxes(tickformat=".0%", range=[0, max([0.5, *errors]) * 1.15])
+    return figure.update_yaxes(autorange="reversed")
+
+
+def scoreboard(contests: Mapping[str, Contest]) -> go.Figure:
+    """Return the error of each algorithm on each problem, coloured from perfect to guessing."""
+    errors = np.array([[entry.error for entry in c.entries] for c in contests.values()])
+    guessing = np.array([[max(contest.guessing, 1e-9)] for contest in contests.values()])
+    cells = go.Heatmap(
+        x=ALGORITHMS,
+        y=list(contests),
+        z=np.minimum(errors / guessing, 1),
+        text=[[f"{error:.1%}" for error in row] for row in errors],
+        texttemplate="%{text}",
+        textfont={"size": 18, "color": "white"},
+        zmin=0,
+        zmax=1,
+        xgap=4,
+        ygap=4,
+        colorscale=[ACCENT, "#767B84", CONTRAST],
+        colorbar={"tickvals": [0, 1], "ticktext": ["perfect", "guessing"], "thickness": 12},
+        hoverinfo="skip",
+    )
+    figure = styled(go.Figure(cells), height=70 + 50 * len(contests))
+    figure.update_xaxes(side="top", showgrid=False, tickfont_size=15)
+    return figure.update_yaxes(autorange="reversed", showgrid=False, tickfont_size=15)
+
+
+def boosting_rounds(profiles: Sequence[Profile], what: str) -> go.Figure:
+    """Return one of the `CURVES` of each weak learner's `Profile`, by round."""
+    figure = go.Figure()
+    looks = zip((SERIES[2], ACCENT, TYPE_COLOURS["xor"]), ("dot", "dash", "solid"), strict=True)
+    for profile, (colour, dash) in zip(profiles, looks, strict=False):
+        values = getattr(profile, what)
+        figure.add_scatter(
+            x=np.arange(1, len(values) + 1),
+            y=values,
+            name=profile.name.split()[0],
+            mode="lines+markers" if len(values) < 15 else "lines",
+            line={"color": colour, "dash": dash},
+            cliponaxis=False,
+            hovertemplate="Round %{x}: %{y:.1%}",
+        )
+    figure.add_hline(0.5, line={"color": faded(MUTED, 0.8), "width": 1})
+    styled(figure, x="Round", y=CURVES[what], height=320)
+    return figure.update_yaxes(tickformat=".0%", rangemode="tozero")

@@ -1,0 +1,150 @@
+"""A Boolean function's Fourier terms: their sizes, their estimates, and the sum that they make."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from corrviz.bits import Floats, Mask
+from corrviz.fourier import Spectrum
+from corrviz.fourier.transform import digits
+from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, TYPE_COLOURS, empty, faded, literal, styled
+
+_PARITY = TYPE_COLOURS["xor"]
+MOST_BARS = 32
+
+
+def fourier_terms(spectrum: Spectrum, *, names: Sequence[str] = ()) -> go.Figure:
+    """Return the 32 largest coefficients of a `corrviz.fourier.Spectrum`, largest first."""
+    shown = spectrum.top(MOST_BARS)
+    if not len(shown):
+        return empty("No terms", x="Parity", y="Coefficient", height=300)
+    parities, places = _spelt(shown.labels, names), np.arange(len(shown))
+    bars = go.Bar(
+        x=places,
+        y=shown.coefficients,
+        marker_color=_PARITY,
+        hovertext=[literal(parity) for parity in parities],
+        hovertemplate="%{hovertext}: %{y:.4g}<extra></extra>",
+    )
+    title = f"Parity (the largest {len(shown)} of {len(spectrum):,})"
+    figure = styled(
+        go.Figure(bars),
+        x=title if len(shown) < len(spectrum) else "Parity",
+        y="Coefficient",
+        height=300,
+    )
+    return figure.update_xaxes(
+        tickvals=places,
+        ticktext=[literal(parity, 18) for parity in parities],
+        range=[-0.6, max(len(shown), 3) - 0.4],
+    )
+
+
+def fourier_energy(spectrum: Spectrum) -> go.Figure:
+    """Return the sum of the squared coefficients at each order."""
+    energy = spectrum.energy_by_order()
+    hover = "Order %{x}: %{y:.4g}<extra></extra>"
+    bars = go.Bar(x=np.arange(len(energy)), y=energy, marker_color=_PARITY, hovertemplate=hover)
+    figure = styled(go.Figure(bars), x="Order", y="Energy", height=300)
+    return figure.update_xaxes(dtick=1 + len(energy) // 14)
+
+
+def fourier_influence(spectrum: Spectrum, *, names: Sequence[str] = ()) -> go.Figure:
+    """Return each input's influence."""
+    inputs = _spelt(np.eye(spectrum.labels.shape[1], dtype=bool), names)
+    bars = go.Bar(
+        x=[literal(name) for name in inputs],
+        y=spectrum.influence(),
+        marker_color=_PARITY,
+        hovertemplate="%{x}: %{y:.4g}<extra></extra>",
+    )
+    figure = styled(go.Figure(bars), x="Input", y="Influence", height=300)
+    return figure.update_xaxes(type="category")
+
+
+def partial_sum(table: Mask, terms: Spectrum) -> go.Figure:
+    """Return a function beside the sum of some of its terms, with the wrong votes marked."""
+    n_inputs, places = terms.labels.shape[1], np.arange(len(table))
+    rows, figure = digits(places, n_inputs), go.Figure()
+    sums, right = terms.evaluate(rows), terms.predict(rows) == table
+    labels = np.array([format(place, f"0{n_inputs}b") for place in places])
+    for chosen, name, colour in ((right, "right", ACCENT), (~right, "wrong", CONTRAST)):
+        figure.add_bar(
+            x=places[chosen],
+            y=sums[chosen],
+            name=f"Sum, {name} sign",
+            marker={"color": colour, "line": {"color": colour, "width": 2 * (len(table) <= 64)}},
+            hovertext=labels[chosen],
+            hovertemplate="%{hovertext}: %{y:.4g}<extra></extra>",
+        )
+    figure.add_scatter(
+        x=places,
+        y=np.where(table, 1, -1),
+        name="The function",
+        mode="markers",
+        marker={"color": MUTED, "size": 11 if len(table) <= 32 else 6, "symbol": "diamond"},
+        hoverinfo="skip",
+    )
+    styled(figure, x="Input", y="Value", height=380).update_layout(barmode="overlay")
+    step, reach = max(1, len(table) // 32), max(1.5, 1.1 * np.abs(sums).max())
+    figure.update_xaxes(tickvals=places[::step], ticktext=labels[::step])
+    return figure.update_yaxes(range=[-reach, reach])
+
+
+def rebuilding(wrong: Floats, left_out: Floats, n_terms: int) -> go.Figure:
+    """Return the error of the vote and the energy that bounds it, against the number of terms."""
+    figure = go.Figure()
+    for values, name, colour in ((left_out, "Energy left", _PARITY), (wrong, "Wrong", CONTRAST)):
+        figure.add_scatter(
+            x=np.arange(len(values)),
+            y=values,
+            name=name,
+            mode="lines+markers" if len(values) <= 40 else "lines",
+            line_color=colour,
+            hovertemplate="%{x} terms: %{y:.1%}",
+        )
+    figure.add_vline(n_terms, line={"color": MUTED, "dash": "dash"})
+    styled(figure, x="Terms", y="Share", height=380).update_yaxes(tickformat=".0%")
+    return figure.update_xaxes(dtick=1 if len(wrong) <= 9 else None)
+
+
+def estimates(
+    true: Floats, estimated: Floats, *, noise: float, examples: int, names: Sequence[str] = ()
+) -> go.Figure:
+    """Return every coefficient beside its estimate, by order, with the reach of sampling error."""
+    labels = digits(np.arange(len(true)), len(true).bit_length() - 1)
+    ranked = np.lexsort((-np.arange(len(true)), labels.sum(axis=1)))
+    orders, places = labels.sum(axis=1)[ranked], np.arange(len(true))
+    parities = [literal(parity) for parity in _spelt(labels[ranked], names)]
+    figure, reach = go.Figure(), 2 / np.sqrt(examples)
+    figure.add_bar(x=places, y=true[ranked], name="True", marker_color=faded(_PARITY, 0.45))
+    if noise:
+        shrunk = true[ranked] * (1 - 2 * noise)
+        figure.add_bar(x=places, y=shrunk, name="Shrunk by the noise", marker_color=_PARITY)
+    marker = {"color": ACCENT, "size": 9 if len(true) <= 64 else 4}
+    figure.add_scatter(
+        x=places, y=estimated[ranked], name="Estimate", mode="markers", marker=marker
+    )
+    figure.update_traces(hovertext=parities, hovertemplate="%{hovertext}: %{y:.3f}")
+    figure.add_hrect(
+        -reach,
+        reach,
+        fillcolor=faded(MUTED, 0.2),
+        line_width=0,
+        layer="below",
+        name="Where 95% of the zeros' estimates fall",
+        showlegend=True,
+    )
+    styled(figure, x="Parity, by order", y="Coefficient", height=380)
+    if len(true) <= 32:
+        figure.update_xaxes(tickvals=places, ticktext=parities)
+    else:
+        middles = [places[orders == order].mean() for order in np.unique(orders)]
+        figure.update_xaxes(tickvals=middles, ticktext=np.unique(orders).astype(str), tickangle=0)
+    return figure.update_layout(barmode="overlay")
+
+
+def _spelt(labels: Mask, names: Sequence[str]) -> list[str]:
+    inputs = np.array(list(names) or [f"x{at + 1}" for at in range(labels.shape[1])], object)
+    return [" ".join(inputs[label]) or "constant" for label in labels]

@@ -1,0 +1,54 @@
+"""A classroom tour of the Fourier view of Boolean functions. It needs no table."""
+
+import streamlit as st
+
+from corrviz.dashboard import lab_algorithms, lab_transform, state, widgets
+from corrviz.fourier import parse_function
+from corrviz.studies.lab import FUNCTIONS
+
+VIEWS = {
+    "Transform": lab_transform.transform,
+    "Rebuild": lab_transform.rebuild,
+    "Noise and samples": lab_transform.sampling,
+    "Four algorithms": lab_algorithms.contest,
+    "Who wins where": lab_algorithms.lessons,
+    "Weak learners": lab_algorithms.weak_learners,
+}
+SYNTAX = (
+    "Combine inputs such as `x1` with `NOT`, `AND`, `XOR`, `OR` (which bind in that order) and "
+    "brackets, or use `majority(...)`, `parity(...)`, `atleast(2, ...)` and "
+    "`mux(address..., data...)`. Or give a truth table of 2ⁿ digits, such as `0110`."
+)
+
+widgets.heading(
+    "Fourier lab",
+    "Every Boolean function is a weighted sum of parities. Find the weights, then try to learn "
+    "them without seeing the whole function.",
+)
+choices = state.current().choices
+first = next(iter(FUNCTIONS))
+text = choices.get("lab_text", FUNCTIONS[first])
+# The list follows the text, so editing a listed function makes it the user's own.
+choices["lab_pick"] = next((name for name, known in FUNCTIONS.items() if known == text), None)
+
+left, right = st.columns([1, 3])
+left.selectbox(
+    "Pick a function",
+    list(FUNCTIONS),
+    placeholder="Your own",
+    **state.kept(
+        "lab_pick",
+        first,
+        then=lambda: choices.update(lab_text=FUNCTIONS.get(choices["lab_pick"], text)),
+    ),
+)
+right.text_input("Or type one", help=SYNTAX, **state.kept("lab_text", text))
+view = st.segmented_control(
+    "View",
+    list(VIEWS),
+    required=True,
+    label_visibility="collapsed",
+    **state.kept("lab_view", "Transform"),
+)
+with widgets.mistakes():
+    VIEWS[view](parse_function(text))

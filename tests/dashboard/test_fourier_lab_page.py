@@ -1,0 +1,81 @@
+import pytest
+
+from corrviz.studies.lab import ALGORITHMS, LESSONS
+
+
+@pytest.fixture
+def lab(visitor):
+    return visitor.open("fourier_lab")
+
+
+def rows_shown(lab):
+    stages = [t for t in lab.figure("butterfly")["data"] if t.get("name", "").startswith("Stage")]
+    return [[int(cell) for cell in stage["text"]] for stage in stages if "text" in stage]
+
+
+def test_stepping_through_the_transform_of_a_majority(lab):
+    assert rows_shown(lab) == [[-1, -1, -1, 1, -1, 1, 1, 1]]
+    for _ in range(3):
+        lab.click("lab_stage_next")
+    assert rows_shown(lab)[-1] == [0, -4, -4, 0, -4, 0, 0, 4]
+    assert lab.at.button(key="lab_stage_next").disabled
+    assert lab.figure("terms")["data"][0]["y"] == [-0.5, -0.5, -0.5, 0.5]
+    assert lab.metrics["Sum of squares (Parseval)"] == "1"
+    assert lab.metrics["Difference from the definition"] == "0"
+    assert len(rows_shown(lab.set("lab_text", "0110"))) == 3  # the stage gives way
+
+
+def test_picking_and_typing_follow_each_other(lab):
+    lab.set("lab_pick", "Parity of 4")
+    assert lab.at.text_input(key="lab_text").value == "x1 XOR x2 XOR x3 XOR x4"
+    assert lab.figure("energy")["data"][0]["y"] == [0, 0, 0, 0, 1]
+    lab.set("lab_text", "rain and not hat")
+    assert lab.at.selectbox(key="lab_pick").value is None
+    assert lab.figure("influence")["data"][0]["x"] == ["hat", "rain"]
+
+
+def test_a_mistyped_or_long_function_gets_a_message(lab):
+    assert "found '*'" in lab.set("lab_text", "x1 * x2").text
+    assert "up to 10 inputs" in lab.set("lab_text", "x1 | x30").text
+
+
+def test_rebuilding_term_by_term(lab):
+    lab.set("lab_view", "Rebuild")
+    assert lab.metrics["Inputs with the wrong sign"] == "2 of 8" and "f ≈ -0.5 χ(x1)" in lab.text
+    lab.set("lab_terms", 3)
+    assert lab.metrics["Inputs with the wrong sign"] == "0 of 8"
+    assert lab.metrics["Energy captured"] == "75.0%"
+
+
+def test_noise_and_sample_size_move_the_estimates(lab):
+    lab.set("lab_view", "Noise and samples").set("lab_flipped", 25).set("lab_drawn", 100_000)
+    _, shrunk, estimated = lab.figure("estimates")["data"]
+    assert shrunk["y"] == [0, -0.25, -0.25, -0.25, 0, 0, 0, 0.25]
+    assert estimated["y"] == pytest.approx(shrunk["y"], abs=0.013)  # 4 standard errors
+    assert lab.click("lab_draw").figure("estimates")["data"][2]["y"] != estimated["y"]
+
+
+def test_the_set_problems_and_opening_one(lab):
+    lab.set("lab_view", "Who wins where").click("lab_run_lessons").finish("lab_lessons")
+    board = lab.figure("scoreboard")["data"][0]
+    assert (board["x"], board["y"]) == (list(ALGORITHMS), list(LESSONS))
+
+    lab.click("lab_open_1").finish("lab_contest")
+    errors = lab.figure("contest")["data"][0]["x"]
+    assert [f"{error:.1%}" for error in errors] == board["text"][1]
+    assert errors[0] > 0.4 and errors[1:] == [0, 0, 0]
+    assert "other settings" not in lab.text
+    assert "other settings" in lab.set("lab_degree", 3).text
+
+
+def test_seven_properties_of_three_weak_learners(lab):
+    lab.set("lab_view", "Weak learners").set("lab_pick", "Parity of 4").set("lab_order", 4)
+    lab.set("lab_rounds", 25).set("lab_weak_noise", 0).click("lab_boost").finish("lab_weak")
+    table = lab.at.table[0].value
+    assert table.shape == (7, 5)
+    assert table.loc["Richness", "Parities up to 4"] == "0.0% / 0.0%"
+    assert table.loc["Coverage", "Parities up to 4"] == "20%"
+    assert lab.figure("test_errors")["data"][0]["y"][-1] > 0.4
+
+    lab.set("lab_data", "heart_statlog").click("lab_boost").finish("lab_weak")
+    assert [len(curve["y"]) for curve in lab.figure("errors")["data"]] == [25] * 3
