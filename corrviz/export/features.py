@@ -99,7 +99,7 @@ class FeatureSet:
         _require_table(table)
         conditions = dict.fromkeys(c for f in self._formulas.values() for c in f.conditions)
         place = {condition: number for number, condition in enumerate(conditions)}
-        truth = evaluate(list(conditions), table)
+        truth = evaluate(list(conditions), table, self._categories)
         # Eight bits keep 100,000 features small; signed, so that subtracting two does not wrap.
         values = np.empty((len(self), len(table)), np.int8)
         for row, formula in zip(values, self._formulas.values(), strict=True):

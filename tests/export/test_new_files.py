@@ -58,3 +58,11 @@ def test_unseen_categories_are_counted_in_a_warning(features):
     assert "'zone' has 1 row " in zone and "'9'" in zone
     assert result["not_pro"].tolist() == [1, 1, 1, 0]
     assert features.check(FITTED) == []
+
+
+def test_a_number_is_not_two_categories_at_once():
+    formulas = {
+        key: Formula("or", (Condition("code", "category", "in", (key,)),)) for key in ("007", "7")
+    }
+    features = FeatureSet(formulas, {"code": ["007", "7"]})
+    assert features.transform(pd.DataFrame({"code": [7]})).to_dict("list") == {"007": [0], "7": [1]}
