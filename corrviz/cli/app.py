@@ -55,7 +55,10 @@ def app(file: str | None, port: int | None, no_browser: bool) -> None:
     flags = [f"--{name}={value}" for name, value in {**SETTINGS, "server.port": port}.items()]
     # A web page must not reach the dashboard by pointing a name of its own at this address.
     flags += [f"--server.allowedHosts={name}" for name in (HOST, "localhost")]
-    streamlit(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit")
+    try:
+        streamlit(["run", str(APP_ROOT / "app.py"), *flags], standalone_mode=False)
+    except click.Abort:  # Ctrl-C, as Streamlit's own command reports it
+        raise KeyboardInterrupt from None
 
 
 def _free_port(wanted: int | None) -> int:

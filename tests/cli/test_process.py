@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 
+import click
 import pytest
 
 import corrviz
@@ -114,13 +115,14 @@ def test_the_app_is_launched_on_loopback_with_statistics_off(run, customers, mon
     opened, seen = [], {}
     before = set(threading.enumerate())
 
-    def streamlit(arguments, prog_name):
+    def streamlit(arguments, standalone_mode):
         seen.update(flag.removeprefix("--").split("=") for flag in arguments[2:])
         seen["script"], seen["file"] = arguments[1], os.environ["CORRVIZ_APP_FILE"]
         assert opened == []
         with socket.create_server((seen["server.address"], int(seen["server.port"]))):
             for thread in set(threading.enumerate()) - before:
                 thread.join(10)
+        raise click.Abort
 
     monkeypatch.setenv("CORRVIZ_APP_FILE", "")
     monkeypatch.setattr("streamlit.web.cli.main", streamlit)
@@ -130,7 +132,7 @@ def test_the_app_is_launched_on_loopback_with_statistics_off(run, customers, mon
         with socket.create_server(("127.0.0.1", 0)) as probe:
             free = probe.getsockname()[1]
         monkeypatch.setattr(sys.modules["corrviz.cli.app"], "USUAL_PORTS", [taken, free])
-        result = run("app", "customers.csv", *([] if browse else ["--no-browser"]))
+        result = run("app", "customers.csv", *([] if browse else ["--no-browser"]), status=130)
     address = f"http://127.0.0.1:{free}"
     assert address in result.stderr
     assert opened == [address] * browse
