@@ -16,6 +16,7 @@ PAGES = {
     "Explore": [
         ("spectrum", "Spectrum", "equalizer"),
         ("scaling", "Scaling", "trending_up"),
+        ("learn", "Learn", "model_training"),
         ("fourier_lab", "Fourier lab", "science"),
     ],
 }

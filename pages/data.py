@@ -67,6 +67,8 @@ with st.expander("Samples", key=f"samples_{workspace.source.id}"):
 
 table = workspace.table
 st.subheader(widgets.plain(workspace.source.name), anchor=False)
+with st.container():
+    reading.panel("read", table, read_again)
 with widgets.mistakes():
     target.panel(workspace)
     with st.spinner("Encoding the table"):
@@ -76,4 +78,3 @@ with widgets.mistakes():
 shown = f"; the first {PREVIEW_ROWS} rows are shown" if len(table) > PREVIEW_ROWS else ""
 st.caption(f"{len(table):,} rows and {table.shape[1]:,} columns{shown}.")
 widgets.rows(table.head(PREVIEW_ROWS), "Preview", first=[workspace.target])
-reading.panel("read", table, read_again)

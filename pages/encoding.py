@@ -13,8 +13,8 @@ DEFAULTS = {"auto": "Automatic", "paper": "As in the paper"}
 
 widgets.heading(
     "Encoding",
-    "Each column becomes yes-or-no conditions, which the search combines. Automatic suits most "
-    "tables; double-click a cell under Kind, Encoding or Setting to change it.",
+    "Each column becomes yes-or-no conditions for the search to combine. Double-click a cell with "
+    "a pencil above it to change how.",
 )
 workspace = widgets.need_table()
 choices = workspace.choices
@@ -109,12 +109,12 @@ if warnings:
 
 plans = editor.plans(workspace)
 if plans:
-    cut = (name for name, plan in plans.items() if any(c.test == ">" for c in plan.conditions))
+    most_cut = max(plans, key=lambda name: sum(c.test == ">" for c in plans[name].conditions))
     listing, figure = st.columns([1, 2], gap="large")
     name = listing.selectbox(
         "Look at a column",
         list(plans),
-        **state.kept("histogram_column", next(cut, next(iter(plans))), among=plans),
+        **state.kept("histogram_column", most_cut, among=plans),
     )
     if conditions := plans[name].conditions:
         texts = pd.DataFrame({"Conditions": map(str, conditions)})

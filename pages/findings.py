@@ -1,26 +1,27 @@
 """Read the findings, and look closer at one."""
 
+import re
+
 import streamlit as st
 
 from corrviz import plots
 from corrviz.dashboard import findings_view, widgets
 from corrviz.discovery import wording
 
-widgets.heading("Findings", "What goes with the target, strongest first. Correlation is not cause.")
+widgets.heading("Findings", "What goes with the target. Correlation is not cause.")
 run = findings_view.need_run()
 found = run.found
 
-if found.warnings:
-    # The first few are never folded away: a leak or a misread file changes what findings mean.
-    st.warning(widgets.bullets(found.warnings[:4]))
-    if more := found.warnings[4:]:
-        with st.expander(f"More notes ({len(more)})"):
-            st.markdown(widgets.bullets(more))
+# Why a list ends and which columns are left out are routine. A leak or a misread file changes
+# what the findings mean, and goes above them.
+notes = [text for text in found.warnings if re.match("The list |Columns? .* left out: ", text)]
+if alarms := [text for text in found.warnings if text not in notes]:
+    st.warning(widgets.bullets(alarms))
 if not found.findings:
     widgets.send_to("search", "No formula meets these options. Loosen them and search again.")
 
 at = findings_view.table(found)
-st.caption(widgets.plain(found.proof))
+st.caption(widgets.plain(" ".join([found.proof, *notes])))
 one, scores, overlap = st.tabs(["The selected finding", "All scores", "Shared columns"])
 with one:
     findings_view.closer_look(run, at)

@@ -9,23 +9,24 @@ widgets.heading(
     "Search", "The defaults suit most tables. Press Search, and stop whenever you like."
 )
 workspace = widgets.need_table()
-search_form.show(workspace)
-
 job = workspace.jobs.get(searching.JOB)
-busy = job is not None and job.running
-with st.container(horizontal=True, vertical_alignment="center"):
-    pressed = st.button(
-        "Search", key="search", type="primary", icon=":material/play_arrow:", disabled=busy
-    )
-    summary = st.empty()
-with st.container(), widgets.mistakes():
-    with st.spinner("Encoding the table"):
-        conditions = len(settings.problem(workspace).encoded.conditions)
-    formulas = wording.count(settings.formulas(workspace))
-    summary.caption(f"{conditions:,} conditions make {formulas} possible formulas.")
-    if pressed:
-        searching.start(workspace)
-        st.rerun()
+
+# The controls give way to a running search, so that the tree is in view on a laptop.
+if not (job and job.running):
+    with st.container(), widgets.mistakes():
+        search_form.show(workspace)
+        with st.spinner("Encoding the table"):
+            conditions = len(settings.problem(workspace).encoded.conditions)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            pressed = st.button("Search", key="search", type="primary", icon=":material/search:")
+            formulas = wording.count(settings.formulas(workspace))
+            paper = " in the paper's encoding" * (workspace.choices.get("encoding") == "paper")
+            st.caption(f"{conditions:,} conditions{paper} make {formulas} possible formulas.")
+        if pressed:
+            searching.start(workspace)
+            st.rerun()
+else:
+    st.empty()  # holds their place, so that Streamlit does not leave them greyed out
 
 run = widgets.job_panel(searching.JOB, live.running)
 if run is None:

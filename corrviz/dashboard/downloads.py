@@ -18,7 +18,7 @@ from corrviz.export.features import FeatureSet
 from corrviz.export.sql import DIALECTS
 from corrviz.report import render_report
 from corrviz.tables.write import Format, table_bytes
-from corrviz.tables.write_excel import MAX_COLUMNS, MAX_ROWS
+from corrviz.tables.write_excel import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_ROWS
 
 _FORMATS: dict[Format, str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 _DATABASES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
@@ -91,7 +91,12 @@ def table_downloads(features: FeatureSet, source: Source, key: str) -> None:
         added = features.transform(table, warn=False)
         return with_columns(source.data, added, format=format, **source.read_options)
 
-    too_large = len(table) > MAX_ROWS or table.shape[1] + len(features) > MAX_COLUMNS
+    longest = state.current().memo(f"{key}_longest", source.data, lambda: _longest_cell(table))
+    too_large = (
+        len(table) > MAX_ROWS
+        or table.shape[1] + len(features) > MAX_COLUMNS
+        or longest > MAX_CELL_LENGTH
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         for format, label in _FORMATS.items():
             _download(
@@ -176,6 +181,11 @@ def how_to_repeat(run: Run) -> None:
 def stem(source: Source) -> str:
     """Return the file's name without its endings."""
     return PurePath(source.name.removesuffix(".gz")).stem or "table"
+
+
+def _longest_cell(table: pd.DataFrame) -> int:
+    texts = (column.dropna() for _, column in table.items() if column.dtype.kind == "O")
+    return max((text.astype("str").str.len().max() for text in texts if len(text)), default=0)
 
 
 def _sample(source: Source) -> str | None:

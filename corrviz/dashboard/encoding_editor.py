@@ -9,8 +9,9 @@ from corrviz.dashboard import settings
 from corrviz.dashboard.workspace import Workspace
 from corrviz.encoding import ColumnPlan, parse_choice
 from corrviz.encoding.choices import DEFAULT_KEY
+from corrviz.encoding.table import EXCLUDED
 from corrviz.errors import CorrvizError
-from corrviz.formula import show_value
+from corrviz.formula import Condition, show_value
 from corrviz.tables.values import kind_of
 
 METHODS = {
@@ -25,7 +26,8 @@ METHODS = {
 }
 KINDS = {"number": "Number", "date": "Date", "boolean": "Yes/no", "category": "Category"}
 _BY_LABEL = {label: method for method, label in METHODS.items()}
-_LISTED = 6
+_LISTED = 12
+_WIDE = 50  # past this many columns, the unusable ones go last, or they could fill the screen
 
 
 def split(workspace: Workspace) -> tuple[str, dict[str, str]]:
@@ -61,11 +63,13 @@ def plans(workspace: Workspace) -> dict[str, ColumnPlan]:
 def rows(workspace: Workspace) -> pd.DataFrame:
     """Return the table to edit."""
     (default, named), options = split(workspace), workspace.data_options()
-    listed = []
-    for name, plan in plans(workspace).items():
+    listed, known = [], list(plans(workspace).items())
+    if len(known) > _WIDE:
+        known.sort(key=lambda pair: pair[1].reason not in (None, EXCLUDED))
+    for name, plan in known:
         choice = "skip" if name in options["exclude"] else named.get(name, default)
         method, _, setting = str(parse_choice(choice)).partition(":")
-        yields = ";  ".join(map(str, plan.conditions[:_LISTED]))
+        yields = ";  ".join(_briefly(condition) for condition in plan.conditions[:_LISTED])
         listed.append(
             {
                 "Column": name,
@@ -131,6 +135,11 @@ def _edit_row(
         if method not in ("skip", default):
             named[name] = str(parse_choice(f"{method}:{setting}" if setting else method))
     join(workspace, default, named)
+
+
+def _briefly(condition: Condition) -> str:
+    """The condition without its column's name, which its row shows already."""
+    return str(condition).removeprefix(condition.column).strip() or "is true"
 
 
 def _middle_cut(plan: ColumnPlan) -> str:

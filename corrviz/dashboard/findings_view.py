@@ -12,6 +12,19 @@ from corrviz.plots import cells, parts, split
 
 CHOSEN = "result_finding"
 _MATCHING_ROWS = 1000
+_ROOM = 1015  # pixels for the ranked table's columns on a laptop; a wider screen stretches them
+_WIDTHS = {
+    "#": 36,
+    "Class": 90,
+    "Where true": 84,
+    "Otherwise": 80,
+    "Rows": 64,
+    "Score": 56,
+    "Evidence": 112,
+    "Search": 82,
+    "Unseen rows": 102,
+    "Comes back": 88,
+}
 
 
 def need_run() -> Run:
@@ -66,9 +79,9 @@ def table(found: Discovery) -> int:
     st.caption(
         f"*Where true* and *Otherwise* give {widgets.plain(rates)}. Click a finding to look closer."
     )
-    # Cells wrap only in rows over 64 pixels high.
-    fixed = 60 * len(shown.columns) + 25 * (len(shown.columns) - 8)
-    row_height = 66 if shown["Finding"].str.len().max() > (950 - fixed) / 7 else 35
+    room = _ROOM - sum(_WIDTHS[name] for name in shown if name != "Finding")
+    # Cells wrap only in rows over 64 pixels high. A character takes about 6.3.
+    row_height = 66 if shown["Finding"].str.len().max() * 6.3 > room else 35
     config = st.column_config
     st.dataframe(
         shown,
@@ -77,16 +90,14 @@ def table(found: Discovery) -> int:
         on_select=select,
         selection_mode=["single-row-required", "single-cell"],
         row_height=row_height,
-        height=min(row_height * len(shown) + 38, 390),
-        column_config={
-            "#": config.NumberColumn(width=36),
-            "Finding": config.TextColumn(width=1000 - fixed),
-            "Where true": config.TextColumn(width=85, alignment="right"),
-            "Otherwise": config.TextColumn(width=80, alignment="right"),
-            "Rows": config.NumberColumn(format="localized", help="Rows where it is true."),
-            "Score": config.NumberColumn(format="%.3f", width=60),
-            "Evidence": config.TextColumn(help="Whether luck could explain it."),
-            "Search": config.TextColumn(help="Proven: nothing allowed can beat it."),
+        height=min(row_height * len(shown) + 38, 368 if row_height > 35 else 388),
+        column_config={name: config.Column(width=width) for name, width in _WIDTHS.items()}
+        | {
+            "Finding": config.TextColumn(width=room),
+            "Where true": config.TextColumn(width=_WIDTHS["Where true"], alignment="right"),
+            "Otherwise": config.TextColumn(width=_WIDTHS["Otherwise"], alignment="right"),
+            "Rows": config.NumberColumn(width=_WIDTHS["Rows"], format="localized"),
+            "Score": config.NumberColumn(width=_WIDTHS["Score"], format="%.3f"),
         },
     )
     return at
@@ -119,7 +130,10 @@ def closer_look(run: Run, at: int) -> None:
         widgets.chart(parts.draw(explanation), "contributions")
     if finding.formula.order:
         st.markdown("**Truth table**")
-        st.caption("Each bar is one combination of answers; the dots below say which hold.")
+        st.caption(
+            "Each bar is one combination of answers; the dots below it say which conditions hold. "
+            f"Pale bars rest on fewer than {cells.FEW_ROWS} rows."
+        )
         widgets.chart(cells.draw(explanation), "truth_table")
     if finding.formula.order > cells.WHOLE_UP_TO:
         widgets.chart(cells.draw_tallies(explanation), "tallies")

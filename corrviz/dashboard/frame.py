@@ -7,6 +7,7 @@ import streamlit as st
 
 from corrviz.dashboard import jobs, state
 from corrviz.dashboard.widgets import mistakes
+from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 2.5rem 2.5rem 4rem; max-width: 1500px}
@@ -14,7 +15,20 @@ _STYLE = """<style>
 [data-testid="stHeader"] button {pointer-events: auto}
 [data-testid="stMetricValue"] {font-size: 1.6rem}
 .st-key-headline [data-testid="stText"] * {font-size: 1.15rem; font-weight: 600}
+[data-testid="stMain"] h2 {font-size: 1.9rem; padding: 0}
+[data-testid="stMain"] h3 {font-size: 1.3rem}
+[data-testid="stCaptionContainer"] {opacity: 0.8}
+[data-testid="stSidebar"] [data-testid="stText"] * {font-size: 0.875rem; overflow-wrap: anywhere}
+/* Streamlit's own Stop would end the page's script and leave the search running. */
+[data-testid="stStatusWidget"] button {display: none}
 </style>"""
+_LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 140 32">
+<path d="M16 7 7 25M16 7l9 18" stroke="{MUTED}" stroke-width="2"/>
+<circle cx="16" cy="7" r="5.5" fill="{TYPE_COLOURS["or"]}"/>
+<circle cx="7" cy="25" r="5.5" fill="{TYPE_COLOURS["and"]}"/>
+<circle cx="25" cy="25" r="5.5" fill="{TYPE_COLOURS["xor"]}"/>
+<text x="38" y="25" font-family="sans-serif" font-size="25" font-weight="bold"
+fill="{ACCENT}">corrviz</text></svg>"""
 
 
 @asynccontextmanager
@@ -27,11 +41,13 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 def show(page: Callable[[], None]) -> None:
     """Run `page` inside the frame."""
     st.html(_STYLE)
+    st.logo(_LOGO, size="large")
     state.keep_address()
     with st.sidebar:
         _summary()
         if jobs.compiling():
-            _compile_notice()
+            with st.container():
+                _compile_notice()
     with mistakes():
         page()
 

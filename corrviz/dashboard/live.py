@@ -10,8 +10,13 @@ from corrviz.dashboard.searching import Live, Round, Run
 from corrviz.discovery import wording
 
 _TREE = (
-    "Each node decides on one more condition. Expanded nodes have been opened, waiting ones are "
-    "still to come, and pruned ones cannot lead to anything better. Hover to read a node."
+    "Each node decides on one more condition; hover to read it. Expanded nodes have been opened, "
+    "waiting ones are still to come, and pruned ones cannot lead to anything better."
+)
+_TUNED = (
+    " The tuned engine holds only the branch it is on and the paths to its best formulas, and with "
+    "NOT allowed its AND tree covers the ORs too. For a whole tree and a step-by-step replay, "
+    "choose the paper's engine under More options."
 )
 _RACE = "When the bound comes down to the best score, the best is proven."
 _ROUNDS = " Later rounds look for what the findings so far leave unexplained."
@@ -57,24 +62,26 @@ def finished(run: Run) -> None:
 
 
 def _round(live: Live, round: Round) -> None:
+    # What is left can be too small a share for a float, and still hold a better formula.
+    ruled_out = min(round.ruled_out, 0.9999) if round.bound > round.best + 1e-9 else round.ruled_out
     with st.grid(4, min_column_width=150):
         st.metric("Best score", f"{round.best:.3f}", help="In this round, without its sign.")
         st.metric(
             "Bound on the rest",
-            f"{round.bound:.3f}",
+            f"{round.bound:.3f}" if round.bound else "Nothing left",
             help="No formula that is still to be looked at can score more.",
         )
         st.metric(
             "Ruled out",
-            widgets.plain(wording.percent(round.ruled_out)),
-            help="The share of all formulas that were scored or safely skipped. With no limit on "
-            "the conditions per formula it can stay tiny, since nearly all formulas are very long.",
+            widgets.plain(wording.percent(ruled_out)),
+            help="The share of all formulas that were scored or safely skipped. Nearly all are "
+            "very long, so unless you limit their length it tends to jump between extremes.",
         )
         st.metric("Nodes searched", wording.count(live.nodes), help="In all rounds together.")
     tree, race = st.columns([2, 1], gap="medium")
     with tree:
         widgets.chart(plots.search_tree(round.tree, round.conditions), "tree")
-        st.caption(_TREE)
+        st.caption(_TREE + _TUNED * live.tuned)
     with race:
         widgets.chart(plots.best_against_bound(live.points), "race")
         st.caption(_RACE + _ROUNDS * (len(live.rounds) > 1))

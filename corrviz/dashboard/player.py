@@ -32,7 +32,7 @@ def _player(found: Discovery, ticking: bool) -> None:
 
     # PLAYING holds when the last step was taken, so that a run caused by a click takes none.
     step, stepped_at = choices.get(STEP, 1), choices.get(PLAYING)
-    if stepped_at and time.monotonic() - stepped_at > SECONDS_PER_STEP / 2:
+    if stepped_at and time.monotonic() - stepped_at > 0.7 * SECONDS_PER_STEP:
         step = min(step + 1, last)
         choices.update({STEP: step, PLAYING: time.monotonic() if step < last else None})
     if bool(choices.get(PLAYING)) != ticking:
@@ -48,8 +48,9 @@ def _player(found: Discovery, ticking: bool) -> None:
         forward = {"on_click": go_to, "args": (step + 1,), "disabled": step == last}
         st.button("Step", key="step", icon=":material/skip_next:", **forward)
         if last > 1:
-            scrubbed = state.kept(STEP, 1, then=lambda: go_to(choices[STEP]))
-            st.slider("Step number", 1, last, label_visibility="collapsed", **scrubbed)
+            scrubbed = state.kept(STEP, 1)
+            # While playing, the browser's copy of the value lags, and would read as a drag back.
+            st.slider("Step", 1, last, label_visibility="collapsed", disabled=ticking, **scrubbed)
     _step(found, step)
 
 
@@ -62,18 +63,21 @@ def _step(found: Discovery, number: int) -> None:
     with tree:
         widgets.chart(plots.replay(found, number), "replay")
     with queue:
-        waiting = [
-            (entry.type.upper(), entry.bound, entry.label, replay.formula(entry, found.conditions))
-            for entry in replay.queue(nodes, number)[:_QUEUE_ROWS]
-        ]
+        waiting = []
+        for entry in replay.queue(nodes, number)[:_QUEUE_ROWS]:
+            so_far = str(replay.formula(entry, found.conditions)) if "1" in entry.label else ""
+            waiting.append((entry.type.upper(), entry.bound, _short(entry.label), so_far))
         table = pd.DataFrame(waiting, columns=["Type", "Bound", "Label", "Formula so far"])
         st.caption("The queue after this step, front first")
         st.dataframe(
-            table.astype({"Formula so far": str}),
+            table,
             alt="Queue",
             hide_index=True,
-            height=360,
-            column_config={"Bound": st.column_config.NumberColumn(format="%.3f")},
+            height=353,
+            column_config={
+                "Type": st.column_config.TextColumn(width=48),
+                "Bound": st.column_config.NumberColumn(format="%.3f", width=58),
+            },
         )
     more = found.nodes > sum(step.digit >= 0 for step in found.steps)
     st.caption(

@@ -56,7 +56,7 @@ def panel(prefix: str, table: pd.DataFrame | None, then: Callable[[], None] | No
     notes = {} if table is None else table.attrs.get("corrviz", {})
     decisions, doubts = notes.get("decisions", {}), notes.get("doubts", [])
     if doubts:
-        st.warning(f"Check how the file was read:\n{bullets(doubts)}")
+        st.warning(f"Check how the file was read:\n\n{bullets(doubts)}")
     sheets = notes.get("sheets") or []
     names = _APPLY_TO.get(decisions.get("format", ""), [n for n in _OVERRIDES if n != "sheet"])
     names = list(dict.fromkeys([*names, *chosen(prefix)]))

@@ -34,6 +34,7 @@ class Round:
 class Live:
     """A search so far. It is replaced whole, so a page never sees half an update."""
 
+    tuned: bool
     nodes: int = 0
     points: tuple[Point, ...] = ()
     rounds: tuple[Round, ...] = ()
@@ -61,7 +62,7 @@ def start(workspace: Workspace) -> None:
 
     def work(job: Job) -> Run:
         job.report("Encoding the table")
-        recorder = _Recorder(job)
+        recorder = _Recorder(job, Live(tuned=options["engine"] != "paper"))
         found = discover(source.table, target, progress=recorder, **options)
         return Run(found, source, options, recorder.live, job.seconds)
 
@@ -73,8 +74,8 @@ def start(workspace: Workspace) -> None:
 class _Recorder:
     """The `progress` callback."""
 
-    def __init__(self, job: Job) -> None:
-        self.job, self.live, self.due = job, Live(), 0.0
+    def __init__(self, job: Job, live: Live) -> None:
+        self.job, self.live, self.due = job, live, 0.0
 
     def __call__(self, update: Progress) -> None:
         began, rounds = time.monotonic(), self.live.rounds
@@ -93,7 +94,9 @@ class _Recorder:
             measures = update.best, update.bound, update.ruled_out
             now = Round(update.round, *measures, tree, update.conditions)
             earlier = [old for old in live.rounds if old.number != now.number][: _MOST_ROUNDS - 1]
-            points = (*live.points, Point(self.job.seconds, now.number, now.best, now.bound))
+            # With nothing left the bound is 0; the lines should meet instead.
+            point = Point(self.job.seconds, now.number, now.best, now.bound or now.best)
+            points = (*live.points, point)
             live = replace(live, rounds=(*earlier, now), points=_thinned(points))
         self.live = live
 

@@ -88,5 +88,5 @@ def formulas(workspace: Workspace) -> int:
 def _budget(workspace: Workspace, effort: float | None) -> float | str | None:
     if effort is None or effort == 1:
         return effort and "auto"
-    encoded = problem(workspace).encoded
-    return round(effort * auto_budget(encoded.n_rows, len(encoded.conditions)))
+    encoded, n_classes = problem(workspace).encoded, len(problem(workspace).targets)
+    return round(effort * auto_budget(encoded.n_rows, len(encoded.conditions), n_classes))

@@ -34,14 +34,16 @@ def plain(text: object) -> str:
 
 
 def bullets(lines: Iterable[object]) -> str:
-    """Return a Markdown list of `lines`, each shown as typed."""
-    return "\n".join(f"- {plain(line)}" for line in lines)
+    """Return a Markdown list of `lines`, each shown as typed; a lone line needs no bullet."""
+    shown = [plain(line) for line in lines]
+    return "\n".join(f"- {line}" if len(shown) > 1 else line for line in shown)
 
 
 def heading(title: str, purpose: str) -> None:
     """Open a page with its title and a line on what it is for."""
-    st.header(title, anchor=False)
-    st.caption(purpose)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.header(title, anchor=False, width="content")
+        st.caption(purpose)
 
 
 def chart(figure: go.Figure, key: str) -> None:

@@ -34,7 +34,7 @@ class Explanation:
     """A finding on the rows that were searched. Rates are weighted; counts are of rows.
 
     `parts` is (conditions, rows); `values` is the target, 0/1 for a class; `rows` holds positions
-    in the table.
+    in the table; `other` is the target's other value, if it has just two.
     """
 
     finding: Finding
@@ -44,6 +44,7 @@ class Explanation:
     values: Floats
     mass: Floats
     rows: Ints
+    other: object = None
 
     @property
     def truth(self) -> Mask:
@@ -122,18 +123,22 @@ def explain(found: Discovery, table: pd.DataFrame, name: str | None = None) -> E
     if name is not None and name not in findings:
         raise CorrvizError(f"There is no finding {name!r}. {suggest(name, findings)}")
     finding = found.findings[0] if name is None else findings[name]
-    other = CorrvizError("This is not the table that was searched. Pass the one given to discover.")
-    if found.rows.max() >= len(table):
-        raise other
+    wrong = CorrvizError("This is not the table that was searched. Pass the one given to discover.")
+    names = [str(column) for column in table.columns]
+    if found.rows.max() >= len(table) or found.target not in names:
+        raise wrong
+    values = found.outcomes[finding.positive]
+    others = table.iloc[found.rows[values == 0], names.index(found.target)].unique()
     explanation = Explanation(
         finding=finding,
         target=found.target,
         score=found.options.score,
         parts=evaluate(finding.formula.conditions, table)[:, found.rows],
-        values=found.outcomes[finding.positive],
+        values=values,
         mass=np.ones(len(found.rows)) if found.mass is None else found.mass,
         rows=found.rows,
+        other=others[0] if len(others) == 1 else None,
     )
     if explanation.truth.sum() != finding.n_true:
-        raise other
+        raise wrong
     return explanation

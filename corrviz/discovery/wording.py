@@ -9,6 +9,7 @@ from corrviz.discovery.result import ALPHA, Discovery, Finding
 from corrviz.formula import Formula
 
 _YES = {"yes", "y", "true", "t", "1"}
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def percent(share: float) -> str:
@@ -34,16 +35,13 @@ def number(value: float) -> str:
 
 
 def count(many: int | float) -> str:
-    """Return a count of any size; those of formulas can be too large for a float.
-
-    >>> count(12_345), count(3**700)
-    ('12,345', '9.7e333')
-    """
+    """Return a count in full, or past a billion with a power of ten; it may exceed any float."""
     if many < 10**9:
         return f"{round(many):,}"
     power = math.floor(math.log10(many))
     lead = round(10 ** (math.log10(many) - power), 1)
-    return f"{lead}e{power}" if lead < 10 else f"1.0e{power + 1}"
+    lead, power = (lead, power) if lead < 10 else (1.0, power + 1)
+    return f"{lead} × 10{str(power).translate(_RAISED)}"
 
 
 def p_value(p: float) -> str:

@@ -15,14 +15,15 @@ from corrviz.plots.theme import CONTRAST, MUTED, TYPE_COLOURS, literal, styled
 
 WHOLE_UP_TO = 4  # conditions; a longer formula shows its commonest cells
 MOST_CELLS = 2**WHOLE_UP_TO
+FEW_ROWS = 10  # a bar on fewer is drawn pale, since its height means little
 
 
 def truth_table(found: Discovery, table: pd.DataFrame, name: str | None = None) -> go.Figure:
     """Return the truth table of the finding `name` (default: the first).
 
     Each column is one combination of answers to the conditions, under a bar for the target's rate
-    on the rows that give those answers. Past four conditions, the 16 commonest are shown. `table`
-    is the one given to `discover`.
+    on the rows that give those answers. Bars on fewer than ten rows are pale. Past four conditions,
+    the 16 commonest combinations are shown. `table` is the one given to `discover`.
     """
     return draw(explain(found, table, name))
 
@@ -100,6 +101,7 @@ def _bars(explanation: Explanation, cells: Sequence[Cell], places: Sequence[int]
             width=0.75,
             name=f"Formula {str(true).lower()}",
             marker_color=colour,
+            marker_opacity=[1 if cell.rows >= FEW_ROWS else 0.3 for cell in own.values()],
             text=[literal(wording.rate(cell.rate, finding.positive)) for cell in own.values()],
             textposition="outside",
             cliponaxis=False,

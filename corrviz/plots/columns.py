@@ -78,15 +78,17 @@ def _spread(column: pd.Series, kind: Kind, cuts: list[float]) -> go.Figure:
     if not len(finite):
         return empty("Every cell is missing", x=str(column.name), y="Rows")
     centres, counts = np.unique(finite, return_counts=True)
-    if len(centres) > 2 * _BINS:
+    span = centres[-1] - centres[0] or 1.0
+    gap = np.diff(centres).min(initial=span)
+    if span > 2 * _BINS * gap:
         # By hand, since np.histogram refuses a range that is narrow beside the values' size.
-        low, width = centres[0], centres[-1] / _BINS - centres[0] / _BINS
-        bins = np.minimum(finite / width - low / width, _BINS - 1).astype(int)
+        low, width = centres[0], span / _BINS
+        bins = np.minimum((finite - low) / width, _BINS - 1).astype(int)
         centres, counts = low + width * (np.arange(_BINS) + 0.5), np.bincount(bins, minlength=_BINS)
-    # A cut at a value puts that value on its left, so the line goes between the two bars.
-    elif cuts and len(centres) > 1:
-        half = np.diff(centres).min() / 2
-        cuts = [cut + half if cut in centres else cut for cut in cuts]
+    else:
+        # A bar for each value. A cut at a value puts it on the left, so the line clears its bar.
+        width = min(gap, span / 25)
+        cuts = [cut + width / 2 if cut in centres else cut for cut in cuts]
 
     def on_axis(points: object) -> np.ndarray:
         array = np.asarray(points, float)
@@ -95,6 +97,8 @@ def _spread(column: pd.Series, kind: Kind, cuts: list[float]) -> go.Figure:
     figure = go.Figure(
         go.Bar(x=on_axis(centres), y=counts, name="Rows", marker_color=faded(ACCENT, 0.75))
     )
+    if kind == "number":
+        figure.update_traces(width=0.95 * width)
     if cuts:
         figure.add_scatter(
             x=on_axis(np.repeat(cuts, 3)),

@@ -4,7 +4,10 @@ import heapq
 import math
 from collections.abc import Sequence
 
+from corrviz.formula import TYPES
 from corrviz.search.task import Node
+
+_LEAST_ROOM = 4  # in leaves, for a node with children: a lone path stands clear of its siblings
 
 
 def fold(nodes: Sequence[Node], most: int) -> list[Node]:
@@ -54,15 +57,17 @@ def fold(nodes: Sequence[Node], most: int) -> list[Node]:
     return listed
 
 
-def lay_out(parents: Sequence[int]) -> tuple[list[float], list[int]]:
+def lay_out(nodes: Sequence[Node]) -> tuple[list[float], list[int]]:
     """Return each node's place across, from 0 to 1, and its depth. Parents come first.
 
     Siblings share their parent's width by a power of their sizes, so that a small subtree beside
-    a huge one stays visible.
+    a huge one stays visible. The types' trees always stand in the same order.
     """
+    parents = [node.parent for node in nodes]
+    ranks = [TYPES.index(node.type) if node.parent < 0 else len(TYPES) for node in nodes]
     leaves = [0.0] * len(parents)
     for at in reversed(range(len(parents))):
-        leaves[at] = leaves[at] or 1.0
+        leaves[at] = max(leaves[at], _LEAST_ROOM) if leaves[at] else 1.0
         if parents[at] >= 0:
             leaves[parents[at]] += leaves[at]
     claims = [n ** (0.5 if parent < 0 else 0.9) for n, parent in zip(leaves, parents, strict=True)]
@@ -70,10 +75,11 @@ def lay_out(parents: Sequence[int]) -> tuple[list[float], list[int]]:
     for parent, claim in zip(parents, claims, strict=True):
         claimed[parent] = claimed.get(parent, 0) + claim
     free, width, depth = {-1: 0.0}, {-1: 1.0}, {-1: -1}
-    across = []
-    for at, (parent, claim) in enumerate(zip(parents, claims, strict=True)):
-        free[at], width[at] = free[parent], width[parent] * claim / claimed[parent]
+    across = [0.0] * len(parents)
+    for at in sorted(range(len(parents)), key=ranks.__getitem__):
+        parent = parents[at]
+        free[at], width[at] = free[parent], width[parent] * claims[at] / claimed[parent]
         free[parent] += width[at]
         depth[at] = depth[parent] + 1
-        across.append(free[at] + width[at] / 2)
+        across[at] = free[at] + width[at] / 2
     return across, [depth[at] for at in range(len(parents))]

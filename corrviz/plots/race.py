@@ -25,14 +25,14 @@ def best_against_bound(reports: Iterable[tuple[float, int, float, float]]) -> go
     """
     points = [Point(*report) for report in reports]
     if not points:
-        return empty("Nothing scored yet", x="Seconds", y="Score", height=400)
+        return empty("Nothing scored yet", x="Seconds", y="Score", height=380)
     broken: list[Point | None] = []
     for before, point in zip([points[0], *points], points, strict=False):
         broken += [point] if point.round == before.round else [None, point]
     figure = go.Figure()
-    for field, name, colour, symbol in (
-        ("bound", "Bound on the rest", CONTRAST, "triangle-down"),
-        ("best", "Best so far", ACCENT, "circle"),
+    for field, name, colour, symbol, size in (
+        ("bound", "Bound on the rest", CONTRAST, "triangle-down", 11),
+        ("best", "Best so far", ACCENT, "circle", 6),
     ):
         figure.add_scatter(
             x=[point and point.seconds for point in broken],
@@ -40,8 +40,8 @@ def best_against_bound(reports: Iterable[tuple[float, int, float, float]]) -> go
             mode="lines+markers",
             name=name,
             line={"color": colour, "shape": "hv"},
-            marker={"symbol": symbol, "size": 7 if len(points) < 40 else 4},
+            marker={"symbol": symbol, "size": size if len(points) < 40 else size / 2},
             hovertemplate="%{y:.3f} at %{x:.2f} s",
         )
-    styled(figure, x="Seconds", y="Score (absolute)", height=400)
+    styled(figure, x="Seconds", y="Score (absolute)", height=380)
     return figure.update_layout(xaxis_rangemode="tozero", yaxis_rangemode="tozero")

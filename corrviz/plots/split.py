@@ -35,7 +35,7 @@ def draw(explanation: Explanation) -> go.Figure:
             y=_SIDES,
             zmin=0,
             zmax=1,
-            colorscale=[faded(colour, 0.04), faded(colour, 0.65)],
+            colorscale=[faded(colour, 0.04), faded(colour, 0.45)],
             showscale=False,
             xgap=4,
             ygap=4,
@@ -47,7 +47,8 @@ def draw(explanation: Explanation) -> go.Figure:
         text = f"<b>{rows:,}</b> rows{share}"
         figure.add_annotation(x=column, y=row, text=text, showarrow=False, font_size=15)
     styled(figure, x=explanation.target, y="The formula is", height=260)
-    ticks = [literal(positive, 20), f"not {literal(positive, 20)}"]
+    other = f"not {positive}" if explanation.other is None else wording.label(explanation.other)
+    ticks = [literal(positive, 24), literal(other, 24)]
     bare = {"showgrid": False, "zeroline": False}
     return figure.update_layout(
         xaxis={"tickvals": [0, 1], "ticktext": ticks, **bare},

@@ -10,7 +10,8 @@ from corrviz.plots.theme import CONTRAST, literal
 from corrviz.plots.tree import draw
 from corrviz.search.task import Node
 
-_LABEL_ROOM = 130  # characters that fit side by side
+_LABEL_ROOM = 80  # characters that fit side by side
+_LONGEST_LABEL = 13
 
 
 def replay(found: Discovery, step: int) -> go.Figure:
@@ -24,14 +25,15 @@ def replay(found: Discovery, step: int) -> go.Figure:
         raise CorrvizError(f"step must be from 1 to {len(found.steps)}, not {step!r}.")
     # Room is set aside up to the next power of two, so that nodes stay put between steps.
     horizon = max(4, 1 << (step - 1).bit_length())
-    across, depth = lay_out([entry.parent for entry in every if entry.made < horizon])
+    nodes = [_node(found, entry, step) for entry in every if entry.made < horizon]
+    across, depth = lay_out(nodes)
     shown = [entry for entry in every if entry.made < step]
     hovers = [
         f"{literal(entry.label, 60)}<br>{literal(formula(entry, found.conditions), 110)}"
         f"<br>bound {entry.bound:.3f}"
         for entry in shown
     ]
-    figure = draw([_node(found, entry, step) for entry in shown], across, depth, hovers)
+    figure = draw(nodes[: len(shown)], across, depth, hovers)
 
     now = next(at for at, entry in enumerate(shown) if entry.taken == step - 1)
     figure.add_scatter(
@@ -43,25 +45,38 @@ def replay(found: Discovery, step: int) -> go.Figure:
         hoverinfo="skip",
     )
     # Label the newest nodes first, and skip any label that would run into another.
-    half = (len(shown[0].label) + 1) / _LABEL_ROOM
+    texts = [_label(found, entry) for entry in shown]
+    halves = [(len(text) + 1) / (2 * _LABEL_ROOM) for text in texts]
     labelled: list[int] = []
-    for at in [now, *reversed(range(len(shown)))] if half < 0.25 else []:
-        near = (o for o in labelled if abs(depth[o] - depth[at]) <= max(depth) // 16)
-        if all(abs(across[other] - across[at]) > 2 * half for other in near):
+    reach = max(depth) // 14
+    for at in [now, *reversed(range(len(shown)))]:
+        near = (other for other in labelled if abs(depth[other] - depth[at]) <= reach)
+        if all(abs(across[o] - across[at]) > halves[o] + halves[at] for o in near):
             labelled.append(at)
     return figure.add_scatter(
-        x=[min(max(across[at], half), 1 - half) for at in labelled],
+        x=[min(max(across[at], halves[at] - 0.02), 1.02 - halves[at]) for at in labelled],
         y=[depth[at] for at in labelled],
-        text=[shown[at].label for at in labelled],
-        mode="text",
+        text=[literal(texts[at]) for at in labelled],
+        mode="markers+text",
         name="labels",
         textposition="bottom center",
         textfont={"family": "monospace", "size": 12},
-        marker_size=14,
+        marker={"size": 16, "color": "rgba(0,0,0,0)"},  # unseen, to push the text below the node
         cliponaxis=False,
         hoverinfo="skip",
         showlegend=False,
     )
+
+
+def _label(found: Discovery, entry: Entry) -> str:
+    """The node's label, or where labels are too long to draw, its last digit's meaning."""
+    if len(entry.label) <= _LONGEST_LABEL:
+        return entry.label
+    if entry.digit < 0:
+        return ""
+    condition = str(found.conditions[entry.digit])
+    name = condition if len(condition) <= 16 else f"{condition[:15]}…"
+    return f"{name} {'in' if entry.label[entry.digit] == '1' else 'out'}"
 
 
 def _node(found: Discovery, entry: Entry, step: int) -> Node:

@@ -28,9 +28,9 @@ def search_tree(nodes: Sequence[Node], conditions: Sequence[Condition]) -> go.Fi
     nodes the rest are counted in summary markers, which grow with the count.
     """
     if not nodes:
-        return empty("No tree at this stage", y="Depth", height=400)
+        return empty("No tree at this stage", y="Depth", height=380)
     nodes = fold(nodes, MOST_NODES)
-    across, depth = lay_out([node.parent for node in nodes])
+    across, depth = lay_out(nodes)
     return draw(nodes, across, depth, _describe(nodes, conditions))
 
 
@@ -82,6 +82,8 @@ def draw(
                         "symbol": symbol,
                         "color": colour if state in ("found", "pruned") else TYPE_COLOURS[type],
                         "size": small + 7 * (state == "found") + 1.5 * np.log10(sizes[own]),
+                        "opacity": 1,
+                        "line_width": 1.2 if symbol.endswith("open") else 0,
                     },
                     hovertext=[hovers[at] for at in own],
                     hoverinfo="text",
@@ -92,7 +94,7 @@ def draw(
         text = f"<b>{type.upper()}</b>"
         figure.add_annotation(x=x[root], y=0, yshift=16, text=text, font=font, showarrow=False)
     deepest = max(*depth, 1)
-    styled(figure, y="Depth (decisions made)", height=400)
+    styled(figure, y="Depth (decisions made)", height=380)
     return figure.update_layout(
         xaxis={"visible": False, "range": [-0.02, 1.02]},
         yaxis={

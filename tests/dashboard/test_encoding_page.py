@@ -20,11 +20,11 @@ def cut_lines(visitor):
 
 def test_each_column_shows_its_conditions_or_why_it_has_none(encoding):
     assert encoding.table("encoding_rows")["Conditions"].tolist() == [0, 3, 5, 4, 0]
-    assert row(encoding, AGE)["Yields"].startswith("age > 20;  age > 30")
+    assert row(encoding, AGE)["Yields"].startswith("> 20;  > 30")
     assert row(encoding, COUNTRY)["Yields"] == "Left out: it is constant."
     assert encoding.metrics["Columns used"] == "3 of 5"
     assert encoding.metrics["Conditions"] == "12"
-    assert cut_lines(encoding) == [25, 35, 45, 55, 65]
+    assert cut_lines(encoding) == [21, 31, 41, 51, 61]  # at the right edge of each bar
 
 
 def test_the_formulas_are_counted_for_the_search_options(encoding):
@@ -41,9 +41,9 @@ def test_edits_reach_the_conditions_and_outlast_a_page_switch(encoding):
     encoding.open("data").open("encoding")
     assert row(encoding, AGE)[["Encoding", "Yields"]].tolist() == [
         "Cut points",
-        "age > 33;  age > 47",
+        "> 33;  > 47",
     ]
-    assert "visits = 0" in row(encoding, VISITS)["Yields"]
+    assert "= 0" in row(encoding, VISITS)["Yields"]
     assert encoding.metrics["Conditions"] == "7"
     assert cut_lines(encoding) == [33, 47]
     assert encoding.click("encoding_reset").metrics["Conditions"] == "12"

@@ -52,7 +52,7 @@ def test_the_controls_give_what_the_library_gives(visitor):
 @pytest.mark.parametrize("choices", [{"selection": "distinct"}, {"engine": "paper"}])
 def test_a_running_search_shows_its_tree_and_stop_keeps_the_best(visitor, choices):
     under_way(visitor, **choices)
-    assert visitor.at.button(key="search").disabled
+    assert [button.label for button in visitor.at.button] == ["Stop"]
     names = [trace.get("name", "") for trace in visitor.figure("tree")["data"]]
     assert any(name.endswith(" expanded") for name in names)
     bound, best = visitor.figure("race")["data"]

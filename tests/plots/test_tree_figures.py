@@ -37,8 +37,8 @@ def test_folding_keeps_every_count_every_find_and_real_parents(seed):
 
 
 def test_no_two_nodes_share_a_place():
-    parents = [node.parent for node in random_tree(300, 0)]
-    across, depth = lay_out(parents)
+    nodes = random_tree(300, 0)
+    parents, (across, depth) = [node.parent for node in nodes], lay_out(nodes)
     assert len(set(zip(across, depth, strict=True))) == 300
     assert all(depth[at] == depth[parent] + 1 for at, parent in enumerate(parents) if at)
 
