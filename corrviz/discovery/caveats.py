@@ -38,7 +38,7 @@ def proof(inquiries: Sequence[Inquiry]) -> str:
     more = f" ({', '.join(further)})" if further else ""
     return (
         f"Proven for every formula up to order {least}{more}. "
-        "Among longer ones, these are the best found within the budget."
+        "Among longer ones, these are only the best found."
     )
 
 

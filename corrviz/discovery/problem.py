@@ -138,10 +138,12 @@ def prepare(table: pd.DataFrame, target: Any, options: Options) -> Problem:
             f"The table must be a pandas DataFrame, not {type(table).__name__}. "
             "Read a file with corrviz.read_table."
         )
+    warnings = list(table.attrs.get("corrviz", {}).get("doubts", ()))
+    table = table.copy(deep=False)
+    table.attrs = {}  # pandas would deep-copy them with every column taken
     column = _column(table, target, "target")
     if table.empty:
         raise CorrvizError("The table has no rows.")
-    warnings = list(table.attrs.get("corrviz", {}).get("doubts", ()))
     names, mass = [str(target)], None
     usable = ~values.missing(column)
     if not usable.any():

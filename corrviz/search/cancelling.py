@@ -62,7 +62,7 @@ class CancellingShard(Shard):
         self.path.bounds[0, 0] = np.abs(rows.weights).sum()
 
     def step(self, layout: Layout, pool: Pool, quota: int) -> int:
-        masks, sizes = np.empty(pool.batch_size, np.int64), np.empty(pool.batch_size)
+        masks, sizes = np.empty(8 * pool.batch_size, np.int64), np.empty(8 * pool.batch_size)
         bar = bar_by_bits(pool, self.basis, self.min_order)
         count, nodes, work, self.done = _descend(
             self.merges, self.path, parity_sign(pool), bar, quota, masks, sizes

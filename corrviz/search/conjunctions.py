@@ -231,8 +231,7 @@ def _expand(
     n_words, sign, margin, order = bits.shape[1], side.sign, layout.weight.margin, level + 1
     by_mass = rules.phi or rules.min_mass > 0
     base = 2 * margin - sign * layout.weight.total  # key <= 2 * gain + base
-    own_bar = bar[order] if order >= limits.min_order else math.inf
-    any_bar = bar[max(order, limits.min_order)]
+    needed = bar[max(order, limits.min_order)]
     above = max(level - 1, 0)
     source = stack.literals[above] if level else side.literals
     first, stop = (stack.cursors[above], stack.sizes[above]) if level else (0, len(source))
@@ -257,7 +256,7 @@ def _expand(
             stack.memo[condition, 0], stack.memo[condition, 1] = stamp, wanted
             work += side.stop - side.start
         bound = 2.0 * sign * wanted + base
-        if bound < any_bar and not rules.phi:
+        if bound < needed and not rules.phi:
             continue
         other = weigh_and(covers, level, bits, literal, weights, side.other_start, side.other_stop)
         work += side.other_stop - side.other_start + FORMULA_COST
@@ -270,15 +269,15 @@ def _expand(
             if rules.phi:
                 key, bound = _phi_bounds(layout, side, sign * wanted, gain, mass)
             too_few = mass + layout.mass.margin < rules.min_mass
-            if bound < any_bar or too_few or (rules.distinct and (mass == all_mass or mass == 0)):
+            if bound < needed or too_few or (rules.distinct and (mass == all_mass or mass == 0)):
                 continue
         elif rules.distinct:
             if other == all_other:
                 continue
-            if level and key >= own_bar:
+            if level and key >= needed:
                 rival = max(float(sign * (all_wanted + all_other)), stack.gains[above, index])
                 key = key if gain + 2 * margin > rival else -math.inf
-        if key >= own_bar:
+        if key >= needed and order >= limits.min_order:
             for step in range(batch.shape[1]):
                 batch[count, step] = (
                     stack.literals[step, stack.cursors[step] - 1] if step < level else -1

@@ -9,7 +9,9 @@ absolute value, over ``sqrt(mass true * mass false)`` for phi.
 """
 
 import math
+from collections import Counter
 from copy import copy
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,8 @@ from corrviz.search.task import Task
 from corrviz.search.vectors import helper, kernel
 
 _PER_ORDER = 3  # formulas kept of each order under "by_order", for XOR and for the rest
-_RESCORE_COST = 600  # operations per formula, besides its words
+_RESCORE_COST = 200  # operations per formula, besides its words
+ENTRY_COST = 15_000  # and for each that comes as far as Python
 
 
 class Rules(NamedTuple):
@@ -31,6 +34,7 @@ class Rules(NamedTuple):
     min_mass: float
     distinct: bool
     directed: bool
+    strict: bool  # refuse an AND that does no better than with a condition dropped
 
 
 class Entry(NamedTuple):
@@ -60,9 +64,15 @@ class Pool:
             min_mass=float(task.min_support * layout.mass.total * (1 - 1e-12)),
             distinct=task.keep != "all",
             directed=self.sign != 0,
+            strict=task.keep == "distinct",
         )
         self.entries: list[Entry] = []
-        self.bar = self._bar()
+        self.added: list[Entry] = []  # since the fork; some may have dropped out again
+        # For each order, the least key that can still rank. It never falls as the order grows.
+        self.bar = np.full(self.max_order + 2, math.ulp(0) if self.sign else 0.0)
+        self.bar[-1] = math.inf
+        # The least key that is kept, by [is XOR, order]. Only "by_order" keeps less than the bar.
+        self._floors = np.array([self.bar, self.bar])
 
     @property
     def batch_size(self) -> int:
@@ -70,79 +80,86 @@ class Pool:
         return 64 + 2 * self.top
 
     def fork(self) -> "Pool":
-        """Return a pool that can grow apart from this one; `merge` never works in place."""
-        return copy(self)
+        """Return a pool that can grow apart from this one; nothing is ever changed in place."""
+        fork = copy(self)
+        fork.added = []
+        return fork
 
     def offer(self, layout: Layout, batch: Ints, *, xor: bool) -> int:
         """Score a batch exactly and keep what ranks; return the operations spent."""
         if not len(batch):
             return 0
         keys, hashes = np.empty(len(batch)), np.empty((len(batch), 2), np.int64)
-        scratch = np.empty((2, len(layout.valid)), np.int64)
-        # "by_order" also keeps formulas below the bar, and those that a part of them beats.
-        ranked = self.keep != "by_order"
-        bar = self.bar if ranked else np.zeros_like(self.bar)
-        words = _score(layout, self.rules, batch, xor, ranked, bar, scratch, keys, hashes)
+        scratch, floor = np.empty((2, len(layout.valid)), np.int64), self._floors[int(xor)]
+        work = _score(layout, self.rules, batch, xor, floor, scratch, keys, hashes)
         kept = np.flatnonzero(~np.isnan(keys))
         if len(kept):
-            columns = (batch[kept].tolist(), keys[kept].tolist(), hashes[kept].tolist())
-            spelt = (self._spell(*row, xor) for row in zip(*columns, strict=True))
+            columns = (np.sort(batch[kept]).tolist(), keys[kept].tolist(), hashes[kept].tolist())
+            spelt = [self._spell(*row, xor) for row in zip(*columns, strict=True)]
             self.merge([entry for entry in spelt if entry])
-        return words + _RESCORE_COST * len(batch)
+        return work + _RESCORE_COST * len(batch) + ENTRY_COST * len(kept)
 
     def merge(self, entries: list[Entry]) -> None:
         """Add entries, dropping repeats and whatever no longer ranks."""
-        best: dict[object, Entry] = {}
-        for entry in sorted(self.entries + entries):
-            best.setdefault(entry.rows if self.rules.distinct else entry, entry)
-        if self.keep == "by_order":
-            groups: dict[tuple[int, bool], list[Entry]] = {}
-            for entry in best.values():
-                groups.setdefault((entry.order, entry.is_xor), []).append(entry)
-            self.entries = sorted(e for group in groups.values() for e in group[:_PER_ORDER])
+        if not entries:
+            return
+        self.added = self.added + entries
+        ranked = sorted(self.entries + entries)
+        if self.rules.distinct:
+            best = {entry.rows: entry for entry in reversed(ranked)}
+            ranked = [entry for entry in ranked if best.pop(entry.rows, None)]
         else:
-            self.entries = list(best.values())[: self.top]
-        self.bar = self._bar()
+            ranked = [entry for entry, _ in groupby(ranked)]
+        self.bar = self.bar.copy()
+        if self.keep == "by_order":
+            self.entries, self._floors, counts = [], self._floors.copy(), Counter[tuple[int, int]]()
+            for entry in ranked:
+                group = int(entry.is_xor), entry.order
+                counts[group] += 1
+                if counts[group] <= _PER_ORDER:
+                    self.entries.append(entry)
+                if counts[group] == _PER_ORDER:
+                    self._floors[group] = -entry.minus_key
+                if counts[group] == 1 and -entry.minus_key > self.bar[entry.order]:
+                    self._raise_bar(entry, entry.order)
+        else:
+            self.entries = ranked[: self.top]
+            if len(self.entries) == self.top:
+                self._raise_bar(self.entries[-1], 0)
+                self._floors = np.array([self.bar, self.bar])
 
-    def _bar(self) -> Floats:
-        """Return, for each order, the least key that can still rank. It never falls with order."""
-        bar = np.full(self.max_order + 2, math.ulp(0) if self.sign else 0.0)
-        full = len(self.entries) == self.top
-        rivals = self.entries if self.keep == "by_order" else self.entries[-1:] * full
-        for rival in reversed(rivals):
-            # A longer formula loses a tie.
-            bar[rival.order] = max(bar[rival.order], -rival.minus_key)
-            bar[rival.order + 1 :] = math.nextafter(-rival.minus_key, math.inf)
-            if self.keep != "by_order":
-                bar[: rival.order] = -rival.minus_key
-        bar[-1] = math.inf
-        return bar
+    def _raise_bar(self, rival: Entry, first_order: int) -> None:
+        """Formulas from `first_order` up must match `rival`, and longer ones must beat it."""
+        key = -rival.minus_key
+        for order, least in ((first_order, key), (rival.order + 1, math.nextafter(key, math.inf))):
+            np.maximum(self.bar[order:], least, out=self.bar[order:])
 
     def _spell(self, row: list[int], key: float, rows: list[int], xor: bool) -> Entry | None:
         """Choose between a formula and its complement: fewest NOTs, then a positive value."""
-        literals = tuple(sorted(row)[row.count(-1) :])
-        order = len(literals)
-        spellings: list[tuple[FormulaType, tuple[int, ...], float]]
-        if order == 0:
-            spellings = [(self.types[0], (), key if self.types[0] == "and" else -key)]
-        elif xor or order == 1:
-            type = "xor" if order > 1 else self.types[0]
-            spellings = [(type, literals, key)]
-            if self.negation:
-                spellings.append((type, (*literals[:-1], literals[-1] ^ 1), -key))
-        else:
-            spellings = [("and", literals, key), ("or", tuple(x ^ 1 for x in literals), -key)]
-        best = None
-        for type, literals, value in spellings:
-            nots = sum([x & 1 for x in literals]) if self.negation or not xor else 0
-            allowed = type in self.types and (self.negation or not nots)
-            if allowed and (not self.sign or value * self.sign > 0):
-                is_xor = xor and order > 1
-                entry = Entry(
-                    -abs(key), order, is_xor, nots, value < 0, literals, type, (rows[0], rows[1])
-                )
-                best = min(best or entry, entry)
-        return best
+        literals = tuple(row[row.count(-1) :])
+        order, hashed = len(literals), (rows[0], rows[1])
+        if xor or order < 2:
+            type = "xor" if xor else self.types[0]
+            key = -key if order == 0 and type != "and" else key
+            nots = literals[0] & 1 if order else 0
+            if self.sign and key * self.sign <= 0:
+                if not (self.negation and order and key):
+                    return None
+                literals, key, nots = (*literals[:-1], literals[-1] ^ 1), -key, 1 - nots
+            return Entry(-abs(key), order, xor, nots, key < 0, literals, type, hashed)
+        nots, opposite = sum([x & 1 for x in literals]), tuple([x ^ 1 for x in literals])
+        spellings = (
+            (key, Entry(-abs(key), order, False, nots, key < 0, literals, "and", hashed)),
+            (-key, Entry(-abs(key), order, False, order - nots, key > 0, opposite, "or", hashed)),
+        )
+        allowed = [
+            entry
+            for value, entry in spellings
+            if entry.type in self.types
+            and (self.negation or not entry.nots)
+            and (not self.sign or value * self.sign > 0)
+        ]
+        return min(allowed, default=None)
 
 
 @helper
@@ -175,7 +192,6 @@ def _score(
     rules: Rules,
     batch: Ints,
     xor: bool,
-    ranked: bool,
     bar: Floats,
     scratch: Ints,
     keys: Floats,
@@ -209,7 +225,7 @@ def _score(
         if rules.distinct and (mass == 0 or mass == layout.mass.total):
             continue
         beaten = False
-        for dropped in range(order if rules.distinct and ranked and not xor and order > 1 else 0):
+        for dropped in range(order if rules.strict and not xor and order > 1 else 0):
             condition, flip = batch[index, dropped] >> 1, -(batch[index, dropped] & 1)
             wider_weight, wider_mass = weight, mass
             for word in range(n_words):

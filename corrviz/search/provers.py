@@ -11,6 +11,7 @@ from corrviz.search import cancelling, codes, hunts
 from corrviz.search.beam import BeamShard
 from corrviz.search.conjunctions import ConjunctionShard, Side, make_side
 from corrviz.search.parities import ParityShard, enumeration_cost
+from corrviz.search.pool import ENTRY_COST
 from corrviz.search.run import Run, lanes_for
 from corrviz.search.shard import FORMULA_COST
 from corrviz.search.space import count_formulas
@@ -134,7 +135,7 @@ class ParityProver(Prover):
         if len(layout.bits) <= codes.MOST_CONDITIONS and self._all_orders_cost > _TRIFLE / 10:
             self._basis = codes.find_basis(layout)
             self._n_rows = int(np.count_nonzero(layout.mass.rows))
-            cost = walsh_cost(len(self._basis.conditions), self._n_rows) + 300 * self._n_rows
+            cost = walsh_cost(layout, len(self._basis.conditions)) + 300 * self._n_rows
             self._walsh_cost = cost * (10 if run.pool.rules.phi else 1)
 
     def explore(self) -> None:
@@ -142,10 +143,11 @@ class ParityProver(Prover):
         whole = min(self._walsh_cost, self._all_orders_cost)
         cheap = min(whole / 50, run.left / 50, _LEAP)
         if self._basis and run.pool.keep != "by_order":
-            cheap = min(cheap, _TRIFLE / 5)  # the methods below soon raise the bar themselves
+            # The methods below soon raise the bar themselves, with less work on a long list.
+            cheap = min(cheap, _TRIFLE / 20 / run.pool.top)
         while run.left and not self.complete and self._enumeration_cost() <= cheap:
             self._enumerate()
-        if self._basis and not self.complete and whole > _TRIFLE:
+        if self._basis and not self.complete and whole > 2 * _TRIFLE:
             self._try_cancelling(self._basis, min(whole / 3, run.left / 4))
         if not self.complete and whole > min(run.left / 2, 4 * _MOST_HUNT):
             self._hunt(min(run.left / 5, _MOST_HUNT))
@@ -157,7 +159,9 @@ class ParityProver(Prover):
         if not (self._basis and self._use_walsh()):
             self._enumerate()
             return
-        shards = walsh_shards(self._basis, self._rows, self.order + 1, lanes_for(self._walsh_cost))
+        shards = walsh_shards(
+            self.run.layout, self._basis, self._rows, self.order + 1, lanes_for(self._walsh_cost)
+        )
         if self.run.finish(shards, "Proving XORs of every order by Walsh transform"):
             self.bound = -math.inf
 
@@ -190,6 +194,7 @@ class ParityProver(Prover):
         sizes = np.diff(shard.merges.starts)
         if sizes[len(sizes) // 3] > 0.9 * sizes[0]:
             allowance /= 20
+        allowance += 4 * run.pool.top * ENTRY_COST  # which any method has to spend
         if run.finish([shard], "Proving XORs of every order by the paper's bound", allowance):
             self.bound = -math.inf
 

@@ -93,7 +93,7 @@ class Run:
                     if len(active) == 1:
                         self.pool = pool
                     else:
-                        self.pool.merge(pool.entries)
+                        self.pool.merge(pool.added)
                     self.report(stage, shard)
                     if self.stopped:
                         return False

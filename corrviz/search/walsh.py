@@ -1,6 +1,6 @@
 """Every XOR of every order, by a Walsh transform in blocks that fit the cache.
 
-A mask has three parts. Its high bits are fixed for a block, and sign each row. Its lowest four
+A mask has three parts. Its high bits are fixed for a block, and sign each row. Its lowest few
 pick a lane of a vector. The rows are scattered into buckets by the bits between, and only those
 are transformed, so memory does not grow with the number of conditions.
 
@@ -8,6 +8,7 @@ This module calls helpers in pool.py, whose edits numba's cache does not notice.
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,11 +32,8 @@ from corrviz.search.vectors import (
     store,
 )
 
-Narrow = NDArray[np.int32]  # sixteen to a vector; what rounding to them loses becomes a margin
-
-_LANE_BITS = 4
-_LANES = 1 << _LANE_BITS
-_SIGNS = np.array([[(-1) ** (a & b).bit_count() for b in range(16)] for a in range(16)], np.int32)
+# Cells are 16 bits wide where rounding to that loses little, else 32. The loss becomes a margin.
+Narrow = NDArray[np.int16] | NDArray[np.int32]
 
 
 class _Rounded(NamedTuple):
@@ -48,59 +46,66 @@ class _Blocks(NamedTuple):
     codes: Ints
     weight: _Rounded
     mass: _Rounded
+    signs: Narrow  # (lanes, lanes): the transform of the bits that pick a lane
     n_bits: int
-    bucket_bits: int  # even, since butterflies take two bits at a time
+    low_bits: int  # lane bits, and an even number of bucket bits, which butterflies take in pairs
 
 
-def _bucket_bits(n_bits: int, n_rows: int) -> int:
-    """Have about as many buckets as a third of the rows: both halves of the work then match."""
-    wanted = min(max(n_rows // 6, 64).bit_length(), n_bits - _LANE_BITS, 16)
-    return max(wanted + wanted % 2, 0)
-
-
-def _block_cost(bucket_bits: int, n_rows: int) -> int:
-    return 6 * n_rows + (3 * bucket_bits + 6) * 2**bucket_bits
-
-
-def walsh_cost(n_bits: int, n_rows: int) -> int:
-    """Return the operations that the whole transform takes."""
-    n_rows = min(n_rows, 2**n_bits)
-    bucket_bits = _bucket_bits(n_bits, n_rows)
-    return _block_cost(bucket_bits, n_rows) << max(n_bits - bucket_bits - _LANE_BITS, 0)
-
-
-def _round(values: Ints) -> _Rounded:
-    unit = 1 << max(int(np.abs(values).sum()).bit_length() - 29, 0)
-    rounded = (values + unit // 2) // unit
+def _round(values: Ints, dtype: type[np.signedinteger]) -> _Rounded:
+    """Round towards zero, so that no signed sum can overflow."""
+    unit = int(np.abs(values).sum()) // np.iinfo(dtype).max + 1
+    rounded = np.sign(values) * (np.abs(values) // unit)
     margin = np.abs(values - rounded * unit).sum()
-    return _Rounded(rounded.astype(np.int32), float(unit), float(margin))
+    return _Rounded(rounded.astype(dtype), float(unit), float(margin))
 
 
-def walsh_shards(basis: Basis, rows: Codes, min_order: int, lanes: int) -> list["WalshShard"]:
+def _shape(layout: Layout, n_bits: int) -> tuple[int, int, int]:
+    """Return the lane bits, the lane and bucket bits together, and the cost of a block."""
+    weights = layout.weight.rows
+    chance = np.linalg.norm(weights)  # the size of a typical value
+    lane_bits = 5 if _round(weights, np.int16).margin <= chance / 2 else 4
+    n_rows = min(int(np.count_nonzero(layout.mass.rows)), 2**n_bits)
+    # With a third as many buckets as rows, scattering and transforming cost about the same.
+    wanted = max(min(max(n_rows // 6, 64).bit_length(), n_bits - lane_bits, 16), 0)
+    bucket_bits = wanted + wanted % 2
+    return lane_bits, lane_bits + bucket_bits, 6 * n_rows + (3 * bucket_bits + 6) * 2**bucket_bits
+
+
+def walsh_cost(layout: Layout, n_bits: int) -> int:
+    """Return the operations that the whole transform takes."""
+    _, low_bits, cost = _shape(layout, n_bits)
+    return cost << max(n_bits - low_bits, 0)
+
+
+def walsh_shards(
+    layout: Layout, basis: Basis, rows: Codes, min_order: int, lanes: int
+) -> list["WalshShard"]:
     """Cut the transform into at most `lanes` runs of blocks."""
     n_bits = len(basis.conditions)
-    bucket_bits = _bucket_bits(n_bits, len(rows.codes))
-    blocks = _Blocks(rows.codes, _round(rows.weights), _round(rows.masses), n_bits, bucket_bits)
-    count = 1 << max(n_bits - bucket_bits - _LANE_BITS, 0)
-    lanes = min(lanes, count)
-    return [
-        WalshShard(basis, blocks, min_order, count * lane // lanes, count * (lane + 1) // lanes)
-        for lane in range(lanes)
-    ]
+    lane_bits, low_bits, cost = _shape(layout, n_bits)
+    dtype, lane = np.int16 if lane_bits == 5 else np.int32, np.arange(1 << lane_bits)
+    signs = aligned(len(lane), len(lane), dtype=dtype)
+    signs[:] = np.where(np.bitwise_count(lane[:, None] & lane) % 2, -1, 1)
+    weight, mass = _round(rows.weights, dtype), _round(rows.masses, dtype)
+    blocks = _Blocks(rows.codes, weight, mass, signs, n_bits, low_bits)
+    count = 1 << max(n_bits - low_bits, 0)
+    ends = sorted({count * part // lanes for part in range(lanes + 1)})
+    return [WalshShard(basis, blocks, cost, min_order, span) for span in pairwise(ends)]
 
 
 class WalshShard(Shard):
-    """The blocks from `block` up to `stop`."""
+    """The blocks of a `span`, each of which takes `cost` operations."""
 
-    def __init__(self, basis: Basis, blocks: _Blocks, min_order: int, block: int, stop: int):
-        self.basis, self.blocks, self.min_order = basis, blocks, min_order
-        self.block, self.stop = block, stop
+    def __init__(
+        self, basis: Basis, blocks: _Blocks, cost: int, min_order: int, span: tuple[int, int]
+    ) -> None:
+        self.basis, self.blocks, self.cost, self.min_order = basis, blocks, cost, min_order
+        self.block, self.stop = span
 
     def step(self, layout: Layout, pool: Pool, quota: int) -> int:
-        blocks, phi = self.blocks, pool.rules.phi
-        size = _LANES << blocks.bucket_bits
-        cost = _block_cost(blocks.bucket_bits, len(blocks.codes)) * (1 + phi) + 20 * size * phi
-        masks = np.empty(2 * pool.batch_size + size, np.int64)
+        blocks, phi, size = self.blocks, pool.rules.phi, 1 << self.blocks.low_bits
+        cost = self.cost * (1 + phi) + 20 * size * phi
+        masks = np.empty(8 * pool.batch_size + size, np.int64)
         sizes = np.empty(len(masks))
         count, reached = _transform_blocks(
             layout,
@@ -108,8 +113,7 @@ class WalshShard(Shard):
             (self.block, min(self.stop, self.block + quota // cost + 1)),
             parity_sign(pool),
             bar_by_bits(pool, self.basis, self.min_order),
-            _SIGNS,
-            aligned(1 + phi, size, dtype=np.int32),
+            aligned(1 + phi, size, dtype=blocks.signs.dtype.type),
             masks,
             sizes,
         )
@@ -121,7 +125,7 @@ class WalshShard(Shard):
 
     def tree(self, pool: Pool) -> list[Node]:
         nodes, parent = [Node(-1, "xor", -1, "", "expanded", math.nan)], 0
-        fixed = self.basis.conditions[self.blocks.bucket_bits + _LANE_BITS :].tolist()
+        fixed = self.basis.conditions[self.blocks.low_bits :].tolist()
         for bit, condition in reversed(list(enumerate(fixed))):
             taken = (self.block - self.done) >> bit & 1
             nodes += [
@@ -135,21 +139,21 @@ class WalshShard(Shard):
 
 
 @helper
-def _transform(blocks: _Blocks, values: Narrow, block: int, signs: Narrow, cells: Narrow) -> None:
+def _transform(blocks: _Blocks, values: Narrow, block: int, cells: Narrow) -> None:
     """Set ``cells[low]`` to the sum of ``values * (-1)**parity`` for the mask (block, low)."""
-    size, high = len(cells), block << (blocks.bucket_bits + _LANE_BITS)
-    for at in range(0, size, _LANES):
+    size, high, lanes = len(cells), block << blocks.low_bits, 64 // cells.itemsize
+    for at in range(0, size, lanes):
         store(cells, at, splat(cells, 0))
     for row in range(len(values)):
-        code = blocks.codes[row]
-        value = values[row] * (1 - 2 * (popcount(code & high) & 1))
-        at = code & (size - _LANES)
-        signed = load(signs, (code & (_LANES - 1)) * _LANES) * splat(cells, value)
+        code, value = blocks.codes[row], np.int64(values[row])
+        value = -value if popcount(code & high) & 1 else value
+        signed = load(blocks.signs, (code & (lanes - 1)) * lanes) * splat(cells, value)
+        at = code & (size - lanes)
         store(cells, at, load(cells, at) + signed)
-    gap = _LANES
+    gap = lanes
     while gap < size:
         for start in range(0, size, 4 * gap):
-            for at in range(start, start + gap, _LANES):
+            for at in range(start, start + gap, lanes):
                 a, b = load(cells, at), load(cells, at + gap)
                 c, d = load(cells, at + 2 * gap), load(cells, at + 3 * gap)
                 a, b, c, d = a + b, a - b, c + d, c - d
@@ -167,14 +171,13 @@ def _transform_blocks(
     span: tuple[int, int],
     sign: int,
     bar: Floats,
-    signs: Narrow,
     cells: Narrow,
     masks: Ints,
     sizes: Floats,
 ) -> tuple[int, int]:
     """Return how many masks may rank, and the first block not done. Phi has two rows of cells."""
     weight, mass, phi, size = blocks.weight, blocks.mass, len(cells) == 2, cells.shape[1]
-    count = 0
+    count, lanes = 0, 64 // cells.itemsize
     for block in range(span[0], span[1]):
         least = bar[popcount(block)]
         if least == math.inf:
@@ -182,12 +185,12 @@ def _transform_blocks(
         if count + size > len(masks):
             return count, block
         for kind in range(len(cells)):
-            _transform(blocks, mass.values if kind else weight.values, block, signs, cells[kind])
-        limit = splat(cells, 0 if phi else int((least - weight.margin) / weight.unit))
-        for at in range(0, size, _LANES):
+            _transform(blocks, mass.values if kind else weight.values, block, cells[kind])
+        limit = splat(cells, 0 if phi else int(max(least - weight.margin, 0) / weight.unit))
+        for at in range(0, size, lanes):
             if not any_reaches(load(cells, at), limit):
                 continue
-            for low in range(at, at + _LANES):
+            for low in range(at, at + lanes):
                 mask = block * size + low
                 value = -cells[0, low] * weight.unit  # the transform counts an even parity as +1
                 key = (sign * value if sign else abs(value)) + weight.margin

@@ -19,6 +19,12 @@ def warm_up() -> None:
     random = np.random.default_rng(0)
     task = Task(pack(random.random((8, 64)) < 0.5), random.normal(size=64))
     search(task, budget=None)
+    _run_parity_methods(task)
+    # So many uneven rows need the Walsh transform's wider cells.
+    _run_parity_methods(Task(pack(random.random((8, 8192)) < 0.5), random.normal(size=8192)))
+
+
+def _run_parity_methods(task: Task) -> None:
     with closing(Run(task, None, 1, 0, None)) as run:
         basis = codes.find_basis(run.layout)
         rows, slots = (
@@ -26,7 +32,7 @@ def warm_up() -> None:
             hunts.weighted_slots(run.layout),
         )
         shards: list[Shard] = [
-            *walsh_shards(basis, rows, 2, 1),
+            *walsh_shards(run.layout, basis, rows, 2, 1),
             CancellingShard(basis, rows, 2),
             hunts.DecodingShard(slots, (0,)),
             hunts.MeetingShard(slots, (0,)),

@@ -32,7 +32,7 @@ def random_case(seed, *, n_columns=None, **fixed):
     def pick(*choices):
         return choices[random.integers(len(choices))]
 
-    n_rows, n = pick(1, 5, 20, 63, 64, 65, 130, 700, 2000), n_columns or pick(1, 3, 5, 6, 6)
+    n_rows, n = pick(1, 5, 20, 63, 64, 65, 130, 700, 3000), n_columns or pick(1, 3, 5, 6, 6)
     columns = random.random((n, n_rows)) < random.uniform(0.1, 0.9, (n, 1))
     if n > 3 and pick(True, False):
         columns[-1] = pick(
@@ -132,7 +132,11 @@ def test_whole_spectrum_methods_return_the_brute_force_ranking(method):
             basis = codes.find_basis(run.layout)
             rows = codes.encode_rows(run.layout, basis.conditions)
             walsh = method == "walsh"
-            shards = walsh_shards(basis, rows, 2, 3) if walsh else [CancellingShard(basis, rows, 2)]
+            shards = (
+                walsh_shards(run.layout, basis, rows, 2, 3)
+                if walsh
+                else [CancellingShard(basis, rows, 2)]
+            )
             assert run.finish(shards, "")
             check(task, twin, run.subsets())
 

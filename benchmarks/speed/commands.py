@@ -1,0 +1,64 @@
+"""Whole processes: a large file, growth with the rows, and start-up."""
+
+import json
+import os
+import sys
+import tempfile
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+from benchmarks.speed.timing import CACHE, duration, fastest, header, row, run_process, times
+from corrviz import discover
+from corrviz.tables.samples import planted_or
+
+CORRVIZ = Path(sys.executable).with_name("corrviz")
+
+
+def against_read_csv() -> None:
+    """`corrviz search` with its defaults, on a million rows with a planted OR of eight."""
+    table, path = planted_or(1_000_000), CACHE / "planted_or.csv"
+    if not path.exists():
+        CACHE.mkdir(exist_ok=True)
+        table.to_csv(path, index=False)
+    reading = run_process(
+        [sys.executable, "-c", f"import pandas; pandas.read_csv({str(path)!r})"], 3
+    )
+    ours = run_process([CORRVIZ, "search", path, "--target", "y", "--json"], 3)
+    first = json.loads(ours[2])["findings"][0]
+    assert (first["type"], first["columns"]) == ("or", table.attrs["planted"])
+    header("", "`corrviz search`", "`pandas.read_csv`", "Ratio")
+    row("Time", duration(ours[0]), duration(reading[0]), times(ours[0] / reading[0]))
+    row("Peak memory", f"{ours[1]:,.0f} MB", f"{reading[1]:,.0f} MB", times(ours[1] / reading[1]))
+
+
+def ten_times_the_rows() -> None:
+    """One exact search, as a whole `discover` call."""
+    options = {"selection": "distinct", "max_order": 3, "budget": None, "n_jobs": 1}
+    figures = []
+    for n_rows in (100_000, 1_000_000):
+        work = partial(discover, planted_or(n_rows), "y", **options)
+        seconds, found = fastest(work)
+        assert found.exact
+        tracemalloc.start()
+        work()
+        figures.append((seconds, tracemalloc.get_traced_memory()[1] / 2**20))
+        tracemalloc.stop()
+    (time, memory), (more_time, more_memory) = figures
+    header("", "100,000 rows", "1,000,000 rows", "Ratio")
+    row("Time", duration(time), duration(more_time), times(more_time / time))
+    row("Memory added", f"{memory:.0f} MB", f"{more_memory:.0f} MB", times(more_memory / memory))
+
+
+def start_up() -> None:
+    """`corrviz --help`, and the compile that only the first search pays for."""
+    ours = run_process([CORRVIZ, "--help"], 10)[0]
+    numpy = run_process([sys.executable, "-c", "import numpy"], 10)[0]
+    header("Command", "Time", "")
+    row("`corrviz --help`", duration(ours), f"{times(ours / numpy)} `import numpy`")
+    for engine, module in (("tuned", "corrviz.search"), ("paper's", "corrviz.search.paper")):
+        with tempfile.TemporaryDirectory() as empty:
+            command = [sys.executable, "-c", f"from {module} import warm_up; warm_up()"]
+            env = os.environ | {"NUMBA_CACHE_DIR": empty}
+            cold, warm = (run_process(command, env=env)[0] for _ in range(2))
+        row(f"First compile, {engine} engine", duration(cold), f"{duration(warm)} from then on")
