@@ -20,7 +20,10 @@ from corrviz.learners.pool import Pool
 
 _LEAST_MERIT = 0.3
 _CHARGE = 0.6  # times the log of how many more formulas there are than single conditions
-_XOR_CHARGE = 1.0  # per condition: real tables hold fewer parities, and they are harder to read
+# A parity is hard to read, and often only mimics a few thresholds. It pays for each condition,
+# and only a share of its gain counts; a real one has no rival that comes near even that.
+_XOR_CHARGE = 1.0
+_XOR_SHARE = 0.6
 _LONG_HURDLE = 1.5  # several types and orders each get a chance at the test against noise
 _LEAST_NEW = 0.05  # share of a formula's variation that the present terms must leave unexplained
 
@@ -53,7 +56,7 @@ def grow(
         # The penalty follows the size of the weights, as if two more had size 1. It becomes
         # heavy on a noisy table and light where the rules are exact.
         squares = loss.fit(design, penalty).weights[1:] ** 2
-        penalty = ridge * (len(squares) + 2) / (squares.mean(axis=1).sum() + 2)
+        penalty = ridge * (len(squares) + 2) / (squares.sum() + 2)
         fit = loss.fit(design, penalty)
         path.append(fit.weights)
     return formulas, path
@@ -103,16 +106,26 @@ class _Judge:
     def sharpened(self, best: Candidate) -> Candidate:
         """Move each threshold to its best cut, where that pays for having tried them all."""
         score = np.argmax(np.abs(best.truth @ self._fit.slope).round(8))
-        derivatives = self._fit.slope[:, score], self._fit.curvature[:, score]
+        slope, curvature = self._fit.slope[:, score], self._fit.curvature[:, score]
         encoded = self._pool.encoded
+
+        def moved(start: Candidate, place: int) -> Candidate:
+            formula, truth = best_cut(
+                start.formula, place, encoded, slope, curvature, self._penalty
+            )
+            return Candidate(formula, truth, self._merit(formula, truth))
+
+        freely = best  # with every threshold moved, whatever that costs
         for place, condition in enumerate(best.formula.conditions):
             plan = encoded.plan(condition)
             if plan.movable and condition.test in (">", "<="):
-                formula, truth = best_cut(best.formula, place, encoded, *derivatives, self._penalty)
-                charge = max(1, log(plan.n_candidates / len(plan.conditions)))
-                if (merit := self._merit(formula, truth)) > best.merit + charge:
-                    best = Candidate(formula, truth, merit)
-        return best
+                trial = moved(best, place)
+                freely = trial if freely.formula == best.formula else moved(freely, place)
+                if trial.merit > best.merit + max(1, log(plan.n_candidates / len(plan.conditions))):
+                    best = trial
+        # An exact rule is worth its last few rows, which would otherwise cost further terms.
+        agrees = freely.truth == (slope > 0)
+        return freely if agrees.all() or not agrees.any() else best
 
     def _merit(self, formula: Formula, truth: Mask) -> float:
         """Return the gain of one Newton step on all weights, less the charges; or -inf."""
@@ -134,7 +147,7 @@ class _Judge:
         hurdle = rivals + self._chance + spare + _LONG_HURDLE * (order > 1)
         if (squares / own).sum() < hurdle * self._dispersion:  # the score test, unpenalised
             return -np.inf
-        gain = (squares / (own + self._penalty)).sum()
+        gain = (squares / (own + self._penalty)).sum() * (_XOR_SHARE if is_xor else 1)
         merit = gain - _CHARGE * max(rivals, 0) - _XOR_CHARGE * order * is_xor
         return float(f"{merit:.7g}")  # so that equal formulas tie, and the shorter one wins
 

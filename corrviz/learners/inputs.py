@@ -101,7 +101,11 @@ def seed_of(random_state: Any) -> int:
 
 def require_count(name: str, value: Any, least: int, most: int) -> None:
     """Refuse anything but a whole number in this range."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
         raise CorrvizError(
             f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
         )
@@ -109,7 +113,7 @@ def require_count(name: str, value: Any, least: int, most: int) -> None:
 
 def require_positive(name: str, value: Any, most: float) -> None:
     """Refuse anything but a number above 0 and at most `most`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < value <= most:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= most:
         raise CorrvizError(f"{name} must be a number above 0 and up to {most:g}, not {value!r}.")
 
 

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Floats, Words, combine, pack, unpack
-from corrviz.encoding import ColumnPlan, evaluate
+from corrviz.bits import Floats, Words, pack, unpack
+from corrviz.encoding import ColumnPlan
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Formula
 
@@ -121,13 +121,11 @@ class Scorecard:
         return frame
 
     def _truth(self, table: pd.DataFrame) -> Words:
-        formulas = self.formulas
-        conditions = dict.fromkeys(c for formula in formulas for c in formula.conditions)
-        place = {condition: number for number, condition in enumerate(conditions)}
-        parts = evaluate(list(conditions), table)
-        truth = np.empty((len(formulas), -(-len(table) // 64)), np.uint64)
-        for words, formula in zip(truth, formulas, strict=True):
-            words[:] = pack(combine(formula.type, parts[[place[c] for c in formula.conditions]]))
+        names, step = self.features.names, max(1, 16 * _CELLS_AT_ONCE // max(len(table), 1))
+        truth = np.empty((len(names), -(-len(table) // 64)), np.uint64)
+        for start in range(0, len(names), step):
+            some = self.features.select(names[start : start + step])
+            truth[start : start + step] = pack(some.transform(table, warn=False).to_numpy(bool).T)
         return truth
 
     def _total(self, truth: Words, weights: Floats, n_rows: int) -> Floats:

@@ -9,7 +9,7 @@ from sklearn.linear_model import SGDRegressor
 
 from corrviz.bits import Floats, Words, pack, unpack
 from corrviz.discovery.options import Options
-from corrviz.encoding import uses_target
+from corrviz.encoding import ColumnPlan, uses_target
 from corrviz.errors import CorrvizError
 from corrviz.formula import Formula
 from corrviz.learners.base import MAX_TERMS, ScorecardClassifier
@@ -28,7 +28,8 @@ class _SpectralClassifier(ScorecardClassifier):
     def _fit(self, X: Any, y: Any, sample_weight: Any, options: Options) -> Self:
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
-        pool, columns, votes = None, [], []
+        columns: list[ColumnPlan] = []
+        pool, votes = None, []
         for labels in membership.T:
             if pool is None or uses_target(options.encoding):
                 pool = Pool(rows, options, labels, effort=20 / membership.shape[1])
@@ -86,7 +87,7 @@ class FourierClassifier(_SpectralClassifier):
         types: Sequence[str] = ("xor",),
         max_order: int | None = None,
         epochs: int = 20,
-        learning_rate: float = 0.05,
+        learning_rate: float = 0.01,
         negation: bool = False,
         encoding: str | Mapping[str, Any] = "paper",
         nominal: Sequence[str] = (),

@@ -1,0 +1,124 @@
+"""FormulaClassifier and FormulaRegressor: short, right, and honest about noise."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import train_test_split
+
+from corrviz import FormulaClassifier, FormulaRegressor, load_sample
+from corrviz.encoding import encode
+from corrviz.formula import Condition, Formula
+from corrviz.learners.cuts import best_cut
+from tests.learners.tables import customers, fair_bits, flipped
+
+
+def texts(model):
+    return [str(term.formula) for term in model.terms_]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_noisy_three_way_xor_is_learnt(seed):
+    X = fair_bits(12_000, 30, seed)
+    y = flipped(X.b3 ^ X.b11 ^ X.b27, 0.1, seed + 100)
+    model = FormulaClassifier().fit(X[:2000], y[:2000])
+    assert texts(model)[0] == "b3 XOR b11 XOR b27"
+    assert model.score(X[2000:], y[2000:]) >= 0.88
+    assert model.predict_proba(X[2000:]).max(axis=1).mean() == pytest.approx(0.9, abs=0.02)
+
+
+def test_chess_is_not_sunk_by_terms_that_repeat_each_other():
+    table = load_sample("chess")
+    X, new, y, answers = train_test_split(table.iloc[:, :-1], table["class"], random_state=0)
+    model = FormulaClassifier().fit(X, y)
+    assert len(model.terms_) <= 20
+    assert model.score(new, answers) >= 0.975
+
+
+def test_a_threshold_between_quantiles_is_found_as_one_term():
+    X = pd.DataFrame(
+        {"income": np.random.default_rng(0).integers(0, 1000, 3000), "flag": [0, 1] * 1500}
+    )
+    assert texts(FormulaClassifier().fit(X, X.income > 437)) == ["income > 437"]
+
+
+def test_noise_gets_few_terms_and_near_the_base_rate():
+    sizes = []
+    for seed in range(5):
+        X, y = fair_bits(1000, 20, seed), flipped(np.zeros(1000), 0.3, seed + 100)
+        model = FormulaClassifier().fit(X, y)
+        sizes.append(len(model.terms_))
+        assert np.abs(model.predict_proba(X)[:, 1] - y.mean()).mean() < 0.05
+    assert np.mean(sizes) < 2
+
+
+def test_probabilities_come_near_the_true_ones():
+    X = fair_bits(6000, 10)
+    chance = 1 / (1 + np.exp(1 - 2 * (X.b0 & X.b1) + 1.5 * (X.b2 ^ X.b3) - X.b4))
+    model = FormulaClassifier().fit(X, np.random.default_rng(1).random(len(X)) < chance)
+    assert np.abs(model.predict_proba(X)[:, 1] - chance).mean() < 0.025
+
+
+def test_the_printed_points_add_up_to_the_prediction_and_are_a_ridge_optimum():
+    X, y = customers(noise=0.15)
+    model = FormulaClassifier().fit(X, y)
+    truth = model.features_.transform(X).to_numpy(float)
+    weights = np.array([term.weight for term in model.terms_])
+    chance = 1 / (1 + np.exp(-model.intercept_ - truth @ weights))
+    np.testing.assert_allclose(model.predict_proba(X)[:, 1], chance)
+    assert (y - chance).sum() == pytest.approx(0, abs=1e-5)
+    penalties = (y - chance) @ truth / weights
+    assert len(weights) > 1 and penalties.min() > 0
+    np.testing.assert_allclose(penalties, penalties[0], rtol=1e-4)
+    assert model.lines()[2].split("  ", 1) == [f"{weights[0]:+.3f}", texts(model)[0]]
+
+
+def test_a_stage_is_the_model_that_fewer_terms_would_give():
+    table = load_sample("heart_statlog")
+    X, y = table.iloc[:, :-1], table.iloc[:, -1]
+    stages = list(FormulaClassifier(max_terms=5).fit(X, y).staged_predict_proba(X))
+    assert len(stages) == 5
+    np.testing.assert_allclose(stages[2], FormulaClassifier(max_terms=3).fit(X, y).predict_proba(X))
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-9, 0), (1e200, 0), (1, 1e9)])
+def test_the_regressor_recovers_a_sum_of_formulas_in_any_unit(scale, shift):
+    X = fair_bits(1000, 10)
+    y = 5.0 + 3 * (X.b0 & X.b1 & X.b2) - 2 * (X.b3 ^ X.b4)
+    model = FormulaRegressor().fit(X, y * scale + shift)
+    assert {tuple(term.formula.columns) for term in model.terms_} == {
+        ("b0", "b1", "b2"),
+        ("b3", "b4"),
+    }
+    np.testing.assert_allclose((model.predict(X) - shift) / scale, y, atol=1e-4)
+
+
+def test_a_constant_target_gives_a_constant_regressor():
+    model = FormulaRegressor().fit(fair_bits(50, 3), np.full(50, 0.1))
+    assert (model.terms_, model.intercept_) == ([], 0.1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_best_cut_is_the_best_of_trying_them_all(seed):
+    random = np.random.default_rng(seed)
+    x = np.where(random.random(65) < 0.1, np.nan, random.integers(0, 40, 65))
+    other = random.random(65) < 0.5
+    slope, curvature = random.normal(size=65), random.uniform(0.1, 1, 65)
+    type, test, negated = ("or", "and", "xor")[seed % 3], (">", "<=")[seed % 2], seed >= 6
+    operator = {"or": np.logical_or, "and": np.logical_and, "xor": np.logical_xor}[type]
+
+    def truth_at(cut):
+        return operator((x > cut if test == ">" else x <= cut) != negated, other)
+
+    def gain(truth):
+        inside = curvature[truth].sum()
+        return slope[truth].sum() ** 2 / (inside - inside**2 / curvature.sum() + 2)
+
+    conditions = (
+        Condition("x", "number", test, (20.0,), negated),
+        Condition("other", "boolean", "in", (True,)),
+    )
+    encoded = encode(pd.DataFrame({"x": x, "other": other}))
+    formula, truth = best_cut(Formula(type, conditions), 0, encoded, slope, curvature, 2)
+    np.testing.assert_array_equal(truth, truth_at(formula.conditions[0].values[0]))
+    cuts = np.unique(x[~np.isnan(x)])[:-1]
+    assert gain(truth) == pytest.approx(max(gain(truth_at(cut)) for cut in cuts))
