@@ -1,0 +1,219 @@
+"""`corrviz evaluate`: cross-validate corrviz's learners beside the usual models."""
+
+from __future__ import annotations
+
+import json
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from corrviz.cli.common import (
+    WordOr,
+    check_outputs,
+    column_names,
+    given,
+    load_table,
+    reading_options,
+)
+from corrviz.cli.search import choose_target, locate_table, parse_options
+from corrviz.cli.terminal import (
+    INTERRUPTED,
+    Bar,
+    announcing_compile,
+    catching_interrupt,
+    note,
+    plain,
+    warn,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from corrviz.studies.comparison import Comparison
+    from corrviz.studies.cross_validation import Contest
+
+_ABOUT_DATA = ("positive", "encoding", "nominal", "exclude", "weights")
+_ABOUT_FORMULAS = ("types", "max_order", "negation", "budget")
+
+
+@click.command()
+@click.argument("file", required=False)
+@click.option("--target", metavar="COLUMN", help="The column to predict.")
+@click.option("--sample", metavar="NAME", help="Use a sample, in place of FILE and --target.")
+@click.option(
+    "--learners",
+    metavar="LIST",
+    help="From formula, boosted, fourier, enhanced and low-degree. All models are tested against "
+    "the first, which is also printed.  [default: formula]",
+)
+@click.option(
+    "--baselines",
+    metavar="LIST",
+    help="From majority, logistic, tree, adaboost and gradient-boosting, or none.  [default: all]",
+)
+@click.option("--folds", type=int, metavar="N", help="Folds.  [default: 10]")
+@click.option("--repeats", type=int, metavar="N", help="Times to deal the folds.  [default: 1]")
+@click.option("--features", is_flag=True, help="Try the baselines again with found features added.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object in place of tables.")
+@click.option(
+    "--save",
+    metavar="FILE",
+    help="Save the first learner, fitted on all rows, for `corrviz apply`.",
+)
+@click.option("--max-terms", type=int, metavar="N", help="Terms of formula.  [default: 20]")
+@click.option("--rounds", type=int, metavar="N", help="Rounds of boosted.  [default: 100]")
+@click.option("--types", metavar="LIST", help="Formulas that formula and boosted may use.")
+@click.option(
+    "--max-order", type=WordOr({"none": None}, click.INT, "N"), help="Most conditions in a formula."
+)
+@click.option("--negation/--no-negation", default=None, help="Allow NOT on conditions.")
+@click.option(
+    "--budget",
+    type=WordOr({"auto": "auto", "none": None}, click.FLOAT, "N"),
+    help="Operations allowed for each search.  [default: auto]",
+)
+@click.option("--positive", metavar="VALUE", help="Predict this class against all the others.")
+@click.option(
+    "--encoding", multiple=True, metavar="[COLUMN=]CHOICE", help="As for `corrviz search`."
+)
+@click.option(
+    "--nominal", multiple=True, metavar="COLUMNS", help="Number columns that are categories."
+)
+@click.option("--exclude", multiple=True, metavar="COLUMNS", help="Columns to leave out.")
+@click.option("--weights", metavar="COLUMN", help="The column of row weights.")
+@click.option("--n-jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
+@click.option("--random-state", type=int, metavar="N", help="The random seed.  [default: 0]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask cluster.")
+@reading_options
+def evaluate(
+    file: str | None,
+    target: str | None,
+    sample: str | None,
+    features: bool,
+    as_json: bool,
+    save: str | None,
+    scheduler: str | None,
+    reading: dict[str, Any],
+    **values: Any,
+) -> None:
+    """Cross-validate short formula models on FILE, beside the usual models.
+
+    Ctrl-C ends the run and prints the folds that are finished.
+
+    \b
+    corrviz evaluate customers.csv --target churn --save model.json
+    corrviz evaluate --sample spect --learners formula,enhanced --features
+    """
+    typed = given(values)
+    shared = (*_ABOUT_DATA, *_ABOUT_FORMULAS, "n_jobs", "random_state")
+    options = parse_options({name: typed[name] for name in shared if name in typed})
+    file, target = locate_table(file, target, sample, options)
+    inputs = [file] if file else []
+    check_outputs({"--save": save}, inputs)
+
+    with Bar(f"Reading {sample or file}") as bar, ExitStack() as stack:
+        from corrviz.search.workers import cluster
+        from corrviz.studies.cross_validation import cross_validate
+        from corrviz.studies.dataset import Dataset
+        from corrviz.tables.samples import load_sample
+        from corrviz.tables.write import write_whole
+
+        contest = _contest(typed, options, features)
+        table = load_table(file, reading) if file else load_sample(str(sample))
+        for name in options.keys() & {"nominal", "exclude"}:
+            options[name] = column_names(options[name], table)
+        about_data = {name: options[name] for name in _ABOUT_DATA if name in options}
+        data = Dataset.of(table, choose_target(target, table), **about_data)
+        stack.enter_context(announcing_compile(bar))
+        interrupted = stack.enter_context(catching_interrupt())
+
+        def watch(stage: str, fraction: float) -> bool:
+            bar.show(stage, fraction)
+            return interrupted.is_set()
+
+        with ExitStack() as remote:
+            if scheduler is not None:
+                remote.enter_context(cluster(scheduler))
+            bar.show("Cross-validating")
+            found = cross_validate(data, contest, n_jobs=options.get("n_jobs", -1), progress=watch)
+        model = None
+        if not interrupted.is_set():
+            bar.show("Fitting on all rows")
+            model = contest.fitted(contest.learners[0], data)
+
+    for warning in found.warnings:
+        warn(warning)
+    if as_json:
+        click.echo(_as_json(found, model))
+    else:
+        _print(found, model)
+    if save and model is not None:
+        write_whole(save, model.to_json(), inputs=inputs)
+        note(f"Wrote {save}")
+    if interrupted.is_set():
+        click.get_current_context().exit(INTERRUPTED)
+
+
+def _contest(typed: dict[str, Any], options: dict[str, Any], features: bool) -> Contest:
+    from corrviz.studies.cross_validation import Contest
+
+    chosen: dict[str, Any] = {name: typed[name] for name in ("folds", "repeats") if name in typed}
+    for name in typed.keys() & {"learners", "baselines"}:
+        words = typed[name].lower().replace(",", " ").split()
+        chosen[name] = [] if words == ["none"] else words
+    formulas = {name: options[name] for name in _ABOUT_FORMULAS if name in options}
+    sizes = {"max_terms": typed.get("max_terms"), "n_rounds": typed.get("rounds")}
+    return Contest(
+        parameters=formulas | {name: size for name, size in sizes.items() if size is not None},
+        features=formulas if features else None,
+        seed=options.get("random_state", 0),
+        **chosen,
+    )
+
+
+def _as_json(found: Comparison, model: Any) -> str:
+    def records(frame: pd.DataFrame) -> Any:
+        return json.loads(frame.to_json(orient="records", double_precision=15))
+
+    document = {
+        "metric": "r2" if found.numeric else "accuracy",
+        "rows": found.n_rows,
+        "folds": found.folds,
+        "repeats": found.repeats,
+        "stopped": found.stopped,
+        "warnings": found.warnings,
+        "results": records(found.to_frame()),
+        "terms": None if model is None else records(model.to_frame()),
+    }
+    return json.dumps(document, indent=2, allow_nan=False)
+
+
+def _print(found: Comparison, model: Any) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(markup=False, emoji=False, highlight=False)
+
+    def section(heading: str, cells: pd.DataFrame, legend: str) -> None:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+        for name in cells.columns:
+            wordy = name in ("Model", "Verdict")
+            table.add_column(name, justify="left" if wordy else "right", no_wrap=name != "Model")
+        for row in cells.itertuples(index=False):
+            table.add_row(*row)
+        console.print(Text(plain(heading), "bold"), table, Text(legend, "dim"), "", sep="\n")
+
+    if not found.standings:
+        console.print("Stopped before two folds were finished, so there is nothing to compare.")
+        return
+    first = next(iter(found.standings.values())).title
+    section(f"Predicting {found.target}: {found.describe()}", found.to_text(), found.legend())
+    if len(helped := found.to_text(features=True)):
+        section("Do found features help?", helped, "The features were found afresh in each fold.")
+    if model is not None:
+        console.print(Text(f"{first}, fitted on all rows", "bold"))
+        for line in model.lines():
+            click.echo(plain(line))

@@ -1,0 +1,189 @@
+"""The Learn page's comparison: its controls, its background work and its results."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from corrviz.dashboard import state, widgets
+from corrviz.dashboard.jobs import Job
+from corrviz.dashboard.workspace import Workspace
+from corrviz.formula import TYPES
+from corrviz.plots import learning as plots
+from corrviz.studies import lineup
+from corrviz.studies.comparison import Comparison
+from corrviz.studies.cross_validation import Contest, cross_validate
+from corrviz.studies.dataset import Dataset
+
+_LEARNERS_HELP = """
+- **Formula model**: a few formulas with weights fitted together. The one to use.
+- **Boosted formulas**: AdaBoost on parities of up to three conditions, as in Reyzin's slides.
+- **Fourier**: Drake & Ventura's vote of 1,000 formulas. Standard uses XOR; enhanced adds AND, OR.
+- **Low degree (LMN)**: the vote of every parity of up to two conditions.
+
+Every other model is tested against the first.
+"""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A comparison, and each learner fitted on all rows, by title; fewer if it was stopped."""
+
+    comparison: Comparison
+    models: dict[str, Any]
+
+
+def controls(workspace: Workspace) -> None:
+    """Show the choices, and start the work when Compare is pressed."""
+    numeric = workspace.problem().targets[0].numeric
+    names = ["formula"] if numeric else list(lineup.LEARNERS)
+    title = partial(lineup.title, numeric=numeric)
+    left, middle, right = st.columns([3, 1, 1])
+    learners = left.multiselect(
+        "Learners",
+        names,
+        format_func=title,
+        help=_LEARNERS_HELP,
+        **state.kept("learn_learners", ["formula"], among=names),
+    )
+    max_terms = middle.number_input(
+        "Most terms", 1, 100, help="For the formula model.", **state.kept("learn_terms", 20)
+    )
+    folds = right.number_input(
+        "Folds",
+        2,
+        20,
+        help="The rows are dealt into this many parts, and each is predicted from the others.",
+        **state.kept("learn_folds", 5),
+    )
+    with st.expander("More options"):
+        baselines = st.multiselect(
+            "Compare with",
+            list(lineup.BASELINES),
+            format_func=title,
+            **state.kept("learn_baselines", list(lineup.BASELINES)),
+        )
+        repeats, parameters = _more_options()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button("Compare", key="learn_start", type="primary", icon=":material/balance:")
+        with_features = st.checkbox(
+            "Also test whether found features help the usual models",
+            **state.kept("learn_features", False),
+        )
+    if pressed:
+        with widgets.mistakes():
+            contest = Contest(
+                learners=learners,
+                baselines=baselines,
+                parameters=parameters | {"max_terms": max_terms},
+                features=_last_search(workspace) if with_features else None,
+                folds=folds,
+                repeats=repeats,
+            )
+            options = workspace.data_options()
+            if options["encoding"] == "auto":
+                del options["encoding"]  # the papers' learners then keep the papers' encoding
+            workspace.start(
+                "learn", partial(_work, workspace.table, workspace.target, options, contest)
+            )
+
+
+def _more_options() -> tuple[int, dict[str, Any]]:
+    columns = st.columns([1, 1, 1, 2])
+    repeats = columns[0].number_input(
+        "Repeats", 1, 30, help="Times to deal the folds anew.", **state.kept("learn_repeats", 1)
+    )
+    rounds = columns[1].number_input("Boosting rounds", 1, 1000, **state.kept("learn_rounds", 100))
+    order = columns[2].selectbox(
+        "Most conditions in a term",
+        [0, *range(1, 9)],
+        format_func=lambda order: str(order or "Learner's own"),
+        **state.kept("learn_order", 0),
+    )
+    types = columns[3].multiselect(
+        "Function types",
+        TYPES,
+        format_func=str.upper,
+        placeholder="Learner's own",
+        help="For the formula model and boosted formulas.",
+        **state.kept("learn_types", []),
+    )
+    chosen = {"n_rounds": rounds, "max_order": order, "types": tuple(types)}
+    return repeats, {name: value for name, value in chosen.items() if value}
+
+
+def _last_search(workspace: Workspace) -> dict[str, Any]:
+    """Return the options that find the kind of features that the user last found."""
+    job = workspace.jobs.get("search")
+    if job is None or job.result is None or workspace.is_stale(job):
+        return {}
+    options = job.result.found.options
+    names = ("top", "types", "max_order", "direction", "min_support")
+    rest = {"scoring": options.score, "selection": options.selects, "negation": options.negates}
+    return {name: getattr(options, name) for name in names} | rest
+
+
+def _work(
+    table: pd.DataFrame, target: str, options: dict[str, Any], contest: Contest, job: Job
+) -> Lesson:
+    job.report("Encoding the columns")
+    data = Dataset.of(table, target, **options)
+    job.report("Cross-validating", 0)
+    found = cross_validate(data, contest, progress=job.report)
+    models = {}
+    for name in contest.learners:
+        if job.report("Fitting on all rows", 1):
+            break
+        models[lineup.title(name, data.numeric)] = contest.fitted(name, data)
+    return Lesson(found, models)
+
+
+def summary(found: Comparison) -> None:
+    """Show the first learner beside the best of the usual models."""
+    first, *_ = found.contestants()
+    columns = st.columns(4)
+    columns[0].metric(first.title, found.show(first.score), help=f"{found.metric} on unseen rows.")
+    columns[1].metric("Its terms", f"{first.terms:,.0f}", help="The mean over the folds.")
+    if usual := [standing for standing in found.contestants() if not standing.curve]:
+        best = max(usual, key=lambda standing: standing.score)
+        columns[2].metric(best.title, found.show(best.score), help="The best of the usual models.")
+        verdict = {"better": "Behind", "worse": "Ahead"}.get(best.verdict, "Too close to call")
+        columns[3].metric(f"{first.title} is", verdict, help="By a paired permutation test.")
+
+
+def comparison(found: Comparison) -> None:
+    """Show the table of results and its figures."""
+    if found.warnings:
+        st.warning(widgets.bullets(found.warnings))
+    st.dataframe(found.to_text(), hide_index=True, key="learn_results")
+    st.caption(widgets.plain(f"{found.describe()} {found.legend()}"))
+    widgets.chart(plots.standings(found), "learn_standings")
+    left, right = st.columns(2)
+    with left:
+        st.subheader(f"{found.metric} against number of terms", anchor=False)
+        widgets.chart(plots.curves(found), "learn_curves")
+        st.caption("Where the curve flattens, more terms only make the model longer.")
+    if not found.numeric:
+        with right:
+            st.subheader("Margins", anchor=False)
+            widgets.chart(plots.held_out_margins(found), "learn_margins")
+            st.caption(
+                "A margin is the right class's lead, as a share of the whole vote. The curve's "
+                "height at 0 is the error."
+            )
+
+
+def features(found: Comparison) -> None:
+    """Show the usual models with and without found features."""
+    cells = found.to_text(features=True)
+    if cells.empty:
+        st.info('Tick "Also test whether found features help the usual models", and press Compare.')
+        return
+    st.dataframe(cells, hide_index=True, key="learn_helped")
+    st.caption(
+        f"{found.metric} on unseen rows, from the table's columns alone and with a 0/1 column per "
+        "finding added. The search, with the options of your last one, is run again inside each "
+        "fold: features found on all rows would have seen the answers."
+    )

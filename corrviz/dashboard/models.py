@@ -1,0 +1,114 @@
+"""The Learn page's fitted model: read it, save it, and predict a new file with it."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from corrviz.dashboard import reading, state, widgets
+from corrviz.dashboard.learning import Lesson
+from corrviz.export.append import FileFormat, check_new_names, with_columns
+from corrviz.learners.predictions import prediction_columns
+from corrviz.learners.saved import load_model
+from corrviz.plots import learning as plots
+from corrviz.tables import read_table
+
+_PREVIEW_ROWS = 200
+_FORMATS: dict[str, FileFormat] = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
+
+
+def scorecard(lesson: Lesson) -> Any:
+    """Show one of the fitted models, and return it; None if the run was stopped before any."""
+    titles = list(lesson.models)
+    if not titles:
+        st.info("The run was stopped before a model was fitted on all rows. Press Compare again.")
+        return None
+    title = titles[0]
+    if len(titles) > 1:
+        kept = state.kept("learn_model", title, among=titles)
+        title = st.radio("Model", titles, horizontal=True, **kept)
+    model = lesson.models[title]
+    terms = model.to_frame()
+    start = model.intercept_
+    starting = f" Every row starts with {start:+.4g}." if isinstance(start, float) and start else ""
+    st.markdown(widgets.plain(f"Fitted on all rows.{starting} {model.how_to_read()}"))
+    widgets.chart(plots.scorecard(model), "learn_scorecard")
+    with st.expander(f"All {len(terms):,} terms as a table"):
+        st.dataframe(terms, hide_index=True, key="learn_terms_table")
+        if not isinstance(start, float):
+            pairs = (
+                f"{label}: {value:+.4g}" for label, value in zip(model.classes_, start, strict=True)
+            )
+            st.text(f"Every row starts with {', '.join(pairs)}")
+    st.download_button(
+        "Download the model",
+        model.to_json,
+        "model.json",
+        "application/json",
+        key="learn_save",
+        icon=":material/download:",
+        on_click="ignore",
+        help="For `corrviz apply model.json new.csv --output out.csv`, or `corrviz.load_model`.",
+    )
+    return model
+
+
+def predictions(model: Any) -> None:
+    """Take a new file, and a saved model in place of `model`; offer the file with predictions."""
+    workspace = state.current()
+    left, right = st.columns(2)
+    with left:
+        new = _upload("A file to predict", "learn_new_file")
+    with right:
+        label = "A saved model" if model is None else "A saved model to use instead (optional)"
+        saved = _upload(label, "learn_saved_model")
+    with widgets.mistakes():
+        if saved:
+            model = workspace.memo("learn_loaded", saved, lambda: load_model(saved[1]))
+        if new is None or model is None:
+            return
+        name, data = new
+        options, table = reading.chosen("learn_read"), None
+        with widgets.mistakes():
+            table = workspace.memo(
+                "learn_table", (new, options), lambda: read_table(data, **options)
+            )
+        reading.panel("learn_read", table)
+        if table is None:
+            return
+        added, notes = workspace.memo(
+            "learn_predicted", (model, new, options), lambda: prediction_columns(model, table)
+        )
+        check_new_names(list(table.columns), list(added.columns))
+        if notes:
+            st.warning(widgets.bullets(notes))
+        widgets.rows(added.head(_PREVIEW_ROWS).join(table), "The new rows with their predictions")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            kind = st.radio(
+                "Format", _FORMATS, horizontal=True, **state.kept("learn_format", "CSV")
+            )
+            st.download_button(
+                f"Download {len(table):,} rows with predictions",
+                partial(with_columns, data, added, format=_FORMATS[kind], **options),
+                f"{Path(name).name.split('.')[0]}_predictions.{_FORMATS[kind]}",
+                key="learn_download",
+                type="primary",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+
+
+def _upload(label: str, key: str) -> tuple[str, bytes] | None:
+    """Return the name and bytes of the file last uploaded here, which outlive a page switch."""
+    choices = state.current().choices
+
+    def keep() -> None:
+        file = st.session_state[key]
+        choices[key] = file and (file.name, file.getvalue())
+
+    if st.file_uploader(label, key=key, on_change=keep) is None and choices.get(key):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"Using {choices[key][0]}")
+            st.button("Remove", key=f"{key}_remove", on_click=choices.pop, args=(key, None))
+    return choices.get(key)

@@ -1,0 +1,261 @@
+"""Repeated stratified cross-validation of corrviz's learners beside the usual models."""
+
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.model_selection import KFold, StratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from corrviz.bits import Floats, Ints
+from corrviz.errors import CorrvizError, suggest
+from corrviz.learners.inputs import require_count
+from corrviz.learners.transformer import CorrelationFeatures
+from corrviz.search.workers import run_each
+from corrviz.studies import lineup
+from corrviz.studies.comparison import HELPED, Comparison, Curve, Standing
+from corrviz.studies.dataset import Dataset
+from corrviz.studies.paired import paired_p_value
+
+_FEATURES = "features"  # the job that finds features once, for every baseline that they may help
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contest:
+    """What to compare, and on which folds.
+
+    Attributes
+    ----------
+    learners, baselines
+        Names in `lineup`. All are tested against the first learner.
+    parameters
+        Set on each learner that has them.
+    features
+        Parameters of `CorrelationFeatures`, to try baselines again with its columns added. The
+        features are found afresh in each fold, since they look at the target.
+    """
+
+    learners: Sequence[str] = ("formula",)
+    baselines: Sequence[str] = tuple(lineup.BASELINES)
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    features: Mapping[str, Any] | None = None
+    folds: int = 10
+    repeats: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for what, known in (("learners", lineup.LEARNERS), ("baselines", lineup.BASELINES)):
+            object.__setattr__(self, what, tuple(dict.fromkeys(getattr(self, what))))
+            for name in getattr(self, what):
+                if name not in known:
+                    raise CorrvizError(f"{what} cannot hold {name!r}. {suggest(name, known)}")
+        if not self.learners:
+            raise CorrvizError(f"Choose at least one learner: {', '.join(lineup.LEARNERS)}.")
+        if self.features is not None and not self.helped:
+            raise CorrvizError(
+                f"To try the features, choose one of the baselines {', '.join(lineup.HELPABLE)}."
+            )
+        require_count("folds", self.folds, 2, 1_000)
+        require_count("repeats", self.repeats, 1, 1_000)
+        require_count("random_state", self.seed, 0, 2**31)
+
+    @property
+    def helped(self) -> list[str]:
+        """The baselines that are also tried with features."""
+        wanted = () if self.features is None else lineup.HELPABLE
+        return [name for name in self.baselines if name in wanted]
+
+    def model(self, name: str, data: Dataset) -> Any:
+        """Return one of the learners, unfitted."""
+        given = {"random_state": self.seed, **data.options, **self.parameters}
+        return lineup.learner(name, data.numeric, given)
+
+    def fitted(self, name: str, data: Dataset) -> Any:
+        """Return one of the learners fitted on all rows, with the classes as the table has them."""
+        return self.model(name, data).fit(data.inputs, data.labels, data.mass)
+
+
+class _Trial(NamedTuple):
+    """One model's predictions for one fold. The rest is known only for corrviz's learners."""
+
+    predicted: np.ndarray
+    seconds: float
+    orders: list[int] | None = None
+    curve: Curve | None = None
+    margins: Floats | None = None
+
+
+class _Fold(NamedTuple):
+    test: Ints
+    trials: dict[str, _Trial]
+
+
+def cross_validate(
+    data: Dataset,
+    contest: Contest,
+    *,
+    n_jobs: int = -1,
+    progress: Callable[[str, float], bool] | None = None,
+) -> Comparison:
+    """Run the contest. `progress` hears of each fit, and returns True to stop after it."""
+    for name in contest.learners:
+        contest.model(name, data)  # refuses a classifier for a number before any work
+    tests, n_folds, notes = _test_rows(data, contest)
+    names = [*contest.learners, *contest.baselines, *([_FEATURES] if contest.helped else [])]
+    jobs = [(test, name) for test in tests for name in names]
+    folds: list[_Fold] = []
+    trials: dict[str, _Trial] = {}
+    results = run_each(partial(_run, data.for_folds(), contest), jobs, n_jobs=n_jobs)
+    # Folds meet unseen categories and classes by design, and each would say so.
+    with warnings.catch_warnings(action="ignore"), closing(results):
+        for done, ((test, name), result) in enumerate(zip(jobs, results, strict=True), 1):
+            trials |= result
+            if name == names[-1]:
+                folds.append(_Fold(test, trials))
+                trials = {}
+            stage = f"Fold {min(len(folds) + 1, len(tests))} of {len(tests)}"
+            if progress and progress(stage, done / len(jobs)):
+                break
+    return Comparison(
+        target=data.target,
+        numeric=data.numeric,
+        n_rows=len(data.y),
+        folds=n_folds,
+        repeats=contest.repeats,
+        folds_done=len(folds),
+        standings=_standings(data, contest, folds, n_folds) if len(folds) > 1 else {},
+        warnings=[*data.warnings, *notes],
+    )
+
+
+def _test_rows(data: Dataset, contest: Contest) -> tuple[list[Ints], int, list[str]]:
+    """Return every fold's test rows, the folds to a repeat, and notes on having to use fewer."""
+    notes = []
+    if data.numeric:
+        most, short = len(data.y) // 2, f"There are only {len(data.y)} rows"
+    else:
+        counts = np.bincount(data.y)
+        second = np.argsort(counts, kind="stable")[-2]
+        most = int(counts[second])
+        short = f"Class {data.class_name(second)} has only {most} row{'s' * (most > 1)}"
+    if most < 2:
+        raise CorrvizError(f"{short}, too few to both learn from and test on. Add more rows.")
+    n_folds = min(contest.folds, most)
+    if n_folds < contest.folds:
+        notes.append(f"{short}, so there are {n_folds} folds instead of {contest.folds}.")
+    if not data.numeric and (rare := np.flatnonzero(counts < n_folds)).size:
+        listed = ", ".join(map(data.class_name, rare[:5])) + ", ..." * (len(rare) > 5)
+        notes.append(f"Some classes have fewer rows than there are folds ({listed}).")
+    splitter = KFold if data.numeric else StratifiedKFold
+    with warnings.catch_warnings(action="ignore"):
+        tests = [
+            test
+            for seed in range(contest.seed, contest.seed + contest.repeats)
+            for _, test in splitter(n_folds, shuffle=True, random_state=seed).split(data.y, data.y)
+        ]
+    return tests, n_folds, notes
+
+
+def _run(data: Dataset, contest: Contest, job: tuple[Ints, str]) -> dict[str, _Trial]:
+    test_rows, name = job
+    train = data.take(np.setdiff1d(np.arange(len(data.y)), test_rows))
+    test = data.take(test_rows)
+    if name in lineup.LEARNERS:
+        return {name: _try_learner(contest.model(name, data), train, test)}
+    started = time.perf_counter()
+    numbers = lineup.preparation(train.inputs).fit(train.inputs)
+    steps = [numbers]
+    if name == _FEATURES:
+        finder = CorrelationFeatures(
+            **{"random_state": contest.seed, **data.options, **(contest.features or {})},
+            target_type="numeric" if data.numeric else "classes",
+        )
+        steps.append(finder.fit(train.inputs, train.y, train.mass))
+    known, new = (np.hstack([step.transform(d.inputs) for step in steps]) for d in (train, test))
+    shared = time.perf_counter() - started
+    trials = {}
+    for baseline in contest.helped if name == _FEATURES else [name]:
+        started = time.perf_counter()
+        # The folds already fill the cores.
+        with threadpool_limits(1, "openmp"):
+            model = lineup.baseline(baseline, data.numeric, contest.seed)
+            model.fit(known, train.y, sample_weight=train.mass)
+            seconds = shared + time.perf_counter() - started
+            trials[baseline + HELPED * (name == _FEATURES)] = _Trial(model.predict(new), seconds)
+    return trials
+
+
+def _try_learner(model: Any, train: Dataset, test: Dataset) -> _Trial:
+    started = time.perf_counter()
+    model.fit(train.inputs, train.y, train.mass)
+    seconds = time.perf_counter() - started
+    scores = []
+    for predicted in model.staged_predict(test.inputs):
+        scores.append(test.score(predicted))
+    return _Trial(
+        predicted,
+        seconds,
+        [term.formula.order for term in model.terms_],
+        Curve(model.stage_sizes_, scores),
+        None if train.numeric else model.margins(test.inputs, test.y),
+    )
+
+
+def _standings(
+    data: Dataset, contest: Contest, folds: list[_Fold], per_repeat: int
+) -> dict[str, Standing]:
+    standings = {name: _standing(data, name, folds, per_repeat) for name in folds[0].trials}
+    rows = np.concatenate([fold.test for fold in folds])
+
+    def by_row(name: str) -> Floats:
+        # A row's results in all repeats form one pair, so repeats add no false certainty.
+        predicted = np.concatenate([fold.trials[name].predicted for fold in folds])
+        return np.bincount(rows, data.take_target(rows).credits(predicted)).astype(float)
+
+    for name, standing in list(standings.items())[1:]:
+        helped = name.endswith(HELPED)
+        against = name.removesuffix(HELPED) if helped else contest.learners[0]
+        standings[name] = replace(
+            standing,
+            against=against,
+            difference=standing.score - standings[against].score,
+            p_value=paired_p_value(by_row(name) - by_row(against), seed=contest.seed),
+        )
+    return standings
+
+
+def _standing(data: Dataset, name: str, folds: list[_Fold], per_repeat: int) -> Standing:
+    trials = [fold.trials[name] for fold in folds]
+    scores = [data.take_target(f.test).score(f.trials[name].predicted) for f in folds]
+    tested = data.take_target(np.concatenate([fold.test for fold in folds]))
+    standing = Standing(
+        name,
+        lineup.title(name, data.numeric),
+        score=float(np.mean(scores)),
+        error=float(np.std(scores, ddof=1) / np.sqrt(min(per_repeat, len(folds)))),
+        balanced=tested.balanced(np.concatenate([trial.predicted for trial in trials])),
+        seconds=float(np.mean([trial.seconds for trial in trials])),
+    )
+    if name not in lineup.LEARNERS:
+        return standing
+    margins = [trial.margins for trial in trials[:per_repeat] if trial.margins is not None]
+    return replace(
+        standing,
+        terms=float(np.mean([len(trial.orders or ()) for trial in trials])),
+        conditions=float(np.mean([sum(trial.orders or ()) for trial in trials])),
+        curve=_mean_curve([trial.curve for trial in trials if trial.curve]),
+        margins=np.concatenate(margins) if margins else None,
+    )
+
+
+def _mean_curve(curves: list[Curve]) -> Curve:
+    """Average the folds; one whose model has no stage of a size counts with the last before."""
+    least = max(curve.sizes[0] for curve in curves)
+    sizes = sorted({size for curve in curves for size in curve.sizes if size >= least})
+    scores = [np.take(c.scores, np.searchsorted(c.sizes, sizes, side="right") - 1) for c in curves]
+    return Curve(sizes, np.mean(scores, axis=0).tolist())

@@ -1,0 +1,41 @@
+import streamlit as st
+
+from corrviz.dashboard import learning, models, state, widgets
+
+widgets.heading(
+    "Learn",
+    "Predict the target with a short list of formulas, and see how that compares with the usual "
+    "models on rows that none of them has seen.",
+)
+workspace = state.current()
+if workspace.source is None or not workspace.target:
+    st.info("To fit a model, load a table and choose its target on the Data page.")
+    widgets.link("data", "Go to Data")
+    with st.expander("Predict with a saved model"):
+        models.predictions(None)
+    st.stop()
+
+learning.controls(workspace)
+lesson = widgets.job_panel("learn")
+
+if lesson is None or not lesson.comparison.standings:
+    if lesson is not None:
+        st.info("Stopped before two folds were finished, so there is nothing to compare.")
+    elif "learn" not in workspace.jobs:
+        st.info("Press Compare to fit and test the models.")
+    with st.expander("Predict with a saved model"):
+        models.predictions(None)
+    st.stop()
+
+learning.summary(lesson.comparison)
+compared, model, features, predict = st.tabs(
+    ["Comparison", "The model", "Do features help?", "Predict"]
+)
+with compared:
+    learning.comparison(lesson.comparison)
+with model:
+    chosen = models.scorecard(lesson)
+with features:
+    learning.features(lesson.comparison)
+with predict:
+    models.predictions(chosen)

@@ -1,0 +1,95 @@
+"""The Learn page's values."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from corrviz import load_model
+
+NAME = "<b>$x$</b>"
+
+
+@pytest.fixture
+def table():
+    bits = np.random.default_rng(0).integers(0, 2, (120, 4))
+    table = pd.DataFrame(bits, columns=[NAME, "b", "c", "d"])
+    return table.assign(y=np.where(table[NAME] ^ table.b, "go", "stay"))
+
+
+def compared(visitor, table, **choices):
+    choices = {"learn_folds": 2, "learn_baselines": ["majority", "logistic"]} | choices
+    return visitor.load(table, "y", **choices).open("learn").click("learn_start").finish("learn")
+
+
+def frames(visitor):
+    return [frame.value for frame in visitor.at.dataframe]
+
+
+def upload(visitor, key, name, data):
+    visitor.at.file_uploader(key=key).set_value((name, data, "application/octet-stream"))
+    return visitor.run()
+
+
+def test_it_says_what_to_do_first(visitor, table):
+    assert "Data page" in visitor.open("learn").text
+    assert "Press Compare" in visitor.load(table, "y").text
+    assert "at least one learner" in visitor.set("learn_learners", []).click("learn_start").text
+
+
+def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
+    compared(visitor, table, learn_features=True, learn_learners=["formula", "low-degree"])
+    assert visitor.metrics["Formula model"] == "100.0%"
+    assert visitor.metrics["Formula model is"] == "Ahead"
+    results, terms, helped = frames(visitor)
+    assert results["Model"].tolist() == [
+        "Formula model",
+        "Low degree (LMN)",
+        "Majority class",
+        "Logistic regression",
+    ]
+    assert terms["formula"].tolist() == [f"{NAME} XOR b"]
+    assert helped[["Model", "Verdict"]].values.tolist() == [["Logistic regression", "better"]]
+    curve = visitor.figure("learn_curves")["data"][0]
+    assert (curve["x"], curve["y"]) == ([1], [1])
+    assert min(visitor.figure("learn_margins")["data"][0]["x"]) > 0
+    ticks = visitor.figure("learn_scorecard")["layout"]["yaxis"]["ticktext"]
+    assert ticks == ["&lt;b&gt;&#36;x&#36;&lt;/b&gt; XOR b"]
+    assert load_model(visitor.download("learn_save").encode()).score(table, table.y) == 1
+
+    upload(visitor, "learn_new_file", "new.csv", f"id,b,{NAME}\n007,1,0\n008,1,1\n".encode())
+    visitor.open("data").open("learn")
+    out = pd.read_csv(io.BytesIO(visitor.download("learn_download")), dtype=str)
+    assert out[["id", "prediction"]].values.tolist() == [["007", "go"], ["008", "stay"]]
+    assert (
+        "no column 'b'"
+        in upload(visitor, "learn_new_file", "x.csv", f"{NAME},c\n1,0\n".encode()).text
+    )
+
+    assert len(frames(visitor.set("learn_model", "Low degree (LMN)"))[1]) == 1 + 4 + 6
+    assert "stale" in visitor.load(table[:100], "y").text
+
+
+def test_a_saved_model_predicts_without_a_comparison(visitor, table):
+    from corrviz import FormulaClassifier
+
+    saved = FormulaClassifier().fit(table.drop(columns="y"), table.y).to_json().encode()
+    visitor.open("learn")
+    upload(visitor, "learn_new_file", "new.csv", table.to_csv(index=False).encode())
+    assert "not valid JSON" in upload(visitor, "learn_saved_model", "m.json", b"{").text
+    (preview,) = frames(upload(visitor, "learn_saved_model", "m.json", saved))
+    assert preview["prediction"].tolist() == table.y.tolist()
+
+
+def test_a_numeric_target_and_many_classes(visitor, table):
+    compared(visitor, table.assign(y=10 * table.b + table.c))
+    assert visitor.metrics["Formula model"] == "1.000"
+    assert frames(visitor)[1]["points"].round(3).tolist() == [10, 1]
+    compared(visitor, table.assign(y=np.select([table.b == 1, table.c == 1], ["p", "q"], "r")))
+    assert visitor.figure("learn_scorecard")["data"][0]["x"] == ["p", "q", "r"]
+
+
+def test_stop_ends_a_long_run(visitor, table):
+    visitor.load(table, "y", learn_folds=20, learn_repeats=30).open("learn").click("learn_start")
+    assert "Stopped" in visitor.click("stop_learn").finish("learn").text
