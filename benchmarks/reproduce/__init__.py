@@ -1,0 +1,1 @@
+"""The papers' tables measured again, and FormulaClassifier beside its peers."""
