@@ -23,6 +23,8 @@ SETTINGS = {
     "server.showEmailPrompt": "false",
     "server.fileWatcherType": "none",
     "server.maxUploadSize": 1024,  # megabytes; an upload is held in memory
+    # A full collection after every poll holds the GIL long enough to starve background jobs.
+    "runner.postScriptGC": "false",
     "browser.gatherUsageStats": "false",
     "client.toolbarMode": "viewer",
     "logger.hideWelcomeMessage": "true",
