@@ -62,6 +62,7 @@ class Diverse(Inquiry):
             return best
         if is_additive and self.outcomes[-1].exact:
             return best
+        self.outcomes.pop()  # what is proven is what the harder look proves
         again = self._round(strata.means(self.y, self.mass), _LAST_CHANCE, judge)
         return min(filter(None, (best, again)), key=lambda found: found[0].log_p, default=None)
 
@@ -70,8 +71,7 @@ class Diverse(Inquiry):
         signal = self.problem.signal(
             self.target, None if fitted is None else fitted[self._strata.rows]
         )
-        spent = sum(outcome.work for outcome in self.outcomes)
-        budget = self.budget and max((self.budget - spent) * share, 1)
+        budget = self.budget and max((self.budget - self.work) * share, 1)
         outcome = self.search(signal, budget, f"Finding {len(self.picks) + 1}: ")
         test = self._strata.test(self.y, self.target.numeric)
         candidates = []

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from corrviz.bits import Mask, combine, unpack
+from corrviz.bits import Mask, Words, pack, unpack
 from corrviz.discovery.options import Options
 from corrviz.encoding import Encoded
 from corrviz.formula import Condition, Formula
@@ -14,33 +14,43 @@ from corrviz.search.task import Subset
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """``parts[i]`` is the truth of ``formula.conditions[i]``, its NOT included."""
+    """``parts[i]`` is the packed truth of ``formula.conditions[i]``, its NOT included.
+
+    A NOT also sets the padding bits, which unpacking ignores.
+    """
 
     formula: Formula
-    parts: Mask
+    parts: Words
+    n_rows: int
 
     @classmethod
     def of(cls, subset: Subset, encoded: Encoded) -> "Draft":
         """Return the draft of a subset that a search found."""
-        parts = unpack(encoded.bits[list(subset.members)], encoded.n_rows)
-        return cls(formula_of(subset, encoded), parts ^ np.array(subset.negated, bool)[:, None])
+        parts = encoded.bits[list(subset.members)]
+        parts[np.flatnonzero(subset.negated)] ^= ~np.uint64(0)
+        return cls(formula_of(subset, encoded), parts, encoded.n_rows)
 
     @cached_property
     def truth(self) -> Mask:
         """The rows on which the formula is true."""
-        return combine(self.formula.type, self.parts)
+        operator = {"or": np.bitwise_or, "and": np.bitwise_and, "xor": np.bitwise_xor}
+        return unpack(operator[self.formula.type].reduce(self.parts, axis=0), self.n_rows)
+
+    def part(self, position: int) -> Mask:
+        """Return the rows on which one condition holds."""
+        return unpack(self.parts[position], self.n_rows)
 
     def without(self, position: int) -> "Draft":
         """Drop a condition."""
         conditions = self.formula.conditions
         formula = Formula(self.formula.type, conditions[:position] + conditions[position + 1 :])
-        return Draft(formula, np.delete(self.parts, position, axis=0))
+        return Draft(formula, np.delete(self.parts, position, axis=0), self.n_rows)
 
     def swapped(self, position: int, condition: Condition, truth: Mask) -> "Draft":
         """Replace a condition."""
         conditions, parts = list(self.formula.conditions), self.parts.copy()
-        conditions[position], parts[position] = condition, truth
-        return Draft(Formula(self.formula.type, tuple(conditions)), parts)
+        conditions[position], parts[position] = condition, pack(truth)
+        return Draft(Formula(self.formula.type, tuple(conditions)), parts, self.n_rows)
 
 
 def formula_of(subset: Subset, encoded: Encoded) -> Formula:

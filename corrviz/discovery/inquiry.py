@@ -49,7 +49,7 @@ class Inquiry(ABC):
     ) -> None:
         self.problem, self.target, self.monitor = problem, target, monitor
         self.options, self.encoded = problem.options, problem.encoded_for(target)
-        self.budget = budget
+        self.budget, self.work = budget, 0
         self.multiplicity = Multiplicity(plan.n_candidates for plan in self.encoded.columns)
         self.picks: list[Pick] = []
         self.outcomes: list[Outcome] = []
@@ -84,9 +84,10 @@ class Inquiry(ABC):
             outcome = search_paper(task, budget=budget, watch=watch, trace=_TRACED_STEPS)
             self.steps = tuple(_scaled(step, scale) for step in outcome.steps)
         else:
-            seed = options.random_state + len(self.outcomes)
+            seed = options.random_state + self.work  # another for each round
             outcome = search(task, budget=budget, n_jobs=options.n_jobs, seed=seed, watch=watch)
         self.outcomes.append(outcome)
+        self.work += outcome.work
         self.monitor.nodes += outcome.nodes
         self.monitor.work += outcome.work
         return outcome

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from corrviz.bits import Floats, Ints, combine
+from corrviz.bits import Floats, Ints
 from corrviz.discovery.draft import Draft
 from corrviz.discovery.inquiry import Inquiry
 from corrviz.discovery.result import ALPHA
@@ -60,7 +60,7 @@ class Polisher:
         """
         inquiry, type = self._inquiry, draft.formula.type
         if type == "xor":
-            groups = [draft.parts[position], ~draft.parts[position]]
+            groups = [draft.part(position), ~draft.part(position)]
         else:
             groups = [draft.without(position).truth == (type == "and")]
         evidence = min(side * self._test.evidence(draft.truth, among) for among in groups)
@@ -89,11 +89,10 @@ class Polisher:
         inquiry, condition = self._inquiry, draft.formula.conditions[position]
         rows, values = self._sorted(condition.column)
         # Start with the cut below every value; raising it past a row flips the condition there.
-        parts = draft.parts.copy()
-        parts[position, rows] = (condition.test == ">") != condition.negated
-        lowest = combine(draft.formula.type, parts)
-        parts[position, rows] ^= True
-        change = (combine(draft.formula.type, parts).astype(np.int8) - lowest)[rows]
+        part = draft.part(position)
+        part[rows] = (condition.test == ">") != condition.negated
+        lowest = draft.swapped(position, condition, part).truth
+        change = (draft.swapped(position, condition, ~part).truth.astype(np.int8) - lowest)[rows]
         cuts = np.flatnonzero(values[1:] > values[:-1])
         weight, mass = (
             per_row @ lowest + np.cumsum(per_row[rows] * change)[cuts]
@@ -107,11 +106,11 @@ class Polisher:
         if not allowed.any():
             return None
         cut = cuts[np.argmax(np.where(allowed, scores, -np.inf))]
-        parts[position, rows[cut + 1 :]] ^= True
-        if np.array_equal(parts[position], draft.parts[position]):
+        part[rows[: cut + 1]] ^= True
+        if np.array_equal(part, draft.part(position)):
             return None
         moved = inquiry.encoded.recut(condition, values[cut], values[cut + 1])
-        return draft.swapped(position, moved, parts[position])
+        return draft.swapped(position, moved, part)
 
     def _sorted(self, column: str) -> tuple[Ints, Floats]:
         if column not in self._columns:

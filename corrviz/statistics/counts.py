@@ -10,9 +10,10 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaln
 
-from corrviz.bits import Floats, Ints, Mask
+from corrviz.bits import Floats, Ints, Mask, pack
 
 _MOST_LOG_ODDS = 14.0  # stands in for an infinite odds ratio
+_MOST_PACKED = 8  # strata
 _REACH = 10  # standard deviations of a distribution that are summed; the rest is under 1e-20
 
 
@@ -21,6 +22,9 @@ class CountTest:
 
     def __init__(self, labels: Mask, strata: Ints) -> None:
         self._cells, self._size = 4 * strata + 2 * labels, 4 * (int(strata.max()) + 1)
+        self._packed = None  # the rows of each stratum and label, while popcounts are quicker
+        if self._size <= 4 * _MOST_PACKED:
+            self._packed = np.array([pack(self._cells == at) for at in range(0, self._size, 2)])
 
     def evidence(self, truth: Mask, among: Mask | None = None) -> float:
         """Return the signed log likelihood ratio: about -log p, quick, and only for choosing."""
@@ -48,8 +52,13 @@ class CountTest:
 
     def _tables(self, truth: Mask, among: Mask | None) -> Floats:
         """Return counts by (stratum, label, truth), for the strata in which both vary."""
-        cells = self._cells + truth
-        counts = np.bincount(cells if among is None else cells[among], minlength=self._size)
+        if self._packed is None:
+            cells = self._cells + truth
+            counts = np.bincount(cells if among is None else cells[among], minlength=self._size)
+        else:
+            groups = self._packed if among is None else self._packed & pack(among)
+            true = groups & pack(truth)
+            counts = np.bitwise_count(np.stack([groups ^ true, true], axis=1)).sum(axis=2)
         tables = counts.reshape(-1, 2, 2).astype(np.float64)
         return tables[tables.sum(axis=1).all(axis=1) & tables.sum(axis=2).all(axis=1)]
 
