@@ -21,7 +21,7 @@ MISSING_WORDS = frozenset(
     | {"none", "nil", "missing", "unknown", "(blank)", "\\n", "?", ".", "..", "-", "--", "---"}
     | {"–", "—", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
-_PADDING = " \t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
+_PADDING = " \0\t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ FILES = {
     "trailing separators below the header": as_csv([ROWS[0], *([*r, ""] for r in ROWS[1:])]),
     "spaces": as_csv([[f" {cell}\u00a0" for cell in row] for row in ROWS]),
     "spaces before quotes": "\n".join(", ".join(f'"{c}"' for c in r) for r in ROWS).encode(),
+    "padded with NUL": CLEAN.replace(b"rich,", b"rich\0\0,", 2),
     "loose accents": unicodedata.normalize("NFD", CLEAN.decode()).encode(),
     "yes in many ways": CLEAN.replace(b"Yes", b"YES", 2).replace(b"No\n", b"n\n", 3),
     **{f"separator {mark!r}": as_csv(ROWS, mark) for mark in ";\t|"},
