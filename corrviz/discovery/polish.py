@@ -8,10 +8,14 @@ from corrviz.bits import Floats, Ints
 from corrviz.discovery.draft import Draft
 from corrviz.discovery.inquiry import Inquiry
 from corrviz.discovery.result import ALPHA
+from corrviz.formula import Formula
 from corrviz.search.task import Subset
 from corrviz.statistics.strata import Test
 
 _POLISHED = 4  # candidates of a round that are worth the work
+# On a table with few distinct rows some long XOR fits almost anything, and explains nothing to a
+# reader. So an XOR gives way to a shorter AND or OR that has this share of its evidence.
+_NEARLY = 0.8
 _SWEEPS = 3  # over a formula's thresholds, each of which shifts the others' best cuts
 
 SortedColumns = dict[str, tuple[Ints, Floats]]  # the rows with a value, by value, and the values
@@ -27,15 +31,20 @@ class Polisher:
         """Return a few polished formulas, the most evidence first."""
         encoded = self._inquiry.encoded
         ranked = sorted(subsets, key=lambda s: (-self._worth(Draft.of(s, encoded)), len(s.members)))
-        # The best single condition always competes: its cut may be all that it lacks.
+        # The best single condition and the best AND or OR always compete: a cut or a dropped
+        # condition may be all that they lack.
         single = [subset for subset in ranked if len(subset.members) == 1][:1]
-        chosen = dict.fromkeys(ranked[:_POLISHED] + single)
+        plain = [subset for subset in ranked if subset.type != "xor"][:1]
+        chosen = dict.fromkeys(ranked[:_POLISHED] + single + plain)
         drafts = [self._polish(Draft.of(subset, encoded)) for subset in chosen]
         unique = {draft.formula: draft for draft in drafts if self._inquiry.supports(draft.truth)}
-        return sorted(
-            unique.values(),
-            key=lambda d: (-round(self._worth(d), 6), d.formula.order, d.formula.type == "xor"),
-        )
+        worths = {formula: round(self._worth(draft), 6) for formula, draft in unique.items()}
+        formulas = sorted(unique, key=lambda f: (-worths[f], f.order, _is_xor(f)))
+        if formulas and _is_xor(first := formulas[0]):
+            shorter = [f for f in formulas if not _is_xor(f) and f.order < first.order]
+            if shorter and worths[shorter[0]] > _NEARLY * worths[first] > 0:
+                formulas.sort(key=lambda formula: formula != shorter[0])
+        return [unique[formula] for formula in formulas]
 
     def _worth(self, draft: Draft) -> float:
         """Return the evidence that is left after paying for the search."""
@@ -118,3 +127,7 @@ class Polisher:
             rows = np.argsort(numbers, kind="stable")[: np.count_nonzero(~np.isnan(numbers))]
             self._columns[column] = rows, numbers[rows]
         return self._columns[column]
+
+
+def _is_xor(formula: Formula) -> bool:
+    return formula.type == "xor" and formula.order > 1

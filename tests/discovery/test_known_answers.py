@@ -94,6 +94,14 @@ def test_two_planted_formulas_are_the_first_two_findings():
     assert "nothing more is significant" in found.warnings[-1]
 
 
+def test_a_long_xor_gives_way_to_a_short_rule_that_is_nearly_as_good():
+    table, random = coins(4000, 2)
+    table[["r1", "r2", "r3"]] = (random.random((4000, 3)) < 0.004).astype(int)
+    table["y"] = table.c0 ^ table.r1 ^ table.r2 ^ table.r3
+    assert str(discover(table, "y").findings[0].formula) == "c0"
+    assert discover(table, "y", selection="distinct").findings[0].formula.order == 4
+
+
 def test_copies_and_opposites_give_one_finding_and_a_constant_is_left_out():
     a, random = coins(400, 1)
     table = pd.DataFrame({"a": a.c0, "b": a.c0, "c": 1 - a.c0, "d": 1})
