@@ -155,7 +155,7 @@ def report_downloads(run: Run) -> None:
     """Offer every finding with its evidence, as a page to read and as a table."""
     found, source = run.found, run.source
     with st.container(horizontal=True, vertical_alignment="center"):
-        origin = {"name": source.name, "read_options": source.read_options}
+        origin: dict[str, Any] = {"name": source.name, "read_options": source.read_options}
         report = partial(render_report, found, source.table, sample=_sample(source), **origin)
         _download("HTML report", report, f"{stem(source)}_report.html", key="download_report")
         _download(
@@ -185,7 +185,7 @@ def stem(source: Source) -> str:
 
 def _longest_cell(table: pd.DataFrame) -> int:
     texts = (column.dropna() for _, column in table.items() if column.dtype.kind == "O")
-    return max((text.astype("str").str.len().max() for text in texts if len(text)), default=0)
+    return max((int(text.astype("str").str.len().max()) for text in texts if len(text)), default=0)
 
 
 def _sample(source: Source) -> str | None:

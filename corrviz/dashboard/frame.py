@@ -19,6 +19,8 @@ _STYLE = """<style>
 [data-testid="stMain"] h3 {font-size: 1.3rem}
 [data-testid="stCaptionContainer"] {opacity: 0.8}
 [data-testid="stSidebar"] [data-testid="stText"] * {font-size: 0.875rem; overflow-wrap: anywhere}
+/* A view that is redrawn twice a second must not fade between draws. */
+[class*="st-key-live_"] [data-stale="true"] {opacity: 1 !important}
 /* Streamlit's own Stop would end the page's script and leave the search running. */
 [data-testid="stStatusWidget"] button {display: none}
 </style>"""

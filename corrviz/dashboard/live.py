@@ -9,17 +9,22 @@ from corrviz.dashboard.jobs import Job
 from corrviz.dashboard.searching import Live, Round, Run
 from corrviz.discovery import wording
 
-_TREE = (
-    "Each node decides on one more condition; hover to read it. Expanded nodes have been opened, "
-    "waiting ones are still to come, and pruned ones cannot lead to anything better."
+_TREE = "Each node decides on one more condition. Hover over it to read it."
+_STATES = (
+    "Expanded nodes have been opened, waiting ones are still to come, and pruned ones cannot lead "
+    "to anything better. A large marker stands for many nodes."
 )
 _TUNED = (
-    " The tuned engine holds only the branch it is on and the paths to its best formulas, and with "
-    "NOT allowed its AND tree covers the ORs too. For a whole tree and a step-by-step replay, "
-    "choose the paper's engine under More options."
+    " The tuned engine holds only the branch it is on and the paths to its best formulas. With NOT "
+    "allowed, one tree covers both AND and OR."
 )
-_RACE = "When the bound comes down to the best score, the best is proven."
-_ROUNDS = " Later rounds look for what the findings so far leave unexplained."
+_REPLAY = (
+    "For a whole tree and a step-by-step replay, choose the paper's engine under More options."
+)
+_RACE = "Where the lines meet, the best is proven."
+_ROUNDS = (
+    "Each round is one search. Later ones look for what the findings so far leave unexplained."
+)
 
 
 def running(job: Job) -> None:
@@ -55,15 +60,18 @@ def finished(run: Run) -> None:
             range(len(rounds)),
             format_func=lambda at: str(rounds[at].number + 1),
             required=True,
-            help=f"Each round is one search.{_ROUNDS}",
+            help=_ROUNDS,
             **state.kept("result_round", 0),
         )
     _round(run.live, rounds[at])
+    if run.live.tuned:
+        st.caption(_REPLAY)
 
 
 def _round(live: Live, round: Round) -> None:
-    # What is left can be too small a share for a float, and still hold a better formula.
-    ruled_out = min(round.ruled_out, 0.9999) if round.bound > round.best + 1e-9 else round.ruled_out
+    # Either part can be too small a share for a float, yet neither is empty until the proof.
+    unproven = round.bound > round.best + 1e-9
+    ruled_out = min(max(round.ruled_out, 1e-4), 1 - 1e-4) if unproven else round.ruled_out
     with st.grid(4, min_column_width=150):
         st.metric("Best score", f"{round.best:.3f}", help="In this round, without its sign.")
         st.metric(
@@ -81,7 +89,7 @@ def _round(live: Live, round: Round) -> None:
     tree, race = st.columns([2, 1], gap="medium")
     with tree:
         widgets.chart(plots.search_tree(round.tree, round.conditions), "tree")
-        st.caption(_TREE + _TUNED * live.tuned)
+        st.caption(_TREE, help=_STATES + _TUNED * live.tuned)
     with race:
         widgets.chart(plots.best_against_bound(live.points), "race")
-        st.caption(_RACE + _ROUNDS * (len(live.rounds) > 1))
+        st.caption(_RACE, help=_ROUNDS if len(live.rounds) > 1 else None)

@@ -55,6 +55,7 @@ def read_again(workspace: Workspace, read_options: dict[str, Any]) -> None:
     """Read the same file with other overrides, keeping the choices that still make sense."""
     choices = dict(workspace.choices)
     file = choices.pop("unread", None) or workspace.source
+    assert file is not None
     _read(workspace, file.name, file.data, getattr(file, "sample", None), read_options, choices)
 
 

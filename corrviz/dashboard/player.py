@@ -51,7 +51,8 @@ def _player(found: Discovery, ticking: bool) -> None:
             scrubbed = state.kept(STEP, 1)
             # While playing, the browser's copy of the value lags, and would read as a drag back.
             st.slider("Step", 1, last, label_visibility="collapsed", disabled=ticking, **scrubbed)
-    _step(found, step)
+    with st.container(key="live_replay"):
+        _step(found, step)
 
 
 def _step(found: Discovery, number: int) -> None:

@@ -74,6 +74,25 @@ def rows(
         st.caption(f"The first {MOST_COLUMNS} of {len(order):,} columns.")
 
 
+def upload(
+    label: str, key: str, then: Callable[[], None] | None = None
+) -> tuple[str, bytes] | None:
+    """Show an uploader, and return its file's name and bytes even after a page switch."""
+    choices = state.current().choices
+
+    def store() -> None:
+        file = st.session_state[key]
+        choices[key] = file and (file.name, file.getvalue())
+        if then:
+            then()
+
+    if st.file_uploader(label, key=key, on_change=store) is None and choices.get(key):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"Using {choices[key][0]}")
+            st.button("Remove", key=f"remove_{key}", type="tertiary", on_click=store)
+    return choices.get(key)
+
+
 def send_to(page: str, message: str) -> NoReturn:
     """End the page with what to do next, and a link to the page (``"data"``) where to do it."""
     st.info(message)
@@ -163,4 +182,5 @@ def _watch(name: str, job: Job, live: Callable[[Job], None] | None) -> None:
         # Waiting in the callback lets the very next run show the finished page.
         st.button("Stop", key=f"stop_{name}", icon=":material/stop:", on_click=job.stop, args=(1,))
     if live:
-        live(job)
+        with st.container(key=f"live_{name}"):
+            live(job)

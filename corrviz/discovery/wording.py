@@ -124,8 +124,7 @@ def proof(finding: Finding) -> str:
 
 def significance(finding: Finding, found: Discovery) -> str:
     """Explain `verdict` and ``p_adjusted``."""
-    first = next(other for other in found.findings if other.positive == finding.positive)
-    later = found.options.selects == "diverse" and finding.name != first.name
+    later = _builds_on_others(finding, found)
     what = "what it adds to the findings above it" if later else "a pattern this strong"
     basis = "allowing for every formula that the search could have tried"
     if found.options.permutations:
@@ -134,6 +133,11 @@ def significance(finding: Finding, found: Discovery) -> str:
     if finding.significant:
         return f"Significant: chance is unlikely to produce {what} ({p}, {basis})."
     return f"Possibly chance: luck alone could produce {what} ({p}, {basis})."
+
+
+def _builds_on_others(finding: Finding, found: Discovery) -> bool:
+    first = next(other for other in found.findings if other.positive == finding.positive)
+    return found.options.selects == "diverse" and finding.name != first.name
 
 
 def confirmed(finding: Finding) -> bool:
@@ -182,4 +186,6 @@ def chance(found: Discovery) -> str | None:
 def evidence(finding: Finding, found: Discovery) -> list[str]:
     """Return every sentence that applies to `finding`: significance, holdout, stability, proof."""
     said = [significance(finding, found), holdout(finding), stability(finding), proof(finding)]
+    if _builds_on_others(finding, found):
+        said[0] = f"{said[0]} Its rates are over all rows, so alone it can look weak."
     return [sentence for sentence in said if sentence]

@@ -31,7 +31,7 @@ def fold(nodes: Sequence[Node], most: int) -> list[Node]:
         return node.parent >= 0, not leads[at], -bound, at
 
     front = sorted(urgency(at) for at, node in enumerate(nodes) if node.parent < 0)
-    kept = set()
+    kept: set[int] = set()
     while front and len(kept) < most:
         at = heapq.heappop(front)[-1]
         kept.add(at)

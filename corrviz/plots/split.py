@@ -43,7 +43,9 @@ def draw(explanation: Explanation) -> go.Figure:
         )
     )
     for (row, column), rows in np.ndenumerate(counts):
-        share = f"<br>{literal(wording.percent(shares[row, column]))}" if counts[row].any() else ""
+        share = (
+            f"<br>{literal(wording.percent(shares.item(row, column)))}" if counts[row].any() else ""
+        )
         text = f"<b>{rows:,}</b> rows{share}"
         figure.add_annotation(x=column, y=row, text=text, showarrow=False, font_size=15)
     styled(figure, x=explanation.target, y="The formula is", height=260)

@@ -85,10 +85,10 @@ def draw(
                         "opacity": 1,
                         "line_width": 1.2 if symbol.endswith("open") else 0,
                     },
-                    hovertext=[hovers[at] for at in own],
+                    hovertext=[hovers[at] for at in own.tolist()],
                     hoverinfo="text",
                 )
-    for root in np.flatnonzero(parents < 0):
+    for root in np.flatnonzero(parents < 0).tolist():
         type = nodes[root].type
         font = {"color": TYPE_COLOURS[type], "size": 14}
         text = f"<b>{type.upper()}</b>"

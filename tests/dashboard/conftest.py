@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from streamlit.runtime.media_file_manager import MediaFileManager
+from streamlit.runtime.pages_manager import PagesManager
 
 from tests.dashboard.server import serve
 from tests.dashboard.visitor import Visitor
@@ -26,6 +27,8 @@ def visit(monkeypatch):
         return visitors[-1]
 
     monkeypatch.setattr(MediaFileManager, "add_deferred", note)
+    # As st.App does on a server. Otherwise AppTest skips app.py on every run but the first.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     yield arrive
     for visitor in visitors:
         for job in visitor.workspace.jobs.values():

@@ -1,5 +1,7 @@
 """The dashboard in Chromium, against a server started with `corrviz app`."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -100,3 +102,19 @@ def test_a_pages_address_works_as_the_first_request(page, tmp_path):
         expect(sidebar.get_by_role("link", name="Encoding")).to_be_visible()
         page.get_by_role("link", name="Go to Search").click()
         expect(page.get_by_text("12 conditions make")).to_be_visible()
+
+
+def test_the_replay_keeps_playing_until_paused(server, page):
+    page.goto(server)
+    press(page, "paper")
+    page.get_by_text("More options").click()
+    choose(page, "engine", "The paper's, with replay")
+    expect(page.get_by_text("always lists the raw top scores")).to_be_visible()
+    press(page, "search")
+    expect(
+        page.get_by_text("1. F7 OR F10 OR F13 OR F16 OR F17 OR F20 OR F21 OR F22:")
+    ).to_be_visible()
+    press(page, "play")
+    expect(page.get_by_text(re.compile(r"Step ([4-9]|\d\d+):"))).to_be_visible()
+    press(page, "pause")
+    expect(page.get_by_role("slider")).to_be_enabled()

@@ -45,7 +45,11 @@ class Visitor:
 
     def run(self):
         self.at.run()
-        assert not self.at.exception, self.at.exception[0].stack_trace
+        return self._checked()
+
+    def _checked(self):
+        for error in self.at.exception:
+            raise AssertionError("\n".join([*error.stack_trace, error.message]))
         return self
 
     def open(self, page):
@@ -101,8 +105,7 @@ class Visitor:
         states = self.at._tree.get_widget_states()
         states.widgets.add(id=table.proto.id, string_value=json.dumps(value))
         self.at._run(states)
-        assert not self.at.exception, self.at.exception[0].stack_trace
-        return self
+        return self._checked()
 
     def figure(self, key):
         """The figure shown under `key`, as a dict with plain lists."""
