@@ -7,6 +7,7 @@ import pandas as pd
 from corrviz.discovery.inquiry import Inquiry
 from corrviz.discovery.result import Finding
 from corrviz.formula import FormulaType
+from corrviz.search.task import Outcome
 
 _LEAK = 0.98  # a correlation that one honest column rarely reaches
 
@@ -18,28 +19,36 @@ def proof(inquiries: Sequence[Inquiry]) -> str:
     if all(outcome.exact for outcome in outcomes):
         if any(inquiry.interrupted for inquiry in inquiries):
             return "The findings shown are proven, but the search ended before the list did."
-        limit = f"up to order {options.max_order}" if options.max_order else "of any order"
-        return f"Proven: every formula {limit} was searched or safely ruled out."
+        return (
+            f"Proven: every formula {_up_to(options.max_order)} was searched or safely ruled out."
+        )
     if options.engine == "paper":
         certain = sum(pick.proven for inquiry in inquiries for pick in inquiry.picks)
         return (
             f"The search ended early. Findings proven: {certain:,}; any others are the best seen."
         )
+    overall = _reach(outcomes, options.types)
+    first = _reach([inquiry.outcomes[0] for inquiry in inquiries], options.types)
+    if first != overall:
+        overall += f", and for the first finding {first}"
+    return f"Proven for every formula {overall}. Beyond that, these are only the best found."
+
+
+def _reach(outcomes: list[Outcome], types: tuple[FormulaType, ...]) -> str:
+    """Say up to which order all these searches are proven."""
     orders: dict[FormulaType, int] = {}
     for outcome in outcomes:
         for type, order in outcome.proven_orders.items():
             orders[type] = min(orders.get(type, order), order)
-    least = min(orders.values())
+    least = min(orders.values(), default=None)
     further = [
-        f"{type.upper()}s " + (f"up to order {orders[type]}" if type in orders else "of any order")
-        for type in options.types
-        if orders.get(type) != least
+        f"{type.upper()}s {_up_to(orders.get(type))}" for type in types if orders.get(type) != least
     ]
-    more = f" ({', '.join(further)})" if further else ""
-    return (
-        f"Proven for every formula up to order {least}{more}. "
-        "Among longer ones, these are only the best found."
-    )
+    return _up_to(least) + (f" ({', '.join(further)})" if further else "")
+
+
+def _up_to(order: int | None) -> str:
+    return f"up to order {order}" if order else "of any order"
 
 
 def caveats(inquiries: Sequence[Inquiry], findings: Sequence[Finding]) -> list[str]:

@@ -31,6 +31,7 @@ class RankTest:
         self._tie_scores = ranks / (self._sizes[self._tie_strata] + 1) - 0.5
         self._scores = np.empty(len(values))
         self._scores[order] = np.repeat(self._tie_scores, self._tie_sizes)
+        self._totals = self._add_up(np.arange(len(values)))
         self._has_large_ties = bool((self._tie_sizes > self._sizes[self._tie_strata] / 4).any())
 
     def evidence(self, truth: Mask, among: Mask | None = None) -> float:
@@ -55,16 +56,19 @@ class RankTest:
 
     def _moments(self, truth: Mask, among: Mask | None) -> tuple[float, float, Floats]:
         """Return the statistic less its mean, its variance, and each stratum's true rows."""
-        rows = slice(None) if among is None else among
-        strata, scores, truth = self._strata[rows], self._scores[rows], truth[rows]
-        n, true, sums, squares = (
-            np.bincount(strata, weights, len(self._sizes)).astype(np.float64)
-            for weights in (None, truth, scores, scores**2)
-        )
+        n, sums, squares = self._totals if among is None else self._add_up(np.flatnonzero(among))
+        rows = np.flatnonzero(truth if among is None else truth & among)
+        true = np.bincount(self._strata[rows], minlength=len(n)).astype(np.float64)
         means = sums / np.maximum(n, 1)
         spread = true * (n - true) / np.maximum(n * (n - 1), 1)
         variance = float(spread @ (squares - sums * means))
-        return float(scores @ truth - true @ means), variance * (variance > 1e-12), true
+        return float(self._scores[rows].sum() - true @ means), variance * (variance > 1e-12), true
+
+    def _add_up(self, rows: Ints) -> list[Floats]:
+        """Return each stratum's count of these rows, their scores' sum, and their squares' sum."""
+        strata, scores = self._strata[rows], self._scores[rows]
+        sums = (np.bincount(strata, each, len(self._sizes)) for each in (None, scores, scores**2))
+        return [values.astype(np.float64) for values in sums]
 
     def _log_mgf(self, tilt: float, true: Floats) -> float:
         n = self._sizes
