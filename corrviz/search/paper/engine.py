@@ -119,7 +119,7 @@ class _Reporter:
             return False
         self.reported_at = work
         # Measuring reads every node, so a large tree is measured less often.
-        if final or work - self.measured_at >= 2000 * search.count("nodes"):
+        if final or work - self.measured_at >= 300 * search.count("nodes"):
             self.measured_at, self.ruled_out = work, views.ruled_out(search)
         best = max(search.count("best"), 0)
         status = Status(

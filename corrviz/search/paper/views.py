@@ -17,38 +17,48 @@ _State = Literal["expanded", "waiting", "pruned", "found"]
 _STATES: tuple[_State, ...] = ("expanded", "waiting", "pruned", "found")
 
 
-def open_nodes(search: Search) -> Records:
-    """Return the queued inner nodes that could still beat the last of the best formulas seen."""
-    nodes, cut = search.nodes, search.cut()[0]
-    inner = nodes["depth"] < search.n_conditions
-    return nodes[(nodes["state"] == WAITING) & inner & (nodes["bound"] > cut)]
-
-
 def proven_orders(search: Search) -> dict[FormulaType, int]:
     """For each unfinished type, the order up to which every formula is scored or ruled out."""
-    waiting = open_nodes(search)
-    return {
-        TYPES[type]: int(waiting["order"][waiting["type"] == type].min())
-        for type in np.unique(waiting["type"])
-    }
+    _, lowest = _open_nodes(search)
+    n = search.n_conditions
+    return {type: order for type, order in zip(TYPES, lowest.tolist(), strict=True) if order < n}
 
 
 def ruled_out(search: Search) -> float:
     """Return the share of all formulas that are scored, or below a node that cannot win."""
-    waiting = open_nodes(search)
+    counts, _ = _open_nodes(search)
     n, most = search.n_conditions, search.problem.max_order
-    if most == n:
-        # Each open node has scored one of the formulas below it: its own.
-        below = np.ldexp(1.0, -waiting["depth"]) - math.ldexp(1.0, -n)
-        return 1 - float(below.sum()) / len(search.task.types)
-    shapes, counts = np.unique(
-        waiting["depth"].astype(np.int64) * most + waiting["order"], return_counts=True
-    )
+
+    def below(depth: int, order: int) -> int:
+        return 2 ** (n - depth) if most == n else _subsets(n - depth, most - order)
+
+    # Each open node has scored one of the formulas below it: its own.
     unscored = sum(
-        count * (_subsets(n - shape // most, most - shape % most) - 1)
-        for shape, count in zip(shapes.tolist(), counts.tolist(), strict=True)
+        int(counts[depth, order]) * (below(depth, order) - 1)
+        for depth, order in np.argwhere(counts).tolist()
     )
-    return 1 - unscored / (_subsets(n, most) * len(search.task.types))
+    return 1 - unscored / (below(0, 0) * len(search.task.types))
+
+
+def _open_nodes(search: Search) -> tuple[Ints, Ints]:
+    """Count, by depth and order, the queued inner nodes that could still beat the last leader.
+
+    Also return each type's lowest order among them. Without an order limit, all count as order 0.
+    """
+    n, most = search.n_conditions, search.problem.max_order
+    counts = np.zeros((n, most if 0 < most < n else 1), np.int64)
+    lowest = np.full(len(TYPES), n, np.int64)
+    _count_open(search.nodes, search.cut()[0], counts, lowest)
+    return counts, lowest
+
+
+@njit(cache=True, nogil=True)
+def _count_open(nodes: Records, cut: int, counts: Ints, lowest: Ints) -> None:
+    for index in range(len(nodes)):
+        node = nodes[index]
+        if node.state == WAITING and node.depth < len(counts) and node.bound > cut:
+            counts[node.depth, min(node.order, counts.shape[1] - 1)] += 1
+            lowest[node.type] = min(lowest[node.type], node.order)
 
 
 def _subsets(n: int, most: int) -> int:
