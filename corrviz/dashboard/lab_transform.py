@@ -44,7 +44,7 @@ def transform(function: BooleanFunction) -> None:
     by_definition = estimate(every, signs(table, "The function"), every)
     _metrics(
         {
-            "Additions made": f"{n * size:,}",
+            "Additions in all stages": f"{n * size:,}",
             "Additions by the definition": f"{size * (size - 1):,}",
             "Difference from the definition": f"{np.abs(coefficients - by_definition).max():g}",
             "Sum of squares (Parseval)": f"{coefficients @ coefficients:g}",

@@ -157,12 +157,14 @@ def _show(sweeps: _Sweeps) -> None:
             {"Search": measured.by_inputs}, measured.walsh, joined=True
         )
         widgets.chart(figure, "table_times")
-    st.caption(f"Conditions are added in a random order. {_WALSH}")
+    st.caption(
+        f"Conditions are added in a random order, and classes are scored as in the paper. {_WALSH}"
+    )
     left, right = st.columns(2)
     used = f"On {measured.by_rows[0].inputs:,} conditions. " if measured.by_rows else ""
     with left:
         widgets.chart(growth.nodes_against(measured.by_rows, "rows"), "by_rows")
-        st.caption(f"{used}More rows contradict each other sooner, which can mean fewer nodes.")
+        st.caption(f"{used}A few rows are easy to fit; many rows give the bound more to cancel.")
     with right:
         widgets.chart(growth.nodes_against(measured.by_wanted, "wanted"), "by_wanted")
         st.caption(f"{used}Each further formula lowers the score that a branch has to beat.")

@@ -1,5 +1,7 @@
 """The parts of the Spectrum page."""
 
+import textwrap
+
 import streamlit as st
 
 from corrviz.dashboard import state, widgets
@@ -9,7 +11,7 @@ from corrviz.discovery.options import Options
 from corrviz.plots import spectra
 from corrviz.studies.spectrum import MOST_WHOLE, SHUFFLES, TableSpectrum, measure_spectrum
 
-_EFFORTS = {"Quick": 2e8, "Thorough": 2e9}
+_EFFORTS = {"Quick": 3e8, "Thorough": 3e9}
 _SCORES = {"balanced": "Balanced", "coefficient": "The paper's coefficient"}
 
 
@@ -69,10 +71,12 @@ def show(spectrum: TableSpectrum) -> None:
     for column, part in zip(st.columns(3), spectrum.types, strict=True):
         with column:
             st.metric(f"Best {part.type.upper()}", f"{part.sizes.max(initial=0):.3f}")
+            notes = [textwrap.shorten(str(formula), 130) for formula, _ in part.strongest[:1]]
             if part.chance is not None:
                 every = part.n_above_chance == len(part.strongest) and not spectrum.whole
                 many = f"{'At least ' * every}{part.n_above_chance:,}"
-                st.caption(f"{many} above the chance level of {part.chance:.3f}")
+                notes.append(f"{many} above the chance level of {part.chance:.3f}")
+            st.caption("  \n".join(map(widgets.plain, notes)))
     scores, parities, listed = st.tabs(["Scores", "XOR energy and influence", "The formulas"])
     with scores:
         widgets.chart(spectra.scores_by_rank(spectrum), "by_rank")
@@ -92,14 +96,17 @@ def show(spectrum: TableSpectrum) -> None:
         with left:
             widgets.chart(spectra.parity_energy(spectrum), "energy")
             st.caption(
-                "Energy is the squared score. Most formulas are of middling order, so a spectrum "
-                "of noise has its energy there; energy at low orders points to simple rules."
+                "Energy is the squared score. Even noise puts it at the orders with the most "
+                f"formulas, here {'the middle ones' if spectrum.whole else 'the highest'}, so "
+                "look for what departs from that."
             )
         with right:
             widgets.chart(spectra.column_influence(spectrum), "influence")
             st.caption(
-                "A column's influence is the share of the energy in the XORs that read it. Among "
-                "all XORs, a half is what noise gives. The leading columns are shown."
+                "A column's influence is the share of the energy in the XORs that read it. "
+                f"At most {spectra.MOST_COLUMNS} columns are shown."
+                + " Over all XORs, noise gives each condition a half."
+                * spectrum.whole
             )
     with listed:
         rows = [
@@ -130,7 +137,8 @@ def _extent(spectrum: TableSpectrum) -> str:
     kept = max(len(part.strongest) for part in spectrum.types)
     unproven = [part.type.upper() for part in spectrum.types if not part.exact]
     standing = (
-        f"For {', '.join(unproven)} they are the best found, not proven."
+        f"For {', '.join(unproven)} they are only the best found: true scores may be higher, "
+        "most of all at late ranks, and an order may be missing. More effort helps."
         if unproven
         else "They are proven the best."
     )

@@ -59,7 +59,7 @@ def nodes_against(runs: Sequence[Run], what: Literal["rows", "wanted"]) -> go.Fi
     figure, x = go.Figure(), [getattr(run, what) for run in runs]
     _points(figure, runs, x, [run.nodes for run in runs], "Measured", ACCENT, joined=True)
     styled(figure, x=title, y=_NODES).update_xaxes(type="log", tickvals=x, tickformat=",")
-    return figure.update_yaxes(rangemode="tozero")
+    return figure.update_yaxes(rangemode="tozero", tickformat=",")
 
 
 def time_against_walsh(
@@ -129,6 +129,7 @@ def _points(
         text=[f"  {literal(label)}" for label in names] or None,
         textposition="middle right",
         line_color=colour,
+        cliponaxis=False,
         marker={
             "color": colour,
             "size": [9 if run.finished else 13 for run in runs],

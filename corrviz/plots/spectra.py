@@ -39,14 +39,14 @@ def scores_by_rank(spectrum: "TableSpectrum") -> go.Figure:
 
 def scores_by_order(spectrum: "TableSpectrum") -> go.Figure:
     """Return each type's best absolute score at each order, with its chance level."""
-    figure = _panels(spectrum, "Order (conditions in the formula)")
+    figure = _panels(spectrum, "Order (the best of each)")
     for column, part in enumerate(spectrum.types, 1):
         figure.add_bar(
             x=[formula.order for formula, _ in part.best_by_order],
             y=[abs(score) for _, score in part.best_by_order],
             name=part.type.upper(),
             showlegend=False,
-            marker_color=TYPE_COLOURS[part.type],
+            marker_color=faded(TYPE_COLOURS[part.type], 0.75),
             hovertext=_hovers(part.best_by_order),
             hovertemplate="Best of order %{x}<br>%{hovertext}<extra></extra>",
             row=1,
@@ -125,7 +125,7 @@ def _panels(spectrum: "TableSpectrum", x: str) -> go.Figure:
             figure.add_hline(
                 part.chance,
                 line={"color": CONTRAST, "dash": "dash", "width": 2},
-                annotation={"text": f"chance {part.chance:.2f}", "font_color": CONTRAST},
+                annotation={"text": "chance", "font_color": "white", "bgcolor": CONTRAST},
                 annotation_position="top right",
                 exclude_empty_subplots=False,
                 row=1,

@@ -102,17 +102,20 @@ def fit_runs(runs: Sequence[Run]) -> tuple[Fit, Fit] | None:
 
 
 def table_task(problem: Problem, types: tuple[FormulaType, ...]) -> Task:
-    """Return the paper's search for the best formula of an encoded table, for its first class."""
-    return Task(problem.encoded.bits, problem.signal(problem.targets[0])[0], types)
+    """Return the search for a table's best formula: by the paper's Eq. 4, for its first class."""
+    target = problem.targets[0]
+    weights = (
+        problem.signal(target)[0] if target.numeric else problem.row_mass * (2 * target.values - 1)
+    )
+    return Task(problem.encoded.bits, weights, types)
 
 
 def sample_task(name: str, types: tuple[FormulaType, ...] = ("xor",)) -> Task:
-    """Return the same for a sample, encoded and scored as in the paper."""
+    """Return the same for a sample, encoded as in the paper."""
     sample = SAMPLES[name]
     options = Options(
         engine="paper",
         encoding="paper",
-        score="coefficient",
         positive=sample.positive,
         nominal=sample.nominal,
     )

@@ -98,6 +98,7 @@ def measure_spectrum(
     whole = len(conditions) <= MOST_WHOLE
     step = ("Scoring the formulas", 0.0)
     scorer = _Scorer(whole, max_order, budget, lambda: report(*step))
+    report(*step)
     bits, weights = problem.encoded.bits, problem.weights(outcome)
     spectra, every_size, energy, influence = [], [], {}, {}
     for type in TYPES:

@@ -79,3 +79,13 @@ def test_seven_properties_of_three_weak_learners(lab):
 
     lab.set("lab_data", "heart_statlog").click("lab_boost").finish("lab_weak")
     assert [len(curve["y"]) for curve in lab.figure("errors")["data"]] == [25] * 3
+
+
+@pytest.mark.parametrize(("text", "terms"), [("x1", 1), ("a & ~a", 1), ("x1 & x10", 4)])
+def test_the_smallest_and_largest_functions(lab, text, terms):
+    lab.set("lab_text", text).click("lab_stage_next")
+    assert len(lab.figure("terms")["data"][0]["y"]) == terms
+    assert lab.set("lab_view", "Rebuild").metrics["Terms"] == f"1 of {terms}"
+    assert float(lab.set("lab_view", "Noise and samples").metrics["Error measured"]) < 0.2
+    lab.set("lab_view", "Four algorithms").set("lab_inputs", 1).set("lab_queries", 2000)
+    assert lab.click("lab_run").finish("lab_contest").figure("contest")["data"][0]["x"] == [0] * 4

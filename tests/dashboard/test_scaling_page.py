@@ -1,3 +1,5 @@
+import pandas as pd
+
 from corrviz.dashboard import scaling_view
 from corrviz.studies import scaling
 from tests.dashboard.tables import HOSTILE, endless, hostile
@@ -47,3 +49,10 @@ def test_a_search_that_outgrows_its_allowance_is_marked(visitor, monkeypatch):
     assert "had not finished" in visitor.text
     *finished, last = trace(visitor.figure("by_inputs"), "Measured")["marker"]["symbol"]
     assert set(finished) == {"circle"} != {last}
+
+
+def test_one_condition_and_a_numeric_target(visitor):
+    visitor.load(pd.DataFrame({"a": [0, 0, 1, 1], "y": [1.5, 2, 7, 9]}), "y").open("scaling")
+    visitor.set("lab_scaling_view", "One table").set("scaling_types", "All three")
+    visitor.click("measure_table").finish("scaling_table")
+    assert trace(visitor.figure("by_wanted"), "Measured")["x"] == [1, 3] and not visitor.metrics

@@ -58,3 +58,9 @@ def test_many_classes_and_numbers(visitor):
     assert visitor.metrics["Best XOR"] == "1.000" != visitor.metrics["Best AND"]
     measure(visitor.load(table.assign(y=4 * table.a + table.b), "y"))
     assert visitor.at.dataframe[0].value.iloc[0]["Formula"] == "a"
+
+
+def test_one_condition_that_says_nothing(visitor):
+    table = pd.DataFrame({"a": [0, 0, 1, 1], "y": [0, 1, 0, 1]})
+    measure(visitor.load(table, "y").open("spectrum"))
+    assert set(visitor.metrics.values()) == {"0.000"} and "0 above the chance" in visitor.text
