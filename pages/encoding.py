@@ -47,7 +47,7 @@ def reset() -> None:
     redraw()
 
 
-totals, controls = st.columns([3, 2], vertical_alignment="bottom")
+controls, totals = st.columns([2, 3], gap="large", vertical_alignment="bottom")
 with controls.container(horizontal=True, vertical_alignment="bottom"):
     choices["encoding_default"] = editor.split(workspace)[0]
     st.selectbox(

@@ -21,6 +21,14 @@ _STYLE = """<style>
 [data-testid="stSidebar"] [data-testid="stText"] * {font-size: 0.875rem; overflow-wrap: anywhere}
 /* A view that is redrawn twice a second must not fade between draws. */
 [class*="st-key-live_"] [data-stale="true"] {opacity: 1 !important}
+/* The two layers of widgets.moving_chart. */
+[class*="st-key-frames_"] {display: grid; grid-template-columns: minmax(0, 1fr)}
+[class*="st-key-frames_"] > * {grid-area: 1 / 1}
+[class*="st-key-frames_"] > :nth-child(3),
+[class*="st-key-frames_"]:has(.front-0):has(> :nth-child(1) .main-svg) > :nth-child(2),
+[class*="st-key-frames_"]:has(.front-1):has(> :nth-child(2) .main-svg) > :nth-child(1) {
+  visibility: hidden;
+}
 /* Streamlit's own Stop would end the page's script and leave the search running. */
 [data-testid="stStatusWidget"] button {display: none}
 </style>"""

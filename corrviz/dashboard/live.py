@@ -1,7 +1,10 @@
 """The view of a search, while it runs and after it ends."""
 
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from corrviz import plots
 from corrviz.dashboard import state, widgets
@@ -33,7 +36,7 @@ def running(job: Job) -> None:
     if live is None:
         return
     if live.rounds:
-        _round(live, live.rounds[-1])
+        _round(live, live.rounds[-1], widgets.moving_chart)
     if live.findings:
         st.markdown("**Findings so far**")
         rows = [(str(formula), score) for formula, score in live.findings]
@@ -63,12 +66,12 @@ def finished(run: Run) -> None:
             help=_ROUNDS,
             **state.kept("result_round", 0),
         )
-    _round(run.live, rounds[at])
+    _round(run.live, rounds[at], widgets.chart)
     if run.live.tuned:
         st.caption(_REPLAY)
 
 
-def _round(live: Live, round: Round) -> None:
+def _round(live: Live, round: Round, chart: Callable[[Figure, str], None]) -> None:
     # Either part can be too small a share for a float, yet neither is empty until the proof.
     unproven = round.bound > round.best + 1e-9
     ruled_out = min(max(round.ruled_out, 1e-4), 1 - 1e-4) if unproven else round.ruled_out
@@ -88,8 +91,8 @@ def _round(live: Live, round: Round) -> None:
         st.metric("Nodes searched", wording.count(live.nodes), help="In all rounds together.")
     tree, race = st.columns([2, 1], gap="medium")
     with tree:
-        widgets.chart(plots.search_tree(round.tree, round.conditions), "tree")
+        chart(plots.search_tree(round.tree, round.conditions), "tree")
         st.caption(_TREE, help=_STATES + _TUNED * live.tuned)
     with race:
-        widgets.chart(plots.best_against_bound(live.points), "race")
+        chart(plots.best_against_bound(live.points), "race")
         st.caption(_RACE, help=_ROUNDS if len(live.rounds) > 1 else None)

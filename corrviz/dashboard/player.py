@@ -62,7 +62,7 @@ def _step(found: Discovery, number: int) -> None:
     st.text(replay.reason(found, nodes, number - 1))
     tree, queue = st.columns([5, 3], gap="medium")
     with tree:
-        widgets.chart(plots.replay(found, number), "replay")
+        widgets.moving_chart(plots.replay(found, number), "replay")
     with queue:
         waiting = []
         for entry in replay.queue(nodes, number)[:_QUEUE_ROWS]:

@@ -54,6 +54,23 @@ def chart(figure: go.Figure, key: str) -> None:
     )
 
 
+def moving_chart(figure: go.Figure, key: str) -> None:
+    """Show a figure that changes from run to run, without a blank flash at each change.
+
+    Streamlit rebuilds a chart whenever it changes. So two lie on top of each other and take turns,
+    and a rule in frame.py hides the older only once the newer is drawn.
+    """
+    front, frames = st.session_state.get(f"{key}_frames", (0, [figure, figure]))
+    if figure.to_json() != frames[front].to_json():
+        front = 1 - front
+        frames[front] = figure
+    st.session_state[f"{key}_frames"] = front, frames
+    with st.container(key=f"frames_{key}"):
+        for slot, frame in enumerate(frames):
+            chart(frame, f"{key}_{slot}")
+        st.html(f'<i class="front-{front}"></i>')
+
+
 def rows(
     table: pd.DataFrame,
     alt: str,

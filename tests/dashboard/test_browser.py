@@ -1,6 +1,7 @@
 """The dashboard in Chromium, against a server started with `corrviz app`."""
 
 import re
+from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -9,7 +10,8 @@ from tests.dashboard.server import serve
 from tests.dashboard.tables import HOSTILE, as_csv, customers, endless, hostile
 from tests.dashboard.visitor import PATIENCE
 
-expect = pytest.importorskip("playwright.sync_api").expect
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -32,8 +34,13 @@ def upload(page, name, table):
 
 
 def choose(page, key, option):
-    page.locator(f".st-key-{key}").get_by_role("combobox").click()
-    page.get_by_role("option", name=option, exact=True).click()
+    """A list closes if the page moves under it, as when an expander opens, so it is reopened."""
+    box = page.locator(f".st-key-{key}").get_by_role("combobox")
+    for _ in range(20):
+        box.click()
+        with suppress(playwright.TimeoutError):
+            return page.get_by_role("option", name=option, exact=True).click(timeout=3000)
+    pytest.fail(f"{key} never offered {option!r}")
 
 
 def press(page, key):
@@ -51,7 +58,7 @@ def test_from_upload_through_a_stopped_search_to_the_download(server, page):
     page.get_by_role("button", name="Search this table").click()
     choose(page, "effort", "Until proven")
     press(page, "search")
-    expect(page.locator(".st-key-tree .scatterlayer .point").first).to_be_attached()
+    expect(page.locator(".st-key-frames_tree .point:visible").first).to_be_visible()
     expect(page.get_by_text("Findings so far", exact=True)).to_be_visible()
 
     page.reload()

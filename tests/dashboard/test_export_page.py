@@ -45,7 +45,7 @@ def test_every_download_holds_the_picked_and_renamed_findings(export):
     ):
         assert result["at risk"].astype(int).tolist() == expected
         assert "feature_2" not in result
-    assert "plan = basic AND age &gt; 40" in export.download("download_report")
+    assert f"otherwise, {sum(expected)} rows" in export.download("download_report")
     assert len(read_csv(export.download("download_findings"))) == 3
 
 

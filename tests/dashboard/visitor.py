@@ -109,7 +109,10 @@ class Visitor:
 
     def figure(self, key):
         """The figure shown under `key`, as a dict with plain lists."""
-        (chart,) = [c for c in self.at.get("plotly_chart") if c.proto.id.endswith(f"-{key}")]
+        charts = {chart.proto.id.split("-", 2)[2]: chart for chart in self.at.get("plotly_chart")}
+        if key not in charts:  # a moving chart has two layers
+            key += f"_{self.at.session_state[f'{key}_frames'][0]}"
+        chart = charts[key]
         return json.loads(chart.proto.spec, object_hook=_arrays)
 
     def download(self, key):
