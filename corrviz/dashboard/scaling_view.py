@@ -168,6 +168,8 @@ def _show(sweeps: _Sweeps) -> None:
     with right:
         widgets.chart(growth.nodes_against(measured.by_wanted, "wanted"), "by_wanted")
         st.caption(f"{used}Each further formula lowers the score that a branch has to beat.")
+    if not all(run.finished for run in measured.by_rows + measured.by_wanted):
+        st.caption("An open triangle is a search that was cut short: its true count is higher.")
 
 
 def _fits(runs: Sequence[Run], published: float | None = None) -> None:
