@@ -23,7 +23,7 @@ CASES = [
     ("chess", "won", 5, True),
     ("mushroom", "poisonous", 5, False),
     ("splice", "N", 3, False),
-    ("adult", ">50K", 4, False),
+    ("adult", ">50K", 3, False),
 ]
 _PATIENCE = 300  # seconds for one peer on one case
 

@@ -4,23 +4,25 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from corrviz.bits import Floats, Mask
-from corrviz.discovery.draft import Draft, spell
+from corrviz.discovery.draft import Draft, formula_of, spell
 from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
 from corrviz.discovery.target import Target
 from corrviz.formula import Formula
 from corrviz.search import search
 from corrviz.search.space import variants
-from corrviz.search.task import Outcome, Step
+from corrviz.search.task import Outcome, Status, Step
 from corrviz.statistics.multiplicity import Multiplicity
 from corrviz.statistics.scores import score_from_sums
 from corrviz.statistics.strata import Strata, Test
 
 _TRACED_STEPS = 500
+_LEADERS = 50  # shown to a progress callback
 
 Judge = Callable[[float], float]  # from a Pick's log_p to its p_adjusted
 
@@ -76,8 +78,9 @@ class Inquiry(ABC):
         task = self.problem.task(self.target, weights)
         if len(self.problem.targets) > 1:
             heading = f"Class {self.target.positive}: {heading}"
-        earlier = [(pick.formula, pick.score) for pick in self.picks]
-        watch = self.monitor.watcher(heading, self.encoded, 1.0 if task.phi else scale, earlier)
+        scale = 1.0 if task.phi else scale
+        so_far = partial(self._so_far, scale)
+        watch = self.monitor.watcher(heading, self.encoded.conditions, scale, so_far)
         if options.engine == "paper":
             from corrviz.search.paper import search_paper
 
@@ -129,6 +132,16 @@ class Inquiry(ABC):
         share = float(self.mass @ truth / self._sums[0])
         enough = min(share, 1 - share) >= self.options.min_support - 1e-12
         return enough and bool(truth.any()) and not truth.all()
+
+    def _so_far(self, scale: float, status: Status) -> list[tuple[Formula, float]]:
+        if self.picks:  # a later round's leaders have no score against the target yet
+            return [(pick.formula, pick.score) for pick in self.picks]
+        leaders = []
+        for subset in status.subsets()[:_LEADERS]:
+            score = subset.value * scale
+            if spelt := spell(formula_of(subset, self.encoded), score, self.encoded, self.options):
+                leaders.append((spelt[0], -score if spelt[1] else score))
+        return leaders
 
     def _scores(self, inside: Floats) -> tuple[float, float]:
         """Return the score asked for, and phi."""

@@ -2,13 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from corrviz.discovery.draft import formula_of
 from corrviz.discovery.result import Progress
-from corrviz.encoding import Encoded
-from corrviz.formula import Formula
+from corrviz.formula import Condition, Formula
 from corrviz.search.task import Status, Watcher
 
 
@@ -46,9 +44,9 @@ class Monitor:
     def watcher(
         self,
         heading: str,
-        encoded: Encoded,
+        conditions: tuple[Condition, ...],
         scale: float,
-        earlier: Sequence[tuple[Formula, float]] = (),
+        so_far: Callable[[Status], list[tuple[Formula, float]]],
     ) -> Watcher | None:
         """Return the watcher for the next search; `scale` makes its values scores."""
         self._round += 1
@@ -56,11 +54,6 @@ class Monitor:
             return self.brake if self.brake.shared or self.brake.deadline < math.inf else None
 
         def watch(status: Status) -> bool:
-            def findings() -> list[tuple[Formula, float]]:
-                # After the first round the leaders' values are not scores against the target.
-                leaders = () if earlier else status.subsets()[:50]
-                return [*earlier, *((formula_of(s, encoded), s.value * scale) for s in leaders)]
-
             self._last = Progress(
                 stage=heading + status.stage,
                 fraction=self.budget and min((self.work + status.work) / self.budget, 1.0),
@@ -69,8 +62,8 @@ class Monitor:
                 bound=status.bound * scale,
                 ruled_out=status.ruled_out,
                 round=self._round,
-                conditions=encoded.conditions,
-                findings=findings,
+                conditions=conditions,
+                findings=lambda: so_far(status),
                 tree=lambda: [node._replace(bound=node.bound * scale) for node in status.tree()],
                 stop=self.brake.pull,
             )
