@@ -125,10 +125,10 @@ def closer_look(run: Run, at: int) -> None:
     with left:
         st.markdown("**How it splits the rows**")
         widgets.chart(split.draw(explanation), "two_by_two")
-    with right:
-        st.markdown("**What each condition adds**")
-        widgets.chart(parts.draw(explanation), "contributions")
-    if finding.formula.order:
+    if finding.formula.order > 1:  # with one condition, the split says it all
+        with right:
+            st.markdown("**What each condition adds**")
+            widgets.chart(parts.draw(explanation), "contributions")
         st.markdown("**Truth table**")
         st.caption(
             "Each bar is one combination of answers; the dots below it say which conditions hold. "

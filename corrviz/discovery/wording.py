@@ -128,7 +128,7 @@ def significance(finding: Finding, found: Discovery) -> str:
     what = "what it adds to the findings above it" if later else "a pattern this strong"
     basis = "allowing for every formula that the search could have tried"
     if found.options.permutations:
-        basis = "from repeating the search on shuffled targets"
+        basis = "allowing for the whole search, which was repeated on shuffled targets"
     p = p_value(finding.p_adjusted)
     if finding.significant:
         return f"Significant: chance is unlikely to produce {what} ({p}, {basis})."
@@ -142,13 +142,14 @@ def _builds_on_others(finding: Finding, found: Discovery) -> bool:
 
 def confirmed(finding: Finding) -> bool:
     """Whether the rows kept aside show the same pattern, beyond chance."""
-    if finding.holdout_score is None or finding.holdout_p is None:
-        return False
-    return finding.holdout_p < ALPHA and finding.holdout_score * finding.score > 0
+    return finding.holdout_p is not None and finding.holdout_p < ALPHA
 
 
-def holdout(finding: Finding) -> str | None:
-    """Say how the finding did on rows that the search never saw; None without `holdout`."""
+def holdout(finding: Finding, *, adds: bool = False) -> str | None:
+    """Say how the finding did on rows that the search never saw; None without `holdout`.
+
+    With `adds`, its test was of what it adds to earlier findings, while its score is its own.
+    """
     score, low, high = finding.holdout_score, finding.holdout_low, finding.holdout_high
     if score is None or low is None or high is None or finding.holdout_p is None:
         return None
@@ -156,8 +157,9 @@ def holdout(finding: Finding) -> str | None:
         return "Not confirmed: too few rows were kept aside to score it."
     return (
         f"{'Confirmed' if confirmed(finding) else 'Not confirmed'} on rows that the search never "
-        f"saw: it scores {score:.2f} there (95% interval {low:.2f} to {high:.2f}, "
-        f"{p_value(finding.holdout_p)}), against {finding.score:.2f} on the rows searched."
+        f"saw ({p_value(finding.holdout_p)}{' for what it adds' if adds else ''}). "
+        f"{'Alone it' if adds else 'It'} scores {score:.2f} there (95% interval {low:.2f} to "
+        f"{high:.2f}), against {finding.score:.2f} on the rows searched."
     )
 
 
@@ -185,7 +187,8 @@ def chance(found: Discovery) -> str | None:
 
 def evidence(finding: Finding, found: Discovery) -> list[str]:
     """Return every sentence that applies to `finding`: significance, holdout, stability, proof."""
-    said = [significance(finding, found), holdout(finding), stability(finding), proof(finding)]
-    if _builds_on_others(finding, found):
-        said[0] = f"{said[0]} Its rates are over all rows, so alone it can look weak."
+    adds = _builds_on_others(finding, found)
+    caveat = " Its rates are over all rows, so alone it can look weak." * adds
+    tested = significance(finding, found) + caveat
+    said = [tested, holdout(finding, adds=adds), stability(finding), proof(finding)]
     return [sentence for sentence in said if sentence]

@@ -57,12 +57,11 @@ def balance(counts: pd.Series, column: str, positive: object = None) -> go.Figur
         )
     )
     rest = f" (the {MOST_BARS} commonest of {len(counts):,} values)" * (len(counts) > MOST_BARS)
-    styled(figure, x=f"Rows{rest}", height=max(170, 80 + 24 * len(shown)))
+    styled(figure, x=f"Rows by {column}{rest}", height=max(170, 80 + 24 * len(shown)))
     return figure.update_layout(
         margin_t=10,
         xaxis_range=[0, 1.3 * max(rows, default=1)],
         yaxis={
-            "title_text": literal(column, 18),
             "tickvals": list(range(len(shown))),
             "ticktext": [literal(wording.label(key), 30) for key in shown.index],
             "autorange": "reversed",

@@ -35,11 +35,10 @@ def test_counts_of_any_size(many, text):
     assert wording.count(many) == text
 
 
-@pytest.mark.parametrize(
-    ("score", "p", "opening"),
-    [(0.3, 0.01, "Confirmed"), (0.3, 0.2, "Not confirmed"), (-0.3, 0.01, "Not confirmed")],
-)
-def test_a_holdout_confirms_only_the_same_pattern_beyond_chance(score, p, opening):
-    interval = {"holdout_low": score - 0.1, "holdout_high": score + 0.1}
-    finding = replace(FINDING, holdout_score=score, holdout_p=p, **interval)
-    assert wording.holdout(finding).startswith(opening)
+@pytest.mark.parametrize(("p", "opening"), [(0.01, "Confirmed"), (0.2, "Not confirmed")])
+def test_a_holdout_says_what_was_tested_and_how_it_came_out(p, opening):
+    finding = replace(FINDING, holdout_score=0.3, holdout_low=0.2, holdout_high=0.4, holdout_p=p)
+    assert wording.holdout(finding).startswith(f"{opening} on rows")
+    assert f"(p = {p} for what it adds). Alone it scores 0.30" in wording.holdout(
+        finding, adds=True
+    )
