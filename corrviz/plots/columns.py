@@ -77,8 +77,8 @@ def _spread(column: pd.Series, kind: Kind, cuts: list[float]) -> go.Figure:
     if not len(finite):
         return empty("Every cell is missing", x=str(column.name), y="Rows")
     centres, counts = np.unique(finite, return_counts=True)
-    span = centres[-1] - centres[0] or 1.0
-    gap = np.diff(centres).min(initial=span)
+    span = float(centres[-1]) - float(centres[0]) or 1.0
+    gap = float(np.diff(centres).min(initial=span))
     if span > 2 * _BINS * gap:
         # By hand, since np.histogram refuses a range that is narrow beside the values' size.
         low, width = centres[0], span / _BINS
