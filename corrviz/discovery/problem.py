@@ -1,6 +1,7 @@
 """A table made ready to search: its usable rows, their weights, the targets and the bits."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -171,6 +172,8 @@ def prepare(table: pd.DataFrame, target: Any, options: Options) -> Problem:
 
 def _column(table: pd.DataFrame, name: Any, role: str) -> pd.Series:
     names = [str(label) for label in table.columns]
+    if not isinstance(name, Hashable):
+        raise CorrvizError(f"The {role} must be a column's name, not a {type(name).__name__}.")
     if str(name) not in names:
         raise CorrvizError(f"The table has no {role} column {name!r}. {suggest(name, names)}")
     if names.count(str(name)) > 1:

@@ -4,6 +4,8 @@ An XOR is then a *mask* over the code's bits. Conditions that are XORs of others
 are) get no bit: each function is scored once, and only the survivors are spelt in every way.
 """
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from corrviz.search.pool import Pool
 
 MOST_CONDITIONS = 62  # a mask is a non-negative int64
 _MOST_DEPENDENT = 10  # each doubles the spellings of a survivor
+_MOST_SPELLINGS = 65_536  # weighed at once
 
 
 class Basis(NamedTuple):
@@ -31,10 +34,9 @@ class Codes(NamedTuple):
     masses: Ints
 
 
-def find_basis(layout: Layout) -> Basis:
-    """Drop dependent conditions by Gaussian elimination over GF(2), unless there are too many."""
+def _eliminate(layout: Layout) -> Iterator[int]:
+    """Yield, for each condition, an idle set that ends with it, or 0 if it is independent."""
     pivots: dict[int, tuple[int, int]] = {}
-    independent, idle = [], np.zeros(1, np.int64)
     for condition, words in enumerate(layout.bits):
         rows, mask = int.from_bytes(words.tobytes()), 1 << condition
         while rows and rows.bit_length() in pivots:
@@ -42,7 +44,20 @@ def find_basis(layout: Layout) -> Basis:
             rows, mask = rows ^ pivot_rows, mask ^ pivot_mask
         if rows:
             pivots[rows.bit_length()] = rows, mask
-        if rows or len(idle) == 2**_MOST_DEPENDENT:
+        yield 0 if rows else mask
+
+
+def small_rank(layout: Layout, most: int) -> int | None:
+    """Return how many conditions are independent over GF(2), or None if more than `most`."""
+    rank = len(list(islice((mask for mask in _eliminate(layout) if not mask), most + 1)))
+    return rank if rank <= most else None
+
+
+def find_basis(layout: Layout) -> Basis:
+    """Drop dependent conditions, unless there are too many."""
+    independent, idle = [], np.zeros(1, np.int64)
+    for condition, mask in enumerate(_eliminate(layout)):
+        if not mask or len(idle) == 2**_MOST_DEPENDENT:
             independent.append(condition)
         else:
             idle = np.concatenate([idle, idle ^ mask])
@@ -72,26 +87,23 @@ def merge_rows(rows: Codes) -> Codes:
 
 def bar_by_bits(pool: Pool, basis: Basis, min_order: int) -> Floats:
     """Return the bar for a mask with each number of bits. It never falls as bits are added."""
-    if len(basis.idle) > 1:  # another spelling may be shorter
-        return np.full(65, pool.bar[min_order])
-    return pool.bar[np.clip(np.arange(65), min_order, len(pool.bar) - 1)]
+    # Another spelling may be shorter: at best, an idle set cancels all of its own that have bits.
+    cancelled = np.bitwise_count(basis.idle & (1 << basis.conditions).sum()).astype(np.int64)
+    saving = (2 * cancelled - np.bitwise_count(basis.idle)).max()
+    return pool.bar[np.clip(np.arange(65) - saving, min_order, len(pool.bar) - 1)]
 
 
 def offer_masks(
     layout: Layout, pool: Pool, basis: Basis, masks: Ints, sizes: Floats, min_order: int
 ) -> int:
     """Offer the spellings of `masks`, whose keys are at most `sizes`; return the cost."""
-    if not len(masks):
-        return 0
     work, n = 0, len(layout.bits)
-    strongest = np.argsort(-sizes, kind="stable")
-    # Strongest first, a few at a time: the bar that they raise spares most of the rest.
-    at_once = max((pool.top + 16) // len(basis.idle), 1)
-    for start in range(0, len(masks), at_once):
-        chosen = strongest[start : start + at_once]
+    # Strongest first, a few at first: the bar that they raise spares most of the rest.
+    waiting, at_once = np.argsort(-sizes, kind="stable"), max(pool.top // len(basis.idle), 16)
+    while len(waiting) and sizes[waiting[0]] >= pool.bar[min_order]:
+        chosen, waiting = waiting[:at_once], waiting[at_once:]
+        at_once = max(min(2 * at_once, _MOST_SPELLINGS // len(basis.idle)), at_once)
         chosen = chosen[sizes[chosen] >= pool.bar[min_order]]
-        if not len(chosen):
-            break
         spelt = _members(masks[chosen], len(basis.conditions)) @ (1 << basis.conditions)
         spellings = spelt[:, None] ^ basis.idle
         orders = np.bitwise_count(spellings).astype(np.int64)
@@ -103,7 +115,7 @@ def offer_masks(
         members = _members(spellings[wanted], n)
         batch = -np.sort(np.where(members, -2 * np.arange(n), 1), axis=1)
         width = int(orders[wanted].max(initial=0))
-        work += 50 * spellings.size
+        work += 300_000 + 1_000 * len(chosen) + 50 * spellings.size  # NumPy, in operations
         work += pool.offer(layout, np.ascontiguousarray(batch[:, :width]), xor=True)
     return work
 

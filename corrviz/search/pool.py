@@ -55,7 +55,7 @@ class Pool:
 
     def __init__(self, task: Task, layout: Layout) -> None:
         self.types, self.negation, self.keep = task.types, task.negation, task.keep
-        self.top = task.top
+        self.top = int(task.top)
         self.max_order = min(task.max_order or len(task.bits), len(task.bits))
         self.sign = {"both": 0, "positive": 1, "negative": -1}[task.direction]
         self.rules = Rules(

@@ -30,14 +30,14 @@ class Prover(ABC):
 
     def __init__(self, run: Run) -> None:
         self.run, self.order = run, 1
+        self.longest = run.pool.max_order
         self.bound = run.ceiling  # on the keys of longer formulas
         self.open_share = 1.0  # at most this share of the family is not ruled out
 
     @property
     def complete(self) -> bool:
         """Whether nothing unsearched can rank."""
-        pool = self.run.pool
-        return self.order >= pool.max_order or self.bound < pool.bar[self.order + 1]
+        return self.order >= self.longest or self.bound < self.run.pool.bar[self.order + 1]
 
     def count(self, order: int) -> int:
         """Return how many formulas the family has up to an order."""
@@ -129,8 +129,13 @@ class ParityProver(Prover):
         layout = run.layout
         self._basis: codes.Basis | None = None
         self._walsh_cost = math.inf
+        # An XOR longer than the rank repeats a shorter one. That matters where the rank is so low
+        # that there may be fewer distinct formulas than wanted, and so no bar.
+        if run.pool.keep == "distinct":
+            rank = codes.small_rank(layout, run.pool.top.bit_length() + 1)
+            self.longest = min(self.longest, rank or self.longest)
         # The cost of enumerating every order, counted only as far as it can matter.
-        orders = range(2, min(run.pool.max_order, codes.MOST_CONDITIONS) + 1)
+        orders = range(2, min(self.longest, codes.MOST_CONDITIONS) + 1)
         self._all_orders_cost = sum(enumeration_cost(layout, order) for order in orders)
         if len(layout.bits) <= codes.MOST_CONDITIONS and self._all_orders_cost > _TRIFLE / 10:
             self._basis = codes.find_basis(layout)

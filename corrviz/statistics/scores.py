@@ -25,7 +25,7 @@ def score_from_sums(sums: Floats, score: Score, numeric: bool) -> Floats:
         if score == "phi":
             spread = true * (total - true)
             return np.where(spread > 0, np.clip(excess / np.sqrt(spread * y_spread), -1, 1), 0.0)
-        return excess / (total * np.sqrt(y_spread) if numeric else y_spread)
+        return np.clip(excess / (total * np.sqrt(y_spread) if numeric else y_spread), -1, 1)
 
 
 def score_interval(

@@ -199,6 +199,7 @@ def test_stop_and_the_time_limit_keep_the_best_so_far(engine):
     [
         ({}, {"target": "Y "}, "Did you mean 'y'"),
         ({"y": ["churned", "stayed"] * 10}, {"positive": "churnd"}, "Did you mean 'churned'"),
+        ({}, {"target": [0, 1]}, "must be a column's name"),
         ({"y": 1}, {}, "only one value"),
         ({"y": np.nan}, {}, "empty in every row"),
         ({"y": [*range(19), np.inf]}, {}, "infinity"),

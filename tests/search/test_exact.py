@@ -157,6 +157,23 @@ def test_by_order_holds_the_best_formula_up_to_each_order():
             assert best[0] <= best[1], seed
 
 
+def test_copies_of_few_columns_are_proven_without_trying_every_xor_of_them():
+    random = np.random.default_rng(0)
+    columns, weights = random.random((2, 100)) < 0.5, random.normal(size=100)
+    task = Task(pack(np.tile(columns, (40, 1))), weights, ("xor",), top=10, keep="distinct")
+    outcome = search(task, budget=1e9)
+    assert outcome.exact
+    assert sorted(subset.members for subset in outcome.subsets) == [(0,), (0, 1), (1,)]
+
+
+def test_dependent_columns_do_not_flood_a_search_by_order():
+    random = np.random.default_rng(0)
+    columns = random.random((24, 200)) < 0.5
+    columns = np.vstack([columns, columns[:3], np.zeros((3, 200), bool)])
+    task = Task(pack(columns), random.normal(size=200), ("xor",), keep="by_order")
+    assert search(task, budget=2e8).exact
+
+
 def test_what_a_short_budget_calls_proven_is_true():
     unfinished = 0
     for seed in range(3000, 3080):
