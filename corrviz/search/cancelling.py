@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.bits import Floats, Ints
-from corrviz.search.codes import Basis, Codes, bar_by_bits, merge_rows, offer_masks
+from corrviz.search.codes import Basis, Codes, MaskShard, merge_rows
 from corrviz.search.layout import Layout
 from corrviz.search.parities import parity_sign
 from corrviz.search.pool import Pool
-from corrviz.search.shard import Shard
 from corrviz.search.task import Node
 from corrviz.search.vectors import kernel, popcount
 
@@ -40,14 +39,14 @@ class _Path(NamedTuple):
     state: Ints  # the level, and the mask so far
 
 
-class CancellingShard(Shard):
+class CancellingShard(MaskShard):
     """The whole tree."""
 
     def __init__(self, basis: Basis, rows: Codes, min_order: int) -> None:
-        n_bits, self.min_order = len(basis.conditions), min_order
+        n_bits = len(basis.conditions)
         order, codes = np.empty(n_bits, np.int64), np.zeros_like(rows.codes)
         _order_bits(rows.codes, order, codes, np.empty((5, 2 * len(codes) + 64), np.int64))
-        self.basis = basis._replace(conditions=basis.conditions[order])
+        super().__init__(basis._replace(conditions=basis.conditions[order]), min_order)
         rows = merge_rows(rows._replace(codes=codes))
         cells = (n_bits + 1) * (len(codes) + 1)
         self.merges = _Merges(np.zeros(n_bits + 2, np.int64), *np.empty((2, cells), np.int64))
@@ -61,16 +60,14 @@ class CancellingShard(Shard):
         self.path.weights[0, : len(codes)] = rows.weights
         self.path.bounds[0, 0] = np.abs(rows.weights).sum()
 
-    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+    def propose(self, layout: Layout, pool: Pool, quota: int) -> tuple[Ints, Floats, int, bool]:
         masks, sizes = np.empty(8 * pool.batch_size, np.int64), np.empty(8 * pool.batch_size)
-        bar = bar_by_bits(pool, self.basis, self.min_order)
-        count, nodes, work, self.done = _descend(
+        bar = self.bar_by_bits(pool)
+        count, nodes, work, done = _descend(
             self.merges, self.path, parity_sign(pool), bar, quota, masks, sizes
         )
         self.nodes += nodes
-        return work + offer_masks(
-            layout, pool, self.basis, masks[:count], sizes[:count], self.min_order
-        )
+        return masks[:count], sizes[:count], work, done
 
     def tree(self, pool: Pool) -> list[Node]:
         bounds, (depth, mask) = self.path.bounds, self.path.state.tolist()

@@ -4,6 +4,7 @@ An XOR is then a *mask* over the code's bits. Conditions that are XORs of others
 are) get no bit: each function is scored once, and only the survivors are spelt in every way.
 """
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 from corrviz.bits import Floats, Ints, unpack
 from corrviz.search.layout import Layout
 from corrviz.search.pool import Pool
+from corrviz.search.shard import Shard
 
 MOST_CONDITIONS = 62  # a mask is a non-negative int64
 _MOST_DEPENDENT = 10  # each doubles the spellings of a survivor
@@ -85,39 +87,57 @@ def merge_rows(rows: Codes) -> Codes:
     return Codes(codes[starts], *sums)
 
 
-def bar_by_bits(pool: Pool, basis: Basis, min_order: int) -> Floats:
-    """Return the bar for a mask with each number of bits. It never falls as bits are added."""
-    # Another spelling may be shorter: at best, an idle set cancels all of its own that have bits.
-    cancelled = np.bitwise_count(basis.idle & (1 << basis.conditions).sum()).astype(np.int64)
-    saving = (2 * cancelled - np.bitwise_count(basis.idle)).max()
-    return pool.bar[np.clip(np.arange(65) - saving, min_order, len(pool.bar) - 1)]
+class MaskShard(Shard):
+    """A method that proposes masks. Scoring them exactly can outlast a turn, so they queue."""
 
+    def __init__(self, basis: Basis, min_order: int) -> None:
+        self.basis, self.min_order = basis, min_order
+        self._masks, self._sizes = np.empty(0, np.int64), np.empty(0)
+        self._at_once, self._exhausted = 0, False
 
-def offer_masks(
-    layout: Layout, pool: Pool, basis: Basis, masks: Ints, sizes: Floats, min_order: int
-) -> int:
-    """Offer the spellings of `masks`, whose keys are at most `sizes`; return the cost."""
-    work, n = 0, len(layout.bits)
-    # Strongest first, a few at first: the bar that they raise spares most of the rest.
-    waiting, at_once = np.argsort(-sizes, kind="stable"), max(pool.top // len(basis.idle), 16)
-    while len(waiting) and sizes[waiting[0]] >= pool.bar[min_order]:
-        chosen, waiting = waiting[:at_once], waiting[at_once:]
-        at_once = max(min(2 * at_once, _MOST_SPELLINGS // len(basis.idle)), at_once)
-        chosen = chosen[sizes[chosen] >= pool.bar[min_order]]
-        spelt = _members(masks[chosen], len(basis.conditions)) @ (1 << basis.conditions)
-        spellings = spelt[:, None] ^ basis.idle
+    @abstractmethod
+    def propose(self, layout: Layout, pool: Pool, quota: int) -> tuple[Ints, Floats, int, bool]:
+        """Return masks that may rank, bounds on their keys, the cost, and whether that is all."""
+
+    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+        work, ways = 0, len(self.basis.idle)
+        if not len(self._masks):
+            masks, sizes, work, self._exhausted = self.propose(layout, pool, quota)
+            # Strongest first, a few at first: the bar that they raise spares most of the rest.
+            strongest = np.argsort(-sizes, kind="stable")
+            self._masks, self._sizes = masks[strongest], sizes[strongest]
+            self._at_once = max(pool.top // ways, 16)
+        ranking = np.count_nonzero(self._sizes >= pool.bar[self.min_order])
+        if taken := min(ranking, self._at_once):
+            work += self._offer(layout, pool, self._masks[:taken], self._sizes[:taken])
+        self._masks, self._sizes = self._masks[taken:ranking], self._sizes[taken:ranking]
+        if 4 * work < quota and self._at_once * ways < _MOST_SPELLINGS:
+            self._at_once *= 2
+        self.done = self._exhausted and not len(self._masks)
+        return work
+
+    def bar_by_bits(self, pool: Pool) -> Floats:
+        """Return the bar for a mask with each number of bits. It never falls as bits are added."""
+        # Another spelling may be shorter: at best, an idle set cancels all its own that have bits.
+        idle, have_bits = self.basis.idle, (1 << self.basis.conditions).sum()
+        cancelled = np.bitwise_count(idle & have_bits).astype(np.int64)
+        saving = (2 * cancelled - np.bitwise_count(idle)).max()
+        return pool.bar[np.clip(np.arange(65) - saving, self.min_order, len(pool.bar) - 1)]
+
+    def _offer(self, layout: Layout, pool: Pool, masks: Ints, sizes: Floats) -> int:
+        """Offer the spellings of `masks` that could rank; return the cost."""
+        n, (conditions, idle) = len(layout.bits), self.basis
+        spellings = (_members(masks, len(conditions)) @ (1 << conditions))[:, None] ^ idle
         orders = np.bitwise_count(spellings).astype(np.int64)
         bar = pool.bar[np.minimum(orders, len(pool.bar) - 1)]
-        wanted = (orders >= min_order) & (sizes[chosen, None] >= bar)
+        wanted = (orders >= self.min_order) & (sizes[:, None] >= bar)
         if pool.rules.distinct:
             # The same rows in fewer conditions rank higher. With none, they are a constant.
             wanted &= orders == orders.min(axis=1, keepdims=True)
-        members = _members(spellings[wanted], n)
-        batch = -np.sort(np.where(members, -2 * np.arange(n), 1), axis=1)
-        width = int(orders[wanted].max(initial=0))
-        work += 300_000 + 1_000 * len(chosen) + 50 * spellings.size  # NumPy, in operations
-        work += pool.offer(layout, np.ascontiguousarray(batch[:, :width]), xor=True)
-    return work
+        batch = -np.sort(np.where(_members(spellings[wanted], n), -2 * np.arange(n), 1), axis=1)
+        batch = np.ascontiguousarray(batch[:, : orders[wanted].max(initial=0)])
+        numpy_cost = 300_000 + 1_000 * len(masks) + 50 * spellings.size
+        return numpy_cost + pool.offer(layout, batch, xor=True)
 
 
 def _members(masks: Ints, n_bits: int) -> Ints:

@@ -34,7 +34,8 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile into the kernels that call it."""
-    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, njit(**options)(function))
 
 
 def aligned(*shape: int, dtype: type = np.int64) -> NDArray[Any]:
@@ -46,7 +47,7 @@ def aligned(*shape: int, dtype: type = np.int64) -> NDArray[Any]:
 
 
 class _Vector(types.Type):
-    def __init__(self, dtype: types.Integer) -> None:
+    def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         self.llvm = ir.VectorType(ir.IntType(dtype.bitwidth), 512 // dtype.bitwidth)
         super().__init__(name=f"Vector({dtype})")

@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrviz.bits import Floats, Ints
-from corrviz.search.codes import Basis, Codes, bar_by_bits, offer_masks
+from corrviz.search.codes import Basis, Codes, MaskShard
 from corrviz.search.layout import Layout
 from corrviz.search.parities import parity_sign
 from corrviz.search.pool import Pool, key_ceiling
-from corrviz.search.shard import Shard
 from corrviz.search.task import Node
 from corrviz.search.vectors import (
     aligned,
@@ -93,16 +92,17 @@ def walsh_shards(
     return [WalshShard(basis, blocks, cost, min_order, span) for span in pairwise(ends)]
 
 
-class WalshShard(Shard):
+class WalshShard(MaskShard):
     """The blocks of a `span`, each of which takes `cost` operations."""
 
     def __init__(
         self, basis: Basis, blocks: _Blocks, cost: int, min_order: int, span: tuple[int, int]
     ) -> None:
-        self.basis, self.blocks, self.cost, self.min_order = basis, blocks, cost, min_order
+        super().__init__(basis, min_order)
+        self.blocks, self.cost = blocks, cost
         self.block, self.stop = span
 
-    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+    def propose(self, layout: Layout, pool: Pool, quota: int) -> tuple[Ints, Floats, int, bool]:
         blocks, phi, size = self.blocks, pool.rules.phi, 1 << self.blocks.low_bits
         cost = self.cost * (1 + phi) + 20 * size * phi
         masks = np.empty(8 * pool.batch_size + size, np.int64)
@@ -112,22 +112,20 @@ class WalshShard(Shard):
             blocks,
             (self.block, min(self.stop, self.block + quota // cost + 1)),
             parity_sign(pool),
-            bar_by_bits(pool, self.basis, self.min_order),
+            self.bar_by_bits(pool),
             aligned(1 + phi, size, dtype=blocks.signs.dtype.type),
             masks,
             sizes,
         )
-        done, self.block, self.done = reached - self.block, reached, reached == self.stop
+        done, self.block = reached - self.block, reached
         self.nodes += done * min(size, 1 << blocks.n_bits)
-        return done * cost + offer_masks(
-            layout, pool, self.basis, masks[:count], sizes[:count], self.min_order
-        )
+        return masks[:count], sizes[:count], done * cost, reached == self.stop
 
     def tree(self, pool: Pool) -> list[Node]:
         nodes, parent = [Node(-1, "xor", -1, "", "expanded", math.nan)], 0
         fixed = self.basis.conditions[self.blocks.low_bits :].tolist()
         for bit, condition in reversed(list(enumerate(fixed))):
-            taken = (self.block - self.done) >> bit & 1
+            taken = min(self.block, self.stop - 1) >> bit & 1
             nodes += [
                 Node(parent, "xor", condition, "without", "expanded", math.nan),
                 Node(
