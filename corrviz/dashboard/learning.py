@@ -149,8 +149,10 @@ def summary(found: Comparison) -> None:
     if usual := [standing for standing in found.contestants() if not standing.curve]:
         best = max(usual, key=lambda standing: standing.score)
         columns[2].metric(best.title, found.show(best.score), help="The best of the usual models.")
-        verdict = {"better": "Behind", "worse": "Ahead"}.get(best.verdict, "Too close to call")
-        columns[3].metric(f"{first.title} is", verdict, help="By a paired permutation test.")
+        verdict = {"better": best.title, "worse": first.title}.get(
+            best.verdict, "Too close to call"
+        )
+        columns[3].metric("Better of the two", verdict, help="By a paired permutation test.")
 
 
 def comparison(found: Comparison) -> None:

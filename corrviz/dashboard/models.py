@@ -34,6 +34,8 @@ def scorecard(lesson: Lesson) -> Any:
     starting = f" Every row starts with {start:+.4g}." if isinstance(start, float) and start else ""
     st.markdown(widgets.plain(f"Fitted on all rows.{starting} {model.how_to_read()}"))
     widgets.chart(plots.scorecard(model), "learn_scorecard")
+    if len(terms) > plots.MOST_BARS:
+        st.caption(f"The first {plots.MOST_BARS} of {len(terms):,} terms.")
     with st.expander(f"All {len(terms):,} terms as a table"):
         st.dataframe(terms, hide_index=True, key="learn_terms_table")
         if not isinstance(start, float):
@@ -57,12 +59,16 @@ def scorecard(lesson: Lesson) -> Any:
 def predictions(model: Any) -> None:
     """Take a new file, and a saved model in place of `model`; offer the file with predictions."""
     workspace = state.current()
+    if model is not None:
+        st.caption('Add the predictions of the model on "The model" tab to a file of new rows.')
     left, right = st.columns(2)
     with left:
-        new = _upload("A file to predict", "learn_new_file")
+        new = widgets.upload(
+            "A file to predict", "learn_new_file", lambda: reading.forget("learn_read")
+        )
     with right:
         label = "A saved model" if model is None else "A saved model to use instead (optional)"
-        saved = _upload(label, "learn_saved_model")
+        saved = widgets.upload(label, "learn_saved_model")
     with widgets.mistakes():
         if saved:
             model = workspace.memo("learn_loaded", saved, lambda: load_model(saved[1]))
@@ -97,18 +103,3 @@ def predictions(model: Any) -> None:
                 icon=":material/download:",
                 on_click="ignore",
             )
-
-
-def _upload(label: str, key: str) -> tuple[str, bytes] | None:
-    """Return the name and bytes of the file last uploaded here, which outlive a page switch."""
-    choices = state.current().choices
-
-    def keep() -> None:
-        file = st.session_state[key]
-        choices[key] = file and (file.name, file.getvalue())
-
-    if st.file_uploader(label, key=key, on_change=keep) is None and choices.get(key):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(f"Using {choices[key][0]}")
-            st.button("Remove", key=f"{key}_remove", on_click=choices.pop, args=(key, None))
-    return choices.get(key)

@@ -11,7 +11,7 @@ from corrviz.bits import Floats
 from corrviz.plots.theme import ACCENT, MUTED, SERIES, TYPE_COLOURS, empty, literal, styled
 from corrviz.studies.comparison import Comparison, Curve
 
-_MOST_BARS = 30
+MOST_BARS = 30
 _LINE_COLOURS = [colour for colour in SERIES if colour != MUTED]
 _NO_FOLDS = "No folds are finished."
 
@@ -87,7 +87,7 @@ def margins(model: Any, X: Any, y: Any) -> go.Figure:
 
 def scorecard(model: Any) -> go.Figure:
     """Draw the points of a fitted model's first 30 terms; with many classes, as a heat map."""
-    terms = model.to_frame().head(_MOST_BARS)
+    terms = model.to_frame().head(MOST_BARS)
     if terms.empty:
         return empty("No formula earned a place in this model.", x="Points")
     points = terms.filter(regex="^points")
@@ -120,9 +120,15 @@ def scorecard(model: Any) -> go.Figure:
                     orientation="h",
                     name="One condition" if kind == "single" else kind.upper(),
                     marker_color=colour,
+                    texttemplate="%{x:+.3~r}",
+                    textposition="outside",
+                    cliponaxis=False,
                     hovertext=[texts[row] for row in rows],
                     hovertemplate="%{hovertext}<br>%{x:+.4~g}<extra></extra>",
                 )
+        low, high = min(points.min(axis=None), 0), max(points.max(axis=None), 0)
+        room = 0.12 * (high - low)  # for the figures at the ends of the bars
+        figure.update_xaxes(range=[low - room * (low < 0), high + room])
         figure.update_layout(barmode="overlay", showlegend=True)
     wrapped = [textwrap.wrap(text, 64, max_lines=2, placeholder="…") for text in terms["formula"]]
     ticks = ["<br>".join(map(literal, lines)) for lines in wrapped]

@@ -107,7 +107,7 @@ class Comparison:
         balanced = "" if self.numeric else " Balanced: the mean of the classes' accuracies."
         return (
             f"± is one standard error.{balanced} Gap is to {first}, and p is from a paired "
-            "permutation test of it."
+            "permutation test."
         )
 
     def contestants(self) -> list[Standing]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import KFold, StratifiedKFold
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from corrviz.bits import Floats, Ints
 from corrviz.errors import CorrvizError, suggest
@@ -22,6 +22,7 @@ from corrviz.studies.comparison import HELPED, Comparison, Curve, Standing
 from corrviz.studies.dataset import Dataset
 from corrviz.studies.paired import paired_p_value
 
+_THREAD_POOLS = ThreadpoolController()  # once, since it scans every loaded library
 _FEATURES = "features"  # the job that finds features once, for every baseline that they may help
 
 
@@ -182,7 +183,7 @@ def _run(data: Dataset, contest: Contest, job: tuple[Ints, str]) -> dict[str, _T
     for baseline in contest.helped if name == _FEATURES else [name]:
         started = time.perf_counter()
         # The folds already fill the cores.
-        with threadpool_limits(1, "openmp"):
+        with _THREAD_POOLS.limit(limits=1, user_api="openmp"):
             model = lineup.baseline(baseline, data.numeric, contest.seed)
             model.fit(known, train.y, sample_weight=train.mass)
             seconds = shared + time.perf_counter() - started

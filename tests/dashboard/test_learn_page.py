@@ -27,11 +27,6 @@ def frames(visitor):
     return [frame.value for frame in visitor.at.dataframe]
 
 
-def upload(visitor, key, name, data):
-    visitor.at.file_uploader(key=key).set_value((name, data, "application/octet-stream"))
-    return visitor.run()
-
-
 def test_it_says_what_to_do_first(visitor, table):
     assert "Data page" in visitor.open("learn").text
     assert "Press Compare" in visitor.load(table, "y").text
@@ -41,7 +36,7 @@ def test_it_says_what_to_do_first(visitor, table):
 def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
     compared(visitor, table, learn_features=True, learn_learners=["formula", "low-degree"])
     assert visitor.metrics["Formula model"] == "100.0%"
-    assert visitor.metrics["Formula model is"] == "Ahead"
+    assert visitor.metrics["Better of the two"] == "Formula model"
     results, terms, helped = frames(visitor)
     assert results["Model"].tolist() == [
         "Formula model",
@@ -58,13 +53,13 @@ def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
     assert ticks == ["&lt;b&gt;&#36;x&#36;&lt;/b&gt; XOR b"]
     assert load_model(visitor.download("learn_save").encode()).score(table, table.y) == 1
 
-    upload(visitor, "learn_new_file", "new.csv", f"id,b,{NAME}\n007,1,0\n008,1,1\n".encode())
+    visitor.upload("learn_new_file", "new.csv", f"id,b,{NAME}\n007,1,0\n008,1,1\n".encode())
     visitor.open("data").open("learn")
     out = pd.read_csv(io.BytesIO(visitor.download("learn_download")), dtype=str)
     assert out[["id", "prediction"]].values.tolist() == [["007", "go"], ["008", "stay"]]
     assert (
         "no column 'b'"
-        in upload(visitor, "learn_new_file", "x.csv", f"{NAME},c\n1,0\n".encode()).text
+        in visitor.upload("learn_new_file", "x.csv", f"{NAME},c\n1,0\n".encode()).text
     )
 
     assert len(frames(visitor.set("learn_model", "Low degree (LMN)"))[1]) == 1 + 4 + 6
@@ -76,9 +71,9 @@ def test_a_saved_model_predicts_without_a_comparison(visitor, table):
 
     saved = FormulaClassifier().fit(table.drop(columns="y"), table.y).to_json().encode()
     visitor.open("learn")
-    upload(visitor, "learn_new_file", "new.csv", table.to_csv(index=False).encode())
-    assert "not valid JSON" in upload(visitor, "learn_saved_model", "m.json", b"{").text
-    (preview,) = frames(upload(visitor, "learn_saved_model", "m.json", saved))
+    visitor.upload("learn_new_file", "new.csv", table.to_csv(index=False).encode())
+    assert "not valid JSON" in visitor.upload("learn_saved_model", "m.json", b"{").text
+    (preview,) = frames(visitor.upload("learn_saved_model", "m.json", saved))
     assert preview["prediction"].tolist() == table.y.tolist()
 
 
