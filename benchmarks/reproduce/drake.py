@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import Perceptron
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 
 from benchmarks.reproduce import markdown, store, tables, trees
 from corrviz import BoostedFormulaClassifier, CorrelationFeatures, FourierClassifier
+from corrviz.bits import unpack
+from corrviz.encoding import encode
 from corrviz.formula import TYPES
 from corrviz.studies import published
 from corrviz.studies.paired import paired_p_value
@@ -79,10 +82,10 @@ def section(folder: Path, arguments: Any) -> str:
         for extra in ("none", "published", "found"):
             run = partial(_perceptron, folder, extra, seed)
             store.ensure("drake", f"Perceptron {extra}", "spect", seed, run)
-    return "\n\n".join([*_table_3(arguments.repeats), *_other_results()])
+    return "\n\n".join([*_table_3(folder, arguments.repeats), *_other_results()])
 
 
-def _table_3(repeats: int) -> list[str]:
+def _table_3(folder: Path, repeats: int) -> list[str]:
     rows, figures, gaps = [], [], []
     for name, theirs in published.TABLE_3.items():
         title = tables.NINE[name].title
@@ -95,11 +98,8 @@ def _table_3(repeats: int) -> list[str]:
             row += [printed, f"{curve[-1]:.1f}", best]
             right.append(np.sum([record["right"] for record in records], axis=0))
             if printed - curve[-1] > 3:
-                gaps.append(
-                    f"{learner} on {title} is {printed - curve[-1]:.1f} points below the published "
-                    f"{printed} with all terms, and scores {curve.max():.1f} with the first "
-                    f"{_SIZES[curve.argmax()]:,}."
-                )
+                leaky = _with_thresholds_from_all_rows(folder, learner, name, repeats)
+                gaps.append([f"{learner} on {title}", printed, f"{curve[-1]:.1f}", best, leaky])
         j48 = store.records("drake", "J48", name)[:repeats]
         numbers += [theirs.c45, markdown.accuracy(j48) if j48 else np.nan]
         p = paired_p_value((right[1] - right[0]).astype(float))
@@ -129,9 +129,29 @@ def _table_3(repeats: int) -> list[str]:
             100,000 permutations. A pair is one row's results over all repeats.""",
             "J48 is Weka's C4.5, with its defaults, on the columns as they are.",
         ),
-        "Results more than 3 points below the published ones:" if gaps else "",
-        markdown.bullets(*gaps) or "No result is more than 3 points below the published one.",
+        markdown.paragraph(
+            """These results are more than 3 points below the published ones. Beside each is what
+            it becomes under the two choices that the paper leaves open."""
+        ),
+        markdown.table(
+            ["Result", "Published", "1,000 terms", "Best size", "Thresholds from all rows"], gaps
+        ),
     ]
+
+
+def _with_thresholds_from_all_rows(folder: Path, learner: str, name: str, repeats: int) -> str:
+    """Return the accuracy at 1,000 terms when the encoding has seen the test folds."""
+
+    def measure(seed: int) -> store.Record:
+        X, y, splits = tables.trial(folder, name, seed)
+        nominal = tables.NINE[name].nominal
+        encoded = encode(X, encoding="paper", nominal=nominal, negation=False, labels=y == 1)
+        bits = pd.DataFrame(unpack(encoded.bits, len(y)).T)
+        return store.score(partial(FourierClassifier, types=_TYPES[learner]), bits, y, splits)
+
+    for seed in range(repeats):
+        store.ensure("drake", f"Leaky {learner}", name, seed, partial(measure, seed))
+    return f"{markdown.accuracy(store.records('drake', f'Leaky {learner}', name)[:repeats]):.1f}"
 
 
 def _other_results() -> list[str]:

@@ -1,4 +1,4 @@
-"""LightGBM, EBM, RuleFit and FIGS on one thread, with their defaults but for EBM's bags.
+"""LightGBM, EBM, RuleFit and FIGS on one thread, with their defaults but for EBM's effort.
 
 Run by the Python of an environment that has ``lightgbm interpret-core imodels pandas six``:
 ``python -m benchmarks.reproduce.peers DATA_FOLDER LEARNER REPEATS``.
@@ -25,7 +25,7 @@ PACKAGES = {
 }
 
 
-def make(learner: str) -> Any:
+def make(learner: str, table: str) -> Any:
     """Return an unfitted peer. The two that refuse blanks get the training median."""
     if learner == "LightGBM":
         from lightgbm import LGBMClassifier
@@ -35,7 +35,9 @@ def make(learner: str) -> Any:
         from interpret.glassbox import ExplainableBoostingClassifier
 
         # The default of 14 bags takes about an hour for one repeat on the nine tables.
-        return ExplainableBoostingClassifier(outer_bags=4, n_jobs=1, random_state=0)
+        model = ExplainableBoostingClassifier(outer_bags=4, n_jobs=1, random_state=0)
+        # On this table, one fit with the default 50,000 rounds ran for over a quarter of an hour.
+        return model.set_params(max_rounds=500) if table == "wdbc" else model
     from imodels import FIGSClassifier, RuleFitClassifier
 
     peer = {"RuleFit": RuleFitClassifier, "FIGS": FIGSClassifier}[learner]
@@ -70,7 +72,7 @@ def measure(folder: Path, learner: str, name: str, seed: int) -> store.Record:
     """Return one repeat on one table."""
     X, y, splits = tables.trial(folder, name, seed)
     record = store.score(
-        partial(make, learner), tables.as_numbers(X), y, splits, partial(size, learner)
+        partial(make, learner, name), tables.as_numbers(X), y, splits, partial(size, learner)
     )
     return record | {"version": f"{PACKAGES[learner]} {version(PACKAGES[learner])}"}
 

@@ -78,7 +78,8 @@ def section(folder: Path, arguments: Any) -> str:
                 """The planted XOR is of 3 among 30 fair columns, with 10% of labels flipped, so 90
                 is the most to expect. Each repeat fits 2,000 rows and tests 10,000 new ones.""",
                 f"""Peers ({", ".join(sorted(versions)) or "none run"}) have their defaults, except
-                that EBM has 4 outer bags instead of 14, to finish. They get text columns one-hot,
+                that to finish, EBM has 4 outer bags instead of 14, and on Wisc 3 at most 500
+                rounds. They get text columns one-hot,
                 and RuleFit and FIGS get medians for blanks."""
                 + (f" Not run: {', '.join(missing)}." if missing else ""),
                 """FormulaClassifier's defaults were fixed before it was run on the nine, by trying
