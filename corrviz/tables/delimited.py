@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import Any
 
@@ -55,6 +56,7 @@ def _read(text: Text, decimal: str | None, header: Header, as_text: bool) -> Gri
     # With one column, an empty cell is a missing value and not an empty row.
     text = replace(text, first_line=(rows[layout.start] if width == 1 else below[0]).line)
     coded, n_lines = _scan(text, width)
+    text = replace(text, is_regular=n_lines is not None)
     doubts = list(layout.doubts)
     lines, widest = _survey(text, width, doubts) if n_lines is None else (range(n_lines), width)
     options: dict[str, Any] = {"names": range(widest), "decimal": decimal or voted}
@@ -120,12 +122,12 @@ def _scan(text: Text, width: int) -> tuple[set[int], int | None]:
 
     This runs over every clean file, so it works on whole blocks and never cell by cell.
     """
-    coded: set[int] = set()
+    codes: list[Future[set[int]]] = []
     n_lines, is_regular = 0, width > 1
     # What is left of a full row once its quoted parts and all other characters are gone.
     skeleton = (text.separator * (width - 1) + "\n").encode()
     others = bytes(set(range(256)) - set(skeleton))
-    with text.open() as stream:
+    with text.open() as stream, ThreadPoolExecutor(2) as threads:
         while block := stream.read(BLOCK) + stream.readline():
             if "\r" in block:
                 block = block.replace("\r\n", "\n").replace("\r", "\n")
@@ -135,8 +137,9 @@ def _scan(text: Text, width: int) -> tuple[set[int], int | None]:
             n_lines += n_here
             bare = "".join(block.split('"')[::2]) if '"' in block else block
             is_regular &= bare.encode().translate(None, others) == skeleton * n_here
-            coded |= _coded_columns(text, block)
-    return coded, n_lines if is_regular else None
+            codes.append(threads.submit(_coded_columns, text, block))
+            wait(codes[-9:-8])  # so that blocks do not pile up in memory
+    return set().union(*(found.result() for found in codes)), n_lines if is_regular else None
 
 
 def _coded_columns(text: Text, block: str) -> set[int]:
@@ -203,7 +206,7 @@ def _parse_numbers(
     cells = _parse(
         text,
         columns,
-        dtype=dict.fromkeys(coded.intersection(columns), str),
+        dtype=dict.fromkeys(coded.intersection(columns), str) or None,  # even {} slows pandas
         na_values={column: ["", *gaps.get(column, ())] for column in columns},
         **options,
     )
@@ -220,16 +223,20 @@ def _parse_numbers(
     return cells
 
 
-def _parse(text: Text, columns: Iterable[int], **options: Any) -> pd.DataFrame:
+def _parse(text: Text, columns: Sequence[int], **options: Any) -> pd.DataFrame:
+    # Given a path and no choice of columns, pandas parses on all cores.
+    if path := text.plain_path():
+        options |= {"skiprows": text.first_line - 1, "encoding": "utf-8-sig", "compression": None}
+    if not path or len(columns) < len(options["names"]):
+        options["usecols"] = list(columns)
     try:
         with text.open() as stream, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             return pd.read_csv(
-                stream,
+                path or stream,
                 sep=text.separator,
                 skipinitialspace=text.is_spaced,
                 header=None,
-                usecols=list(columns),
                 index_col=False,
                 keep_default_na=False,
                 **options,

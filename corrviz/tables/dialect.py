@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import IO
 
 import charset_normalizer
@@ -30,6 +31,7 @@ class Text:
     separator: str = ","
     is_spaced: bool = False  # whether spaces come between a separator and an opening quote
     first_line: int = 1
+    is_regular: bool = False  # whether each line is known to be one full row
 
     def open(self) -> IO[str]:
         charset = "utf_8_sig" if codecs.lookup(self.charset).name == "utf-8" else self.charset
@@ -37,6 +39,16 @@ class Text:
         for _ in range(self.first_line - 1):
             stream.readline()
         return stream
+
+    def plain_path(self) -> Path | None:
+        """Return the path, if the rows are all of a UTF-8 file but for at most one line."""
+        path, is_utf8 = self.source.content, codecs.lookup(self.charset).name == "utf-8"
+        if not isinstance(path, Path) or self.source.is_gzip or not (is_utf8 and self.is_regular):
+            return None
+        # pandas skips lines by rules of its own, which differ after a bare CR or a spaced quote.
+        with replace(self, first_line=1).open() as stream:
+            is_simple = stream.readline().endswith("\n") and not self.is_spaced
+        return path.absolute() if is_simple and self.first_line <= 2 else None
 
     def records(self, lines: Iterable[str]) -> Iterator[Row]:
         """Split lines into rows, with the cells as typed."""
