@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
+import gc
 import io
 import os
 import sys
@@ -38,6 +40,7 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A name that the terminal's character set lacks is no reason to lose the results.
             sys.stdout.reconfigure(errors="backslashreplace")
+        atexit.register(gc.freeze)  # collecting numba's objects at exit takes half a second
         try:
             return super().invoke(ctx)
         except CorrvizError as error:
