@@ -38,7 +38,7 @@ def ten_times_the_rows() -> None:
     figures = []
     for n_rows in (100_000, 1_000_000):
         work = partial(discover, planted_or(n_rows), "y", **options)
-        seconds, found = fastest(work)
+        seconds, found = fastest(work, n_rows / 1e5)  # about as many runs of each
         assert found.exact
         tracemalloc.start()
         work()

@@ -1,4 +1,7 @@
-"""Beam search for long ANDs. It proves nothing, but sets a high bar before the exact search.
+"""Beam search for long formulas. It proves nothing, but sets a high bar before the exact search.
+
+It cannot see a true parity, of which no part correlates. But where single conditions do, the best
+XORs are mostly good conditions with corrections, and those it finds.
 
 This module calls helpers in conjunctions.py, whose edits numba's cache does not notice.
 """
@@ -18,31 +21,35 @@ _PATIENCE = 2  # orders without a better formula before the beam ends
 _LONGEST = 64
 
 
-class BeamShard(Shard):
-    """Grows the `width` best ANDs by one literal a step."""
+def step_cost(layout: Layout, xor: bool) -> int:
+    """Return the operations that trying every extension of one formula takes."""
+    return len(layout.bits) * ((1 + xor) * len(layout.valid) + 4 * FORMULA_COST)
 
-    def __init__(self, layout: Layout, side: Side, width: int) -> None:
-        self.side, self.width = side, width
+
+class BeamShard(Shard):
+    """Grows the `width` best ANDs, or XORs, by one literal a step. A sign of 0 takes either."""
+
+    def __init__(self, layout: Layout, side: Side, width: int, xor: bool = False) -> None:
+        self.side, self.width, self.xor = side, width, xor
         self.formulas = np.empty((1, 0), np.int64)
-        self.covers = layout.valid[None, :].copy()
+        self.covers = layout.valid[None, :] * (not xor)
         self.best, self.best_order = -math.inf, 0
 
     def step(self, layout: Layout, pool: Pool, quota: int) -> int:
         parents, order = len(self.formulas), self.formulas.shape[1] + 1
         formulas, keys = np.empty((self.width, order), np.int64), np.empty(self.width)
         covers, picks = aligned(self.width, len(layout.valid)), np.empty((self.width, 3), np.int64)
-        size = _grow(
-            layout, pool.rules, self.side, self.formulas, self.covers, formulas, covers, keys, picks
-        )
+        known = (layout, pool.rules, self.side, self.xor, self.formulas, self.covers)
+        size = _grow(*known, formulas, covers, keys, picks)
         self.formulas, self.covers = formulas[:size], covers[:size]
         if size and keys[0] > self.best:
             self.best, self.best_order = keys[0], order
         self.done = not size or order >= min(pool.max_order, _LONGEST, self.best_order + _PATIENCE)
         self.nodes += parents * len(self.side.literals)
-        work = parents * len(layout.bits) * (len(layout.valid) + 4 * FORMULA_COST)
+        work = parents * step_cost(layout, self.xor)
         if order > 1:
             best = self.formulas[keys[:size] >= 0][: 4 if pool.keep == "by_order" else None]
-            work += pool.offer(layout, best, xor=False)
+            work += pool.offer(layout, best, xor=self.xor)
         return work
 
 
@@ -51,6 +58,7 @@ def _grow(
     layout: Layout,
     rules: Rules,
     side: Side,
+    xor: bool,
     parents: Ints,
     parent_covers: Ints,
     children: Ints,
@@ -77,7 +85,14 @@ def _grow(
                     mass = weigh_and(
                         parent_covers, parent, bits, literal, layout.mass.words, 0, n_words
                     )
-            key = side.sign * signed_key(layout, rules.phi, weight, mass)
+            if xor:  # the rows of either, less twice those of both
+                own_weight = weigh_cover(bits, literal >> 1, layout.weight.words, 0, n_words)
+                weight = all_weight + own_weight - 2 * weight
+                if by_mass:
+                    own_mass = weigh_cover(bits, literal >> 1, layout.mass.words, 0, n_words)
+                    mass = all_mass + own_mass - 2 * mass
+            key = signed_key(layout, rules.phi, weight, mass)
+            key = side.sign * key if side.sign else abs(key)
             full = size == len(keys)
             if (full and key <= keys[size - 1]) or mass < rules.min_mass:
                 continue
@@ -107,5 +122,6 @@ def _grow(
         children[rank, order] = literal
         for word in range(n_words):
             rows = bits[literal >> 1, word] ^ -(literal & 1)
-            covers[rank, word] = parent_covers[parent, word] & rows
+            before = parent_covers[parent, word]
+            covers[rank, word] = before ^ rows if xor else before & rows
     return size

@@ -4,6 +4,7 @@ An XOR is then a *mask* over the code's bits. Conditions that are XORs of others
 are) get no bit: each function is scored once, and only the survivors are spelt in every way.
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import islice
@@ -106,7 +107,7 @@ class MaskShard(Shard):
             # Strongest first, a few at first: the bar that they raise spares most of the rest.
             strongest = np.argsort(-sizes, kind="stable")
             self._masks, self._sizes = masks[strongest], sizes[strongest]
-            self._at_once = max(pool.top // ways, 16)
+            self._at_once = math.ceil(max(pool.top, 16) / ways)
         ranking = np.count_nonzero(self._sizes >= pool.bar[self.min_order])
         if taken := min(ranking, self._at_once):
             work += self._offer(layout, pool, self._masks[:taken], self._sizes[:taken])

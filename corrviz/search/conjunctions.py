@@ -4,7 +4,7 @@ Adding a literal can only remove rows, so the weight of the wanted sign that a n
 bounds everything below it. Each node hands its children only the literals that survived that
 bound, weakest first, which leaves the strong literals with the fewest companions to try.
 
-This module calls helpers in layout.py and pool.py, whose edits numba's cache does not notice.
+numba's cache does not notice edits to the helpers in layout.py, pool.py and siblings.py.
 """
 
 import math
@@ -17,6 +17,13 @@ from corrviz.formula import FormulaType
 from corrviz.search.layout import Layout, weigh_word
 from corrviz.search.pool import Pool, Rules, key_ceiling
 from corrviz.search.shard import FORMULA_COST, Shard
+from corrviz.search.siblings import (
+    LEAST_BYTES,
+    SIBLINGS,
+    Siblings,
+    make_siblings,
+    weigh_siblings,
+)
 from corrviz.search.task import Node
 from corrviz.search.vectors import (
     WORDS,
@@ -73,7 +80,8 @@ class _Stack(NamedTuple):
     scored: Ints  # formulas scored at each level so far
     level: Ints  # (1,)
     beyond: Floats  # (2,) the best bound past max_order, and the share of formulas left there
-    memo: Ints  # (conditions, 2) a stamp, and the wanted weight that the condition covers
+    memo: Ints  # (conditions, 3) a stamp, and the wanted and other weight that a literal covers
+    siblings: Siblings  # of no conditions, where the last level is weighed node by node
 
 
 class ConjunctionShard(Shard):
@@ -85,6 +93,8 @@ class ConjunctionShard(Shard):
         self.side = side
         self.limits = _Limits(*orders, lane, lanes, 1 if orders[1] <= 3 else 2)
         levels, width = orders[1], len(side.literals)
+        # Siblings at the shared level belong to different lanes.
+        in_fours = layout.bits.nbytes >= LEAST_BYTES and levels > self.limits.shared + 1
         self.stack = _Stack(
             aligned(levels, len(layout.valid)),
             np.zeros((levels, width), np.int64),
@@ -96,7 +106,8 @@ class ConjunctionShard(Shard):
             scored=np.zeros(levels, np.int64),
             level=np.full(1, -1, np.int64),
             beyond=np.array([-math.inf, 0.0]),
-            memo=np.zeros((len(layout.bits), 2), np.int64),
+            memo=np.zeros((len(layout.bits), 3), np.int64),
+            siblings=make_siblings(len(layout.bits) * in_fours),
         )
 
     def step(self, layout: Layout, pool: Pool, quota: int) -> int:
@@ -216,6 +227,22 @@ def _sort_children(stack: _Stack, level: int, size: int) -> None:
 
 
 @helper
+def _weigh_ahead(layout: Layout, side: Side, stack: _Stack, level: int) -> tuple[int, int]:
+    """Return the top node's place among the siblings weighed, and for how many signs they were."""
+    state, above = stack.siblings.state, level - 1
+    position = stack.cursors[above] - 1
+    if state[0] != stack.scored[above] or position >= state[1] + SIBLINGS:
+        # The other sign is needed only of children that survive, which the last node's foretell.
+        signs = 2 if 4 * stack.sizes[level] > stack.tried[level] else 1
+        state[0], state[1], state[2] = stack.scored[above], position, signs
+        literals = stack.literals[above, position : stack.sizes[above]]
+        for sign in range(signs):
+            start, stop = (side.other_start, side.other_stop) if sign else (side.start, side.stop)
+            weigh_siblings(layout, stack.covers[above], literals, start, stop, sign, stack.siblings)
+    return position - state[1], state[2]
+
+
+@helper
 def _expand(
     layout: Layout,
     rules: Rules,
@@ -240,6 +267,9 @@ def _expand(
     all_wanted = weigh_cover(covers, level, weights, side.start, side.stop)
     all_other = weigh_cover(covers, level, weights, side.other_start, side.other_stop)
     all_mass = weigh_cover(covers, level, layout.mass.words, 0, n_words) if by_mass else 0
+    sums, sibling, signs_known = stack.siblings.sums, 0, 0
+    if order == limits.max_order and sums.shape[1]:
+        sibling, signs_known = _weigh_ahead(layout, side, stack, level)
     stamp = (stack.scored[level] + 1) * len(stack.sizes) + level
     size, pairs, work, best_bound = 0, 0, 3 * n_words + 8 * FORMULA_COST, -math.inf
     for index in range(first, stop):
@@ -252,14 +282,28 @@ def _expand(
         if has_twin:
             wanted = all_wanted - stack.memo[condition, 1]
         else:
-            wanted = weigh_and(covers, level, bits, literal, weights, side.start, side.stop)
+            if signs_known:
+                wanted = sums[0, condition, sibling]
+                wanted = all_wanted - wanted if literal & 1 else wanted
+            else:
+                wanted = weigh_and(covers, level, bits, literal, weights, side.start, side.stop)
             stack.memo[condition, 0], stack.memo[condition, 1] = stamp, wanted
             work += side.stop - side.start
         bound = 2.0 * sign * wanted + base
         if bound < needed and not rules.phi:
             continue
-        other = weigh_and(covers, level, bits, literal, weights, side.other_start, side.other_stop)
-        work += side.other_stop - side.other_start + FORMULA_COST
+        work += FORMULA_COST
+        if stack.memo[condition, 0] == -stamp:
+            other = all_other - stack.memo[condition, 2]
+        else:
+            start, end = side.other_start, side.other_stop
+            if signs_known == 2:
+                other = sums[1, condition, sibling]
+                other = all_other - other if literal & 1 else other
+            else:
+                other = weigh_and(covers, level, bits, literal, weights, start, end)
+            stack.memo[condition, 2] = other
+            work += end - start
         gain = float(sign * (wanted + other))
         key = 2 * gain + base
         # An idle literal stays idle further down, where "distinct" would reject the formula.

@@ -30,6 +30,8 @@ def search(
             sizes = [prover.count(run.pool.max_order) for prover in provers]
             run.outlook = lambda: _outlook(provers, sizes)
             run.report("Scoring single conditions")
+        beams = [beam for prover in provers if not prover.complete for beam in prover.beams()]
+        run.finish(beams, "Growing promising ANDs and ORs")
         for prover in provers:
             if not prover.complete:
                 prover.explore()

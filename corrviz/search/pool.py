@@ -92,12 +92,16 @@ class Pool:
         keys, hashes = np.empty(len(batch)), np.empty((len(batch), 2), np.int64)
         scratch, floor = np.empty((2, len(layout.valid)), np.int64), self._floors[int(xor)]
         work = _score(layout, self.rules, batch, xor, floor, scratch, keys, hashes)
-        kept = np.flatnonzero(~np.isnan(keys))
-        if len(kept):
+        # Strongest first, in growing portions: the floor that they raise spares most of the rest.
+        sizes, orders = np.abs(keys), np.minimum((batch >= 0).sum(axis=1), self.max_order + 1)
+        waiting, portion = np.lexsort((orders, -sizes)), self.top + 16
+        while len(waiting := waiting[sizes[waiting] >= self._floors[int(xor), orders[waiting]]]):
+            kept, waiting, portion = waiting[:portion], waiting[portion:], 2 * portion
             columns = (np.sort(batch[kept]).tolist(), keys[kept].tolist(), hashes[kept].tolist())
             spelt = [self._spell(*row, xor) for row in zip(*columns, strict=True)]
             self.merge([entry for entry in spelt if entry])
-        return work + _RESCORE_COST * len(batch) + ENTRY_COST * len(kept)
+            work += ENTRY_COST * len(kept)
+        return work + _RESCORE_COST * len(batch)
 
     def merge(self, entries: list[Entry]) -> None:
         """Add entries, dropping repeats and whatever no longer ranks."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from corrviz.formula import FormulaType
 from corrviz.search import cancelling, codes, hunts
-from corrviz.search.beam import BeamShard
+from corrviz.search.beam import BeamShard, step_cost
 from corrviz.search.conjunctions import ConjunctionShard, Side, make_side
-from corrviz.search.parities import ParityShard, enumeration_cost
+from corrviz.search.parities import ParityShard, enumeration_cost, parity_sign
 from corrviz.search.pool import ENTRY_COST
 from corrviz.search.run import Run, lanes_for
 from corrviz.search.shard import FORMULA_COST
@@ -44,9 +44,12 @@ class Prover(ABC):
         n, negation = len(self.run.layout.bits), self.run.pool.negation
         return count_formulas(n, types=self.types, max_order=order, negation=negation)
 
-    @abstractmethod
-    def explore(self) -> None:
-        """Find good formulas cheaply, so that proofs start from a high bar."""
+    def beams(self) -> list[BeamShard]:
+        """Return the beams to grow before anything else."""
+        return []
+
+    def explore(self) -> None:  # noqa: B027
+        """Find more good formulas cheaply, so that proofs start from a high bar."""
 
     @abstractmethod
     def next_cost(self) -> float:
@@ -74,6 +77,10 @@ def make_provers(run: Run) -> list[Prover]:
     return provers + [ParityProver(run)] * ("xor" in pool.types)
 
 
+def _beam_width(affordable: float) -> int:
+    return int(max(min(affordable, _BEAM_WIDTH), 1))
+
+
 class ConjunctionProver(Prover):
     """ANDs of one sign: a beam, then depth-first passes that each go deeper."""
 
@@ -83,12 +90,11 @@ class ConjunctionProver(Prover):
         self.name = " and ".join(f"{type.upper()}s" for type in types)
         self._cost, self._growth = self._worst_cost(1), len(side.literals) / 2
 
-    def explore(self) -> None:
+    def beams(self) -> list[BeamShard]:
         run = self.run
         # Four beams of about ten steps each should fit in half the budget.
         affordable = run.budget / 80 / self._worst_cost(1) * (1 + run.pool.negation)
-        width = int(max(min(affordable, _BEAM_WIDTH), 1))
-        run.finish([BeamShard(run.layout, self.side, width)], f"Growing promising {self.name}")
+        return [BeamShard(run.layout, self.side, _beam_width(affordable))]
 
     def next_cost(self) -> float:
         return self._cost * max(self._growth, 1)
@@ -155,6 +161,9 @@ class ParityProver(Prover):
         if self._basis and not self.complete and whole > 2 * _TRIFLE:
             self._try_cancelling(self._basis, min(whole / 3, run.left / 4))
         if not self.complete and whole > min(run.left / 2, 4 * _MOST_HUNT):
+            # Beside ANDs and ORs, whose beams find what builds up step by step, this adds little.
+            if run.pool.types == self.types:
+                self._grow()
             self._hunt(min(run.left / 5, _MOST_HUNT))
 
     def next_cost(self) -> float:
@@ -202,6 +211,13 @@ class ParityProver(Prover):
         allowance += 4 * run.pool.top * ENTRY_COST  # which any method has to spend
         if run.finish([shard], "Proving XORs of every order by the paper's bound", allowance):
             self.bound = -math.inf
+
+    def _grow(self) -> None:
+        run, n = self.run, len(self.run.layout.bits)
+        steps = min(run.pool.max_order - 1, 10)
+        width = _beam_width(run.left / 3 / steps / step_cost(run.layout, xor=True))
+        side = make_side(run.layout, 2 * np.arange(n), parity_sign(run.pool), run.pool.rules.phi)
+        run.finish([BeamShard(run.layout, side, width, xor=True)], "Growing promising XORs")
 
     def _hunt(self, allowance: float) -> None:
         run, n = self.run, len(self.run.layout.bits)

@@ -1,6 +1,7 @@
 """The tuned engine, and each of its exact methods alone, against brute force."""
 
 from contextlib import closing
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -114,11 +115,42 @@ def test_the_planner_returns_the_brute_force_ranking(block):
 def test_lanes_and_single_order_passes_lose_nothing(block, monkeypatch):
     monkeypatch.setattr(provers, "lanes_for", lambda cost: 3)
     monkeypatch.setattr(provers, "_LEAP", 0)
-    monkeypatch.setattr(provers.ConjunctionProver, "explore", lambda self: None)
+    monkeypatch.setattr(provers.ConjunctionProver, "beams", lambda self: [])
     monkeypatch.setattr("corrviz.search.run._FIRST_QUOTA", 1)
     for seed in range(1000 + 50 * block, 1050 + 50 * block):
         task, twin = random_case(seed, n_columns=6)
         check(task, twin, search(task, budget=None).subsets)
+
+
+@pytest.mark.parametrize("lanes", [1, 3])
+def test_weighing_siblings_in_fours_loses_nothing(lanes, monkeypatch):
+    monkeypatch.setattr("corrviz.search.conjunctions.LEAST_BYTES", 0)
+    monkeypatch.setattr(provers, "lanes_for", lambda cost: lanes)
+    monkeypatch.setattr(provers, "_LEAP", 0)
+    monkeypatch.setattr(provers.ConjunctionProver, "beams", lambda self: [])
+    for seed in range(4000, 4060):
+        task, twin = random_case(seed, n_columns=6, types=("and", "or"), max_order=3 + seed % 3)
+        check(task, twin, search(task, budget=None).subsets)
+
+
+def test_a_table_larger_than_the_cache_gets_the_best_ands_of_three():
+    random = np.random.default_rng(0)
+    columns, weights = random.random((24, 200_000)) < 0.8, random.integers(-1, 2, 200_000)
+    task = Task(pack(columns), 1.0 * weights, ("and",), top=20, max_order=3)
+    subsets = [list(s) for order in range(4) for s in combinations(range(24), order)]
+    sizes = [abs(2 * weights[columns[s].all(axis=0)].sum() - weights.sum()) for s in subsets]
+    found = search(task, budget=None).subsets
+    assert [abs(subset.value) for subset in found] == sorted(sizes, reverse=True)[:20]
+
+
+def test_xors_are_grown_where_the_budget_cannot_try_every_pair():
+    random = np.random.default_rng(0)
+    columns = random.random((3000, 800)) < 0.1
+    labels = columns[[5, 1700, 2900]].sum(axis=0) % 2 ^ (random.random(800) < 0.05)
+    weights = (labels - labels.mean()) * random.uniform(0.5, 1.5, 800)
+    outcome = search(Task(pack(columns), weights, ("xor",), max_order=3), budget=5e7)
+    assert outcome.subsets[0].members == (5, 1700, 2900)
+    assert outcome.proven_orders == {"xor": 1} and not outcome.exact
 
 
 @pytest.mark.parametrize("method", ["walsh", "cancelling"])
