@@ -79,16 +79,14 @@ def section(folder: Path, arguments: Any) -> str:
                 is the most to expect. Each repeat fits 2,000 rows and tests 10,000 new ones.""",
                 f"""Peers ({", ".join(sorted(versions)) or "none run"}) have their defaults, except
                 that to finish, EBM has 4 outer bags instead of 14, and on Wisc 3 at most 500
-                rounds. They get text columns one-hot,
-                and RuleFit and FIGS get medians for blanks."""
+                rounds. They get text columns one-hot, and RuleFit and FIGS get medians for
+                blanks."""
                 + (f" Not run: {', '.join(missing)}." if missing else ""),
-                """FormulaClassifier's defaults were fixed before it was run on the nine, by trying
-                22 settings on samples of telco churn, Adult, Titanic, splice, mushroom,
-                tic-tac-toe, MONK's, ionosphere, Ljubljana breast cancer and six synthetic tables.
-                After one run on the nine with seed 0 (mean 86.9), two rules changed for other
-                reasons: exact
-                thresholds are always taken, and an XOR's gain is discounted, which made a model of
-                Auto MPG readable. The run above is the second.""",
+                """FormulaClassifier's defaults are the best of 22 settings on other tables: samples
+                of telco churn, Adult, Titanic, splice, mushroom, tic-tac-toe, MONK's, ionosphere,
+                Ljubljana breast cancer and six synthetic ones. Two rules were not chosen blind to
+                the nine, though not for their sake: that exact thresholds are always taken, and
+                that an XOR's gain is discounted. Without them, seed 0 gave a mean of 86.9.""",
             ),
             markdown.paragraph(
                 f"""A fit on 5,000 rows takes {timed["churn"]:.1f} s for telco churn's 19

@@ -18,7 +18,6 @@ from corrviz.search import search
 from corrviz.search.paper import search_paper
 from corrviz.search.task import Outcome, Task
 from corrviz.search.vectors import WORDS, aligned, load, popcount, splat, total
-from corrviz.studies.published import TABLE_2
 from corrviz.tables.samples import SAMPLES
 
 
@@ -106,11 +105,8 @@ def against_a_walsh_transform() -> None:
 
 
 def against_the_papers_engine() -> None:
-    """The top 1,000 parities of each of the paper's tables, in its encoding."""
-    header(
-        *("Table", "Table 2 (2005)", "Paper's engine", "`auto`"),
-        *("`auto` over paper's, search", "The same, whole `discover`"),
-    )
+    """The tuned engine's time over the paper's, for the top 1,000 parities of its tables."""
+    header("Table", "Search alone", "Whole `discover`")
     for name, sample in SAMPLES.items():
         if not sample.in_paper:
             continue
@@ -124,8 +120,7 @@ def against_the_papers_engine() -> None:
         assert _sizes(tuned) == _sizes(papers)
         call = partial(discover, table, sample.target, budget=None, **options)
         whole = [fastest(partial(call, engine=engine), 0.5)[0] for engine in ("auto", "paper")]
-        ratios = times(ours / theirs), times(whole[0] / whole[1])
-        row(name, TABLE_2[name].best_1000 or "", duration(theirs), duration(ours), *ratios)
+        row(name, times(ours / theirs), times(whole[0] / whole[1]))
 
 
 def two_threads() -> None:

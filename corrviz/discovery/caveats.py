@@ -41,9 +41,10 @@ def _reach(outcomes: list[Outcome], types: tuple[FormulaType, ...]) -> str:
         for type, order in outcome.proven_orders.items():
             orders[type] = min(orders.get(type, order), order)
     least = min(orders.values(), default=None)
-    further = [
-        f"{type.upper()}s {_up_to(orders.get(type))}" for type in types if orders.get(type) != least
-    ]
+    names: dict[int | None, list[str]] = {}
+    for type in types:
+        names.setdefault(orders.get(type), []).append(f"{type.upper()}s")
+    further = [f"{' and '.join(names[order])} {_up_to(order)}" for order in names if order != least]
     return _up_to(least) + (f" ({', '.join(further)})" if further else "")
 
 
