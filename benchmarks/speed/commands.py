@@ -21,10 +21,12 @@ def against_read_csv() -> None:
     if not path.exists():
         CACHE.mkdir(exist_ok=True)
         table.to_csv(path, index=False)
-    reading = run_process(
-        [sys.executable, "-c", f"import pandas; pandas.read_csv({str(path)!r})"], 3
+    commands = (
+        [sys.executable, "-c", f"import pandas; pandas.read_csv({str(path)!r})"],
+        [CORRVIZ, "search", path, "--target", "y", "--json"],
     )
-    ours = run_process([CORRVIZ, "search", path, "--target", "y", "--json"], 3)
+    turns = [[run_process(command) for command in commands] for _ in range(5)]
+    reading, ours = map(min, zip(*turns, strict=True))
     first = json.loads(ours[2])["findings"][0]
     assert (first["type"], first["columns"]) == ("or", table.attrs["planted"])
     header("", "`corrviz search`", "`pandas.read_csv`", "Ratio")

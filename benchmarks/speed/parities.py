@@ -2,14 +2,16 @@
 
 import heapq
 import math
+import multiprocessing
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numba import njit
 
-from benchmarks.speed.timing import duration, fastest, header, row, run_process, times
+from benchmarks.speed.timing import duration, fastest, header, in_turns, row, run_process, times
 from corrviz import discover, load_sample
 from corrviz.bits import pack
 from corrviz.discovery.options import Options
@@ -124,14 +126,26 @@ def against_the_papers_engine() -> None:
 
 
 def two_threads() -> None:
-    """Searches of several seconds, on one thread and on two."""
-    header("Search", "One thread", "Two", "Ratio")
+    """Searches of several seconds, on one thread and on two.
+
+    Virtual cores may share hardware, so two unrelated processes show what the machine can give.
+    """
+    header("Search", "One thread", "Two", "Ratio", "The machine's limit")
     ands = replace(random_task(10_000, 100, max_order=4)[1], types=("and",), negation=True)
     for name, task in (
         ("XORs to order 5, 20,000 x 100", random_task(20_000, 100, max_order=5)[1]),
         ("ANDs with NOT to order 4, 10,000 x 100", ands),
     ):
-        one, first = fastest(partial(search, task, budget=None, n_jobs=1))
-        two, second = fastest(partial(search, task, budget=None, n_jobs=2))
-        assert first == second and first.exact
-        row(name, duration(one), duration(two), times(one / two))
+        alone, shared = (partial(search, task, budget=None, n_jobs=n) for n in (1, 2))
+        assert (outcome := alone()) == shared() and outcome.exact
+        one, two, both = in_turns(alone, shared, partial(_in_two_processes, alone))
+        row(name, duration(one), duration(two), times(one / two), times(2 * one / both))
+
+
+def _in_two_processes(work: Callable[[], object]) -> None:
+    processes = [multiprocessing.get_context("fork").Process(target=work) for _ in range(2)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+        assert process.exitcode == 0

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -28,6 +29,12 @@ def fastest(work: Callable[[], Result], seconds: float = 1.0) -> tuple[float, Re
         result = work()
         times.append(time.perf_counter() - started)
     return min(times), result
+
+
+def in_turns(*works: Callable[[], object], rounds: int = 5) -> list[float]:
+    """Return each work's least wall time. They take turns, so a slow spell hits them all."""
+    taken = [[timeit.timeit(work, number=1) for work in works] for _ in range(rounds)]
+    return [min(seconds) for seconds in zip(*taken, strict=True)]
 
 
 def run_process(
