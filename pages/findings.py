@@ -21,7 +21,7 @@ if not found.findings:
     widgets.send_to("search", "No formula meets these options. Loosen them and search again.")
 
 at = findings_view.table(found)
-st.caption(widgets.plain(" ".join([found.proof, *notes])))
+st.caption(widgets.plain(" ".join(filter(None, [wording.ranking(found), found.proof, *notes]))))
 one, scores, overlap = st.tabs(["The selected finding", "All scores", "Shared columns"])
 with one:
     findings_view.closer_look(run, at)

@@ -56,7 +56,7 @@ def print_findings(found: Discovery) -> None:
         if found.options.holdout or found.options.bootstrap:
             console.print(_checks(shown, found))
         console.print()
-    for sentence in filter(None, (wording.chance(found), found.proof)):
+    for sentence in filter(None, (wording.ranking(found), wording.chance(found), found.proof)):
         console.print(plain(sentence))
 
 

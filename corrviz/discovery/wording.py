@@ -140,6 +140,16 @@ def _builds_on_others(finding: Finding, found: Discovery) -> bool:
     return found.options.selects == "diverse" and finding.name != first.name
 
 
+def ranking(found: Discovery) -> str | None:
+    """Explain an order that is not by score; None where no finding builds on another."""
+    if not any(_builds_on_others(finding, found) for finding in found.findings):
+        return None
+    return (
+        "Each finding is listed for what it adds to those above it, so it may score low alone, "
+        "or partly correct them."
+    )
+
+
 def confirmed(finding: Finding) -> bool:
     """Whether the rows kept aside show the same pattern, beyond chance."""
     return finding.holdout_p is not None and finding.holdout_p < ALPHA

@@ -33,6 +33,15 @@ def test_the_table_shows_the_rule_and_its_rates(run, customers):
     assert "age > 40" in shown and "plan = basic" in shown
 
 
+@pytest.mark.parametrize(
+    ("options", "explained"),
+    [((), True), (("--top", "1"), False), (("--selection", "distinct"), False)],
+)
+def test_an_order_that_is_not_by_score_is_explained(run, options, explained):
+    shown = run("search", "--sample", "pima", "--max-order", "1", *options).stdout
+    assert ("listed for what it adds" in shown) == explained
+
+
 def test_json_holds_what_the_library_gives_and_warnings_go_to_stderr(run, customers):
     customers.loc[:2, "churn"] = None
     customers.to_csv("customers.csv", index=False)
