@@ -61,12 +61,12 @@ def pick(run: Run) -> FeatureSet:
         key=key,
         on_change=store,
         hide_index=True,
-        height=min(35 * len(rows) + 38, 283),
+        height=min(35 * len(rows) + 38, 300),
         disabled=["Finding", "Evidence"],
         column_config={
-            "Use": st.column_config.CheckboxColumn(width=50),
+            "Use": st.column_config.CheckboxColumn(width=64),
             "Column name": st.column_config.TextColumn(required=True, width=150),
-            "Finding": st.column_config.TextColumn(width=700),
+            "Finding": st.column_config.TextColumn(width=640),
         },
     )
     names = {

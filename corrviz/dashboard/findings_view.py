@@ -12,7 +12,7 @@ from corrviz.plots import cells, parts, split
 
 CHOSEN = "result_finding"
 _MATCHING_ROWS = 1000
-_ROOM = 1015  # pixels for the ranked table's columns on a laptop; a wider screen stretches them
+_ROOM = 940  # pixels for the table's columns in a window of 1,280; a wider one stretches them
 _WIDTHS = {
     "#": 36,
     "Class": 90,
@@ -90,7 +90,7 @@ def table(found: Discovery) -> int:
         on_select=select,
         selection_mode=["single-row-required", "single-cell"],
         row_height=row_height,
-        height=min(row_height * len(shown) + 38, 368 if row_height > 35 else 388),
+        height=min(row_height * len(shown) + 38, 405),  # half a row shows that there are more
         column_config={name: config.Column(width=width) for name, width in _WIDTHS.items()}
         | {
             "Finding": config.TextColumn(width=room),

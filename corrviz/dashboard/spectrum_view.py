@@ -137,7 +137,7 @@ def _extent(spectrum: TableSpectrum) -> str:
     kept = max(len(part.strongest) for part in spectrum.types)
     unproven = [part.type.upper() for part in spectrum.types if not part.exact]
     standing = (
-        f"For {', '.join(unproven)} they are only the best found: true scores may be higher, "
+        f"For {' and '.join(unproven)} they are only the best found: true scores may be higher, "
         "most of all at late ranks, and an order may be missing. More effort helps."
         if unproven
         else "They are proven the best."
