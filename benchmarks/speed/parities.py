@@ -117,11 +117,11 @@ def against_the_papers_engine() -> None:
         options |= {"selection": "all", "negation": False, "nominal": sample.nominal, "n_jobs": 1}
         problem = prepare(table, sample.target, Options(**options))
         task = problem.task(problem.targets[0])
-        ours, tuned = fastest(partial(search, task, budget=None), 0.5)
-        theirs, papers = fastest(partial(search_paper, task, budget=None), 0.5)
-        assert _sizes(tuned) == _sizes(papers)
+        tuned, papers = (partial(engine, task, budget=None) for engine in (search, search_paper))
+        assert _sizes(tuned()) == _sizes(papers())
+        ours, theirs = in_turns(tuned, papers, rounds=10)
         call = partial(discover, table, sample.target, budget=None, **options)
-        whole = [fastest(partial(call, engine=engine), 0.5)[0] for engine in ("auto", "paper")]
+        whole = in_turns(partial(call, engine="auto"), partial(call, engine="paper"), rounds=10)
         row(name, times(ours / theirs), times(whole[0] / whole[1]))
 
 
