@@ -38,8 +38,8 @@ Drake & Ventura's nine. Reyzin's table also needs `ocr17`, `ocr49`, `splice`, `a
 from MNIST and the UCI repository; `benchmarks/reproduce/tables.py` names their classes. A section
 whose tables are missing is left as it is.
 
-A whole run takes about an hour on one core. Results are kept in `benchmarks/.cache/`, so a stopped
-run resumes. `--only speed --fresh` measures one section again and leaves the others.
+A whole run takes about half an hour on one core. Results are kept in `benchmarks/.cache/`, so a
+stopped run resumes. `--only speed --fresh` measures one section again and leaves the others.
 """
 
 
