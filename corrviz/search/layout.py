@@ -65,13 +65,12 @@ def arrange(task: Task) -> tuple[Layout, float]:
     slots, split = _place(weights[order])
     rows = np.full(_whole_vectors(int(slots[-1]) // 64 + 1) * 64, -1, np.int64)
     rows[slots] = order
-    used = rows >= 0
     layout = Layout(
         bits=pick_rows(np.require(task.bits, np.uint64, ["C", "W"]).view(np.int64), rows),
-        valid=np.packbits(used, bitorder="little").view(np.int64),
+        valid=np.packbits(rows >= 0, bitorder="little").view(np.int64),
         split=min(split, len(rows) // 64),
-        weight=_weighting(weights[rows] * used, used),
-        mass=_weighting(mass[rows] * used, used),
+        weight=_weighting(weights, rows),
+        mass=_weighting(mass, rows),
     )
     return layout, unit
 
@@ -102,14 +101,30 @@ def _place(weights: Ints) -> tuple[Ints, int]:
     return slots, split
 
 
-def _weighting(rows: Ints, used: np.ndarray) -> Weighting:
-    by_word, used = rows.reshape(-1, 64), used.reshape(-1, 64)
-    words = by_word.sum(axis=1) // np.maximum(used.sum(axis=1), 1)
-    deviation = (by_word - words[:, None]) * used
-    # Means are rounded down, so the deviations above them outweigh those below.
-    margin = np.maximum(deviation, 0).sum()
-    uneven = deviation.any(axis=1).astype(np.int64)
-    return Weighting(rows, words, uneven, float(margin), float(rows.sum()))
+def _weighting(values: Ints, rows: Ints) -> Weighting:
+    placed = np.zeros(len(rows), np.int64)
+    means, excess = np.empty((2, len(rows) // 64), np.int64)
+    _average_words(values, rows, placed, means, excess)
+    return Weighting(placed, means, np.sign(excess), float(excess.sum()), float(values.sum()))
+
+
+@kernel
+def _average_words(values: Ints, rows: Ints, placed: Ints, means: Ints, excess: Ints) -> None:
+    """Place the values, and give each word its mean and the sum of its deviations above that.
+
+    Means are rounded down, so the deviations above them outweigh those below.
+    """
+    for word in range(len(means)):
+        total = count = above = 0
+        for slot in range(64 * word, 64 * word + 64):
+            if rows[slot] >= 0:
+                placed[slot] = values[rows[slot]]
+                total, count = total + placed[slot], count + 1
+        means[word] = total // max(count, 1)
+        for slot in range(64 * word, 64 * word + 64):
+            if rows[slot] >= 0:
+                above += max(placed[slot] - means[word], 0)
+        excess[word] = above
 
 
 @kernel
