@@ -5,8 +5,10 @@ import os
 import sys
 import tempfile
 import tracemalloc
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from time import sleep
 
 from benchmarks.speed.timing import CACHE, duration, fastest, header, row, run_process, times
 from corrviz import discover
@@ -16,7 +18,11 @@ CORRVIZ = Path(sys.executable).with_name("corrviz")
 
 
 def against_read_csv() -> None:
-    """`corrviz search` with its defaults, on a million rows with a planted OR of eight."""
+    """`corrviz search` with its defaults, on a million rows with a planted OR of eight.
+
+    A virtual machine may hand freed memory back to its host after a few seconds, and is slow to
+    get it again. Back to back, that spares only the quicker command, so both cases are timed.
+    """
     table, path = planted_or(1_000_000), CACHE / "planted_or.csv"
     if not path.exists():
         CACHE.mkdir(exist_ok=True)
@@ -25,13 +31,19 @@ def against_read_csv() -> None:
         [sys.executable, "-c", f"import pandas; pandas.read_csv({str(path)!r})"],
         [CORRVIZ, "search", path, "--target", "y", "--json"],
     )
-    turns = [[run_process(command) for command in commands] for _ in range(5)]
-    reading, ours = map(min, zip(*turns, strict=True))
-    first = json.loads(ours[2])["findings"][0]
-    assert (first["type"], first["columns"]) == ("or", table.attrs["planted"])
     header("", "`corrviz search`", "`pandas.read_csv`", "Ratio")
-    row("Time", duration(ours[0]), duration(reading[0]), times(ours[0] / reading[0]))
+    for name, rest in (("Time, back to back", 0), ("Time, each after 10 s idle", 10)):
+        turns = [[_after(rest, command) for command in commands] for _ in range(5)]
+        reading, ours = map(min, zip(*turns, strict=True))
+        first = json.loads(ours[2])["findings"][0]
+        assert (first["type"], first["columns"]) == ("or", table.attrs["planted"])
+        row(name, duration(ours[0]), duration(reading[0]), times(ours[0] / reading[0]))
     row("Peak memory", f"{ours[1]:,.0f} MB", f"{reading[1]:,.0f} MB", times(ours[1] / reading[1]))
+
+
+def _after(seconds: float, command: Sequence[object]) -> tuple[float, float, str]:
+    sleep(seconds)
+    return run_process(command)
 
 
 def ten_times_the_rows() -> None:
