@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shlex
 import sqlite3
 
@@ -45,7 +46,9 @@ def test_every_download_holds_the_picked_and_renamed_findings(export):
     ):
         assert result["at risk"].astype(int).tolist() == expected
         assert "feature_2" not in result
-    assert f"otherwise, {sum(expected)} rows" in export.download("download_report")
+    report = " ".join(re.sub(r"<[^<>]*>", "", export.download("download_report")).split())
+    assert "plan = basic AND age &gt; 40" in report
+    assert f"otherwise, {sum(expected)} rows" in report
     assert len(read_csv(export.download("download_findings"))) == 3
 
 
