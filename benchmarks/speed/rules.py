@@ -24,6 +24,7 @@ CASES = [
     ("mushroom", "poisonous", 5, False),
     ("splice", "N", 3, False),
     ("adult", ">50K", 3, False),
+    ("adult", ">50K", 4, False),
 ]
 _PATIENCE = 300  # seconds for one peer on one case
 
@@ -55,7 +56,7 @@ def _race(table: pd.DataFrame, positive: str, order: int, python: Path) -> list[
     wracc = found.to_frame().score * y.mean() * (1 - y.mean())
 
     np.savez(CACHE / "rules.npz", columns=unpack(task.bits, len(y)), y=y)
-    seconds, shown = [], []
+    seconds = []
     for peer in ("pysubgroup", "pyfim"):
         command = [python, Path(__file__).with_name("rule_peers.py"), peer, CACHE / "rules.npz"]
         try:
@@ -65,9 +66,15 @@ def _race(table: pd.DataFrame, positive: str, order: int, python: Path) -> list[
         except subprocess.TimeoutExpired:
             took = _PATIENCE
         seconds.append(took)
-        shown.append("over " * (took == _PATIENCE) + duration(took))
-    ratios = times(min(seconds) / alone), times(seconds[0] / whole)
+    shown = [_over(took) + duration(took) for took in seconds]
+    pairs = (min(seconds), alone), (seconds[0], whole)
+    ratios = [_over(theirs) + times(theirs / ours) for theirs, ours in pairs]
     return [duration(alone), duration(whole), *shown, *ratios]
+
+
+def _over(seconds: float) -> str:
+    """Mark the figures of a peer that was stopped as lower bounds."""
+    return "over " if seconds == _PATIENCE else ""
 
 
 def _peers_python() -> Path:
