@@ -13,10 +13,22 @@ import numpy as np
 
 from corrviz.bits import Floats, Ints
 from corrviz.search.task import Task
-from corrviz.search.vectors import WORDS, aligned, helper, kernel, lowest_bit, popcount
+from corrviz.search.vectors import (
+    WORDS,
+    aligned,
+    helper,
+    keep,
+    kernel,
+    load,
+    lowest_bit,
+    popcount,
+    splat,
+    total,
+)
 
 # Sums stay below 2**51, so twice a sum is still exact as a float64.
 _SUM_BITS = 50
+_FEW_ROWS = 8  # of a word: so few are quicker to add one by one
 
 
 class Weighting(NamedTuple):
@@ -115,12 +127,12 @@ def _average_words(values: Ints, rows: Ints, placed: Ints, means: Ints, excess: 
     Means are rounded down, so the deviations above them outweigh those below.
     """
     for word in range(len(means)):
-        total = count = above = 0
+        summed = count = above = 0
         for slot in range(64 * word, 64 * word + 64):
             if rows[slot] >= 0:
                 placed[slot] = values[rows[slot]]
-                total, count = total + placed[slot], count + 1
-        means[word] = total // max(count, 1)
+                summed, count = summed + placed[slot], count + 1
+        means[word] = summed // max(count, 1)
         for slot in range(64 * word, 64 * word + 64):
             if rows[slot] >= 0:
                 above += max(placed[slot] - means[word], 0)
@@ -170,6 +182,11 @@ def weigh_word(weighting: Weighting, word: int, rows: int) -> int:
     """Return the exact sum over the set bits `rows` of one word."""
     if not weighting.uneven[word]:
         return popcount(rows) * weighting.words[word]
+    if popcount(rows) > _FEW_ROWS:
+        sums = splat(weighting.rows, 0)
+        for bit in range(0, 64, WORDS):
+            sums = sums + keep(load(weighting.rows, word * 64 + bit), rows >> bit)
+        return total(sums)
     weight = 0
     while rows:
         weight += weighting.rows[word * 64 + lowest_bit(rows)]

@@ -24,6 +24,8 @@ from corrviz.search.vectors import (
     total,
 )
 
+_LEAST_EVEN = 64  # words: a shorter stretch of one weight does not repay its own totals
+
 
 def enumeration_cost(layout: Layout, order: int) -> int:
     """Return the operations that scoring every XOR of this order takes."""
@@ -38,8 +40,9 @@ def parity_sign(pool: Pool) -> int:
 class ParityShard(Shard):
     """One lane of the XORs of one order, 2 or more."""
 
-    def __init__(self, order: int, lane: int, lanes: int, n_conditions: int) -> None:
-        self.lane, self.lanes, self.n_conditions = lane, lanes, n_conditions
+    def __init__(self, layout: Layout, order: int, lane: int, lanes: int) -> None:
+        self.lane, self.lanes, self.n_conditions = lane, lanes, len(layout.bits)
+        self.edges = _stretches(layout.weight.words), _stretches(layout.mass.words)
         # The prefix, the first of the next four conditions, and how many turns have been dealt.
         self.cursor = np.array([*range(order - 1), 0], np.int64)
 
@@ -48,6 +51,7 @@ class ParityShard(Shard):
         batch = np.empty((pool.batch_size + 4 * len(layout.bits), order), np.int64)
         count, scored, self.done = _enumerate(
             layout,
+            self.edges,
             pool.rules.phi,
             parity_sign(pool),
             pool.bar[order],
@@ -81,21 +85,60 @@ class ParityShard(Shard):
         return nodes
 
 
+def _stretches(weights: Ints) -> Ints:
+    """Return the edges of stretches of whole vectors: mixed weights, then one weight, in turn.
+
+    Counts of one weight are multiplied once at the end, since AVX2 and NEON have no 64-bit product.
+    """
+    if len(weights) < _LEAST_EVEN:
+        return np.array([0, len(weights)], np.int64)
+    changes = np.concatenate(([0], np.flatnonzero(np.diff(weights)) + 1, [len(weights)]))
+    even = np.column_stack((-(-changes[:-1] // WORDS), changes[1:] // WORDS)) * WORDS
+    even = even[even[:, 1] - even[:, 0] >= _LEAST_EVEN]
+    return np.concatenate(([0], even.ravel(), [len(weights)]))
+
+
 @helper
-def _tile(four: Ints, bits: Ints, left: int, right: int, weights: Ints, sums: Ints) -> None:
-    """Weigh four prefixes XOR two conditions: seven loads serve eight formulas."""
-    n = bits.shape[1]
+def _add_stretch(
+    four: Ints,
+    bits: Ints,
+    pair: tuple[int, int],
+    weights: Ints,
+    span: tuple[int, int],
+    even: bool,
+    sums: Ints,
+) -> None:
+    """Seven loads serve eight formulas. Callers pass `even` as a constant, to get two loops."""
+    n, (left, right), (start, stop) = bits.shape[1], pair, span
     a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(bits, 0)
-    for word in range(0, n, WORDS):
-        x, y, w = load(bits, left * n + word), load(bits, right * n + word), load(weights, word)
+    for word in range(start, stop, WORDS):
+        x, y = load(bits, left * n + word), load(bits, right * n + word)
+        w = splat(weights, 1) if even else load(weights, word)
         a, b = load(four, word), load(four, n + word)
         c, d = load(four, 2 * n + word), load(four, 3 * n + word)
         a0, a1 = a0 + popcount(a ^ x) * w, a1 + popcount(a ^ y) * w
         b0, b1 = b0 + popcount(b ^ x) * w, b1 + popcount(b ^ y) * w
         c0, c1 = c0 + popcount(c ^ x) * w, c1 + popcount(c ^ y) * w
         d0, d1 = d0 + popcount(d ^ x) * w, d1 + popcount(d ^ y) * w
-    sums[0], sums[1], sums[2], sums[3] = total(a0), total(a1), total(b0), total(b1)
-    sums[4], sums[5], sums[6], sums[7] = total(c0), total(c1), total(d0), total(d1)
+    counts = total(a0), total(a1), total(b0), total(b1), total(c0), total(c1), total(d0), total(d1)
+    scale = weights[start] if even else 1
+    for cell in range(8):
+        sums[cell] += scale * counts[cell]
+
+
+@helper
+def _tile(
+    four: Ints, bits: Ints, pair: tuple[int, int], weights: Ints, edges: Ints, sums: Ints
+) -> None:
+    """Weigh four prefixes XOR two conditions."""
+    for cell in range(8):
+        sums[cell] = 0
+    for stretch in range(len(edges) - 1):
+        span = edges[stretch], edges[stretch + 1]
+        if stretch & 1:
+            _add_stretch(four, bits, pair, weights, span, True, sums)
+        elif span[0] < span[1]:
+            _add_stretch(four, bits, pair, weights, span, False, sums)
 
 
 @helper
@@ -114,6 +157,7 @@ def _advance(cursor: Ints, n_conditions: int) -> bool:
 @kernel
 def _enumerate(
     layout: Layout,
+    edges: tuple[Ints, Ints],
     phi: bool,
     sign: int,
     bar: float,
@@ -153,7 +197,7 @@ def _enumerate(
         for last in range(first + 1, n, 2):
             for kind in range(1 + phi):
                 weights = layout.mass.words if kind else layout.weight.words
-                _tile(four, bits, last, min(last + 1, n - 1), weights, sums[kind])
+                _tile(four, bits, (last, min(last + 1, n - 1)), weights, edges[kind], sums[kind])
             for cell in range(8):
                 value = 2.0 * sums[0, cell] - layout.weight.total
                 key = (sign * value if sign else abs(value)) + margin

@@ -192,8 +192,7 @@ class ParityProver(Prover):
 
     def _enumerate(self) -> None:
         order, lanes = self.order + 1, lanes_for(self._enumeration_cost())
-        n = len(self.run.layout.bits)
-        shards = [ParityShard(order, lane, lanes, n) for lane in range(lanes)]
+        shards = [ParityShard(self.run.layout, order, lane, lanes) for lane in range(lanes)]
         if self.run.finish(shards, f"Proving XORs of order {order}"):
             self.order = order
 

@@ -110,6 +110,18 @@ def splat(typing: Any, like: Any, value: Any) -> Any:
 
 
 @intrinsic
+def keep(typing: Any, vector: Any, flags: Any) -> Any:
+    """Zero each element unless the bit of `flags` at its position is set."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        low = builder.trunc(values[1], ir.IntType(vector.llvm.count))
+        mask = builder.bitcast(low, ir.VectorType(ir.IntType(1), vector.llvm.count))
+        return builder.select(mask, values[0], ir.Constant(vector.llvm, None))
+
+    return vector(vector, types.int64), build
+
+
+@intrinsic
 def popcount(typing: Any, value: Any) -> Any:
     """Count the set bits of a word, or of each word of a vector."""
 
