@@ -45,6 +45,7 @@ def overlap(found: Discovery, *, most: int = 30) -> go.Figure:
         xaxis={
             "tickvals": list(places.values()),
             "ticktext": [literal(column, 22) for column in places],
+            "ticklabeloverflow": "allow",  # or a slanted last label is hidden
             "range": [-0.6, len(places) - 0.4],
             "showgrid": True,
             "zeroline": False,
