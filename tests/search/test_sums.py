@@ -6,6 +6,7 @@ Searches use some of them only as filters, where a sum that is too large would g
 import numpy as np
 from numba import njit
 
+from corrviz.bits import pack
 from corrviz.search.layout import Weighting, weigh_word
 from corrviz.search.parities import _stretches, _tile
 
@@ -23,7 +24,7 @@ def weigh(weighting, word, rows):
 
 
 def as_words(truth):
-    return np.packbits(truth, axis=-1, bitorder="little").view(np.int64)
+    return pack(truth).view(np.int64)
 
 
 def test_xors_are_weighed_exactly_across_stretches_of_even_and_mixed_weights():
