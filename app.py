@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from corrviz.dashboard import frame
+from corrviz.dashboard.shared import frame
 
 # Section -> (script in pages/, title, Material icon). The first page is the home page.
 PAGES = {

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from corrviz.dashboard import loading, reading, settings, state, target, widgets
+from corrviz.dashboard.data import target
+from corrviz.dashboard.shared import loading, reading, settings, state, widgets
 from corrviz.tables.samples import SAMPLES
 
 PREVIEW_ROWS = 100

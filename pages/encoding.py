@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from corrviz import plots
-from corrviz.dashboard import encoding_editor as editor
-from corrviz.dashboard import settings, state, widgets
+from corrviz.dashboard.encoding import editor
+from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.discovery import wording
 from corrviz.errors import CorrvizError
 

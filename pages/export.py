@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from corrviz.dashboard import applying, downloads, searching, state, widgets
+from corrviz.dashboard.export import applying, downloads
+from corrviz.dashboard.search import searching
+from corrviz.dashboard.shared import state, widgets
 
 widgets.heading("Export", "Take the findings with you: as new columns, as code, or as a report.")
 run = widgets.job_panel(searching.JOB)

@@ -5,7 +5,8 @@ import re
 import streamlit as st
 
 from corrviz import plots
-from corrviz.dashboard import findings_view, widgets
+from corrviz.dashboard.findings import findings_view
+from corrviz.dashboard.shared import widgets
 from corrviz.discovery import wording
 
 widgets.heading("Findings", "What goes with the target. Correlation is not cause.")

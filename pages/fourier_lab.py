@@ -2,17 +2,18 @@
 
 import streamlit as st
 
-from corrviz.dashboard import lab_algorithms, lab_transform, state, widgets
+from corrviz.dashboard.lab import algorithms, transform
+from corrviz.dashboard.shared import state, widgets
 from corrviz.fourier import parse_function
 from corrviz.studies.lab import FUNCTIONS
 
 VIEWS = {
-    "Transform": lab_transform.transform,
-    "Rebuild": lab_transform.rebuild,
-    "Noise and samples": lab_transform.sampling,
-    "Four algorithms": lab_algorithms.contest,
-    "Who wins where": lab_algorithms.lessons,
-    "Weak learners": lab_algorithms.weak_learners,
+    "Transform": transform.transform,
+    "Rebuild": transform.rebuild,
+    "Noise and samples": transform.sampling,
+    "Four algorithms": algorithms.contest,
+    "Who wins where": algorithms.lessons,
+    "Weak learners": algorithms.weak_learners,
 }
 SYNTAX = (
     "Combine inputs such as `x1` with `NOT`, `AND`, `XOR`, `OR` (which bind in that order) and "

@@ -1,6 +1,7 @@
 import streamlit as st
 
-from corrviz.dashboard import learning, models, state, widgets
+from corrviz.dashboard.learn import learning, models
+from corrviz.dashboard.shared import state, widgets
 
 widgets.heading(
     "Learn",

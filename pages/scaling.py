@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from corrviz.dashboard import scaling_view, state, widgets
+from corrviz.dashboard import scaling
+from corrviz.dashboard.shared import state, widgets
 
 widgets.heading(
     "Scaling",
     "The paper's search could have to expand all 2ⁿ nodes of its tree. See how many it does, "
     "measured on this machine.",
 )
-VIEWS = {"The paper's nine tables": scaling_view.samples, "One table": scaling_view.one_table}
+VIEWS = {"The paper's nine tables": scaling.samples, "One table": scaling.one_table}
 view = st.segmented_control(
     "View",
     list(VIEWS),

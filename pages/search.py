@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from corrviz.dashboard import live, player, search_form, searching, settings, widgets
+from corrviz.dashboard.search import form, live, player, searching
+from corrviz.dashboard.shared import settings, widgets
 from corrviz.discovery import wording
 
 widgets.heading(
@@ -14,7 +15,7 @@ job = workspace.jobs.get(searching.JOB)
 # The controls give way to a running search, so that the tree is in view on a laptop.
 if not (job and job.running):
     with st.container(), widgets.mistakes():
-        search_form.show(workspace)
+        form.show(workspace)
         with st.spinner("Encoding the table"):
             conditions = len(settings.problem(workspace).encoded.conditions)
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from corrviz.dashboard import spectrum_view, widgets
+from corrviz.dashboard import spectrum
+from corrviz.dashboard.shared import widgets
 
 widgets.heading(
     "Spectrum",
@@ -12,9 +13,9 @@ widgets.heading(
 workspace = widgets.need_table()
 
 with widgets.mistakes():
-    spectrum_view.controls(workspace)
+    spectrum.controls(workspace)
 spectrum = widgets.job_panel("spectrum")
 if spectrum is not None:
-    spectrum_view.show(spectrum)
+    spectrum.show(spectrum)
 elif "spectrum" not in workspace.jobs:
     st.info("Press Measure to score the formulas. It takes a few seconds.")

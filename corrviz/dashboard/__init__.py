@@ -1,1 +1,1 @@
-"""What the Streamlit pages share: each visitor's state, background jobs and widgets."""
+"""The Streamlit pages' parts: a package or module per page, and `shared` for the rest."""

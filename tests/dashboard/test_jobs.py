@@ -5,9 +5,9 @@ import weakref
 
 import pandas as pd
 
-from corrviz.dashboard import jobs, registry
-from corrviz.dashboard.jobs import Job
-from corrviz.dashboard.workspace import Source, Workspace
+from corrviz.dashboard.shared import jobs, registry
+from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.workspace import Source, Workspace
 from corrviz.errors import CorrvizError
 
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 import corrviz
-from corrviz.dashboard import player
+from corrviz.dashboard.search import player
 from tests.dashboard.tables import customers, endless
 from tests.dashboard.visitor import PATIENCE
 

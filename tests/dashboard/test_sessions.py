@@ -1,6 +1,6 @@
 import pytest
 
-from corrviz.dashboard import jobs
+from corrviz.dashboard.shared import jobs
 from tests.dashboard.tables import HOSTILE, as_csv, customers, hostile
 from tests.dashboard.test_search_page import under_way
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from streamlit.testing.v1 import AppTest
 
-from corrviz.dashboard.workspace import Source
+from corrviz.dashboard.shared.workspace import Source
 from corrviz.tables import read_table
 
 APP = Path(__file__).parents[2] / "app.py"

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from corrviz.dashboard import downloads, reading, state, widgets
-from corrviz.dashboard.workspace import Source
+from corrviz.dashboard.export import downloads
+from corrviz.dashboard.shared import reading, state, widgets
+from corrviz.dashboard.shared.workspace import Source
 from corrviz.export import load_features
 from corrviz.export.features import FeatureSet
 from corrviz.tables import read_table

@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from corrviz.dashboard import reading, state, widgets
-from corrviz.dashboard.learning import Lesson
+from corrviz.dashboard.learn.learning import Lesson
+from corrviz.dashboard.shared import reading, state, widgets
 from corrviz.export.append import FileFormat, check_new_names, with_columns
 from corrviz.learners.predictions import prediction_columns
 from corrviz.learners.saved import load_model

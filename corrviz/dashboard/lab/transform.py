@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from corrviz.bits import Mask
-from corrviz.dashboard import state, widgets
+from corrviz.dashboard.shared import state, widgets
 from corrviz.fourier import Spectrum, walsh_stages, walsh_transform
 from corrviz.fourier.expression import BooleanFunction
 from corrviz.fourier.spectra import estimate

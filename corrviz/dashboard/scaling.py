@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard import state, widgets
-from corrviz.dashboard.jobs import Job
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery.options import Options
 from corrviz.discovery.problem import prepare
 from corrviz.formula import TYPES, FormulaType

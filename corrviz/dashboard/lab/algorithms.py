@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard import state, widgets
-from corrviz.dashboard.jobs import Job
+from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.jobs import Job
 from corrviz.fourier.expression import MAX_INPUTS, BooleanFunction
 from corrviz.plots import contest as figures
 from corrviz.studies import lab

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from corrviz.dashboard import loading
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import loading
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery.options import auto_budget
 from corrviz.formula import TYPES
 from corrviz.search.space import count_formulas

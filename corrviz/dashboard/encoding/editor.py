@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from corrviz.dashboard import settings
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import settings
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.encoding import ColumnPlan, parse_choice
 from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.encoding.table import EXCLUDED

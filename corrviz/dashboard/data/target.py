@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from corrviz import plots
-from corrviz.dashboard import state, widgets
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery import wording
 from corrviz.discovery.target import classes, default_positive
 from corrviz.tables.values import kind_of

@@ -4,8 +4,8 @@ import textwrap
 
 import streamlit as st
 
-from corrviz.dashboard import state, widgets
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery import wording
 from corrviz.discovery.options import Options
 from corrviz.plots import spectra

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard import state
-from corrviz.dashboard.widgets import bullets, plain
+from corrviz.dashboard.shared import state
+from corrviz.dashboard.shared.widgets import bullets, plain
 
 AUTO = "Automatic"
 NO_HEADER = "No header"

@@ -10,9 +10,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from corrviz.dashboard import state
-from corrviz.dashboard.jobs import Job
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import state
+from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.errors import CorrvizError
 
 POLL_SECONDS = 0.5

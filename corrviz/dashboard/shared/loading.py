@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from corrviz.dashboard.workspace import Source, Workspace
+from corrviz.dashboard.shared.workspace import Source, Workspace
 from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.errors import CorrvizError
 from corrviz.tables import read_table

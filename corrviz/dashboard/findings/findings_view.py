@@ -3,8 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard import searching, state, widgets
-from corrviz.dashboard.searching import Run
+from corrviz.dashboard.search import searching
+from corrviz.dashboard.search.searching import Run
+from corrviz.dashboard.shared import state, widgets
 from corrviz.discovery import wording
 from corrviz.discovery.explain import Explanation, explain
 from corrviz.discovery.result import Discovery

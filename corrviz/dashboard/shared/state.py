@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from corrviz.dashboard import loading
-from corrviz.dashboard.registry import REGISTRY
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import loading
+from corrviz.dashboard.shared.registry import REGISTRY
+from corrviz.dashboard.shared.workspace import Workspace
 
 
 def current() -> Workspace:

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from corrviz.dashboard import settings, state
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import settings, state
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.formula import TYPES
 from corrviz.limits import MAX_TOP
 

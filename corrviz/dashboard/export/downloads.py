@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard import state, widgets
-from corrviz.dashboard.searching import Run
-from corrviz.dashboard.workspace import Source
+from corrviz.dashboard.search.searching import Run
+from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.workspace import Source
 from corrviz.discovery import wording
 from corrviz.export import repeat
 from corrviz.export.append import check_new_names, with_columns

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard import state, widgets
-from corrviz.dashboard.jobs import Job
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.formula import TYPES
 from corrviz.plots import learning as plots
 from corrviz.studies import lineup

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
-from corrviz.dashboard.jobs import Job
+from corrviz.dashboard.shared.jobs import Job
 from corrviz.discovery.options import Options
 
 if TYPE_CHECKING:

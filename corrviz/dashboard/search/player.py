@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from corrviz import plots
-from corrviz.dashboard import state, widgets
+from corrviz.dashboard.shared import state, widgets
 from corrviz.discovery import replay
 from corrviz.discovery.result import Discovery
 

@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from corrviz.dashboard import settings
-from corrviz.dashboard.jobs import Job
-from corrviz.dashboard.workspace import Source, Workspace
+from corrviz.dashboard.shared import settings
+from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.workspace import Source, Workspace
 from corrviz.discovery.options import Options
 from corrviz.discovery.result import Discovery, Progress
 from corrviz.formula import Condition, Formula

@@ -7,9 +7,9 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from corrviz import plots
-from corrviz.dashboard import state, widgets
-from corrviz.dashboard.jobs import Job
-from corrviz.dashboard.searching import Live, Round, Run
+from corrviz.dashboard.search.searching import Live, Round, Run
+from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.jobs import Job
 from corrviz.discovery import wording
 
 _TREE = "Each node decides on one more condition. Hover over it to read it."

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 
-from corrviz.dashboard import jobs, state
-from corrviz.dashboard.widgets import mistakes
+from corrviz.dashboard.shared import jobs, state
+from corrviz.dashboard.shared.widgets import mistakes
 from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS
 
 _STYLE = """<style>

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from corrviz.dashboard.workspace import Workspace
+from corrviz.dashboard.shared.workspace import Workspace
 
 STOP_AFTER = 120.0  # seconds with no tab open; long enough for a reload or a dropped connection
 FREE_AFTER = 1800.0

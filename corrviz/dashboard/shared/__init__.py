@@ -1,0 +1,1 @@
+"""What every page uses: each visitor's state, background jobs and widgets."""
