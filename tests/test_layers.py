@@ -14,8 +14,9 @@ LAYERS = [
     *("__main__", "cli", "dashboard"),
     *("report", "plots"),
     *("studies", "learners", "discovery"),
-    *("export", "encoding", "statistics", "fourier"),
-    *("search", "tables"),
+    *("selection", "objectives", "export", "tables", "options"),
+    *("encoding", "statistics", "fourier"),
+    *("search", "files", "cells"),
     *("bits", "formula", "errors", "limits"),
 ]
 

@@ -14,8 +14,8 @@ from numba import njit
 from benchmarks.speed.timing import duration, fastest, header, in_turns, row, run_process, times
 from corrviz import discover, load_sample
 from corrviz.bits import pack
-from corrviz.discovery.options import Options
 from corrviz.discovery.problem import prepare
+from corrviz.options.search import Options
 from corrviz.search import search
 from corrviz.search.paper import search_paper
 from corrviz.search.task import Outcome, Task

@@ -13,8 +13,8 @@ from benchmarks.reproduce.tables import find
 from benchmarks.speed.timing import CACHE, duration, fastest, header, row, times
 from corrviz import discover, read_table
 from corrviz.bits import unpack
-from corrviz.discovery.options import Options
 from corrviz.discovery.problem import prepare
+from corrviz.options.search import Options
 from corrviz.search import search
 
 # (table, positive class, order, shuffled). The peers need minutes for deeper orders.

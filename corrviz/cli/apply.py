@@ -33,7 +33,7 @@ def apply(saved: str, file: str, output: str, reading: dict[str, Any]) -> None:
     require_file(file)
 
     from corrviz.export.append import format_of, with_columns
-    from corrviz.tables.write import write_whole
+    from corrviz.files.write import write_whole
 
     check_outputs({"--output": output}, [saved, file])
     format = format_of(output)

@@ -121,7 +121,7 @@ def rereadable(path: str) -> str | bytes:
     """Return the path of a file, or the contents of a pipe, which can be read only once."""
     require_file(path)
 
-    from corrviz.tables.source import open_source
+    from corrviz.files.source import open_source
 
     return path if os.path.isfile(path) else cast(bytes, open_source(path).content)
 
@@ -144,7 +144,7 @@ def column_names(values: Iterable[str], table: pd.DataFrame) -> tuple[str, ...]:
 
 def check_outputs(outputs: Mapping[str, str | None], inputs: Iterable[str]) -> None:
     """Refuse, before the work starts, paths that could not be written after it."""
-    from corrviz.tables.write import check_output
+    from corrviz.files.write import check_output
 
     taken: dict[str, str] = {}
     sources = list(inputs)

@@ -113,11 +113,11 @@ def evaluate(
     check_outputs({"--save": save}, inputs)
 
     with Bar(f"Reading {sample or file}") as bar, ExitStack() as stack:
+        from corrviz.files.write import write_whole
         from corrviz.search.workers import cluster
         from corrviz.studies.cross_validation import cross_validate
         from corrviz.studies.dataset import Dataset
         from corrviz.tables.samples import load_sample
-        from corrviz.tables.write import write_whole
 
         contest = _contest(typed, options, features)
         table = load_table(file, reading) if file else load_sample(str(sample))

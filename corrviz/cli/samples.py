@@ -38,8 +38,8 @@ def samples(name: str | None, output: str | None) -> None:
 
 def _write(name: str, output: str) -> None:
     from corrviz.export.append import format_of, with_columns
+    from corrviz.files.write import write_whole
     from corrviz.tables.samples import SAMPLES, load_sample
-    from corrviz.tables.write import write_whole
 
     path = SAMPLES[name].path
     check_outputs({"--output": output}, [str(path)] if path else [])

@@ -77,8 +77,8 @@ def search(
 
     from corrviz.export.append import format_of, with_columns
     from corrviz.export.repeat import DEFAULTS
+    from corrviz.files.write import write_whole
     from corrviz.tables.samples import load_sample
-    from corrviz.tables.write import write_whole
 
     check_outputs({"--save": save, "--output": output, "--report": report}, inputs)
     if output:
@@ -131,8 +131,8 @@ def search(
 
 def parse_options(options: dict[str, Any]) -> dict[str, Any]:
     """Turn what was typed into `discover`'s options, and refuse bad ones before any reading."""
-    from corrviz.discovery.options import Options
     from corrviz.encoding import parse_encoding
+    from corrviz.options.search import Options
 
     options = dict(options)
     if "types" in options:
@@ -184,7 +184,7 @@ def _check_room(table: pd.DataFrame, output: str, top: int) -> None:
     likely = [f"feature_{number}" for number in range(1, top + 1)]
     check_new_names(list(table.columns), likely)
     if format_of(output) == "xlsx":
-        from corrviz.tables.write_excel import check_size
+        from corrviz.files.write_excel import check_size
 
         check_size(len(table), table.shape[1] + 1)
 

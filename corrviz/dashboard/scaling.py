@@ -10,9 +10,9 @@ import streamlit as st
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.discovery.options import Options
 from corrviz.discovery.problem import prepare
 from corrviz.formula import TYPES, FormulaType
+from corrviz.options.search import Options
 from corrviz.plots import growth
 from corrviz.studies import scaling
 from corrviz.studies.published import FIGURE_4_EXPONENT, TABLE_1, TABLE_2

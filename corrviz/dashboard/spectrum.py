@@ -7,7 +7,7 @@ import streamlit as st
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery import wording
-from corrviz.discovery.options import Options
+from corrviz.options.search import Options
 from corrviz.plots import spectra
 from corrviz.studies.spectrum import MOST_WHOLE, SHUFFLES, TableSpectrum, measure_spectrum
 

@@ -11,12 +11,12 @@ from corrviz.discovery import resampling
 from corrviz.discovery.caveats import caveats, proof
 from corrviz.discovery.inquiry import Inquiry, Judge
 from corrviz.discovery.monitor import Brake, Monitor
-from corrviz.discovery.options import Options, Selection
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.discovery.procedure import bonferroni, inquire
 from corrviz.discovery.result import Discovery, Finding, Progress
 from corrviz.errors import CorrvizError
 from corrviz.formula import TYPES, FormulaType
+from corrviz.options.search import Options, Selection
 from corrviz.search.task import Direction
 from corrviz.statistics.scores import Score
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from corrviz.bits import Mask, Words, pack, unpack
-from corrviz.discovery.options import Options
 from corrviz.encoding import Encoded
 from corrviz.formula import Condition, Formula
+from corrviz.options.search import Options
 from corrviz.search.task import Subset
 
 

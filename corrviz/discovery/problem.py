@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
-from corrviz.discovery.options import Options
+from corrviz.cells import values
 from corrviz.discovery.target import Target, read_targets
 from corrviz.encoding import Encoded, encode, uses_target
 from corrviz.errors import CorrvizError, suggest
+from corrviz.options.search import Options
 from corrviz.search.task import Task
-from corrviz.tables import values
 
 
 @dataclass(frozen=True, eq=False)

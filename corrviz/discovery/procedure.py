@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from corrviz.discovery.diverse import Diverse
 from corrviz.discovery.inquiry import Inquiry, Ranking
 from corrviz.discovery.monitor import Monitor
-from corrviz.discovery.options import auto_budget
 from corrviz.discovery.problem import Problem
+from corrviz.options.search import auto_budget
 
 
 def bonferroni(log_p: float) -> float:

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
-from corrviz.discovery.options import Options
 from corrviz.encoding import ColumnPlan
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
+from corrviz.options.search import Options
 from corrviz.search.task import Node, Step
 
 ALPHA = 0.05

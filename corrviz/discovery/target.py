@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
+from corrviz.cells import values
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Kind
 from corrviz.limits import MAX_CLASSES
-from corrviz.tables import values
 
 
 @dataclass(frozen=True, eq=False)

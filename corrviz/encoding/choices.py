@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 
+from corrviz.cells import dates
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import show_value
-from corrviz.tables import dates
 
 DEFAULT_KEY = "*"  # in a dict of choices, every column that is not named
 METHODS = ("auto", "paper", "best", "quantiles", "cuts", "categories", "bits", "skip")

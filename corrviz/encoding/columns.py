@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Mask
+from corrviz.cells import values
 from corrviz.encoding import screening, thresholds
 from corrviz.encoding.choices import Choice
 from corrviz.encoding.matching import Column
 from corrviz.encoding.plan import ColumnPlan, Value, to_point, to_value
 from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, Kind
-from corrviz.tables import values
 
 FEW_VALUES = 20  # up to here, "auto" cuts a number between all of its values
 AUTO_BINS = 12

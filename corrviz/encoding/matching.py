@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Mask
+from corrviz.cells import values
+from corrviz.cells.numerals import parse_numbers
+from corrviz.cells.text import MISSING_WORDS, Cells, Reading, distinct, of_texts, quote
 from corrviz.encoding.plan import Value, to_point
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Condition, Kind
-from corrviz.tables import values
-from corrviz.tables.cells import MISSING_WORDS, Cells, Reading, distinct, of_texts, quote
-from corrviz.tables.numerals import parse_numbers
 
 _WANTED = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import pandas as pd
 
 from corrviz.bits import Floats, Words
+from corrviz.cells import dates, values
 from corrviz.encoding.thresholds import between
 from corrviz.formula import Condition, Kind
-from corrviz.tables import dates, values
 
 Value = float | str | bool
 

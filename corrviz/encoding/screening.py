@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.tables.cells import of_texts, quote
-from corrviz.tables.dates import parse_dates
-from corrviz.tables.numerals import parse_numbers
-from corrviz.tables.values import count_wordy
+from corrviz.cells.dates import parse_dates
+from corrviz.cells.numerals import parse_numbers
+from corrviz.cells.text import of_texts, quote
+from corrviz.cells.values import count_wordy
 
 IDENTIFIER = "it looks like an identifier"
 FREE_TEXT = "it looks like free text"

@@ -8,12 +8,12 @@ import pandas as pd
 
 from corrviz import limits
 from corrviz.bits import Floats, Mask, Words, pack
+from corrviz.cells import values
+from corrviz.cells.text import quote
 from corrviz.encoding.choices import split_encoding
 from corrviz.encoding.columns import Context, plan_column
 from corrviz.encoding.plan import ColumnPlan, Encoded
 from corrviz.errors import CorrvizError, suggest
-from corrviz.tables import values
-from corrviz.tables.cells import quote
 
 EXCLUDED = "it is excluded"
 

@@ -10,8 +10,8 @@ from decimal import ROUND_CEILING, Context, Decimal
 import numpy as np
 
 from corrviz.bits import Floats, Ints
+from corrviz.cells.dates import DAY
 from corrviz.formula import Kind
-from corrviz.tables.dates import DAY
 
 _SLACK = 1e-9  # of the total weight, so that rescaling the weights breaks no tie differently
 _EXACT = Context(prec=40, rounding=ROUND_CEILING)

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrviz.errors import CorrvizError
+from corrviz.files.source import open_source
+from corrviz.files.write import FilePath, Format, parquet_bytes, table_bytes
 from corrviz.tables import read_table
-from corrviz.tables.source import open_source
-from corrviz.tables.write import FilePath, Format, parquet_bytes, table_bytes
 
 FileFormat = Literal["csv", "tsv", "csv.gz", "tsv.gz", "xlsx", "parquet"]
 

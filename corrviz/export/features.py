@@ -25,8 +25,8 @@ from corrviz.export.schema import (
     values_from_list,
     values_to_list,
 )
+from corrviz.files.write import FilePath, write_whole
 from corrviz.formula import Formula, Kind
-from corrviz.tables.write import FilePath, write_whole
 
 FORMAT = "corrviz-features"
 VERSION = 1

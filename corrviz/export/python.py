@@ -7,10 +7,10 @@ import math
 import textwrap
 from collections.abc import Iterable, Mapping
 
+from corrviz.cells.text import _PADDING, MISSING_WORDS
+from corrviz.cells.values import TRUTHS
 from corrviz.export.inputs import columns_read
 from corrviz.formula import Condition, Formula, Kind
-from corrviz.tables.cells import _PADDING, MISSING_WORDS
-from corrviz.tables.values import TRUTHS
 
 _OPERATORS = {"or": "|", "and": "&", "xor": "^"}
 # The generated code keeps the columns of each kind in a dict of this name.

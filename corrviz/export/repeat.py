@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from corrviz.cells.text import spell
 from corrviz.encoding import parse_choice
 from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.formula import TYPES
-from corrviz.tables.cells import spell
 
 # This layer lies below `discover` and cannot ask it; a test holds these to its signature.
 DEFAULTS: dict[str, Any] = {

@@ -11,11 +11,11 @@ from functools import reduce
 
 from sqlglot import exp
 
+from corrviz.cells import dates
+from corrviz.cells.values import TRUTHS
 from corrviz.errors import CorrvizError, suggest
 from corrviz.export.inputs import columns_read
 from corrviz.formula import Condition, Formula, Kind, show_value
-from corrviz.tables import dates
-from corrviz.tables.values import TRUTHS
 
 DIALECTS = (
     *("sqlite", "duckdb", "postgres"),  # these are checked against the database itself

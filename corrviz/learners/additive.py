@@ -6,7 +6,6 @@ from typing import Any, Literal, Self
 from sklearn.base import RegressorMixin
 
 from corrviz.bits import Floats
-from corrviz.discovery.options import Options
 from corrviz.encoding import uses_target
 from corrviz.errors import CorrvizError
 from corrviz.formula import TYPES, Formula
@@ -16,6 +15,7 @@ from corrviz.learners.inputs import as_numbers, require_count, require_positive,
 from corrviz.learners.losses import Logistic, Squared
 from corrviz.learners.pool import Pool
 from corrviz.learners.scorecard import Scorecard
+from corrviz.options.search import Options
 
 _MOST_TERMS = 500  # every term refits all the others
 

@@ -12,12 +12,12 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from corrviz.bits import Floats, Mask
-from corrviz.discovery.options import Options
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
+from corrviz.files.write import FilePath, write_whole
 from corrviz.learners.inputs import Training, new_rows, seed_of
 from corrviz.learners.scorecard import Scorecard, Term
-from corrviz.tables.write import FilePath, write_whole
+from corrviz.options.search import Options
 
 MAX_TERMS = 20_000
 MAX_CLASSES = 200

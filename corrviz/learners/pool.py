@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask, Words, pack, unpack
-from corrviz.discovery.options import Options
 from corrviz.encoding import encode
 from corrviz.formula import Condition, Formula
 from corrviz.learners.inputs import Training
+from corrviz.options.search import Options
 from corrviz.search import search
 from corrviz.search.task import Subset, Task
 

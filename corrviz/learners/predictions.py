@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from corrviz.tables.cells import spell
+from corrviz.cells.text import spell
 
 
 def prediction_columns(model: Any, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.linear_model import SGDRegressor
 
 from corrviz.bits import Floats, Words, pack, unpack
-from corrviz.discovery.options import Options
 from corrviz.encoding import ColumnPlan, uses_target
 from corrviz.errors import CorrvizError
 from corrviz.formula import Formula
@@ -16,6 +15,7 @@ from corrviz.learners.base import MAX_TERMS, ScorecardClassifier
 from corrviz.learners.inputs import Training, require_count, require_positive, training_rows
 from corrviz.learners.pool import Pool
 from corrviz.learners.scorecard import Scorecard
+from corrviz.options.search import Options
 from corrviz.search.task import Subset
 
 _STAGES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000)

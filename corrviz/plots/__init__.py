@@ -13,7 +13,7 @@ _HOMES: dict[str, str] = {
     "histogram": "columns",
     "balance": "columns",
     "search_tree": "tree",
-    "best_against_bound": "race",
+    "best_against_bound": "convergence",
     "replay": "steps",
     "scorecard": "learning",
     "accuracy_by_terms": "learning",

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from corrviz.cells import dates, values
 from corrviz.discovery import wording
 from corrviz.encoding.plan import to_point
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Condition, Kind
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, empty, faded, literal, styled
-from corrviz.tables import dates, values
 
 MOST_BARS = 20
 _BINS = 60

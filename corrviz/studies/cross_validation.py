@@ -17,7 +17,7 @@ from corrviz.errors import CorrvizError, suggest
 from corrviz.learners.inputs import require_count
 from corrviz.learners.transformer import CorrelationFeatures
 from corrviz.search.workers import run_each
-from corrviz.studies import lineup
+from corrviz.studies import learner_registry
 from corrviz.studies.comparison import HELPED, Comparison, Curve, Standing
 from corrviz.studies.dataset import Dataset
 from corrviz.studies.paired import paired_p_value
@@ -42,7 +42,7 @@ class Contest:
     """
 
     learners: Sequence[str] = ("formula",)
-    baselines: Sequence[str] = tuple(lineup.BASELINES)
+    baselines: Sequence[str] = tuple(learner_registry.BASELINES)
     parameters: Mapping[str, Any] = field(default_factory=dict)
     features: Mapping[str, Any] | None = None
     folds: int = 10
@@ -50,16 +50,21 @@ class Contest:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for what, known in (("learners", lineup.LEARNERS), ("baselines", lineup.BASELINES)):
+        for what, known in (
+            ("learners", learner_registry.LEARNERS),
+            ("baselines", learner_registry.BASELINES),
+        ):
             object.__setattr__(self, what, tuple(dict.fromkeys(getattr(self, what))))
             for name in getattr(self, what):
                 if name not in known:
                     raise CorrvizError(f"{what} cannot hold {name!r}. {suggest(name, known)}")
         if not self.learners:
-            raise CorrvizError(f"Choose at least one learner: {', '.join(lineup.LEARNERS)}.")
+            raise CorrvizError(
+                f"Choose at least one learner: {', '.join(learner_registry.LEARNERS)}."
+            )
         if self.features is not None and not self.helped:
             raise CorrvizError(
-                f"To try the features, choose one of the baselines {', '.join(lineup.HELPABLE)}."
+                f"To try the features, choose one of the baselines {', '.join(learner_registry.HELPABLE)}."
             )
         require_count("folds", self.folds, 2, 1_000)
         require_count("repeats", self.repeats, 1, 1_000)
@@ -68,17 +73,17 @@ class Contest:
     @property
     def helped(self) -> list[str]:
         """The baselines that are also tried with features."""
-        wanted = () if self.features is None else lineup.HELPABLE
+        wanted = () if self.features is None else learner_registry.HELPABLE
         return [name for name in self.baselines if name in wanted]
 
     def model(self, name: str, data: Dataset) -> Any:
         """Return one of the learners, unfitted."""
         given = {"random_state": self.seed, **data.options, **self.parameters}
-        return lineup.learner(name, data.numeric, given)
+        return learner_registry.learner(name, data.numeric, given)
 
     def fitted(self, name: str, data: Dataset) -> Any:
         """Return one of the learners fitted on all rows, with the classes as the table has them."""
-        return self.model(name, data).fit(data.inputs, data.labels, data.mass)
+        return self.model(name, data).fit(data.inputs, data.labels, data.sample_weight)
 
 
 class _Trial(NamedTuple):
@@ -166,17 +171,17 @@ def _run(data: Dataset, contest: Contest, job: tuple[Ints, str]) -> dict[str, _T
     test_rows, name = job
     train = data.take(np.setdiff1d(np.arange(len(data.y)), test_rows))
     test = data.take(test_rows)
-    if name in lineup.LEARNERS:
+    if name in learner_registry.LEARNERS:
         return {name: _try_learner(contest.model(name, data), train, test)}
     started = time.perf_counter()
-    numbers = lineup.preparation(train.inputs).fit(train.inputs)
+    numbers = learner_registry.preparation(train.inputs).fit(train.inputs)
     steps = [numbers]
     if name == _FEATURES:
         finder = CorrelationFeatures(
             **{"random_state": contest.seed, **data.options, **(contest.features or {})},
             target_type="numeric" if data.numeric else "classes",
         )
-        steps.append(finder.fit(train.inputs, train.y, train.mass))
+        steps.append(finder.fit(train.inputs, train.y, train.sample_weight))
     known, new = (np.hstack([step.transform(d.inputs) for step in steps]) for d in (train, test))
     shared = time.perf_counter() - started
     trials = {}
@@ -184,8 +189,8 @@ def _run(data: Dataset, contest: Contest, job: tuple[Ints, str]) -> dict[str, _T
         started = time.perf_counter()
         # The folds already fill the cores.
         with _THREAD_POOLS.limit(limits=1, user_api="openmp"):
-            model = lineup.baseline(baseline, data.numeric, contest.seed)
-            model.fit(known, train.y, sample_weight=train.mass)
+            model = learner_registry.baseline(baseline, data.numeric, contest.seed)
+            model.fit(known, train.y, sample_weight=train.sample_weight)
             seconds = shared + time.perf_counter() - started
             trials[baseline + HELPED * (name == _FEATURES)] = _Trial(model.predict(new), seconds)
     return trials
@@ -193,7 +198,7 @@ def _run(data: Dataset, contest: Contest, job: tuple[Ints, str]) -> dict[str, _T
 
 def _try_learner(model: Any, train: Dataset, test: Dataset) -> _Trial:
     started = time.perf_counter()
-    model.fit(train.inputs, train.y, train.mass)
+    model.fit(train.inputs, train.y, train.sample_weight)
     seconds = time.perf_counter() - started
     scores = []
     for predicted in model.staged_predict(test.inputs):
@@ -236,13 +241,13 @@ def _standing(data: Dataset, name: str, folds: list[_Fold], per_repeat: int) -> 
     tested = data.take_target(np.concatenate([fold.test for fold in folds]))
     standing = Standing(
         name,
-        lineup.title(name, data.numeric),
+        learner_registry.title(name, data.numeric),
         score=float(np.mean(scores)),
         error=float(np.std(scores, ddof=1) / np.sqrt(min(per_repeat, len(folds)))),
         balanced=tested.balanced(np.concatenate([trial.predicted for trial in trials])),
         seconds=float(np.mean([trial.seconds for trial in trials])),
     )
-    if name not in lineup.LEARNERS:
+    if name not in learner_registry.LEARNERS:
         return standing
     margins = [trial.margins for trial in trials[:per_repeat] if trial.margins is not None]
     return replace(

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
-from corrviz.discovery.options import Options
+from corrviz.cells import values
+from corrviz.cells.dates import to_stamps
+from corrviz.cells.text import spell
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.discovery.target import classes
 from corrviz.encoding import ColumnPlan
-from corrviz.tables import values
-from corrviz.tables.cells import spell
-from corrviz.tables.dates import to_stamps
+from corrviz.options.search import Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Dataset:
     inputs: pd.DataFrame
     y: np.ndarray
     classes: tuple[Any, ...]
-    mass: Floats | None
+    sample_weight: Floats | None
     variance: float
     columns: tuple[ColumnPlan, ...]
     options: dict[str, Any]
@@ -61,7 +61,7 @@ class Dataset:
             inputs=problem.encoded.inputs.rename(columns=str)[names].reset_index(drop=True),
             y=y,
             classes=classes,
-            mass=problem.mass,
+            sample_weight=problem.mass,
             variance=float(np.average((y - mean) ** 2, weights=problem.mass)),
             columns=columns,
             options=shared,
@@ -93,8 +93,8 @@ class Dataset:
 
     def take_target(self, rows: Ints) -> "Dataset":
         """Return some of the rows without their inputs, which scoring does not need."""
-        mass = None if self.mass is None else self.mass[rows]
-        return replace(self, inputs=pd.DataFrame(), y=self.y[rows], mass=mass)
+        sample_weight = None if self.sample_weight is None else self.sample_weight[rows]
+        return replace(self, inputs=pd.DataFrame(), y=self.y[rows], sample_weight=sample_weight)
 
     def credits(self, predicted: np.ndarray) -> Floats:
         """Return each row's weighted part in the accuracy, or in R squared."""
@@ -102,18 +102,21 @@ class Dataset:
             credit = 1 - (predicted - self.y) ** 2 / self.variance
         else:
             credit = (predicted == self.y).astype(float)
-        return credit if self.mass is None else credit * self.mass
+        return credit if self.sample_weight is None else credit * self.sample_weight
 
     def score(self, predicted: np.ndarray) -> float:
         """Return the accuracy, or R squared."""
-        total = len(self.y) if self.mass is None else self.mass.sum()
+        total = len(self.y) if self.sample_weight is None else self.sample_weight.sum()
         return float(self.credits(predicted).sum() / total)
 
     def balanced(self, predicted: np.ndarray) -> float | None:
         """Return the mean of the accuracies of the classes that are present."""
         if self.numeric:
             return None
-        right, total = np.bincount(self.y, self.credits(predicted)), np.bincount(self.y, self.mass)
+        right, total = (
+            np.bincount(self.y, self.credits(predicted)),
+            np.bincount(self.y, self.sample_weight),
+        )
         return float(np.mean(right[total > 0] / total[total > 0]))
 
 

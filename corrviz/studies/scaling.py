@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corrviz.bits import Floats, pack, unpack
-from corrviz.discovery.options import Options
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.formula import FormulaType
 from corrviz.fourier import walsh_transform
+from corrviz.options.search import Options
 from corrviz.search.paper import search_paper
 from corrviz.search.task import Task
 from corrviz.studies.published import TABLE_1

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask, Words, unpack
-from corrviz.discovery.options import Options
 from corrviz.discovery.problem import prepare
 from corrviz.formula import TYPES, Condition, Formula, FormulaType
 from corrviz.fourier.transform import digits, every_value
+from corrviz.options.search import Options
 from corrviz.search import search
 from corrviz.search.space import count_formulas
 from corrviz.search.task import Outcome, Subset, Task

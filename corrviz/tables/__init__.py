@@ -1,4 +1,4 @@
-"""Files to DataFrames and back, and the typed reading of single columns."""
+"""Tables for users: a file read and typed, or a sample."""
 
 from corrviz.tables.read import read_table
 

@@ -5,11 +5,11 @@ from numbers import Integral
 
 import pandas as pd
 
+from corrviz.encoding.type_inference import settle, whole_if_possible
 from corrviz.errors import CorrvizError
-from corrviz.tables.layout import Header
-from corrviz.tables.settling import settle, whole_if_possible
-from corrviz.tables.source import Readable, format_of, open_source
-from corrviz.tables.trimming import name_columns, trim
+from corrviz.files.headers import Header
+from corrviz.files.source import Readable, format_of, open_source
+from corrviz.files.trimming import name_columns, trim
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
@@ -72,7 +72,7 @@ def read_table(
         raise file.error(f"is not a workbook, so it has no sheet {sheet!r}. Leave sheet out.")
     # Each format's libraries load only when it is met, since start-up time counts.
     if format == "csv":
-        from corrviz.tables.delimited import read_delimited
+        from corrviz.files.delimited import read_delimited
 
         grid = read_delimited(
             file,
@@ -83,7 +83,7 @@ def read_table(
             as_text=as_text,
         )
     else:
-        from corrviz.tables.binary import read_parquet, read_workbook
+        from corrviz.files.binary import read_parquet, read_workbook
 
         if format == "xlsx":
             grid = read_workbook(file, sheet=sheet, header=header, decimal=decimal)

@@ -10,8 +10,8 @@ import pytest
 import corrviz
 from corrviz.cli import findings
 from corrviz.cli.search import search
-from corrviz.discovery.options import Options
 from corrviz.export import repeat
+from corrviz.options.search import Options
 
 SEARCH = ("search", "customers.csv", "--target", "churn", "--max-order", "2")
 

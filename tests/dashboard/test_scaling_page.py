@@ -1,6 +1,6 @@
 import pandas as pd
 
-from corrviz.dashboard import scaling
+from corrviz.dashboard import scaling as scaling_view
 from corrviz.studies import scaling
 from tests.dashboard.tables import HOSTILE, endless, hostile
 
@@ -43,7 +43,7 @@ def test_the_users_own_table(visitor):
 
 
 def test_a_search_that_outgrows_its_allowance_is_marked(visitor, monkeypatch):
-    monkeypatch.setitem(scaling._EFFORTS, "About 1 s", 1e8)
+    monkeypatch.setitem(scaling_view._EFFORTS, "About 1 s", 1e8)
     visitor.load(endless(60, 200), "y").open("scaling").set("lab_scaling_view", "One table")
     visitor.click("measure_table").finish("scaling_table")
     assert "had not finished" in visitor.text

@@ -11,7 +11,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from corrviz import CorrvizError
-from corrviz.tables.write import table_bytes, write_whole
+from corrviz.files.write import table_bytes, write_whole
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", "{=1+1}", "<r><t>x</t></r>", "http://a.b"]
 

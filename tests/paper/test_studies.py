@@ -6,7 +6,7 @@ import pytest
 
 from corrviz.bits import pack
 from corrviz.discovery import problem
-from corrviz.discovery.options import Options
+from corrviz.options.search import Options
 from corrviz.search.task import Task
 from corrviz.studies import published, scaling, spectrum
 from tests.paper.naive import every_formula

@@ -5,11 +5,11 @@ from typing import Any
 import streamlit as st
 
 from corrviz import plots
+from corrviz.cells.values import kind_of
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery import wording
 from corrviz.discovery.target import classes, default_positive
-from corrviz.tables.values import kind_of
 
 EACH_CLASS = "Each class against the rest"
 AS_NUMBER = "High or low values"

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from corrviz.cells.values import kind_of
 from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.encoding import ColumnPlan, parse_choice
@@ -12,7 +13,6 @@ from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.encoding.table import EXCLUDED
 from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, show_value
-from corrviz.tables.values import kind_of
 
 METHODS = {
     "auto": "Automatic",

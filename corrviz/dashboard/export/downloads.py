@@ -16,9 +16,9 @@ from corrviz.export import repeat
 from corrviz.export.append import check_new_names, with_columns
 from corrviz.export.features import FeatureSet
 from corrviz.export.sql import DIALECTS
+from corrviz.files.write import Format, table_bytes
+from corrviz.files.write_excel import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_ROWS
 from corrviz.report import render_report
-from corrviz.tables.write import Format, table_bytes
-from corrviz.tables.write_excel import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_ROWS
 
 _FORMATS: dict[Format, str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 _DATABASES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}

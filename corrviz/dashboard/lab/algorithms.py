@@ -11,7 +11,7 @@ import streamlit as st
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.fourier.expression import MAX_INPUTS, BooleanFunction
-from corrviz.plots import contest as figures
+from corrviz.plots import comparison as figures
 from corrviz.studies import lab
 from corrviz.studies.scaling import duration
 from corrviz.studies.weak_learners import (

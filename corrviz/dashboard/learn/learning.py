@@ -12,7 +12,7 @@ from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.formula import TYPES
 from corrviz.plots import learning as plots
-from corrviz.studies import lineup
+from corrviz.studies import learner_registry
 from corrviz.studies.comparison import Comparison
 from corrviz.studies.cross_validation import Contest, cross_validate
 from corrviz.studies.dataset import Dataset
@@ -38,8 +38,8 @@ class Lesson:
 def controls(workspace: Workspace) -> None:
     """Show the choices, and start the work when Compare is pressed."""
     numeric = workspace.problem().targets[0].numeric
-    names = ["formula"] if numeric else list(lineup.LEARNERS)
-    title = partial(lineup.title, numeric=numeric)
+    names = ["formula"] if numeric else list(learner_registry.LEARNERS)
+    title = partial(learner_registry.title, numeric=numeric)
     left, middle, right = st.columns([3, 1, 1])
     learners = left.multiselect(
         "Learners",
@@ -61,9 +61,9 @@ def controls(workspace: Workspace) -> None:
     with st.expander("More options"):
         baselines = st.multiselect(
             "Compare with",
-            list(lineup.BASELINES),
+            list(learner_registry.BASELINES),
             format_func=title,
-            **state.kept("learn_baselines", list(lineup.BASELINES)),
+            **state.kept("learn_baselines", list(learner_registry.BASELINES)),
         )
         repeats, parameters = _more_options()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -136,7 +136,7 @@ def _work(
     for name in contest.learners:
         if job.report("Fitting on all rows", 1):
             break
-        models[lineup.title(name, data.numeric)] = contest.fitted(name, data)
+        models[learner_registry.title(name, data.numeric)] = contest.fitted(name, data)
     return Lesson(found, models)
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import Source, Workspace
-from corrviz.discovery.options import Options
 from corrviz.discovery.result import Discovery, Progress
 from corrviz.formula import Condition, Formula
-from corrviz.plots.race import Point
+from corrviz.options.search import Options
+from corrviz.plots.convergence import Point
 from corrviz.search.task import Node
 
 JOB = "search"

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from corrviz.dashboard.shared import loading
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.discovery.options import auto_budget
 from corrviz.formula import TYPES
+from corrviz.options.search import auto_budget
 from corrviz.search.space import count_formulas
 from corrviz.tables.samples import SAMPLES
 

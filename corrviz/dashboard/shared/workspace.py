@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pandas as pd
 
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.discovery.options import Options
+from corrviz.options.search import Options
 
 if TYPE_CHECKING:
     from corrviz.discovery.problem import Problem

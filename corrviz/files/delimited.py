@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corrviz.tables.cells import quote
-from corrviz.tables.dialect import Text, find_charset, find_dialect
-from corrviz.tables.layout import SAMPLE_ROWS, Grid, Header, Layout, Row, find_layout, is_value
-from corrviz.tables.numerals import CODE, vote_decimal
-from corrviz.tables.source import BLOCK, Source
+from corrviz.cells.numerals import CODE, vote_decimal
+from corrviz.cells.text import quote
+from corrviz.files.dialect import Text, find_charset, find_dialect
+from corrviz.files.headers import SAMPLE_ROWS, Grid, Header, Layout, Row, find_layout, is_value
+from corrviz.files.source import BLOCK, Source
 
 _COMMON_GAPS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N", "?"}
 

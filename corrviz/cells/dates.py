@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats
-from corrviz.tables.cells import Cells, Reading
+from corrviz.cells.text import Cells, Reading
 
 DAY = 86_400_000_000
 _EPOCH = dt.datetime(1970, 1, 1)

@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from corrviz.cells.text import MISSING_WORDS, quote
 from corrviz.errors import CorrvizError
-from corrviz.tables.cells import MISSING_WORDS, quote
 
 Header = int | Literal["auto"] | None
 SAMPLE_ROWS = 300

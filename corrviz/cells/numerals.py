@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from corrviz.bits import Floats
-from corrviz.tables.cells import Cells, Reading
+from corrviz.cells.text import Cells, Reading
 
 _PLAIN = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))".replace(r"\d", "[0-9]")
 _CURRENCY = r"(?:(?:US|R|A|C)?[$€£¥₹]|USD|EUR|GBP|CHF)"

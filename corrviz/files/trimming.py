@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Mask
-from corrviz.tables.cells import distinct, quote, spell, tidy
-from corrviz.tables.layout import Grid, is_value
-from corrviz.tables.numerals import parse_numbers, widen
+from corrviz.cells.numerals import parse_numbers, widen
+from corrviz.cells.text import distinct, quote, spell, tidy
+from corrviz.files.headers import Grid, is_value
 
 TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totale?|totaal|average|mean|合計|合计|итого)"

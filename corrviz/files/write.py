@@ -36,7 +36,7 @@ def table_bytes(
     if format == "csv":
         return _csv(table, verbatim, separator)
     if format == "xlsx":
-        from corrviz.tables.write_excel import excel_bytes
+        from corrviz.files.write_excel import excel_bytes
 
         return excel_bytes(table)
     if format == "parquet":

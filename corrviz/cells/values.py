@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
+from corrviz.cells.dates import from_stamps, parse_dates
+from corrviz.cells.numerals import CODE, parse_numbers, widen
+from corrviz.cells.text import MISSING_WORDS, Cells, Reading, distinct
 from corrviz.formula import Kind
-from corrviz.tables.cells import MISSING_WORDS, Cells, Reading, distinct
-from corrviz.tables.dates import from_stamps, parse_dates
-from corrviz.tables.numerals import CODE, parse_numbers, widen
 
 _PAIRS = [
     pair.split("/")
@@ -63,7 +63,7 @@ def kind_of_cells(cells: Cells) -> Kind:
 
 
 def read(column: pd.Series, kind: Kind) -> Reading:
-    """Read a column as numbers, as dates (see `corrviz.tables.dates`), or as 1 and 0."""
+    """Read a column as numbers, as dates (see `corrviz.cells.dates`), or as 1 and 0."""
     if kind == "date" and column.dtype.kind == "M":
         return Reading(from_stamps(column))
     if kind != "date" and column.dtype.kind in "biuf":

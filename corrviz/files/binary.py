@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from corrviz.cells.numerals import vote_decimal
+from corrviz.cells.text import quote, spell
 from corrviz.errors import suggest
-from corrviz.tables.cells import quote, spell
-from corrviz.tables.layout import SAMPLE_ROWS, Grid, Header, Row, find_layout
-from corrviz.tables.numerals import vote_decimal
-from corrviz.tables.source import Source
+from corrviz.files.headers import SAMPLE_ROWS, Grid, Header, Row, find_layout
+from corrviz.files.source import Source
 
 
 def read_workbook(

@@ -21,13 +21,13 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from corrviz.bits import Floats
+from corrviz.cells import values
 from corrviz.errors import CorrvizError
 from corrviz.formula import TYPES
 from corrviz.learners.additive import FormulaClassifier, FormulaRegressor
 from corrviz.learners.boosted import BoostedFormulaClassifier
 from corrviz.learners.spectral import FourierClassifier, LowDegreeClassifier
 from corrviz.studies.comparison import HELPED
-from corrviz.tables import values
 
 LEARNERS = {
     "formula": "Formula model",

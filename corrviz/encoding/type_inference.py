@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats
-from corrviz.tables import values
-from corrviz.tables.cells import Cells, distinct, quote
-from corrviz.tables.dates import both_orders, choose_order, to_stamps
-from corrviz.tables.layout import Grid
-from corrviz.tables.numerals import mixed_units
-from corrviz.tables.trimming import TOTAL
+from corrviz.cells import values
+from corrviz.cells.dates import both_orders, choose_order, to_stamps
+from corrviz.cells.numerals import mixed_units
+from corrviz.cells.text import Cells, distinct, quote
+from corrviz.files.headers import Grid
+from corrviz.files.trimming import TOTAL
 
 Dated = tuple[Cells, dict[bool, Floats]]
 _MOST_COMPARED = 2000  # categories checked for near twins

@@ -14,8 +14,8 @@ from typing import IO
 
 import charset_normalizer
 
-from corrviz.tables.layout import Row
-from corrviz.tables.source import BLOCK, Source
+from corrviz.files.headers import Row
+from corrviz.files.source import BLOCK, Source
 
 _MARKS = ",;\t|"
 _SNIFFED = 12_000  # characters; the sniffer's time grows quickly

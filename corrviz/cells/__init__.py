@@ -1,0 +1,1 @@
+"""Numbers, dates and yes/no as people spell them."""
