@@ -1,14 +1,18 @@
 """Rows as packed bits: row ``i`` is bit ``i % 64`` of word ``i // 64``, and padding is zero."""
 
+from functools import reduce
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from corrviz.formula import FormulaType
+from corrviz.formula import Formula, FormulaType, operator_of
 
 Words = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Rows = NDArray[Any]  # a Mask or Words
 
 
 def pack(truth: Mask) -> Words:
@@ -25,7 +29,23 @@ def unpack(words: Words, n_rows: int) -> Mask:
     return np.unpackbits(as_bytes, axis=-1, count=n_rows, bitorder="little").view(np.bool_)
 
 
-def combine(type: FormulaType, parts: Mask) -> Mask:
-    """Return the OR, AND or XOR down the first axis of a (conditions, rows) array."""
-    operator = {"or": np.logical_or, "and": np.logical_and, "xor": np.logical_xor}[type]
-    return operator.reduce(parts, axis=0)
+def combine(type: FormulaType, parts: Rows) -> Rows:
+    """Combine down the first axis of a (conditions, rows) array of Booleans or packed bits."""
+    operator = operator_of(type)
+    if operator.join and len(parts):
+        return reduce(operator.join, parts[1:], parts[0].copy())
+    if parts.dtype != bool:
+        return pack(combine(type, unpack(parts, 64 * parts.shape[1])))
+    return np.isin(parts.sum(axis=0), operator.accepts(len(parts)))
+
+
+def truth_of(formula: Formula, conditions: Rows) -> Rows:
+    """Return where a formula is true, given a row of Booleans or packed bits for each condition.
+
+    The padding of a packed result may be set.
+    """
+    rows = iter(conditions)
+    return formula.fold(
+        lambda _: next(rows),
+        lambda node, parts: combine(node.type, np.array(parts) if parts else conditions[:0]),
+    )

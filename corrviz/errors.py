@@ -1,11 +1,49 @@
 """The error that a user can cause, and help with wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import NamedTuple, Self
 
 
 class CorrvizError(ValueError):
     """A mistake in the input or the options. The message names the cause and the remedy."""
+
+
+class Mention(NamedTuple):
+    """An option that a message names, alone or with a value. As text it is the Python keyword."""
+
+    option: str
+    value: object = ...
+
+    def __str__(self) -> str:
+        return self.option if self.value is ... else f"{self.option}={self.value!r}"
+
+
+class Message(str):
+    """Text that remembers the options that it names, so that each reader can see their own names.
+
+    Build one from parts, which may be messages themselves. An f-string would forget the mentions.
+
+    >>> advice = Message("Read the file with ", Mention("header", 3), ".")
+    >>> str(advice), respell(advice, lambda mention: f"--{mention.option} {mention.value}")
+    ('Read the file with header=3.', 'Read the file with --header 3.')
+    """
+
+    parts: tuple[str | Mention, ...]
+
+    def __new__(cls, *parts: str | Mention) -> Self:
+        message = super().__new__(cls, "".join(map(str, parts)))
+        message.parts = parts
+        return message
+
+
+def respell(text: object, spell: Callable[[Mention], str]) -> str:
+    """Return a message, or an error's, with each option named as `spell` names it."""
+    if isinstance(text, CorrvizError):
+        text = text.args[0]
+    if isinstance(text, Message):
+        return "".join(respell(part, spell) for part in text.parts)
+    return spell(text) if isinstance(text, Mention) else str(text)
 
 
 def suggest(wanted: object, known: Iterable[object], *, most: int = 12) -> str:

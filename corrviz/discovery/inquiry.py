@@ -14,8 +14,8 @@ from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
 from corrviz.discovery.target import Target
 from corrviz.formula import Formula
+from corrviz.formula.operators import count_variants
 from corrviz.search import search
-from corrviz.search.space import variants
 from corrviz.search.task import Outcome, Status, Step
 from corrviz.statistics.multiplicity import Multiplicity
 from corrviz.statistics.scores import score_from_sums
@@ -97,7 +97,7 @@ class Inquiry(ABC):
 
     def log_factor(self, formula: Formula) -> float:
         """Return the log of what this formula's p-value is multiplied by."""
-        ways = variants(self.options.types, self.options.negates, formula.order)
+        ways = count_variants(self.options.types, self.options.negates, formula.order)
         candidates = [self.encoded.plan(c).n_candidates for c in formula.conditions]
         return self.multiplicity.log_factor(candidates, ways * len(self.problem.targets))
 

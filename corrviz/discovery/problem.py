@@ -101,7 +101,7 @@ class Problem:
             direction=options.direction,
             negation=options.negates,
             keep="by_order" if selection == "diverse" else selection,
-            mass=self.mass,
+            sample_weight=self.mass,
             phi=options.score == "phi",
             min_support=options.min_support,
         )

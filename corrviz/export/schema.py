@@ -13,7 +13,7 @@ from datetime import datetime
 from typing import IO, Any, get_args
 
 from corrviz.errors import CorrvizError
-from corrviz.formula import TYPES, Condition, Formula, Kind, Test
+from corrviz.formula import TESTS, TYPES, Condition, Formula, Kind
 
 Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 
@@ -155,7 +155,7 @@ def _condition_from_dict(data: object, where: str) -> Condition:
         raise invalid(f"the column of {where}", "text", column)
     if kind not in get_args(Kind):
         raise invalid(f"the kind of {where}", f"one of {get_args(Kind)}", kind)
-    tests = get_args(Test) if kind in ("number", "date") else ("in", "missing")
+    tests = tuple(name for name in TESTS if kind in TESTS[name].kinds)
     if test not in tests:
         raise invalid(f"the test of {where}", f"one of {tests}", test)
 

@@ -38,4 +38,4 @@ def best_cut(
     cut = int(np.argmax(gains >= gains.max() * (1 - 1e-9)))
     conditions = list(formula.conditions)
     conditions[place] = encoded.recut(condition, levels[cut], levels[cut + 1])
-    return replace(formula, conditions=tuple(conditions)), truth_if(values > levels[cut])
+    return replace(formula, parts=tuple(conditions)), truth_if(values > levels[cut])

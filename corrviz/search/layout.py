@@ -69,10 +69,10 @@ def to_integers(values: Floats) -> tuple[Ints, float]:
 def arrange(task: Task) -> tuple[Layout, float]:
     """Return the layout of a task, and the unit of its weights."""
     weights, unit = to_integers(np.asarray(task.weights, np.float64))
-    if task.mass is None:
+    if task.sample_weight is None:
         mass = np.ones(len(weights), np.int64)
     else:
-        mass = np.maximum(to_integers(np.asarray(task.mass, np.float64))[0], 1)
+        mass = np.maximum(to_integers(np.asarray(task.sample_weight, np.float64))[0], 1)
     order = np.argsort(weights, kind="stable")
     slots, split = _place(weights[order])
     rows = np.full(_whole_vectors(int(slots[-1]) // 64 + 1) * 64, -1, np.int64)

@@ -3,18 +3,7 @@
 from collections.abc import Iterable
 
 from corrviz.formula import FormulaType
-
-
-def variants(types: Iterable[FormulaType], negation: bool, order: int) -> int:
-    """Return how many formulas one set of `order` conditions makes.
-
-    With negation a formula and its complement count once, so ORs add nothing to ANDs.
-    """
-    types = set(types)
-    if order < 2:
-        return 1
-    joins = len(types - {"xor"})
-    return (min(joins, 1) << order if negation else joins) + ("xor" in types)
+from corrviz.formula.operators import count_variants
 
 
 def count_formulas(
@@ -33,5 +22,5 @@ def count_formulas(
     count, subsets = 1, 1
     for order in range(1, max_order + 1):
         subsets = subsets * (n - order + 1) // order
-        count += subsets * variants(types, negation, order)
+        count += subsets * count_variants(types, negation, order)
     return count

@@ -28,13 +28,13 @@ class Task:
     keep
         ``"all"`` and ``"distinct"`` return the `top` best. ``"by_order"`` returns a few strong
         distinct formulas of each type and order, among them the best up to each proven order.
-    mass
+    sample_weight
         What each row counts for in `min_support` and `phi`; positive. None counts each row once.
     phi
-        Rank by Pearson correlation. `weights` must then be `mass` times the centred,
+        Rank by Pearson correlation. `weights` must then be `sample_weight` times the centred,
         standardised target, up to a positive factor.
     min_support
-        Least share of the mass on either side of a formula.
+        Least share of the sample weight on either side of a formula.
     """
 
     bits: Words
@@ -45,7 +45,7 @@ class Task:
     direction: Direction = "both"
     negation: bool = False
     keep: Literal["all", "distinct", "by_order"] = "all"
-    mass: Floats | None = None
+    sample_weight: Floats | None = None
     phi: bool = False
     min_support: float = 0.0
 

@@ -64,7 +64,8 @@ class Contest:
             )
         if self.features is not None and not self.helped:
             raise CorrvizError(
-                f"To try the features, choose one of the baselines {', '.join(learner_registry.HELPABLE)}."
+                "To try the features, choose one of the baselines "
+                f"{', '.join(learner_registry.HELPABLE)}."
             )
         require_count("folds", self.folds, 2, 1_000)
         require_count("repeats", self.repeats, 1, 1_000)

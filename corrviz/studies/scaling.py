@@ -211,7 +211,9 @@ def _fewer_rows(task: Task, generator: np.random.Generator) -> Iterator[Task]:
     order, truth = generator.permutation(n_rows), unpack(task.bits, n_rows)
     for size in np.unique(np.geomspace(min(n_rows, max(10, n_rows / 64)), n_rows, 7).round()):
         rows = order[: int(size)]
-        yield replace(task, bits=pack(truth[:, rows]), weights=task.weights[rows], mass=None)
+        yield replace(
+            task, bits=pack(truth[:, rows]), weights=task.weights[rows], sample_weight=None
+        )
 
 
 def _run(task: Task, budget: float, report: Report, step: tuple[str, float]) -> Run:

@@ -10,12 +10,14 @@ def truth(type, members, row):
     return {"or": any(cells), "and": all(cells), "xor": sum(cells) % 2 == 1}[type]
 
 
-def every_formula(X, weights, types, max_order=None, direction="both", min_support=0, mass=None):
+def every_formula(
+    X, weights, types, max_order=None, direction="both", min_support=0, sample_weight=None
+):
     """Return {(type, members): exact value} for each formula that the options allow."""
     weights = [Fraction(weight) for weight in weights]
     unit = max(weight.denominator for weight in weights)
     whole = [int(weight * unit) for weight in weights]
-    mass = [1] * len(X) if mass is None else list(mass)
+    sample_weight = [1] * len(X) if sample_weight is None else list(sample_weight)
     rows, n = X.tolist(), X.shape[1]
     found = {}
     for type in types:
@@ -23,9 +25,11 @@ def every_formula(X, weights, types, max_order=None, direction="both", min_suppo
             for members in combinations(range(n), order):
                 true = [truth(type, members, row) for row in rows]
                 value = sum(w if t else -w for w, t in zip(whole, true, strict=True))
-                inside = sum(m for m, t in zip(mass, true, strict=True) if t)
+                inside = sum(m for m, t in zip(sample_weight, true, strict=True) if t)
                 wanted = {"both": True, "positive": value > 0, "negative": value < 0}[direction]
-                if wanted and min(inside, sum(mass) - inside) >= min_support * sum(mass):
+                if wanted and min(inside, sum(sample_weight) - inside) >= min_support * sum(
+                    sample_weight
+                ):
                     found[type, members] = Fraction(value, unit)
     return found
 

@@ -49,7 +49,7 @@ def test_agrees_with_brute_force(seed):
         "max_order": [None, None, 1, 2, 3][rng.integers(5)],
         "direction": ["both", "positive", "negative"][rng.integers(3)],
         "min_support": [0, 0, 0.125, 0.5][rng.integers(4)],
-        "mass": [None, rng.integers(1, 5, n_rows).astype(float)][rng.integers(2)],
+        "sample_weight": [None, rng.integers(1, 5, n_rows).astype(float)][rng.integers(2)],
     }
     top = int(rng.choice([1, 3, 20, 1000]))
     outcome = search_paper(task_of(X, weights, top=top, **options), budget=None)

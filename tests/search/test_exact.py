@@ -63,7 +63,7 @@ def random_case(seed, *, n_columns=None, **fixed):
     weights = mass * (target * mass.sum() - target @ mass if centred else target)
     if np.abs(weights).sum() >= 2**49:  # keep the sums exact, so that ties are too
         weights = mass * (labels * mass.sum() - labels @ mass)
-    task = Task(pack(columns), weights / 8, mass=mass / 4, **options)
+    task = Task(pack(columns), weights / 8, sample_weight=mass / 4, **options)
     twin = BruteForce(
         columns,
         weights,

@@ -175,7 +175,9 @@ def _prepare(task: Task, weights: Ints) -> tuple[Problem, Rows]:
     n_rows, n_conditions = len(weights), len(task.bits)
     patterns = _transpose(task.bits, n_rows)
     n_words = patterns.shape[1]
-    mass = np.ones(n_rows) if task.mass is None else np.array(task.mass, np.float64)
+    mass = (
+        np.ones(n_rows) if task.sample_weight is None else np.array(task.sample_weight, np.float64)
+    )
     least_mass = task.min_support * float(mass.sum()) * (1 - 1e-12)
     sign = {"both": 0, "positive": 1, "negative": -1}[task.direction]
     problem = Problem(
