@@ -4,15 +4,15 @@ Users' text enters the source only through `repr`, and never a comment or a docs
 """
 
 import math
+import pprint
 import textwrap
 from collections.abc import Iterable, Mapping
 
 from corrviz.cells.text import _PADDING, MISSING_WORDS
 from corrviz.cells.values import TRUTHS
 from corrviz.export.inputs import columns_read
-from corrviz.formula import Condition, Formula, Kind
+from corrviz.formula import Condition, Formula, Kind, Value
 
-_OPERATORS = {"or": "|", "and": "&", "xor": "^"}
 # The generated code keeps the columns of each kind in a dict of this name.
 _HOLDERS: dict[Kind, str] = {
     "number": "number",
@@ -126,7 +126,8 @@ def render_python(formulas: Mapping[str, Formula]) -> str:
             for h in holders
         ),
         features="\n".join(
-            f"        {_literal(name)}: {_formula(f)}," for name, f in formulas.items()
+            textwrap.indent(f"{_literal(name)}: {formula.fold(_condition, _combine)},", " " * 8)
+            for name, formula in formulas.items()
         ),
     )
     helpers = [_READERS[kind] for kind in columns]
@@ -141,31 +142,44 @@ def render_python(formulas: Mapping[str, Formula]) -> str:
     return "\n".join([head, *(helper.format(**words) for helper in helpers)])
 
 
-def _formula(formula: Formula) -> str:
-    if not formula.conditions:
-        return repr(formula.type == "and")
-    if formula.order == 1:
-        return _condition(formula.conditions[0])
-    joint = f"\n{_OPERATORS[formula.type]} "
-    body = joint.join(map(_condition, formula.conditions))
-    return f"(\n{textwrap.indent(body, ' ' * 12)}\n        )"
+def _combine(formula: Formula, parts: list[str]) -> str:
+    symbol = formula.operator.symbol
+    if not parts:
+        return f"pd.Series({0 in formula.accepted}, table.index)"
+    if symbol and len(parts) == 1:
+        return parts[0]
+    body = textwrap.indent((f"\n{symbol} " if symbol else ",\n").join(parts), "    ")
+    return f"(\n{body}\n)" if symbol else f"sum([\n{body},\n]).isin({list(formula.accepted)})"
 
 
 def _condition(condition: Condition) -> str:
-    cells = f"{_HOLDERS[condition.kind]}[{_literal(condition.column)}]"
-    values = [_literal(value) for value in condition.values]
-    if condition.kind == "date":
-        values = [f"pd.Timestamp({value}, tz='UTC')" for value in values]
-    if condition.test == "missing":
-        test = f"{cells}.isna()"
-    elif condition.test == "in":
-        test = f"{cells}.isin([{', '.join(values)}])"
-    else:
-        test = f"({cells} {'>' if condition.test == '>' else '<='} {values[0]})"
-    return f"~{test}" if condition.negated else test
+    return "~" * condition.negated + condition.apply(_Column(condition.column, condition.kind))
 
 
-def _literal(value: float | str | bool) -> str:
+class _Column:
+    """The `Comparisons` of one column, as pandas code that can follow a ``~``."""
+
+    def __init__(self, name: str, kind: Kind) -> None:
+        self.cells = f"{_HOLDERS[kind]}[{_literal(name)}]"
+        self.template = "pd.Timestamp({}, tz='UTC')" if kind == "date" else "{}"
+
+    def above(self, value: Value) -> str:
+        return f"({self.cells} > {self._literal(value)})"
+
+    def at_most(self, value: Value) -> str:
+        return f"({self.cells} <= {self._literal(value)})"
+
+    def among(self, values: tuple[Value, ...]) -> str:
+        return f"{self.cells}.isin([{', '.join(map(self._literal, values))}])"
+
+    def missing(self) -> str:
+        return f"{self.cells}.isna()"
+
+    def _literal(self, value: Value) -> str:
+        return self.template.format(_literal(value))
+
+
+def _literal(value: Value) -> str:
     if isinstance(value, str):
         return repr(str(value))
     number = float(value)
@@ -174,12 +188,5 @@ def _literal(value: float | str | bool) -> str:
 
 def _listed(items: Iterable[str], indent: int) -> str:
     """Return a list literal, over several lines if it is long."""
-    lines = [""]
-    for item in map(_literal, items):
-        if lines[-1] and len(lines[-1]) + len(item) > 72:
-            lines.append("")
-        lines[-1] += f"{item}, "
-    if len(lines) == 1:
-        return f"[{lines[0].removesuffix(', ')}]"
-    margin = " " * indent
-    return "[\n" + "".join(f"{margin}    {line.rstrip()}\n" for line in lines) + f"{margin}]"
+    text = pprint.pformat(list(map(str, items)), width=80, compact=True)
+    return text.replace("\n", "\n" + " " * (indent + 4))

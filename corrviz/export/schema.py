@@ -13,11 +13,12 @@ from datetime import datetime
 from typing import IO, Any, get_args
 
 from corrviz.errors import CorrvizError
-from corrviz.formula import TESTS, TYPES, Condition, Formula, Kind
+from corrviz.formula import OPERATORS, TESTS, Condition, Formula, Kind, Value
 
 Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 
 MAX_DOCUMENT_BYTES = 2**28
+MAX_DEPTH = 32  # of formulas within formulas
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", re.ASCII)
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}  # JSON has no spelling for them
@@ -28,27 +29,32 @@ _EXTRAS: dict[str, Any] = {"negated": False, "blanks": False, "label": ""}
 def formula_to_dict(formula: Formula) -> dict[str, Any]:
     """Return a formula as plain values that `json` can write.
 
+    An item of ``conditions`` is a condition, or a further formula in the same shape.
+
     >>> formula = Formula("or", (~Condition("age", "number", ">", (40.0,)),))
     >>> formula_to_dict(formula)["conditions"]
     [{'column': 'age', 'kind': 'number', 'test': '>', 'values': [40.0], 'negated': True}]
     >>> formula_from_dict(formula_to_dict(formula)) == formula
     True
     """
-    return {"type": formula.type, "conditions": [_condition_to_dict(c) for c in formula.conditions]}
+    return formula.fold(
+        _condition_to_dict, lambda node, parts: {"type": node.type, "conditions": parts}
+    )
 
 
-def formula_from_dict(data: object, where: str = "the formula") -> Formula:
+def formula_from_dict(data: object, where: str = "the formula", depth: int = 1) -> Formula:
     """Undo `formula_to_dict`. An error calls the formula `where`."""
     fields = require_fields(data, where, ("type", "conditions"))
-    if fields["type"] not in TYPES:
-        raise invalid(f"the type of {where}", "'or', 'and' or 'xor'", fields["type"])
-    if not isinstance(fields["conditions"], list):
-        raise invalid(f"the conditions of {where}", "a list", fields["conditions"])
-    conditions = (
-        _condition_from_dict(item, f"condition {number} of {where}")
-        for number, item in enumerate(fields["conditions"], 1)
+    type = one_of(fields["type"], OPERATORS, f"the type of {where}")
+    if depth > MAX_DEPTH:
+        raise _damaged(f"formulas are nested more than {MAX_DEPTH} deep")
+    parts = (
+        formula_from_dict(item, f"part {number} of {where}", depth + 1)
+        if isinstance(item, Mapping) and "conditions" in item
+        else _condition_from_dict(item, f"condition {number} of {where}")
+        for number, item in enumerate(list_of(fields["conditions"], f"the parts of {where}"), 1)
     )
-    return Formula(fields["type"], tuple(conditions))
+    return Formula(type, tuple(parts))
 
 
 def values_to_list(values: Iterable[Any], kind: Kind) -> list[Any]:
@@ -58,11 +64,10 @@ def values_to_list(values: Iterable[Any], kind: Kind) -> list[Any]:
     return list(map(bool if kind == "boolean" else str, values))
 
 
-def values_from_list(data: object, kind: Kind, where: str) -> tuple[float | str | bool, ...]:
+def values_from_list(data: object, kind: Kind, where: str) -> tuple[Value, ...]:
     """Undo `values_to_list`."""
-    if not isinstance(data, list):
-        raise invalid(f"the values of {where}", "a list", data)
-    return tuple(_value(value, kind, f"a value of {where}") for value in data)
+    values = list_of(data, f"the values of {where}")
+    return tuple(_value(value, kind, f"a value of {where}") for value in values)
 
 
 def read_document(source: Source) -> object:
@@ -82,11 +87,13 @@ def read_document(source: Source) -> object:
             "Choose a .json file that corrviz saved."
         )
     try:
-        return json.loads(data)
+        document = json.loads(data)
+        json.dumps(document, ensure_ascii=False).encode()  # half of a surrogate pair is no text
     except (ValueError, RecursionError) as error:
         raise CorrvizError(
             f"{name} is not valid JSON ({error}). Choose a .json file that corrviz saved."
         ) from None
+    return document
 
 
 def check_envelope(data: object, format: str, version: int) -> None:
@@ -123,6 +130,20 @@ def require_fields(
     return data
 
 
+def one_of(value: Any, choices: Iterable[str], what: str) -> Any:
+    """Return `value` if it is one of the choices."""
+    if value not in (listed := tuple(choices)):
+        raise invalid(what, f"one of {listed}", value)
+    return value
+
+
+def list_of(value: object, what: str) -> list[Any]:
+    """Return `value` if it is a list."""
+    if not isinstance(value, list):
+        raise invalid(what, "a list", value)
+    return value
+
+
 def invalid(what: str, wanted: str, found: object) -> CorrvizError:
     """Return the error for a field that holds the wrong thing."""
     return _damaged(f"{what} must be {wanted}, not {_brief(found)}")
@@ -150,33 +171,28 @@ def _condition_to_dict(condition: Condition) -> dict[str, Any]:
 
 def _condition_from_dict(data: object, where: str) -> Condition:
     fields = require_fields(data, where, ("column", "kind", "test", "values"), _EXTRAS)
-    column, kind, test, values = (fields[name] for name in ("column", "kind", "test", "values"))
-    if not isinstance(column, str):
+    if not isinstance(column := fields["column"], str):
         raise invalid(f"the column of {where}", "text", column)
-    if kind not in get_args(Kind):
-        raise invalid(f"the kind of {where}", f"one of {get_args(Kind)}", kind)
-    tests = tuple(name for name in TESTS if kind in TESTS[name].kinds)
-    if test not in tests:
-        raise invalid(f"the test of {where}", f"one of {tests}", test)
-
-    if test == "missing":
-        least, most, wanted = 0, 0, "an empty list"
-    elif test == "in" and kind != "boolean":
-        least, most, wanted = 1, sys.maxsize, "a list of one value or more"
-    else:
-        least, most, wanted = 1, 1, "a list of one value"
-    if not isinstance(values, list) or not least <= len(values) <= most:
-        raise invalid(f"the values of {where}", wanted, values)
+    kind = one_of(fields["kind"], get_args(Kind), f"the kind of {where}")
+    tests = (name for name in TESTS if kind in TESTS[name].kinds)
+    test = one_of(fields["test"], tests, f"the test of {where}")
+    values = values_from_list(fields["values"], kind, where)
+    n_values = TESTS[test].n_values
+    if n_values is None:  # any number of them, though a Boolean is either true or false
+        n_values = 1 if kind == "boolean" else max(1, len(values))
+    if len(values) != n_values:
+        wanted = "a list of one value" if n_values == 1 else f"a list of {n_values} values"
+        raise invalid(f"the values of {where}", wanted, fields["values"])
 
     extras = {name: fields.get(name, default) for name, default in _EXTRAS.items()}
     for name, value in extras.items():
         if type(value) is not type(_EXTRAS[name]):
             wanted = "text" if name == "label" else "true or false"
             raise invalid(f"{name!r} in {where}", wanted, value)
-    return Condition(column, kind, test, values_from_list(values, kind, where), **extras)
+    return Condition(column, kind, test, values, **extras)
 
 
-def _value(value: object, kind: Kind, where: str) -> float | str | bool:
+def _value(value: object, kind: Kind, where: str) -> Value:
     if kind == "number":
         if isinstance(value, str) and value in _INFINITIES:
             return _INFINITIES[value]

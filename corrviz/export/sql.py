@@ -1,7 +1,7 @@
 """Formulas as one SELECT. sqlglot quotes every name and value, for each dialect in its own way.
 
-SQL's logic has a third value, unknown, which NOT leaves unknown. So a negated condition becomes the
-opposite test OR missing, after which unknown can be read as false throughout.
+SQL's logic has a third value, unknown, which a comparison with NULL gives. AND, OR and CASE treat
+it as they would false, so only NOT has to turn it into false first.
 """
 
 import math
@@ -15,13 +15,14 @@ from corrviz.cells import dates
 from corrviz.cells.values import TRUTHS
 from corrviz.errors import CorrvizError, suggest
 from corrviz.export.inputs import columns_read
-from corrviz.formula import Condition, Formula, Kind, show_value
+from corrviz.formula import Condition, Formula, Kind, Value, show_value
 
 DIALECTS = (
     *("sqlite", "duckdb", "postgres"),  # these are checked against the database itself
     *("databricks", "mysql", "redshift", "snowflake", "spark"),
 )
 _ALIAS = "t"
+_CONNECTIVES = {"&": exp.and_, "|": exp.or_}  # any other operator counts its true parts
 _EXPECTED: dict[Kind, str] = {
     "number": "numbers (integer, decimal or double precision)",
     "date": "dates or timestamps, in UTC if they have a zone",
@@ -53,7 +54,7 @@ def render_sql(
 
     selected: list[exp.Expr] = [_column(name) for name in keep]
     for name, formula in formulas.items():
-        selected.append(exp.Alias(this=_formula(formula, dialect), alias=_name(name)))
+        selected.append(exp.Alias(this=_bit(_predicate(formula, dialect)), alias=_name(name)))
     source = exp.Table(
         **dict(zip(("this", "db", "catalog"), map(_name, table[::-1]), strict=False))
     )
@@ -79,13 +80,7 @@ def _check_distinct(names: Sequence[str], dialect: str) -> None:
     seen: dict[bytes, str] = {}
     for name in names:
         spelt = str(name).encode(errors="replace")
-        key = (
-            spelt[:63]
-            if dialect == "postgres"
-            else spelt
-            if dialect == "snowflake"
-            else spelt.lower()
-        )
+        key = {"postgres": spelt[:63], "snowflake": spelt}.get(dialect, spelt.lower())
         if seen.setdefault(key, name) != name:
             raise CorrvizError(
                 f"{dialect} cannot tell the names {seen[key]!r} and {name!r} apart. Rename one."
@@ -104,54 +99,79 @@ def _comment(name: str) -> str:
     return f'"{"".join(safe)}"'
 
 
-def _formula(formula: Formula, dialect: str) -> exp.Expr:
-    tests = [_condition(condition, dialect) for condition in formula.conditions]
-    if not tests:
-        return exp.Literal.number(int(formula.type == "and"))
-    if len(tests) > 1 and formula.type == "xor":
-        total = reduce(lambda a, b: exp.Add(this=a, expression=b), map(_bit, tests))
-        return exp.Mod(this=exp.Paren(this=total), expression=exp.Literal.number(2))
-    return _bit((exp.and_ if formula.type == "and" else exp.or_)(*tests, copy=False))
+def _predicate(formula: Formula, dialect: str) -> exp.Expr:
+    """Return an expression that is true where the formula is, and false or unknown elsewhere."""
+
+    def leaf(condition: Condition) -> exp.Expr:
+        test = condition.apply(_Column(condition, dialect))
+        return exp.not_(exp.func("COALESCE", test, exp.false())) if condition.negated else test
+
+    return formula.fold(leaf, _combine)
+
+
+def _combine(formula: Formula, parts: list[exp.Expr]) -> exp.Expr:
+    if not parts or not formula.accepted:
+        return exp.convert(0 in formula.accepted)
+    if connective := _CONNECTIVES.get(formula.operator.symbol):
+        return connective(*parts, copy=False)
+    n_true = reduce(lambda a, b: exp.Add(this=a, expression=b), map(_bit, parts))
+    return _among(exp.Paren(this=n_true), list(map(exp.convert, formula.accepted)))
 
 
 def _bit(test: exp.Expr) -> exp.Expr:
-    return exp.Case(
-        ifs=[exp.If(this=test, true=exp.Literal.number(1))], default=exp.Literal.number(0)
-    )
+    return exp.Case(ifs=[exp.If(this=test, true=exp.convert(1))], default=exp.convert(0))
 
 
-def _condition(condition: Condition, dialect: str) -> exp.Expr:
-    cell, negated = _cell(condition, dialect), condition.negated
-    is_null = exp.Is(this=cell.copy(), expression=exp.Null())
-    if condition.kind == "boolean" or (condition.kind, condition.test) == ("category", "in"):
-        is_null.set("this", _column(condition.column))  # shorter, and NULL on the same rows
-    if condition.test == "missing":
-        if condition.kind == "boolean":
-            known = _among(cell, [_text(word) for word in TRUTHS])
-            return known if negated else exp.or_(exp.not_(known), is_null)
-        return exp.not_(is_null) if negated else is_null
-    values = _values(condition, dialect)
-    if condition.test == "in":
-        test = _among(cell, values, opposite=negated)
-    else:
-        compare = exp.GT if (condition.test == ">") != negated else exp.LTE
-        test = compare(this=cell, expression=values[0])
-    return exp.or_(test, is_null, copy=False) if negated else test
+class _Column:
+    """The `Comparisons` of one condition's column, as SQL."""
+
+    def __init__(self, condition: Condition, dialect: str) -> None:
+        self.condition, self.dialect = condition, dialect
+        self.cell = _cell(_column(condition.column), condition.kind, dialect)
+
+    def above(self, value: Value) -> exp.Expr:
+        return exp.GT(this=self.cell, expression=self._literal(value))
+
+    def at_most(self, value: Value) -> exp.Expr:
+        return exp.LTE(this=self.cell, expression=self._literal(value))
+
+    def among(self, values: tuple[Value, ...]) -> exp.Expr:
+        if self.condition.kind == "boolean":
+            words = [word for value in values for word in _USUAL_WORDS[bool(value)]]
+            values = tuple(dict.fromkeys(filter(None, [*words, self.condition.label.lower()])))
+        return _among(self.cell, list(map(self._literal, values)))
+
+    def missing(self) -> exp.Expr:
+        is_null = exp.Is(this=self.cell.copy(), expression=exp.Null())
+        if self.condition.kind == "boolean":
+            return exp.or_(exp.not_(_among(self.cell, list(map(_text, TRUTHS)))), is_null)
+        return is_null
+
+    def _literal(self, value: Value) -> exp.Expr:
+        if self.condition.kind == "number":
+            return _number(float(value), self.dialect)
+        if self.condition.kind != "date":
+            return _text(str(value))
+        point = dates.from_text(str(value))
+        if self.dialect == "sqlite" and point % 1000:
+            raise CorrvizError(
+                f"SQLite compares times to the millisecond, too coarse for '{self.condition}'. "
+                "Round the column's times and search again, or choose another dialect."
+            )
+        return _moment(_text(dates.to_text(point)), self.dialect)
 
 
-def _among(cell: exp.Expr, values: list[exp.Expr], *, opposite: bool = False) -> exp.Expr:
+def _among(cell: exp.Expr, values: list[exp.Expr]) -> exp.Expr:
     if len(values) == 1:
-        return (exp.NEQ if opposite else exp.EQ)(this=cell, expression=values[0])
-    test = exp.In(this=cell, expressions=values)
-    return exp.not_(test, copy=False) if opposite else test
+        return exp.EQ(this=cell, expression=values[0])
+    return exp.In(this=cell, expressions=values)
 
 
-def _cell(condition: Condition, dialect: str) -> exp.Expr:
-    """Return the column's cell, comparable with the condition's values and NULL if missing."""
-    column = _column(condition.column)
-    if condition.kind == "date":
+def _cell(column: exp.Expr, kind: Kind, dialect: str) -> exp.Expr:
+    """Return the column's cell, comparable with values of this kind and NULL if missing."""
+    if kind == "date":
         return _moment(column, dialect)
-    if condition.kind == "number":
+    if kind == "number":
         if dialect == "sqlite":  # an imported CSV file is all text, and '9' > 40 there
             filled = exp.NEQ(this=exp.Trim(this=column.copy()), expression=_text(""))
             return exp.If(this=filled, true=exp.cast(column, "double"), false=exp.Null())
@@ -160,27 +180,9 @@ def _cell(condition: Condition, dialect: str) -> exp.Expr:
         # Left in, NaN would be larger than every number. It equals itself here.
         return exp.Nullif(this=column, expression=exp.cast(_text("NaN"), "double"))
     text = exp.Trim(this=exp.cast(column, "text"))
-    if condition.kind == "boolean":
-        return exp.Lower(this=text)
-    return exp.Nullif(this=text, expression=_text("")) if condition.test == "missing" else text
-
-
-def _values(condition: Condition, dialect: str) -> list[exp.Expr]:
-    if condition.kind == "boolean":
-        truth = bool(condition.values[0])
-        words = (*_USUAL_WORDS[truth], *filter(None, [condition.label.lower()]))
-        return [_text(word) for word in dict.fromkeys(words)]
-    if condition.kind == "number":
-        return [_number(float(value), dialect) for value in condition.values]
-    if condition.kind == "category":
-        return [_text(str(value)) for value in condition.values]
-    points = [dates.from_text(str(value)) for value in condition.values]
-    if dialect == "sqlite" and any(point % 1000 for point in points):
-        raise CorrvizError(
-            f"SQLite compares times to the millisecond, too coarse for {str(condition)!r}. "
-            "Round the column's times and search again, or choose another dialect."
-        )
-    return [_moment(_text(dates.to_text(point)), dialect) for point in points]
+    return (
+        exp.Lower(this=text) if kind == "boolean" else exp.Nullif(this=text, expression=_text(""))
+    )
 
 
 def _moment(value: exp.Expr, dialect: str) -> exp.Expr:

@@ -94,6 +94,7 @@ def test_a_newer_version_asks_for_an_upgrade_whatever_it_holds():
         (b"age,plan\n1,2\n", "not valid JSON"),
         (b"\x80\x04\x95\xff", "not valid JSON"),
         pytest.param(b"[" * 100_000, "not valid JSON", id="deep"),
+        (b'{"format": "corrviz-features", "features": [{"name": "\\ud800"}]}', "surrogate"),
         (b"[1]", "not a 'corrviz-features' file"),
         (b'{"format": "corrviz-model", "version": 1}', "but a 'corrviz-model' file"),
     ],
@@ -126,6 +127,19 @@ def test_a_damaged_condition_is_pointed_out(change, message):
     data = FEATURES.to_dict()
     data["features"][0]["formula"]["conditions"][0].update(change)
     with pytest.raises(CorrvizError, match=message):
+        FeatureSet.from_dict(data)
+
+
+def test_an_unknown_type_and_endless_nesting_are_refused():
+    data = FEATURES.to_dict()
+    formula = data["features"][0]["formula"]
+    for _ in range(400):
+        formula["conditions"] = [{"type": "or", "conditions": []}]
+        formula = formula["conditions"][0]
+    with pytest.raises(CorrvizError, match="nested"):
+        FeatureSet.from_dict(data)
+    data["features"][0]["formula"]["type"] = "nand"
+    with pytest.raises(CorrvizError, match="the type of 'a'"):
         FeatureSet.from_dict(data)
 
 
