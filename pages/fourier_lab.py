@@ -11,8 +11,8 @@ VIEWS = {
     "Transform": transform.transform,
     "Rebuild": transform.rebuild,
     "Noise and samples": transform.sampling,
-    "Four algorithms": algorithms.contest,
-    "Who wins where": algorithms.lessons,
+    "Four algorithms": algorithms.comparison,
+    "Who wins where": algorithms.set_problems,
     "Weak learners": algorithms.weak_learners,
 }
 SYNTAX = (

@@ -5,12 +5,13 @@ an even number of them are 1, so ``x1 XOR x2`` has the coefficient -1. A truth t
 coefficients made from it, are listed in counting order with the first input as the leftmost digit.
 """
 
-from corrviz.fourier.expression import parse_function
+from corrviz.fourier.expression import BooleanFunction, parse_function
 from corrviz.fourier.membership import kushilevitz_mansour
 from corrviz.fourier.spectra import Spectrum, low_degree
 from corrviz.fourier.transform import walsh_stages, walsh_transform
 
 __all__ = [
+    "BooleanFunction",
     "Spectrum",
     "kushilevitz_mansour",
     "low_degree",

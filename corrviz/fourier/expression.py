@@ -12,7 +12,7 @@ from corrviz.bits import Mask, combine
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import FormulaType
 from corrviz.fourier.spectra import boolean_rows
-from corrviz.fourier.transform import digits, positions
+from corrviz.fourier.transform import checked_table, default_names, digits, positions
 
 MAX_INPUTS = 64
 MAX_TABLE_INPUTS = 20
@@ -29,7 +29,21 @@ _CALLS = ("majority", "maj", "parity", "mux", "atleast", "and", "or", "xor")
 
 @dataclass(frozen=True)
 class BooleanFunction:
-    """A function of the inputs `names`. Call it on 0/1 (rows, inputs) to get a Boolean a row."""
+    """A parsed function. Call it on 0/1 (rows, inputs) to get one Boolean for each row.
+
+    Attributes
+    ----------
+    text
+        What was typed.
+    names
+        The inputs, in the order of the columns that the function takes.
+
+    Examples
+    --------
+    >>> function = parse_function("rain AND NOT hat")
+    >>> function.names, function([[0, 1], [1, 1]]).tolist()
+    (('hat', 'rain'), [True, False])
+    """
 
     text: str
     names: tuple[str, ...]
@@ -61,6 +75,16 @@ def parse_function(text: str) -> BooleanFunction:
     ``mux(address..., data...)``. Inputs named ``x1``, ``x2``, ... take those positions, and other
     names are sorted.
 
+    Parameters
+    ----------
+    text
+        The formula or the truth table. It is parsed, never run.
+
+    Returns
+    -------
+    BooleanFunction
+        A callable on 0/1 rows, with `names`, `n_inputs` and `truth_table()`.
+
     Examples
     --------
     >>> parse_function("a AND NOT b").truth_table().tolist()
@@ -81,13 +105,8 @@ def parse_function(text: str) -> BooleanFunction:
 
 
 def _from_table(text: str, cells: str) -> BooleanFunction:
-    if len(cells).bit_count() != 1:
-        raise CorrvizError(
-            f"A truth table has 2, 4, 8, 16, ... digits, but this one has {len(cells)}. "
-            "Give one for each combination of the inputs."
-        )
-    table = np.array([cell == "1" for cell in cells])
-    names = tuple(f"x{number}" for number in range(1, len(cells).bit_length()))
+    table = checked_table([cell == "1" for cell in cells]) > 0
+    names = default_names(len(cells).bit_length() - 1)
     return BooleanFunction(text, names, lambda rows: table[positions(rows)])
 
 
@@ -192,7 +211,7 @@ def _input_names(used: set[str]) -> tuple[str, ...]:
 
     names = sorted(used, key=natural)
     if names and all(re.fullmatch("x[1-9][0-9]{0,2}", name) for name in names):
-        names = [f"x{number}" for number in range(1, int(names[-1][1:]) + 1)]
+        names = list(default_names(int(names[-1][1:])))
     if len(names) > MAX_INPUTS:
         raise CorrvizError(f"The function has {len(names)} inputs. Use at most {MAX_INPUTS}.")
     return tuple(names)
@@ -212,6 +231,6 @@ def _call(name: str, parts: list[_Rule], least: int = 0) -> _Rule:
             return values[n_address + positions(values[:n_address].T), np.arange(len(rows))]
         if name in ("majority", "maj", "atleast"):
             return values.sum(axis=0) >= (least if name == "atleast" else len(parts) // 2 + 1)
-        return combine("or" if name == "or" else "and" if name == "and" else "xor", values)
+        return combine("xor" if name == "parity" else name, values)
 
     return rule

@@ -17,8 +17,10 @@ from corrviz.errors import CorrvizError
 from corrviz.fourier.spectra import Spectrum, estimate, parities
 from corrviz.fourier.transform import signs
 
-MIN_THRESHOLD = 0.02  # each input then takes 640,000 queries
-_GROUPS = 256  # puts the cut about five standard errors below a bucket at the threshold
+MIN_THRESHOLD = 0.02  # at this threshold, each input takes 640,000 queries
+# Groups of queries for each input. With this many, a bucket that holds a coefficient at the
+# threshold is about five standard errors above the energy at which buckets are dropped.
+_GROUPS = 256
 
 
 class Oracle:
@@ -64,7 +66,7 @@ class Oracle:
 
 
 class Probe(NamedTuple):
-    """Uniform queries for one level, in groups of `size` that agree after the first `level`."""
+    """Uniform queries, in groups of `size` that differ only in the first `level` inputs."""
 
     level: int
     size: int
@@ -90,7 +92,7 @@ def kushilevitz_mansour(
     Parameters
     ----------
     oracle
-        A function from Boolean (rows, inputs) to a value a row, or a fitted model of 0/1 columns.
+        A function from Boolean (rows, inputs) to their values, or a fitted model of 0/1 columns.
         Booleans count as +1 and -1, as do a classifier's second and first class.
     n_inputs
         Needed unless the oracle is a scikit-learn model or comes from `parse_function`.
@@ -100,8 +102,15 @@ def kushilevitz_mansour(
         Ask no more than this, at the price of noisier estimates.
     vectorized
         False if the function takes one row at a time.
+    random_state
+        Seeds the choice of queries.
     progress
         Called after each input with the number of inputs done and of buckets kept.
+
+    Returns
+    -------
+    Spectrum
+        The large terms, with their estimated coefficients and the number of queries asked.
 
     Examples
     --------
@@ -116,7 +125,7 @@ def kushilevitz_mansour(
     size = max(4, math.ceil(threshold**-2 - 1e-9))
     each = _GROUPS * size
     if max_queries is not None:
-        each = min(each, queries_a_level(max_queries, ask.n_inputs))
+        each = min(each, queries_per_level(max_queries, ask.n_inputs))
     rows = generator.integers(2, size=(each, ask.n_inputs), dtype=bool)
     answers = ask(rows)
     least = threshold * math.sqrt(np.mean(answers**2))
@@ -127,8 +136,8 @@ def kushilevitz_mansour(
     return Spectrum(labels[large], coefficients[large], ask.queries)
 
 
-def queries_a_level(max_queries: int, n_inputs: int) -> int:
-    """Share the queries between a level for each input and one sample for the coefficients."""
+def queries_per_level(max_queries: int, n_inputs: int) -> int:
+    """Split the queries evenly: a share for each input, and one to estimate the coefficients."""
     fewest = 16 * (n_inputs + 1)
     if not isinstance(max_queries, Integral) or max_queries < fewest:
         raise CorrvizError(

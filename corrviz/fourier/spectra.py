@@ -15,7 +15,7 @@ from corrviz.fourier.transform import digits, signs, walsh_transform
 
 MAX_TERMS = 1_000_000
 _BLOCK_CELLS = 2**21
-_ROUNDING = 1e-12  # relative to the largest coefficient; what is smaller is a rounded zero
+_ROUNDING = 1e-12  # relative to the largest coefficient; anything smaller counts as zero
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +54,23 @@ class Spectrum:
 
     @classmethod
     def of(cls, values: ArrayLike) -> "Spectrum":
-        """Return the terms of a truth table whose coefficients are not zero."""
+        """Return the terms of a truth table whose coefficients are not zero.
+
+        Parameters
+        ----------
+        values
+            The function on all 2^n inputs, in counting order. Booleans count as +1 and -1.
+
+        Returns
+        -------
+        Spectrum
+            The exact terms.
+
+        Examples
+        --------
+        >>> Spectrum.of([False, True, True, False]).to_dict()
+        {(0, 1): -1.0}
+        """
         every = walsh_transform(values)
         kept = np.flatnonzero(np.abs(every) > _ROUNDING * np.abs(every).max())
         return cls(digits(kept, len(every).bit_length() - 1), every[kept], len(every))
@@ -66,12 +82,42 @@ class Spectrum:
         return f"<Spectrum of {len(self):,} terms on {self.labels.shape[1]} inputs: {self.text()}>"
 
     def to_dict(self) -> dict[tuple[int, ...], float]:
-        """Return the coefficients by the positions of their parities' inputs, counted from 0."""
+        """Return the coefficients by the positions of their parities' inputs, counted from 0.
+
+        Returns
+        -------
+        dict
+            From a tuple of inputs to its coefficient, largest first.
+
+        Examples
+        --------
+        >>> Spectrum.of([False, True]).to_dict()
+        {(0,): -1.0}
+        """
         subsets = (tuple(np.flatnonzero(label).tolist()) for label in self.labels)
         return dict(zip(subsets, self.coefficients.tolist(), strict=True))
 
     def text(self, names: Sequence[str] | None = None, *, most: int = 8) -> str:
-        """Return the first `most` terms as a sum, such as ``-0.5 χ(x1) + 0.5 χ(x1, x2)``."""
+        """Return the first `most` terms as a sum, such as ``-0.5 χ(x1) + 0.5 χ(x1, x2)``.
+
+        Parameters
+        ----------
+        names
+            The inputs' names, if not x1, x2, ...
+        most
+            How many terms to write before ``+ ...``.
+
+        Returns
+        -------
+        str
+            The sum.
+
+        Examples
+        --------
+        >>> both = Spectrum.of([False, False, False, True])
+        >>> both.text(["a", "b"], most=2)
+        '-0.5 - 0.5 χ(a) + ...'
+        """
         terms = []
         for subset, value in self.top(most).to_dict().items():
             inputs = ", ".join(names[at] if names else f"x{at + 1}" for at in subset)
@@ -81,11 +127,40 @@ class Spectrum:
         return whole[0].strip("+") + whole[2:]
 
     def top(self, n_terms: int) -> "Spectrum":
-        """Return the `n_terms` largest terms."""
+        """Return the `n_terms` largest terms.
+
+        Parameters
+        ----------
+        n_terms
+            How many to keep, at most.
+
+        Returns
+        -------
+        Spectrum
+            Those terms, with the same coefficients.
+
+        Examples
+        --------
+        >>> both = Spectrum.of([False, False, False, True])
+        >>> len(both), len(both.top(3))
+        (4, 3)
+        """
         return Spectrum(self.labels[:n_terms], self.coefficients[:n_terms], self.queries)
 
     def energy_by_order(self) -> Floats:
-        """Return the sum of the squared coefficients of order 0, 1, ..., n."""
+        """Return the sum of the squared coefficients of order 0, 1, ..., n.
+
+        Returns
+        -------
+        numpy.ndarray
+            One number for each order. Those of a whole Boolean function sum to 1.
+
+        Examples
+        --------
+        >>> both = Spectrum.of([False, False, False, True])
+        >>> both.energy_by_order().tolist()
+        [0.25, 0.5, 0.25]
+        """
         orders, n_inputs = self.labels.sum(axis=1), self.labels.shape[1]
         return np.bincount(orders, self.coefficients**2, n_inputs + 1).astype(np.float64)
 
@@ -93,11 +168,39 @@ class Spectrum:
         """Return, for each input, the sum of the squared coefficients of the parities it is in.
 
         For a whole Boolean function it is the chance that flipping the input flips the output.
+
+        Returns
+        -------
+        numpy.ndarray
+            One number for each input.
+
+        Examples
+        --------
+        >>> both = Spectrum.of([False, False, False, True])
+        >>> both.influence().tolist()
+        [0.5, 0.5]
         """
         return self.coefficients**2 @ self.labels
 
     def evaluate(self, inputs: ArrayLike) -> Floats:
-        """Return the sum (Eq. 3) on each row of 0/1 `inputs`."""
+        """Return the sum (Eq. 3) on each row of 0/1 `inputs`.
+
+        Parameters
+        ----------
+        inputs
+            0/1 (rows, inputs).
+
+        Returns
+        -------
+        numpy.ndarray
+            One number for each row.
+
+        Examples
+        --------
+        >>> both = Spectrum.of([False, False, False, True])
+        >>> both.top(3).evaluate([[0, 0], [1, 1]]).tolist()
+        [-1.5, 0.5]
+        """
         rows = boolean_rows(inputs, self.labels.shape[1])
         total = np.zeros(len(rows))
         for block, values in parities(rows, self.labels):
@@ -105,7 +208,24 @@ class Spectrum:
         return total
 
     def predict(self, inputs: ArrayLike) -> Mask:
-        """Return the weighted vote (Eq. 7) on each row: true where the sum is 0 or more."""
+        """Return the weighted vote (Eq. 7) on each row: true where the sum is 0 or more.
+
+        Parameters
+        ----------
+        inputs
+            0/1 (rows, inputs).
+
+        Returns
+        -------
+        numpy.ndarray
+            One Boolean for each row.
+
+        Examples
+        --------
+        >>> both = Spectrum.of([False, False, False, True])
+        >>> both.top(3).predict([[0, 0], [1, 1]]).tolist()
+        [False, True]
+        """
         return self.evaluate(inputs) >= -_ROUNDING * np.abs(self.coefficients).max(initial=0)
 
 
@@ -120,6 +240,13 @@ def low_degree(inputs: ArrayLike, outputs: ArrayLike, *, degree: int) -> Spectru
         0/1 (examples, inputs).
     outputs
         The function's value on each example. Booleans count as +1 and -1.
+    degree
+        The highest order estimated.
+
+    Returns
+    -------
+    Spectrum
+        Every parity up to `degree`, with its estimate.
 
     Examples
     --------

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from corrviz.errors import CorrvizError
-from corrviz.fourier.membership import Oracle, heavy_labels, probes, queries_a_level
+from corrviz.fourier.membership import Oracle, heavy_labels, probes, queries_per_level
 from corrviz.fourier.spectra import Spectrum, estimate, parities
 
 _GROUP_SIZE = 64
 _WIDTH = 8  # buckets kept at each level; a round needs one good parity, not all of them
-_LEAST_Z = 4  # standard errors by which an edge must beat a coin
-_SURE = 1 - 1e-9  # an edge of 1 would have infinite weight
+_MIN_Z = 4  # standard errors by which an edge must beat a coin
+_MAX_EDGE = 1 - 1e-9  # an edge of 1 would have infinite weight
 
 
 def harmonic_sieve(
@@ -39,6 +39,8 @@ def harmonic_sieve(
     ----------
     oracle, n_inputs, vectorized, random_state
         As in `corrviz.fourier.kushilevitz_mansour`. An answer above 0 is true.
+    n_rounds, max_queries
+        The most rounds of boosting, and the most queries for all of them together.
     progress
         Called after each round with its number and the share of the queries now voted wrongly.
 
@@ -58,7 +60,7 @@ def harmonic_sieve(
     if not isinstance(n_rounds, Integral) or n_rounds < 1:
         raise CorrvizError(f"n_rounds must be a whole number, 1 or more, not {n_rounds!r}.")
     ask = Oracle(oracle, n_inputs, vectorized)
-    each = queries_a_level(max_queries, ask.n_inputs)
+    each = queries_per_level(max_queries, ask.n_inputs)
     generator = np.random.default_rng(random_state)
     levels = list(probes(ask, each, _GROUP_SIZE, generator))
     uniform = generator.integers(2, size=(each, ask.n_inputs), dtype=bool)
@@ -76,9 +78,9 @@ def harmonic_sieve(
         labels = heavy_labels(reweighted, -math.inf, _WIDTH)
         edges = estimate(rows, target, labels)
         best = np.argmax(np.abs(edges))
-        if votes and edges[best] ** 2 < _LEAST_Z**2 * np.mean(target**2) / len(rows):
+        if votes and edges[best] ** 2 < _MIN_Z**2 * np.mean(target**2) / len(rows):
             break  # what is left is noise
-        vote = math.atanh(np.clip(edges[best], -_SURE, _SURE))
+        vote = math.atanh(np.clip(edges[best], -_MAX_EDGE, _MAX_EDGE))
         label = tuple(labels[best].tolist())
         votes[label] = votes.get(label, 0) + vote
         [(_, parity)] = parities(rows, labels[best][None])

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from corrviz.bits import Floats
 from corrviz.errors import CorrvizError
 from corrviz.fourier import walsh_stages
+from corrviz.fourier.transform import default_names
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, SERIES, faded, literal, styled
 
 MOST_INPUTS = 12
@@ -30,6 +31,16 @@ def walsh_butterfly(
         The last stage drawn, whose wires stand out. By default, the last of all.
     names
         The inputs' names, if not x1, x2, ...
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        Entries and wires; beyond 6 inputs, a stripe of colours for each stage.
+
+    Examples
+    --------
+    >>> walsh_butterfly([False, False, False, True]).data[-1].text
+    ('-2', '-2', '-2', '2')
     """
     stages = walsh_stages(values)
     n_inputs, size = len(stages) - 1, stages.shape[1]
@@ -58,7 +69,7 @@ def walsh_butterfly(
             colorscale=[CONTRAST, faded(MUTED, 0.1), ACCENT],
             hovertemplate="Entry %{x}: %{customdata}<extra></extra>",
         )
-    inputs = list(names) or [f"x{number}" for number in range(1, n_inputs + 1)]
+    inputs = list(names) or default_names(n_inputs)
     step = max(1, size // 32) if size <= _MOST_WIRED else size // 16
     styled(figure, height=min(480, 150 + 70 * n_inputs)).update_layout(showlegend=False)
     figure.update_xaxes(

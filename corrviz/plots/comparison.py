@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, SERIES, TYPE_COLOURS, faded, styled
-from corrviz.studies.lab import ALGORITHMS, Contest
-from corrviz.studies.weak_learners import Profile
+from corrviz.studies.lab import ALGORITHMS, AlgorithmComparison
+from corrviz.studies.weak_learners import WeakLearnerRun
 
 CURVES = {
     "errors": "Weighted error of the round",
@@ -16,12 +16,12 @@ CURVES = {
 }
 
 
-def contest_errors(contest: Contest) -> go.Figure:
+def algorithm_errors(comparison: AlgorithmComparison) -> go.Figure:
     """Return each algorithm's error on fresh rows, against that of a constant guess."""
-    errors = [entry.error for entry in contest.entries]
+    errors = [result.error for result in comparison.results]
     bars = go.Bar(
         x=errors,
-        y=[entry.algorithm for entry in contest.entries],
+        y=[result.algorithm for result in comparison.results],
         orientation="h",
         marker_color=ACCENT,
         texttemplate="%{x:.1%}",
@@ -30,7 +30,7 @@ def contest_errors(contest: Contest) -> go.Figure:
     )
     figure = styled(go.Figure(bars), x="Fresh rows answered wrongly", height=240)
     figure.add_vline(
-        contest.guessing,
+        comparison.baseline_error,
         line={"color": CONTRAST, "dash": "dash"},
         annotation={"text": "always the commoner answer", "font_color": CONTRAST},
         annotation_position="top",
@@ -39,14 +39,14 @@ def contest_errors(contest: Contest) -> go.Figure:
     return figure.update_yaxes(autorange="reversed")
 
 
-def scoreboard(contests: Mapping[str, Contest]) -> go.Figure:
+def scoreboard(comparisons: Mapping[str, AlgorithmComparison]) -> go.Figure:
     """Return the error of each algorithm on each problem, coloured from perfect to guessing."""
-    errors = np.array([[entry.error for entry in c.entries] for c in contests.values()])
-    guessing = np.array([[max(contest.guessing, 1e-9)] for contest in contests.values()])
+    errors = np.array([[result.error for result in c.results] for c in comparisons.values()])
+    baseline_error = np.array([[max(c.baseline_error, 1e-9)] for c in comparisons.values()])
     cells = go.Heatmap(
         x=ALGORITHMS,
-        y=list(contests),
-        z=np.minimum(errors / guessing, 1),
+        y=list(comparisons),
+        z=np.minimum(errors / baseline_error, 1),
         text=[[f"{error:.1%}" for error in row] for row in errors],
         texttemplate="%{text}",
         textfont={"size": 18, "color": "white"},
@@ -58,13 +58,13 @@ def scoreboard(contests: Mapping[str, Contest]) -> go.Figure:
         colorbar={"tickvals": [0, 1], "ticktext": ["perfect", "guessing"], "thickness": 12},
         hoverinfo="skip",
     )
-    figure = styled(go.Figure(cells), height=70 + 50 * len(contests))
+    figure = styled(go.Figure(cells), height=70 + 50 * len(comparisons))
     figure.update_xaxes(side="top", showgrid=False, tickfont_size=15)
     return figure.update_yaxes(autorange="reversed", showgrid=False, tickfont_size=15)
 
 
-def boosting_rounds(profiles: Sequence[Profile], what: str) -> go.Figure:
-    """Return one of the `CURVES` of each weak learner's `Profile`, by round."""
+def boosting_rounds(profiles: Sequence[WeakLearnerRun], what: str) -> go.Figure:
+    """Return one of the `CURVES` of each `WeakLearnerRun`, by round."""
     figure = go.Figure()
     looks = zip((SERIES[2], ACCENT, TYPE_COLOURS["xor"]), ("dot", "dash", "solid"), strict=True)
     for profile, (colour, dash) in zip(profiles, looks, strict=False):

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from corrviz.bits import Floats, Mask
 from corrviz.fourier import Spectrum
-from corrviz.fourier.transform import digits
+from corrviz.fourier.transform import default_names, digits
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, TYPE_COLOURS, empty, faded, literal, styled
 
 _PARITY = TYPE_COLOURS["xor"]
@@ -15,11 +15,30 @@ MOST_BARS = 32
 
 
 def fourier_terms(spectrum: Spectrum, *, names: Sequence[str] = ()) -> go.Figure:
-    """Return the 32 largest coefficients of a `corrviz.fourier.Spectrum`, largest first."""
+    """Return the 32 largest coefficients of a `corrviz.fourier.Spectrum`, largest first.
+
+    Parameters
+    ----------
+    spectrum
+        From `corrviz.fourier`.
+    names
+        The inputs' names, if not x1, x2, ...
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each parity.
+
+    Examples
+    --------
+    >>> both = Spectrum.of([False, False, False, True])
+    >>> fourier_terms(both, names=["a", "b"]).layout.xaxis.ticktext
+    ('constant', 'a', 'b', 'a b')
+    """
     shown = spectrum.top(MOST_BARS)
     if not len(shown):
         return empty("No terms", x="Parity", y="Coefficient", height=300)
-    parities, places = _spelt(shown.labels, names), np.arange(len(shown))
+    parities, places = _parity_names(shown.labels, names), np.arange(len(shown))
     bars = go.Bar(
         x=places,
         y=shown.coefficients,
@@ -42,7 +61,24 @@ def fourier_terms(spectrum: Spectrum, *, names: Sequence[str] = ()) -> go.Figure
 
 
 def fourier_energy(spectrum: Spectrum) -> go.Figure:
-    """Return the sum of the squared coefficients at each order."""
+    """Return the sum of the squared coefficients at each order.
+
+    Parameters
+    ----------
+    spectrum
+        From `corrviz.fourier`.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each order.
+
+    Examples
+    --------
+    >>> both = Spectrum.of([False, False, False, True])
+    >>> fourier_energy(both).data[0].y.tolist()
+    [0.25, 0.5, 0.25]
+    """
     energy = spectrum.energy_by_order()
     hover = "Order %{x}: %{y:.4g}<extra></extra>"
     bars = go.Bar(x=np.arange(len(energy)), y=energy, marker_color=_PARITY, hovertemplate=hover)
@@ -51,8 +87,27 @@ def fourier_energy(spectrum: Spectrum) -> go.Figure:
 
 
 def fourier_influence(spectrum: Spectrum, *, names: Sequence[str] = ()) -> go.Figure:
-    """Return each input's influence."""
-    inputs = _spelt(np.eye(spectrum.labels.shape[1], dtype=bool), names)
+    """Return each input's influence.
+
+    Parameters
+    ----------
+    spectrum
+        From `corrviz.fourier`.
+    names
+        The inputs' names, if not x1, x2, ...
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each input: the energy of the parities that read it.
+
+    Examples
+    --------
+    >>> both = Spectrum.of([False, False, False, True])
+    >>> fourier_influence(both).data[0].y.tolist()
+    [0.5, 0.5]
+    """
+    inputs = _parity_names(np.eye(spectrum.labels.shape[1], dtype=bool), names)
     bars = go.Bar(
         x=[literal(name) for name in inputs],
         y=spectrum.influence(),
@@ -112,11 +167,11 @@ def rebuilding(wrong: Floats, left_out: Floats, n_terms: int) -> go.Figure:
 def estimates(
     true: Floats, estimated: Floats, *, noise: float, examples: int, names: Sequence[str] = ()
 ) -> go.Figure:
-    """Return every coefficient beside its estimate, by order, with the reach of sampling error."""
+    """Return every coefficient beside its estimate, by order, with a band of sampling error."""
     labels = digits(np.arange(len(true)), len(true).bit_length() - 1)
     ranked = np.lexsort((-np.arange(len(true)), labels.sum(axis=1)))
     orders, places = labels.sum(axis=1)[ranked], np.arange(len(true))
-    parities = [literal(parity) for parity in _spelt(labels[ranked], names)]
+    parities = [literal(parity) for parity in _parity_names(labels[ranked], names)]
     figure, reach = go.Figure(), 2 / np.sqrt(examples)
     figure.add_bar(x=places, y=true[ranked], name="True", marker_color=faded(_PARITY, 0.45))
     if noise:
@@ -145,6 +200,6 @@ def estimates(
     return figure.update_layout(barmode="overlay")
 
 
-def _spelt(labels: Mask, names: Sequence[str]) -> list[str]:
-    inputs = np.array(list(names) or [f"x{at + 1}" for at in range(labels.shape[1])], object)
+def _parity_names(labels: Mask, names: Sequence[str]) -> list[str]:
+    inputs = np.array(list(names) or default_names(labels.shape[1]), object)
     return [" ".join(inputs[label]) or "constant" for label in labels]

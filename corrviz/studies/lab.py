@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from math import comb
 from typing import NamedTuple
@@ -9,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.bits import Floats, Mask, pack
+from corrviz.formula import operator_of
 from corrviz.fourier import Spectrum, kushilevitz_mansour, low_degree, parse_function
 from corrviz.fourier.spectra import parities
-from corrviz.fourier.transform import digits, every_value, signs
+from corrviz.fourier.transform import default_names, digits, every_value, signs
 from corrviz.learners.sieve import harmonic_sieve
 from corrviz.search.paper import search_paper
 from corrviz.search.task import Task
 
 # Takes what is being done and the share finished; returns True to stop.
-Report = Callable[[str, float], bool]
+ProgressCallback = Callable[[str, float], bool]
 
 FUNCTIONS = {
     "Majority of 3": "majority(x1, x2, x3)",
@@ -38,7 +40,7 @@ _MOST_LMN_CELLS = 3e8  # parities x rows; a few seconds
 
 
 @dataclass(frozen=True)
-class Setting:
+class Experiment:
     """A learning problem: `function` hidden among `n_inputs`, of which the rest are irrelevant.
 
     Each input of an example or a test row is 1 with chance `density`. Each label and each answer
@@ -56,72 +58,72 @@ class Setting:
     seed: int = 0
 
 
-class Lesson(NamedTuple):
-    """A setting that tells the algorithms apart, and why it does."""
+class SetProblem(NamedTuple):
+    """An experiment on which the algorithms differ, with the reason."""
 
-    setting: Setting
-    moral: str
+    experiment: Experiment
+    explanation: str
 
 
 def _listed(n_inputs: int) -> str:
-    return ", ".join(f"x{number}" for number in range(1, n_inputs + 1))
+    return ", ".join(default_names(n_inputs))
 
 
-LESSONS = {
-    "Majority of 7": Lesson(
-        Setting(f"majority({_listed(7)})", examples=1000, degree=1),
+SET_PROBLEMS = {
+    "Majority of 7": SetProblem(
+        Experiment(f"majority({_listed(7)})", examples=1000, degree=1),
         "Its energy lies mostly at order 1, so LMN needs only a few random examples.",
     ),
-    "Parity of 6 among 14": Lesson(
-        Setting(f"parity({_listed(6)})", n_inputs=14, noise=0.1),
+    "Parity of 6 among 14": SetProblem(
+        Experiment(f"parity({_listed(6)})", n_inputs=14, noise=0.1),
         "All its energy is at order 6, where LMN never looks. The search needs no queries.",
     ),
-    "Parity of 12 among 40": Lesson(
-        Setting(f"parity({_listed(12)})", n_inputs=40, noise=0.1),
+    "Parity of 12 among 40": SetProblem(
+        Experiment(f"parity({_listed(12)})", n_inputs=40, noise=0.1),
         "Random rows of 40 inputs hardly ever agree, so the search's bound prunes nothing. "
         "Queries can be chosen to agree.",
     ),
-    "Three ANDs of 4 in an OR": Lesson(
-        Setting("x1 & x2 & x3 & x4 | x5 & ~x6 & x7 & x8 | x9 & x10 & ~x11 & x12", n_inputs=16),
+    "Three ANDs of 4 in an OR": SetProblem(
+        Experiment("x1 & x2 & x3 & x4 | x5 & ~x6 & x7 & x8 | x9 & x10 & ~x11 & x12", n_inputs=16),
         "Its energy is spread over many small coefficients, below the threshold of "
         "Kushilevitz-Mansour. Boosting brings them out one by one.",
     ),
-    "OR of 12 rare inputs": Lesson(
-        Setting(f"or({_listed(12)})", n_inputs=20, density=0.06),
+    "OR of 12 rare inputs": SetProblem(
+        Experiment(f"or({_listed(12)})", n_inputs=20, density=0.06),
         "As in a real table, the rows are far from uniform, which LMN's estimates assume. To "
         "uniform queries the function looks constant.",
     ),
 }
 
 
-class Entry(NamedTuple):
+class AlgorithmResult(NamedTuple):
     """How one algorithm did. `error` is the share of fresh, clean rows that it gets wrong."""
 
     algorithm: str
     error: float
+    seconds: float
     labels: int
     queries: int
     terms: int
-    seconds: float
     model: str
 
 
-class Contest(NamedTuple):
-    """The entries that finished, and the error of always giving the commoner answer."""
+class AlgorithmComparison(NamedTuple):
+    """The algorithms that finished, and the error of always giving the commoner answer."""
 
-    setting: Setting
-    entries: list[Entry]
-    guessing: float
+    experiment: Experiment
+    results: list[AlgorithmResult]
+    baseline_error: float
 
 
-class Source:
-    """Examples and answers for a `Setting`. The function's inputs stand in random columns."""
+class NoisyFunction:
+    """Examples and queries for an `Experiment`. Its function reads randomly chosen columns."""
 
-    def __init__(self, setting: Setting) -> None:
-        self.setting, self.function = setting, parse_function(setting.function)
-        self.generator = np.random.default_rng(setting.seed)
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.function = experiment, parse_function(experiment.function)
+        self.generator = np.random.default_rng(experiment.seed)
         own = self.function.names
-        self.n_inputs = max(setting.n_inputs, len(own))
+        self.n_inputs = max(experiment.n_inputs, len(own))
         self.columns = np.sort(self.generator.permutation(self.n_inputs)[: len(own)])
         self.names = [f"other{column + 1}" for column in range(self.n_inputs)]
         for column, name in zip(self.columns, own, strict=True):
@@ -129,19 +131,19 @@ class Source:
 
     def rows(self, count: int) -> Mask:
         """Draw inputs."""
-        return self.generator.random((count, self.n_inputs)) < self.setting.density
+        return self.generator.random((count, self.n_inputs)) < self.experiment.density
 
     def truth(self, rows: Mask) -> Mask:
-        """Return the function itself."""
+        """Return the function's values, without noise."""
         return self.function(rows[:, self.columns])
 
     def answer(self, rows: Mask) -> Mask:
-        """Return the function with noise."""
-        return self.truth(rows) ^ (self.generator.random(len(rows)) < self.setting.noise)
+        """Return the function's values, each flipped with the experiment's chance."""
+        return self.truth(rows) ^ (self.generator.random(len(rows)) < self.experiment.noise)
 
 
-class _Stopped(Exception):
-    pass
+class _Cancelled(Exception):
+    """Raised from a progress callback to leave the algorithm that is running."""
 
 
 class _Learned(NamedTuple):
@@ -172,85 +174,85 @@ def rebuilding_errors(table: Mask, spectrum: Spectrum) -> tuple[Floats, Floats]:
     return np.array(wrong), 1 - np.cumsum([0, *spectrum.coefficients**2])
 
 
-def run_contest(setting: Setting, report: Report = lambda text, fraction: False) -> Contest:
+def compare_algorithms(
+    experiment: Experiment, report: ProgressCallback = lambda *_: False
+) -> AlgorithmComparison:
     """Let each of `ALGORITHMS` learn the function, and test them on the same fresh rows."""
-    source = Source(setting)
-    test, rows = source.rows(TEST_ROWS), source.rows(setting.examples)
-    truth, labels = source.truth(test), source.answer(rows)
-    entries: list[Entry] = []
+    target = NoisyFunction(experiment)
+    test, rows = target.rows(TEST_ROWS), target.rows(experiment.examples)
+    truth, labels = target.truth(test), target.answer(rows)
+    results: list[AlgorithmResult] = []
 
     def check(*_: object) -> bool:
-        if report(f"Running {ALGORITHMS[len(entries)]}", len(entries) / len(ALGORITHMS)):
-            raise _Stopped
+        if report(f"Running {ALGORITHMS[len(results)]}", len(results) / len(ALGORITHMS)):
+            raise _Cancelled
         return False
 
     def voted(vote: Spectrum, *, asked: bool) -> _Learned:
         used = (0, vote.queries) if asked else (vote.queries, 0)
-        return _Learned(vote.predict(test), *used, len(vote), vote.text(source.names, most=4))
+        return _Learned(vote.predict(test), *used, len(vote), vote.text(target.names, most=4))
 
     def lmn() -> _Learned:
-        degree, rows_read = setting.degree, len(rows) + len(test)
-        while comb(source.n_inputs, degree) * rows_read > _MOST_LMN_CELLS:
+        degree, rows_read = experiment.degree, len(rows) + len(test)
+        while comb(target.n_inputs, degree) * rows_read > _MOST_LMN_CELLS:
             degree -= 1
         learned = voted(low_degree(rows, labels, degree=degree), asked=False)
-        lowered = f"(degree {degree}: more would take too long) " * (degree < setting.degree)
+        lowered = f"(degree {degree}: more would take too long) " * (degree < experiment.degree)
         return learned._replace(model=lowered + learned.model)
 
     def km() -> _Learned:
         found = kushilevitz_mansour(
-            source.answer,
-            source.n_inputs,
-            threshold=setting.threshold,
-            max_queries=setting.queries,
-            random_state=setting.seed + 1,
+            target.answer,
+            target.n_inputs,
+            threshold=experiment.threshold,
+            max_queries=experiment.queries,
+            random_state=experiment.seed + 1,
             progress=check,
         )
         return voted(found, asked=True)
 
     def sieve() -> _Learned:
         vote = harmonic_sieve(
-            source.answer,
-            source.n_inputs,
+            target.answer,
+            target.n_inputs,
             n_rounds=_SIEVE_ROUNDS,
-            max_queries=setting.queries,
-            random_state=setting.seed + 2,
+            max_queries=experiment.queries,
+            random_state=experiment.seed + 2,
             progress=check,
         )
         return voted(vote, asked=True)
 
-    learners = (lmn, km, sieve, lambda: _best_first(rows, labels, test, source.names, check))
-    try:
+    learners = (lmn, km, sieve, lambda: _best_first(rows, labels, test, target.names, check))
+    with suppress(_Cancelled):
         for algorithm, learn in zip(ALGORITHMS, learners, strict=True):
             check()
             start = time.perf_counter()
-            guesses, n_labels, queries, terms, model = learn()
+            guesses, *details = learn()
             seconds, error = time.perf_counter() - start, float(np.mean(guesses != truth))
-            entries.append(Entry(algorithm, error, n_labels, queries, terms, seconds, model))
-    except _Stopped:
-        pass
-    return Contest(setting, entries, float(min(truth.mean(), 1 - truth.mean())))
+            results.append(AlgorithmResult._make([algorithm, error, seconds, *details]))
+    return AlgorithmComparison(experiment, results, float(min(truth.mean(), 1 - truth.mean())))
 
 
-def run_lessons(report: Report = lambda text, fraction: False) -> dict[str, Contest]:
-    """Run the contest of each of `LESSONS`. A stop keeps those that are complete."""
-    contests: dict[str, Contest] = {}
+def run_set_problems(report: ProgressCallback) -> dict[str, AlgorithmComparison]:
+    """Compare the algorithms on each of `SET_PROBLEMS`. A stop keeps the finished ones."""
+    comparisons: dict[str, AlgorithmComparison] = {}
 
     def step(text: str, fraction: float) -> bool:
-        name = list(LESSONS)[len(contests)]
-        return report(f"{name}. {text}", (len(contests) + fraction) / len(LESSONS))
+        name = list(SET_PROBLEMS)[len(comparisons)]
+        return report(f"{name}. {text}", (len(comparisons) + fraction) / len(SET_PROBLEMS))
 
-    for name, lesson in LESSONS.items():
-        contest = run_contest(lesson.setting, step)
-        if len(contest.entries) < len(ALGORITHMS):
+    for name, problem in SET_PROBLEMS.items():
+        comparison = compare_algorithms(problem.experiment, step)
+        if len(comparison.results) < len(ALGORITHMS):
             break
-        contests[name] = contest
-    return contests
+        comparisons[name] = comparison
+    return comparisons
 
 
 def _best_first(
     rows: Mask, labels: Mask, test: Mask, names: list[str], check: Callable[[object], bool]
 ) -> _Learned:
-    """The paper's enhanced learner, with the weights at which its gradient descent would end."""
+    """Run the paper's enhanced learner. Least squares gives the limit of its gradient descent."""
     bits, test_bits = (pack(np.ascontiguousarray(part.T)) for part in (rows, test))
     target = signs(labels, "labels")
     task = Task(bits, target, top=_SEARCH_TERMS)
@@ -261,7 +263,7 @@ def _best_first(
     )
     weights = np.linalg.lstsq(seen, target, rcond=1e-9)[0]
     best = outcome.subsets[0]
-    first = f" {best.type.upper()} ".join(names[at] for at in best.members) or "a constant"
+    first = f" {operator_of(best.type).word} ".join(names[at] for at in best.members)
     standing = "proven best" if outcome.proven else "out of budget, best seen"
-    model = f"{outcome.nodes:,} nodes; {standing}: {first}"
+    model = f"{outcome.nodes:,} nodes; {standing}: {first or 'a constant'}"
     return _Learned(fresh @ weights >= 0, len(rows), 0, len(weights), model)

@@ -11,13 +11,13 @@ import pandas as pd
 from corrviz.bits import Floats, Mask, unpack
 from corrviz.encoding import encode
 from corrviz.errors import CorrvizError
-from corrviz.studies.lab import TEST_ROWS, Report, Setting, Source
+from corrviz.studies.lab import TEST_ROWS, Experiment, NoisyFunction, ProgressCallback
 from corrviz.tables.samples import SAMPLES, load_sample
 
 LEAVES = 16
 
 
-class Split(NamedTuple):
+class TrainTestSplit(NamedTuple):
     """0/1 inputs and their labels, for training and for testing."""
 
     train: Mask
@@ -26,7 +26,7 @@ class Split(NamedTuple):
     test_labels: Mask
 
 
-class Profile(NamedTuple):
+class WeakLearnerRun(NamedTuple):
     """One weak learner's run.
 
     Attributes
@@ -36,8 +36,8 @@ class Profile(NamedTuple):
     train_errors, test_errors
         The error of the vote after each round.
     diversity
-        The mean share of rows on which two rounds' hypotheses disagree, at most a half since a
-        vote can be negative. NaN with only one.
+        The mean share of rows on which two rounds' hypotheses disagree. It is at most a half,
+        since a hypothesis and its negation count as one. NaN with only one round.
     coverage
         The share of the inputs that some hypothesis reads.
     bits
@@ -67,25 +67,29 @@ class _Rounds(NamedTuple):
     hypotheses: int
 
 
-def function_split(setting: Setting) -> Split:
+def function_split(experiment: Experiment) -> TrainTestSplit:
     """Draw noisy training rows and clean test rows of a typed function."""
-    source = Source(setting)
-    train, test = source.rows(setting.examples), source.rows(TEST_ROWS)
-    return Split(train, source.answer(train), test, source.truth(test))
+    target = NoisyFunction(experiment)
+    train, test = target.rows(experiment.examples), target.rows(TEST_ROWS)
+    return TrainTestSplit(train, target.answer(train), test, target.truth(test))
 
 
-def sample_split(name: str, seed: int = 0) -> Split:
+def sample_split(name: str, seed: int = 0) -> TrainTestSplit:
     """Encode a sample without looking at its target, and keep a third of the rows for testing."""
     sample, table = SAMPLES[name], load_sample(name)
     labels = (table.pop(sample.target) == sample.positive).to_numpy()
     rows = unpack(encode(table).bits, len(table)).T
     test, train = np.split(np.random.default_rng(seed).permutation(len(rows)), [len(rows) // 3])
-    return Split(rows[train], labels[train], rows[test], labels[test])
+    return TrainTestSplit(rows[train], labels[train], rows[test], labels[test])
 
 
 def compare_weak_learners(
-    split: Split, *, n_rounds: int = 100, order: int = 3, report: Report = lambda *_: False
-) -> list[Profile]:
+    split: TrainTestSplit,
+    *,
+    n_rounds: int = 100,
+    order: int = 3,
+    report: ProgressCallback = lambda *_: False,
+) -> list[WeakLearnerRun]:
     """Boost stumps, trees of `LEAVES` leaves and parities up to `order` on the same inputs."""
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier
@@ -115,7 +119,7 @@ def compare_weak_learners(
 
 
 def diversity(guesses: Mask) -> float:
-    """Return the mean disagreement of two of (hypotheses, rows), or of one and the other's NOT."""
+    """Return the mean disagreement, up to sign, between pairs of (hypotheses, rows) guesses."""
     if len(guesses) < 2:
         return math.nan
     signs = np.where(guesses, 1.0, -1.0)
@@ -124,8 +128,8 @@ def diversity(guesses: Mask) -> float:
 
 
 def _profile(
-    name: str, booster: Any, split: Split, inspect: Callable[[Any, np.ndarray], _Rounds]
-) -> Profile:
+    name: str, booster: Any, split: TrainTestSplit, inspect: Callable[[Any, np.ndarray], _Rounds]
+) -> WeakLearnerRun:
     train, test = split.train.astype(np.int8), split.test.astype(np.int8)
     start = time.perf_counter()
     booster.fit(train, split.train_labels)
@@ -135,7 +139,7 @@ def _profile(
     def wrong(stages: Iterable[Mask], labels: Mask) -> Floats:
         return np.array([np.mean(guesses != labels) for guesses in stages])
 
-    return Profile(
+    return WeakLearnerRun(
         name=name,
         errors=rounds.errors,
         train_errors=wrong(booster.staged_predict(train), split.train_labels),

@@ -1,6 +1,6 @@
 import pytest
 
-from corrviz.studies.lab import ALGORITHMS, LESSONS
+from corrviz.studies.lab import ALGORITHMS, SET_PROBLEMS
 
 
 @pytest.fixture
@@ -56,12 +56,12 @@ def test_noise_and_sample_size_move_the_estimates(lab):
 
 
 def test_the_set_problems_and_opening_one(lab):
-    lab.set("lab_view", "Who wins where").click("lab_run_lessons").finish("lab_lessons")
+    lab.set("lab_view", "Who wins where").click("lab_run_set_problems").finish("lab_set_problems")
     board = lab.figure("scoreboard")["data"][0]
-    assert (board["x"], board["y"]) == (list(ALGORITHMS), list(LESSONS))
+    assert (board["x"], board["y"]) == (list(ALGORITHMS), list(SET_PROBLEMS))
 
-    lab.click("lab_open_1").finish("lab_contest")
-    errors = lab.figure("contest")["data"][0]["x"]
+    lab.click("lab_open_1").finish("lab_comparison")
+    errors = lab.figure("comparison")["data"][0]["x"]
     assert [f"{error:.1%}" for error in errors] == board["text"][1]
     assert errors[0] > 0.4 and errors[1:] == [0, 0, 0]
     assert "other settings" not in lab.text
@@ -87,5 +87,8 @@ def test_the_smallest_and_largest_functions(lab, text, terms):
     assert len(lab.figure("terms")["data"][0]["y"]) == terms
     assert lab.set("lab_view", "Rebuild").metrics["Terms"] == f"1 of {terms}"
     assert float(lab.set("lab_view", "Noise and samples").metrics["Error measured"]) < 0.2
-    lab.set("lab_view", "Four algorithms").set("lab_inputs", 1).set("lab_queries", 2000)
-    assert lab.click("lab_run").finish("lab_contest").figure("contest")["data"][0]["x"] == [0] * 4
+    lab.set("lab_view", "Four algorithms").set("lab_n_inputs", 1).set("lab_queries", 2000)
+    assert (
+        lab.click("lab_run").finish("lab_comparison").figure("comparison")["data"][0]["x"]
+        == [0] * 4
+    )

@@ -7,7 +7,7 @@ from corrviz.studies import lab, weak_learners
 from tests.fourier.naive import cube
 
 # For LMN, KM, the sieve and the search: whether it learns (+), is no better than a guess (-), or
-# lands in between (?). Each lesson's moral says why.
+# lands in between (?). Each problem's explanation says why.
 VERDICTS = {
     "Majority of 7": "+++?",
     "Parity of 6 among 14": "-+++",
@@ -17,19 +17,19 @@ VERDICTS = {
 }
 
 
-@pytest.mark.parametrize("name", lab.LESSONS)
-def test_each_lesson_shows_what_its_moral_says(name):
-    contest = lab.run_contest(lab.LESSONS[name].setting)
-    shares = [entry.error / contest.guessing for entry in contest.entries]
+@pytest.mark.parametrize("name", lab.SET_PROBLEMS)
+def test_each_set_problem_shows_what_its_explanation_says(name):
+    comparison = lab.compare_algorithms(lab.SET_PROBLEMS[name].experiment)
+    shares = [result.error / comparison.baseline_error for result in comparison.results]
     verdicts = ["+" if share < 0.03 else "-" if share > 0.9 else "?" for share in shares]
     assert "".join(verdicts) == VERDICTS[name]
-    assert [entry.queries > 0 for entry in contest.entries] == [False, True, True, False]
-    assert all(entry.queries <= contest.setting.queries for entry in contest.entries)
+    assert [result.queries > 0 for result in comparison.results] == [False, True, True, False]
+    assert all(result.queries <= comparison.experiment.queries for result in comparison.results)
 
 
-def test_a_stopped_contest_keeps_those_that_finished():
-    contest = lab.run_contest(lab.Setting("x1 & x2"), lambda text, _: "sieve" in text)
-    assert [entry.algorithm for entry in contest.entries] == list(lab.ALGORITHMS[:2])
+def test_a_stopped_comparison_keeps_those_that_finished():
+    comparison = lab.compare_algorithms(lab.Experiment("x1 & x2"), lambda text, _: "sieve" in text)
+    assert [result.algorithm for result in comparison.results] == list(lab.ALGORITHMS[:2])
 
 
 def test_estimates_approach_the_coefficients_shrunk_by_the_noise():
@@ -53,7 +53,7 @@ def test_diversity_is_the_mean_disagreement_up_to_sign():
 
 
 def test_only_parities_boost_a_parity_in_one_round():
-    split = weak_learners.function_split(lab.Setting("a ^ b ^ c", n_inputs=10, examples=400))
+    split = weak_learners.function_split(lab.Experiment("a ^ b ^ c", n_inputs=10, examples=400))
     stumps, trees, parities = weak_learners.compare_weak_learners(split, n_rounds=10)
     assert (len(parities.errors), parities.test_errors[-1]) == (1, 0)
     assert (parities.coverage, parities.reads) == (0.3, 3)
@@ -62,6 +62,6 @@ def test_only_parities_boost_a_parity_in_one_round():
 
 
 def test_one_label_cannot_be_boosted():
-    split = weak_learners.function_split(lab.Setting("a & ~a"))
+    split = weak_learners.function_split(lab.Experiment("a & ~a"))
     with pytest.raises(CorrvizError, match="same label"):
         weak_learners.compare_weak_learners(split)

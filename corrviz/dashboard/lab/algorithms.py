@@ -1,12 +1,13 @@
-"""The Fourier lab's views of learning: four algorithms in contest, and three weak learners."""
+"""The Fourier lab's views of learning: four algorithms compared, and three weak learners."""
 
 import textwrap
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
@@ -15,7 +16,7 @@ from corrviz.plots import comparison as figures
 from corrviz.studies import lab
 from corrviz.studies.scaling import duration
 from corrviz.studies.weak_learners import (
-    Profile,
+    WeakLearnerRun,
     compare_weak_learners,
     function_split,
     sample_split,
@@ -28,23 +29,15 @@ _METHODS = (
     "boosts that search, so it can use coefficients too small to find at first.",
     "(Drake & Ventura) finds the 30 best ORs, ANDs and XORs from random examples alone.",
 )
-# Key -> the field of `lab.Setting` that it sets; shares are shown as percentages.
-_SLIDERS = {
-    "lab_inputs": "n_inputs",
-    "lab_examples": "examples",
-    "lab_queries": "queries",
-    "lab_noise": "noise",
-    "lab_density": "density",
-    "lab_degree": "degree",
-    "lab_threshold": "threshold",
-}
-_PERCENT = ("noise", "density")
+_PERCENT = ("noise", "density")  # the fields of `lab.Experiment` shown as percentages
+_EXAMPLES = (50, 100, 200, 500, 1000, 2000, 5000, 10_000)
+_QUERIES = (2000, 5000, 10_000, 20_000, 50_000, 100_000, 200_000)
 _TABLES = ("heart_statlog", "wisconsin_original", "spect", "voting", "chess")
 _OWN = "own"
 
 
 # Reyzin's property -> what he asks of a weak learner, our measure, and its value as text.
-_PROPERTIES: dict[str, tuple[str, str, Callable[[Profile], str]]] = {
+_PROPERTIES: dict[str, tuple[str, str, Callable[[WeakLearnerRun], str]]] = {
     "Diversity": (
         "Hypotheses that disagree",
         "Rows on which two rounds differ (50% at most)",
@@ -79,24 +72,24 @@ _PROPERTIES: dict[str, tuple[str, str, Callable[[Profile], str]]] = {
 }
 
 
-def contest(function: BooleanFunction) -> None:
+def comparison(function: BooleanFunction) -> None:
     """Let the four algorithms learn the function, under conditions that the user sets."""
-    setting = _controls(function)
-    result: lab.Contest | None = widgets.job_panel("lab_contest")
-    if result is not None and result.entries:
-        if result.setting != setting:
+    experiment = _controls(function)
+    outcome: lab.AlgorithmComparison | None = widgets.job_panel("lab_comparison")
+    if outcome is not None and outcome.results:
+        if outcome.experiment != experiment:
             st.warning("These results are for other settings. Run again to bring them up to date.")
-        widgets.chart(figures.contest_errors(result), "contest")
+        widgets.chart(figures.algorithm_errors(outcome), "comparison")
         rows = [
             {
-                "Algorithm": entry.algorithm,
-                "Examples": f"{entry.labels:,}",
-                "Queries": f"{entry.queries:,}",
-                "Terms": entry.terms,
-                "Time": duration(entry.seconds),
-                "What it learned": entry.model,
+                "Algorithm": result.algorithm,
+                "Examples": f"{result.labels:,}",
+                "Queries": f"{result.queries:,}",
+                "Terms": result.terms,
+                "Time": duration(result.seconds),
+                "What it learned": result.model,
             }
-            for entry in result.entries
+            for result in outcome.results
         ]
         wide = {"What it learned": st.column_config.TextColumn(width=560)}
         st.dataframe(pd.DataFrame(rows), hide_index=True, column_config=wide)
@@ -104,23 +97,21 @@ def contest(function: BooleanFunction) -> None:
     st.caption("  \n".join(f"**{name}** {method}" for name, method in lines))
 
 
-def lessons(_: BooleanFunction) -> None:
-    """Run set problems, among which each algorithm wins somewhere and fails somewhere."""
-    if st.button("Run the set problems", key="lab_run_lessons", type="primary"):
-        state.current().start(
-            "lab_lessons", lambda job: lab.run_lessons(job.report) or None, uses_table=False
-        )
-    contests = widgets.job_panel("lab_lessons")
-    if contests:
-        widgets.chart(figures.scoreboard(contests), "scoreboard")
+def set_problems(_: BooleanFunction) -> None:
+    """Run the set problems. Each algorithm solves at least one and fails at least one."""
+    if st.button("Run the set problems", key="lab_run_set_problems", type="primary"):
+        _start("lab_set_problems", lambda job: lab.run_set_problems(job.report) or None)
+    comparisons = widgets.job_panel("lab_set_problems")
+    if comparisons:
+        widgets.chart(figures.scoreboard(comparisons), "scoreboard")
         st.caption(
             f"The share of {lab.TEST_ROWS:,} fresh rows answered wrongly. The middle two need a "
             "function that answers queries, which a table cannot do."
         )
-    for place, (name, lesson) in enumerate(lab.LESSONS.items()):
+    for place, (name, problem) in enumerate(lab.SET_PROBLEMS.items()):
         left, right = st.columns([1, 10], vertical_alignment="center")
-        left.button("Open", key=f"lab_open_{place}", on_click=_open, args=(lesson.setting,))
-        right.markdown(f"**{name}.** {lesson.moral}")
+        left.button("Open", key=f"lab_open_{place}", on_click=_open, args=(problem.experiment,))
+        right.markdown(f"**{name}.** {problem.explanation}")
 
 
 def weak_learners(function: BooleanFunction) -> None:
@@ -136,7 +127,9 @@ def weak_learners(function: BooleanFunction) -> None:
         )
         rounds = st.selectbox("Rounds", (25, 100, 250), width=110, **state.kept("lab_rounds", 100))
         order = st.selectbox("Longest parity", (2, 3, 4), width=120, **state.kept("lab_order", 3))
-        setting = lab.Setting(function.text, n_inputs=max(20, function.n_inputs), examples=1000)
+        experiment = lab.Experiment(
+            function.text, n_inputs=max(20, function.n_inputs), examples=1000
+        )
         about = f"{titles[name]}, with a third of the rows kept for testing."
         if name == _OWN:
             flipped = st.selectbox(
@@ -146,19 +139,19 @@ def weak_learners(function: BooleanFunction) -> None:
                 width=120,
                 **state.kept("lab_weak_noise", 5),
             )
-            setting = replace(setting, noise=flipped / 100)
+            experiment = replace(experiment, noise=flipped / 100)
             about = (
-                f"{textwrap.shorten(function.text, 80)} among {setting.n_inputs} inputs, from "
-                f"{setting.examples:,} examples with {flipped}% flipped. Test rows are clean."
+                f"{textwrap.shorten(function.text, 80)} among {experiment.n_inputs} inputs, from "
+                f"{experiment.examples:,} examples with {flipped}% flipped. Test rows are clean."
             )
 
-        def work(job: Job) -> tuple[str, list[Profile]] | None:
-            split = function_split(setting) if name == _OWN else sample_split(name)
+        def work(job: Job) -> tuple[str, list[WeakLearnerRun]] | None:
+            split = function_split(experiment) if name == _OWN else sample_split(name)
             profiles = compare_weak_learners(split, n_rounds=rounds, order=order, report=job.report)
             return (about, profiles) if profiles else None
 
         if st.button("Boost", key="lab_boost", type="primary"):
-            state.current().start("lab_weak", work, uses_table=False)
+            _start("lab_weak", work)
     shown, profiles = widgets.job_panel("lab_weak") or ("", [])
     rows = {
         property: {"Wanted": wanted, "Measure": measure} | {p.name: value(p) for p in profiles}
@@ -176,62 +169,51 @@ def weak_learners(function: BooleanFunction) -> None:
         )
 
 
-def _shown(setting: lab.Setting) -> dict[str, Any]:
-    """Return the sliders' values for a setting."""
-    values = {key: getattr(setting, field) for key, field in _SLIDERS.items()}
-    return {k: round(100 * v) if _SLIDERS[k] in _PERCENT else v for k, v in values.items()}
+def _slider_values(experiment: lab.Experiment) -> dict[str, Any]:
+    """Return what each slider shows for an experiment. A slider's key is ``lab_<field>``."""
+    fields = asdict(experiment).items()
+    return {f"lab_{k}": round(100 * v) if k in _PERCENT else v for k, v in fields}
 
 
-def _controls(function: BooleanFunction) -> lab.Setting:
-    defaults, thousands = _shown(lab.Setting("")), "{:,}".format
-    choices = state.current().choices
-    choices["lab_inputs"] = max(
-        choices.get("lab_inputs", defaults["lab_inputs"]), function.n_inputs
-    )
+def _controls(function: BooleanFunction) -> lab.Experiment:
+    values = _slider_values(lab.Experiment("")) | state.current().choices
+    state.current().choices["lab_n_inputs"] = max(values["lab_n_inputs"], function.n_inputs)
 
-    def kept(key: str) -> dict[str, Any]:
-        return state.kept(key, defaults[key])
+    def kept(field: str) -> dict[str, Any]:
+        return state.kept(f"lab_{field}", values[f"lab_{field}"])
+
+    def count(column: DeltaGenerator, label: str, options: tuple[int, ...], field: str) -> int:
+        return column.select_slider(label, options, format_func="{:,}".format, **kept(field))
 
     top, bottom = st.columns(4, gap="medium"), st.columns(4, gap="medium")
-    values = (
-        top[0].slider("Inputs, with irrelevant ones", 1, MAX_INPUTS, **kept("lab_inputs")),
-        top[1].select_slider(
-            "Random examples",
-            (50, 100, 200, 500, 1000, 2000, 5000, 10_000),
-            format_func=thousands,
-            **kept("lab_examples"),
-        ),
-        top[2].select_slider(
-            "Queries allowed",
-            (2000, 5000, 10_000, 20_000, 50_000, 100_000, 200_000),
-            format_func=thousands,
-            **kept("lab_queries"),
-        ),
-        top[3].slider("Answers flipped", 0, 45, step=5, format="%d%%", **kept("lab_noise")),
-        bottom[0].slider("Chance that an input is 1", 2, 98, format="%d%%", **kept("lab_density")),
-        bottom[1].slider("LMN's highest order", 1, 6, **kept("lab_degree")),
+    experiment = lab.Experiment(
+        function.text,
+        top[0].slider("Inputs, with irrelevant ones", 1, MAX_INPUTS, **kept("n_inputs")),
+        count(top[1], "Random examples", _EXAMPLES, "examples"),
+        count(top[2], "Queries allowed", _QUERIES, "queries"),
+        top[3].slider("Answers flipped", 0, 45, step=5, format="%d%%", **kept("noise")) / 100,
+        bottom[0].slider("Chance that an input is 1", 2, 98, format="%d%%", **kept("density"))
+        / 100,
+        bottom[1].slider("LMN's highest order", 1, 6, **kept("degree")),
         bottom[2].slider(
-            "Kushilevitz-Mansour's threshold", 0.05, 0.5, step=0.05, **kept("lab_threshold")
+            "Kushilevitz-Mansour's threshold", 0.05, 0.5, step=0.05, **kept("threshold")
         ),
     )
-    fields: dict[str, Any] = {
-        field: value / 100 if field in _PERCENT else value
-        for field, value in zip(_SLIDERS.values(), values, strict=True)
-    }
-    setting = lab.Setting(function.text, **fields)
     bottom[3].space("small")
     if bottom[3].button("Run the four", key="lab_run", type="primary", width="stretch"):
-        _start_contest(setting)
-    return setting
+        _start_comparison(experiment)
+    return experiment
 
 
-def _start_contest(setting: lab.Setting) -> None:
-    state.current().start(
-        "lab_contest", lambda job: lab.run_contest(setting, job.report), uses_table=False
-    )
+def _start(name: str, work: Callable[[Job], object]) -> None:
+    state.current().start(name, work, uses_table=False)
 
 
-def _open(setting: lab.Setting) -> None:
-    chosen = _shown(setting) | {"lab_text": setting.function, "lab_view": "Four algorithms"}
-    state.current().choices.update(chosen)
-    _start_contest(setting)
+def _start_comparison(experiment: lab.Experiment) -> None:
+    _start("lab_comparison", lambda job: lab.compare_algorithms(experiment, job.report))
+
+
+def _open(experiment: lab.Experiment) -> None:
+    chosen = {"lab_text": experiment.function, "lab_view": "Four algorithms"}
+    state.current().choices.update(_slider_values(experiment) | chosen)
+    _start_comparison(experiment)

@@ -102,9 +102,9 @@ def sampling(function: BooleanFunction) -> None:
             "Labels flipped", 0, 50, step=5, format="%d%%", **state.kept("lab_flipped", 10)
         )
         if st.button("Draw again", key="lab_draw", icon=":material/casino:"):
-            choices["lab_seed"] = choices.get("lab_seed", 0) + 1
+            choices["lab_draws"] = choices.get("lab_draws", 0) + 1
     noise, true = flipped / 100, walsh_transform(table)
-    seed = choices.get("lab_seed", 0)
+    seed = choices.get("lab_draws", 0)
     estimated = lab.sampled_coefficients(table, examples=examples, noise=noise, seed=seed)
     figure = terms.estimates(true, estimated, noise=noise, examples=examples, names=function.names)
     widgets.chart(figure, "estimates")
