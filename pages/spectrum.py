@@ -14,8 +14,8 @@ workspace = widgets.need_table()
 
 with widgets.mistakes():
     spectrum.controls(workspace)
-spectrum = widgets.job_panel("spectrum")
-if spectrum is not None:
-    spectrum.show(spectrum)
+measured = widgets.job_panel("spectrum")
+if measured is not None:
+    spectrum.show(measured)
 elif "spectrum" not in workspace.jobs:
     st.info("Press Measure to score the formulas. It takes a few seconds.")
