@@ -17,10 +17,10 @@ if workspace.source is None or not workspace.target:
     st.stop()
 
 learning.controls(workspace)
-lesson = widgets.job_panel("learn")
+learnt = widgets.job_panel("learn")
 
-if lesson is None or not lesson.comparison.standings:
-    if lesson is not None:
+if learnt is None or not learnt.comparison.results:
+    if learnt is not None:
         st.info("Stopped before two folds were finished, so there is nothing to compare.")
     elif "learn" not in workspace.jobs:
         st.info("Press Compare to fit and test the models.")
@@ -28,15 +28,15 @@ if lesson is None or not lesson.comparison.standings:
         models.predictions(None)
     st.stop()
 
-learning.summary(lesson.comparison)
+learning.summary(learnt.comparison)
 compared, model, features, predict = st.tabs(
     ["Comparison", "The model", "Do features help?", "Predict"]
 )
 with compared:
-    learning.comparison(lesson.comparison)
+    learning.comparison(learnt.comparison)
 with model:
-    chosen = models.scorecard(lesson)
+    chosen = models.scorecard(learnt)
 with features:
-    learning.features(lesson.comparison)
+    learning.features(learnt.comparison)
 with predict:
     models.predictions(chosen)

@@ -16,7 +16,13 @@ from corrviz.options.search import Options
 from corrviz.plots import growth
 from corrviz.studies import scaling
 from corrviz.studies.published import FIGURE_4_EXPONENT, TABLE_1, TABLE_2
-from corrviz.studies.scaling import MOST_TIMED_INPUTS, Run, SampleScaling, TableScaling, duration
+from corrviz.studies.scaling import (
+    MOST_TIMED_INPUTS,
+    Measurement,
+    SampleScaling,
+    TableScaling,
+    duration,
+)
 
 _OWN = "own"
 _TYPES: dict[str, tuple[FormulaType, ...]] = {
@@ -172,7 +178,7 @@ def _show(sweeps: _Sweeps) -> None:
         st.caption("An open triangle is a search that was cut short: its true count is higher.")
 
 
-def _fits(runs: Sequence[Run], published: float | None = None) -> None:
+def _fits(runs: Sequence[Measurement], published: float | None = None) -> None:
     if (fits := scaling.fit_runs(runs)) is None:
         return
     power, exponential = fits

@@ -4,25 +4,21 @@ from importlib import import_module
 from typing import Any
 
 # Each name is loaded on first use, so that one figure does not import what the others need.
-_HOMES: dict[str, str] = {
-    "findings": "ranking",
-    "overlap": "shared_columns",
-    "two_by_two": "split",
-    "contributions": "parts",
-    "truth_table": "cells",
-    "histogram": "columns",
-    "balance": "columns",
-    "search_tree": "tree",
-    "best_against_bound": "convergence",
-    "replay": "steps",
-    "scorecard": "learning",
-    "accuracy_by_terms": "learning",
-    "margins": "learning",
-    "walsh_butterfly": "butterflies",
-    "fourier_terms": "terms",
-    "fourier_energy": "terms",
-    "fourier_influence": "terms",
+_MODULES = {
+    "ranking": ["findings"],
+    "shared_columns": ["overlap"],
+    "split": ["two_by_two"],
+    "parts": ["contributions"],
+    "cells": ["truth_table"],
+    "columns": ["histogram", "balance"],
+    "tree": ["search_tree"],
+    "convergence": ["best_against_bound"],
+    "steps": ["replay"],
+    "learning": ["scorecard", "accuracy_by_terms", "margins"],
+    "butterflies": ["walsh_butterfly"],
+    "terms": ["fourier_terms", "fourier_energy", "fourier_influence"],
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 __all__ = list(_HOMES)
 

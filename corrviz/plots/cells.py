@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from corrviz.bits import combine
+from corrviz.bits import truth_of
 from corrviz.discovery import wording
 from corrviz.discovery.explain import Cell, Explanation, explain
 from corrviz.discovery.result import Discovery
-from corrviz.plots.theme import CONTRAST, MUTED, TYPE_COLOURS, literal, styled
+from corrviz.plots import theme
+from corrviz.plots.theme import CONTRAST, MUTED, TYPE_COLOURS, literal
 
 WHOLE_UP_TO = 4  # conditions; a longer formula shows its commonest cells
 MOST_CELLS = 2**WHOLE_UP_TO
@@ -19,11 +20,32 @@ FEW_ROWS = 10  # a bar on fewer is drawn pale, since its height means little
 
 
 def truth_table(found: Discovery, table: pd.DataFrame, name: str | None = None) -> go.Figure:
-    """Return the truth table of the finding `name` (default: the first).
+    """Draw a finding's truth table.
 
     Each column is one combination of answers to the conditions, under a bar for the target's rate
     on the rows that give those answers. Bars on fewer than ten rows are pale. Past four conditions,
-    the 16 commonest combinations are shown. `table` is the one given to `discover`.
+    the 16 commonest combinations are shown.
+
+    Parameters
+    ----------
+    found : Discovery
+        The result of `corrviz.discover`.
+    table : DataFrame
+        The table that was searched.
+    name : str, optional
+        The finding's name, such as ``"feature_2"``. By default, the first finding.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import corrviz
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> figure = truth_table(corrviz.discover(table, "y"), table)
+    >>> figure.layout.xaxis.ticktext
+    ('20', '20', '20', '20')
     """
     return draw(explain(found, table, name))
 
@@ -34,34 +56,21 @@ def draw(explanation: Explanation) -> go.Figure:
     cells, title = seen[:MOST_CELLS], "Rows with these answers"
     if formula.order <= WHOLE_UP_TO:
         for answers in set(product((False, True), repeat=formula.order)) - {c[0] for c in seen}:
-            cells.append(Cell(answers, bool(combine(formula.type, np.array(answers))), 0, np.nan))
+            cells.append(Cell(answers, truth_of(formula, np.c_[list(answers)]).item(), 0, np.nan))
     elif len(seen) > MOST_CELLS:
         share = wording.percent(sum(cell.rows for cell in cells) / len(explanation.rows))
         title += f" (the {MOST_CELLS} commonest of {len(seen):,} combinations: {share} of rows)"
     cells.sort(key=lambda cell: (sum(cell.answers), [not answer for answer in cell.answers]))
 
     figure = _bars(explanation, cells, range(len(cells)))
-    colour = TYPE_COLOURS[formula.type]
-    for answer, name in ((True, "Condition holds"), (False, "Does not hold")):
-        marks = [
-            (x, y, colour if cell.true else MUTED)
-            for x, cell in enumerate(cells)
-            for y, given in enumerate(cell.answers)
-            if given == answer
-        ]
-        figure.add_scatter(
-            x=[mark[0] for mark in marks],
-            y=[mark[1] for mark in marks],
-            yaxis="y2",
-            mode="markers",
-            name=name,
-            marker={
-                "symbol": "circle" if answer else "circle-open",
-                "size": 14 if answer else 7,
-                "color": [mark[2] for mark in marks] if answer else MUTED,
-            },
-            hoverinfo="skip",
-        )
+    holds = np.array([cell.answers for cell in cells], bool)
+    x, y = np.nonzero(holds)
+    dot = {"size": 14, "color": [TYPE_COLOURS[formula.type] if cells[i].true else MUTED for i in x]}
+    theme.add_markers(figure, x, y, "Condition holds", dot, yaxis="y2", hoverinfo="skip")
+    x, y = np.nonzero(~holds)
+    ring = {"symbol": "circle-open", "size": 7, "color": MUTED}
+    theme.add_markers(figure, x, y, "Does not hold", ring, yaxis="y2", hoverinfo="skip")
+    theme.label_rows(figure, [literal(condition, 44) for condition in formula.conditions], "yaxis2")
     below = 24 * max(formula.order, 1)
     split = below / (below + 200)
     return figure.update_layout(
@@ -73,13 +82,7 @@ def draw(explanation: Explanation) -> go.Figure:
             "ticktext": [f"{cell.rows:,}" for cell in cells],
         },
         yaxis_domain=[split + 0.03, 1],
-        yaxis2={
-            "domain": [0, split],
-            "tickvals": list(range(formula.order)),
-            "ticktext": [literal(condition, 44) for condition in formula.conditions],
-            "range": [formula.order - 0.5, -0.5],
-            "zeroline": False,
-        },
+        yaxis2={"domain": [0, split]},
     )
 
 
@@ -109,15 +112,9 @@ def _bars(explanation: Explanation, cells: Sequence[Cell], places: Sequence[int]
             hovertemplate="%{text} on %{customdata:,} rows<extra></extra>",
         )
     ends = [min(places) - 0.6, max(places) + 0.6]
-    figure.add_scatter(
-        x=ends,
-        y=[explanation.overall] * 2,
-        mode="lines",
-        name=literal(f"All rows: {wording.rate(explanation.overall, finding.positive)}"),
-        line={"color": CONTRAST, "dash": "dot", "width": 1},
-        hoverinfo="skip",
-    )
-    styled(figure, height=300)
+    name = literal(f"All rows: {wording.rate(explanation.overall, finding.positive)}")
+    theme.add_line(figure, ends, [explanation.overall] * 2, name, CONTRAST, "dot", hoverinfo="skip")
+    theme.styled(figure, height=300)
     return figure.update_layout(
         barmode="overlay",
         margin_t=50,

@@ -18,15 +18,30 @@ class Point(NamedTuple):
 
 
 def best_against_bound(reports: Iterable[tuple[float, int, float, float]]) -> go.Figure:
-    """Return the two lines, which meet when the best is proven. Each round starts them afresh.
+    """Draw the best score so far, and the bound on every formula not yet ruled out.
 
-    `reports` holds ``(seconds, update.round, update.best, update.bound)`` for each call of a
-    `progress` callback.
+    The two lines meet when the best is proven. Each round of the search starts them afresh.
+
+    Parameters
+    ----------
+    reports : iterable of tuple
+        ``(seconds, update.round, update.best, update.bound)`` for each call of a `progress`
+        callback.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> bound, best = best_against_bound([(0.1, 0, 0.3, 0.9), (0.2, 0, 0.5, 0.5)]).data
+    >>> bound.y, best.y
+    ((0.9, 0.5), (0.3, 0.5))
     """
     points = [Point(*report) for report in reports]
     if not points:
         return empty("Nothing scored yet", x="Seconds", y="Score", height=380)
-    broken: list[Point | None] = []
+    broken: list[Point | None] = []  # None leaves a gap in a line
     for before, point in zip([points[0], *points], points, strict=False):
         broken += [point] if point.round == before.round else [None, point]
     figure = go.Figure()

@@ -6,16 +6,37 @@ import plotly.graph_objects as go
 from corrviz.discovery import wording
 from corrviz.discovery.explain import Explanation, explain
 from corrviz.discovery.result import Discovery
+from corrviz.plots import theme
 from corrviz.plots.ranking import SCORE_TITLES
-from corrviz.plots.theme import MUTED, TYPE_COLOURS, empty, literal, styled
+from corrviz.plots.theme import MUTED, TYPE_COLOURS, literal
 
 
 def contributions(found: Discovery, table: pd.DataFrame, name: str | None = None) -> go.Figure:
-    """Return, for each condition of the finding `name` (default: the first), what it adds.
+    """Draw what each condition adds to a finding.
 
     One bar is the score that the formula loses without the condition, and the other is the
-    condition's score alone. Both count in the direction of the finding's own score. `table` is
-    the one given to `discover`.
+    condition's score alone. Both count in the direction of the finding's own score.
+
+    Parameters
+    ----------
+    found : Discovery
+        The result of `corrviz.discover`.
+    table : DataFrame
+        The table that was searched.
+    name : str, optional
+        The finding's name, such as ``"feature_2"``. By default, the first finding.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import corrviz
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> figure = contributions(corrviz.discover(table, "y"), table)
+    >>> [bars.name for bars in figure.data]
+    ['Lost if dropped', 'On its own']
     """
     return draw(explain(found, table, name))
 
@@ -25,7 +46,7 @@ def draw(explanation: Explanation) -> go.Figure:
     finding, title = explanation.finding, SCORE_TITLES[explanation.score]
     formula = finding.formula
     if not formula.order:
-        return empty("This formula has no conditions", x=title, height=260)
+        return theme.empty("This formula has no conditions", x=title, height=260)
     sign = -1 if finding.score < 0 else 1
     without, alone = explanation.without(), explanation.alone()
     what = wording.outcome(explanation.target, finding.positive)
@@ -35,27 +56,13 @@ def draw(explanation: Explanation) -> go.Figure:
         ("Lost if dropped", "Without it", without, lost, TYPE_COLOURS[formula.type]),
         ("On its own", "Alone", alone, [sign * side.score for side in alone], MUTED),
     ):
-        figure.add_bar(
-            x=lengths,
-            y=list(range(formula.order)),
-            orientation="h",
-            name=name,
-            marker_color=colour,
-            hovertext=[
-                f"{literal(condition, 120)}<br>{lead}: {side.rows:,} rows, {literal(what)} "
-                f"{literal(wording.rate(side.rate, finding.positive))}, score {side.score:.3f}"
-                for condition, side in zip(formula.conditions, sides, strict=True)
-            ],
-            hoverinfo="text",
-        )
+        hovers = [
+            f"{literal(condition, 120)}<br>{lead}: {side.rows:,} rows, {literal(what)} "
+            f"{literal(wording.rate(side.rate, finding.positive))}, score {side.score:.3f}"
+            for condition, side in zip(formula.conditions, sides, strict=True)
+        ]
+        rows = range(formula.order)
+        theme.add_row_bars(figure, lengths, rows, name, colour, hovertext=hovers, hoverinfo="text")
     title = f"{title}{', sign reversed' if sign < 0 else ''} (formula: {abs(finding.score):.2f})"
-    styled(figure, x=title, height=max(260, 100 + 28 * formula.order))
-    return figure.update_layout(
-        yaxis={
-            "tickvals": list(range(formula.order)),
-            "ticktext": [literal(condition, 38) for condition in formula.conditions],
-            "autorange": "reversed",
-            "showgrid": False,
-            "zeroline": False,
-        }
-    )
+    theme.styled(figure, x=title, height=max(260, 100 + 28 * formula.order))
+    return theme.label_rows(figure, [literal(condition, 38) for condition in formula.conditions])

@@ -1,11 +1,15 @@
 """The findings' scores side by side, with the chance level and the holdout's intervals."""
 
+from itertools import product
+
+import numpy as np
 import plotly.graph_objects as go
 
 from corrviz.discovery import wording
 from corrviz.discovery.result import Discovery
-from corrviz.formula import TYPES
-from corrviz.plots.theme import CONTRAST, MUTED, TYPE_COLOURS, empty, literal, styled
+from corrviz.formula import OPERATORS
+from corrviz.plots import theme
+from corrviz.plots.theme import CONTRAST, MUTED, TYPE_COLOURS, literal
 
 SCORE_TITLES = {
     "balanced": "Balanced score",
@@ -15,55 +19,61 @@ SCORE_TITLES = {
 
 
 def findings(found: Discovery, *, most: int = 30) -> go.Figure:
-    """Return a bar for the score of each of the first `most` findings.
+    """Draw a bar for each finding's score.
 
     Bars that may be chance are hatched. With `permutations` the chance level is drawn, and with
     `holdout` each finding's score and 95% interval on the rows kept aside.
 
+    Parameters
+    ----------
+    found : Discovery
+        The result of `corrviz.discover`.
+    most : int, default=30
+        How many findings to draw, from the first.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
     Examples
     --------
-    >>> import corrviz
-    >>> found = corrviz.discover(corrviz.load_sample("pima"), "class", max_order=1)
-    >>> figure = findings(found)
+    >>> import corrviz, pandas as pd
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> findings(corrviz.discover(table, "y")).layout.yaxis.ticktext
+    ('1. a AND b',)
     """
     title, shown = SCORE_TITLES[found.options.score], found.findings[:most]
     if not shown:
-        return empty("No findings", x=title)
+        return theme.empty("No findings", x=title)
     figure = go.Figure()
-    for type in TYPES:
-        for significant in (True, False):
-            own = {
-                rank: finding
-                for rank, finding in enumerate(shown, 1)
-                if (finding.formula.type, finding.significant) == (type, significant)
-            }
-            if own:
-                figure.add_bar(
-                    x=[finding.score for finding in own.values()],
-                    y=list(own),
-                    orientation="h",
-                    width=0.7,
-                    name=type.upper() + ("" if significant else ", possibly chance"),
-                    marker={
-                        "color": TYPE_COLOURS[type],
-                        "pattern": {"shape": "" if significant else "/"},
-                    },
-                    hovertext=[
-                        f"{literal(f.formula, 120)}<br>{literal(wording.rates(f, found.target))}"
-                        for f in own.values()
-                    ],
-                    hovertemplate="%{hovertext}<br>score %{x:.3f}<extra></extra>",
-                )
+    for type, significant in product(OPERATORS, (True, False)):
+        own = {
+            row: finding
+            for row, finding in enumerate(shown)
+            if (finding.formula.type, finding.significant) == (type, significant)
+        }
+        if own:
+            name = OPERATORS[type].word + ("" if significant else ", possibly chance")
+            scores = [finding.score for finding in own.values()]
+            theme.add_row_bars(figure, scores, own, name, TYPE_COLOURS[type]).data[-1].update(
+                width=0.7,
+                marker_pattern_shape="" if significant else "/",
+                hovertext=[
+                    f"{literal(f.formula, 120)}<br>{literal(wording.rates(f, found.target))}"
+                    for f in own.values()
+                ],
+                hovertemplate="%{hovertext}<br>score %{x:.3f}<extra></extra>",
+            )
     held = [
-        (rank, f.holdout_score, f.holdout_score - f.holdout_low, f.holdout_high - f.holdout_score)
-        for rank, f in enumerate(shown, 1)
+        (row, f.holdout_score, f.holdout_score - f.holdout_low, f.holdout_high - f.holdout_score)
+        for row, f in enumerate(shown)
         if f.holdout_score is not None and f.holdout_low is not None and f.holdout_high is not None
     ]
     if held:
-        ranks, scores, below, above = zip(*held, strict=True)
+        rows, held_scores, below, above = zip(*held, strict=True)
         figure.add_scatter(
-            x=scores,
-            y=ranks,
+            x=held_scores,
+            y=rows,
             mode="markers",
             name="On rows kept aside (95% interval)",
             marker={"symbol": "diamond", "size": 9, "color": "white", "line": {"width": 1.5}},
@@ -71,24 +81,9 @@ def findings(found: Discovery, *, most: int = 30) -> go.Figure:
             hovertemplate="%{x:.3f} on rows kept aside<extra></extra>",
         )
     if found.chance_level is not None:
-        for index, sign in enumerate(sorted({1 if f.score >= 0 else -1 for f in shown})):
-            figure.add_scatter(
-                x=[sign * found.chance_level] * 2,
-                y=[0.5, len(shown) + 0.5],
-                mode="lines",
-                name="Chance level",
-                showlegend=index == 0,
-                line={"color": CONTRAST, "dash": "dash"},
-                hovertemplate="chance level %{x:.3f}<extra></extra>",
-            )
-    styled(figure, x=title, height=120 + 30 * len(shown))
-    return figure.update_layout(
-        barmode="overlay",
-        showlegend=True,
-        yaxis={
-            "tickvals": list(range(1, len(shown) + 1)),
-            "ticktext": [f"{n}. {literal(f.formula, 64)}" for n, f in enumerate(shown, 1)],
-            "range": [len(shown) + 0.5, 0.5],
-            "showgrid": False,
-        },
-    )
+        levels = sorted({found.chance_level * (1 if f.score >= 0 else -1) for f in shown})
+        x, y = np.repeat(levels, 3).tolist(), [-0.5, len(shown) - 0.5, None] * len(levels)
+        theme.add_line(figure, x, y, "Chance level", CONTRAST, "dash", hovertemplate="%{x:.3f}")
+    theme.label_rows(figure, [f"{n}. {literal(f.formula, 64)}" for n, f in enumerate(shown, 1)])
+    theme.styled(figure, x=title, height=120 + 30 * len(shown))
+    return figure.update_layout(barmode="overlay", showlegend=True)

@@ -5,21 +5,41 @@ from collections import Counter
 import plotly.graph_objects as go
 
 from corrviz.discovery.result import Discovery
-from corrviz.formula import TYPES
-from corrviz.plots.theme import TYPE_COLOURS, empty, literal, styled
+from corrviz.formula import OPERATORS
+from corrviz.plots import theme
+from corrviz.plots.theme import TYPE_COLOURS, literal
 
 MOST_COLUMNS = 48
 
 
 def overlap(found: Discovery, *, most: int = 30) -> go.Figure:
-    """Return a matrix of the first `most` findings by the columns they use, most used first."""
+    """Draw which findings use which columns, with the most used column first.
+
+    Parameters
+    ----------
+    found : Discovery
+        The result of `corrviz.discover`.
+    most : int, default=30
+        How many findings to draw, from the first.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import corrviz, pandas as pd
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> overlap(corrviz.discover(table, "y")).layout.xaxis.ticktext
+    ('a', 'b')
+    """
     shown = found.findings[:most]
     uses = Counter(column for finding in shown for column in finding.formula.columns)
     if not uses:
-        return empty("No finding uses a column", x="Column", y="Finding")
+        return theme.empty("No finding uses a column", x="Column", y="Finding")
     places = {column: at for at, (column, _) in enumerate(uses.most_common(MOST_COLUMNS))}
     figure = go.Figure()
-    for type in TYPES:
+    for type, operator in OPERATORS.items():
         marks = [
             (places[column], rank, [c for c in finding.formula.conditions if c.column == column])
             for rank, finding in enumerate(shown, 1)
@@ -29,17 +49,13 @@ def overlap(found: Discovery, *, most: int = 30) -> go.Figure:
         ]
         if marks:
             x, y, conditions = zip(*marks, strict=True)
-            figure.add_scatter(
-                x=x,
-                y=y,
-                mode="markers",
-                name=type.upper(),
-                marker={"symbol": "square", "size": 15, "color": TYPE_COLOURS[type]},
+            square = {"symbol": "square", "size": 15, "color": TYPE_COLOURS[type]}
+            theme.add_markers(figure, x, y, operator.word, square).data[-1].update(
                 hovertext=["<br>".join(literal(c, 80) for c in own) for own in conditions],
                 hovertemplate="Finding %{y}<br>%{hovertext}<extra></extra>",
             )
     title = "Column" if len(uses) == len(places) else f"The {len(places)} most used of {len(uses)}"
-    styled(figure, x=title, y="Finding", height=190 + 24 * len(shown))
+    theme.styled(figure, x=title, y="Finding", height=190 + 24 * len(shown))
     return figure.update_layout(
         showlegend=True,
         xaxis={

@@ -7,15 +7,35 @@ import plotly.graph_objects as go
 from corrviz.discovery import wording
 from corrviz.discovery.explain import Explanation, explain
 from corrviz.discovery.result import Discovery
-from corrviz.plots.theme import MUTED, TYPE_COLOURS, faded, literal, styled
+from corrviz.plots import theme
+from corrviz.plots.theme import MUTED, TYPE_COLOURS, literal
 
 _SIDES = ["true", "false"]
 
 
 def two_by_two(found: Discovery, table: pd.DataFrame, name: str | None = None) -> go.Figure:
-    """Return the 2x2 table of the finding `name` (default: the first) against the target.
+    """Draw a finding against the target: a 2x2 table, or box plots for a numeric target.
 
-    `table` is the one given to `discover`. A numeric target gets two box plots instead.
+    Parameters
+    ----------
+    found : Discovery
+        The result of `corrviz.discover`.
+    table : DataFrame
+        The table that was searched.
+    name : str, optional
+        The finding's name, such as ``"feature_2"``. By default, the first finding.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import corrviz
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> figure = two_by_two(corrviz.discover(table, "y"), table)
+    >>> figure.layout.annotations[0].text
+    '<b>20</b> rows<br>100%'
     """
     return draw(explain(found, table, name))
 
@@ -32,10 +52,9 @@ def draw(explanation: Explanation) -> go.Figure:
     figure = go.Figure(
         go.Heatmap(
             z=np.nan_to_num(shares),
-            y=_SIDES,
             zmin=0,
             zmax=1,
-            colorscale=[faded(colour, 0.04), faded(colour, 0.45)],
+            colorscale=[theme.faded(colour, 0.04), theme.faded(colour, 0.45)],
             showscale=False,
             xgap=4,
             ygap=4,
@@ -48,15 +67,11 @@ def draw(explanation: Explanation) -> go.Figure:
         )
         text = f"<b>{rows:,}</b> rows{share}"
         figure.add_annotation(x=column, y=row, text=text, showarrow=False, font_size=15)
-    styled(figure, x=explanation.target, y="The formula is", height=260)
+    theme.styled(figure, x=explanation.target, y="The formula is", height=260)
     other = f"not {positive}" if explanation.other is None else wording.label(explanation.other)
     ticks = [literal(positive, 24), literal(other, 24)]
-    bare = {"showgrid": False, "zeroline": False}
-    return figure.update_layout(
-        xaxis={"tickvals": [0, 1], "ticktext": ticks, **bare},
-        yaxis={"type": "category", "autorange": "reversed", **bare},
-        margin_t=10,
-    )
+    figure.update_xaxes(tickvals=[0, 1], ticktext=ticks, showgrid=False, zeroline=False)
+    return theme.label_rows(figure, _SIDES).update_layout(margin_t=10)
 
 
 def _boxes(explanation: Explanation) -> go.Figure:
@@ -78,5 +93,5 @@ def _boxes(explanation: Explanation) -> go.Figure:
                 **{name: [cut] for name, cut in zip(names, cuts, strict=True)},
             )
     title = f"{explanation.target} (whiskers at 5% and 95%; dashed: mean)"
-    styled(figure, x=title, y="The formula is", height=260)
+    theme.styled(figure, x=title, y="The formula is", height=260)
     return figure.update_layout(showlegend=False, yaxis_autorange="reversed", margin_t=10)

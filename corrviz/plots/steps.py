@@ -5,9 +5,10 @@ import plotly.graph_objects as go
 from corrviz.discovery.replay import Entry, entries, formula
 from corrviz.discovery.result import Discovery
 from corrviz.errors import CorrvizError
-from corrviz.plots.outline import lay_out
+from corrviz.plots import theme
 from corrviz.plots.theme import CONTRAST, literal
 from corrviz.plots.tree import draw
+from corrviz.plots.tree_layout import lay_out
 from corrviz.search.task import Node
 
 _LABEL_ROOM = 80  # characters that fit side by side
@@ -15,10 +16,29 @@ _LONGEST_LABEL = 13
 
 
 def replay(found: Discovery, step: int) -> go.Figure:
-    """Return the tree of the paper's engine after `step` steps, counted from 1.
+    """Draw the tree of the paper's engine after some steps.
 
     The node just taken from the queue is ringed. Labels have a digit per condition: 1 for in,
-    0 for out and * for undecided. `found` must come from ``engine="paper"``.
+    0 for out and * for undecided.
+
+    Parameters
+    ----------
+    found : Discovery
+        The result of `corrviz.discover` with ``engine="paper"``.
+    step : int
+        How many steps have been taken, from 1 to ``len(found.steps)``.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import corrviz, pandas as pd
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> figure = replay(corrviz.discover(table, "y", engine="paper"), step=1)
+    >>> figure.data[-1].text[0]
+    '**'
     """
     every = entries(found)
     if not 1 <= step <= len(found.steps):
@@ -36,14 +56,8 @@ def replay(found: Discovery, step: int) -> go.Figure:
     figure = draw(nodes[: len(shown)], across, depth, hovers)
 
     now = next(at for at, entry in enumerate(shown) if entry.taken == step - 1)
-    figure.add_scatter(
-        x=[across[now]],
-        y=[depth[now]],
-        mode="markers",
-        name="this step",
-        marker={"symbol": "circle-open", "size": 24, "color": CONTRAST, "line_width": 2},
-        hoverinfo="skip",
-    )
+    ring = {"symbol": "circle-open", "size": 24, "color": CONTRAST, "line_width": 2}
+    theme.add_markers(figure, [across[now]], [depth[now]], "this step", ring, hoverinfo="skip")
     # Label the newest nodes first, and skip any label that would run into another.
     texts = [_label(found, entry) for entry in shown]
     halves = [(len(text) + 1) / (2 * _LABEL_ROOM) for text in texts]

@@ -1,13 +1,17 @@
 """One look for every figure, legible on a light and on a dark background."""
 
 import html
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
 
 import plotly.graph_objects as go
 
-from corrviz.formula import FormulaType
+from corrviz.formula import OPERATORS
 
 # Hues from Okabe and Ito's colour-blind-safe palette; the blue is lightened to show on black.
-TYPE_COLOURS: dict[FormulaType, str] = {"or": "#E69F00", "and": "#1F83C6", "xor": "#CC79A7"}
+_TYPE_HUES = ("#E69F00", "#1F83C6", "#CC79A7", "#009E73", "#9467BD", "#B5A800")
+TYPE_COLOURS = dict(zip(OPERATORS, cycle(_TYPE_HUES)))
 ACCENT = "#009E73"  # the subject of a figure that is not about one function type
 CONTRAST = "#D55E00"  # limits: bounds, chance levels, cut points
 MUTED = "#8A8F98"  # whatever the subject is compared with
@@ -44,6 +48,39 @@ def styled(figure: go.Figure, *, x: str = "", y: str = "", height: int = 340) ->
     if y:
         figure.update_yaxes(title_text=literal(y))
     return figure
+
+
+def label_rows(figure: go.Figure, labels: Sequence[str], axis: str = "yaxis") -> go.Figure:
+    """Make `axis` a list that reads downwards: `labels`, already escaped, at 0, 1, 2 and so on.
+
+    Rows are numbered, since Plotly would merge categories that have the same text.
+    """
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels)}
+    bare = {"range": [len(labels) - 0.5, -0.5], "showgrid": False, "zeroline": False}
+    return figure.update_layout({axis: ticks | bare})
+
+
+def add_line(
+    figure: go.Figure, x: Any, y: Any, name: str, colour: str, dash: str = "solid", **more: Any
+) -> go.Figure:
+    """Add a line; `more` holds further properties of a Plotly scatter trace."""
+    line = {"mode": "lines", "line_color": colour, "line_dash": dash}
+    return figure.add_scatter(x=x, y=y, name=name, **line | more)
+
+
+def add_markers(
+    figure: go.Figure, x: Any, y: Any, name: str, marker: dict[str, Any], **more: Any
+) -> go.Figure:
+    """Add unjoined points; `more` holds further properties of a Plotly scatter trace."""
+    return figure.add_scatter(x=x, y=y, name=name, marker=marker, **{"mode": "markers"} | more)
+
+
+def add_row_bars(
+    figure: go.Figure, lengths: Any, rows: Any, name: str, colour: Any, **more: Any
+) -> go.Figure:
+    """Add horizontal bars on some of the rows of `label_rows`, with any text past their ends."""
+    bars = {"orientation": "h", "textposition": "outside", "cliponaxis": False}
+    return figure.add_bar(x=lengths, y=list(rows), name=name, marker_color=colour, **bars | more)
 
 
 def empty(message: str, *, x: str = "", y: str = "", height: int = 340) -> go.Figure:

@@ -7,9 +7,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from corrviz.discovery import wording
-from corrviz.formula import TYPES, Condition, Formula
-from corrviz.plots.outline import fold, lay_out
-from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS, empty, faded, literal, styled
+from corrviz.formula import Condition, Formula, operator_of
+from corrviz.plots import theme
+from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS, literal
+from corrviz.plots.tree_layout import lay_out, summarise
 from corrviz.search.task import Node
 
 MOST_NODES = 2000
@@ -22,14 +23,33 @@ _SYMBOLS = {
 
 
 def search_tree(nodes: Sequence[Node], conditions: Sequence[Condition]) -> go.Figure:
-    """Return the tree of a running search: its expanded, waiting, pruned and found nodes.
+    """Draw the tree of a running search: its expanded, waiting, pruned and found nodes.
 
-    In a `progress` callback, call ``search_tree(update.tree(), update.conditions)``. Past 2,000
-    nodes the rest are counted in summary markers, which grow with the count.
+    Past 2,000 nodes the rest are counted in summary markers, which grow with the count.
+
+    Parameters
+    ----------
+    nodes, conditions : sequence
+        ``update.tree()`` and ``update.conditions``, inside a `progress` callback.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import corrviz, pandas as pd
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> figures = []
+    >>> def draw_tree(update):
+    ...     figures.append(search_tree(update.tree(), update.conditions))
+    >>> found = corrviz.discover(table, "y", progress=draw_tree)
+    >>> len(figures) > 0
+    True
     """
     if not nodes:
-        return empty("No tree at this stage", y="Depth", height=380)
-    nodes = fold(nodes, MOST_NODES)
+        return theme.empty("No tree at this stage", y="Depth", height=380)
+    nodes = summarise(nodes, MOST_NODES)
     across, depth = lay_out(nodes)
     return draw(nodes, across, depth, _describe(nodes, conditions))
 
@@ -44,31 +64,21 @@ def draw(
     sizes = np.array([float(min(node.size, 1e12)) for node in nodes])
     small = 11 if len(nodes) < 80 else 7 if len(nodes) < 400 else 4.5
     figure = go.Figure()
-    for type in TYPES:
+    for type in np.unique(types).tolist():
         below = np.flatnonzero((types == type) & (parents >= 0))
         gaps = np.full(len(below), np.nan, np.float32)
-        figure.add_scatter(
-            x=np.column_stack([x[parents[below]], x[below], gaps]).ravel(),
-            y=np.column_stack([y[parents[below]], y[below], gaps]).ravel(),
-            mode="lines",
-            line={"color": faded(TYPE_COLOURS[type], 0.45), "width": small / 7},
-            hoverinfo="skip",
-            showlegend=False,
-        )
+        edges = [np.column_stack([at[parents[below]], at[below], gaps]).ravel() for at in (x, y)]
+        theme.add_line(figure, edges[0], edges[1], "", theme.faded(TYPE_COLOURS[type], 0.45))
+    figure.update_traces(line_width=small / 7, hoverinfo="skip", showlegend=False)
     for state, symbol in _SYMBOLS.items():
         total = sum(node.size for node in nodes if node.state == state)
         colour = ACCENT if state == "found" else MUTED
-        # The legend gets a neutral marker of its own, since a state's nodes come in three colours.
-        figure.add_scatter(
-            x=[None],
-            y=[None],
-            mode="markers",
-            name=f"{state} {wording.count(total)}",
-            legendgroup=state,
-            legendrank=("expanded", "waiting", "pruned", "found").index(state) + 1,
-            marker={"symbol": symbol, "color": colour, "size": 9},
-        )
-        for type in TYPES:
+        # The legend gets a grey marker of its own, since a state's nodes differ in colour.
+        key = {"symbol": symbol, "color": colour, "size": 9}
+        name = f"{state} {wording.count(total)}"
+        rank = ("expanded", "waiting", "pruned", "found").index(state) + 1
+        theme.add_markers(figure, [None], [None], name, key, legendgroup=state, legendrank=rank)
+        for type in np.unique(types).tolist():
             own = np.flatnonzero((types == type) & (states == state))
             if len(own):
                 figure.add_scatter(
@@ -91,10 +101,10 @@ def draw(
     for root in np.flatnonzero(parents < 0).tolist():
         type = nodes[root].type
         font = {"color": TYPE_COLOURS[type], "size": 14}
-        text = f"<b>{type.upper()}</b>"
+        text = f"<b>{operator_of(type).word}</b>"
         figure.add_annotation(x=x[root], y=0, yshift=16, text=text, font=font, showarrow=False)
     deepest = max(*depth, 1)
-    styled(figure, y="Depth (decisions made)", height=380)
+    theme.styled(figure, y="Depth (decisions made)", height=380)
     return figure.update_layout(
         xaxis={"visible": False, "range": [-0.02, 1.02]},
         yaxis={

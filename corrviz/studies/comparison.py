@@ -9,7 +9,7 @@ import pandas as pd
 from corrviz.bits import Floats
 
 ALPHA = 0.05
-HELPED = "+features"  # ends the name of a baseline that was given found features as well
+WITH_FEATURES = "+features"  # ends the name of a baseline that was given found features as well
 
 
 class Curve(NamedTuple):
@@ -20,7 +20,7 @@ class Curve(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standing:
+class ModelResult:
     """One learner's results on rows that it was not fitted to.
 
     Attributes
@@ -65,7 +65,7 @@ class Standing:
 class Comparison:
     """Learners and baselines on the same folds.
 
-    `folds_done` is less than ``folds * repeats`` if the run was stopped. Every standing is then
+    `folds_done` is less than ``folds * repeats`` if the run was stopped. Every result is then
     of the folds that all had finished.
     """
 
@@ -75,8 +75,13 @@ class Comparison:
     folds: int
     repeats: int
     folds_done: int
-    standings: dict[str, Standing]
+    results: dict[str, ModelResult]
     warnings: list[str]
+
+    @property
+    def standings(self) -> dict[str, ModelResult]:
+        """`results`, under the name that cli/evaluate.py reads."""
+        return self.results
 
     @property
     def stopped(self) -> bool:
@@ -103,45 +108,45 @@ class Comparison:
 
     def legend(self) -> str:
         """Return how to read the table of `to_text`."""
-        first = next(iter(self.standings.values())).title
+        first = next(iter(self.results.values())).title
         balanced = "" if self.numeric else " Balanced: the mean of the classes' accuracies."
         return (
             f"± is one standard error.{balanced} Gap is to {first}, and p is from a paired "
             "permutation test."
         )
 
-    def contestants(self) -> list[Standing]:
-        """Return the learners and baselines, without the trials of found features."""
-        return [s for s in self.standings.values() if not s.name.endswith(HELPED)]
+    def models(self) -> list[ModelResult]:
+        """Return the learners and baselines, without those given found features."""
+        return [s for s in self.results.values() if not s.name.endswith(WITH_FEATURES)]
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row of figures per learner."""
-        fields = ("name", "title", "score", "error", "balanced", "terms", "conditions", "seconds")
-        fields += ("against", "difference", "p_value")  # type: ignore[assignment]
-        rows = [[getattr(s, field) for field in fields] for s in self.standings.values()]
+        fields = ["name", "title", "score", "error", "balanced", "terms", "conditions", "seconds"]
+        fields += ["against", "difference", "p_value"]
+        rows = [[getattr(s, field) for field in fields] for s in self.results.values()]
         return pd.DataFrame(rows, columns=fields)
 
     def to_text(self, *, features: bool = False) -> pd.DataFrame:
-        """Return the learners, or else the trials of found features, as cells to show."""
-        first = next(iter(self.standings), None)
+        """Return the learners, or else the baselines given found features, as cells to show."""
+        first = next(iter(self.results), None)
         rows = []
-        for standing in self.standings.values():
-            if standing.name.endswith(HELPED) != features:
+        for result in self.results.values():
+            if result.name.endswith(WITH_FEATURES) != features:
                 continue
-            score = f"{self.show(standing.score)} ±{self.show(standing.error).rstrip('%')}"
+            score = f"{self.show(result.score)} ±{self.show(result.error).rstrip('%')}"
             if features:
-                without = self.standings[str(standing.against)]
+                without = self.results[str(result.against)]
                 row = {"Model": without.title, "Alone": self.show(without.score), "With": score}
             else:
-                row = {"Model": standing.title, self.metric: score}
-                if standing.balanced is not None:
-                    row["Balanced"] = self.show(standing.balanced)
-                row["Terms"] = "" if standing.terms is None else f"{standing.terms:,.0f}"
-                row["Fit"] = f"{standing.seconds:.2f}s"
-            compared = standing.name != first
-            row["Gap"] = self.show(standing.difference or 0, "+") if compared else ""
-            row["p"] = _p_text(standing.p_value)
-            rows.append(row | {"Verdict": standing.verdict})
+                row = {"Model": result.title, self.metric: score}
+                if result.balanced is not None:
+                    row["Balanced"] = self.show(result.balanced)
+                row["Terms"] = "" if result.terms is None else f"{result.terms:,.0f}"
+                row["Fit"] = f"{result.seconds:.2f}s"
+            compared = result.name != first
+            row["Gap"] = self.show(result.difference or 0, "+") if compared else ""
+            row["p"] = _p_text(result.p_value)
+            rows.append(row | {"Verdict": result.verdict})
         return pd.DataFrame(rows)
 
 

@@ -13,27 +13,28 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from threadpoolctl import ThreadpoolController
 
 from corrviz.bits import Floats, Ints
-from corrviz.errors import CorrvizError, suggest
+from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.learners.inputs import require_count
 from corrviz.learners.transformer import CorrelationFeatures
 from corrviz.search.workers import run_each
 from corrviz.studies import learner_registry
-from corrviz.studies.comparison import HELPED, Comparison, Curve, Standing
+from corrviz.studies.comparison import WITH_FEATURES, Comparison, Curve, ModelResult
 from corrviz.studies.dataset import Dataset
+from corrviz.studies.learner_registry import BASELINES, LEARNERS, TAKE_FEATURES
 from corrviz.studies.paired import paired_p_value
 
 _THREAD_POOLS = ThreadpoolController()  # once, since it scans every loaded library
-_FEATURES = "features"  # the job that finds features once, for every baseline that they may help
+_FEATURES = "features"  # the job that finds features once, for all the baselines that use them
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contest:
+class ComparisonPlan:
     """What to compare, and on which folds.
 
     Attributes
     ----------
     learners, baselines
-        Names in `lineup`. All are tested against the first learner.
+        Names in `learner_registry`. All are tested against the first learner.
     parameters
         Set on each learner that has them.
     features
@@ -42,7 +43,7 @@ class Contest:
     """
 
     learners: Sequence[str] = ("formula",)
-    baselines: Sequence[str] = tuple(learner_registry.BASELINES)
+    baselines: Sequence[str] = tuple(BASELINES)
     parameters: Mapping[str, Any] = field(default_factory=dict)
     features: Mapping[str, Any] | None = None
     folds: int = 10
@@ -50,31 +51,27 @@ class Contest:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for what, known in (
-            ("learners", learner_registry.LEARNERS),
-            ("baselines", learner_registry.BASELINES),
-        ):
+        for what, known in (("learners", LEARNERS), ("baselines", BASELINES)):
             object.__setattr__(self, what, tuple(dict.fromkeys(getattr(self, what))))
             for name in getattr(self, what):
                 if name not in known:
-                    raise CorrvizError(f"{what} cannot hold {name!r}. {suggest(name, known)}")
+                    raise CorrvizError(
+                        Message(Mention(what), f" cannot hold {name!r}. ", suggest(name, known))
+                    )
         if not self.learners:
+            raise CorrvizError(f"Choose at least one learner: {', '.join(LEARNERS)}.")
+        if self.features is not None and not self.featured_baselines:
             raise CorrvizError(
-                f"Choose at least one learner: {', '.join(learner_registry.LEARNERS)}."
-            )
-        if self.features is not None and not self.helped:
-            raise CorrvizError(
-                "To try the features, choose one of the baselines "
-                f"{', '.join(learner_registry.HELPABLE)}."
+                f"To try the features, choose one of the baselines {', '.join(TAKE_FEATURES)}."
             )
         require_count("folds", self.folds, 2, 1_000)
         require_count("repeats", self.repeats, 1, 1_000)
         require_count("random_state", self.seed, 0, 2**31)
 
     @property
-    def helped(self) -> list[str]:
+    def featured_baselines(self) -> list[str]:
         """The baselines that are also tried with features."""
-        wanted = () if self.features is None else learner_registry.HELPABLE
+        wanted = () if self.features is None else TAKE_FEATURES
         return [name for name in self.baselines if name in wanted]
 
     def model(self, name: str, data: Dataset) -> Any:
@@ -85,6 +82,9 @@ class Contest:
     def fitted(self, name: str, data: Dataset) -> Any:
         """Return one of the learners fitted on all rows, with the classes as the table has them."""
         return self.model(name, data).fit(data.inputs, data.labels, data.sample_weight)
+
+
+Contest = ComparisonPlan  # the name that cli/evaluate.py imports
 
 
 class _Trial(NamedTuple):
@@ -104,24 +104,27 @@ class _Fold(NamedTuple):
 
 def cross_validate(
     data: Dataset,
-    contest: Contest,
+    plan: ComparisonPlan,
     *,
     n_jobs: int = -1,
     progress: Callable[[str, float], bool] | None = None,
 ) -> Comparison:
-    """Run the contest. `progress` hears of each fit, and returns True to stop after it."""
-    for name in contest.learners:
-        contest.model(name, data)  # refuses a classifier for a number before any work
-    tests, n_folds, notes = _test_rows(data, contest)
-    names = [*contest.learners, *contest.baselines, *([_FEATURES] if contest.helped else [])]
+    """Fit and score every model of `plan` on each fold.
+
+    `progress` hears of each fit, and returns True to stop after it.
+    """
+    for name in plan.learners:
+        plan.model(name, data)  # refuses a classifier for a number before any work
+    tests, n_folds, notes = _test_rows(data, plan)
+    names = [*plan.learners, *plan.baselines, *([_FEATURES] if plan.featured_baselines else [])]
     jobs = [(test, name) for test in tests for name in names]
     folds: list[_Fold] = []
     trials: dict[str, _Trial] = {}
-    results = run_each(partial(_run, data.for_folds(), contest), jobs, n_jobs=n_jobs)
+    outputs = run_each(partial(_run, data.for_folds(), plan), jobs, n_jobs=n_jobs)
     # Folds meet unseen categories and classes by design, and each would say so.
-    with warnings.catch_warnings(action="ignore"), closing(results):
-        for done, ((test, name), result) in enumerate(zip(jobs, results, strict=True), 1):
-            trials |= result
+    with warnings.catch_warnings(action="ignore"), closing(outputs):
+        for done, ((test, name), output) in enumerate(zip(jobs, outputs, strict=True), 1):
+            trials |= output
             if name == names[-1]:
                 folds.append(_Fold(test, trials))
                 trials = {}
@@ -133,14 +136,14 @@ def cross_validate(
         numeric=data.numeric,
         n_rows=len(data.y),
         folds=n_folds,
-        repeats=contest.repeats,
+        repeats=plan.repeats,
         folds_done=len(folds),
-        standings=_standings(data, contest, folds, n_folds) if len(folds) > 1 else {},
+        results=_results(data, plan, folds, n_folds) if len(folds) > 1 else {},
         warnings=[*data.warnings, *notes],
     )
 
 
-def _test_rows(data: Dataset, contest: Contest) -> tuple[list[Ints], int, list[str]]:
+def _test_rows(data: Dataset, plan: ComparisonPlan) -> tuple[list[Ints], int, list[str]]:
     """Return every fold's test rows, the folds to a repeat, and notes on having to use fewer."""
     notes = []
     if data.numeric:
@@ -152,9 +155,9 @@ def _test_rows(data: Dataset, contest: Contest) -> tuple[list[Ints], int, list[s
         short = f"Class {data.class_name(second)} has only {most} row{'s' * (most > 1)}"
     if most < 2:
         raise CorrvizError(f"{short}, too few to both learn from and test on. Add more rows.")
-    n_folds = min(contest.folds, most)
-    if n_folds < contest.folds:
-        notes.append(f"{short}, so there are {n_folds} folds instead of {contest.folds}.")
+    n_folds = min(plan.folds, most)
+    if n_folds < plan.folds:
+        notes.append(f"{short}, so there are {n_folds} folds instead of {plan.folds}.")
     if not data.numeric and (rare := np.flatnonzero(counts < n_folds)).size:
         listed = ", ".join(map(data.class_name, rare[:5])) + ", ..." * (len(rare) > 5)
         notes.append(f"Some classes have fewer rows than there are folds ({listed}).")
@@ -162,38 +165,40 @@ def _test_rows(data: Dataset, contest: Contest) -> tuple[list[Ints], int, list[s
     with warnings.catch_warnings(action="ignore"):
         tests = [
             test
-            for seed in range(contest.seed, contest.seed + contest.repeats)
+            for seed in range(plan.seed, plan.seed + plan.repeats)
             for _, test in splitter(n_folds, shuffle=True, random_state=seed).split(data.y, data.y)
         ]
     return tests, n_folds, notes
 
 
-def _run(data: Dataset, contest: Contest, job: tuple[Ints, str]) -> dict[str, _Trial]:
+def _run(data: Dataset, plan: ComparisonPlan, job: tuple[Ints, str]) -> dict[str, _Trial]:
     test_rows, name = job
     train = data.take(np.setdiff1d(np.arange(len(data.y)), test_rows))
     test = data.take(test_rows)
-    if name in learner_registry.LEARNERS:
-        return {name: _try_learner(contest.model(name, data), train, test)}
+    if name in LEARNERS:
+        return {name: _try_learner(plan.model(name, data), train, test)}
     started = time.perf_counter()
     numbers = learner_registry.preparation(train.inputs).fit(train.inputs)
     steps = [numbers]
     if name == _FEATURES:
         finder = CorrelationFeatures(
-            **{"random_state": contest.seed, **data.options, **(contest.features or {})},
+            **{"random_state": plan.seed, **data.options, **(plan.features or {})},
             target_type="numeric" if data.numeric else "classes",
         )
         steps.append(finder.fit(train.inputs, train.y, train.sample_weight))
     known, new = (np.hstack([step.transform(d.inputs) for step in steps]) for d in (train, test))
     shared = time.perf_counter() - started
     trials = {}
-    for baseline in contest.helped if name == _FEATURES else [name]:
+    for baseline in plan.featured_baselines if name == _FEATURES else [name]:
         started = time.perf_counter()
         # The folds already fill the cores.
         with _THREAD_POOLS.limit(limits=1, user_api="openmp"):
-            model = learner_registry.baseline(baseline, data.numeric, contest.seed)
+            model = learner_registry.baseline(baseline, data.numeric, plan.seed)
             model.fit(known, train.y, sample_weight=train.sample_weight)
             seconds = shared + time.perf_counter() - started
-            trials[baseline + HELPED * (name == _FEATURES)] = _Trial(model.predict(new), seconds)
+            trials[baseline + WITH_FEATURES * (name == _FEATURES)] = _Trial(
+                model.predict(new), seconds
+            )
     return trials
 
 
@@ -213,10 +218,10 @@ def _try_learner(model: Any, train: Dataset, test: Dataset) -> _Trial:
     )
 
 
-def _standings(
-    data: Dataset, contest: Contest, folds: list[_Fold], per_repeat: int
-) -> dict[str, Standing]:
-    standings = {name: _standing(data, name, folds, per_repeat) for name in folds[0].trials}
+def _results(
+    data: Dataset, plan: ComparisonPlan, folds: list[_Fold], per_repeat: int
+) -> dict[str, ModelResult]:
+    results = {name: _result(data, name, folds, per_repeat) for name in folds[0].trials}
     rows = np.concatenate([fold.test for fold in folds])
 
     def by_row(name: str) -> Floats:
@@ -224,23 +229,24 @@ def _standings(
         predicted = np.concatenate([fold.trials[name].predicted for fold in folds])
         return np.bincount(rows, data.take_target(rows).credits(predicted)).astype(float)
 
-    for name, standing in list(standings.items())[1:]:
-        helped = name.endswith(HELPED)
-        against = name.removesuffix(HELPED) if helped else contest.learners[0]
-        standings[name] = replace(
-            standing,
-            against=against,
-            difference=standing.score - standings[against].score,
-            p_value=paired_p_value(by_row(name) - by_row(against), seed=contest.seed),
+    for name, result in list(results.items())[1:]:
+        against = (
+            name.removesuffix(WITH_FEATURES) if name.endswith(WITH_FEATURES) else plan.learners[0]
         )
-    return standings
+        results[name] = replace(
+            result,
+            against=against,
+            difference=result.score - results[against].score,
+            p_value=paired_p_value(by_row(name) - by_row(against), seed=plan.seed),
+        )
+    return results
 
 
-def _standing(data: Dataset, name: str, folds: list[_Fold], per_repeat: int) -> Standing:
+def _result(data: Dataset, name: str, folds: list[_Fold], per_repeat: int) -> ModelResult:
     trials = [fold.trials[name] for fold in folds]
     scores = [data.take_target(f.test).score(f.trials[name].predicted) for f in folds]
     tested = data.take_target(np.concatenate([fold.test for fold in folds]))
-    standing = Standing(
+    result = ModelResult(
         name,
         learner_registry.title(name, data.numeric),
         score=float(np.mean(scores)),
@@ -248,11 +254,11 @@ def _standing(data: Dataset, name: str, folds: list[_Fold], per_repeat: int) -> 
         balanced=tested.balanced(np.concatenate([trial.predicted for trial in trials])),
         seconds=float(np.mean([trial.seconds for trial in trials])),
     )
-    if name not in learner_registry.LEARNERS:
-        return standing
+    if name not in LEARNERS:
+        return result
     margins = [trial.margins for trial in trials[:per_repeat] if trial.margins is not None]
     return replace(
-        standing,
+        result,
         terms=float(np.mean([len(trial.orders or ()) for trial in trials])),
         conditions=float(np.mean([sum(trial.orders or ()) for trial in trials])),
         curve=_mean_curve([trial.curve for trial in trials if trial.curve]),

@@ -22,12 +22,12 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from corrviz.bits import Floats
 from corrviz.cells import values
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import TYPES
 from corrviz.learners.additive import FormulaClassifier, FormulaRegressor
 from corrviz.learners.boosted import BoostedFormulaClassifier
 from corrviz.learners.spectral import FourierClassifier, LowDegreeClassifier
-from corrviz.studies.comparison import HELPED
+from corrviz.studies.comparison import WITH_FEATURES
 
 LEARNERS = {
     "formula": "Formula model",
@@ -44,7 +44,7 @@ BASELINES = {
     "gradient-boosting": "Gradient boosting",
 }
 # Baselines that can be tried again with found features as extra columns.
-HELPABLE = ("logistic", "tree", "gradient-boosting")
+TAKE_FEATURES = ("logistic", "tree", "gradient-boosting")
 
 _FOR_NUMBERS = {"majority": "Mean", "logistic": "Ridge regression"}
 _CLASSIFIERS: dict[str, Any] = {
@@ -58,7 +58,7 @@ _CLASSIFIERS: dict[str, Any] = {
 
 def title(name: str, numeric: bool) -> str:
     """Return what a learner or baseline is called in tables and figures."""
-    plain = name.removesuffix(HELPED)
+    plain = name.removesuffix(WITH_FEATURES)
     text = (LEARNERS | BASELINES | (_FOR_NUMBERS if numeric else {}))[plain]
     return text if plain == name else f"{text} + features"
 
@@ -67,13 +67,17 @@ def learner(name: str, numeric: bool, parameters: Mapping[str, Any]) -> Any:
     """Return one of `LEARNERS`, unfitted, with those of `parameters` that it has."""
     if numeric and name != "formula":
         raise CorrvizError(
-            f"The learner {name!r} predicts classes, and this target is a number. Use 'formula', "
-            "or name the target as nominal to treat its values as classes."
+            Message(
+                f"The learner {name!r} predicts classes, and this target is a number. Use "
+                "'formula', or to treat its values as classes, name the target in ",
+                Mention("nominal"),
+                ".",
+            )
         )
     model = FormulaRegressor() if numeric else _CLASSIFIERS[name]()
     own = model.get_params()
     if name in ("fourier", "enhanced"):
-        del own["types"]  # which is all that tells the two apart
+        del own["types"]  # the two differ only in their types, which must not be overridden
     return model.set_params(**{key: value for key, value in parameters.items() if key in own})
 
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from corrviz.studies.published import TABLE_1
 from corrviz.tables.samples import SAMPLES, load_sample
 
 # Takes what is being done and the share finished; returns True to stop.
-Report = Callable[[str, float], bool]
+ReportProgress = Callable[[str, float], bool]
 
 MOST_TIMED_INPUTS = 22  # a longer transform is estimated from this one
 _SAMPLE_BUDGET = 5e10
@@ -28,7 +29,7 @@ _INPUTS = (*range(2, 24, 2), 24, 28, 32, 40, 48, 64, 96, 128, 256, 512)
 _WANTED = (1, 3, 10, 30, 100, 300, 1000)
 
 
-class Run(NamedTuple):
+class Measurement(NamedTuple):
     """One search. If not `finished`, its nodes and seconds are lower bounds."""
 
     inputs: int
@@ -40,7 +41,7 @@ class Run(NamedTuple):
     work: int = 0
 
 
-class Fit(NamedTuple):
+class GrowthCurve(NamedTuple):
     """``scale * inputs**rate`` if `power`, else ``scale * rate**inputs``."""
 
     power: bool
@@ -56,7 +57,7 @@ class Fit(NamedTuple):
 class SampleScaling:
     """The paper's Tables 1 and 2, measured: runs by formulas wanted and then by sample."""
 
-    runs: dict[int, dict[str, Run]] = field(default_factory=lambda: {1: {}, 1000: {}})
+    runs: dict[int, dict[str, Measurement]] = field(default_factory=lambda: {1: {}, 1000: {}})
     walsh: dict[int, float] = field(default_factory=dict)  # seconds by number of inputs
 
 
@@ -64,17 +65,17 @@ class SampleScaling:
 class TableScaling:
     """Three sweeps over one table."""
 
-    by_inputs: list[Run] = field(default_factory=list)
-    by_rows: list[Run] = field(default_factory=list)
-    by_wanted: list[Run] = field(default_factory=list)
+    by_inputs: list[Measurement] = field(default_factory=list)
+    by_rows: list[Measurement] = field(default_factory=list)
+    by_wanted: list[Measurement] = field(default_factory=list)
     walsh: dict[int, float] = field(default_factory=dict)
 
 
 class _Stopped(Exception):
-    pass
+    """Raised to leave a sweep when the caller asks to stop."""
 
 
-def fit_growth(inputs: ArrayLike, nodes: ArrayLike) -> tuple[Fit, Fit]:
+def fit_growth(inputs: ArrayLike, nodes: ArrayLike) -> tuple[GrowthCurve, GrowthCurve]:
     """Fit a power law and an exponential, by least squares on the logarithm of `nodes`.
 
     >>> power, exponential = fit_growth([2, 4, 8], [12, 48, 192])
@@ -83,17 +84,19 @@ def fit_growth(inputs: ArrayLike, nodes: ArrayLike) -> tuple[Fit, Fit]:
     """
     sizes, logs = np.asarray(inputs, float), np.log(np.asarray(nodes, float))
 
-    def fit(power: bool) -> Fit:
+    def fit(power: bool) -> GrowthCurve:
         x = np.log(sizes) if power else sizes
         slope, intercept = np.polyfit(x, logs, 1).tolist()
-        left = np.var(logs - slope * x)
-        r_squared = float(1 - left / np.var(logs)) if np.ptp(logs) else 1.0
-        return Fit(power, math.exp(intercept), slope if power else math.exp(slope), r_squared)
+        residual = np.var(logs - slope * x)
+        r_squared = float(1 - residual / np.var(logs)) if np.ptp(logs) else 1.0
+        return GrowthCurve(
+            power, math.exp(intercept), slope if power else math.exp(slope), r_squared
+        )
 
     return fit(True), fit(False)
 
 
-def fit_runs(runs: Sequence[Run]) -> tuple[Fit, Fit] | None:
+def fit_runs(runs: Sequence[Measurement]) -> tuple[GrowthCurve, GrowthCurve] | None:
     """Return `fit_growth` of the finished runs, if they have three or more numbers of inputs."""
     usable = [run for run in runs if run.finished and run.nodes]
     if len({run.inputs for run in usable}) < 3:
@@ -114,35 +117,32 @@ def sample_task(name: str, types: tuple[FormulaType, ...] = ("xor",)) -> Task:
     """Return the same for a sample, encoded as in the paper."""
     sample = SAMPLES[name]
     options = Options(
-        engine="paper",
-        encoding="paper",
-        positive=sample.positive,
-        nominal=sample.nominal,
+        engine="paper", encoding="paper", positive=sample.positive, nominal=sample.nominal
     )
     return table_task(prepare(load_sample(name), sample.target, options), types)
 
 
-def measure_samples(report: Report, names: Sequence[str] = tuple(TABLE_1)) -> SampleScaling:
+def measure_samples(report: ReportProgress, names: Sequence[str] = tuple(TABLE_1)) -> SampleScaling:
     """Find the best parity and the best 1,000 on the paper's tables. A stop keeps what is done."""
     result = SampleScaling()
-    try:
+    with suppress(_Stopped):
         for done, name in enumerate(names):
             task = sample_task(name)
             result.walsh |= walsh_seconds([len(task.bits)], result.walsh)
             for wanted, runs in result.runs.items():
                 if wanted <= 2 ** len(task.bits):
                     step = (f"{TABLE_1[name].title}: the best {wanted:,}", done / len(names))
-                    runs[name] = _run(replace(task, top=wanted), _SAMPLE_BUDGET, report, step)
-    except _Stopped:
-        pass
+                    runs[name] = _measure(replace(task, top=wanted), _SAMPLE_BUDGET, report, step)
     return result
 
 
-def measure_table(task: Task, report: Report, *, budget: float, seed: int = 0) -> TableScaling:
+def measure_table(
+    task: Task, report: ReportProgress, *, budget: float, seed: int = 0
+) -> TableScaling:
     """Search ever more of a task's conditions, then of its rows, then for ever more formulas.
 
     Conditions and rows are added in a seeded random order. A sweep ends where a search outgrows
-    `budget`, and the last two use as many conditions as needed a tenth of it at most.
+    `budget`, and the last two sweeps use the most conditions that took under a tenth of it.
     """
     generator = np.random.default_rng(seed)
     result, n_rows = TableScaling(), len(task.weights)
@@ -153,10 +153,10 @@ def measure_table(task: Task, report: Report, *, budget: float, seed: int = 0) -
     def narrowed(size: int) -> Task:
         return replace(task, bits=task.bits[np.sort(order[:size])], top=1)
 
-    try:
+    with suppress(_Stopped):
         for done, size in enumerate(sizes):
             step = (f"Searching {size:,} conditions", done / len(sizes) / 3)
-            result.by_inputs.append(_run(narrowed(size), budget, report, step))
+            result.by_inputs.append(_measure(narrowed(size), budget, report, step))
             result.walsh |= walsh_seconds([size], result.walsh)
             if not result.by_inputs[-1].finished:
                 break
@@ -164,16 +164,14 @@ def measure_table(task: Task, report: Report, *, budget: float, seed: int = 0) -
         base = narrowed(max(easy, default=sizes[0]))
         for done, part in enumerate(_fewer_rows(base, generator)):
             step = (f"Searching {len(part.weights):,} of {n_rows:,} rows", (1 + done / 7) / 3)
-            result.by_rows.append(_run(part, budget, report, step))
+            result.by_rows.append(_measure(part, budget, report, step))
         for done, wanted in enumerate(_WANTED):
             if wanted > len(base.types) * 2 ** len(base.bits):
                 break
             step = (f"Searching for the best {wanted:,}", (2 + done / len(_WANTED)) / 3)
-            result.by_wanted.append(_run(replace(base, top=wanted), budget, report, step))
+            result.by_wanted.append(_measure(replace(base, top=wanted), budget, report, step))
             if not result.by_wanted[-1].finished:
                 break
-    except _Stopped:
-        pass
     return result
 
 
@@ -216,7 +214,9 @@ def _fewer_rows(task: Task, generator: np.random.Generator) -> Iterator[Task]:
         )
 
 
-def _run(task: Task, budget: float, report: Report, step: tuple[str, float]) -> Run:
+def _measure(
+    task: Task, budget: float, report: ReportProgress, step: tuple[str, float]
+) -> Measurement:
     if report(*step):
         raise _Stopped
     start = time.perf_counter()
@@ -225,4 +225,4 @@ def _run(task: Task, budget: float, report: Report, step: tuple[str, float]) -> 
     if outcome.stopped == "caller":
         raise _Stopped
     shape = len(task.bits), len(task.weights), task.top
-    return Run(*shape, outcome.nodes, seconds, outcome.exact, outcome.work)
+    return Measurement(*shape, outcome.nodes, seconds, outcome.exact, outcome.work)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask, Words, unpack
 from corrviz.discovery.problem import prepare
-from corrviz.formula import TYPES, Condition, Formula, FormulaType
+from corrviz.formula import TYPES, Condition, Formula, FormulaType, operator_of
 from corrviz.fourier.transform import digits, every_value
 from corrviz.options.search import Options
 from corrviz.search import search
@@ -105,7 +105,7 @@ def measure_spectrum(
         if whole:
             values = scorer.every(type, bits, weights)
             spectrum, sizes = _describe_whole(type, values, conditions, top)
-            if type == "xor":
+            if operator_of(type).is_parity:
                 energy["all"], influence["all"] = _whole_energy(values, conditions)
         else:
             spectrum = _describe_searched(scorer, type, bits, weights, conditions, top)
@@ -118,11 +118,8 @@ def measure_spectrum(
     generator = np.random.default_rng(options.random_state)
     highest = np.zeros(len(TYPES))
     shuffled_energy: list[Floats] = []
-    for done in range(SHUFFLES):
-        step = (
-            f"Shuffle {done + 1} of {SHUFFLES}, for the chance level",
-            (done + 1) / (SHUFFLES + 1),
-        )
+    for done in range(1, SHUFFLES + 1):
+        step = (f"Shuffle {done} of {SHUFFLES}, for the chance level", done / (SHUFFLES + 1))
         shuffled = problem.shuffled(generator.permutation(len(weights)))
         bits, weights = shuffled.encoded.bits, shuffled.weights(shuffled.targets[0])
         highest = np.maximum(highest, [scorer.highest(type, bits, weights) for type in TYPES])
@@ -132,7 +129,7 @@ def measure_spectrum(
             break
     else:
         spectra = [
-            # A score must beat the level by more than rounding; the constants' never do.
+            # The margin keeps out ties, such as a constant formula, which no shuffle changes.
             replace(spectrum, chance=level, n_above_chance=int(np.sum(sizes > level + 1e-9)))
             for spectrum, sizes, level in zip(spectra, every_size, highest.tolist(), strict=True)
         ]
@@ -219,10 +216,10 @@ def _describe_searched(
 
     outcome = scorer.search(Task(bits, weights, (type,), top))
     others = scorer.search(Task(bits, weights, (type,), keep="by_order")).subsets
-    pool = sorted([*outcome.subsets, *others], key=lambda subset: abs(subset.value))
-    best = {len(subset.members): scored(subset) for subset in pool}
     unique = {subset.members: subset for subset in [*outcome.subsets, *others]}
-    ranked = sorted(unique.values(), key=lambda s: (-round(abs(s.value), 12), len(s.members)))[:top]
+    ranked = sorted(unique.values(), key=lambda s: (-round(abs(s.value), 12), len(s.members)))
+    best = {len(subset.members): scored(subset) for subset in reversed(ranked)}
+    ranked = ranked[:top]
     return TypeSpectrum(
         type,
         strongest=[scored(subset) for subset in ranked],

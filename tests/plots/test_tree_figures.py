@@ -6,7 +6,7 @@ import pytest
 import corrviz
 from corrviz import plots
 from corrviz.discovery import replay
-from corrviz.plots.outline import fold, lay_out
+from corrviz.plots.tree_layout import lay_out, summarise
 from corrviz.search.task import Node
 from corrviz.tables.samples import noisy_parity
 
@@ -27,7 +27,7 @@ def totals(nodes):
 @pytest.mark.parametrize("seed", range(3))
 def test_folding_keeps_every_count_every_find_and_real_parents(seed):
     nodes = random_tree(5000, seed)
-    folded = fold(nodes, 200)
+    folded = summarise(nodes, 200)
     assert totals(folded) == totals(nodes)
     real = [node for node in folded if node.condition >= 0]
     assert len(real) < 200

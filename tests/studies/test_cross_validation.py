@@ -8,7 +8,7 @@ import pytest
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from corrviz import CorrvizError, FormulaClassifier
-from corrviz.studies.cross_validation import Contest, cross_validate
+from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
 from corrviz.studies.dataset import Dataset
 from corrviz.studies.paired import paired_p_value
 from tests.learners.tables import customers, fair_bits, flipped
@@ -16,10 +16,10 @@ from tests.learners.tables import customers, fair_bits, flipped
 QUICK = {"max_terms": 3, "n_rounds": 3, "n_terms": 5, "budget": 2e6}
 
 
-def compare(table, *, data=None, n_jobs=1, progress=None, **contest):
-    contest = Contest(**{"baselines": ["majority"], "folds": 3, "parameters": QUICK} | contest)
+def compare(table, *, data=None, n_jobs=1, progress=None, **plan):
+    plan = ComparisonPlan(**{"baselines": ["majority"], "folds": 3, "parameters": QUICK} | plan)
     return cross_validate(
-        Dataset.of(table, "y", **data or {}), contest, n_jobs=n_jobs, progress=progress
+        Dataset.of(table, "y", **data or {}), plan, n_jobs=n_jobs, progress=progress
     )
 
 
@@ -30,7 +30,7 @@ def table():
 
 
 def test_scores_are_those_of_scikit_learns_cross_validation(table):
-    ours = compare(table, repeats=2).standings["formula"]
+    ours = compare(table, repeats=2).results["formula"]
     model = FormulaClassifier(max_terms=3, budget=2e6)
     theirs = [
         cross_val_score(
@@ -60,12 +60,12 @@ def test_every_model_runs_on_a_raw_table_and_threads_change_nothing(table):
 def test_features_help_on_a_parity_and_leak_nothing_on_noise():
     X = fair_bits(200, 30)
     options = {"baselines": ["logistic"], "features": {"budget": 2e7, "max_order": 3}}
-    helped = compare(X.assign(y=X.b1 ^ X.b2), **options).standings["logistic+features"]
+    helped = compare(X.assign(y=X.b1 ^ X.b2), **options).results["logistic+features"]
     assert (helped.score > 0.95, helped.against, helped.verdict) == (True, "logistic", "better")
     options["features"]["selection"] = "distinct"
     noise = compare(X.assign(y=flipped(np.zeros(200), 0.5)), **options)
     # Ten features found on all rows would score about 70%.
-    assert noise.standings["logistic+features"].score < 0.6
+    assert noise.results["logistic+features"].score < 0.6
 
 
 def test_two_positives_get_two_folds_and_one_gets_an_error():
@@ -83,7 +83,7 @@ def test_values_and_classes_that_only_one_fold_has_do_no_harm():
     y = pd.Series(np.where(X.b0 & X.b1, "a", "b")).mask(X.index == 7, "rare")
     table = X.assign(b0=X.b0.mask(X.index == 3, 2), b1=rooms, y=y)
     found = compare(table, baselines=["tree", "gradient-boosting"])
-    assert found.standings["formula"].score > 0.95
+    assert found.results["formula"].score > 0.95
     assert "fewer rows than there are folds ('rare')" in found.warnings[-1]
 
 
@@ -91,7 +91,7 @@ def test_a_numeric_target_is_scored_by_r_squared():
     X = fair_bits(300, 5)
     table = X.assign(y=3.0 * (X.b0 ^ X.b1) + np.random.default_rng(0).normal(0, 0.5, 300))
     found = compare(table, baselines=["majority", "logistic"])
-    formula, mean, ridge = found.standings.values()
+    formula, mean, ridge = found.results.values()
     assert formula.score == pytest.approx(2.25 / 2.5, abs=0.03)
     assert (mean.title, mean.score) == ("Mean", pytest.approx(0, abs=0.03))
     assert (ridge.title, ridge.verdict) == ("Ridge regression", "worse")
@@ -101,7 +101,7 @@ def test_a_numeric_target_is_scored_by_r_squared():
 
 def test_weights_count_in_fitting_and_in_scoring(table):
     weighted = table.assign(w=np.where(table.y, 9, 1))
-    majority = compare(weighted, data={"weights": "w"}).standings["majority"]
+    majority = compare(weighted, data={"weights": "w"}).results["majority"]
     assert majority.score == pytest.approx(np.average(table.y, weights=weighted.w), abs=0.001)
 
 
@@ -110,7 +110,7 @@ def test_one_class_of_many_is_predicted_under_its_own_name():
     data = Dataset.of(
         X.assign(y=np.select([X.b0 == 1, X.b1 == 1], ["a", "b"], "c")), "y", positive="a"
     )
-    assert Contest().fitted("formula", data).predict(X).tolist() == [
+    assert ComparisonPlan().fitted("formula", data).predict(X).tolist() == [
         "a" if b else "not a" for b in X.b0
     ]
 
@@ -119,7 +119,7 @@ def test_a_stop_keeps_the_folds_that_every_model_finished(table):
     found = compare(table, folds=5, progress=lambda stage, fraction: fraction >= 0.5)
     assert (found.folds_done, found.stopped) == (2, True)
     assert "Stopped after 2 of 5 folds" in found.describe()
-    assert len(found.standings["formula"].margins) == 2 * 240 / 5
+    assert len(found.results["formula"].margins) == 2 * 240 / 5
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -10,11 +10,11 @@ import streamlit as st
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.formula import TYPES
+from corrviz.formula import OPERATORS, TYPES
 from corrviz.plots import learning as plots
 from corrviz.studies import learner_registry
 from corrviz.studies.comparison import Comparison
-from corrviz.studies.cross_validation import Contest, cross_validate
+from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
 from corrviz.studies.dataset import Dataset
 
 _LEARNERS_HELP = """
@@ -28,7 +28,7 @@ Every other model is tested against the first.
 
 
 @dataclass(frozen=True)
-class Lesson:
+class LearnResult:
     """A comparison, and each learner fitted on all rows, by title; fewer if it was stopped."""
 
     comparison: Comparison
@@ -74,7 +74,7 @@ def controls(workspace: Workspace) -> None:
         )
     if pressed:
         with widgets.mistakes():
-            contest = Contest(
+            plan = ComparisonPlan(
                 learners=learners,
                 baselines=baselines,
                 parameters=parameters | {"max_terms": max_terms},
@@ -86,7 +86,7 @@ def controls(workspace: Workspace) -> None:
             if options["encoding"] == "auto":
                 del options["encoding"]  # the papers' learners then keep the papers' encoding
             workspace.start(
-                "learn", partial(_work, workspace.table, workspace.target, options, contest)
+                "learn", partial(_work, workspace.table, workspace.target, options, plan)
             )
 
 
@@ -105,7 +105,7 @@ def _more_options() -> tuple[int, dict[str, Any]]:
     types = columns[3].multiselect(
         "Function types",
         TYPES,
-        format_func=str.upper,
+        format_func=lambda type: OPERATORS[type].word,
         placeholder="Learner's own",
         help="For the formula model and boosted formulas.",
         **state.kept("learn_types", []),
@@ -126,28 +126,28 @@ def _last_search(workspace: Workspace) -> dict[str, Any]:
 
 
 def _work(
-    table: pd.DataFrame, target: str, options: dict[str, Any], contest: Contest, job: Job
-) -> Lesson:
+    table: pd.DataFrame, target: str, options: dict[str, Any], plan: ComparisonPlan, job: Job
+) -> LearnResult:
     job.report("Encoding the columns")
     data = Dataset.of(table, target, **options)
     job.report("Cross-validating", 0)
-    found = cross_validate(data, contest, progress=job.report)
+    found = cross_validate(data, plan, progress=job.report)
     models = {}
-    for name in contest.learners:
+    for name in plan.learners:
         if job.report("Fitting on all rows", 1):
             break
-        models[learner_registry.title(name, data.numeric)] = contest.fitted(name, data)
-    return Lesson(found, models)
+        models[learner_registry.title(name, data.numeric)] = plan.fitted(name, data)
+    return LearnResult(found, models)
 
 
 def summary(found: Comparison) -> None:
     """Show the first learner beside the best of the usual models."""
-    first, *_ = found.contestants()
+    first, *_ = found.models()
     columns = st.columns(4)
     columns[0].metric(first.title, found.show(first.score), help=f"{found.metric} on unseen rows.")
     columns[1].metric("Its terms", f"{first.terms:,.0f}", help="The mean over the folds.")
-    if usual := [standing for standing in found.contestants() if not standing.curve]:
-        best = max(usual, key=lambda standing: standing.score)
+    if usual := [result for result in found.models() if not result.curve]:
+        best = max(usual, key=lambda result: result.score)
         columns[2].metric(best.title, found.show(best.score), help="The best of the usual models.")
         verdict = {"better": best.title, "worse": first.title}.get(
             best.verdict, "Too close to call"
@@ -161,7 +161,7 @@ def comparison(found: Comparison) -> None:
         st.warning(widgets.bullets(found.warnings))
     st.dataframe(found.to_text(), hide_index=True, key="learn_results")
     st.caption(widgets.plain(f"{found.describe()} {found.legend()}"))
-    widgets.chart(plots.standings(found), "learn_standings")
+    widgets.chart(plots.scores(found), "learn_scores")
     left, right = st.columns(2)
     with left:
         st.subheader(f"{found.metric} against number of terms", anchor=False)

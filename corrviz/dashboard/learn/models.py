@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from corrviz.dashboard.learn.learning import Lesson
+from corrviz.dashboard.learn.learning import LearnResult
 from corrviz.dashboard.shared import reading, state, widgets
 from corrviz.export.append import FileFormat, check_new_names, with_columns
 from corrviz.learners.predictions import prediction_columns
@@ -18,9 +18,9 @@ _PREVIEW_ROWS = 200
 _FORMATS: dict[str, FileFormat] = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 
 
-def scorecard(lesson: Lesson) -> Any:
+def scorecard(learnt: LearnResult) -> Any:
     """Show one of the fitted models, and return it; None if the run was stopped before any."""
-    titles = list(lesson.models)
+    titles = list(learnt.models)
     if not titles:
         st.info("The run was stopped before a model was fitted on all rows. Press Compare again.")
         return None
@@ -28,7 +28,7 @@ def scorecard(lesson: Lesson) -> Any:
     if len(titles) > 1:
         kept = state.kept("learn_model", title, among=titles)
         title = st.radio("Model", titles, horizontal=True, **kept)
-    model = lesson.models[title]
+    model = learnt.models[title]
     terms = model.to_frame()
     start = model.intercept_
     starting = f" Every row starts with {start:+.4g}." if isinstance(start, float) and start else ""
