@@ -1,9 +1,7 @@
-"""Beam search for long formulas. It proves nothing, but sets a high bar before the exact search.
+"""Beam search for long formulas. It proves nothing, but raises the exact search's threshold.
 
 It cannot see a true parity, of which no part correlates. But where single conditions do, the best
 XORs are mostly good conditions with corrections, and those it finds.
-
-This module calls helpers in conjunctions.py, whose edits numba's cache does not notice.
 """
 
 import math
@@ -11,90 +9,94 @@ import math
 import numpy as np
 
 from corrviz.bits import Floats, Ints
-from corrviz.search.conjunctions import Side, weigh_and, weigh_cover
-from corrviz.search.layout import Layout
-from corrviz.search.pool import Pool, Rules, signed_key
-from corrviz.search.shard import FORMULA_COST, Shard
-from corrviz.search.vectors import aligned, kernel
+from corrviz.search import costs
+from corrviz.search.compiling import kernel
+from corrviz.search.conjunctions import AndFamily, weigh_and, weigh_cover
+from corrviz.search.layout import RowLayout
+from corrviz.search.leaderboard import Criteria, Leaderboard, signed_key
+from corrviz.search.shard import Shard
+from corrviz.search.vectors import aligned
 
 _PATIENCE = 2  # orders without a better formula before the beam ends
 _LONGEST = 64
+_PARENT, _LITERAL, _SIGNATURE = range(3)  # columns of `picks`, the best extensions so far
 
 
-def step_cost(layout: Layout, xor: bool) -> int:
+def step_cost(layout: RowLayout, xor: bool) -> int:
     """Return the operations that trying every extension of one formula takes."""
-    return len(layout.bits) * ((1 + xor) * len(layout.valid) + 4 * FORMULA_COST)
+    return len(layout.bits) * ((1 + xor) * len(layout.valid) + 4 * costs.FORMULA)
 
 
 class BeamShard(Shard):
     """Grows the `width` best ANDs, or XORs, by one literal a step. A sign of 0 takes either."""
 
-    def __init__(self, layout: Layout, side: Side, width: int, xor: bool = False) -> None:
-        self.side, self.width, self.xor = side, width, xor
+    def __init__(self, layout: RowLayout, family: AndFamily, width: int, xor: bool = False) -> None:
+        self.family, self.width, self.xor = family, width, xor
         self.formulas = np.empty((1, 0), np.int64)
         self.covers = layout.valid[None, :] * (not xor)
         self.best, self.best_order = -math.inf, 0
 
-    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+    def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         parents, order = len(self.formulas), self.formulas.shape[1] + 1
         formulas, keys = np.empty((self.width, order), np.int64), np.empty(self.width)
         covers, picks = aligned(self.width, len(layout.valid)), np.empty((self.width, 3), np.int64)
-        known = (layout, pool.rules, self.side, self.xor, self.formulas, self.covers)
+        known = (layout, leaders.criteria, self.family, self.xor, self.formulas, self.covers)
         size = _grow(*known, formulas, covers, keys, picks)
         self.formulas, self.covers = formulas[:size], covers[:size]
         if size and keys[0] > self.best:
             self.best, self.best_order = keys[0], order
-        self.done = not size or order >= min(pool.max_order, _LONGEST, self.best_order + _PATIENCE)
-        self.nodes += parents * len(self.side.literals)
+        longest = min(leaders.max_order, _LONGEST, self.best_order + _PATIENCE)
+        self.done = not size or order >= longest
+        self.nodes += parents * len(self.family.literals)
         work = parents * step_cost(layout, self.xor)
         if order > 1:
-            best = self.formulas[keys[:size] >= 0][: 4 if pool.keep == "by_order" else None]
-            work += pool.offer(layout, best, xor=self.xor)
+            best = self.formulas[keys[:size] >= 0][: 4 if leaders.keep == "by_order" else None]
+            work += leaders.offer(layout, best, xor=self.xor)
         return work
 
 
 @kernel
 def _grow(
-    layout: Layout,
-    rules: Rules,
-    side: Side,
+    layout: RowLayout,
+    criteria: Criteria,
+    family: AndFamily,
     xor: bool,
     parents: Ints,
-    parent_covers: Ints,
+    before: Ints,
     children: Ints,
     covers: Ints,
     keys: Floats,
     picks: Ints,
 ) -> int:
-    """Fill `children`, `covers` and `keys` with the best extensions, best first; count them."""
+    """Fill `children`, `covers` and `keys` with the best extensions, best first; count them.
+
+    `before` holds the rows that each of `parents` covers.
+    """
     bits, n_words, order = layout.bits, len(layout.valid), parents.shape[1]
-    by_mass, size = rules.phi or rules.min_mass > 0, 0
+    weights, supports, span = layout.weight.words, layout.sample_weight.words, (0, n_words)
+    by_support, size = criteria.phi or criteria.least_support > 0, 0
     for parent in range(len(parents)):
-        all_weight = weigh_cover(parent_covers, parent, layout.weight.words, 0, n_words)
-        all_mass = weigh_cover(parent_covers, parent, layout.mass.words, 0, n_words)
-        weight = mass = 0
-        for index in range(len(side.literals)):
-            literal = side.literals[index]
-            if index and side.literals[index - 1] == literal ^ 1:
-                weight, mass = all_weight - weight, all_mass - mass
+        all_weight = weigh_cover(before, parent, weights, span)
+        all_support = weigh_cover(before, parent, supports, span)
+        weight = support = 0
+        for index in range(len(family.literals)):
+            literal = family.literals[index]
+            if index and family.literals[index - 1] == literal ^ 1:
+                weight, support = all_weight - weight, all_support - support
             else:
-                weight = weigh_and(
-                    parent_covers, parent, bits, literal, layout.weight.words, 0, n_words
-                )
-                if by_mass:
-                    mass = weigh_and(
-                        parent_covers, parent, bits, literal, layout.mass.words, 0, n_words
-                    )
+                weight = weigh_and(before, parent, bits, literal, weights, span)
+                if by_support:
+                    support = weigh_and(before, parent, bits, literal, supports, span)
             if xor:  # the rows of either, less twice those of both
-                own_weight = weigh_cover(bits, literal >> 1, layout.weight.words, 0, n_words)
+                own_weight = weigh_cover(bits, literal >> 1, weights, span)
                 weight = all_weight + own_weight - 2 * weight
-                if by_mass:
-                    own_mass = weigh_cover(bits, literal >> 1, layout.mass.words, 0, n_words)
-                    mass = all_mass + own_mass - 2 * mass
-            key = signed_key(layout, rules.phi, weight, mass)
-            key = side.sign * key if side.sign else abs(key)
+                if by_support:
+                    own_support = weigh_cover(bits, literal >> 1, supports, span)
+                    support = all_support + own_support - 2 * support
+            key = signed_key(layout, criteria.phi, weight, support)
+            key = family.sign * key if family.sign else abs(key)
             full = size == len(keys)
-            if (full and key <= keys[size - 1]) or mass < rules.min_mass:
+            if (full and key <= keys[size - 1]) or support < criteria.least_support:
                 continue
             # The same set of literals, reached in another order, has the same signature.
             signature, repeated = (literal + 1) ** 3 * 0x2545F491 ^ literal, weight == all_weight
@@ -103,7 +105,7 @@ def _grow(
                 signature += (earlier + 1) ** 3 * 0x2545F491 ^ earlier
                 repeated |= earlier >> 1 == literal >> 1
             for rank in range(size):
-                repeated |= picks[rank, 2] == signature and keys[rank] == key
+                repeated |= picks[rank, _SIGNATURE] == signature and keys[rank] == key
             if repeated:
                 continue
             size += not full
@@ -114,14 +116,14 @@ def _grow(
                     picks[rank, field] = picks[rank - 1, field]
                 rank -= 1
             keys[rank] = key
-            picks[rank, 0], picks[rank, 1], picks[rank, 2] = parent, literal, signature
+            picks[rank, _PARENT], picks[rank, _LITERAL] = parent, literal
+            picks[rank, _SIGNATURE] = signature
     for rank in range(size):
-        parent, literal = picks[rank, 0], picks[rank, 1]
+        parent, literal = picks[rank, _PARENT], picks[rank, _LITERAL]
         for step in range(order):
             children[rank, step] = parents[parent, step]
         children[rank, order] = literal
         for word in range(n_words):
             rows = bits[literal >> 1, word] ^ -(literal & 1)
-            before = parent_covers[parent, word]
-            covers[rank, word] = before ^ rows if xor else before & rows
+            covers[rank, word] = before[parent, word] ^ rows if xor else before[parent, word] & rows
     return size

@@ -1,7 +1,8 @@
 """Each row as one integer, for the methods that treat the XORs of all orders at once.
 
 An XOR is then a *mask* over the code's bits. Conditions that are XORs of others (one-hot ones
-are) get no bit: each function is scored once, and only the survivors are spelt in every way.
+are) get no bit. So each function is scored once, and only those that may rank are then written
+out as every set of conditions that gives them (their *spellings*).
 """
 
 import math
@@ -13,13 +14,16 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.bits import Floats, Ints, unpack
-from corrviz.search.layout import Layout
-from corrviz.search.pool import Pool
+from corrviz.search.layout import RowLayout
+from corrviz.search.leaderboard import Leaderboard
 from corrviz.search.shard import Shard
 
 MOST_CONDITIONS = 62  # a mask is a non-negative int64
 _MOST_DEPENDENT = 10  # each doubles the spellings of a survivor
 _MOST_SPELLINGS = 65_536  # weighed at once
+
+# Masks that may rank, bounds on their keys, the operations spent, and whether that is all.
+Proposals = tuple[Ints, Floats, int, bool]
 
 
 class Basis(NamedTuple):
@@ -30,14 +34,14 @@ class Basis(NamedTuple):
 
 
 class Codes(NamedTuple):
-    """The distinct rows in ascending order, with the weight and mass of each."""
+    """The distinct rows in ascending order, with the weight and sample weight of each."""
 
     codes: Ints
     weights: Ints
-    masses: Ints
+    sample_weights: Ints
 
 
-def _eliminate(layout: Layout) -> Iterator[int]:
+def _eliminate(layout: RowLayout) -> Iterator[int]:
     """Yield, for each condition, an idle set that ends with it, or 0 if it is independent."""
     pivots: dict[int, tuple[int, int]] = {}
     for condition, words in enumerate(layout.bits):
@@ -50,13 +54,13 @@ def _eliminate(layout: Layout) -> Iterator[int]:
         yield 0 if rows else mask
 
 
-def small_rank(layout: Layout, most: int) -> int | None:
+def small_rank(layout: RowLayout, most: int) -> int | None:
     """Return how many conditions are independent over GF(2), or None if more than `most`."""
     rank = len(list(islice((mask for mask in _eliminate(layout) if not mask), most + 1)))
     return rank if rank <= most else None
 
 
-def find_basis(layout: Layout) -> Basis:
+def find_basis(layout: RowLayout) -> Basis:
     """Drop dependent conditions, unless there are too many."""
     independent, idle = [], np.zeros(1, np.int64)
     for condition, mask in enumerate(_eliminate(layout)):
@@ -67,16 +71,16 @@ def find_basis(layout: Layout) -> Basis:
     return Basis(np.array(independent, np.int64), idle)
 
 
-def encode_rows(layout: Layout, conditions: Ints) -> Codes:
+def encode_rows(layout: RowLayout, conditions: Ints) -> Codes:
     """Return the codes whose bit ``i`` is ``conditions[i]``."""
     n_slots = len(layout.weight.rows)
     as_bytes = np.zeros((8, n_slots), np.uint8)
     for bit, condition in enumerate(conditions.tolist()):
         truth = unpack(layout.bits[condition].view(np.uint64), n_slots).view(np.uint8)
         as_bytes[bit >> 3] |= truth * np.uint8(1 << (bit & 7))
-    used = np.flatnonzero(layout.mass.rows)
+    used = np.flatnonzero(layout.sample_weight.rows)
     codes = np.ascontiguousarray(as_bytes.T).view(np.int64)[used, 0]
-    return merge_rows(Codes(codes, layout.weight.rows[used], layout.mass.rows[used]))
+    return merge_rows(Codes(codes, layout.weight.rows[used], layout.sample_weight.rows[used]))
 
 
 def merge_rows(rows: Codes) -> Codes:
@@ -84,8 +88,7 @@ def merge_rows(rows: Codes) -> Codes:
     order = np.argsort(rows.codes)
     codes = rows.codes[order]
     starts = np.flatnonzero(np.diff(codes, prepend=-1))
-    sums = (np.add.reduceat(values[order], starts) for values in (rows.weights, rows.masses))
-    return Codes(codes[starts], *sums)
+    return Codes(codes[starts], *(np.add.reduceat(values[order], starts) for values in rows[1:]))
 
 
 class MaskShard(Shard):
@@ -97,48 +100,51 @@ class MaskShard(Shard):
         self._at_once, self._exhausted = 0, False
 
     @abstractmethod
-    def propose(self, layout: Layout, pool: Pool, quota: int) -> tuple[Ints, Floats, int, bool]:
-        """Return masks that may rank, bounds on their keys, the cost, and whether that is all."""
+    def propose(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> Proposals:
+        """Search on for about `quota` operations."""
 
-    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+    def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         work, ways = 0, len(self.basis.idle)
         if not len(self._masks):
-            masks, sizes, work, self._exhausted = self.propose(layout, pool, quota)
-            # Strongest first, a few at first: the bar that they raise spares most of the rest.
+            masks, sizes, work, self._exhausted = self.propose(layout, leaders, quota)
+            # Offer the strongest first: they raise the threshold, which then drops most others.
             strongest = np.argsort(-sizes, kind="stable")
             self._masks, self._sizes = masks[strongest], sizes[strongest]
-            self._at_once = math.ceil(max(pool.top, 16) / ways)
-        ranking = np.count_nonzero(self._sizes >= pool.bar[self.min_order])
+            self._at_once = math.ceil(max(leaders.top, 16) / ways)
+        ranking = np.count_nonzero(self._sizes >= leaders.threshold[self.min_order])
         if taken := min(ranking, self._at_once):
-            work += self._offer(layout, pool, self._masks[:taken], self._sizes[:taken])
+            work += self._offer(layout, leaders, self._masks[:taken], self._sizes[:taken])
         self._masks, self._sizes = self._masks[taken:ranking], self._sizes[taken:ranking]
         if 4 * work < quota and self._at_once * ways < _MOST_SPELLINGS:
             self._at_once *= 2
         self.done = self._exhausted and not len(self._masks)
         return work
 
-    def bar_by_bits(self, pool: Pool) -> Floats:
-        """Return the bar for a mask with each number of bits. It never falls as bits are added."""
-        # Another spelling may be shorter: at best, an idle set cancels all its own that have bits.
+    def threshold_by_bits(self, leaders: Leaderboard) -> Floats:
+        """Return the threshold for a mask of each number of bits. More bits never lower it."""
+        # A mask may have a spelling with fewer conditions than it has bits. XOR with an idle set
+        # removes at most that set's conditions that have a bit, and adds its others.
         idle, have_bits = self.basis.idle, (1 << self.basis.conditions).sum()
         cancelled = np.bitwise_count(idle & have_bits).astype(np.int64)
         saving = (2 * cancelled - np.bitwise_count(idle)).max()
-        return pool.bar[np.clip(np.arange(65) - saving, self.min_order, len(pool.bar) - 1)]
+        return leaders.threshold[
+            np.clip(np.arange(65) - saving, self.min_order, len(leaders.threshold) - 1)
+        ]
 
-    def _offer(self, layout: Layout, pool: Pool, masks: Ints, sizes: Floats) -> int:
+    def _offer(self, layout: RowLayout, leaders: Leaderboard, masks: Ints, sizes: Floats) -> int:
         """Offer the spellings of `masks` that could rank; return the cost."""
         n, (conditions, idle) = len(layout.bits), self.basis
         spellings = (_members(masks, len(conditions)) @ (1 << conditions))[:, None] ^ idle
         orders = np.bitwise_count(spellings).astype(np.int64)
-        bar = pool.bar[np.minimum(orders, len(pool.bar) - 1)]
-        wanted = (orders >= self.min_order) & (sizes[:, None] >= bar)
-        if pool.rules.distinct:
+        threshold = leaders.threshold[np.minimum(orders, len(leaders.threshold) - 1)]
+        wanted = (orders >= self.min_order) & (sizes[:, None] >= threshold)
+        if leaders.criteria.distinct:
             # The same rows in fewer conditions rank higher. With none, they are a constant.
             wanted &= orders == orders.min(axis=1, keepdims=True)
         batch = -np.sort(np.where(_members(spellings[wanted], n), -2 * np.arange(n), 1), axis=1)
         batch = np.ascontiguousarray(batch[:, : orders[wanted].max(initial=0)])
         numpy_cost = 300_000 + 1_000 * len(masks) + 50 * spellings.size
-        return numpy_cost + pool.offer(layout, batch, xor=True)
+        return numpy_cost + leaders.offer(layout, batch, xor=True)
 
 
 def _members(masks: Ints, n_bits: int) -> Ints:

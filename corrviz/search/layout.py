@@ -12,23 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.bits import Floats, Ints
+from corrviz.search.compiling import helper, kernel
 from corrviz.search.task import Task
-from corrviz.search.vectors import (
-    WORDS,
-    aligned,
-    helper,
-    keep,
-    kernel,
-    load,
-    lowest_bit,
-    popcount,
-    splat,
-    total,
-)
+from corrviz.search.vectors import WORDS, aligned, keep, load, lowest_bit, popcount, splat, total
 
 # Sums stay below 2**51, so twice a sum is still exact as a float64.
 _SUM_BITS = 50
 _FEW_ROWS = 8  # of a word: so few are quicker to add one by one
+
+Span = tuple[int, int]  # the start and stop of a range of words
 
 
 class Weighting(NamedTuple):
@@ -41,7 +33,7 @@ class Weighting(NamedTuple):
     total: float
 
 
-class Layout(NamedTuple):
+class RowLayout(NamedTuple):
     """Words are int64, since numba turns a mix of signed and unsigned into floats.
 
     Words before `split` hold the rows of negative weight. Both parts fill whole vectors, and
@@ -52,7 +44,7 @@ class Layout(NamedTuple):
     valid: Ints  # (words,)
     split: int
     weight: Weighting
-    mass: Weighting
+    sample_weight: Weighting
 
 
 def to_integers(values: Floats) -> tuple[Ints, float]:
@@ -66,23 +58,23 @@ def to_integers(values: Floats) -> tuple[Ints, float]:
     return integers // divisor, math.ldexp(divisor, -shift)
 
 
-def arrange(task: Task) -> tuple[Layout, float]:
+def arrange(task: Task) -> tuple[RowLayout, float]:
     """Return the layout of a task, and the unit of its weights."""
     weights, unit = to_integers(np.asarray(task.weights, np.float64))
     if task.sample_weight is None:
-        mass = np.ones(len(weights), np.int64)
+        sample_weight = np.ones(len(weights), np.int64)
     else:
-        mass = np.maximum(to_integers(np.asarray(task.sample_weight, np.float64))[0], 1)
+        sample_weight = np.maximum(to_integers(np.asarray(task.sample_weight, np.float64))[0], 1)
     order = np.argsort(weights, kind="stable")
     slots, split = _place(weights[order])
     rows = np.full(_whole_vectors(int(slots[-1]) // 64 + 1) * 64, -1, np.int64)
     rows[slots] = order
-    layout = Layout(
+    layout = RowLayout(
         bits=pick_rows(np.require(task.bits, np.uint64, ["C", "W"]).view(np.int64), rows),
         valid=np.packbits(rows >= 0, bitorder="little").view(np.int64),
         split=min(split, len(rows) // 64),
         weight=_weighting(weights, rows),
-        mass=_weighting(mass, rows),
+        sample_weight=_weighting(sample_weight, rows),
     )
     return layout, unit
 

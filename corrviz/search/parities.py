@@ -1,84 +1,75 @@
-"""Every XOR of one order: a running XOR of all but two conditions, then popcounts of the pairs.
-
-This module calls helpers in pool.py, whose edits numba's cache does not notice.
-"""
+"""Every XOR of one order: a running XOR of all but two conditions, then popcounts of the pairs."""
 
 import math
 
 import numpy as np
 
 from corrviz.bits import Ints
-from corrviz.search.layout import Layout
-from corrviz.search.pool import Pool, key_ceiling
-from corrviz.search.shard import FORMULA_COST, Shard
+from corrviz.search import costs
+from corrviz.search.compiling import helper, kernel
+from corrviz.search.layout import RowLayout
+from corrviz.search.leaderboard import Leaderboard, key_ceiling
+from corrviz.search.shard import Shard
 from corrviz.search.task import Node
-from corrviz.search.vectors import (
-    WORDS,
-    aligned,
-    helper,
-    kernel,
-    load,
-    popcount,
-    splat,
-    store,
-    total,
-)
+from corrviz.search.vectors import WORDS, aligned, load, popcount, splat, store, total
 
-_LEAST_EVEN = 64  # words: a shorter stretch of one weight does not repay its own totals
+_LEAST_EVEN = 64  # words: a shorter stretch of one weight is not worth a loop of its own
+# A cursor lists the conditions of the prefix, and then has two slots: the first of the next four
+# conditions, and how many pieces of work the shards have been dealt.
+_NEXT, _DEALT = -2, -1
 
 
-def enumeration_cost(layout: Layout, order: int) -> int:
+def enumeration_cost(layout: RowLayout, order: int) -> int:
     """Return the operations that scoring every XOR of this order takes."""
-    return math.comb(len(layout.bits), order) * (len(layout.valid) + FORMULA_COST)
+    return math.comb(len(layout.bits), order) * (len(layout.valid) + costs.FORMULA)
 
 
-def parity_sign(pool: Pool) -> int:
+def parity_sign(leaders: Leaderboard) -> int:
     """Return the sign that an XOR's value needs, or 0 for either: one NOT flips it."""
-    return 0 if pool.negation else pool.sign
+    return 0 if leaders.negation else leaders.sign
 
 
 class ParityShard(Shard):
-    """One lane of the XORs of one order, 2 or more."""
+    """One shard of the XORs of one order, 2 or more."""
 
-    def __init__(self, layout: Layout, order: int, lane: int, lanes: int) -> None:
-        self.lane, self.lanes, self.n_conditions = lane, lanes, len(layout.bits)
-        self.edges = _stretches(layout.weight.words), _stretches(layout.mass.words)
-        # The prefix, the first of the next four conditions, and how many turns have been dealt.
+    def __init__(self, layout: RowLayout, order: int, shard: int, n_shards: int) -> None:
+        self.shard, self.n_shards, self.n_conditions = shard, n_shards, len(layout.bits)
+        self.edges = _stretches(layout.weight.words), _stretches(layout.sample_weight.words)
         self.cursor = np.array([*range(order - 1), 0], np.int64)
 
-    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+    def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         order = len(self.cursor)
-        batch = np.empty((pool.batch_size + 4 * len(layout.bits), order), np.int64)
+        batch = np.empty((leaders.batch_size + 4 * len(layout.bits), order), np.int64)
         count, scored, self.done = _enumerate(
             layout,
             self.edges,
-            pool.rules.phi,
-            parity_sign(pool),
-            pool.bar[order],
+            leaders.criteria.phi,
+            parity_sign(leaders),
+            leaders.threshold[order],
             self.cursor,
-            (self.lane, self.lanes),
-            quota // (len(layout.valid) + FORMULA_COST) + 1,
+            (self.shard, self.n_shards),
+            quota // (len(layout.valid) + costs.FORMULA) + 1,
             aligned(4, len(layout.valid)),
             np.empty((2, 8), np.int64),
             batch,
         )
         self.nodes += scored
-        work = scored * (len(layout.valid) + FORMULA_COST) * (1 + pool.rules.phi)
-        return work + pool.offer(layout, batch[:count], xor=True)
+        work = scored * (len(layout.valid) + costs.FORMULA) * (1 + leaders.criteria.phi)
+        return work + leaders.offer(layout, batch[:count], xor=True)
 
-    def tree(self, pool: Pool) -> list[Node]:
-        nodes = [Node(-1, "xor", -1, "", "expanded", math.nan)]
+    def tree(self, leaders: Leaderboard) -> list[Node]:
+        nodes = [Node(-1, "xor", -1, "", "expanded")]
         parent, first = 0, 0
-        for current in np.minimum(self.cursor[:-1], self.n_conditions - 1).tolist():
+        for current in np.minimum(self.cursor[:_DEALT], self.n_conditions - 1).tolist():
             shown = range(max(first, current - 60), min(current + 60, self.n_conditions))
             here = len(nodes) + current - shown.start
             nodes += [
-                Node(parent, "xor", c, "with", "expanded" if c <= current else "waiting", math.nan)
+                Node(parent, "xor", c, "with", "expanded" if c <= current else "waiting")
                 for c in shown
             ]
             rest = [
-                Node(parent, "xor", -1, "", "expanded", math.nan, shown.start - first),
-                Node(parent, "xor", -1, "", "waiting", math.nan, self.n_conditions - shown.stop),
+                Node(parent, "xor", -1, "", "expanded", size=shown.start - first),
+                Node(parent, "xor", -1, "", "waiting", size=self.n_conditions - shown.stop),
             ]
             nodes += [node for node in rest if node.size > 0]
             parent, first = here, min(current + 1, self.n_conditions - 1)
@@ -156,11 +147,11 @@ def _advance(cursor: Ints, n_conditions: int) -> bool:
 
 @kernel
 def _enumerate(
-    layout: Layout,
+    layout: RowLayout,
     edges: tuple[Ints, Ints],
     phi: bool,
     sign: int,
-    bar: float,
+    threshold: float,
     cursor: Ints,
     share: tuple[int, int],
     quota: int,
@@ -169,20 +160,20 @@ def _enumerate(
     batch: Ints,
 ) -> tuple[int, int, bool]:
     """Score about `quota` formulas; return the batch's size, the number scored, and done."""
-    bits, (lane, lanes), length = layout.bits, share, len(cursor) - 2
+    bits, (shard, n_shards), length = layout.bits, share, len(cursor) - 2
     n, n_words = bits.shape
     margin, count, scored = 2 * layout.weight.margin, 0, 0
     while scored < quota and count + 4 * n <= len(batch):
-        first = cursor[length]
-        # Lanes take turns: by prefix, or for pairs, which have none, by block of four.
-        mine = cursor[-1] % lanes == lane
+        first = cursor[_NEXT]
+        # Shards take turns: by prefix, or for pairs, which have none, by block of four.
+        mine = cursor[_DEALT] % n_shards == shard
         if first >= n - 1 or (length and not mine):
-            cursor[-1] += 1
+            cursor[_DEALT] += 1
             if not _advance(cursor, n):
                 return count, scored, True
             continue
-        cursor[length] += 4
-        cursor[-1] += length == 0
+        cursor[_NEXT] += 4
+        cursor[_DEALT] += length == 0
         if not mine:
             continue
         for word in range(0, n_words, WORDS):
@@ -196,15 +187,15 @@ def _enumerate(
             scored += max(n - 1 - first - row, 0)
         for last in range(first + 1, n, 2):
             for kind in range(1 + phi):
-                weights = layout.mass.words if kind else layout.weight.words
+                weights = layout.sample_weight.words if kind else layout.weight.words
                 _tile(four, bits, (last, min(last + 1, n - 1)), weights, edges[kind], sums[kind])
             for cell in range(8):
                 value = 2.0 * sums[0, cell] - layout.weight.total
                 key = (sign * value if sign else abs(value)) + margin
                 if phi:
-                    imbalance = abs(2.0 * sums[1, cell] - layout.mass.total)
-                    key = key_ceiling(layout, key, imbalance + 2 * layout.mass.margin)
-                if key >= bar and first + (cell >> 1) < last + (cell & 1) < n:
+                    imbalance = abs(2.0 * sums[1, cell] - layout.sample_weight.total)
+                    key = key_ceiling(layout, key, imbalance + 2 * layout.sample_weight.margin)
+                if key >= threshold and first + (cell >> 1) < last + (cell & 1) < n:
                     for position in range(length):
                         batch[count, position] = 2 * cursor[position]
                     batch[count, length] = 2 * (first + (cell >> 1))

@@ -5,10 +5,14 @@ from contextlib import closing
 
 import numpy as np
 
+from corrviz.errors import CorrvizError
 from corrviz.formula import FormulaType
-from corrviz.search.provers import Prover, make_provers
-from corrviz.search.run import Run
+from corrviz.search.provers import Prover, conjunction_provers, parity_provers
+from corrviz.search.run import SearchRun
 from corrviz.search.task import Outcome, Task, Watcher
+
+# How each function type is searched. Types that share a method are handed to it together.
+METHODS = {"or": conjunction_provers, "and": conjunction_provers, "xor": parity_provers}
 
 
 def search(
@@ -23,11 +27,16 @@ def search(
 
     Single conditions are always scored, whatever the budget.
     """
-    with closing(Run(task, budget, n_jobs, seed, watch)) as run:
+    if unknown := [type for type in task.types if type not in METHODS]:
+        raise CorrvizError(f"There is no search for the function type {unknown[0]!r}.")
+    with closing(SearchRun(task, budget, n_jobs, seed, watch)) as run:
         _score_singles(run)
-        provers = make_provers(run)
+        provers: list[Prover] = []
+        for method in dict.fromkeys(METHODS.values()):
+            if types := [type for type in task.types if METHODS[type] is method]:
+                provers += method(run, types)
         if watch:
-            sizes = [prover.count(run.pool.max_order) for prover in provers]
+            sizes = [prover.count(run.leaders.max_order) for prover in provers]
             run.outlook = lambda: _outlook(provers, sizes)
             run.report("Scoring single conditions")
         beams = [beam for prover in provers if not prover.complete for beam in prover.beams()]
@@ -37,7 +46,7 @@ def search(
                 prover.explore()
         while run.left and (waiting := [prover for prover in provers if not prover.complete]):
             cheapest = min(waiting, key=lambda prover: prover.next_cost())
-            # Half an order can still turn up a better top formula, but not the best of its order.
+            # An unfinished order may improve a top list, but "by_order" wants only whole orders.
             if task.keep == "by_order" and cheapest.next_cost() > run.left:
                 break
             cheapest.advance()
@@ -45,10 +54,10 @@ def search(
         return _outcome(run, provers)
 
 
-def _score_singles(run: Run) -> None:
+def _score_singles(run: SearchRun) -> None:
     n = len(run.layout.bits)
     singles = np.append(2 * np.arange(n), -1)[:, None]  # the last row is the constant
-    run.work += run.pool.offer(run.layout, singles, xor=False)
+    run.work += run.leaders.offer(run.layout, singles, xor=False)
     run.nodes += n + 1
 
 
@@ -59,13 +68,13 @@ def _outlook(provers: list[Prover], sizes: list[int]) -> tuple[float, float]:
         if not prover.complete:
             longer = 1 - prover.count(prover.order) / size
             # The prover's own figure is a share of all orders, so it needs them all allowed.
-            unlimited = prover.run.pool.max_order == len(prover.run.layout.bits)
+            unlimited = prover.run.leaders.max_order == len(prover.run.layout.bits)
             bound = max(bound, prover.bound)
             open_share += size / sum(sizes) * min(longer, prover.open_share if unlimited else 1)
     return bound, max(1 - open_share, 0.0)
 
 
-def _outcome(run: Run, provers: list[Prover]) -> Outcome:
+def _outcome(run: SearchRun, provers: list[Prover]) -> Outcome:
     waiting = [prover for prover in provers if not prover.complete]
     orders: dict[FormulaType, int] = {}
     for prover in waiting:
@@ -77,7 +86,7 @@ def _outcome(run: Run, provers: list[Prover]) -> Outcome:
     return Outcome(
         subsets=run.subsets(),
         exact=not waiting,
-        proven=sum((entry.minus_key, entry.order) <= safe for entry in run.pool.entries),
+        proven=sum((entry.minus_key, entry.order) <= safe for entry in run.leaders.entries),
         nodes=run.nodes,
         work=run.work,
         stopped=None if not waiting else "caller" if run.stopped else "budget",

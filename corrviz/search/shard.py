@@ -2,11 +2,9 @@
 
 from abc import ABC, abstractmethod
 
-from corrviz.search.layout import Layout
-from corrviz.search.pool import Pool
+from corrviz.search.layout import RowLayout
+from corrviz.search.leaderboard import Leaderboard
 from corrviz.search.task import Node
-
-FORMULA_COST = 24  # operations that scoring any formula takes, besides its words
 
 
 class Shard(ABC):
@@ -16,9 +14,9 @@ class Shard(ABC):
     nodes = 0
 
     @abstractmethod
-    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+    def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         """Work for about `quota` operations or less, offer what is found, and return the cost."""
 
-    def tree(self, pool: Pool) -> list[Node]:
+    def tree(self, leaders: Leaderboard) -> list[Node]:
         """Return the nodes in hand, with bounds as keys. The first is the root."""
         return []

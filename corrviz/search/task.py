@@ -1,5 +1,6 @@
 """What a search is asked, what it reports on the way, and what it returns. Both engines use it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -10,6 +11,8 @@ from corrviz.bits import Floats, Mask, Words, combine, unpack
 from corrviz.formula import TYPES, FormulaType
 
 Direction = Literal["both", "positive", "negative"]
+Choice = Literal["with", "negated", "without", ""]
+NodeState = Literal["expanded", "waiting", "pruned", "found"]
 StopReason = Literal["budget", "caller", "memory"]
 
 
@@ -49,6 +52,11 @@ class Task:
     phi: bool = False
     min_support: float = 0.0
 
+    @property
+    def sign(self) -> int:
+        """The sign of the values wanted, or 0 for both."""
+        return {"both": 0, "positive": 1, "negative": -1}[self.direction]
+
 
 class Subset(NamedTuple):
     """A formula over row numbers of `Task.bits`, with its signed value."""
@@ -75,9 +83,9 @@ class Node(NamedTuple):
     parent: int
     type: FormulaType
     condition: int
-    choice: Literal["with", "negated", "without", ""]
-    state: Literal["expanded", "waiting", "pruned", "found"]
-    bound: float
+    choice: Choice
+    state: NodeState
+    bound: float = math.nan
     size: int = 1
 
 

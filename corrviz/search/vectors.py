@@ -2,40 +2,25 @@
 
 LLVM maps these to whatever the processor has (AVX-512, AVX2, NEON). Its own loop vectoriser is
 no substitute: it leaves loops of a few dozen words, which is most tables, to scalar code.
-
-numba's cache does not notice edits to this file: delete ``__pycache__`` after changing it.
 """
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
-WORDS = 8  # 64-bit words in a vector
+from corrviz.search.compiling import INLINED
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+WORDS = 8  # 64-bit words in a vector
 
 # Callers do not pass an intrinsic's first argument, which type checkers cannot know.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
-# Kernels allocate nothing, so they need no reference counts.
-_OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first use, and keep the result on disk."""
-    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
-
-
-def helper(function: Function) -> Function:
-    """Compile into the kernels that call it."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, njit(**options)(function))
 
 
 def aligned(*shape: int, dtype: type = np.int64) -> NDArray[Any]:
@@ -172,7 +157,7 @@ def _define(python_operator: Any, instruction: str) -> None:
 
         return left(left, right), build
 
-    @overload(python_operator, jit_options=_OPTIONS | {"forceinline": True}, strict=False)
+    @overload(python_operator, jit_options=INLINED, strict=False)
     def on_vectors(left: Any, right: Any) -> Any:
         if isinstance(left, _Vector) and left == right:
             return lambda left, right: apply(left, right)

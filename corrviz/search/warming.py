@@ -5,13 +5,13 @@ from contextlib import closing
 import numpy as np
 
 from corrviz.bits import pack
-from corrviz.search import codes, hunts
-from corrviz.search.cancelling import CancellingShard
+from corrviz.search import codes, parity_decoding
 from corrviz.search.planner import search
-from corrviz.search.run import Run
+from corrviz.search.run import SearchRun
 from corrviz.search.shard import Shard
 from corrviz.search.task import Task
 from corrviz.search.walsh import walsh_shards
+from corrviz.search.xor_bound import XorBoundShard
 
 
 def warm_up() -> None:
@@ -25,16 +25,14 @@ def warm_up() -> None:
 
 
 def _run_parity_methods(task: Task) -> None:
-    with closing(Run(task, None, 1, 0, None)) as run:
+    with closing(SearchRun(task, None, 1, 0, None)) as run:
         basis = codes.find_basis(run.layout)
-        rows, slots = (
-            codes.encode_rows(run.layout, basis.conditions),
-            hunts.weighted_slots(run.layout),
-        )
+        rows = codes.encode_rows(run.layout, basis.conditions)
+        slots = parity_decoding.weighted_slots(run.layout)
         shards: list[Shard] = [
             *walsh_shards(run.layout, basis, rows, 2, 1),
-            CancellingShard(basis, rows, 2),
-            hunts.DecodingShard(slots, (0,)),
-            hunts.MeetingShard(slots, (0,)),
+            XorBoundShard(basis, rows, 2),
+            parity_decoding.DecodingShard(slots, (0,)),
+            parity_decoding.MeetingShard(slots, (0,)),
         ]
         run.finish(shards, "Compiling", 1)

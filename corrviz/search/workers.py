@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
 from typing import Any, Generic, TypeVar
 
@@ -126,11 +126,8 @@ def run_each(
     tick: Tick | None = None,
 ) -> Generator[Result, None, None]:
     """Yield ``function(item)`` for each item, in order, computing them side by side."""
-    workers = Workers(function, n_jobs, tick)
-    try:
+    with closing(Workers(function, n_jobs, tick)) as workers:
         yield from workers.map(items)
-    finally:
-        workers.close()
 
 
 @contextmanager

@@ -6,13 +6,15 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from corrviz import CorrvizError
 from corrviz.bits import pack
-from corrviz.search import codes, provers, search
-from corrviz.search.cancelling import CancellingShard
+from corrviz.search import codes, costs, provers, search
+from corrviz.search.paper import search_paper
 from corrviz.search.planner import _score_singles
-from corrviz.search.run import Run
+from corrviz.search.run import SearchRun
 from corrviz.search.task import Task
 from corrviz.search.walsh import walsh_shards
+from corrviz.search.xor_bound import XorBoundShard
 from tests.search.brute_force import BruteForce, truth_of
 
 TYPE_SETS = [
@@ -113,10 +115,10 @@ def test_the_planner_returns_the_brute_force_ranking(block):
 
 @pytest.mark.parametrize("block", range(3))
 def test_lanes_and_single_order_passes_lose_nothing(block, monkeypatch):
-    monkeypatch.setattr(provers, "lanes_for", lambda cost: 3)
-    monkeypatch.setattr(provers, "_LEAP", 0)
+    monkeypatch.setattr(costs, "shard_count", lambda cost: 3)
+    monkeypatch.setattr(costs, "LONGEST_DETOUR", 0)
     monkeypatch.setattr(provers.ConjunctionProver, "beams", lambda self: [])
-    monkeypatch.setattr("corrviz.search.run._FIRST_QUOTA", 1)
+    monkeypatch.setattr(costs, "FIRST_TURN", 1)
     for seed in range(1000 + 50 * block, 1050 + 50 * block):
         task, twin = random_case(seed, n_columns=6)
         check(task, twin, search(task, budget=None).subsets)
@@ -124,9 +126,9 @@ def test_lanes_and_single_order_passes_lose_nothing(block, monkeypatch):
 
 @pytest.mark.parametrize("lanes", [1, 3])
 def test_weighing_siblings_in_fours_loses_nothing(lanes, monkeypatch):
-    monkeypatch.setattr("corrviz.search.conjunctions.LEAST_BYTES", 0)
-    monkeypatch.setattr(provers, "lanes_for", lambda cost: lanes)
-    monkeypatch.setattr(provers, "_LEAP", 0)
+    monkeypatch.setattr("corrviz.search.batched_counts.LEAST_BYTES", 0)
+    monkeypatch.setattr(costs, "shard_count", lambda cost: lanes)
+    monkeypatch.setattr(costs, "LONGEST_DETOUR", 0)
     monkeypatch.setattr(provers.ConjunctionProver, "beams", lambda self: [])
     for seed in range(4000, 4060):
         task, twin = random_case(seed, n_columns=6, types=("and", "or"), max_order=3 + seed % 3)
@@ -153,13 +155,13 @@ def test_xors_are_grown_where_the_budget_cannot_try_every_pair():
     assert outcome.proven_orders == {"xor": 1} and not outcome.exact
 
 
-@pytest.mark.parametrize("method", ["walsh", "cancelling"])
+@pytest.mark.parametrize("method", ["walsh", "xor_bound"])
 def test_whole_spectrum_methods_return_the_brute_force_ranking(method):
     for seed in range(120):
-        fixed = {"phi": False} if method == "cancelling" else {}
+        fixed = {"phi": False} if method == "xor_bound" else {}
         n = 11 if seed % 20 == 0 else 3 + seed % 5
         task, twin = random_case(seed, n_columns=n, types=("xor",), negation=n == 4, **fixed)
-        with closing(Run(task, None, 1, 0, None)) as run:
+        with closing(SearchRun(task, None, 1, 0, None)) as run:
             _score_singles(run)
             basis = codes.find_basis(run.layout)
             rows = codes.encode_rows(run.layout, basis.conditions)
@@ -167,7 +169,7 @@ def test_whole_spectrum_methods_return_the_brute_force_ranking(method):
             shards = (
                 walsh_shards(run.layout, basis, rows, 2, 3)
                 if walsh
-                else [CancellingShard(basis, rows, 2)]
+                else [XorBoundShard(basis, rows, 2)]
             )
             assert run.finish(shards, "")
             check(task, twin, run.subsets())
@@ -204,6 +206,13 @@ def test_dependent_columns_do_not_flood_a_search_by_order():
     columns = np.vstack([columns, columns[:3], np.zeros((3, 200), bool)])
     task = Task(pack(columns), random.normal(size=200), ("xor",), keep="by_order")
     assert search(task, budget=2e8).exact
+
+
+@pytest.mark.parametrize("engine", [search, search_paper])
+def test_an_unknown_function_type_is_refused_by_name(engine):
+    task = Task(pack(np.eye(3, dtype=bool)), np.array([1.0, -1, 1]), ("or", "nand"))
+    with pytest.raises(CorrvizError, match="'nand'"):
+        engine(task, budget=None)
 
 
 def test_what_a_short_budget_calls_proven_is_true():

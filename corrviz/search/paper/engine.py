@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from corrviz.errors import CorrvizError
+from corrviz.formula import TYPES
 from corrviz.search.paper import views
 from corrviz.search.paper.state import Search
 from corrviz.search.task import Outcome, Status, StopReason, Task, Watcher
@@ -53,6 +54,8 @@ def search_paper(
             "The paper's engine ranks every formula without negation by its weighted sum. "
             "Use engine='auto' for negation, phi, or a selection other than 'all'."
         )
+    if unknown := [type for type in task.types if type not in TYPES]:
+        raise CorrvizError(f"The paper's engine searches OR, AND and XOR, not {unknown[0]!r}.")
     search = Search(task, trace, memory)
     reporter = _Reporter(search, watch)
     limit = math.inf if budget is None else budget

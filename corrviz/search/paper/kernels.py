@@ -6,11 +6,11 @@ Weights are int64 whose absolute values sum to less than 2**61, so bounds and ti
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from corrviz.bits import Floats, Ints, Words
+from corrviz.search.compiling import kernel
+from corrviz.search.vectors import lowest_bit
 
 Records = NDArray[Any]
 
@@ -42,17 +42,19 @@ COUNTERS = np.dtype(
         )
     ]
 )
+# Columns of `Rows.sums`: the weight and the absolute weight of the rows where a digit is true, and
+# the weight that would cancel in its 0 child and in a parity's 1 child.
+NET, SIZE, CANCELS_WITHOUT, CANCELS_WITH = range(4)
 
 # Costs in the operations of `Outcome.work`, measured against the clock.
 ROW_COST, WORD_COST, DIGIT_COST, NODE_COST = 50, 8, 30, 3000
 LOOKUP_COST, FAR_LOOKUP_COST, PAIR_COST = 18, 80, 120  # far: the table outgrows the cache
 ONE = np.uint64(1)
-# Widening every index to int64 compiles each kernel once. mypy cannot follow either of these.
+# Widening every index to int64 compiles each kernel once. Typed Any, so that it passes as an int.
 _int: Any = np.int64
-_lowest_bit: Any = trailing_zeros
 
 
-class Problem(NamedTuple):
+class Inputs(NamedTuple):
     """What never changes during a search."""
 
     patterns: Words  # (rows, words): each row's conditions, packed, with zero padding
@@ -60,9 +62,9 @@ class Problem(NamedTuple):
     rows: Ints  # the distinct rows of `patterns`
     weights: Ints  # and their summed weights
     bits: Words  # (conditions, words), for support
-    mass: Floats
-    least_mass: float
-    most_mass: float
+    sample_weight: Floats
+    least_support: float
+    most_support: float
     max_order: int
     sign: int  # of the values wanted; 0 for both
     floor: int  # the lowest rank that counts
@@ -79,7 +81,7 @@ class Rows(NamedTuple):
     shift: np.uint64
     unset: Words  # (words,): the label's stars
     ones: Words  # (words,): the label's ones that are still to be applied
-    sums: Ints  # (conditions, 4): see `_scan`
+    sums: Ints  # (conditions, 4)
 
 
 class Tree(NamedTuple):
@@ -91,9 +93,9 @@ class Tree(NamedTuple):
     steps: Ints  # (trace, 5): node, queue size, digit, 0 child, 1 child
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def advance(
-    problem: Problem, rows: Rows, tree: Tree, work: int, wanted: int, cut: int, cut_order: int
+    inputs: Inputs, rows: Rows, tree: Tree, work: int, wanted: int, cut: int, cut_order: int
 ) -> bool:
     """Run Figure 1 until `work` is spent or `tree` is full; return whether it ended before.
 
@@ -110,30 +112,30 @@ def advance(
         if node.bound == cut and node.order + 1 >= cut_order:
             _pop(tree)
             node.state = PRUNED
-        elif node.depth == len(problem.bits):
+        elif node.depth == len(inputs.bits):
             _pop(tree)
             node.state = FOUND
             count.found += 1
         else:
             if count.current != index:
-                _load(problem, rows, tree, index)
+                _load(inputs, rows, tree, index)
             # A large table takes several calls a node, which stays at the front meanwhile.
-            if not _scan(problem, rows, tree.counters, work):
+            if not _scan(inputs, rows, tree.counters, work):
                 return False
             _pop(tree)
             node.state = EXPANDED
             count.expanded += 1
-            digit, zero, one = _branch(problem, rows, tree, index)
+            digit, zero, one = _branch(inputs, rows, tree, index)
         count.work += NODE_COST
         if count.steps < len(tree.steps):
-            step = tree.steps[count.steps]
-            step[0], step[1], step[2], step[3], step[4] = index, count.queued, digit, zero, one
+            for column, value in enumerate((index, count.queued, digit, zero, one)):
+                tree.steps[count.steps, column] = value
             count.steps += 1
     return True
 
 
-@njit(cache=True, nogil=True)
-def _load(problem: Problem, rows: Rows, tree: Tree, index: int) -> None:
+@kernel
+def _load(inputs: Inputs, rows: Rows, tree: Tree, index: int) -> None:
     """Make a node's examples, from its parent's if those are at hand and else from the root's."""
     nodes, count = tree.nodes, tree.counters[0]
     node = nodes[index]
@@ -152,10 +154,10 @@ def _load(problem: Problem, rows: Rows, tree: Tree, index: int) -> None:
         node = nodes[node.parent]
     for position in range(count.rows):
         rows.table[rows.slot[position]] = -1
-    source, weights, size = problem.rows, problem.weights, len(problem.rows)
+    source, weights, size = inputs.rows, inputs.weights, len(inputs.rows)
     if from_parent:
         source, weights, size = rows.row, rows.weight, count.rows
-    count.rows = gather(problem, rows, source, weights, size, _int(node.type))
+    count.rows = gather(inputs, rows, source, weights, size, _int(node.type))
     count.current, count.cursor = index, 0
     for digit in range(len(rows.sums)):
         for column in range(4):
@@ -164,13 +166,13 @@ def _load(problem: Problem, rows: Rows, tree: Tree, index: int) -> None:
     count.work += len(rows.sums) * DIGIT_COST
 
 
-@njit(cache=True, nogil=True)
-def gather(problem: Problem, rows: Rows, source: Ints, weights: Ints, size: int, type: int) -> int:
+@kernel
+def gather(inputs: Inputs, rows: Rows, source: Ints, weights: Ints, size: int, type: int) -> int:
     """Apply Figure 3 for each of `rows.ones`, then Figure 2. Return the number of rows left.
 
     `source` may be `rows.row` itself, since writing never overtakes reading.
     """
-    patterns, ones, unset, table = problem.patterns, rows.ones, rows.unset, rows.table
+    patterns, ones, unset, table = inputs.patterns, rows.ones, rows.unset, rows.table
     kept = 0
     for position in range(size):
         row, weight = source[position], weights[position]
@@ -180,7 +182,7 @@ def gather(problem: Problem, rows: Rows, source: Ints, weights: Ints, size: int,
             true |= pattern & ones[word]
             false |= ~pattern & ones[word]
             odd ^= pattern & ones[word]
-            key += (pattern & unset[word]) * problem.multipliers[word]
+            key += (pattern & unset[word]) * inputs.multipliers[word]
         if weight == 0 or (type == OR and true) or (type == AND and false):
             continue
         if type == XOR:
@@ -202,7 +204,7 @@ def gather(problem: Problem, rows: Rows, source: Ints, weights: Ints, size: int,
     return kept
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _differences(patterns: Words, unset: Words, first: int, second: int) -> int:
     """Count the words in which two rows differ on an unset digit."""
     found = 0
@@ -211,15 +213,13 @@ def _differences(patterns: Words, unset: Words, first: int, second: int) -> int:
     return found
 
 
-@njit(cache=True, nogil=True)
-def _scan(problem: Problem, rows: Rows, counters: Records, work: int) -> bool:
+@kernel
+def _scan(inputs: Inputs, rows: Rows, counters: Records, work: int) -> bool:
     """Add up, for every unset digit, what its children's bounds need. Return whether done.
 
-    The columns of `rows.sums` are the weight and the absolute weight of the rows where the digit
-    is true, then the weight that cancels in the 0 child and in a parity's 1 child. Only two rows
-    that differ in that digit alone can cancel.
+    Only two rows that differ in that digit alone can cancel.
     """
-    patterns, unset, table, sums = problem.patterns, rows.unset, rows.table, rows.sums
+    patterns, unset, table, sums = inputs.patterns, rows.unset, rows.table, rows.sums
     count = counters[0]
     lookup_cost = LOOKUP_COST if count.rows < 2**15 else FAR_LOOKUP_COST
     for position in range(count.cursor, count.rows):
@@ -233,13 +233,13 @@ def _scan(problem: Problem, rows: Rows, counters: Records, work: int) -> bool:
         for word in range(len(unset)):
             digits = patterns[row, word] & unset[word]
             while digits:
-                place = np.uint64(_lowest_bit(digits))
+                place = np.uint64(lowest_bit(digits))
                 digits &= digits - ONE
                 digit = 64 * word + _int(place)
-                sums[digit, 0] += weight
-                sums[digit, 1] += abs(weight)
+                sums[digit, NET] += weight
+                sums[digit, SIZE] += abs(weight)
                 lookups += 1
-                key = rows.key[position] - (problem.multipliers[word] << place)
+                key = rows.key[position] - (inputs.multipliers[word] << place)
                 slot = _int(key >> rows.shift)
                 while table[slot] >= 0:
                     other = table[slot]
@@ -249,8 +249,8 @@ def _scan(problem: Problem, rows: Rows, counters: Records, work: int) -> bool:
                         gap = (patterns[row, word] ^ patterns[twin, word]) & unset[word]
                         if gap == ONE << place and _differences(patterns, unset, row, twin) == 1:
                             apart = abs(weight) + abs(partner)
-                            sums[digit, 2] += apart - abs(partner + weight)
-                            sums[digit, 3] += apart - abs(partner - weight)
+                            sums[digit, CANCELS_WITHOUT] += apart - abs(partner + weight)
+                            sums[digit, CANCELS_WITH] += apart - abs(partner - weight)
                             pairs += 1
                             break
                     slot = (slot + 1) & (len(table) - 1)
@@ -259,15 +259,15 @@ def _scan(problem: Problem, rows: Rows, counters: Records, work: int) -> bool:
     return True
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _rank(value: int, sign: int) -> int:
     return abs(value) if sign == 0 else sign * value
 
 
-@njit(cache=True, nogil=True)
-def _branch(problem: Problem, rows: Rows, tree: Tree, index: int) -> tuple[int, int, int]:
+@kernel
+def _branch(inputs: Inputs, rows: Rows, tree: Tree, index: int) -> tuple[int, int, int]:
     """Choose the digit whose weaker child has the lowest bound, and queue both children."""
-    node, count, sign = tree.nodes[index], tree.counters[0], problem.sign
+    node, count, sign = tree.nodes[index], tree.counters[0], inputs.sign
     net = left = 0
     for position in range(count.rows):
         net += rows.weight[position]
@@ -278,32 +278,32 @@ def _branch(problem: Problem, rows: Rows, tree: Tree, index: int) -> tuple[int, 
     for digit in range(len(rows.sums)):
         if not (rows.unset[digit >> 6] >> np.uint64(digit & 63)) & ONE:
             continue
-        net_true, left_true = rows.sums[digit, 0], rows.sums[digit, 1]
+        net_true, left_true = rows.sums[digit, NET], rows.sums[digit, SIZE]
         if node.type == OR:
             settled, rest = node.settled + net_true, left - left_true
         elif node.type == AND:
             settled, rest = node.settled - (net - net_true), left_true
         else:
-            settled, rest = node.settled, left - rows.sums[digit, 3]
+            settled, rest = node.settled, left - rows.sums[digit, CANCELS_WITH]
         # Whatever the type, the rows still held now get the verdict of this digit.
         value = node.settled + 2 * net_true - net
-        without = _rank(node.settled, sign) + left - rows.sums[digit, 2]
+        without = _rank(node.settled, sign) + left - rows.sums[digit, CANCELS_WITHOUT]
         within = _rank(settled, sign) + rest
         if min(without, within) < lowest:  # ties go to the lowest digit
             lowest, chosen = min(without, within), digit
             zero_bound, one_bound, one_settled, one_value = without, within, settled, value
         if _rank(value, sign) > record:
             record, glimpse, glimpse_value = _rank(value, sign), digit, value
-    zero = _add(problem, tree, index, chosen, False, zero_bound, node.settled, node.value, True)
-    one = _add(problem, tree, index, chosen, True, one_bound, one_settled, one_value, True)
+    zero = _add(inputs, tree, index, chosen, False, zero_bound, node.settled, node.value, True)
+    one = _add(inputs, tree, index, chosen, True, one_bound, one_settled, one_value, True)
     if glimpse >= 0 and record > count.best:
-        _add(problem, tree, index, glimpse, True, record, node.settled, glimpse_value, False)
+        _add(inputs, tree, index, glimpse, True, record, node.settled, glimpse_value, False)
     return chosen, zero, one
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add(
-    problem: Problem,
+    inputs: Inputs,
     tree: Tree,
     parent: int,
     digit: int,
@@ -323,21 +323,23 @@ def _add(
     node.depth, node.order = above.depth + 1, above.order + choice
     hopeless = False
     if choice:
-        node.allowed = _rank(value, problem.sign) >= problem.floor
-        if problem.least_mass > 0:
-            mass = _true_mass(problem, tree.nodes, index)
-            count.work += 4 * len(problem.mass) + problem.bits.shape[1] * node.depth * WORD_COST
-            too_few, too_many = mass < problem.least_mass, mass > problem.most_mass
+        node.allowed = _rank(value, inputs.sign) >= inputs.floor
+        if inputs.least_support > 0:
+            support = _true_support(inputs, tree.nodes, index)
+            count.work += (
+                4 * len(inputs.sample_weight) + inputs.bits.shape[1] * node.depth * WORD_COST
+            )
+            too_few, too_many = support < inputs.least_support, support > inputs.most_support
             node.allowed = node.allowed and not (too_few or too_many)
             # More conditions only shrink an AND and only widen an OR.
             hopeless = (node.type == AND and too_few) or (node.type == OR and too_many)
         if node.allowed:
-            count.best = max(count.best, _rank(value, problem.sign))
-    if node.order == problem.max_order or node.depth == len(problem.bits):
-        node.depth, bound = len(problem.bits), _rank(value, problem.sign)
+            count.best = max(count.best, _rank(value, inputs.sign))
+    if node.order == inputs.max_order or node.depth == len(inputs.bits):
+        node.depth, bound = len(inputs.bits), _rank(value, inputs.sign)
         hopeless = not node.allowed
     node.bound = bound
-    if hopeless or bound < problem.floor or not queue:
+    if hopeless or bound < inputs.floor or not queue:
         node.state = PRUNED if queue else GLIMPSED
         return -1
     node.state = WAITING
@@ -345,28 +347,28 @@ def _add(
     return index
 
 
-@njit(cache=True, nogil=True)
-def _true_mass(problem: Problem, nodes: Records, index: int) -> float:
-    """Return the mass of the rows on which a node's formula, of order 1 or more, is true."""
-    mass = 0.0
-    for word in range(problem.bits.shape[1]):
+@kernel
+def _true_support(inputs: Inputs, nodes: Records, index: int) -> float:
+    """Return the support of the rows on which a node's formula, of order 1 or more, is true."""
+    support = 0.0
+    for word in range(inputs.bits.shape[1]):
         node = nodes[index]
         true = ~np.uint64(0) if node.type == AND else np.uint64(0)
         while node.parent >= 0:
             if node.choice:
-                part = problem.bits[node.digit, word]
+                part = inputs.bits[node.digit, word]
                 if node.type == XOR:
                     true ^= part
                 else:
                     true = true & part if node.type == AND else true | part
             node = nodes[node.parent]
         while true:
-            mass += problem.mass[64 * word + _int(_lowest_bit(true))]
+            support += inputs.sample_weight[64 * word + _int(lowest_bit(true))]
             true &= true - ONE
-    return mass
+    return support
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _before(nodes: Records, first: int, second: int) -> bool:
     """The queue's order: highest bound, then deepest, then fewest ones, then oldest."""
     a, b = nodes[first], nodes[second]
@@ -379,7 +381,7 @@ def _before(nodes: Records, first: int, second: int) -> bool:
     return first < second
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def push(tree: Tree, index: int) -> None:
     """Put a node in the queue."""
     queue, count = tree.queue, tree.counters[0]
@@ -391,7 +393,7 @@ def push(tree: Tree, index: int) -> None:
     queue[place] = index
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pop(tree: Tree) -> None:
     queue, count = tree.queue, tree.counters[0]
     count.queued -= 1

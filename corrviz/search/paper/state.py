@@ -7,7 +7,7 @@ import numpy as np
 from corrviz.bits import Floats, Ints, Words, pack, unpack
 from corrviz.formula import TYPES
 from corrviz.search.paper import kernels
-from corrviz.search.paper.kernels import COUNTERS, GLIMPSED, NODE, Problem, Records, Rows, Tree
+from corrviz.search.paper.kernels import COUNTERS, GLIMPSED, NODE, Inputs, Records, Rows, Tree
 from corrviz.search.task import Subset, Task
 
 NODE_BYTES = NODE.itemsize + 4  # with its place in the queue
@@ -28,7 +28,7 @@ class Search:
         weights, self.exponent = _as_integers(task.weights)
         self.total = int(np.abs(weights).sum())
         self.n_weighted = np.count_nonzero(weights)
-        self.problem, self.rows = _prepare(task, weights)
+        self.inputs, self.rows = _prepare(task, weights)
         self.capacity = min(max(memory // NODE_BYTES, len(task.types)), 2**31 - 1)
         size = self.capacity
         while size > _FIRST_NODES * _GROWTH:
@@ -64,13 +64,13 @@ class Search:
 
     def rank(self, values: Ints) -> Ints:
         """Return what formulas of these values are ranked by."""
-        return values * self.problem.sign if self.problem.sign else np.abs(values)
+        return values * self.inputs.sign if self.inputs.sign else np.abs(values)
 
     def advance(self, work: int, *, settle_ties: bool) -> bool:
         """Spend about `work` more operations; return whether the search ended first."""
         wanted, cut = (2**62, self.cut()) if settle_ties else (self.task.top, (-1, 0))
         until = self.count("work") + work
-        return kernels.advance(self.problem, self.rows, self.tree, until, wanted, *cut)
+        return kernels.advance(self.inputs, self.rows, self.tree, until, wanted, *cut)
 
     def make_room(self) -> bool:
         """Make sure that one more node can be expanded; return False if the cap forbids it."""
@@ -89,13 +89,15 @@ class Search:
         new = np.flatnonzero(fresh["allowed"] & (fresh["choice"] == 1))
         glimpsed = fresh["state"][new] == GLIMPSED
         self._glimpse = np.append(self._glimpse, new[glimpsed] + self._reviewed)[-1:]
-        pool = np.append(self._leaders, new[~glimpsed] + self._reviewed)
+        rivals = np.append(self._leaders, new[~glimpsed] + self._reviewed)
         self._reviewed += len(fresh)
-        ranks = self.rank(self.nodes["value"][pool])
-        if len(pool) > self.task.top:
+        ranks = self.rank(self.nodes["value"][rivals])
+        if len(rivals) > self.task.top:
             good = ranks >= np.partition(ranks, -self.task.top)[-self.task.top]
-            pool, ranks = pool[good], ranks[good]
-        self._leaders = pool[np.lexsort((pool, self.nodes["order"][pool], -ranks))[: self.task.top]]
+            rivals, ranks = rivals[good], ranks[good]
+        self._leaders = rivals[
+            np.lexsort((rivals, self.nodes["order"][rivals], -ranks))[: self.task.top]
+        ]
         return self._leaders
 
     def cut(self) -> tuple[int, int]:
@@ -133,13 +135,13 @@ class Search:
 
     def _plant(self, net: int) -> None:
         """Queue a root for each type. Its formula is the empty one: true for AND, else false."""
-        problem, counters = self.problem, self.tree.counters
+        inputs, counters = self.inputs, self.tree.counters
         counters["current"] = counters["best"] = -1
-        is_leaf = problem.max_order == 0
+        is_leaf = inputs.max_order == 0
         for index, type in enumerate(self.task.types):
             value = net if type == "and" else -net
             rank = int(self.rank(np.array(value)))
-            allowed = rank >= problem.floor and problem.least_mass <= 0
+            allowed = rank >= inputs.floor and inputs.least_support <= 0
             waits = allowed or not is_leaf
             self.tree.nodes[index] = (
                 *(rank if is_leaf else self.total, 0, value),
@@ -171,28 +173,27 @@ def _transpose(bits: Words, n_rows: int) -> Words:
     return patterns
 
 
-def _prepare(task: Task, weights: Ints) -> tuple[Problem, Rows]:
+def _prepare(task: Task, weights: Ints) -> tuple[Inputs, Rows]:
     n_rows, n_conditions = len(weights), len(task.bits)
     patterns = _transpose(task.bits, n_rows)
     n_words = patterns.shape[1]
-    mass = (
+    sample_weight = (
         np.ones(n_rows) if task.sample_weight is None else np.array(task.sample_weight, np.float64)
     )
-    least_mass = task.min_support * float(mass.sum()) * (1 - 1e-12)
-    sign = {"both": 0, "positive": 1, "negative": -1}[task.direction]
-    problem = Problem(
+    least_support = task.min_support * float(sample_weight.sum()) * (1 - 1e-12)
+    inputs = Inputs(
         patterns=patterns,
         multipliers=np.bitwise_or(np.random.PCG64(0).random_raw(n_words), np.uint64(1)),
         rows=np.arange(n_rows, dtype=np.int64),
         weights=weights,
         bits=np.require(task.bits, np.uint64, ["C", "W"]),
-        mass=mass,
-        least_mass=least_mass,
-        most_mass=float(mass.sum()) - least_mass,
+        sample_weight=sample_weight,
+        least_support=least_support,
+        most_support=float(sample_weight.sum()) - least_support,
         max_order=n_conditions if task.max_order is None else min(task.max_order, n_conditions),
-        sign=sign,
+        sign=task.sign,
         # Weights such as 1/3 arrive rounded, so a true zero can be off by this much.
-        floor=2**10 + n_rows if sign else 0,
+        floor=2**10 + n_rows if task.sign else 0,
     )
     # Most lookups miss, and a sparse table lets them do so at the first slot.
     table_bits = max(n_rows.bit_length() + 1, min(n_rows.bit_length() + 5, 17))
@@ -207,7 +208,7 @@ def _prepare(task: Task, weights: Ints) -> tuple[Problem, Rows]:
         ones=np.zeros(n_words, np.uint64),
         sums=np.zeros((n_conditions, 4), np.int64),
     )
-    distinct = kernels.gather(problem, rows, problem.rows, weights, n_rows, kernels.XOR)
+    distinct = kernels.gather(inputs, rows, inputs.rows, weights, n_rows, kernels.XOR)
     rows.table[:] = -1
     row, weight = rows.row[:distinct].copy(), rows.weight[:distinct].copy()
-    return problem._replace(rows=row, weights=weight), rows
+    return inputs._replace(rows=row, weights=weight), rows

@@ -1,20 +1,19 @@
 """What a watcher and the replay see of a search: its tree, its steps, the share ruled out."""
 
 import math
-from typing import Literal
 
 import numpy as np
-from numba import njit
 
 from corrviz.bits import Ints
 from corrviz.formula import TYPES, FormulaType
+from corrviz.search.compiling import kernel
 from corrviz.search.paper.kernels import AND, FOUND, GLIMPSED, PRUNED, WAITING, Records
 from corrviz.search.paper.state import Search
-from corrviz.search.task import Node, Step
+from corrviz.search.space import count_formulas
+from corrviz.search.task import Node, NodeState, Step
 
 SHOWN_NODES = 2000  # the first nodes made, and at most as many again on the paths that matter
-_State = Literal["expanded", "waiting", "pruned", "found"]
-_STATES: tuple[_State, ...] = ("expanded", "waiting", "pruned", "found")
+_STATES: tuple[NodeState, ...] = ("expanded", "waiting", "pruned", "found")
 
 
 def proven_orders(search: Search) -> dict[FormulaType, int]:
@@ -27,10 +26,10 @@ def proven_orders(search: Search) -> dict[FormulaType, int]:
 def ruled_out(search: Search) -> float:
     """Return the share of all formulas that are scored, or below a node that cannot win."""
     counts, _ = _open_nodes(search)
-    n, most = search.n_conditions, search.problem.max_order
+    n, most = search.n_conditions, search.inputs.max_order
 
     def below(depth: int, order: int) -> int:
-        return 2 ** (n - depth) if most == n else _subsets(n - depth, most - order)
+        return count_formulas(n - depth, types=["xor"], max_order=most - order, negation=False)
 
     # Each open node has scored one of the formulas below it: its own.
     unscored = sum(
@@ -45,28 +44,20 @@ def _open_nodes(search: Search) -> tuple[Ints, Ints]:
 
     Also return each type's lowest order among them. Without an order limit, all count as order 0.
     """
-    n, most = search.n_conditions, search.problem.max_order
+    n, most = search.n_conditions, search.inputs.max_order
     counts = np.zeros((n, most if 0 < most < n else 1), np.int64)
     lowest = np.full(len(TYPES), n, np.int64)
     _count_open(search.nodes, search.cut()[0], counts, lowest)
     return counts, lowest
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_open(nodes: Records, cut: int, counts: Ints, lowest: Ints) -> None:
     for index in range(len(nodes)):
         node = nodes[index]
         if node.state == WAITING and node.depth < len(counts) and node.bound > cut:
             counts[node.depth, min(node.order, counts.shape[1] - 1)] += 1
             lowest[node.type] = min(lowest[node.type], node.order)
-
-
-def _subsets(n: int, most: int) -> int:
-    total = term = 1
-    for size in range(min(n, most)):
-        term = term * (n - size) // (size + 1)
-        total += term
-    return total
 
 
 def tree(search: Search) -> list[Node]:
@@ -110,7 +101,7 @@ def tree(search: Search) -> list[Node]:
     return listed
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _summarise(nodes: Records, places: Records, cut: int, sizes: Ints, bounds: Ints) -> None:
     """Count each hidden node, by state, under its nearest shown ancestor."""
     for index in range(len(nodes)):

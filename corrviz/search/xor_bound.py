@@ -11,14 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.bits import Floats, Ints
-from corrviz.search.codes import Basis, Codes, MaskShard, merge_rows
-from corrviz.search.layout import Layout
+from corrviz.search.codes import Basis, Codes, MaskShard, Proposals, merge_rows
+from corrviz.search.compiling import kernel
+from corrviz.search.layout import RowLayout
+from corrviz.search.leaderboard import Leaderboard
 from corrviz.search.parities import parity_sign
-from corrviz.search.pool import Pool
-from corrviz.search.task import Node
-from corrviz.search.vectors import kernel, popcount
+from corrviz.search.task import Choice, Node, NodeState
+from corrviz.search.vectors import popcount
 
 MOST_ROWS = 50_000  # the merge lists take 32 bytes per row and condition
+_LEVEL, _MASK = range(2)  # slots of `_Path.state`: how many bits are decided, and how
 
 
 class _Merges(NamedTuple):
@@ -36,16 +38,16 @@ class _Path(NamedTuple):
     weights: Ints  # (2, cells): each level's two children
     bounds: Ints  # (levels, 2)
     visits: Ints  # (levels,) children entered
-    state: Ints  # the level, and the mask so far
+    state: Ints
 
 
-class CancellingShard(MaskShard):
-    """The whole tree."""
+class XorBoundShard(MaskShard):
+    """The whole tree, as one shard."""
 
     def __init__(self, basis: Basis, rows: Codes, min_order: int) -> None:
         n_bits = len(basis.conditions)
         order, codes = np.empty(n_bits, np.int64), np.zeros_like(rows.codes)
-        _order_bits(rows.codes, order, codes, np.empty((5, 2 * len(codes) + 64), np.int64))
+        _order_bits(rows.codes, order, codes, tuple(np.empty((5, 2 * len(codes) + 64), np.int64)))
         super().__init__(basis._replace(conditions=basis.conditions[order]), min_order)
         rows = merge_rows(rows._replace(codes=codes))
         cells = (n_bits + 1) * (len(codes) + 1)
@@ -60,16 +62,16 @@ class CancellingShard(MaskShard):
         self.path.weights[0, : len(codes)] = rows.weights
         self.path.bounds[0, 0] = np.abs(rows.weights).sum()
 
-    def propose(self, layout: Layout, pool: Pool, quota: int) -> tuple[Ints, Floats, int, bool]:
-        masks, sizes = np.empty(8 * pool.batch_size, np.int64), np.empty(8 * pool.batch_size)
-        bar = self.bar_by_bits(pool)
+    def propose(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> Proposals:
+        masks, sizes = np.empty(8 * leaders.batch_size, np.int64), np.empty(8 * leaders.batch_size)
+        threshold = self.threshold_by_bits(leaders)
         count, nodes, work, done = _descend(
-            self.merges, self.path, parity_sign(pool), bar, quota, masks, sizes
+            self.merges, self.path, parity_sign(leaders), threshold, quota, masks, sizes
         )
         self.nodes += nodes
         return masks[:count], sizes[:count], work, done
 
-    def tree(self, pool: Pool) -> list[Node]:
+    def tree(self, leaders: Leaderboard) -> list[Node]:
         bounds, (depth, mask) = self.path.bounds, self.path.state.tolist()
         nodes, parent = [Node(-1, "xor", -1, "", "expanded", float(bounds[0, 0]))], 0
         for level in range(1, depth + 1):
@@ -77,31 +79,20 @@ class CancellingShard(MaskShard):
             first = int(bounds[level, 1] > bounds[level, 0])
             for bit, bound in enumerate(bounds[level].tolist()):
                 entered = (bit != first) < self.path.visits[level]
-                low = bound < pool.bar[self.min_order]
-                nodes.append(
-                    Node(
-                        parent,
-                        "xor",
-                        condition,
-                        "with" if bit else "without",
-                        "pruned" if low else "expanded" if entered else "waiting",
-                        float(bound),
-                    )
-                )
+                state: NodeState = "expanded" if entered else "waiting"
+                state = "pruned" if bound < leaders.threshold[self.min_order] else state
+                choice: Choice = "with" if bit else "without"
+                nodes.append(Node(parent, "xor", condition, choice, state, float(bound)))
             parent = len(nodes) - 2 + (mask >> (level - 1) & 1)
         return nodes
 
 
 @kernel
-def _order_bits(codes: Ints, order: Ints, reordered: Ints, scratch: Ints) -> None:
+def _order_bits(codes: Ints, order: Ints, reordered: Ints, scratch: tuple[Ints, ...]) -> None:
     """Decide last the bits that tell the fewest rows apart, so that rows merge early."""
-    groups, some, every, renamed, splits = (
-        scratch[0],
-        scratch[1],
-        scratch[2],
-        scratch[3],
-        scratch[4],
-    )
+    # Rows form groups that agree on the bits placed so far. `some` and `every` hold the OR and
+    # the AND of each group's codes, so they differ in the bits that would split it.
+    groups, some, every, renamed, splits = scratch
     for row in range(len(codes)):
         groups[row] = 0
     n_groups, placed = 1, 0
@@ -153,11 +144,17 @@ def _list_merges(codes: Ints, merges: _Merges) -> None:
 
 @kernel
 def _descend(
-    merges: _Merges, path: _Path, sign: int, bar: Floats, quota: int, masks: Ints, sizes: Floats
+    merges: _Merges,
+    path: _Path,
+    sign: int,
+    threshold: Floats,
+    quota: int,
+    masks: Ints,
+    sizes: Floats,
 ) -> tuple[int, int, int, bool]:
     """Return how many masks may rank, the nodes expanded, the cost, and done."""
     weights, bounds, last = path.weights, path.bounds, len(path.visits) - 1
-    level, mask = path.state[0], path.state[1]
+    level, mask = path.state[_LEVEL], path.state[_MASK]
     count = nodes = work = 0
     while level >= 0 and work < quota and count < len(masks):
         if path.visits[level] == 2:
@@ -167,7 +164,7 @@ def _descend(
         path.visits[level] += 1
         if level:
             mask = mask & ((1 << (level - 1)) - 1) | bit << (level - 1)
-        if bounds[level, bit] < bar[popcount(mask)]:
+        if bounds[level, bit] < threshold[popcount(mask)]:
             continue
         if level == last:
             # The weight counts an even parity as +1, the value as -1.
@@ -187,5 +184,5 @@ def _descend(
         bounds[level, 0], bounds[level, 1], path.visits[level] = kept, flipped, 0
         nodes += 1
         work += 6 * (stop - start) + 100
-    path.state[0], path.state[1] = level, mask
+    path.state[_LEVEL], path.state[_MASK] = level, mask
     return count, nodes, work, level < 0

@@ -1,11 +1,12 @@
-"""The best formulas so far, and the bar that another must reach to join them.
+"""The best formulas so far, and the threshold that another must reach to join them.
 
-Every method is only a filter: it proposes formulas that might reach the bar. Exact scores, the
-rules of ``"distinct"``, the spelling of NOTs and the breaking of ties are all settled here.
+Every method is only a filter: it proposes formulas that might reach the threshold. Exact scores,
+the rules of ``"distinct"``, the spelling of NOTs and the breaking of ties are all settled here.
 
 A *literal* is ``2 * condition + negated``. A *batch* has a row of literals per formula, padded
 with -1. ORs travel as the AND of the opposite literals (De Morgan). A *key* is what is ranked: the
-absolute value, over ``sqrt(mass true * mass false)`` for phi.
+absolute value, over ``sqrt(support true * support false)`` for phi. A *support* is a sum of sample
+weights.
 """
 
 import math
@@ -18,27 +19,26 @@ import numpy as np
 
 from corrviz.bits import Floats, Ints
 from corrviz.formula import FormulaType
-from corrviz.search.layout import Layout, weigh_word
+from corrviz.search import costs
+from corrviz.search.compiling import helper, kernel
+from corrviz.search.layout import RowLayout, weigh_word
 from corrviz.search.task import Task
-from corrviz.search.vectors import helper, kernel
 
 _PER_ORDER = 3  # formulas kept of each order under "by_order", for XOR and for the rest
-_RESCORE_COST = 200  # operations per formula, besides its words
-ENTRY_COST = 15_000  # and for each that comes as far as Python
 
 
-class Rules(NamedTuple):
+class Criteria(NamedTuple):
     """The part of a task that kernels need."""
 
     phi: bool
-    min_mass: float
+    least_support: float
     distinct: bool
-    directed: bool
+    directed: bool  # whether only one sign is wanted
     strict: bool  # refuse an AND that does no better than with a condition dropped
 
 
-class Entry(NamedTuple):
-    """A spelt formula. Entries sort into rank order, so the fields are the rule for ties."""
+class Ranked(NamedTuple):
+    """A formula as it is reported. Sorting ranks these, so the fields in turn break ties."""
 
     minus_key: float
     order: int
@@ -50,49 +50,50 @@ class Entry(NamedTuple):
     rows: tuple[int, int]  # 128-bit hash of the rows selected, the same for their complement
 
 
-class Pool:
-    """Ranked entries. Merging pools gives the same result in any order."""
+class Leaderboard:
+    """Ranked entries. Merging leaderboards gives the same result in any order."""
 
-    def __init__(self, task: Task, layout: Layout) -> None:
+    def __init__(self, task: Task, layout: RowLayout) -> None:
         self.types, self.negation, self.keep = task.types, task.negation, task.keep
         self.top = int(task.top)
         self.max_order = min(task.max_order or len(task.bits), len(task.bits))
-        self.sign = {"both": 0, "positive": 1, "negative": -1}[task.direction]
-        self.rules = Rules(
+        self.sign = task.sign
+        self.criteria = Criteria(
             phi=bool(task.phi),
             # A support of exactly the share asked for passes, however the product rounds.
-            min_mass=float(task.min_support * layout.mass.total * (1 - 1e-12)),
+            least_support=float(task.min_support * layout.sample_weight.total * (1 - 1e-12)),
             distinct=task.keep != "all",
             directed=self.sign != 0,
             strict=task.keep == "distinct",
         )
-        self.entries: list[Entry] = []
-        self.added: list[Entry] = []  # since the fork; some may have dropped out again
+        self.entries: list[Ranked] = []
+        self.added: list[Ranked] = []  # since the fork; some may have dropped out again
         # For each order, the least key that can still rank. It never falls as the order grows.
-        self.bar = np.full(self.max_order + 2, math.ulp(0) if self.sign else 0.0)
-        self.bar[-1] = math.inf
-        # The least key that is kept, by [is XOR, order]. Only "by_order" keeps less than the bar.
-        self._floors = np.array([self.bar, self.bar])
+        self.threshold = np.full(self.max_order + 2, math.ulp(0) if self.sign else 0.0)
+        self.threshold[-1] = math.inf
+        # The least key that is kept, by [is XOR, order]. It is the threshold, except under
+        # "by_order", which also keeps runners-up that the exact methods need not look for.
+        self._floors = np.array([self.threshold, self.threshold])
 
     @property
     def batch_size(self) -> int:
-        """How many proposals a kernel gathers before the bar is raised."""
+        """How many proposals a kernel gathers before the threshold is raised."""
         return 64 + 2 * self.top
 
-    def fork(self) -> "Pool":
-        """Return a pool that can grow apart from this one; nothing is ever changed in place."""
+    def fork(self) -> "Leaderboard":
+        """Return a copy that can grow apart from this one; nothing is ever changed in place."""
         fork = copy(self)
         fork.added = []
         return fork
 
-    def offer(self, layout: Layout, batch: Ints, *, xor: bool) -> int:
+    def offer(self, layout: RowLayout, batch: Ints, *, xor: bool) -> int:
         """Score a batch exactly and keep what ranks; return the operations spent."""
         if not len(batch):
             return 0
         keys, hashes = np.empty(len(batch)), np.empty((len(batch), 2), np.int64)
         scratch, floor = np.empty((2, len(layout.valid)), np.int64), self._floors[int(xor)]
-        work = _score(layout, self.rules, batch, xor, floor, scratch, keys, hashes)
-        # Strongest first, in growing portions: the floor that they raise spares most of the rest.
+        work = _score(layout, self.criteria, batch, xor, floor, scratch, keys, hashes)
+        # Rank the strongest first: they raise the floor, so most of the rest need no spelling.
         sizes, orders = np.abs(keys), np.minimum((batch >= 0).sum(axis=1), self.max_order + 1)
         waiting, portion = np.lexsort((orders, -sizes)), self.top + 16
         while len(waiting := waiting[sizes[waiting] >= self._floors[int(xor), orders[waiting]]]):
@@ -100,21 +101,21 @@ class Pool:
             columns = (np.sort(batch[kept]).tolist(), keys[kept].tolist(), hashes[kept].tolist())
             spelt = [self._spell(*row, xor) for row in zip(*columns, strict=True)]
             self.merge([entry for entry in spelt if entry])
-            work += ENTRY_COST * len(kept)
-        return work + _RESCORE_COST * len(batch)
+            work += costs.RANKING * len(kept)
+        return work + costs.RESCORE * len(batch)
 
-    def merge(self, entries: list[Entry]) -> None:
+    def merge(self, entries: list[Ranked]) -> None:
         """Add entries, dropping repeats and whatever no longer ranks."""
         if not entries:
             return
         self.added = self.added + entries
         ranked = sorted(self.entries + entries)
-        if self.rules.distinct:
+        if self.criteria.distinct:
             best = {entry.rows: entry for entry in reversed(ranked)}
             ranked = [entry for entry in ranked if best.pop(entry.rows, None)]
         else:
             ranked = [entry for entry, _ in groupby(ranked)]
-        self.bar = self.bar.copy()
+        self.threshold = self.threshold.copy()
         if self.keep == "by_order":
             self.entries, self._floors, counts = [], self._floors.copy(), Counter[tuple[int, int]]()
             for entry in ranked:
@@ -124,21 +125,21 @@ class Pool:
                     self.entries.append(entry)
                 if counts[group] == _PER_ORDER:
                     self._floors[group] = -entry.minus_key
-                if counts[group] == 1 and -entry.minus_key > self.bar[entry.order]:
-                    self._raise_bar(entry, entry.order)
+                if counts[group] == 1 and -entry.minus_key > self.threshold[entry.order]:
+                    self._raise_threshold(entry, entry.order)
         else:
             self.entries = ranked[: self.top]
             if len(self.entries) == self.top:
-                self._raise_bar(self.entries[-1], 0)
-                self._floors = np.array([self.bar, self.bar])
+                self._raise_threshold(self.entries[-1], 0)
+                self._floors = np.array([self.threshold, self.threshold])
 
-    def _raise_bar(self, rival: Entry, first_order: int) -> None:
+    def _raise_threshold(self, rival: Ranked, first_order: int) -> None:
         """Formulas from `first_order` up must match `rival`, and longer ones must beat it."""
         key = -rival.minus_key
         for order, least in ((first_order, key), (rival.order + 1, math.nextafter(key, math.inf))):
-            np.maximum(self.bar[order:], least, out=self.bar[order:])
+            np.maximum(self.threshold[order:], least, out=self.threshold[order:])
 
-    def _spell(self, row: list[int], key: float, rows: list[int], xor: bool) -> Entry | None:
+    def _spell(self, row: list[int], key: float, rows: list[int], xor: bool) -> Ranked | None:
         """Choose between a formula and its complement: fewest NOTs, then a positive value."""
         literals = tuple(row[row.count(-1) :])
         order, hashed = len(literals), (rows[0], rows[1])
@@ -150,11 +151,11 @@ class Pool:
                 if not (self.negation and order and key):
                     return None
                 literals, key, nots = (*literals[:-1], literals[-1] ^ 1), -key, 1 - nots
-            return Entry(-abs(key), order, xor, nots, key < 0, literals, type, hashed)
+            return Ranked(-abs(key), order, xor, nots, key < 0, literals, type, hashed)
         nots, opposite = sum([x & 1 for x in literals]), tuple([x ^ 1 for x in literals])
         spellings = (
-            (key, Entry(-abs(key), order, False, nots, key < 0, literals, "and", hashed)),
-            (-key, Entry(-abs(key), order, False, order - nots, key > 0, opposite, "or", hashed)),
+            (key, Ranked(-abs(key), order, False, nots, key < 0, literals, "and", hashed)),
+            (-key, Ranked(-abs(key), order, False, order - nots, key > 0, opposite, "or", hashed)),
         )
         allowed = [
             entry
@@ -167,19 +168,19 @@ class Pool:
 
 
 @helper
-def signed_key(layout: Layout, phi: bool, weight: float, mass: float) -> float:
-    """Return the key, with the sign of the value, of a formula true on this weight and mass."""
+def signed_key(layout: RowLayout, phi: bool, weight: float, support: float) -> float:
+    """Return the key, with the sign of the value, of a formula true on this weight and support."""
     value = 2.0 * weight - layout.weight.total
     if not phi:
         return value
-    spread = mass * (layout.mass.total - mass)
+    spread = support * (layout.sample_weight.total - support)
     return value / math.sqrt(spread) if spread > 0 else 0.0
 
 
 @helper
-def key_ceiling(layout: Layout, size: float, imbalance: float) -> float:
-    """Bound phi's key from bounds on the absolute value and on |mass true - mass false|."""
-    spread = (layout.mass.total - imbalance) * (layout.mass.total + imbalance) / 4
+def key_ceiling(layout: RowLayout, size: float, imbalance: float) -> float:
+    """Bound phi's key from bounds on the absolute value and on |support true - support false|."""
+    spread = (layout.sample_weight.total - imbalance) * (layout.sample_weight.total + imbalance) / 4
     return size / math.sqrt(spread) * (1 + 1e-9) if spread > 0 else math.inf
 
 
@@ -192,11 +193,11 @@ def _mix(state: int, word: int, multiplier: int) -> int:
 
 @kernel
 def _score(
-    layout: Layout,
-    rules: Rules,
+    layout: RowLayout,
+    criteria: Criteria,
     batch: Ints,
     xor: bool,
-    bar: Floats,
+    threshold: Floats,
     scratch: Ints,
     keys: Floats,
     hashes: Ints,
@@ -204,7 +205,7 @@ def _score(
     """Fill in each formula's signed key, or NaN if it cannot rank; return the operations spent."""
     bits, valid, n_words = layout.bits, layout.valid, len(layout.valid)
     true, near = scratch[0], scratch[1]  # near: rows on which at most one literal is false
-    most_mass, work = layout.mass.total - rules.min_mass, 0
+    most_support, work = layout.sample_weight.total - criteria.least_support, 0
     exact_cost = n_words * (200 if layout.weight.margin else 6)
     for index in range(len(batch)):
         keys[index] = np.nan
@@ -218,28 +219,29 @@ def _score(
                 near[word] = true[word] | near[word] & rows
                 true[word] = true[word] ^ rows if xor else true[word] & rows
             order += 1
-        weight = mass = 0
+        weight = support = 0
         for word in range(n_words):
             weight += weigh_word(layout.weight, word, true[word])
-            mass += weigh_word(layout.mass, word, true[word])
+            support += weigh_word(layout.sample_weight, word, true[word])
         work += exact_cost + 2 * order * n_words
-        key = signed_key(layout, rules.phi, weight, mass)
-        if abs(key) < bar[min(order, len(bar) - 1)] or not rules.min_mass <= mass <= most_mass:
+        key = signed_key(layout, criteria.phi, weight, support)
+        allowed = criteria.least_support <= support <= most_support
+        if abs(key) < threshold[min(order, len(threshold) - 1)] or not allowed:
             continue
-        if rules.distinct and (mass == 0 or mass == layout.mass.total):
+        if criteria.distinct and (support == 0 or support == layout.sample_weight.total):
             continue
         beaten = False
-        for dropped in range(order if rules.strict and not xor and order > 1 else 0):
+        for dropped in range(order if criteria.strict and not xor and order > 1 else 0):
             condition, flip = batch[index, dropped] >> 1, -(batch[index, dropped] & 1)
-            wider_weight, wider_mass = weight, mass
+            wider_weight, wider_support = weight, support
             for word in range(n_words):
                 gained = near[word] & ~(bits[condition, word] ^ flip)
                 wider_weight += weigh_word(layout.weight, word, gained)
-                wider_mass += weigh_word(layout.mass, word, gained)
+                wider_support += weigh_word(layout.sample_weight, word, gained)
             work += exact_cost
-            rival = signed_key(layout, rules.phi, wider_weight, wider_mass)
-            rival = rival * math.copysign(1.0, key) if rules.directed else abs(rival)
-            if rival >= abs(key) and wider_mass <= most_mass:
+            rival = signed_key(layout, criteria.phi, wider_weight, wider_support)
+            rival = rival * math.copysign(1.0, key) if criteria.directed else abs(rival)
+            if rival >= abs(key) and wider_support <= most_support:
                 beaten = True
                 break
         if beaten:
@@ -247,7 +249,7 @@ def _score(
         keys[index] = key
         first = second = 0
         flip = -(true[0] & 1)  # bit 0 of word 0 is always a row
-        for word in range(n_words if rules.distinct else 0):
+        for word in range(n_words if criteria.distinct else 0):
             rows = (true[word] ^ flip) & valid[word]
             first = _mix(first + 1, rows, 0x2545F4914F6CDD1D)
             second = _mix(second + 1, rows, 0x5851F42D4C957F2D)

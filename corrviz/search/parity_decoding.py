@@ -1,8 +1,8 @@
-"""Two randomised hunts for an XOR that enumeration cannot reach. Neither proves anything.
+"""Two randomised methods for an XOR that enumeration cannot reach. Neither proves anything.
 
-No shorter formula hints at a parity, so both bet instead that a few sampled rows are free of
-noise. They sample rows in proportion to their weight, look only at its sign, and propose each XOR
-that fits the sample better than all before it.
+No part of a parity correlates with the target, so it cannot be grown step by step. Both methods
+rely instead on drawing a few rows that are free of noise. They sample rows in proportion to their
+weight, look only at its sign, and propose each XOR that fits the sample better than all before it.
 """
 
 import math
@@ -10,21 +10,11 @@ import math
 import numpy as np
 
 from corrviz.bits import Ints
-from corrviz.search.layout import Layout, pick_rows
-from corrviz.search.pool import Pool
+from corrviz.search.compiling import helper, kernel
+from corrviz.search.layout import RowLayout, pick_rows
+from corrviz.search.leaderboard import Leaderboard
 from corrviz.search.shard import Shard
-from corrviz.search.vectors import (
-    WORDS,
-    aligned,
-    helper,
-    kernel,
-    load,
-    lowest_bit,
-    popcount,
-    splat,
-    store,
-    total,
-)
+from corrviz.search.vectors import WORDS, aligned, load, lowest_bit, popcount, splat, store, total
 
 MOST_DECODED = 2_000  # conditions; past them one elimination outlasts a step
 _ATTEMPT = 20_000_000  # operations spent on one sample of rows
@@ -32,33 +22,33 @@ _RECORDS = 4  # the best XORs of an attempt that are offered
 _MOST_HALVES = 600_000
 
 
-class _Hunt(Shard):
+class _RandomisedShard(Shard):
     """Attempts on fresh samples, until the planner stops asking."""
 
     def __init__(self, slots: Ints, seed: tuple[int, ...]) -> None:
         self.slots, self.random = slots, np.random.default_rng(seed)
 
-    def _sample(self, layout: Layout, n_words: int) -> tuple[Ints, Ints]:
+    def _sample(self, layout: RowLayout, n_words: int) -> tuple[Ints, Ints]:
         """Return the conditions' bits on some rows, and the rows of positive weight."""
         slots = self.random.choice(self.slots, 64 * n_words, replace=False)
         signs = np.packbits(layout.weight.rows[slots] > 0, bitorder="little").view(np.int64)
         return pick_rows(layout.bits, slots), signs
 
 
-def weighted_slots(layout: Layout) -> Ints:
+def weighted_slots(layout: RowLayout) -> Ints:
     """Return 8,192 evenly spaced draws of rows, in proportion to their absolute weight."""
     running = np.cumsum(np.abs(layout.weight.rows))
     return np.searchsorted(running, (np.arange(8192) + 0.5) / 8192 * running[-1], side="right")
 
 
-class DecodingShard(_Hunt):
+class DecodingShard(_RandomisedShard):
     """Information-set decoding, for long XORs.
 
     Solve for the XOR that fits as many rows as there are conditions, try every way of getting up
     to two of those rows wrong, swap some of the rows for others, and repeat.
     """
 
-    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+    def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         n = len(layout.bits)
         row_words, mask_words = (-(-size // 512) * WORDS for size in (n + 256, n))
         bits, signs = self._sample(layout, row_words)
@@ -75,7 +65,7 @@ class DecodingShard(_Hunt):
         self.nodes += rounds * n * (n + 1) // 2
         members = np.unpackbits(records.view(np.uint8), axis=1, bitorder="little")
         found = [np.flatnonzero(row).tolist() for row in members]
-        return (rounds + 4) * cost + _offer(layout, pool, found)
+        return (rounds + 4) * cost + _offer(layout, leaders, found)
 
 
 def half_order(n_conditions: int) -> int:
@@ -83,16 +73,16 @@ def half_order(n_conditions: int) -> int:
     return 3 if math.comb(n_conditions // 2, 3) <= _MOST_HALVES else 2
 
 
-class MeetingShard(_Hunt):
+class MeetingShard(_RandomisedShard):
     """Meet in the middle, for short XORs among very many conditions.
 
     Deal the conditions into two halves. Index the short XORs of one by their values on about
     twenty rows, and look up the value that each short XOR of the other would need.
     """
 
-    def step(self, layout: Layout, pool: Pool, quota: int) -> int:
+    def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         n = len(layout.bits)
-        half, size = min(n // 2, 1023), min(half_order(n), (pool.max_order + 1) // 2)
+        half, size = min(n // 2, 1023), min(half_order(n), (leaders.max_order + 1) // 2)
         halves = sum(math.comb(half, order) for order in range(size + 1))
         table = np.empty(2 ** halves.bit_length(), np.int32)
         bits, signs = self._sample(layout, WORDS)
@@ -107,15 +97,15 @@ class MeetingShard(_Hunt):
             _meet(lines, signs, size, word, shift, table, np.empty((2, half + 1), np.int64), best)
             found.append([int(dealt[side, x - 1]) for side in (0, 1) for x in best[side] if x])
         self.nodes += rounds * 2 * halves
-        return rounds * cost + 1500 * n + _offer(layout, pool, found)
+        return rounds * cost + 1500 * n + _offer(layout, leaders, found)
 
 
-def _offer(layout: Layout, pool: Pool, found: list[list[int]]) -> int:
-    found = [members for members in found if 2 <= len(members) <= pool.max_order]
+def _offer(layout: RowLayout, leaders: Leaderboard, found: list[list[int]]) -> int:
+    found = [members for members in found if 2 <= len(members) <= leaders.max_order]
     batch = np.full((len(found), max(map(len, found), default=0)), -1, np.int64)
     for row, members in zip(batch, found, strict=True):
         row[: len(members)] = 2 * np.array(members)
-    return pool.offer(layout, batch, xor=True)
+    return leaders.offer(layout, batch, xor=True)
 
 
 @helper
@@ -162,14 +152,7 @@ def _decode(lines: Ints, row_words: int, rounds: int, random: int, records: Ints
 
 @kernel
 def _meet(
-    lines: Ints,
-    signs: Ints,
-    size: int,
-    word: int,
-    shift: int,
-    table: Ints,
-    keys: Ints,
-    best: Ints,
+    lines: Ints, signs: Ints, size: int, word: int, shift: int, table: Ints, keys: Ints, best: Ints
 ) -> None:
     """Leave in `best` the lines of each half whose XOR fits the 512 sampled rows best."""
     n, low = lines.shape[1], len(table) - 1

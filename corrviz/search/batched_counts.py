@@ -9,20 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.bits import Ints
-from corrviz.search.layout import Layout
-from corrviz.search.vectors import WORDS, aligned, helper, load, popcount, splat, store, total
+from corrviz.search.compiling import helper
+from corrviz.search.layout import RowLayout, Span
+from corrviz.search.vectors import WORDS, aligned, load, popcount, splat, store, total
 
 SIBLINGS = 4
 LEAST_BYTES = 2**19  # of conditions; fewer stay in the cache anyway
 _STRETCH = 512  # words: five rows of them fit the first-level cache
+# Slots of `Siblings.state`: a stamp of their parent, the first one's position among its children,
+# and whether the sums cover the words of one sign or of both.
+PARENT, FIRST, N_SIGNS = range(3)
 
 
 class Siblings(NamedTuple):
     """The latest four siblings, and what each weighs together with each condition."""
 
     sums: Ints  # (2, conditions, siblings): over the words of the wanted sign, and of the other
-    state: Ints  # a stamp of their parent, the first one's position, and how many signs are summed
-    needed: Ints  # (conditions,)
+    state: Ints
+    needed: Ints  # (conditions,) 1 for those that a sibling may still add
     covers: Ints  # (siblings, words of a stretch)
 
 
@@ -38,14 +42,14 @@ def make_siblings(n_conditions: int) -> Siblings:
 
 @helper
 def weigh_siblings(
-    layout: Layout, parent: Ints, literals: Ints, start: int, stop: int, sign: int, into: Siblings
+    layout: RowLayout, parent: Ints, literals: Ints, span: Span, sign: int, into: Siblings
 ) -> None:
     """Fill ``into.sums[sign]`` over these words, for the conditions of all `literals`.
 
     The siblings are the rows `parent` with each of the first four `literals`.
     """
     bits, weights, covers, sums = layout.bits, layout.weight.words, into.covers, into.sums[sign]
-    n_words = bits.shape[1]
+    n_words, (start, stop) = bits.shape[1], span
     for condition in range(len(bits)):
         into.needed[condition] = 0
         for sibling in range(SIBLINGS):
