@@ -5,12 +5,14 @@ A date with no time zone is taken as it stands, and a date with no time is its m
 
 import datetime as dt
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats
 from corrviz.cells.text import Cells, Reading
+from corrviz.errors import Mention, Message
 
 DAY = 86_400_000_000
 _EPOCH = dt.datetime(1970, 1, 1)
@@ -48,13 +50,13 @@ _SHAPES = [
 ]
 
 
-def parse_dates(cells: Cells, dayfirst: bool | None = None) -> Reading:
+def parse_dates(cells: Cells, prefer: bool | None = None) -> Reading:
     """Read cells as dates, with one order of day and month for the whole column.
 
-    Without `dayfirst`, the order is the one that reads more cells. If both read them all, the
-    day comes first after the custom of dotted dates, else the month, and there is a doubt.
+    The order is the one that reads more cells. If both read them all, `prefer` says whether the
+    day comes first. Without it, it does after the custom of dotted dates, and there is a doubt.
     """
-    return choose_order(cells, both_orders(cells), dayfirst)
+    return choose_order(cells, both_orders(cells), prefer)
 
 
 def both_orders(cells: Cells) -> dict[bool, Floats]:
@@ -68,22 +70,20 @@ def both_orders(cells: Cells) -> dict[bool, Floats]:
     return read
 
 
-def choose_order(cells: Cells, read: dict[bool, Floats], dayfirst: bool | None) -> Reading:
+def choose_order(cells: Cells, read: dict[bool, Floats], prefer: bool | None) -> Reading:
     """Finish `parse_dates`, given the result of `both_orders`."""
-    if dayfirst is not None:
-        return cells.reading(read[dayfirst])
-    failures = {order: np.isnan(values).sum() for order, values in read.items()}
-    differ = np.flatnonzero(np.abs(read[True] - read[False]) > 0)
-    if failures[True] != failures[False] or not len(differ):
-        return cells.reading(read[bool(failures[True] < failures[False])])
-    example = cells.texts[differ[0]]
-    dayfirst = "." in example[:3]
-    doubt = (
-        f"{example!r} was read with the {'day' if dayfirst else 'month'} first, as "
-        f"{to_text(read[dayfirst][differ[0]])}, and no cell settles the order. If that is wrong, "
-        f"read the file with dayfirst={not dayfirst}."
+    if prefer is not None or (at := cells.first_difference(read)) is None:
+        return cells.either(read, bool(prefer))
+    dayfirst = "." in cells.texts[at][:3]
+    reading = cells.either(read, dayfirst)
+    doubt = Message(
+        f"{cells.texts[at]!r} was read with the {'day' if dayfirst else 'month'} first, as "
+        f"{to_text(read[dayfirst][at])}, and no cell settles the order. If that is wrong, "
+        "read the file with ",
+        Mention("dayfirst", not dayfirst),
+        ".",
     )
-    return cells.reading(read[dayfirst], doubt)
+    return reading if reading.other is None else replace(reading, doubt=doubt)
 
 
 def from_stamps(column: pd.Series) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ import pyarrow as pa
 
 from corrviz.bits import Floats
 from corrviz.cells.text import Cells, Reading
+from corrviz.errors import Mention, Message
 
 _PLAIN = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))".replace(r"\d", "[0-9]")
 _CURRENCY = r"(?:(?:US|R|A|C)?[$€£¥₹]|USD|EUR|GBP|CHF)"
 # Leading zeros, or more digits than a float holds: a code and not an amount.
-CODE = r"0[0-9]+|[0-9]{16,}"
+CODE = r"0[0-9]+|-?[0-9]{16,}"
 
 
 def parse_numbers(cells: Cells, decimal: str | None = None, *, prefer: str = ".") -> Reading:
@@ -26,24 +28,22 @@ def parse_numbers(cells: Cells, decimal: str | None = None, *, prefer: str = "."
     plain = _floats(texts)
     is_dressed = np.isnan(plain) & ~cells.absent
     if not is_dressed.any() and (decimal or prefer) == ".":
-        return cells.reading(plain)
+        has_point = (texts.str.contains(".", regex=False) & ~cells.typed & ~cells.absent).any()
+        return cells.reading(plain, "." if has_point else None)
     bare = _undress(texts)
     read = {mark: np.where(cells.typed, plain, _with_mark(bare, mark)) for mark in ".,"}
     if decimal:
-        return cells.reading(read[decimal])
-    other = "," if prefer == "." else "."
-    failures = {mark: np.isnan(values).sum() for mark, values in read.items()}
-    if failures[other] < failures[prefer]:
-        return cells.reading(read[other])
-    differ = np.flatnonzero((read["."] < read[","]) | (read["."] > read[","]))
-    doubt = ""
-    if failures[other] == failures[prefer] and len(differ):
-        at = differ[0]
-        doubt = (
-            f"{cells.texts[at]!r} was read as {read[prefer][at]:.15g}, but could be "
-            f"{read[other][at]:.15g}. If so, read the file with decimal={other!r}."
-        )
-    return cells.reading(read[prefer], doubt)
+        return cells.reading(read[decimal], decimal)
+    reading, other = cells.either(read, prefer), "," if prefer == "." else "."
+    if reading.other is None or (at := cells.first_difference(read)) is None:
+        return reading
+    doubt = Message(
+        f"{cells.texts[at]!r} was read as {read[prefer][at]:.15g}, but could be "
+        f"{read[other][at]:.15g}. If so, read the file with ",
+        Mention("decimal", other),
+        ".",
+    )
+    return replace(reading, doubt=doubt)
 
 
 def vote_decimal(cells: Iterable[str], separator: str = ",") -> tuple[str, bool]:

@@ -2,12 +2,13 @@
 
 import datetime as dt
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import compress
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ MISSING_WORDS = frozenset(
     | {"none", "nil", "missing", "unknown", "(blank)", "\\n", "?", ".", "..", "-", "--", "---"}
     | {"–", "—", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
+Style = bool | str  # of dates, whether the day comes first; of numbers, the decimal mark
 _PADDING = " \0\t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
 
@@ -36,11 +38,17 @@ class Reading:
         The distinct cells that could not be read.
     doubt
         What had to be assumed, if the cells can be read in two ways.
+    style
+        The style in which the cells were read, if another would have made a difference.
+    other
+        The values in the other style, if that reads the cells just as well.
     """
 
     values: Floats
     unread: tuple[str, ...] = ()
     doubt: str = ""
+    style: Style | None = None
+    other: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -85,10 +93,24 @@ class Cells:
         """Return which rows hold this text. A row with nothing holds the empty text."""
         return self.rows(np.array([it == text for it in self.texts], bool), empty=not text)
 
-    def reading(self, values: Floats, doubt: str = "") -> Reading:
+    def reading(self, values: Floats, style: Style | None = None) -> Reading:
         """Spread one value for each text over the rows."""
         unread = tuple(compress(self.texts, np.isnan(values) & ~self.absent))
-        return Reading(np.append(values, np.nan)[self.codes], unread, doubt)
+        return Reading(np.append(values, np.nan)[self.codes], unread, style=style)
+
+    def either(self, read: Mapping[Any, Floats], prefer: Style) -> Reading:
+        """Take one of two styles' values for each text: `prefer`, unless the other reads more."""
+        failures = {style: np.isnan(values).sum() for style, values in read.items()}
+        chosen, other = sorted(read, key=lambda style: (failures[style], style != prefer))
+        if np.array_equal(read[chosen], read[other], equal_nan=True):
+            return self.reading(read[chosen])
+        rival = self.reading(read[other]).values if failures[chosen] == failures[other] else None
+        return replace(self.reading(read[chosen], chosen), other=rival)
+
+    def first_difference(self, read: Mapping[Any, Floats]) -> int | None:
+        """Return the position of the first text that both styles read, but differently."""
+        one, other = read.values()
+        return next(map(int, np.flatnonzero((one < other) | (one > other))), None)
 
     def head(self, n: int | None = None) -> "Cells":
         """Return the first `n` texts, or all, as a column of their own with a row for each."""
@@ -132,8 +154,9 @@ def spell(value: object) -> str:
     """
     if isinstance(value, str | bool | np.bool_):
         return str(value)
-    if isinstance(value, Integral):
-        return str(value)
+    is_whole = isinstance(value, Decimal) and value.is_finite() and value == value.to_integral()
+    if is_whole or isinstance(value, Integral):
+        return str(int(value))  # type: ignore[call-overload]
     if isinstance(value, Real | Decimal):
         return show_value(float(str(value)) if isinstance(value, np.floating) else float(value))
     if isinstance(value, np.datetime64):

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.cells.dates import from_stamps, parse_dates
+from corrviz.cells.dates import from_stamps, from_text, parse_dates, to_text
 from corrviz.cells.numerals import CODE, parse_numbers, widen
-from corrviz.cells.text import MISSING_WORDS, Cells, Reading, distinct
-from corrviz.formula import Kind
+from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct
+from corrviz.formula import Kind, Value
 
 _PAIRS = [
     pair.split("/")
@@ -47,19 +47,22 @@ def kind_of(column: pd.Series) -> Kind:
     if column.dtype.kind == "M":
         return "date"
     if is_numeric(column):
+        if outgrows_floats(column):
+            return "category"
         return "boolean" if _is_binary(_as_array(column)) else "number"
-    return kind_of_cells(distinct(column))
+    return infer(distinct(column))[0]
 
 
-def kind_of_cells(cells: Cells) -> Kind:
-    """Do the work of `kind_of` for a column of text or of mixed objects."""
+def infer(cells: Cells) -> tuple[Kind, Reading | None]:
+    """Return the kind of a column of text or mixed objects, and its reading if that was needed."""
     if is_yes_no(cells):
-        return "boolean"
-    if cells.absent.all() or is_coded(cells):
-        return "category"
-    if (numbers := numbers_in(cells)) is not None:
-        return "boolean" if _is_binary(numbers.values) else "number"
-    return "date" if may_be_dates(cells) and not parse_dates(cells).unread else "category"
+        return "boolean", None
+    if not (cells.absent.all() or is_coded(cells)):
+        if (numbers := numbers_in(cells)) is not None:
+            return "boolean" if _is_binary(numbers.values) else "number", numbers
+        if may_be_dates(cells) and not (moments := parse_dates(cells)).unread:
+            return "date", moments
+    return "category", None
 
 
 def read(column: pd.Series, kind: Kind) -> Reading:
@@ -73,17 +76,29 @@ def read(column: pd.Series, kind: Kind) -> Reading:
     return read_cells(distinct(column), kind)
 
 
-def read_cells(cells: Cells, kind: Kind) -> Reading:
-    """Do the work of `read` for a column whose dtype is not already the right one."""
+def read_cells(cells: Cells, kind: Kind, style: Style | None = None) -> Reading:
+    """Do the work of `read` for text or mixed objects, in `style` unless they contradict it."""
     if kind == "date":
-        return parse_dates(cells)
+        return parse_dates(cells, None if style is None else bool(style))
     if kind == "number":
-        return parse_numbers(cells)
+        return parse_numbers(cells, prefer=str(style or "."))
     truths = truths_of(cells)
     if np.isnan(truths[~cells.absent]).any():
         numbers = parse_numbers(cells.head()).values
         truths = np.where((numbers == 0) | (numbers == 1), numbers, truths)
     return cells.reading(truths)
+
+
+def to_value(point: float, kind: Kind, timed: bool = False) -> Value:
+    """Return a point on a column's scale as a condition holds it."""
+    if kind == "date":
+        return to_text(point, with_time=timed)
+    return bool(point) if kind == "boolean" else float(point) + 0.0
+
+
+def to_point(value: Value, kind: Kind) -> float:
+    """Undo `to_value`."""
+    return from_text(str(value)) if kind == "date" else float(value)
 
 
 def categories(column: pd.Series | Cells) -> Categories:
@@ -99,7 +114,7 @@ def missing(column: pd.Series, kind: Kind | None = None) -> Mask:
     if has_own_type(column):
         return column.isna().to_numpy(bool)
     cells = distinct(column)
-    if (kind or kind_of_cells(cells)) == "category":
+    if (kind or infer(cells)[0]) == "category":
         return cells.equal("")
     return cells.rows(cells.absent, empty=True)
 
@@ -117,6 +132,13 @@ def flags(column: pd.Series) -> Mask | None:
 def is_numeric(column: pd.Series) -> bool:
     """Return whether the column's dtype is one of real numbers."""
     return column.dtype.kind in "iuf"
+
+
+def outgrows_floats(column: pd.Series) -> bool:
+    """Return whether some whole numbers are so long that they share a float with another."""
+    if column.dtype.kind not in "iu" or not (np.abs(_as_array(column) / 2**53) >= 1).any():
+        return False
+    return bool(column.nunique() > column.astype(float).nunique())
 
 
 def has_own_type(column: pd.Series) -> bool:

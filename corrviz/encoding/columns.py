@@ -8,12 +8,13 @@ import pandas as pd
 
 from corrviz.bits import Floats, Mask
 from corrviz.cells import values
+from corrviz.cells.values import to_point, to_value
 from corrviz.encoding import screening, thresholds
 from corrviz.encoding.choices import Choice
-from corrviz.encoding.matching import Column
-from corrviz.encoding.plan import ColumnPlan, Value, to_point, to_value
-from corrviz.errors import CorrvizError
-from corrviz.formula import Condition, Kind
+from corrviz.encoding.plan import ColumnPlan
+from corrviz.encoding.reader import Column
+from corrviz.errors import CorrvizError, Message
+from corrviz.formula import Condition, Kind, Value
 
 FEW_VALUES = 20  # up to here, "auto" cuts a number between all of its values
 AUTO_BINS = 12
@@ -34,28 +35,30 @@ class Context:
     warnings: list[str]
 
 
+def fit_column(
+    name: str, series: pd.Series, choice: Choice, *, nominal: bool, named: bool
+) -> Column:
+    """Decide how a column is read."""
+    column = Column.fit(name, series)
+    if (nominal or choice.method in ("categories", "bits")) and _keeps_spelling(column):
+        return Column.fit(name, series, "category")
+    if named and choice.method == "cuts" and column.kind == "boolean" and values.is_numeric(series):
+        return Column.fit(name, series, "number")  # these rows happen to hold only 0 and 1
+    return column
+
+
 def plan_column(
-    name: str, series: pd.Series, choice: Choice, context: Context, *, nominal: bool, named: bool
-) -> tuple[ColumnPlan, Column]:
-    """Return a column's plan, and the column ready to evaluate it.
+    column: Column, choice: Choice, context: Context, *, nominal: bool, named: bool
+) -> ColumnPlan:
+    """Return a column's plan, and complete its reader with the categories found.
 
     A `named` column must suit its choice. For the others, an unsuitable default means "auto".
     """
-    nominal = nominal or isinstance(series.dtype, pd.CategoricalDtype)
-    column = Column(name, series)
-    is_matched = nominal or choice.method in ("categories", "bits")
-    if (is_matched and _keeps_spelling(column)) or (
-        column.flags is None and _outgrows_floats(series)
-    ):
-        column.kind = "category"
-    elif (
-        named and choice.method == "cuts" and column.kind == "boolean" and values.is_numeric(series)
-    ):
-        column = Column(name, series, "number")  # these rows happen to hold only 0 and 1
+    name, series = column.name, column.series
     if series.dtype.kind in "mc":
         what = "durations" if series.dtype.kind == "m" else "complex numbers"
         reason = f"it holds {what}; convert them to plain numbers"
-        return ColumnPlan(name, column.kind, str(choice), reason=reason), column
+        return ColumnPlan(name, column.kind, str(choice), reason=reason)
     if not _suits(choice, column.kind) or (nominal and not named and choice.method in _CUTTING):
         if named:
             raise CorrvizError(
@@ -65,7 +68,7 @@ def plan_column(
         choice = Choice("auto")
     plan = ColumnPlan(name, column.kind, str(choice))
     if column.kind != "category" and column.flags is None and column.reading.doubt:
-        context.warnings.append(f"Column {name!r}: {column.reading.doubt}")
+        context.warnings.append(Message(f"Column {name!r}: ", column.reading.doubt))
     screen = not named or choice.method in ("auto", "paper")
     if column.kind == "boolean":
         plan = _plan_boolean(plan, column, choice, context)
@@ -77,7 +80,9 @@ def plan_column(
         plan = _plan_categories(plan, column, choice, context, screen)
     else:
         plan = _plan_thresholds(plan, column, choice, context, screen)
-    return replace(plan, n_candidates=max(plan.n_candidates, len(plan.conditions))), column
+    column.reader = replace(column.reader, categories=column.reader.categories or plan.categories)
+    n_candidates = max(plan.n_candidates, len(plan.conditions))
+    return replace(plan, n_candidates=n_candidates, reader=column.reader)
 
 
 def _keeps_spelling(column: Column) -> bool:
@@ -92,13 +97,6 @@ def _keeps_spelling(column: Column) -> bool:
     return cells.dtype.kind not in "fM"
 
 
-def _outgrows_floats(series: pd.Series) -> bool:
-    """Return whether some whole numbers are so long that they share a float with another."""
-    if series.dtype.kind not in "iu" or not (series.iloc[:100].astype(float).abs() > 2**53).any():
-        return False
-    return bool(series.nunique() > series.astype(float).nunique())
-
-
 def _suits(choice: Choice, kind: Kind) -> bool:
     if choice.method == "cuts":
         return kind == ("date" if isinstance(choice.cuts[0], str) else "number")
@@ -107,7 +105,7 @@ def _suits(choice: Choice, kind: Kind) -> bool:
 
 def _plan_boolean(plan: ColumnPlan, column: Column, choice: Choice, context: Context) -> ColumnPlan:
     sides = [truth for truth in (True, False) if column.among([truth]).any()]
-    blanks = column.flags is None and bool(column.blank.any())
+    blanks = bool(column.reader.blanks)
     if len(sides) + blanks < 2:
         return replace(plan, reason=CONSTANT if sides else EMPTY)
     labels = {} if column.series.dtype.kind in "biuf" else values.commonest_words(column.cells)
@@ -128,12 +126,11 @@ def _plan_categories(
     if column.kind == "category":
         read = values.categories(column.cells)
         codes, keys = read.codes, read.keys
-        column.known = keys
     else:
         codes, points = pd.factorize(column.reading.values)
         keys = [to_value(point, column.kind) for point in points]
     counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
-    blanks = bool(counts.sum() < len(codes))
+    blanks = bool(column.reader.blanks)
     if len(keys) + blanks < 2:
         return replace(plan, reason=CONSTANT if keys else EMPTY)
     strays = screening.strays(read.keys) if column.kind == "category" and screen else ""
@@ -156,8 +153,8 @@ def _plan_categories(
     else:
         if screen and len(keys) > min(len(kept), MOST_CATEGORIES):
             weights = context.weights
-            mass = counts if weights is None else np.bincount(codes + 1, weights)[1:]
-            share = np.round(mass / mass.sum(), 12)  # rescaled weights keep their ties
+            sizes = counts if weights is None else np.bincount(codes + 1, weights)[1:]
+            share = np.round(sizes / sizes.sum(), 12)  # rescaled weights keep their ties
             kept = np.array(sorted(kept, key=lambda at: (-share[at], keys[at]))[:MOST_CATEGORIES])
             context.warnings.append(
                 f"Column {plan.name!r} has {len(keys):,} categories. The {len(kept)} commonest "
@@ -184,8 +181,8 @@ def _bit_members(ordered: tuple[Value, ...]) -> list[tuple[Value, ...]]:
 def _plan_thresholds(
     plan: ColumnPlan, column: Column, choice: Choice, context: Context, screen: bool
 ) -> ColumnPlan:
-    kind, blanks = column.kind, bool(column.blank.any())
-    levels, mass = thresholds.tally(column.reading.values, context.weights)
+    kind, blanks = column.kind, bool(column.reader.blanks)
+    levels, sizes = thresholds.tally(column.reading.values, context.weights)
     if len(levels) + blanks < 2 or (len(levels) == 1 and choice.method in _SPARE):
         return replace(plan, reason=CONSTANT if len(levels) else EMPTY)
     n_present = int((~column.blank).sum())
@@ -194,7 +191,7 @@ def _plan_thresholds(
     if choice.method == "cuts":
         points = [to_point(cut, kind) for cut in choice.cuts]
     else:
-        cuts = _cuts(column, levels, mass, choice, context)
+        cuts = _cuts(column, levels, sizes, choice, context)
         points = [thresholds.between(levels[cut], levels[cut + 1], kind) for cut in cuts]
     timed = kind == "date" and thresholds.has_times(levels)
     wants_both = not context.negation or (blanks and len(levels) == 2)
@@ -224,14 +221,14 @@ def _plan_thresholds(
 
 
 def _cuts(
-    column: Column, levels: Floats, mass: Floats, choice: Choice, context: Context
+    column: Column, levels: Floats, sizes: Floats, choice: Choice, context: Context
 ) -> Sequence[int]:
     if len(levels) <= (FEW_VALUES if choice.method == "auto" else 2):
         return range(len(levels) - 1)
     if choice.method == "auto":
-        return thresholds.round_cuts(levels, mass, AUTO_BINS, column.kind).tolist()
+        return thresholds.round_cuts(levels, sizes, AUTO_BINS, column.kind).tolist()
     if choice.method == "quantiles":
-        return thresholds.quantile_cuts(mass, choice.bins).tolist()
+        return thresholds.quantile_cuts(sizes, choice.bins).tolist()
     if context.labels is None:
         raise CorrvizError(
             f"The encoding '{choice}' picks a threshold for {column.name!r} from a target with two "

@@ -6,11 +6,12 @@ from functools import cached_property
 import pandas as pd
 
 from corrviz.bits import Floats, Words
-from corrviz.cells import dates, values
+from corrviz.cells.values import to_point as to_point
+from corrviz.cells.values import to_value
+from corrviz.encoding.encoder import Encoder
+from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.encoding.thresholds import between
-from corrviz.formula import Condition, Kind
-
-Value = float | str | bool
+from corrviz.formula import Condition, Kind, Value
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class ColumnPlan:
         The conditions for the two values of a two-valued text or number column without blanks.
     timed
         Whether a date column has times of day, which its thresholds then show.
+    reader
+        How the column's cells are read, here and in any other table. None if they never were.
     """
 
     name: str
@@ -47,6 +50,7 @@ class ColumnPlan:
     movable: bool = False
     pair: tuple[Condition, ...] = ()
     timed: bool = False
+    reader: ColumnReader | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +63,16 @@ class Encoded:
     columns: tuple[ColumnPlan, ...]
     warnings: list[str]
     inputs: pd.DataFrame = field(repr=False)
+    _numbers: dict[str, Floats] = field(default_factory=dict, repr=False)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {plan.name: position for position, plan in enumerate(self.columns)}
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """What reads other tables, or some of this one's rows, as this one was read."""
+        return Encoder(plan.reader for plan in self.columns if plan.reader)
 
     def plan(self, condition: Condition) -> ColumnPlan:
         """Return the plan of the condition's column."""
@@ -71,7 +81,10 @@ class Encoded:
     def numbers(self, column: str) -> Floats:
         """Return a number or date column on its ordered scale, with NaN for missing."""
         position = self._positions[column]
-        return values.read(self.inputs.iloc[:, position], self.columns[position].kind).values
+        if column not in self._numbers:
+            reader = self.encoder.readers[column]
+            self._numbers[column] = Column(reader, self.inputs.iloc[:, position]).reading.values
+        return self._numbers[column]
 
     def recut(self, condition: Condition, low: float, high: float) -> Condition:
         """Return the condition with its threshold moved to the shortest ``low <= t < high``."""
@@ -87,15 +100,3 @@ class Encoded:
         """
         pair, plain = self.plan(condition).pair, replace(condition, negated=False)
         return pair[1 - pair.index(plain)] if plain in pair else None
-
-
-def to_value(point: float, kind: Kind, timed: bool = False) -> Value:
-    """Return a point on a column's scale as a condition holds it."""
-    if kind == "date":
-        return dates.to_text(point, with_time=timed)
-    return bool(point) if kind == "boolean" else float(point) + 0.0
-
-
-def to_point(value: Value, kind: Kind) -> float:
-    """Undo `to_value`."""
-    return dates.from_text(str(value)) if kind == "date" else float(value)

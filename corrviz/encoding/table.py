@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,18 @@ from corrviz.bits import Floats, Mask, Words, pack
 from corrviz.cells import values
 from corrviz.cells.text import quote
 from corrviz.encoding.choices import split_encoding
-from corrviz.encoding.columns import Context, plan_column
+from corrviz.encoding.columns import Context, fit_column, plan_column
+from corrviz.encoding.encoder import Encoder
+from corrviz.encoding.frames import as_table
 from corrviz.encoding.plan import ColumnPlan, Encoded
-from corrviz.errors import CorrvizError, suggest
+from corrviz.encoding.reader import Column
+from corrviz.errors import CorrvizError, Mention, Message, suggest
 
 EXCLUDED = "it is excluded"
 
 
 def encode(
-    inputs: pd.DataFrame,
+    inputs: Any,
     *,
     encoding: object = "auto",
     nominal: Iterable[str] = (),
@@ -27,13 +31,14 @@ def encode(
     negation: bool = True,
     weights: Floats | None = None,
     labels: Mask | None = None,
+    encoder: Encoder | None = None,
 ) -> Encoded:
     """Turn the columns of a table into conditions and their packed bits.
 
     Parameters
     ----------
     inputs
-        The table, without its target.
+        The table, without its target: pandas, polars or Arrow.
     encoding
         One choice (see `parse_choice`) for all columns, or a dict of choices by column, in which
         ``"*"`` stands for the columns not named.
@@ -45,6 +50,14 @@ def encode(
         Positive row weights. Weight 2 acts as a repeated row in cut points.
     labels
         The two-class target, read only by the choices ``"paper"`` and ``"best"``.
+    encoder
+        That of a larger table, if `inputs` holds some of its rows. The columns are then read as
+        they were there, and only the conditions are chosen afresh.
+
+    Returns
+    -------
+    Encoded
+        The conditions, their bits, and the encoder that evaluates them on other tables.
 
     Examples
     --------
@@ -52,6 +65,7 @@ def encode(
     >>> [str(condition) for condition in encode(table).conditions]
     ['term > 12', 'term > 24', 'plan = pro']
     """
+    inputs = as_table(inputs)
     names = _column_names(inputs)
     default, named = split_encoding(encoding)
     nominal, exclude = _known("nominal", nominal, names), _known("exclude", exclude, names)
@@ -64,9 +78,12 @@ def encode(
         if name in exclude or choice.method == "skip":
             plans.append(ColumnPlan(name, values.kind_of(series[:1000]), "skip", reason=EXCLUDED))
             continue
-        plan, column = plan_column(
-            name, series, choice, context, nominal=name in nominal, named=name in named
-        )
+        is_nominal = name in nominal or isinstance(series.dtype, pd.CategoricalDtype)
+        if encoder and name in encoder.readers:
+            column = Column(encoder.readers[name], series)
+        else:
+            column = fit_column(name, series, choice, nominal=is_nominal, named=name in named)
+        plan = plan_column(column, choice, context, nominal=is_nominal, named=name in named)
         if len(rows) + len(plan.conditions) > limits.MAX_CONDITIONS:
             raise CorrvizError(
                 f"The encoding passes the limit of {limits.MAX_CONDITIONS:,} conditions at column "
@@ -100,10 +117,8 @@ def _column_names(inputs: pd.DataFrame) -> list[str]:
 def _known(option: str, given: Iterable[str], names: Sequence[str]) -> set[str]:
     wanted = {given} if isinstance(given, str) else set(map(str, given))
     if unknown := sorted(wanted.difference(names)):
-        raise CorrvizError(
-            f"{option} names {unknown[0]!r}, which is not an input column. "
-            f"{suggest(unknown[0], names)}"
-        )
+        fault = f" names {unknown[0]!r}, which is not an input column. "
+        raise CorrvizError(Message(Mention(option), fault, suggest(unknown[0], names)))
     return wanted
 
 

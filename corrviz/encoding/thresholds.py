@@ -27,9 +27,9 @@ def tally(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     return levels, np.bincount(codes, weights[present], len(levels)).astype(float)
 
 
-def quantile_cuts(mass: Floats, bins: int) -> Ints:
+def quantile_cuts(sizes: Floats, bins: int) -> Ints:
     """Return the cuts that come nearest to `bins` groups of equal weight."""
-    below = np.cumsum(mass)[:-1] / mass.sum()
+    below = np.cumsum(sizes)[:-1] / sizes.sum()
     wanted = np.arange(1, bins) / bins
     after = np.minimum(np.searchsorted(below, wanted), len(below) - 1)
     before = np.maximum(after - 1, 0)
@@ -37,19 +37,19 @@ def quantile_cuts(mass: Floats, bins: int) -> Ints:
     return np.unique(np.where(is_nearer, before, after))
 
 
-def round_cuts(levels: Floats, mass: Floats, bins: int, kind: Kind) -> Ints:
+def round_cuts(levels: Floats, sizes: Floats, bins: int, kind: Kind) -> Ints:
     """Return cuts near the quantiles, each moved by up to a quarter of a bin to a round value.
 
     A value that fills more than a bin counts as one bin, so that a column of mostly zeros still
     has cuts among its other values.
     """
-    cap = mass.sum() / bins
+    cap = sizes.sum() / bins
     for _ in range(bins):
-        heavy = mass > cap * (1 + _SLACK)
+        heavy = sizes > cap * (1 + _SLACK)
         if not heavy.any():
             break
-        cap = mass[~heavy].sum() / (bins - heavy.sum())
-    below = np.cumsum(np.minimum(mass, cap))
+        cap = sizes[~heavy].sum() / (bins - heavy.sum())
+    below = np.cumsum(np.minimum(sizes, cap))
     below /= below[-1]
     cuts = []
     for step in range(1, bins):

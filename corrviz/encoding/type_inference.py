@@ -1,6 +1,7 @@
 """Give each text column of a file the type that its cells spell."""
 
 import unicodedata
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,9 @@ from corrviz.bits import Floats
 from corrviz.cells import values
 from corrviz.cells.dates import both_orders, choose_order, to_stamps
 from corrviz.cells.numerals import mixed_units
-from corrviz.cells.text import Cells, distinct, quote
+from corrviz.cells.text import Cells, Reading, distinct, quote
+from corrviz.encoding.frames import Shared
+from corrviz.errors import Mention, Message
 from corrviz.files.headers import Grid
 from corrviz.files.trimming import TOTAL
 
@@ -17,33 +20,61 @@ Dated = tuple[Cells, dict[bool, Floats]]
 _MOST_COMPARED = 2000  # categories checked for near twins
 
 
-def settle(table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bool | None) -> None:
-    """Convert the table's columns in place, and add to the grid's decisions and doubts."""
+def settle(
+    table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bool | None
+) -> Shared:
+    """Convert the table's columns in place, and add to the grid's decisions and doubts.
+
+    Return the style in which each column's numbers or dates were read (see `_spelling`). An
+    encoder takes it up when it is fitted, and holds a later file to it.
+    """
+    spellings = Shared()
     dated: dict[str, Dated] = {}
     labelled: dict[str, Cells] = {}
     for name, dtype in table.dtypes.items():
+        if dtype.kind == "f" and grid.decisions["format"] == "csv":
+            spellings[name] = {"decimal": grid.decisions["decimal"]}
         if not (pd.api.types.is_object_dtype(dtype) or isinstance(dtype, pd.StringDtype)):
             continue
         column = table[name]
         inferred = pd.api.types.infer_dtype(column)
         if inferred in ("integer", "floating", "mixed-integer-float", "empty"):
-            table[name] = whole_if_possible(column.to_numpy(float, na_value=np.nan))
-            continue
+            floats = column.to_numpy(float, na_value=np.nan)
+            if inferred != "integer" or not (np.abs(floats) >= 2**53).any():
+                table[name] = whole_if_possible(floats)
+                continue
         cells = distinct(column)
         if values.is_yes_no(cells):
             table[name] = _yes_no(cells)
         elif cells.absent.all() or values.is_coded(cells):
             table[name] = _text(cells, cells.texts)
         elif (numbers := _numbers(name, cells, grid, decimal)) is not None:
-            table[name] = whole_if_possible(numbers)
+            table[name] = whole_if_possible(numbers.values)
+            spellings[name] = _spelling(name, "decimal", numbers)
         elif orders := _date_orders(cells):
             dated[name] = cells, orders
         else:
             table[name] = _text(cells, cells.texts)
             grid.doubts += _text_doubts(name, cells, grid)
             labelled[name] = cells
-    _settle_dates(table, dated, grid, dayfirst)
+    spellings |= _settle_dates(table, dated, grid, dayfirst)
     grid.doubts += _subtotal_doubts(table, labelled, grid)
+    return spellings
+
+
+def _spelling(name: str, option: str, reading: Reading) -> dict[str, Any]:
+    """Record a column's style under the option's name. Of a guess, record how to undo it."""
+    record: dict[str, Any] = {option: reading.style}
+    if reading.doubt and reading.other is not None:
+        pairs = pd.DataFrame({"as read": reading.values, "other": reading.other}).drop_duplicates()
+        if pairs["as read"].is_unique:
+            guessed = pairs.dropna().to_numpy().T.tolist()
+            record |= {"guessed": guessed, "doubt": _doubt(name, reading)}
+    return record
+
+
+def _doubt(name: str, reading: Reading) -> str:
+    return Message(f"Column {name!r}: ", reading.doubt)
 
 
 def whole_if_possible(numbers: Floats) -> np.ndarray:
@@ -69,20 +100,21 @@ def _yes_no(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
     return pd.array(rows, "boolean") if np.isnan(rows).any() else rows == 1
 
 
-def _numbers(name: str, cells: Cells, grid: Grid, decimal: str | None) -> Floats | None:
+def _numbers(name: str, cells: Cells, grid: Grid, decimal: str | None) -> Reading | None:
     reading = values.numbers_in(cells, decimal, prefer=grid.decisions.get("decimal", "."))
     if reading is None:
         if decimal and values.numbers_in(cells) is not None:
-            grid.doubts.append(f"Column {name!r} holds numbers, but not with decimal={decimal!r}.")
+            fault = f"Column {name!r} holds numbers, but not with "
+            grid.doubts.append(Message(fault, Mention("decimal", decimal), "."))
         return None
     if reading.doubt and not grid.is_decimal_sure:
-        grid.doubts.append(f"Column {name!r}: {reading.doubt}")
+        grid.doubts.append(_doubt(name, reading))
     if examples := mixed_units(cells):
         grid.doubts.append(
             f"Column {name!r} mixes units ({quote(examples)}). Currency signs are ignored and "
             "5% is read as 0.05; convert the cells to one unit."
         )
-    return reading.values
+    return reading
 
 
 def _date_orders(cells: Cells) -> dict[bool, Floats]:
@@ -97,24 +129,30 @@ def _possible_orders(cells: Cells, read: dict[bool, Floats]) -> list[bool]:
 
 def _settle_dates(
     table: pd.DataFrame, dated: dict[str, Dated], grid: Grid, dayfirst: bool | None
-) -> None:
+) -> dict[str, Any]:
     """Convert dates. A column that shows the order of day and month settles it for the others."""
     orders = {name: _possible_orders(*both) for name, both in dated.items()}
     shown = {possible[0] for possible in orders.values() if len(possible) == 1}
     usual = dayfirst if dayfirst is not None or len(shown) != 1 else shown.pop()
+    spellings = {}
     for name, (cells, read) in dated.items():
         order = usual if len(orders[name]) == 2 else orders[name][0]
         reading = choose_order(cells, read, order)
         table[name] = to_stamps(reading.values)
+        spellings[name] = _spelling(name, "dayfirst", reading)
         if reading.doubt:
-            grid.doubts.append(f"Column {name!r}: {reading.doubt}")
+            grid.doubts.append(_doubt(name, reading))
         elif dayfirst is not None and order != dayfirst:
             grid.doubts.append(
-                f"Column {name!r} was read with the {'day' if order else 'month'} first despite "
-                f"dayfirst={dayfirst}, because of {quote(cells.reading(read[dayfirst]).unread, 1)}."
+                Message(
+                    f"Column {name!r} was read {'day' if order else 'month'} first despite ",
+                    Mention("dayfirst", dayfirst),
+                    f", because of {quote(cells.reading(read[dayfirst]).unread, 1)}.",
+                )
             )
     if usual is not None and dated:
         grid.decisions["dayfirst"] = usual
+    return spellings
 
 
 def _subtotal_doubts(table: pd.DataFrame, labelled: dict[str, Cells], grid: Grid) -> list[str]:

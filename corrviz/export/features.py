@@ -3,37 +3,50 @@
 import json
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import combine
-from corrviz.encoding import ColumnPlan, evaluate, unmatched
-from corrviz.encoding.plan import Value
+from corrviz.bits import truth_of
+from corrviz.encoding import ColumnPlan, Encoder, as_table
+from corrviz.encoding.encoder import encoder_of
 from corrviz.errors import CorrvizError, suggest
-from corrviz.export.inputs import columns_read
+from corrviz.export.encoders import encoder_from_fields, encoder_to_fields
 from corrviz.export.python import render_python
 from corrviz.export.schema import (
     Source,
     check_envelope,
     formula_from_dict,
     formula_to_dict,
-    invalid,
+    list_of,
     read_document,
     require_fields,
-    values_from_list,
-    values_to_list,
 )
 from corrviz.files.write import FilePath, write_whole
-from corrviz.formula import Formula, Kind
+from corrviz.formula import Condition, Formula, Value
 
 FORMAT = "corrviz-features"
-VERSION = 1
+VERSION = 2
 
 
 class FeatureSet:
     """Named formulas, in order. It never changes: `select` and `rename` return new sets.
+
+    Parameters
+    ----------
+    formulas
+        Each feature's formula, by name.
+    categories
+        The categories known in each column, for a set that is made without an encoder.
+    encoder
+        How the columns were read when the formulas were found.
+
+    Attributes
+    ----------
+    encoder
+        The readers of the columns that the formulas use. They are saved with the features.
 
     Examples
     --------
@@ -47,22 +60,40 @@ class FeatureSet:
         self,
         formulas: Mapping[str, Formula],
         categories: Mapping[str, Iterable[Value]] | None = None,
+        *,
+        encoder: Encoder | None = None,
     ) -> None:
         _check_names(formulas)
         self._formulas = dict(formulas)
-        self._matched = _matched_columns(formulas)
-        self._categories = {
-            column: tuple(seen)
-            for column, seen in (categories or {}).items()
-            if column in self._matched
-        }
+        self._conditions = _conditions_of(formulas)
+        readers = (encoder or encoder_of(self._conditions, categories)).readers
+        # Categories are the table's own values, so they are kept only where they are needed.
+        matched = {condition.column for condition in self._conditions if condition.is_match}
+        self.encoder = Encoder(
+            readers[name] if name in matched else replace(readers[name], categories=())
+            for name in self.columns
+            if name in readers
+        )
 
     @classmethod
     def from_formulas(
         cls, formulas: Mapping[str, Formula], columns: Sequence[ColumnPlan] = ()
     ) -> "FeatureSet":
-        """Return the set of these formulas, which remembers the categories that `columns` saw."""
-        return cls(formulas, {plan.name: plan.categories for plan in columns if plan.categories})
+        """Return the set of these formulas, which reads every table as `columns` were read.
+
+        The features select what their text says, even where a new table has the first blanks.
+        """
+        encoder = Encoder(plan.reader for plan in columns if plan.reader)
+
+        def as_printed(condition: Condition) -> Condition | Formula:
+            had_none = encoder.reader(condition.column, condition.kind).blanks is False
+            return condition.as_printed() if had_none else condition
+
+        printed: dict[str, Any] = {
+            name: formula.fold(as_printed, lambda node, parts: replace(node, parts=tuple(parts)))
+            for name, formula in formulas.items()
+        }
+        return cls(printed, encoder=encoder)
 
     @property
     def formulas(self) -> dict[str, Formula]:
@@ -77,7 +108,7 @@ class FeatureSet:
     @property
     def columns(self) -> list[str]:
         """The columns that a table needs to have."""
-        return list(dict.fromkeys(c for f in self._formulas.values() for c in f.columns))
+        return list(dict.fromkeys(condition.column for condition in self._conditions))
 
     def __len__(self) -> int:
         return len(self._formulas)
@@ -90,45 +121,51 @@ class FeatureSet:
         more = [f"... and {len(self) - 20:,} more"] if len(self) > 20 else []
         return "\n".join(lines + more) or "No features."
 
-    def transform(self, table: pd.DataFrame, *, warn: bool = True) -> pd.DataFrame:
-        """Return a 0/1 column per feature, in order, on the table's index.
+    def transform(self, table: Any, *, warn: bool = True) -> pd.DataFrame:
+        """Return a 0/1 column per feature.
 
-        Columns are matched by name, and their cells are read as they were when the features were
-        found. With `warn`, whatever `check` reports is issued as a `UserWarning`.
+        Parameters
+        ----------
+        table
+            A pandas, polars or Arrow table. Columns are matched by name, and their cells are read
+            as they were when the features were found.
+        warn
+            Whether to issue what `check` reports, each as a `UserWarning`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The features in order, on the table's index.
         """
-        _require_table(table)
-        conditions = dict.fromkeys(c for f in self._formulas.values() for c in f.conditions)
-        place = {condition: number for number, condition in enumerate(conditions)}
-        truth = evaluate(list(conditions), table, self._categories)
+        table, doubts = as_table(table), list[str]()
+        place = {condition: number for number, condition in enumerate(self._conditions)}
+        truth = self.encoder.evaluate(self._conditions, table, doubts if warn else None)
         # Eight bits keep 100,000 features small; signed, so that subtracting two does not wrap.
         values = np.empty((len(self), len(table)), np.int8)
         for row, formula in zip(values, self._formulas.values(), strict=True):
-            row[:] = combine(formula.type, truth[[place[c] for c in formula.conditions]])
-        for message in self.check(table) if warn else ():
-            warnings.warn(message, stacklevel=2)
+            row[:] = truth_of(formula, truth[[place[c] for c in formula.conditions]])
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=2)
         return pd.DataFrame(values.T, index=table.index, columns=self.names, copy=False)
 
-    def check(self, table: pd.DataFrame) -> list[str]:
-        """Return what `table` leaves in doubt: unseen categories, and ambiguous spellings."""
-        _require_table(table)
-        notes = []
-        for name, kind in columns_read(self._formulas):
-            seen = self._categories.get(name, ()) if self._matched.get(name) == kind else ()
-            notes += unmatched(name, kind, seen, table)
-        return notes
+    def check(self, table: Any) -> list[str]:
+        """Return what `table` leaves in doubt: unseen categories, new blanks, other spellings."""
+        return self.encoder.check(self._conditions, table)
 
     def select(self, names: str | Iterable[str]) -> "FeatureSet":
         """Return the named features, in the order given."""
         wanted = _several(names)
         self._require(wanted)
-        return FeatureSet({name: self._formulas[name] for name in wanted}, self._categories)
+        return FeatureSet({name: self._formulas[name] for name in wanted}, encoder=self.encoder)
 
     def rename(self, mapping: Mapping[str, str]) -> "FeatureSet":
         """Return the same features with some of them renamed, from old name to new."""
         self._require(mapping)
         names = [mapping.get(name, name) for name in self._formulas]
         _check_names(names)
-        return FeatureSet(dict(zip(names, self._formulas.values(), strict=True)), self._categories)
+        return FeatureSet(
+            dict(zip(names, self._formulas.values(), strict=True)), encoder=self.encoder
+        )
 
     def save(self, path: FilePath) -> None:
         """Write the features as JSON, which `load_features` reads."""
@@ -149,34 +186,22 @@ class FeatureSet:
                 {"name": name, "description": str(formula), "formula": formula_to_dict(formula)}
                 for name, formula in self._formulas.items()
             ],
-            "categories": {
-                column: values_to_list(seen, self._matched[column])
-                for column, seen in self._categories.items()
-            },
+            **encoder_to_fields(self.encoder),
         }
 
     @classmethod
     def from_dict(cls, data: object) -> "FeatureSet":
         """Undo `to_dict`, checking every field."""
         check_envelope(data, FORMAT, VERSION)
-        fields = require_fields(data, "the file", ("format", "version", "features"), ["categories"])
-        if not isinstance(fields["features"], list):
-            raise invalid("'features'", "a list", fields["features"])
+        required, optional = ("format", "version", "features"), ("categories", "encoder")
+        fields = require_fields(data, "the file", required, optional)
         items = [
             require_fields(item, f"feature {number}", ("name", "formula"), ["description"])
-            for number, item in enumerate(fields["features"], 1)
+            for number, item in enumerate(list_of(fields["features"], "'features'"), 1)
         ]
         _check_names(item["name"] for item in items)
-        categories = fields.get("categories", {})
-        if not isinstance(categories, Mapping):
-            raise invalid("'categories'", "an object", categories)
         formulas = {i["name"]: formula_from_dict(i["formula"], repr(i["name"])) for i in items}
-        seen = {
-            column: values_from_list(categories[column], kind, f"the categories of {column!r}")
-            for column, kind in _matched_columns(formulas).items()
-            if column in categories
-        }
-        return cls(formulas, seen)
+        return cls(formulas, encoder=encoder_from_fields(fields, _conditions_of(formulas)))
 
     def to_sql(
         self, table: str | Sequence[str], *, dialect: str = "sqlite", keep: str | Sequence[str] = ()
@@ -224,9 +249,8 @@ def load_features(source: Source) -> FeatureSet:
     return FeatureSet.from_dict(read_document(source))
 
 
-def _matched_columns(formulas: Mapping[str, Formula]) -> dict[str, Kind]:
-    """Return the columns whose cells are matched with categories, and how they are read."""
-    return {c.column: c.kind for f in formulas.values() for c in f.conditions if c.test == "in"}
+def _conditions_of(formulas: Mapping[str, Formula]) -> list[Condition]:
+    return list(dict.fromkeys(c for formula in formulas.values() for c in formula.conditions))
 
 
 def _several(names: str | Iterable[str]) -> list[str]:
@@ -241,11 +265,3 @@ def _check_names(names: Iterable[object]) -> None:
         if name in seen:
             raise CorrvizError(f"Two features are named {name!r}. Give each a name of its own.")
         seen.add(name)
-
-
-def _require_table(table: object) -> None:
-    if not isinstance(table, pd.DataFrame):
-        raise CorrvizError(
-            f"Features apply to a pandas DataFrame, not to {type(table).__name__}. "
-            "Read a file with corrviz.read_table first."
-        )

@@ -20,7 +20,7 @@ class Comparisons(Protocol[Result]):  # type: ignore[misc]
 
     def above(self, value: Value) -> Result: ...
     def at_most(self, value: Value) -> Result: ...
-    def among(self, values: tuple[Value, ...]) -> Result: ...
+    def among(self, values: tuple[Value, ...], /) -> Result: ...
     def missing(self) -> Result: ...
 
 
@@ -150,6 +150,22 @@ class Condition:
     def is_threshold(self) -> bool:
         """Whether the condition cuts an ordered column in two."""
         return isinstance(TESTS[self.test], Threshold)
+
+    @property
+    def is_match(self) -> bool:
+        """Whether the condition names values that a cell must equal."""
+        return isinstance(TESTS[self.test], Among)
+
+    def as_printed(self) -> "Condition":
+        """Return a condition that selects what the text says, even on blanks that it never met.
+
+        Where there were no blanks, the negation of ``age > 40`` reads ``age <= 40``. It becomes
+        that test, which a blank fails.
+        """
+        test = TESTS[self.test]
+        if isinstance(test, Threshold) and self.negated and not self.blanks:
+            return replace(self, test="<=" if test.above else ">", negated=False)
+        return self
 
     @property
     def admits_blanks(self) -> bool:

@@ -1,6 +1,7 @@
 """What the estimators share: options, predicting from a scorecard, printing and saving."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from corrviz.learners.inputs import Training, new_rows, seed_of
 from corrviz.learners.scorecard import Scorecard, Term
 from corrviz.options.search import Options
 
+FORMAT = "corrviz-model"
+VERSION = 2
 MAX_TERMS = 20_000
 MAX_CLASSES = 200
 _PRINTED_TERMS = 50
@@ -77,10 +80,26 @@ class ScorecardModel(TableEstimator):
 
     def to_json(self) -> str:
         """Return the text that `save` writes."""
-        from corrviz.learners.saved import model_to_json
-
-        self._fitted()
-        return model_to_json(self)
+        card = self._fitted()
+        # A user's subclass is saved as the estimator of ours that it extends.
+        ours = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("corrviz."))
+        parameters = {name: getattr(self, name) for name in ours().get_params()}
+        if isinstance(parameters.get("random_state"), np.random.RandomState):
+            parameters["random_state"] = None
+        document = {
+            "format": FORMAT,
+            "version": VERSION,
+            "estimator": ours.__name__,
+            "parameters": parameters,
+            "columns": self._columns,
+            "named": self._named,
+            "classes": list(self.classes_) if isinstance(self, ScorecardClassifier) else None,
+            "terms": card.features.to_dict(),
+            "weights": card.weights,
+            "stages": card.stages,
+        }
+        text = json.dumps(document, indent=1, ensure_ascii=False, default=_plain)
+        return text.encode(errors="backslashreplace").decode() + "\n"
 
     def save(self, path: FilePath) -> None:
         """Write the fitted model as JSON, which `corrviz.load_model` reads."""
@@ -204,9 +223,9 @@ class ScorecardClassifier(ClassifierMixin, ScorecardModel):
         return f"A total of 0 or more predicts {chosen}, and a lower one {other}."
 
 
-def commonest(membership: Mask, mass: Floats) -> Mask:
+def commonest(membership: Mask, sample_weight: Floats) -> Mask:
     """Return the one class against which to choose thresholds that all classes will share."""
-    return membership[:, np.argmax(mass @ membership)]
+    return membership[:, np.argmax(sample_weight @ membership)]
 
 
 def probabilities(log_odds: Floats) -> Floats:
@@ -214,6 +233,16 @@ def probabilities(log_odds: Floats) -> Floats:
     if log_odds.shape[1] == 1:
         return expit(np.hstack([-log_odds, log_odds]))
     return softmax(log_odds, axis=1)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind not in "mM":
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "__iter__") and not isinstance(value, bytes):
+        return list(value)
+    raise CorrvizError(f"Cannot save {value!r}. Use text or numbers for classes and options.")
 
 
 def _squeezed(scores: Floats) -> Floats:

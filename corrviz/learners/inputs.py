@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils import check_array, check_random_state, column_or_1d
 
 from corrviz.bits import Floats
-from corrviz.encoding.matching import locate
+from corrviz.encoding.frames import as_table, is_table
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
 
@@ -19,7 +19,12 @@ class Training(NamedTuple):
 
     table: pd.DataFrame
     y: np.ndarray
-    mass: Floats
+    sample_weight: Floats
+
+    @property
+    def mass(self) -> Floats:
+        """`sample_weight`."""
+        return self.sample_weight
 
 
 def training_rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Training:
@@ -28,16 +33,18 @@ def training_rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Trainin
         raise CorrvizError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is None."
         )
-    table = _as_table(X)
-    _note_columns(estimator, X, table)
+    table, named = _as_table(X)
+    if not named:
+        table.columns = [f"x{place}" for place in range(table.shape[1])]
+    set_columns(estimator, list(table.columns), named=named)
     target = _as_target(y)
     if len(target) != len(table):
         raise CorrvizError(
             f"X has {len(table):,} rows but y has {len(target):,}. Give one target for each row."
         )
-    mass = _as_mass(sample_weight, len(table))
+    sample_weight = _as_weights(sample_weight, len(table))
     known = ~pd.isna(target)
-    used = known & (mass > 0)
+    used = known & (sample_weight > 0)
     if used.sum() < 2:
         raise CorrvizError(
             f"Cannot learn from {used.sum()} sample(s), one class at most. Give at least two "
@@ -46,11 +53,12 @@ def training_rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Trainin
     if not known.all():
         warnings.warn(f"{(~known).sum():,} rows have no target and were left out.", stacklevel=4)
     if not used.all():
-        table, target, mass = table[used], target[used], mass[used]
+        table, target, sample_weight = table[used], target[used], sample_weight[used]
     if target.dtype == object and not isinstance(target[0], str):
         target = pd.Series(target).infer_objects().to_numpy()
     # A weight counts as so many rows. Shares that sum to 1 would say there is next to no data.
-    return Training(table.reset_index(drop=True), target, mass / min(1, mass.mean()))
+    sample_weight = sample_weight / min(1, sample_weight.mean())
+    return Training(table.reset_index(drop=True), target, sample_weight)
 
 
 def new_rows(estimator: Any, X: Any, features: FeatureSet) -> pd.DataFrame:
@@ -58,15 +66,15 @@ def new_rows(estimator: Any, X: Any, features: FeatureSet) -> pd.DataFrame:
 
     Columns are matched by name if both tables have names, and otherwise by position.
     """
-    table = _as_table(X)
-    if not (isinstance(X, pd.DataFrame) and estimator._named):
+    table, _ = _as_table(X)
+    if not (is_table(X) and estimator._named):
         if table.shape[1] != estimator.n_features_in_:
             raise CorrvizError(
                 f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "
                 f"{estimator.n_features_in_} features as input. Give the columns it was fitted on."
             )
         table = table.set_axis(estimator._columns, axis=1)
-    for message in [*_cap_flags(table, features), *features.check(table)]:
+    for message in features.check(table):
         warnings.warn(message, stacklevel=4)
     return table
 
@@ -117,41 +125,14 @@ def require_positive(name: str, value: Any, most: float) -> None:
         raise CorrvizError(f"{name} must be a number above 0 and up to {most:g}, not {value!r}.")
 
 
-def _cap_flags(table: pd.DataFrame, features: FeatureSet) -> list[str]:
-    """Read, in place, the counts in a column that held only 0 and 1 in training as 1.
-
-    A rare 2 falls in the test fold sooner or later, and must not end a cross-validation.
-    """
-    conditions = (c for formula in features.formulas.values() for c in formula.conditions)
-    notes = []
-    for name, place in locate([c.column for c in conditions if c.kind == "boolean"], table).items():
-        column = table.iloc[:, place]
-        if column.dtype.kind in "iuf":
-            numbers = column.to_numpy(float, na_value=np.nan)
-            capped = np.clip(numbers, 0, 1).round()
-            if count := int((np.abs(numbers - capped) > 0).sum()):
-                table.isetitem(place, capped)
-                notes.append(
-                    f"Column {name!r} held only 0 and 1 in training, but has other numbers in "
-                    f"{count:,} row{'s' * (count > 1)} here. Each counts as the nearer of the two."
-                )
-    return notes
-
-
-def _as_table(X: Any) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        return X.rename(columns=str)
+def _as_table(X: Any) -> tuple[pd.DataFrame, bool]:
+    """Return `X` as a table, and whether its columns have names of their own."""
+    if is_table(X):
+        table = as_table(X)
+        return table.rename(columns=str), not table.columns.equals(pd.RangeIndex(table.shape[1]))
     # NumPy would turn every cell of a list that mixes numbers and text into text.
     dtype = object if isinstance(X, list) else None
-    array = check_array(X, dtype=dtype, ensure_all_finite=False)
-    return pd.DataFrame(array).infer_objects().add_prefix("x")
-
-
-def _note_columns(estimator: Any, X: Any, table: pd.DataFrame) -> None:
-    named = isinstance(X, pd.DataFrame) and not X.columns.equals(pd.RangeIndex(X.shape[1]))
-    if isinstance(X, pd.DataFrame) and not named:
-        table.columns = [f"x{place}" for place in range(X.shape[1])]
-    set_columns(estimator, list(table.columns), named=named)
+    return pd.DataFrame(check_array(X, dtype=dtype, ensure_all_finite=False)).infer_objects(), False
 
 
 def _as_target(y: Any) -> np.ndarray:
@@ -161,19 +142,17 @@ def _as_target(y: Any) -> np.ndarray:
     return column_or_1d(y, warn=True)
 
 
-def _as_mass(sample_weight: Any, n_rows: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_rows)
+def _as_weights(sample_weight: Any, n_rows: int) -> Floats:
     try:
-        mass = np.asarray(sample_weight, dtype=float)
+        weights = np.asarray(1 if sample_weight is None else sample_weight, dtype=float)
     except (TypeError, ValueError):
         raise CorrvizError("sample_weight must hold numbers, one for each row.") from None
-    if mass.ndim == 0:
-        mass = np.full(n_rows, mass)
-    if mass.shape != (n_rows,):
-        raise CorrvizError(f"sample_weight has shape {mass.shape}. Give {n_rows:,} weights.")
-    if not (np.isfinite(mass) & (mass >= 0)).all():
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise CorrvizError(f"sample_weight has shape {weights.shape}. Give {n_rows:,} weights.")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
         raise CorrvizError("sample_weight must be finite and not negative. Correct those rows.")
-    if not mass.any():
+    if n_rows and not weights.any():
         raise CorrvizError("Every sample weight is zero. Give some rows a weight above zero.")
-    return mass
+    return weights

@@ -16,5 +16,5 @@ def prediction_columns(model: Any, table: pd.DataFrame) -> tuple[pd.DataFrame, l
             chances = model.predict_proba(table).round(6)
             for label, chance in zip(model.classes_, chances.T, strict=True):
                 columns[f"probability_{spell(label)}"] = chance
-    notes = [*table.attrs.get("corrviz", {}).get("doubts", ()), *(str(w.message) for w in caught)]
+    notes = [*model.features_.encoder.file_doubts(table), *(str(w.message) for w in caught)]
     return pd.DataFrame(columns, index=table.index), list(dict.fromkeys(notes))

@@ -1,26 +1,20 @@
-"""Fitted models as versioned JSON. A file is only ever read as data, and each field is checked."""
+"""Load a saved model. Its file is only ever read as data, and each field is checked."""
 
-import json
 import math
 import sys
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from corrviz.bits import Floats
-from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
 from corrviz.export.schema import Source, check_envelope, invalid, read_document, require_fields
 from corrviz.learners.additive import FormulaClassifier, FormulaRegressor
-from corrviz.learners.base import ScorecardClassifier, ScorecardModel
+from corrviz.learners.base import FORMAT, VERSION, ScorecardClassifier, ScorecardModel
 from corrviz.learners.boosted import BoostedFormulaClassifier
 from corrviz.learners.inputs import set_columns
 from corrviz.learners.scorecard import Coding, Scorecard
 from corrviz.learners.spectral import FourierClassifier, LowDegreeClassifier
-
-FORMAT = "corrviz-model"
-VERSION = 1
 
 _CODINGS: dict[type[ScorecardModel], Coding] = {
     FormulaClassifier: "points",
@@ -41,29 +35,6 @@ _FIELDS = (
     "weights",
     "stages",
 )
-
-
-def model_to_json(model: ScorecardModel) -> str:
-    """Return the text of a fitted model's file."""
-    card = model._card
-    kind = next(kind for kind in _CODINGS if isinstance(model, kind))
-    parameters = {name: getattr(model, name) for name in kind().get_params()}
-    if isinstance(parameters.get("random_state"), np.random.RandomState):
-        parameters["random_state"] = None
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "estimator": kind.__name__,
-        "parameters": parameters,
-        "columns": model._columns,
-        "named": model._named,
-        "classes": list(model.classes_) if isinstance(model, ScorecardClassifier) else None,
-        "terms": card.features.to_dict(),
-        "weights": card.weights,
-        "stages": card.stages,
-    }
-    text = json.dumps(document, indent=1, ensure_ascii=False, default=_plain)
-    return text.encode(errors="backslashreplace").decode() + "\n"
 
 
 def load_model(source: Source) -> Any:
@@ -109,16 +80,6 @@ def load_model(source: Source) -> Any:
         raise invalid("the lengths of the stages and the weights", "rising", lengths)
     model._card = Scorecard(features, weights, _CODINGS[type(model)], stages)
     return model
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind not in "mM":
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return dict(value)
-    if hasattr(value, "__iter__") and not isinstance(value, bytes):
-        return list(value)
-    raise CorrvizError(f"Cannot save {value!r}. Use text or numbers for classes and options.")
 
 
 def _unfitted(name: object, parameters: object) -> Any:

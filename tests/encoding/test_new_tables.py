@@ -116,7 +116,7 @@ def test_columns_are_matched_by_name():
         (ABOVE, ["1", "about 5"], "numbers, but has 'about 5'"),
         (ABOVE, ["1.5", "2.5", "3,5"], "numbers, but has '3,5'"),
         (ABOVE, pd.to_datetime(["2024-01-01"]), "numbers, but has '2024-01-01'"),
-        (YES, [0, 1, 2], "yes or no, but has '2'"),
+        (YES, [0, 1, "maybe"], "yes or no, but has 'maybe'"),
         (AFTER, [45352], "dates, but has '45352'"),
         (AFTER, ["2024-02-30"], "dates, but has '2024-02-30'"),
         (AFTER, ["13/01/2024", "01/13/2024"], "dates, but has '13/01/2024'"),

@@ -53,8 +53,9 @@ def test_unseen_categories_are_counted_in_a_warning(features):
     table = pd.DataFrame({"age": 1, "plan": ["gold", "gold", None, "pro"], "zone": [1, 2, 3, 9]})
     with pytest.warns(UserWarning) as caught:
         result = features.rename({"old": "senior"}).transform(table)
-    plan, zone = (str(warning.message) for warning in caught)
+    plan, blank, zone = (str(warning.message) for warning in caught)
     assert "'plan' has 2 rows" in plan and "'gold'" in plan
+    assert "'plan' has a blank in 1 row" in blank
     assert "'zone' has 1 row " in zone and "'9'" in zone
     assert result["not_pro"].tolist() == [1, 1, 1, 0]
     assert features.check(FITTED) == []

@@ -55,7 +55,7 @@ def test_a_version_1_file_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "Upgrade corrviz"),
+        ({"version": 3}, "Upgrade corrviz"),
         ({"format": "corrviz-features"}, "not a 'corrviz-model' file"),
         ({"estimator": "Ridge"}, "'estimator' must be one of"),
         ({"estimator": "FormulaRegressor"}, "'classes' of a regressor"),

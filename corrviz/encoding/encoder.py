@@ -1,0 +1,111 @@
+"""The fitted encoder: the one way from any table to the truth of conditions."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Mask
+from corrviz.encoding.frames import as_table, locate
+from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.formula import Condition, Kind, Value
+
+
+class Encoder:
+    """The readers of a table's columns, which read every other table as that one was read.
+
+    Parameters
+    ----------
+    readers
+        One for each column. A column without one is read as its conditions' kind, and whatever
+        else is open about it is settled by its own cells.
+
+    Examples
+    --------
+    >>> encoder = Encoder([ColumnReader("day", "date", dayfirst=True)])
+    >>> late = Condition("day", "date", ">", ("2024-06-30",))
+    >>> encoder.evaluate([late], pd.DataFrame({"day": ["01/12/2024", "12/01/2024"]})).tolist()
+    [[True, False]]
+    """
+
+    def __init__(self, readers: Iterable[ColumnReader] = ()) -> None:
+        self.readers = {reader.name: reader for reader in readers}
+
+    def reader(self, column: str, kind: Kind) -> ColumnReader:
+        """Return how a column is read by conditions of this kind."""
+        fitted = self.readers.get(column)
+        return fitted if fitted and fitted.kind == kind else ColumnReader(column, kind)
+
+    def evaluate(
+        self, conditions: Sequence[Condition], table: Any, doubts: list[str] | None = None
+    ) -> Mask:
+        """Return each condition's truth on each row of a table, as (conditions, rows).
+
+        Columns are matched by name. Missing columns and unreadable cells raise `CorrvizError`.
+        If `doubts` is given, what `check` would return is appended to it.
+        """
+        table = as_table(table)
+        truth = np.empty((len(conditions), len(table)), bool)
+        for column, positions in self._read(conditions, table):
+            for position in positions:
+                truth[position] = column.holds(conditions[position])
+            if doubts is not None:
+                doubts += column.doubts()
+        return truth
+
+    def check(self, conditions: Sequence[Condition], table: Any) -> list[str]:
+        """Return sentences on how the conditions' columns differ from those searched."""
+        columns = self._read(conditions, as_table(table))
+        return [doubt for column, _ in columns for doubt in column.doubts()]
+
+    def file_doubts(self, table: pd.DataFrame) -> list[str]:
+        """Return `read_table`'s doubts about a table, less those that the encoder settles."""
+        about = table.attrs.get("corrviz", {})
+        settled = {
+            record.get("doubt")
+            for name, record in about.get("spellings", {}).items()
+            if name in self.readers and self.readers[name].style is not None
+        }
+        return [doubt for doubt in about.get("doubts", ()) if doubt not in settled]
+
+    def _read(
+        self, conditions: Sequence[Condition], table: pd.DataFrame
+    ) -> Iterator[tuple[Column, list[int]]]:
+        """Yield each column with the positions of its conditions."""
+        groups: dict[tuple[str, Kind], list[int]] = {}
+        for position, condition in enumerate(conditions):
+            groups.setdefault((condition.column, condition.kind), []).append(position)
+        places = locate([name for name, _ in groups], table)
+        for (name, kind), positions in groups.items():
+            named = (value for at in positions for value in conditions[at].values)
+            yield Column(self.reader(name, kind), table.iloc[:, places[name]], named), positions
+
+
+def encoder_of(
+    conditions: Iterable[Condition], categories: Mapping[str, Iterable[Value]] | None
+) -> Encoder:
+    """Return the encoder that knows only the categories of some of the conditions' columns."""
+    kinds = {c.column: c.kind for c in conditions if c.is_match}
+    seen = (categories or {}).items()
+    return Encoder(ColumnReader(n, kinds[n], categories=tuple(v)) for n, v in seen if n in kinds)
+
+
+def evaluate(
+    conditions: Sequence[Condition],
+    table: Any,
+    categories: Mapping[str, Sequence[Value]] | None = None,
+) -> Mask:
+    """Do as `Encoder.evaluate`, for conditions that come without an encoder.
+
+    >>> old = Condition("age", "number", ">", (40.0,))
+    >>> evaluate([old, ~old], pd.DataFrame({"age": ["40", "41,5", "n/a"]})).astype(int).tolist()
+    [[0, 1, 0], [1, 0, 1]]
+    """
+    return encoder_of(conditions, categories).evaluate(conditions, table)
+
+
+def unmatched(name: str, kind: Kind, categories: Sequence[Value], table: Any) -> list[str]:
+    """Do as `Encoder.check`, for one column of which only the categories are known."""
+    encoder = Encoder([ColumnReader(name, kind, categories=tuple(categories))])
+    return encoder.check([Condition(name, kind, "missing")], table)
