@@ -10,12 +10,12 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from corrviz.cells.numerals import vote_decimal
 from corrviz.cells.text import quote, spell
 from corrviz.errors import suggest
-from corrviz.files.headers import SAMPLE_ROWS, Grid, Header, Row, find_layout
-from corrviz.files.source import Source
+from corrviz.files.headers import SAMPLE_ROWS, Grid, Header, Row, advise, excerpt, find_bounds
+from corrviz.files.source import InputFile
 
 
 def read_workbook(
-    source: Source, *, sheet: str | int | None, header: Header, decimal: str | None
+    source: InputFile, *, sheet: str | int | None, header: Header, decimal: str | None
 ) -> Grid:
     """Read one sheet, with every cell as its own object."""
     doubts: list[str] = []
@@ -35,32 +35,32 @@ def read_workbook(
     top = chosen.start[0] + 1 if chosen.start else 1
     n_sampled = SAMPLE_ROWS + (header if isinstance(header, int) else 0)
     rows = [
-        Row(line, [spell(cell).strip() for cell in cells])
+        excerpt(Row(line, list(map(spell, cells))))
         for line, cells in enumerate(content[:n_sampled], start=top)
     ]
     if not any(row.filled for row in rows):
         raise source.error(f"has nothing on the sheet {chosen.name!r}. Choose another sheet.")
-    layout = find_layout(rows, header, "row")
+    bounds = find_bounds(rows, header, "row")
     cells = pd.DataFrame(
-        [[_cell(cell) for cell in row] for row in content[layout.start :]],
-        index=range(top + layout.start, top + len(content)),
+        [[_cell(cell) for cell in row] for row in content[bounds.start :]],
+        index=range(top + bounds.start, top + len(content)),
         columns=range(chosen.width),
         dtype=object,
     )
-    sampled = content[layout.start : n_sampled]
-    typed_in = (row[at] for row in sampled for at in layout.valued)
+    sampled = content[bounds.start : n_sampled]
+    typed_in = (row[at] for row in sampled for at in bounds.valued)
     voted, is_sure = vote_decimal(cell for cell in typed_in if isinstance(cell, str))
     decisions = {
         "format": "xlsx",
         "sheet": chosen.name,
         "decimal": decimal or voted,
-        "header": None if layout.header is None else rows[layout.header].line,
+        "header": None if bounds.header is None else rows[bounds.header].line,
     }
-    headers = None if layout.header is None else [spell(cell) for cell in content[layout.header]]
-    return Grid(cells, headers, decisions, doubts + layout.doubts, layout.gaps, is_sure, names)
+    headers = None if bounds.header is None else [spell(cell) for cell in content[bounds.header]]
+    return Grid(cells, headers, decisions, doubts + bounds.doubts, bounds.gaps, is_sure, names)
 
 
-def read_parquet(source: Source) -> Grid:
+def read_parquet(source: InputFile) -> Grid:
     """Read a Parquet file in its own types. A named index becomes columns."""
     import pyarrow.parquet as pq
 
@@ -83,7 +83,7 @@ def read_parquet(source: Source) -> Grid:
     return Grid(cells, headers, {"format": "parquet"})
 
 
-def _sheet_name(source: Source, sheet: str | int, names: list[str]) -> str:
+def _sheet_name(source: InputFile, sheet: str | int, names: list[str]) -> str:
     for name in sorted(names, key=lambda name: name != sheet):
         if isinstance(sheet, str) and name.strip().casefold() == sheet.strip().casefold():
             return name
@@ -105,10 +105,8 @@ def _likeliest_sheet(book: CalamineWorkbook, doubts: list[str]) -> CalamineSheet
         if sheet is not chosen and (sheet in tables or (sheet.height and at < sheets.index(chosen)))
     ]
     if others:
-        doubts.append(
-            f"The sheet {chosen.name!r} was read, and not {quote(others)}. "
-            f"For another, read the file with sheet={others[0]!r}."
-        )
+        said = f"The sheet {chosen.name!r} was read, and not {quote(others)}. For another"
+        doubts.append(advise(said, "sheet", others[0]))
     return chosen
 
 

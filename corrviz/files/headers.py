@@ -9,22 +9,26 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from corrviz.cells.numerals import CODE
 from corrviz.cells.text import MISSING_WORDS, quote
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention, Message
 
 Header = int | Literal["auto"] | None
 SAMPLE_ROWS = 300
+_SAMPLE_COLUMNS = 500
 _TOP = 40  # rows in which a header is looked for
 # A number, date or time in any spelling, loosely: enough to tell data from names.
 _VALUE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[-\d.,:/' \u00a0\u202f]*([eET][-+\d:.]+Z?)?[%)€]?")
+_CODE = re.compile(CODE)
 _UNIT = re.compile(r"-*|\(.*\)|\[.*\]")
 
 
 class Row(NamedTuple):
-    """A row's cells as stripped text, and the line on which it starts, counted from 1."""
+    """A row's cells as text, the line on which it starts, counted from 1, and how many it takes."""
 
     line: int
     cells: list[str]
+    n_lines: int = 1
 
     @property
     def filled(self) -> list[str]:
@@ -37,7 +41,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableBounds:
     """Positions in the sampled rows of the header, if any, and of the first row of data.
 
     `valued` holds the columns of numbers or dates, and `gaps` their spellings of missing.
@@ -54,7 +58,8 @@ class Layout:
 class Grid:
     """What a format's reader hands on: cells under their headers, and how it got them.
 
-    The columns of `cells` are numbered from 0. Its index holds each row's line in the file.
+    The columns of `cells` are numbered from 0. Its index holds each row's line in the file,
+    and `short` the lines that had too few cells. `gaps` are the spellings of missing among numbers.
     """
 
     cells: pd.DataFrame
@@ -64,54 +69,70 @@ class Grid:
     gaps: frozenset[str] = frozenset()
     is_decimal_sure: bool = False
     sheets: list[str] = field(default_factory=list)
+    short: list[int] = field(default_factory=list)
 
 
-def find_layout(rows: Sequence[Row], header: Header, unit: str = "line") -> Layout:
+def excerpt(row: Row) -> Row:
+    """Return a row as `find_bounds` takes it: its first cells, without spaces around them."""
+    return Row(row.line, [cell.strip() for cell in row.cells[:_SAMPLE_COLUMNS]])
+
+
+def find_bounds(rows: Sequence[Row], header: Header, unit: str = "line") -> TableBounds:
     """Find the header among title rows, and the data below it. `rows` has some filled cell."""
     body = [row for row in rows if row.filled]
     body = body[min(_TOP, max(1, len(body) // 4)) :]
     valued = _valued_columns(body)
-    gaps = {row.at(at) for row in body for at in valued}
-    gaps = {cell for cell in gaps if cell and cell.lower() in MISSING_WORDS}
+    columns = [{row.at(at) for row in body} for at in valued]
+    numbers = set().union(*(cells for cells in columns if not any(map(_CODE.fullmatch, cells))))
+    gaps = frozenset(cell for cell in numbers if cell and cell.lower() in MISSING_WORDS)
     doubts: list[str] = []
     at: int | None
     if isinstance(header, int):
         at = next((at for at, row in enumerate(rows) if row.line == header and row.filled), None)
         if at is None:
             raise CorrvizError(
-                f"header={header} points at {unit} {header}, which is empty or past the end. "
-                f"Give the {unit} that holds the column names, counted from 1."
+                Message(
+                    Mention("header", header),
+                    f" points at {unit} {header}, which is empty or past the end. "
+                    f"Give the {unit} that holds the column names, counted from 1.",
+                )
             )
-        return Layout(at, at + 1, valued, frozenset(gaps), doubts)
+        return TableBounds(at, at + 1, valued, gaps, doubts)
     first = _first_full(rows)
     if header is None:
-        return Layout(None, first, valued, frozenset(gaps), doubts)
+        return TableBounds(None, first, valued, gaps, doubts)
     at = _best_header(rows, first, valued)
     if _is_data(rows[at], rows[at + 1 :], valued):
         at = at - 1 if at and _is_sparse_header(rows[at - 1], valued) else None
     if at is None:
         start = first
-        doubts.append(
+        said = (
             f"The file seems to have no header: {unit} {rows[first].line} looks like data, so the "
-            f"columns are named column_1, column_2, ... If it does hold the names, read the file "
-            f"with header={rows[first].line}."
+            "columns are named column_1, column_2, ... If it does hold the names"
         )
+        doubts.append(advise(said, "header", rows[first].line))
     else:
         start = at + 1
         if start + 1 < len(rows) and _is_units(rows[start], valued):
-            doubts.append(
+            said = (
                 f"{unit.capitalize()} {rows[start].line} looks like units or a second header "
-                f"({quote(rows[start].filled)}) and is left out. To keep it, read the file with "
-                f"header={rows[at].line}."
+                f"({quote(rows[start].filled)}) and is left out. To keep it"
             )
+            doubts.append(advise(said, "header", rows[at].line))
             start += 1
     above = [row for row in rows[: first if at is None else at] if len(row.filled) > 1]
     if above := [row for row in above if not row.filled[0].startswith("#")]:
-        doubts.append(
+        said = (
             f"{unit.capitalize()} {above[0].line} ({quote(above[0].filled)}) is above the table "
-            f"and left out. If it holds the names, read the file with header={above[0].line}."
+            "and left out. If it holds the names"
         )
-    return Layout(at, start, valued, frozenset(gaps), doubts)
+        doubts.append(advise(said, "header", above[0].line))
+    return TableBounds(at, start, valued, gaps, doubts)
+
+
+def advise(doubt: str, option: str, value: object) -> Message:
+    """End a doubt with the option that settles it."""
+    return Message(f"{doubt}, read the file with ", Mention(option, value), ".")
 
 
 def is_value(cell: str) -> bool:
@@ -142,7 +163,10 @@ def _first_full(rows: Sequence[Row]) -> int:
 
 
 def _best_header(rows: Sequence[Row], first: int, valued: frozenset[int]) -> int:
-    """Prefer a fuller row of names below: export details and group names can fill a row too."""
+    """Return the row of names: row `first`, unless a row of names below it is fuller or set apart.
+
+    Details of an export, or the names of groups of columns, can stand above the header.
+    """
     best, n_data = first, 0
     for at in range(first + 1, min(first + _TOP, len(rows) - 1)):
         row, names = rows[at], len(set(rows[at].filled))

@@ -6,11 +6,12 @@ import os
 import zipfile
 import zlib
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Literal, cast
 
 from corrviz import limits
-from corrviz.errors import CorrvizError, suggest
+from corrviz.errors import CorrvizError, Mention, Message, suggest
 
 Readable = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 BLOCK = 2**20
@@ -27,7 +28,7 @@ _OTHER_FORMATS = {
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """A file on disk or in memory. `name` is how messages refer to it."""
 
     name: str
@@ -46,9 +47,9 @@ class Source:
         with self.open() as stream:
             return stream.read(n)
 
-    def error(self, message: str) -> CorrvizError:
+    def error(self, *parts: str | Mention) -> CorrvizError:
         """Return an error whose message goes on from the file's name."""
-        return CorrvizError(f"{self.name} {message}")
+        return CorrvizError(Message(f"{self.name} ", *parts))
 
     def check_size(self, size: int, when: str = "") -> None:
         """Refuse a size in bytes that is past the limit."""
@@ -63,22 +64,24 @@ class Source:
         if n_columns > limits.MAX_COLUMNS:
             raise self.error(
                 f"has {n_columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. "
-                "Keep fewer columns, or check the separator."
+                "Keep fewer columns, or check ",
+                Mention("separator"),
+                ".",
             )
 
 
-def open_source(given: Readable) -> Source:
+def open_source(given: Readable) -> InputFile:
     """Find the file, and check its size before anything parses it."""
     source = _from_path(Path(given)) if isinstance(given, str | os.PathLike) else _in_memory(given)
     content = source.content
     source.check_size(content.stat().st_size if isinstance(content, Path) else len(content))
     if source.head(2) == b"\x1f\x8b":
-        source = Source(source.name, content, is_gzip=True)
+        source = InputFile(source.name, content, is_gzip=True)
         _check_gzip(source)
     return source
 
 
-def format_of(source: Source) -> Literal["csv", "xlsx", "parquet"]:
+def format_of(source: InputFile) -> Literal["csv", "xlsx", "parquet"]:
     """Tell the format from the first bytes, since extensions are often wrong."""
     magic = source.head(16)
     if magic.startswith(b"PAR1\x15"):
@@ -94,35 +97,34 @@ def format_of(source: Source) -> Literal["csv", "xlsx", "parquet"]:
     return "csv"
 
 
-def _from_path(path: Path) -> Source:
+def _from_path(path: Path) -> InputFile:
     path, name = Path(os.path.expanduser(path)), repr(str(path))
     try:
         if path.is_dir():
             raise CorrvizError(f"{name} is a folder. Name a file in it.")
         with path.open("rb") as stream:
             # A pipe can be read only once.
-            return Source(name, path if path.is_file() else _read_all(stream))
+            return InputFile(name, path if path.is_file() else _read_all(stream))
     except FileNotFoundError:
         beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
-        hint = suggest(path.name, beside)
-        raise CorrvizError(
-            f"The file {name} does not exist. {hint if 'mean' in hint[:12] else 'Check the path.'}"
-        ) from None
+        near = get_close_matches(path.name, beside)
+        hint = suggest(path.name, near) if near else "Check the path."
+        raise CorrvizError(f"The file {name} does not exist. {hint}") from None
     except OSError as error:
         raise CorrvizError(
             f"The file {name[:200]} cannot be opened: {error.strerror}. Check the path."
         ) from None
 
 
-def _in_memory(given: bytes | IO[bytes] | IO[str]) -> Source:
+def _in_memory(given: bytes | IO[bytes] | IO[str]) -> InputFile:
     if isinstance(given, bytes | bytearray | memoryview):
-        return Source("The file", bytes(given))
+        return InputFile("The file", bytes(given))
     if not hasattr(given, "read"):
         raise CorrvizError(
             f"read_table takes a path, bytes or a file object, not {type(given).__name__}."
         )
     name = getattr(given, "name", None)
-    return Source(repr(name) if isinstance(name, str) else "The file", _read_all(given))
+    return InputFile(repr(name) if isinstance(name, str) else "The file", _read_all(given))
 
 
 def _read_all(stream: IO[bytes] | IO[str]) -> bytes:
@@ -132,7 +134,7 @@ def _read_all(stream: IO[bytes] | IO[str]) -> bytes:
     return held.getvalue()
 
 
-def _check_gzip(source: Source) -> None:
+def _check_gzip(source: InputFile) -> None:
     size = 0
     try:
         with source.open() as stream:
@@ -143,7 +145,7 @@ def _check_gzip(source: Source) -> None:
         raise source.error("is a damaged or incomplete gzip file. Get a new copy.") from None
 
 
-def _check_workbook(source: Source) -> None:
+def _check_workbook(source: InputFile) -> None:
     try:
         with source.open() as stream, zipfile.ZipFile(stream) as archive:
             members = archive.infolist()

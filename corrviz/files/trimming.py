@@ -22,12 +22,13 @@ TOTAL = re.compile(
 )
 _NOTE = re.compile(r"```|\x1a|# |\* |©|(source|notes?|exported|generated)\b|\(?\d+ rows?\b", re.I)
 _MOST_FOOTER_ROWS = 10
+_MOST_SUMS = 200  # columns in which a last row is checked for being their sum
 
 
 def trim(grid: Grid, unit: str) -> None:
     """Drop such rows and columns from the grid, and add a doubt for each row that had content."""
-    if grid.cells.shape[1] > 1:
-        _drop_rows(grid, _matching(grid.cells, [""] * grid.cells.shape[1]))
+    if (width := grid.cells.shape[1]) > 1:
+        _drop_rows(grid, _matching(grid.cells, [""] * width))
     if grid.headers is not None:
         names = list(map(tidy, grid.headers))
         repeats = _matching(grid.cells, names)
@@ -49,6 +50,12 @@ def trim(grid: Grid, unit: str) -> None:
     for _ in range(_MOST_FOOTER_ROWS):
         if len(grid.cells) < 3 or grid.cells.shape[1] < 2 or not _drop_footer(grid, unit):
             break
+    if len(short := grid.cells.index.intersection(grid.short)):
+        more = f" (as have {len(short) - 1:,} more)" if len(short) > 1 else ""
+        grid.doubts.append(
+            f"Line {short[0]} has fewer than {width} cells{more}. The last ones count as missing; "
+            "check that none was lost further left."
+        )
 
 
 def name_columns(grid: Grid) -> list[str]:
@@ -83,7 +90,7 @@ def _matching(cells: pd.DataFrame, texts: list[str]) -> np.ndarray:
     """Return the positions of the rows that hold exactly these texts."""
     rows = np.arange(len(cells))
     # Numbers first: they rule out most rows at no cost.
-    for at in sorted(cells, key=lambda at: cells[at].dtype.kind not in "biuf"):
+    for at in np.argsort([dtype.kind not in "biuf" for dtype in cells.dtypes], kind="stable"):
         if not is_value(texts[at]):
             column = cells[at] if len(rows) == len(cells) else cells[at].iloc[rows]
             rows = rows[_equal(column, texts[at])]
@@ -115,16 +122,10 @@ def _drop_footer(grid: Grid, unit: str) -> bool:
     else:
         return False
     grid.cells = cells.iloc[:-1]
-    grid.doubts = [doubt for doubt in grid.doubts if not _is_only_about(doubt, line)]
     grid.doubts.append(
         f"{unit.capitalize()} {line} looks like {what} and is left out. If it is data, move it up."
     )
     return True
-
-
-def _is_only_about(doubt: str, line: int) -> bool:
-    """A footer is often a short row, which needs no second mention."""
-    return doubt.startswith(f"Line {line} has fewer")
 
 
 def _is_total(grid: Grid, last: dict[int, str], label: str) -> bool:
@@ -135,7 +136,7 @@ def _is_total(grid: Grid, last: dict[int, str], label: str) -> bool:
         if is_sparse or is_value(spell(grid.cells.iloc[-2, 0])):
             return True
     n_sums = 0
-    for at in [at for at, text in last.items() if is_value(text)]:
+    for at in [at for at, text in last.items() if is_value(text)][:_MOST_SUMS]:
         if not is_labelled:  # a quick look first: a sum stands out from the rows just above it
             tail = np.abs(_numbers(grid, grid.cells[at].iloc[-20:]))
             if len(tail) < 5 or not tail[-1] > 1.5 * np.nanmax(tail[:-1], initial=1):

@@ -6,7 +6,7 @@ from numbers import Integral
 import pandas as pd
 
 from corrviz.encoding.type_inference import settle, whole_if_possible
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention
 from corrviz.files.headers import Header
 from corrviz.files.source import Readable, format_of, open_source
 from corrviz.files.trimming import name_columns, trim
@@ -34,28 +34,39 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a CSV, TSV, gzip, Excel or Parquet file.
 
-    Whatever is not given is worked out from the file. ``attrs["corrviz"]`` of the result holds
-    those ``"decisions"``, and ``"doubts"``: a sentence for each thing that could be read another
-    way. It also has the ``"headers"`` as typed and a workbook's ``"sheets"``.
+    The format is told from the file's first bytes. Whatever is not given is worked out from the
+    file, and anything that could be read another way is listed as a doubt.
 
     Parameters
     ----------
-    source
-        A path, the file's bytes, or a file object.
-    separator
+    source : path, bytes or file object
+        The file to read.
+    separator : str, optional
         The character between cells, or ``"tab"``.
-    decimal
-        The decimal mark, ``"."`` or ``","``.
-    charset
+    decimal : {".", ","}, optional
+        The decimal mark.
+    charset : str, optional
         The text's character set, such as ``"cp1250"``.
-    header
+    header : int, "auto" or None, default "auto"
         The line or sheet row with the column names, counted from 1, or None if there is none.
-    sheet
+    sheet : str or int, optional
         A sheet's name, or its position counted from 0.
-    dayfirst
+    dayfirst : bool, optional
         Whether 01/02/2024 is in February.
-    as_text
+    as_text : bool, default False
         Return the same rows and columns, with the cells as they were typed.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table, with tidy and distinct column names. Its ``attrs["corrviz"]`` holds the
+        ``"decisions"`` on how the file was read, the ``"doubts"`` as sentences, the ``"headers"``
+        as typed, a workbook's ``"sheets"``, and the ``"spellings"`` of numbers and dates.
+
+    Raises
+    ------
+    CorrvizError
+        If the file is missing, damaged, too large or not a table, or an option is not valid.
 
     Examples
     --------
@@ -69,7 +80,9 @@ def read_table(
     file = open_source(source)
     format = format_of(file)
     if sheet is not None and format != "xlsx":
-        raise file.error(f"is not a workbook, so it has no sheet {sheet!r}. Leave sheet out.")
+        raise file.error(
+            f"is not a workbook, so it has no sheet {sheet!r}. Leave out ", Mention("sheet"), "."
+        )
     # Each format's libraries load only when it is met, since start-up time counts.
     if format == "csv":
         from corrviz.files.delimited import read_delimited

@@ -207,8 +207,25 @@ SAMPLES: dict[str, Sample] = {
 
 
 def load_sample(name: str) -> pd.DataFrame:
-    """Return a sample table by name. Its target is the last column.
+    """Return a sample table by name.
 
+    Parameters
+    ----------
+    name : str
+        A name that ``corrviz samples`` lists, such as ``"telco_churn"`` or ``"spect"``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A new copy of the table. Its target is the last column.
+
+    Raises
+    ------
+    CorrvizError
+        If there is no such sample. The message lists the near matches.
+
+    Examples
+    --------
     >>> load_sample("spect").shape
     (267, 23)
     """
