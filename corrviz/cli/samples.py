@@ -4,7 +4,7 @@ import click
 
 from corrviz.cli.common import check_outputs
 from corrviz.cli.terminal import note
-from corrviz.errors import CorrvizError, suggest
+from corrviz.errors import CorrvizError
 
 
 @click.command()
@@ -15,7 +15,7 @@ def samples(name: str | None, output: str | None) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from corrviz.tables.samples import SAMPLES
+    from corrviz.tables.samples import SAMPLES, find_sample
 
     console = Console(markup=False, emoji=False, highlight=False)
     if name is None:
@@ -27,9 +27,7 @@ def samples(name: str | None, output: str | None) -> None:
             table.add_row(key, sample.target, sample.title)
         console.print(table, "\nSearch one with: corrviz search --sample NAME")
         return
-    if name not in SAMPLES:
-        raise CorrvizError(f"There is no sample {name!r}. {suggest(name, SAMPLES, most=20)}")
-    sample = SAMPLES[name]
+    sample = find_sample(name)
     console.print(sample.title, style="bold")
     console.print(sample.description, f"Target: {sample.target}", sample.credit, sep="\n")
     if output is not None:

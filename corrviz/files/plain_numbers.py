@@ -58,7 +58,9 @@ def _cast(cells: pa.ChunkedArray) -> np.ndarray | None:
         with suppress(pa.ArrowInvalid):
             cells[:20].cast(type)  # failing is slow, so fail early
             numbers = np.require(cells.cast(type).to_numpy(), requirements="W")
-            whole = cells if numbers.dtype.kind == "i" else cells.filter(numbers == np.rint(numbers))
+            whole = (
+                cells if numbers.dtype.kind == "i" else cells.filter(numbers == np.rint(numbers))
+            )
             return None if _has_codes(whole) else numbers
     return None
 

@@ -1,8 +1,10 @@
 """The sample tables: ten real ones, and three generated with a known answer."""
 
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from corrviz.tables.read import read_table
 _PACKAGE = Path(__file__).resolve().parents[1]
 # The folder with app.py and sample_data/: inside the package in a wheel, beside it in a checkout.
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
+_FOLDER = APP_ROOT / "sample_data"
 
 
 @dataclass(frozen=True)
@@ -91,119 +94,22 @@ def _planted(
     return table
 
 
-def _uci(
-    name: str,
-    title: str,
-    description: str,
-    target: tuple[str, str | int],
-    creators: str,
-    nominal: tuple[str, ...] = (),
-) -> dict[str, Sample]:
-    credit = f"{creators}; UCI Machine Learning Repository"
-    path = APP_ROOT / "sample_data" / f"{name}.csv"
-    return {name: Sample(title, description, *target, credit, path, nominal, in_paper=True)}
+def _sample(name: str, about: dict[str, Any]) -> Sample:
+    generator = _GENERATORS.get(name)
+    path = None if generator else _FOLDER / f"{name}.csv"
+    return Sample(nominal=tuple(about.pop("nominal", ())), path=path, generator=generator, **about)
 
 
-def _generated(make: Callable[[], pd.DataFrame], title: str, description: str) -> dict[str, Sample]:
-    return {make.__name__: Sample(title, description, "y", 1, "Generated", generator=make)}
+_GENERATORS = {make.__name__: make for make in (planted_or, noisy_parity, pure_noise)}
+_CATALOGUE = tomllib.loads((_FOLDER / "samples.toml").read_text(encoding="utf-8"))
+SAMPLES = {name: _sample(name, about) for name, about in _CATALOGUE.items()}
 
 
-_WISCONSIN = "William Wolberg, Nick Street and Olvi Mangasarian"
-
-SAMPLES: dict[str, Sample] = {
-    "telco_churn": Sample(
-        "Telco churn",
-        "7,043 customers of a fictional phone company, their contracts and services, and who left.",
-        "churn",
-        "Yes",
-        "IBM Watson Analytics sample data",
-        APP_ROOT / "sample_data" / "telco_churn.csv",
-    ),
-    **_uci(
-        "spect",
-        "SPECT heart scans",
-        "267 patients and 22 yes/no patterns in their scans. The paper found an OR of eight here.",
-        ("OVERALL_DIAGNOSIS", 1),
-        "Krzysztof Cios, Lukasz Kurgan and Lucy Goodenday",
-    ),
-    **_uci(
-        "chess",
-        "Chess endgames",
-        "3,196 positions of king and rook against king and pawn, and whether White can win.",
-        ("class", "won"),
-        "Alen Shapiro, donated by Rob Holte",
-    ),
-    **_uci(
-        "german_numeric",
-        "German credit",
-        "1,000 loan applicants described by 24 numbers, each rated a good or a bad risk.",
-        ("credit_risk", "bad"),
-        "Hans Hofmann, in Strathclyde University's numeric version",
-    ),
-    **_uci(
-        "heart_statlog",
-        "Heart disease",
-        "270 patients, 13 clinical measurements, and whether heart disease is present.",
-        ("heart_disease", "present"),
-        "The Statlog project, from Robert Detrano's Cleveland data",
-        ("chest_pain_type", "resting_ecg", "thal"),
-    ),
-    **_uci(
-        "pima",
-        "Pima diabetes",
-        "768 women, 8 measurements, and the result of a diabetes test.",
-        ("class", "tested_positive"),
-        "National Institute of Diabetes and Digestive and Kidney Diseases",
-    ),
-    **_uci(
-        "voting",
-        "Congressional votes",
-        "435 members of the US House in 1984, 16 of their votes (some missing), and their party.",
-        ("party", "republican"),
-        "Congressional Quarterly Almanac, donated by Jeff Schlimmer",
-    ),
-    **_uci(
-        "wisconsin_original",
-        "Breast cancer, original (Wisc 1)",
-        "699 tissue samples graded from 1 to 10 on nine traits, benign or malignant.",
-        ("class", "malignant"),
-        "William Wolberg, University of Wisconsin Hospitals",
-        (
-            *("clump_thickness", "cell_size_uniformity", "cell_shape_uniformity"),
-            *("marginal_adhesion", "single_epithelial_cell_size", "bare_nuclei"),
-            *("bland_chromatin", "normal_nucleoli", "mitoses"),
-        ),
-    ),
-    **_uci(
-        "wpbc",
-        "Breast cancer, prognosis (Wisc 2)",
-        "198 patients, 33 numbers, and whether the cancer recurred. The time column leaks that.",
-        ("outcome", "R"),
-        _WISCONSIN,
-    ),
-    **_uci(
-        "wdbc",
-        "Breast cancer, diagnosis (Wisc 3)",
-        "569 biopsies, 30 measurements of cell nuclei, benign (B) or malignant (M).",
-        ("diagnosis", "M"),
-        _WISCONSIN,
-    ),
-    **_generated(
-        planted_or,
-        "Planted OR",
-        "5,000 generated rows. The target is the OR of 8 of 100 columns, with 20% of it flipped.",
-    ),
-    **_generated(
-        noisy_parity,
-        "Noisy parity",
-        "2,000 generated rows. The target is the XOR of 3 of 30 columns, with 10% of it flipped.",
-    ),
-    **_generated(
-        pure_noise,
-        "Pure noise",
-        "1,000 rows of coin flips in 30 columns and a target. Nothing should be significant.",
-    ),
-}
+def find_sample(name: str) -> Sample:
+    """Return what is known of a sample, or raise an error that lists the near matches."""
+    if name not in SAMPLES:
+        raise CorrvizError(f"There is no sample {name!r}. {suggest(name, SAMPLES, most=20)}")
+    return SAMPLES[name]
 
 
 def load_sample(name: str) -> pd.DataFrame:
@@ -229,7 +135,5 @@ def load_sample(name: str) -> pd.DataFrame:
     >>> load_sample("spect").shape
     (267, 23)
     """
-    if name not in SAMPLES:
-        raise CorrvizError(f"There is no sample {name!r}. {suggest(name, SAMPLES, most=20)}")
-    sample = SAMPLES[name]
+    sample = find_sample(name)
     return sample.generator() if sample.generator else read_table(str(sample.path))
