@@ -5,6 +5,7 @@ from numbers import Integral
 
 import pandas as pd
 
+from corrviz.encoding.frames import Shared
 from corrviz.encoding.type_inference import settle, whole_if_possible
 from corrviz.errors import CorrvizError, Mention
 from corrviz.files.headers import Header
@@ -14,10 +15,10 @@ from corrviz.files.trimming import name_columns, trim
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
-class _Shared(list[str]):
+class _Headers(list[str]):
     """A list that copies share. pandas deep-copies `attrs` each time a column is taken."""
 
-    def __deepcopy__(self, memo: object) -> "_Shared":
+    def __deepcopy__(self, memo: object) -> "_Headers":
         return self
 
 
@@ -108,17 +109,19 @@ def read_table(
     if grid.cells.empty:
         raise file.error("has a header but no rows. Check how it was exported.")
     table = grid.cells.set_axis(name_columns(grid), axis="columns").reset_index(drop=True)
+    spellings = Shared()
     if not as_text:
         if len(table) < n_read:  # the blanks of a dropped row made floats of whole numbers
             for name in table.select_dtypes(float):
                 table[name] = whole_if_possible(table[name].to_numpy())
-        settle(table, grid, decimal=decimal, dayfirst=dayfirst)
+        spellings = settle(table, grid, decimal=decimal, dayfirst=dayfirst)
     table.attrs = {
         "corrviz": {
             "decisions": grid.decisions,
             "doubts": grid.doubts,
-            "headers": grid.headers and _Shared(grid.headers[at] for at in grid.cells),
+            "headers": grid.headers and _Headers(grid.headers[at] for at in grid.cells),
             "sheets": grid.sheets,
+            "spellings": spellings,
         }
     }
     return table
