@@ -56,22 +56,7 @@ def parse_dates(cells: Cells, prefer: bool | None = None) -> Reading:
     The order is the one that reads more cells. If both read them all, `prefer` says whether the
     day comes first. Without it, it does after the custom of dotted dates, and there is a doubt.
     """
-    return choose_order(cells, both_orders(cells), prefer)
-
-
-def both_orders(cells: Cells) -> dict[bool, Floats]:
-    """Return each distinct cell's moment, by whether the day comes first. NaN is no date."""
-    texts = pd.Series(cells.texts, dtype="str")
-    is_iso = texts.str.fullmatch(_ISO).to_numpy(bool)
-    stamps = pd.to_datetime(texts.where(is_iso), format="ISO8601", utc=True, errors="coerce")
-    read = {order: from_stamps(stamps) for order in (False, True)}
-    for at in np.flatnonzero(~is_iso).tolist():
-        read[False][at], read[True][at] = _moments(cells.texts[at].lower())
-    return read
-
-
-def choose_order(cells: Cells, read: dict[bool, Floats], prefer: bool | None) -> Reading:
-    """Finish `parse_dates`, given the result of `both_orders`."""
+    read = both_orders(cells)
     if prefer is not None or (at := cells.first_difference(read)) is None:
         return cells.either(read, bool(prefer))
     dayfirst = "." in cells.texts[at][:3]
@@ -84,6 +69,17 @@ def choose_order(cells: Cells, read: dict[bool, Floats], prefer: bool | None) ->
         ".",
     )
     return reading if reading.other is None else replace(reading, doubt=doubt)
+
+
+def both_orders(cells: Cells) -> dict[bool, Floats]:
+    """Return each distinct cell's moment, by whether the day comes first. NaN is no date."""
+    texts = cells.series
+    is_iso = texts.str.fullmatch(_ISO).to_numpy(bool)
+    stamps = pd.to_datetime(texts.where(is_iso), format="ISO8601", utc=True, errors="coerce")
+    read = {order: from_stamps(stamps) for order in (False, True)}
+    for at in np.flatnonzero(~is_iso).tolist():
+        read[False][at], read[True][at] = _moments(cells.texts[at].lower())
+    return read
 
 
 def from_stamps(column: pd.Series) -> Floats:

@@ -24,7 +24,7 @@ def parse_numbers(cells: Cells, decimal: str | None = None, *, prefer: str = "."
     Without `decimal`, the mark is the one that reads more cells. If both read them all, but
     differently (``1,234``), `prefer` decides and the reading carries a doubt.
     """
-    texts = pd.Series(cells.texts, dtype="str")
+    texts = cells.series
     plain = _floats(texts)
     is_dressed = np.isnan(plain) & ~cells.absent
     if not is_dressed.any() and (decimal or prefer) == ".":
@@ -68,7 +68,7 @@ def vote_decimal(cells: Iterable[str], separator: str = ",") -> tuple[str, bool]
 
 def mixed_units(cells: Cells) -> list[str]:
     """Return a cell for each unit, if a column has several currencies or only some percentages."""
-    texts = pd.Series(cells.texts, dtype="str")
+    texts = cells.series
     texts = texts[~cells.absent & ~cells.typed & (texts != "0")]
     if not texts.str.contains(f"%|{_CURRENCY}").any():
         return []

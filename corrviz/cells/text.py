@@ -22,6 +22,8 @@ MISSING_WORDS = frozenset(
     | {"none", "nil", "missing", "unknown", "(blank)", "\\n", "?", ".", "..", "-", "--", "---"}
     | {"–", "—", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
+# pandas 3's "str", which pandas 2.2 has under another name.
+TEXT = "string[pyarrow_numpy]" if pd.__version__ < "2.3" else pd.StringDtype("pyarrow", np.nan)
 Style = bool | str  # of dates, whether the day comes first; of numbers, the decimal mark
 _PADDING = " \0\t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
@@ -66,6 +68,11 @@ class Cells:
     def absent(self) -> Mask:
         """Which texts are a spelling of missing."""
         return np.array([text.lower() in MISSING_WORDS for text in self.texts], bool)
+
+    @property
+    def series(self) -> pd.Series:
+        """The texts, for pandas' string methods."""
+        return pd.Series(self.texts, dtype=TEXT)
 
     @cached_property
     def counts(self) -> Ints:

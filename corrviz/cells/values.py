@@ -9,6 +9,7 @@ facts give the same bits.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,9 +59,9 @@ def infer(cells: Cells) -> tuple[Kind, Reading | None]:
     if is_yes_no(cells):
         return "boolean", None
     if not (cells.absent.all() or is_coded(cells)):
-        if (numbers := numbers_in(cells)) is not None:
+        if numbers := numbers_in(cells):
             return "boolean" if _is_binary(numbers.values) else "number", numbers
-        if may_be_dates(cells) and not (moments := parse_dates(cells)).unread:
+        if moments := dates_in(cells):
             return "date", moments
     return "category", None
 
@@ -186,17 +187,18 @@ def commonest_words(cells: Cells) -> dict[bool, str]:
 
 def numbers_in(cells: Cells, decimal: str | None = None, *, prefer: str = ".") -> Reading | None:
     """Return the cells as numbers if all of them are, else None."""
-    if count_wordy(cells) or (
-        len(cells.texts) > _TRIAL and parse_numbers(cells.head(_TRIAL), decimal).unread
-    ):
+    return _all_read(cells, lambda some: parse_numbers(some, decimal, prefer=prefer))
+
+
+def dates_in(cells: Cells) -> Reading | None:
+    """Return the cells as dates if all of them are, else None."""
+    return _all_read(cells, parse_dates)
+
+
+def _all_read(cells: Cells, parse: Callable[[Cells], Reading]) -> Reading | None:
+    if count_wordy(cells) or (len(cells.texts) > _TRIAL and parse(cells.head(_TRIAL)).unread):
         return None
-    reading = parse_numbers(cells, decimal, prefer=prefer)
-    return None if reading.unread else reading
-
-
-def may_be_dates(cells: Cells) -> bool:
-    """Return whether the first cells are all dates: a quick trial before the whole column."""
-    return not count_wordy(cells) and not parse_dates(cells.head(_TRIAL)).unread
+    return None if (reading := parse(cells)).unread else reading
 
 
 def count_wordy(cells: Cells) -> int:

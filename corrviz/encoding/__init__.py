@@ -1,7 +1,7 @@
 """From a table's columns to conditions and their bits, and from conditions back to any table."""
 
 from corrviz.encoding.choices import METHODS, Choice, parse_choice, parse_encoding, uses_target
-from corrviz.encoding.encoder import Encoder, evaluate, unmatched
+from corrviz.encoding.encoder import Encoder, evaluate
 from corrviz.encoding.frames import as_table
 from corrviz.encoding.plan import ColumnPlan, Encoded
 from corrviz.encoding.reader import ColumnReader
@@ -19,6 +19,5 @@ __all__ = [
     "evaluate",
     "parse_choice",
     "parse_encoding",
-    "unmatched",
     "uses_target",
 ]

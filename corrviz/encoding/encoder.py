@@ -103,9 +103,3 @@ def evaluate(
     [[0, 1, 0], [1, 0, 1]]
     """
     return encoder_of(conditions, categories).evaluate(conditions, table)
-
-
-def unmatched(name: str, kind: Kind, categories: Sequence[Value], table: Any) -> list[str]:
-    """Do as `Encoder.check`, for one column of which only the categories are known."""
-    encoder = Encoder([ColumnReader(name, kind, categories=tuple(categories))])
-    return encoder.check([Condition(name, kind, "missing")], table)

@@ -8,15 +8,14 @@ import pandas as pd
 
 from corrviz.bits import Floats
 from corrviz.cells import values
-from corrviz.cells.dates import both_orders, choose_order, to_stamps
+from corrviz.cells.dates import both_orders, to_stamps
 from corrviz.cells.numerals import mixed_units
-from corrviz.cells.text import Cells, Reading, distinct, quote
+from corrviz.cells.text import TEXT, Cells, Reading, distinct, quote
 from corrviz.encoding.frames import Shared
 from corrviz.errors import Mention, Message
 from corrviz.files.headers import Grid
 from corrviz.files.trimming import TOTAL
 
-Dated = tuple[Cells, dict[bool, Floats]]
 _MOST_COMPARED = 2000  # categories checked for near twins
 
 
@@ -29,7 +28,7 @@ def settle(
     encoder takes it up when it is fitted, and holds a later file to it.
     """
     spellings = Shared()
-    dated: dict[str, Dated] = {}
+    dated: dict[str, Reading] = {}
     labelled: dict[str, Cells] = {}
     for name, dtype in table.dtypes.items():
         if dtype.kind == "f" and grid.decisions["format"] == "csv":
@@ -48,11 +47,11 @@ def settle(
             table[name] = _yes_no(cells)
         elif cells.absent.all() or values.is_coded(cells):
             table[name] = _text(cells, cells.texts)
-        elif (numbers := _numbers(name, cells, grid, decimal)) is not None:
+        elif numbers := _numbers(name, cells, grid, decimal):
             table[name] = whole_if_possible(numbers.values)
             spellings[name] = _spelling(name, "decimal", numbers)
-        elif orders := _date_orders(cells):
-            dated[name] = cells, orders
+        elif moments := values.dates_in(cells):
+            dated[name] = moments
         else:
             table[name] = _text(cells, cells.texts)
             grid.doubts += _text_doubts(name, cells, grid)
@@ -84,7 +83,7 @@ def whole_if_possible(numbers: Floats) -> np.ndarray:
 
 
 def _text(cells: Cells, texts: list[str]) -> pd.api.extensions.ExtensionArray:
-    return pd.array([text or None for text in texts], "str").take(cells.codes, allow_fill=True)
+    return pd.array([text or None for text in texts], TEXT).take(cells.codes, allow_fill=True)
 
 
 def _yes_no(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
@@ -117,39 +116,27 @@ def _numbers(name: str, cells: Cells, grid: Grid, decimal: str | None) -> Readin
     return reading
 
 
-def _date_orders(cells: Cells) -> dict[bool, Floats]:
-    """Return `both_orders` of the cells if one order reads them all, else nothing."""
-    read = both_orders(cells) if values.may_be_dates(cells) else {}
-    return read if _possible_orders(cells, read) else {}
-
-
-def _possible_orders(cells: Cells, read: dict[bool, Floats]) -> list[bool]:
-    return [order for order, moments in read.items() if not np.isnan(moments[~cells.absent]).any()]
-
-
 def _settle_dates(
-    table: pd.DataFrame, dated: dict[str, Dated], grid: Grid, dayfirst: bool | None
+    table: pd.DataFrame, dated: dict[str, Reading], grid: Grid, dayfirst: bool | None
 ) -> dict[str, Any]:
     """Convert dates. A column that shows the order of day and month settles it for the others."""
-    orders = {name: _possible_orders(*both) for name, both in dated.items()}
-    shown = {possible[0] for possible in orders.values() if len(possible) == 1}
+    shown = {reading.style for reading in dated.values() if reading.other is None} - {None}
     usual = dayfirst if dayfirst is not None or len(shown) != 1 else shown.pop()
     spellings = {}
-    for name, (cells, read) in dated.items():
-        order = usual if len(orders[name]) == 2 else orders[name][0]
-        reading = choose_order(cells, read, order)
-        table[name] = to_stamps(reading.values)
-        spellings[name] = _spelling(name, "dayfirst", reading)
+    for name, reading in dated.items():
+        if usual is not None and reading.other is not None:
+            reading = Reading(
+                reading.values if reading.style == usual else reading.other, style=usual
+            )
         if reading.doubt:
             grid.doubts.append(_doubt(name, reading))
-        elif dayfirst is not None and order != dayfirst:
-            grid.doubts.append(
-                Message(
-                    f"Column {name!r} was read {'day' if order else 'month'} first despite ",
-                    Mention("dayfirst", dayfirst),
-                    f", because of {quote(cells.reading(read[dayfirst]).unread, 1)}.",
-                )
-            )
+        elif dayfirst is not None and reading.style not in (None, dayfirst):
+            cells = distinct(table[name])
+            cause = f", because of {quote(cells.reading(both_orders(cells)[dayfirst]).unread, 1)}."
+            read = f"Column {name!r} was read with the {'month' if dayfirst else 'day'} first"
+            grid.doubts.append(Message(read, " despite ", Mention("dayfirst", dayfirst), cause))
+        table[name] = to_stamps(reading.values)
+        spellings[name] = _spelling(name, "dayfirst", reading)
     if usual is not None and dated:
         grid.decisions["dayfirst"] = usual
     return spellings

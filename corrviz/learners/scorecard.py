@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Words, pack, unpack
+from corrviz.cells.text import TEXT
 from corrviz.encoding import ColumnPlan
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Formula
@@ -115,8 +116,8 @@ class Scorecard:
         many = self.weights.shape[1] > 1
         names = [f"points for {label}" for label in classes] if many else ["points"]
         frame = pd.DataFrame(self.outcomes()[0], columns=names)
-        frame.insert(0, "formula", pd.array([str(f) for f in self.formulas], dtype="str"))
-        frame.insert(1, "type", pd.array([f.type for f in self.formulas], dtype="str"))
+        frame.insert(0, "formula", pd.array([str(f) for f in self.formulas], dtype=TEXT))
+        frame.insert(1, "type", pd.array([f.type for f in self.formulas], dtype=TEXT))
         frame.insert(2, "order", np.array([f.order for f in self.formulas], int))
         return frame
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from corrviz import CorrvizError
-from corrviz.encoding import encode, evaluate, unmatched
+from corrviz.encoding import ColumnReader, Encoder, encode, evaluate
 from corrviz.formula import Condition
 from corrviz.tables import read_table
 from tests.encoding import naive
@@ -28,7 +28,8 @@ def bits(condition, cells, **options):
 
 
 def notes(kind, known, cells):
-    return " ".join(unmatched("x", kind, known, pd.DataFrame({"x": cells})))
+    encoder = Encoder([ColumnReader("x", kind, categories=tuple(known))])
+    return " ".join(encoder.check([Condition("x", kind, "missing")], pd.DataFrame({"x": cells})))
 
 
 @pytest.mark.parametrize(
