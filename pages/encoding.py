@@ -7,7 +7,7 @@ from corrviz import plots
 from corrviz.dashboard.encoding import editor
 from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.discovery import wording
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Message
 
 DEFAULTS = {"auto": "Automatic", "paper": "As in the paper"}
 
@@ -31,7 +31,7 @@ def store_edits() -> None:
     try:
         editor.edit(workspace, edits)
     except CorrvizError as error:
-        choices["encoding_error"] = f"{error} The change was not made."
+        choices["encoding_error"] = Message(error.args[0], " The change was not made.")
     rows = editor.rows(workspace)
     if any(rows.at[int(n), name] != cell for n, row in edits.items() for name, cell in row.items()):
         redraw()
@@ -109,7 +109,7 @@ if warnings:
 
 plans = editor.plans(workspace)
 if plans:
-    most_cut = max(plans, key=lambda name: sum(c.test == ">" for c in plans[name].conditions))
+    most_cut = max(plans, key=lambda name: sum(c.is_threshold for c in plans[name].conditions))
     listing, figure = st.columns([1, 2], gap="large")
     name = listing.selectbox(
         "Look at a column",

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from corrviz.cli.common import check_outputs, load_table, reading_options, require_file, rereadable
+from corrviz.cli.common import check_outputs, load_table, require_file, rereadable
+from corrviz.cli.flags import reading_options
 from corrviz.cli.terminal import Bar, note, warn
 
 if TYPE_CHECKING:

@@ -8,15 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from corrviz.cli.common import (
-    WordOr,
-    check_outputs,
-    column_names,
-    given,
-    load_table,
-    reading_options,
-)
-from corrviz.cli.search import choose_target, locate_table, parse_options
+from corrviz.cli.common import check_outputs, load_table
+from corrviz.cli.flags import flags, reading_options, split_columns
+from corrviz.cli.search import choose_target, locate_table
 from corrviz.cli.terminal import (
     INTERRUPTED,
     Bar,
@@ -26,15 +20,13 @@ from corrviz.cli.terminal import (
     plain,
     warn,
 )
+from corrviz.options import Options
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from corrviz.studies.comparison import Comparison
     from corrviz.studies.cross_validation import Contest
-
-_ABOUT_DATA = ("positive", "encoding", "nominal", "exclude", "weights")
-_ABOUT_FORMULAS = ("types", "max_order", "negation", "budget")
 
 
 @click.command()
@@ -63,27 +55,9 @@ _ABOUT_FORMULAS = ("types", "max_order", "negation", "budget")
 )
 @click.option("--max-terms", type=int, metavar="N", help="Terms of formula.  [default: 20]")
 @click.option("--rounds", type=int, metavar="N", help="Rounds of boosted.  [default: 100]")
-@click.option("--types", metavar="LIST", help="Formulas that formula and boosted may use.")
-@click.option(
-    "--max-order", type=WordOr({"none": None}, click.INT, "N"), help="Most conditions in a formula."
-)
-@click.option("--negation/--no-negation", default=None, help="Allow NOT on conditions.")
-@click.option(
-    "--budget",
-    type=WordOr({"auto": "auto", "none": None}, click.FLOAT, "N"),
-    help="Operations allowed for each search.  [default: auto]",
-)
-@click.option("--positive", metavar="VALUE", help="Predict this class against all the others.")
-@click.option(
-    "--encoding", multiple=True, metavar="[COLUMN=]CHOICE", help="As for `corrviz search`."
-)
-@click.option(
-    "--nominal", multiple=True, metavar="COLUMNS", help="Number columns that are categories."
-)
-@click.option("--exclude", multiple=True, metavar="COLUMNS", help="Columns to leave out.")
-@click.option("--weights", metavar="COLUMN", help="The column of row weights.")
-@click.option("--n-jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
-@click.option("--random-state", type=int, metavar="N", help="The random seed.  [default: 0]")
+@flags("formulas", Options.declared("formulas"))
+@flags("about_data", Options.declared("question", "encoding"))
+@flags("running", Options.declared("running"))
 @click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask cluster.")
 @reading_options
 def evaluate(
@@ -95,6 +69,9 @@ def evaluate(
     save: str | None,
     scheduler: str | None,
     reading: dict[str, Any],
+    formulas: dict[str, Any],
+    about_data: dict[str, Any],
+    running: dict[str, Any],
     **values: Any,
 ) -> None:
     """Cross-validate short formula models on FILE, beside the usual models.
@@ -105,10 +82,9 @@ def evaluate(
     corrviz evaluate customers.csv --target churn --save model.json
     corrviz evaluate --sample spect --learners formula,enhanced --features
     """
-    typed = given(values)
-    shared = (*_ABOUT_DATA, *_ABOUT_FORMULAS, "n_jobs", "random_state")
-    options = parse_options({name: typed[name] for name in shared if name in typed})
-    file, target = locate_table(file, target, sample, options)
+    typed = {name: value for name, value in values.items() if value is not None}
+    options = Options(**running)
+    file, target = locate_table(file, target, sample, about_data)
     inputs = [file] if file else []
     check_outputs({"--save": save}, inputs)
 
@@ -119,11 +95,9 @@ def evaluate(
         from corrviz.studies.dataset import Dataset
         from corrviz.tables.samples import load_sample
 
-        contest = _contest(typed, options, features)
+        contest = _contest(typed, formulas, features, options.random_state)
         table = load_table(file, reading) if file else load_sample(str(sample))
-        for name in options.keys() & {"nominal", "exclude"}:
-            options[name] = column_names(options[name], table)
-        about_data = {name: options[name] for name in _ABOUT_DATA if name in options}
+        split_columns(about_data, table.columns)
         data = Dataset.of(table, choose_target(target, table), **about_data)
         stack.enter_context(announcing_compile(bar))
         interrupted = stack.enter_context(catching_interrupt())
@@ -136,7 +110,7 @@ def evaluate(
             if scheduler is not None:
                 remote.enter_context(cluster(scheduler))
             bar.show("Cross-validating")
-            found = cross_validate(data, contest, n_jobs=options.get("n_jobs", -1), progress=watch)
+            found = cross_validate(data, contest, n_jobs=options.n_jobs, progress=watch)
         model = None
         if not interrupted.is_set():
             bar.show("Fitting on all rows")
@@ -155,19 +129,18 @@ def evaluate(
         click.get_current_context().exit(INTERRUPTED)
 
 
-def _contest(typed: dict[str, Any], options: dict[str, Any], features: bool) -> Contest:
+def _contest(typed: dict[str, Any], formulas: dict[str, Any], features: bool, seed: int) -> Contest:
     from corrviz.studies.cross_validation import Contest
 
     chosen: dict[str, Any] = {name: typed[name] for name in ("folds", "repeats") if name in typed}
     for name in typed.keys() & {"learners", "baselines"}:
         words = typed[name].lower().replace(",", " ").split()
         chosen[name] = [] if words == ["none"] else words
-    formulas = {name: options[name] for name in _ABOUT_FORMULAS if name in options}
     sizes = {"max_terms": typed.get("max_terms"), "n_rounds": typed.get("rounds")}
     return Contest(
         parameters=formulas | {name: size for name, size in sizes.items() if size is not None},
         features=formulas if features else None,
-        seed=options.get("random_state", 0),
+        seed=seed,
         **chosen,
     )
 

@@ -17,7 +17,6 @@ from corrviz.discovery.result import Discovery, Finding
 from corrviz.formula import Formula
 
 MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
-_TYPE_STYLES = {"or": "bold yellow", "and": "bold blue", "xor": "bold magenta"}
 
 
 def as_json(found: Discovery) -> str:
@@ -119,15 +118,15 @@ def _number(finding: Finding) -> str:
 
 
 def _formula(formula: Formula) -> Text:
-    """Put each condition on a line of its own."""
-    if formula.order < 2:
+    """Put each part of the formula on a line of its own."""
+    word = formula.operator.word
+    if formula.operator.join is None or len(formula.parts) < 2:
         return Text(plain(formula))
-    text = Text()
-    for place, condition in enumerate(formula.conditions):
-        if place:
-            text.append("\n").append(formula.type.upper(), _TYPE_STYLES[formula.type]).append(" ")
-        text.append(plain(f"({condition})" if condition.admits_blanks else condition))
-    return text
+    first, *rest = (
+        plain(f"({part})" if isinstance(part, Formula) or part.admits_blanks else part)
+        for part in formula.parts
+    )
+    return Text.assemble(first, *(x for part in rest for x in ("\n", (word, "bold"), f" {part}")))
 
 
 def _jsonable(value: Any) -> Any:

@@ -9,16 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from corrviz.cli.common import (
-    check_outputs,
-    column_names,
-    given,
-    load_table,
-    reading_options,
-    require_file,
-    rereadable,
-)
-from corrviz.cli.search_options import discover_options
+from corrviz.cli.common import check_outputs, load_table, require_file, rereadable
+from corrviz.cli.flags import flags, reading_options, split_columns
 from corrviz.cli.terminal import (
     INTERRUPTED,
     Bar,
@@ -28,6 +20,7 @@ from corrviz.cli.terminal import (
     warn,
 )
 from corrviz.errors import CorrvizError, suggest
+from corrviz.options import Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +40,7 @@ if TYPE_CHECKING:
     help="Write the table with a 0/1 column per finding: .csv, .tsv, .xlsx or .parquet.",
 )
 @click.option("--report", metavar="FILE", help="Write an HTML report that opens offline.")
-@discover_options
+@flags("options", Options.declared())
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @reading_options
 def search(
@@ -60,7 +53,7 @@ def search(
     report: str | None,
     scheduler: str | None,
     reading: dict[str, Any],
-    **values: Any,
+    options: dict[str, Any],
 ) -> None:
     """Find the formulas in FILE that correlate most with a column.
 
@@ -70,13 +63,11 @@ def search(
     corrviz search customers.csv --target churn --output with_features.csv
     corrviz search --sample spect --types or --no-negation --max-order 8
     """
-    options = given(values)
     file, target = locate_table(file, target, sample, options)
-    options = parse_options(options)
+    top = Options(**options).top  # a bad combination is refused before any reading
     inputs = [file] if file else []
 
     from corrviz.export.append import format_of, with_columns
-    from corrviz.export.repeat import DEFAULTS
     from corrviz.files.write import write_whole
     from corrviz.tables.samples import load_sample
 
@@ -91,10 +82,9 @@ def search(
         source = rereadable(file) if file else None
         table = load_sample(str(sample)) if source is None else load_table(source, reading)
         target = choose_target(target, table)
-        for name in options.keys() & {"nominal", "exclude"}:
-            options[name] = column_names(options[name], table)
+        split_columns(options, table.columns)
         if output:
-            _check_room(table, output, options.get("top", DEFAULTS["top"]))
+            _check_room(table, output, top)
         with announcing_compile(bar), catching_interrupt() as interrupted:
             found = _discover(table, target, options, bar, interrupted)
 
@@ -127,25 +117,6 @@ def search(
             bar.note(f"Wrote {output}")
     if interrupted.is_set():
         click.get_current_context().exit(INTERRUPTED)
-
-
-def parse_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Turn what was typed into `discover`'s options, and refuse bad ones before any reading."""
-    from corrviz.encoding import parse_encoding
-    from corrviz.options.search import Options
-
-    options = dict(options)
-    if "types" in options:
-        options["types"] = tuple(options["types"].replace(",", " ").split())
-    if "encoding" in options:
-        options["encoding"] = parse_encoding(options["encoding"])
-    try:
-        Options(**options)
-    except CorrvizError as error:
-        name, _, rest = str(error).partition(" ")
-        flag = f"--{name.replace('_', '-')}" if name in options else name
-        raise CorrvizError(f"{flag} {rest}") from None
-    return options
 
 
 def locate_table(

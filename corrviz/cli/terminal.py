@@ -13,30 +13,22 @@ from types import FrameType
 
 import click
 
+from corrviz.cli.flags import as_flag
+from corrviz.errors import respell
+
 INTERRUPTED = 130  # the status by which shells know that Ctrl-C ended a command
 
 # Control characters, and those that reverse the direction of the text after them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_KEYWORD = re.compile(r"(?<= )(separator|decimal|charset|header|sheet)=(?=['\"\d])")
 
 
 def plain(text: object) -> str:
-    r"""Return text with whatever a terminal would act on spelt out.
+    r"""Return text with options named as flags, and whatever a terminal would act on spelt out.
 
     >>> print(plain("\x1b[31mred\n"))
     \x1b[31mred\n
     """
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
-
-
-def with_flags(message: str) -> str:
-    """Respell the library's advice on reading a file as options of the command line.
-
-    >>> with_flags("Read the file with dayfirst=False, or header=3, or charset='cp1252'.")
-    "Read the file with --monthfirst, or --header 3, or --charset 'cp1252'."
-    """
-    message = message.replace(" dayfirst=True", " --dayfirst")
-    return _KEYWORD.sub(r"--\1 ", message.replace(" dayfirst=False", " --monthfirst"))
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], respell(text, as_flag))
 
 
 def note(text: str) -> None:
@@ -46,7 +38,7 @@ def note(text: str) -> None:
 
 def warn(text: str) -> None:
     """Print a warning on standard error."""
-    click.echo(f"{click.style('Warning:', fg='yellow')} {plain(with_flags(text))}", err=True)
+    click.echo(f"{click.style('Warning:', fg='yellow')} {plain(text)}", err=True)
 
 
 class Bar:

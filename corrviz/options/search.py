@@ -1,25 +1,58 @@
-"""The options of `discover`, checked once and frozen."""
+"""The options of `discover`.
+
+To add one, declare it here and read it where it is used. Its flag, its control, its place in the
+repeat command and its entry in the docstring follow.
+"""
+
+# ruff: noqa: RUF009  (`option` returns a dataclass field)
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any, Literal
 
-from corrviz.errors import CorrvizError, suggest
-from corrviz.formula import TYPES, FormulaType
+from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.formula import OPERATORS, TYPES, FormulaType
 from corrviz.limits import MAX_TOP
-from corrviz.search.task import Direction
-from corrviz.statistics.scores import Score
+from corrviz.options.declaration import Declared, option
+from corrviz.options.domains import (
+    Column,
+    Columns,
+    Domain,
+    Encodings,
+    Number,
+    OneOf,
+    SomeOf,
+    Switch,
+)
 
 Selection = Literal["diverse", "distinct", "all"]
 
-CHOICES = {
-    "score": ("balanced", "coefficient", "phi"),
-    "direction": ("both", "positive", "negative"),
-    "selection": ("diverse", "distinct", "all"),
-    "engine": ("auto", "paper"),
-}
+_COUNT = Number("a whole number, 0 or more", whole=True, step=10)
+_TYPES = SomeOf(
+    metavar="LIST",
+    labels={name: each.word for name, each in OPERATORS.items()},
+    meanings={name: each.meaning.format("the conditions") for name, each in OPERATORS.items()},
+)
+_ORDERS = {None: "No limit"} | {order: f"Up to {order}" for order in range(1, 31)}
+_SCORES = OneOf(
+    labels={"balanced": "Balanced", "coefficient": "Paper's coefficient", "phi": "Correlation"},
+    meanings={
+        "balanced": "the share of the outcome's rows that a formula selects, minus the share of "
+        "the other rows that it selects",
+        "coefficient": "agreements minus disagreements, per row",
+        "phi": "Pearson's correlation, which favours small, pure groups",
+    },
+)
+_DIRECTIONS = {"both": "Either way", "positive": "More of the outcome", "negative": "Less of it"}
+_SELECTIONS = OneOf(
+    labels={"diverse": "Each adds something", "distinct": "No duplicates", "all": "Raw top scores"},
+    meanings={
+        "diverse": "each finding is the best for what the earlier ones leave unexplained",
+        "distinct": "the top scores, without formulas that select the same rows",
+        "all": "the top scores, which are usually variations of one rule",
+    },
+)
 
 
 def auto_budget(n_rows: int, n_conditions: int, n_classes: int = 1) -> float:
@@ -31,104 +64,155 @@ def auto_budget(n_rows: int, n_conditions: int, n_classes: int = 1) -> float:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(Declared):
     """The keyword options of `corrviz.discover` but `progress`, as the caller gave them."""
 
-    positive: Any = None
-    types: tuple[FormulaType, ...] = TYPES
-    top: int = 10
-    max_order: int | None = None
-    score: Score = "balanced"
-    direction: Direction = "both"
-    selection: Selection | None = None
-    encoding: str | Mapping[str, Any] = "auto"
-    nominal: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    negation: bool | None = None
-    min_support: float = 0
-    weights: Any = None
-    engine: Literal["auto", "paper"] = "auto"
-    budget: float | Literal["auto"] | None = "auto"
-    time_limit: float | None = None
-    permutations: int = 0
-    holdout: float = 0
-    bootstrap: int = 0
-    n_jobs: int = -1
-    random_state: int = 0
+    positive: Any = option(
+        None,
+        Domain(),
+        "Outcome of interest",
+        "The target value of interest. Of two: true, yes or the larger number, else the rarer.",
+        "Without it, three or more classes are each searched against the rest, and three or more "
+        "numbers are a numeric target.",
+        topic="question",
+    )
+    types: tuple[FormulaType, ...] = option(
+        TYPES, _TYPES, "Function types", "The formulas to search.", topic="formulas", prominent=True
+    )
+    top: int = option(
+        10,
+        Number(f"a whole number from 1 to {MAX_TOP:,}", 1, MAX_TOP, whole=True),
+        "Findings wanted",
+        "Findings wanted, for each class.",
+    )
+    max_order: int | None = option(
+        None,
+        Number("a whole number, 1 or more", 1, whole=True, words={"none": None}, labels=_ORDERS),
+        "Conditions per formula",
+        "The most conditions in a formula. Short ones are easier to read and quicker to prove.",
+        topic="formulas",
+        prominent=True,
+    )
+    score: Literal["balanced", "coefficient", "phi"] = option(
+        "balanced", _SCORES, "Score", "How a formula is scored.", prominent=True
+    )
+    direction: Literal["both", "positive", "negative"] = option(
+        "both",
+        OneOf(labels=_DIRECTIONS),
+        "Direction",
+        "Look for rows with more of the outcome (positive), with less (negative), or both.",
+    )
+    selection: Selection | None = option(
+        None, _SELECTIONS, "Which findings", "Which formulas are listed.", usual="diverse"
+    )
+    encoding: str | Mapping[str, Any] = option(
+        "auto",
+        Encodings(),
+        "Encoding",
+        "How columns become conditions, for all or by column: auto, paper, best, quantiles:8, "
+        "cuts:18,65, categories, bits or skip.",
+        topic="encoding",
+    )
+    nominal: tuple[str, ...] = option(
+        (), Columns(), "Kind: Category", "Number columns that are categories.", topic="encoding"
+    )
+    exclude: tuple[str, ...] = option(
+        (), Columns(), "Encoding: Leave out", "Columns to leave out.", topic="encoding"
+    )
+    negation: bool | None = option(
+        None, Switch(), "Allow NOT", "Allow NOT on conditions.", topic="formulas", usual=True
+    )
+    min_support: float = option(
+        0,
+        Number("a share from 0 to 0.5", 0, 0.5),
+        "Smallest group",
+        "The least share of rows on either side of a formula.",
+    )
+    weights: Any = option(
+        None,
+        Column(numbers=True),
+        "Row weights",
+        "The column of row weights.",
+        "In Python, also a weight for each row.",
+        topic="question",
+    )
+    engine: Literal["auto", "paper"] = option(
+        "auto",
+        OneOf(labels={"auto": "Tuned", "paper": "The paper's, with replay"}),
+        "Engine",
+        "The tuned search, or the best-first search as Drake and Ventura published it.",
+        "The paper's lists the raw top scores without NOT, and suits a few dozen conditions.",
+    )
+    budget: float | Literal["auto"] | None = option(
+        "auto",
+        Number(
+            "a number of operations, auto or none", 1, 1e300, words={"auto": "auto", "none": None}
+        ),
+        "Effort",
+        "The work allowed, in operations such as 1e11; none runs until proven.",
+        "The default takes a few seconds. More proves more, and may find better formulas.",
+        topic="formulas",
+        prominent=True,
+    )
+    time_limit: float | None = option(
+        None,
+        Number("a positive time in seconds", but=0, step=10),
+        "Time limit (seconds)",
+        "Stop after this many seconds, and keep the best so far.",
+    )
+    permutations: int = option(
+        0,
+        _COUNT,
+        "Shuffles of the target",
+        "Searches of a shuffled target, for sharper p-values and a chance level.",
+        "Try 100; each costs up to one more search.",
+    )
+    holdout: float = option(
+        0,
+        Number("a share from 0 to 0.9", 0, 0.9, step=5),
+        "Rows kept aside",
+        "The share of rows hidden from the search, to confirm the findings on. Try a quarter.",
+    )
+    bootstrap: int = option(
+        0,
+        _COUNT,
+        "Resamples",
+        "Searches of resampled rows, to see how often each finding's columns come back.",
+        "Try 20; each costs up to one more search.",
+    )
+    n_jobs: int = option(
+        -1,
+        Number("a number of threads, or -1 for all cores", -math.inf, whole=True, but=0),
+        "",
+        "Threads, or -1 for all cores. The answer does not depend on it.",
+        topic="running",
+    )
+    random_state: int = option(
+        0,
+        Number("a whole number, 0 or more", whole=True),
+        "Random seed",
+        "The seed of every random choice: shuffles, resamples, folds and rows kept aside.",
+        topic="running",
+    )
 
     def __post_init__(self) -> None:
-        for name in ("types", "nominal", "exclude"):
-            object.__setattr__(self, name, _names(getattr(self, name)))
-        object.__setattr__(self, "types", tuple(dict.fromkeys(map(str.lower, self.types))))
-        self._check_choices()
-        self._check_numbers()
-        if self.engine == "paper":
-            self._check_paper()
+        super().__post_init__()
+        for refused, mention in (
+            (self.score == "phi", Mention("score", "phi")),
+            (self.selects != "all", Mention("selection", self.selection)),
+            (self.negates, Mention("negation")),
+        ):
+            if refused and self.engine == "paper":
+                advice = ". Leave it out, or use ", Mention("engine", "auto"), "."
+                raise CorrvizError(Message("The paper's engine cannot honour ", mention, *advice))
 
     @property
     def selects(self) -> Selection:
         """`selection` with its default filled in."""
-        return self.selection or ("all" if self.engine == "paper" else "diverse")
+        usual: Selection = self.declared()["selection"].usual
+        return self.selection or ("all" if self.engine == "paper" else usual)
 
     @property
     def negates(self) -> bool:
         """`negation` with its default filled in."""
         return self.engine != "paper" if self.negation is None else bool(self.negation)
-
-    def _check_choices(self) -> None:
-        if not self.types:
-            raise CorrvizError("types is empty. Name at least one of 'or', 'and' and 'xor'.")
-        for type in self.types:
-            if type not in TYPES:
-                raise CorrvizError(f"types cannot hold {type!r}. Choose from 'or', 'and', 'xor'.")
-        for name, choices in CHOICES.items():
-            value = getattr(self, name)
-            if value not in choices and not (name == "selection" and value is None):
-                raise CorrvizError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
-        if self.negation not in (None, True, False):
-            raise CorrvizError(f"negation must be True, False or None, not {self.negation!r}.")
-
-    def _check_numbers(self) -> None:
-        _check("top", self.top, Integral, 1, MAX_TOP, f"a whole number from 1 to {MAX_TOP:,}")
-        _check("min_support", self.min_support, Real, 0, 0.5, "a share from 0 to 0.5")
-        _check("holdout", self.holdout, Real, 0, 0.9, "a share from 0 to 0.9")
-        for name in ("permutations", "bootstrap", "random_state"):
-            _check(name, getattr(self, name), Integral, 0, math.inf, "a whole number, 0 or more")
-        if self.max_order is not None:
-            _check("max_order", self.max_order, Integral, 1, math.inf, "a whole number, 1 or more")
-        if self.budget not in ("auto", None):
-            _check("budget", self.budget, Real, 1, 1e300, "'auto', None or a number of operations")
-        if self.time_limit is not None:
-            _check(
-                "time_limit", self.time_limit, Real, 1e-9, math.inf, "a positive time in seconds"
-            )
-        if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
-            raise CorrvizError(
-                f"n_jobs must be a number of threads, or -1 for all cores, not {self.n_jobs!r}."
-            )
-
-    def _check_paper(self) -> None:
-        for refused, what in (
-            (self.score == "phi", "score='phi'"),
-            (self.selects != "all", f"selection={self.selection!r}"),
-            (self.negates, "negation"),
-        ):
-            if refused:
-                raise CorrvizError(
-                    f"The paper's engine cannot honour {what}. Leave it out, or use engine='auto'."
-                )
-
-
-def _names(value: object) -> tuple[str, ...]:
-    """Take one name or several: a lone string is a name, never a list of letters."""
-    if value is None:
-        return ()
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        return (str(value),)
-    return tuple(map(str, value))
-
-
-def _check(name: str, value: Any, kind: type, low: float, high: float, wanted: str) -> None:
-    is_number = isinstance(value, kind) and not isinstance(value, bool)
-    if not (is_number and low <= value <= high):
-        raise CorrvizError(f"{name} must be {wanted}, not {value!r}.")

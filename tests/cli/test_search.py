@@ -91,7 +91,7 @@ def test_apply_warns_of_unseen_categories_and_takes_overrides(run, customers):
 def test_every_option_of_discover_has_a_flag_and_one_default():
     fields = {field.name: field.default for field in dataclasses.fields(Options)}
     assert fields.keys() <= {parameter.name for parameter in search.params}
-    assert fields == repeat.DEFAULTS
+    assert fields == {name: option.default for name, option in Options.declared().items()}
 
 
 def test_the_repeated_command_and_call_ask_for_the_same_search(run, customers, monkeypatch):

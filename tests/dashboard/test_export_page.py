@@ -73,7 +73,7 @@ def test_the_download_has_every_finding_however_few_are_on_screen(visitor):
 
 def test_the_command_and_the_call_repeat_the_run(visitor, tmp_path, monkeypatch):
     visitor.load(customers(), "left", encoding={"age": "cuts:45"}, exclude=["visits"])
-    visitor.search(selection="distinct", effort="Quick", holdout_percent=20).open("export")
+    visitor.search(selection="distinct", effort="Quick", holdout=0.2).open("export")
     command, call = (block.value for block in visitor.at.code[-2:])
     monkeypatch.chdir(tmp_path)
     (tmp_path / "table.csv").write_bytes(as_csv(customers()))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from corrviz.dashboard.shared import jobs, registry
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.dashboard.shared.workspace import Source, Workspace
+from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
 from corrviz.errors import CorrvizError
 
 
@@ -26,7 +26,7 @@ def eventually(condition):
 
 def loaded():
     workspace = Workspace()
-    workspace.load(Source("t.csv", b"", pd.DataFrame({"a": [0, 1], "y": [0, 1]})), target="y")
+    workspace.load(LoadedFile("t.csv", b"", pd.DataFrame({"a": [0, 1], "y": [0, 1]})), target="y")
     return workspace
 
 

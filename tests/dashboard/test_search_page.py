@@ -40,7 +40,7 @@ def test_the_preset_keeps_a_table_that_is_loaded(visitor):
 def test_the_controls_give_what_the_library_gives(visitor):
     visitor.load(customers(), "left").open("search")
     chosen = {"max_order": 2, "score": "phi", "top": 4, "selection": "distinct", "negation": False}
-    for key, value in (chosen | {"types": ["and"], "min_support_percent": 10.0}).items():
+    for key, value in (chosen | {"types": ["and"], "min_support": 10.0}).items():
         visitor.set(key, value)
     visitor.click("search").finish("search")
     expected = corrviz.discover(customers(), "left", types="and", min_support=0.1, **chosen)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from streamlit.testing.v1 import AppTest
 
-from corrviz.dashboard.shared.workspace import Source
+from corrviz.dashboard.shared.workspace import LoadedFile
 from corrviz.tables import read_table
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -59,7 +59,9 @@ class Visitor:
     def load(self, table, target, *, name="table.csv", sample=None, **choices):
         """Skip the Data page: put a DataFrame in the workspace as if uploaded."""
         data = table.to_csv(index=False).encode()
-        self.workspace.load(Source(name, data, read_table(data), sample), target=target, **choices)
+        self.workspace.load(
+            LoadedFile(name, data, read_table(data), sample), target=target, **choices
+        )
         return self.run()
 
     def set(self, key, value):

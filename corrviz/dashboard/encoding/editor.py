@@ -143,7 +143,7 @@ def _briefly(condition: Condition) -> str:
 
 
 def _middle_cut(plan: ColumnPlan) -> str:
-    cuts = [c.values[0] for c in plan.conditions if c.test == ">"]
+    cuts = [c.values[0] for c in plan.conditions if c.is_threshold]
     if not cuts:
         raise CorrvizError(f"Type the cut points of {plan.name!r} under Setting, as in 18, 65.")
     return show_value(cuts[len(cuts) // 2])

@@ -4,7 +4,7 @@ import streamlit as st
 
 from corrviz.dashboard.export import downloads
 from corrviz.dashboard.shared import reading, state, widgets
-from corrviz.dashboard.shared.workspace import Source
+from corrviz.dashboard.shared.workspace import LoadedFile
 from corrviz.export import load_features
 from corrviz.export.features import FeatureSet
 from corrviz.tables import read_table
@@ -40,4 +40,4 @@ def show(picked: FeatureSet | None) -> None:
 
     if unmatched := workspace.memo("unmatched", (new, options, features), try_all_rows):
         st.warning(widgets.bullets(unmatched))
-    downloads.table_downloads(features, Source(*new, table, read_options=options), "applied")
+    downloads.table_downloads(features, LoadedFile(*new, table, read_options=options), "applied")

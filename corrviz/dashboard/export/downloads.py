@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard.search.searching import Run
+from corrviz.dashboard.search.searching import FinishedSearch
 from corrviz.dashboard.shared import state, widgets
-from corrviz.dashboard.shared.workspace import Source
+from corrviz.dashboard.shared.workspace import LoadedFile
 from corrviz.discovery import wording
 from corrviz.export import repeat
 from corrviz.export.append import check_new_names, with_columns
@@ -26,7 +26,7 @@ _PREVIEW_ROWS = 20
 _PREVIEW_CHARACTERS = 20_000
 
 
-def pick(run: Run) -> FeatureSet:
+def pick(run: FinishedSearch) -> FeatureSet:
     """Show the findings with a tick and a name each, and return those ticked, renamed."""
     found = run.found
     edits: dict[int, dict[str, Any]] = state.current().choices.setdefault("result_export", {})
@@ -79,7 +79,7 @@ def pick(run: Run) -> FeatureSet:
     return found.features.select(names).rename(names)
 
 
-def table_downloads(features: FeatureSet, source: Source, key: str) -> None:
+def table_downloads(features: FeatureSet, source: LoadedFile, key: str) -> None:
     """Offer `source` with the features added, in each format, above a preview."""
     table = source.table
     # A download that fails can show no reason, so whatever can fail is tried here first.
@@ -114,7 +114,7 @@ def table_downloads(features: FeatureSet, source: Source, key: str) -> None:
     widgets.rows(preview, "The new columns", height=213)
 
 
-def code_downloads(features: FeatureSet, source: Source) -> None:
+def code_downloads(features: FeatureSet, source: LoadedFile) -> None:
     """Offer the features as a saved file, as SQL and as Python."""
     name = stem(source)
     saved, sql, python = st.tabs(["Saved features", "SQL", "Python"])
@@ -151,7 +151,7 @@ def code_downloads(features: FeatureSet, source: Source) -> None:
         _code(module, "python")
 
 
-def report_downloads(run: Run) -> None:
+def report_downloads(run: FinishedSearch) -> None:
     """Offer every finding with its evidence, as a page to read and as a table."""
     found, source = run.found, run.source
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -167,7 +167,7 @@ def report_downloads(run: Run) -> None:
         st.caption("All the findings with their evidence. The report opens offline.")
 
 
-def how_to_repeat(run: Run) -> None:
+def how_to_repeat(run: FinishedSearch) -> None:
     """Show the command and the Python call that give this run's findings."""
     source = run.source
     arguments = source.name, run.found.target, run.options, source.read_options
@@ -178,7 +178,7 @@ def how_to_repeat(run: Run) -> None:
     st.code(repeat.python_call(*arguments, sample=sample), "python", wrap_lines=True)
 
 
-def stem(source: Source) -> str:
+def stem(source: LoadedFile) -> str:
     """Return the file's name without its endings."""
     return PurePath(source.name.removesuffix(".gz")).stem or "table"
 
@@ -188,7 +188,7 @@ def _longest_cell(table: pd.DataFrame) -> int:
     return max((int(text.astype("str").str.len().max()) for text in texts if len(text)), default=0)
 
 
-def _sample(source: Source) -> str | None:
+def _sample(source: LoadedFile) -> str | None:
     """The name under which the library loads the very same table, if there is one."""
     return None if source.read_options else source.sample
 

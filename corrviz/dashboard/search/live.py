@@ -7,7 +7,7 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from corrviz import plots
-from corrviz.dashboard.search.searching import Live, Round, Run
+from corrviz.dashboard.search.searching import FinishedSearch, RoundSnapshot, SearchSnapshot
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.discovery import wording
@@ -32,7 +32,7 @@ _ROUNDS = (
 
 def running(job: Job) -> None:
     """Show the latest that the job has reported."""
-    live: Live | None = job.partial
+    live: SearchSnapshot | None = job.partial
     if live is None:
         return
     if live.rounds:
@@ -51,7 +51,7 @@ def running(job: Job) -> None:
         )
 
 
-def finished(run: Run) -> None:
+def finished(run: FinishedSearch) -> None:
     """Show how each round of a finished search ended."""
     rounds = run.live.rounds
     if not rounds:
@@ -59,7 +59,7 @@ def finished(run: Run) -> None:
     at = 0
     if len(rounds) > 1:
         at = st.segmented_control(
-            "Round",
+            "RoundSnapshot",
             range(len(rounds)),
             format_func=lambda at: str(rounds[at].number + 1),
             required=True,
@@ -71,7 +71,9 @@ def finished(run: Run) -> None:
         st.caption(_REPLAY)
 
 
-def _round(live: Live, round: Round, chart: Callable[[Figure, str], None]) -> None:
+def _round(
+    live: SearchSnapshot, round: RoundSnapshot, chart: Callable[[Figure, str], None]
+) -> None:
     # Either part can be too small a share for a float, yet neither is empty until the proof.
     unproven = round.bound > round.best + 1e-9
     ruled_out = min(max(round.ruled_out, 1e-4), 1 - 1e-4) if unproven else round.ruled_out

@@ -6,7 +6,7 @@ from typing import Any
 
 from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.dashboard.shared.workspace import Source, Workspace
+from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
 from corrviz.discovery.result import Discovery, Progress
 from corrviz.formula import Condition, Formula
 from corrviz.options.search import Options
@@ -19,7 +19,7 @@ _MOST_ROUNDS = 30  # trees kept to look at afterwards
 
 
 @dataclass(frozen=True)
-class Round:
+class RoundSnapshot:
     """One search of a `discover` call, as last seen."""
 
     number: int
@@ -31,24 +31,24 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Live:
+class SearchSnapshot:
     """A search so far. It is replaced whole, so a page never sees half an update."""
 
     tuned: bool
     nodes: int = 0
     points: tuple[Point, ...] = ()
-    rounds: tuple[Round, ...] = ()
+    rounds: tuple[RoundSnapshot, ...] = ()
     findings: list[tuple[Formula, float]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Run:
+class FinishedSearch:
     """A finished search with all that it was made from, so that it can be shown when stale."""
 
     found: Discovery
-    source: Source
+    source: LoadedFile
     options: dict[str, Any]
-    live: Live
+    live: SearchSnapshot
     seconds: float
 
 
@@ -60,11 +60,11 @@ def start(workspace: Workspace) -> None:
     assert source is not None
     Options(**options)  # a bad combination is refused before it costs the last results
 
-    def work(job: Job) -> Run:
+    def work(job: Job) -> FinishedSearch:
         job.report("Encoding the table")
-        recorder = _Recorder(job, Live(tuned=options["engine"] != "paper"))
+        recorder = _Recorder(job, SearchSnapshot(tuned=options["engine"] != "paper"))
         found = discover(source.table, target, progress=recorder, **options)
-        return Run(found, source, options, recorder.live, job.seconds)
+        return FinishedSearch(found, source, options, recorder.live, job.seconds)
 
     for key in [key for key in workspace.choices if key.startswith("result_")]:
         del workspace.choices[key]
@@ -74,7 +74,7 @@ def start(workspace: Workspace) -> None:
 class _Recorder:
     """The `progress` callback."""
 
-    def __init__(self, job: Job, live: Live) -> None:
+    def __init__(self, job: Job, live: SearchSnapshot) -> None:
         self.job, self.live, self.due = job, live, 0.0
 
     def __call__(self, update: Progress) -> None:
@@ -92,7 +92,7 @@ class _Recorder:
         live = replace(live, findings=update.findings()[:10] or live.findings)
         if tree := update.tree():
             measures = update.best, update.bound, update.ruled_out
-            now = Round(update.round, *measures, tree, update.conditions)
+            now = RoundSnapshot(update.round, *measures, tree, update.conditions)
             earlier = [old for old in live.rounds if old.number != now.number][: _MOST_ROUNDS - 1]
             # With nothing left the bound is 0; the lines should meet instead.
             point = Point(self.job.seconds, now.number, now.best, now.bound or now.best)
@@ -108,3 +108,6 @@ def _thinned(points: tuple[Point, ...]) -> tuple[Point, ...]:
     slot = 2 * points[-1].seconds / _MOST_POINTS
     firsts = {int(point.seconds / slot): point for point in reversed(points[:-1])}
     return (*reversed(firsts.values()), points[-1])
+
+
+Run = FinishedSearch  # its earlier name

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from corrviz.dashboard.shared.naming import with_labels
 from corrviz.errors import CorrvizError
 
 MAX_RUNNING = 4  # across all visitors; later jobs wait their turn
@@ -98,7 +99,7 @@ class Job:
             finally:
                 _places.release()
         except CorrvizError as error:
-            self.error = str(error)
+            self.error = with_labels(error)
         except MemoryError:
             self.error = "This ran out of memory. Try fewer rows or columns."
         except Exception as error:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from corrviz.dashboard.shared.workspace import Source, Workspace
+from corrviz.dashboard.shared.naming import with_labels
+from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
 from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.errors import CorrvizError
 from corrviz.tables import read_table
@@ -76,7 +77,7 @@ def _read(
     try:
         table = read_table(data, **read_options)
     except CorrvizError as error:
-        workspace.load(None, **choices, unread=Unread(name, data, str(error)))
+        workspace.load(None, **choices, unread=Unread(name, data, with_labels(error)))
         return
     columns = set(table.columns)
     if choices.get("target") not in columns:
@@ -87,4 +88,4 @@ def _read(
         choices[key] = [column for column in choices.get(key, ()) if column in columns]
     if isinstance(encoding := choices.get("encoding"), dict):
         choices["encoding"] = {k: v for k, v in encoding.items() if k in columns | {DEFAULT_KEY}}
-    workspace.load(Source(name, data, table, sample, read_options), **choices)
+    workspace.load(LoadedFile(name, data, table, sample, read_options), **choices)

@@ -8,28 +8,10 @@ import streamlit as st
 
 from corrviz.dashboard.shared import state
 from corrviz.dashboard.shared.widgets import bullets, plain
+from corrviz.options import ReadOptions
 
 AUTO = "Automatic"
-NO_HEADER = "No header"
-_OVERRIDES: dict[str, tuple[str, dict[str, Any]]] = {
-    "separator": ("Separator", {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|"}),
-    "decimal": ("Decimal mark", {"Point (1.5)": ".", "Comma (1,5)": ","}),
-    "charset": (
-        "Character set",
-        {
-            "UTF-8": "utf_8",
-            "UTF-16": "utf_16",
-            "Western (cp1252)": "cp1252",
-            "Central European (cp1250)": "cp1250",
-            "Cyrillic (cp1251)": "cp1251",
-            "Japanese (cp932)": "cp932",
-            "Chinese (gb18030)": "gb18030",
-        },
-    ),
-    "header": ("Header", {NO_HEADER: None} | {f"Line {n}": n for n in range(1, 51)}),
-    "dayfirst": ("Dates", {"Day first (31/01)": True, "Month first (01/31)": False}),
-    "sheet": ("Sheet", {}),
-}
+_OVERRIDES = ReadOptions.declared()
 _TYPED_IN = ("separator", "charset")  # these also take a value that is not on the list
 _APPLY_TO = {"xlsx": ("sheet", "header", "decimal", "dayfirst"), "parquet": ("decimal", "dayfirst")}
 
@@ -38,11 +20,7 @@ def chosen(prefix: str) -> dict[str, Any]:
     """Return the options of `read_table` that the controls under `prefix` are set to."""
     choices = state.current().choices
     labels = {name: choices.get(f"{prefix}_{name}") or AUTO for name in _OVERRIDES}
-    return {
-        name: _OVERRIDES[name][1].get(label, label)
-        for name, label in labels.items()
-        if label != AUTO
-    }
+    return {name: _value(name, label) for name, label in labels.items() if label != AUTO}
 
 
 def forget(prefix: str) -> None:
@@ -61,9 +39,9 @@ def panel(prefix: str, table: pd.DataFrame | None, then: Callable[[], None] | No
     names = _APPLY_TO.get(decisions.get("format", ""), [n for n in _OVERRIDES if n != "sheet"])
     names = list(dict.fromkeys([*names, *chosen(prefix)]))
     said = [
-        f"{_OVERRIDES[name][0].lower()}: {_label(name, decisions[name])}"
+        f"{_OVERRIDES[name].label.lower()}: {_OVERRIDES[name].domain.labels.get(value, value)}"
         for name in names
-        if name in decisions and (decisions[name] is not None or name == "header")
+        if name in decisions and ((value := decisions[name]) is not None or name == "header")
     ]
     with st.expander(
         "How the file was read", expanded=bool(table is None or doubts or len(sheets) > 1)
@@ -72,13 +50,13 @@ def panel(prefix: str, table: pd.DataFrame | None, then: Callable[[], None] | No
             st.caption(plain(f"Read as {decisions['format'].upper()}; {'; '.join(said)}."))
         with st.grid(len(names), min_column_width=150):
             for name in names:
-                title, options = _OVERRIDES[name]
+                title, options = _OVERRIDES[name].label, _OVERRIDES[name].domain.labels.values()
                 kept = state.kept(f"{prefix}_{name}", AUTO, then=then)
                 now = st.session_state[kept["key"]] or AUTO
                 listed = dict.fromkeys([AUTO, *(sheets if name == "sheet" else options), now])
                 st.selectbox(title, listed, accept_new_options=name in _TYPED_IN, **kept)
 
 
-def _label(name: str, value: object) -> str:
-    known = (label for label, option in _OVERRIDES[name][1].items() if option == value)
-    return next(known, str(value))
+def _value(name: str, label: str) -> Any:
+    listed = _OVERRIDES[name].domain.labels.items()
+    return next((value for value, text in listed if text == label), label)

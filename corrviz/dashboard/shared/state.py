@@ -47,6 +47,8 @@ def kept(
     *,
     among: Any = None,
     then: Callable[[], None] | None = None,
+    shown: Callable[[Any], Any] = lambda value: value,
+    stored: Callable[[Any], Any] = lambda value: value,
 ) -> dict[str, Any]:
     """Return the keywords that make a widget show and set ``choices[key]``.
 
@@ -59,6 +61,8 @@ def kept(
         The widget's options, if they can change. A choice that has left them gives way.
     then
         Called after the user has changed the value.
+    shown, stored
+        Convert the choice to the widget's value and back, if the two differ.
     """
     workspace = current()
     value = workspace.choices.get(key, default)
@@ -66,10 +70,10 @@ def kept(
         value = [item for item in value if item in among]
     elif among is not None and value not in among:
         value = default
-    st.session_state[key] = value
+    st.session_state[key] = shown(value)
 
     def store() -> None:
-        workspace.choices[key] = st.session_state[key]
+        workspace.choices[key] = stored(st.session_state[key])
         if then:
             then()
 

@@ -12,6 +12,7 @@ import streamlit as st
 
 from corrviz.dashboard.shared import state
 from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.naming import with_labels
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.errors import CorrvizError
 
@@ -27,9 +28,11 @@ _LIGATURES = re.compile(r"<(?=[=-])|[>~](?==)|-(?=[>-])|:(?=\S)|@|www(?=\.)", re
 def plain(text: object) -> str:
     """Escape text for a place that reads Markdown: alerts, captions, labels, metrics, pills.
 
+    Options that it names are called by their labels.
+
     ``st.text``, ``st.dataframe`` and the options of select boxes need none.
     """
-    apart = _LIGATURES.sub("\\g<0>\u2060", " ".join(str(text).splitlines()).strip())
+    apart = _LIGATURES.sub("\\g<0>\u2060", " ".join(with_labels(text).splitlines()).strip())
     return _PUNCTUATION.sub(r"\\\g<0>", apart)
 
 

@@ -19,7 +19,7 @@ LASTING = "lab_"  # choices with this prefix are about no table, so they outlive
 
 
 @dataclass(frozen=True)
-class Source:
+class LoadedFile:
     """A file as it came, and the table read from it.
 
     `sample` is its name in ``SAMPLES``, or None for the visitor's own file. `read_options` are
@@ -47,12 +47,12 @@ class Workspace:
 
     def __init__(self) -> None:
         self.id = secrets.token_urlsafe(16)
-        self.source: Source | None = None
+        self.source: LoadedFile | None = None
         self.choices: dict[str, Any] = {}
         self.jobs: dict[str, Job] = {}
         self._memos: dict[str, tuple[object, Any]] = {}
 
-    def load(self, source: Source | None, **choices: Any) -> None:
+    def load(self, source: LoadedFile | None, **choices: Any) -> None:
         """Switch to another table. Old results stay, and are stale; running work stops."""
         for job in self.jobs.values():
             if job.stamp is not None:
