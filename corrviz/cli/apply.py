@@ -64,5 +64,5 @@ def _load(path: str) -> Callable[[pd.DataFrame], tuple[pd.DataFrame, list[str]]]
     features = FeatureSet.from_dict(document)
     return lambda table: (
         features.transform(table, warn=False),
-        [*table.attrs["corrviz"]["doubts"], *features.check(table)],
+        [*features.encoder.file_doubts(table), *features.check(table)],
     )

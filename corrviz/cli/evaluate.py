@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from corrviz.studies.comparison import Comparison
-    from corrviz.studies.cross_validation import Contest
+    from corrviz.studies.cross_validation import ComparisonPlan
 
 
 @click.command()
@@ -95,7 +95,7 @@ def evaluate(
         from corrviz.studies.dataset import Dataset
         from corrviz.tables.samples import load_sample
 
-        contest = _contest(typed, formulas, features, options.random_state)
+        plan = _plan(typed, formulas, features, options.random_state)
         table = load_table(file, reading) if file else load_sample(str(sample))
         split_columns(about_data, table.columns)
         data = Dataset.of(table, choose_target(target, table), **about_data)
@@ -110,11 +110,11 @@ def evaluate(
             if scheduler is not None:
                 remote.enter_context(cluster(scheduler))
             bar.show("Cross-validating")
-            found = cross_validate(data, contest, n_jobs=options.n_jobs, progress=watch)
+            found = cross_validate(data, plan, n_jobs=options.n_jobs, progress=watch)
         model = None
         if not interrupted.is_set():
             bar.show("Fitting on all rows")
-            model = contest.fitted(contest.learners[0], data)
+            model = plan.fitted(plan.learners[0], data)
 
     for warning in found.warnings:
         warn(warning)
@@ -129,15 +129,17 @@ def evaluate(
         click.get_current_context().exit(INTERRUPTED)
 
 
-def _contest(typed: dict[str, Any], formulas: dict[str, Any], features: bool, seed: int) -> Contest:
-    from corrviz.studies.cross_validation import Contest
+def _plan(
+    typed: dict[str, Any], formulas: dict[str, Any], features: bool, seed: int
+) -> ComparisonPlan:
+    from corrviz.studies.cross_validation import ComparisonPlan
 
     chosen: dict[str, Any] = {name: typed[name] for name in ("folds", "repeats") if name in typed}
     for name in typed.keys() & {"learners", "baselines"}:
         words = typed[name].lower().replace(",", " ").split()
         chosen[name] = [] if words == ["none"] else words
     sizes = {"max_terms": typed.get("max_terms"), "n_rounds": typed.get("rounds")}
-    return Contest(
+    return ComparisonPlan(
         parameters=formulas | {name: size for name, size in sizes.items() if size is not None},
         features=formulas if features else None,
         seed=seed,
@@ -179,10 +181,10 @@ def _print(found: Comparison, model: Any) -> None:
             table.add_row(*row)
         console.print(Text(plain(heading), "bold"), table, Text(legend, "dim"), "", sep="\n")
 
-    if not found.standings:
+    if not found.results:
         console.print("Stopped before two folds were finished, so there is nothing to compare.")
         return
-    first = next(iter(found.standings.values())).title
+    first = next(iter(found.results.values())).title
     section(f"Predicting {found.target}: {found.describe()}", found.to_text(), found.legend())
     if len(helped := found.to_text(features=True)):
         section("Do found features help?", helped, "The features were found afresh in each fold.")

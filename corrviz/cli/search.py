@@ -129,11 +129,9 @@ def locate_table(
         require_file(file)
         return file, target
 
-    from corrviz.tables.samples import SAMPLES
+    from corrviz.tables.samples import find_sample
 
-    if sample not in SAMPLES:
-        raise CorrvizError(f"There is no sample {sample!r}. {suggest(sample, SAMPLES, most=20)}")
-    chosen = SAMPLES[sample]
+    chosen = find_sample(str(sample))
     if target in (None, chosen.target):
         target = chosen.target
         options.setdefault("positive", chosen.positive)

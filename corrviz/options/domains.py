@@ -80,7 +80,7 @@ class SomeOf(Domain):
     def check(self, value: Any) -> tuple[str, ...]:
         names = tuple(dict.fromkeys(map(str.lower, as_names(value))))
         if not names:
-            raise Refused(f"is empty. {suggest('', self.labels)}")
+            raise Refused("is empty. Choose at least one.")
         if unknown := [name for name in names if name not in self.labels]:
             raise Refused(f"cannot hold {unknown[0]!r}. {suggest('', self.labels)}")
         return names
