@@ -48,7 +48,7 @@ STORES = {
 }
 
 
-def random_case(seed, n_rows=40, n_features=16):
+def random_case(seed, n_rows=40, n_features=16, types=("or", "and", "xor")):
     """Return a table, features on it, and the columns that they should give."""
     rng = random.Random(seed)
     stores = dict(zip(rng.sample(AWKWARD, len(STORES)), STORES, strict=True))
@@ -62,16 +62,22 @@ def random_case(seed, n_rows=40, n_features=16):
         if store == "yes/no":
             cells = [{True: "Yes", False: "No", None: None}[cell] for cell in cells]
         table[name] = pd.Series(cells, dtype=dtype)
-    formulas = {}
-    for name in rng.sample(AWKWARD, n_features):
-        chosen = rng.choices(list(stores), k=rng.choice([0, 1, 1, 1, 2, 2, 3, 5]))
-        conditions = tuple(_condition(rng, column, stores[column]) for column in chosen)
-        formulas[name] = Formula(rng.choice(["or", "and", "xor"]), conditions)
+    formulas = {name: _formula(rng, stores, types) for name in rng.sample(AWKWARD, n_features)}
     expected = {
         name: [int(_formula_holds(formula, facts, row)) for row in range(n_rows)]
         for name, formula in formulas.items()
     }
     return table, FeatureSet(formulas), expected
+
+
+def _formula(rng, stores, types, depth=0):
+    parts = (
+        _formula(rng, stores, types, depth + 1)
+        if depth < 2 and rng.random() < 0.15
+        else _condition(rng, column, stores[column])
+        for column in rng.choices(list(stores), k=rng.choice([0, 1, 1, 1, 2, 2, 3, 5]))
+    )
+    return Formula(rng.choice(types), tuple(parts))
 
 
 def _condition(rng, column, store):
@@ -87,8 +93,17 @@ def _condition(rng, column, store):
 
 
 def _formula_holds(formula, facts, row):
-    n_true = sum(_holds(c, facts[c.column][row]) != c.negated for c in formula.conditions)
-    return {"or": n_true > 0, "and": n_true == formula.order, "xor": n_true % 2}[formula.type]
+    n, n_true = (
+        len(formula.parts),
+        sum(
+            _formula_holds(part, facts, row)
+            if isinstance(part, Formula)
+            else _holds(part, facts[part.column][row]) != part.negated
+            for part in formula.parts
+        ),
+    )
+    rules = {"or": n_true > 0, "and": n_true == n, "xor": n_true % 2, "majority": n_true > n / 2}
+    return rules[formula.type]
 
 
 def _holds(condition, cell):

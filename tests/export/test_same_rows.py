@@ -6,7 +6,7 @@ import pytest
 from corrviz import load_features
 from corrviz.encoding import encode
 from corrviz.export.features import FeatureSet
-from corrviz.formula import Formula
+from corrviz.formula import OPERATORS, Formula, Operator
 from tests.export.naive import random_case
 from tests.export.routes import ROUTES
 from tests.export.test_saved_features import VERSION_1
@@ -21,6 +21,14 @@ def test_random_formulas_select_the_same_rows_everywhere(route):
         assert list(result) == list(expected)
         for name, formula in features.formulas.items():
             assert result[name] == expected[name], (seed, str(formula))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_new_function_type_needs_only_its_record(route, monkeypatch):
+    majority = Operator("VOTES WITH", lambda n: range(n // 2 + 1, n + 1), "most of {} hold", "")
+    monkeypatch.setitem(OPERATORS, "majority", majority)
+    table, features, expected = random_case(0, types=("majority", "and"))
+    assert route(features, table) == expected
 
 
 @pytest.mark.parametrize("route", ROUTES)
