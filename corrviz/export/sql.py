@@ -180,9 +180,11 @@ def _cell(column: exp.Expr, kind: Kind, dialect: str) -> exp.Expr:
         # Left in, NaN would be larger than every number. It equals itself here.
         return exp.Nullif(this=column, expression=exp.cast(_text("NaN"), "double"))
     text = exp.Trim(this=exp.cast(column, "text"))
-    return (
-        exp.Lower(this=text) if kind == "boolean" else exp.Nullif(this=text, expression=_text(""))
-    )
+    if kind == "category":
+        return exp.Nullif(this=text, expression=_text(""))
+    first = exp.Substring(this=text.copy(), start=exp.convert(1), length=exp.convert(1))
+    is_count = _among(first, list(map(_text, "123456789")))  # a count of 2 is a yes
+    return exp.If(this=is_count, true=_text("1"), false=exp.Lower(this=text))
 
 
 def _moment(value: exp.Expr, dialect: str) -> exp.Expr:
