@@ -20,15 +20,15 @@ def controls(workspace: Workspace) -> None:
     problem = workspace.problem()
     chosen = workspace.data_options()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if len(problem.targets) > 1:
-            classes = [target.positive for target in problem.targets]
+        if len(problem.objectives) > 1:
+            classes = [target.positive for target in problem.objectives]
             chosen["positive"] = st.selectbox(
                 "Class",
                 classes,
                 width=170,
                 **state.kept("spectrum_class", classes[0], among=classes),
             )
-        scores = list(_SCORES)[: 1 if problem.targets[0].numeric else 2]
+        scores = list(_SCORES)[: 1 if problem.objectives[0].numeric else 2]
         chosen["score"] = st.selectbox(
             "Score",
             scores,

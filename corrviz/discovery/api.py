@@ -2,17 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import pandas as pd
 
 from corrviz.discovery import resampling
 from corrviz.discovery.caveats import caveats, proof
-from corrviz.discovery.inquiry import Inquiry, Judge
-from corrviz.discovery.monitor import Brake, Monitor
+from corrviz.discovery.class_search import AdjustP
+from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem, prepare
-from corrviz.discovery.procedure import bonferroni, inquire
+from corrviz.discovery.procedure import Listings, bonferroni, carry_on, search_classes
 from corrviz.discovery.result import Discovery, Finding, Progress
 from corrviz.errors import CorrvizError
 from corrviz.formula import TYPES, FormulaType
@@ -99,65 +99,62 @@ def discover(
     options = Options(**{name: given[name] for name in Options.__dataclass_fields__})
     if progress is not None and not callable(progress):
         raise CorrvizError(f"progress must be a function or None, not {progress!r}.")
-    monitor = Monitor(Brake(time.time() + (time_limit or math.inf)), progress)
+    monitor = Monitor(StopToken(time.time() + (time_limit or math.inf)), progress)
     problem, kept = prepare(table, target, options), None
     if holdout:
         problem, kept = resampling.split(problem)
-    inquiries = inquire(problem, monitor)
+    listings = search_classes(problem, monitor)
 
-    judge: Judge = bonferroni
+    adjust_p: AdjustP = bonferroni
     chance_level, resamples, shortfalls = None, None, []
     if permutations:
-        chance = resampling.shuffle(problem, inquiries, monitor)
-        judge, chance_level = chance.judge, chance.level
+        chance = resampling.shuffle(problem, listings, monitor)
+        adjust_p, chance_level = chance.adjust_p, chance.level
         shortfalls.append((len(chance.log_ps), permutations, "shuffles"))
-        for inquiry in inquiries:
-            inquiry.run(judge)
+        listings = carry_on(listings, adjust_p)
     if bootstrap:
-        resamples = resampling.resample(problem, inquiries, monitor)
+        resamples = resampling.resample(problem, listings, monitor)
         shortfalls.append((len(resamples), bootstrap, "resamples"))
 
-    findings = _findings(inquiries, judge, kept, resamples)
+    findings = _findings(listings, adjust_p, kept, resamples)
     unfinished = [f"Only {n:,} of {of:,} {what} were run." for n, of, what in shortfalls if n < of]
-    searched = all(outcome.exact for inquiry in inquiries for outcome in inquiry.outcomes)
-    cut_short = any(inquiry.interrupted for inquiry in inquiries)
+    searched = all(outcome.exact for each in listings.values() for outcome in each.outcomes)
+    cut_short = any(listing.interrupted for listing in listings.values())
     stopped = cut_short or bool(unfinished)
     if stopped:
-        cause = "The time limit was reached" if monitor.brake.expired else "The search was stopped"
+        cause = "The time limit was reached" if monitor.stop.expired else "The search was stopped"
         unfinished.insert(0, f"{cause}: these are the best findings so far.")
     return Discovery(
         findings=findings,
         exact=searched and not cut_short,
-        proof=proof(inquiries),
+        proof=proof(listings),
         nodes=monitor.nodes,
-        warnings=problem.warnings + caveats(inquiries, findings) + unfinished,
+        warnings=problem.warnings + caveats(listings, findings) + unfinished,
         stopped=stopped,
         target=str(target),
         options=options,
-        n_rows=len(problem.rows),
         rows=problem.rows,
-        mass=problem.mass,
-        outcomes={each.positive: each.values for each in problem.targets},
+        objectives={each.positive: each for each in problem.objectives},
         columns=problem.encoded.columns,
         conditions=problem.encoded.conditions,
         chance_level=chance_level,
-        steps=inquiries[0].steps,
+        steps=next(iter(listings.values())).steps,
     )
 
 
 def _findings(
-    inquiries: Sequence[Inquiry],
-    judge: Judge,
+    listings: Listings,
+    adjust_p: AdjustP,
     kept: Problem | None,
     resamples: list[resampling.ColumnSets] | None,
 ) -> tuple[Finding, ...]:
     findings: list[Finding] = []
-    n_findings = sum(len(inquiry.picks) for inquiry in inquiries)
-    for index, inquiry in enumerate(inquiries):
-        positive = inquiry.target.positive
-        confirmed = resampling.confirm(inquiry, kept, index, n_findings) if kept else None
-        for rank, pick in enumerate(inquiry.picks):
-            checks = confirmed[rank] if confirmed else {}
+    n_findings = sum(len(listing.picks) for listing in listings.values())
+    for index, (search, listing) in enumerate(listings.items()):
+        positive = search.objective.positive
+        confirmed = resampling.confirm(listing, kept, index, n_findings) if kept else None
+        for rank, pick in enumerate(listing.picks):
+            checks: dict[str, Any] = confirmed[rank] if confirmed else {}
             if resamples is not None:
                 checks["stability"] = resampling.stability(
                     positive, pick.formula.columns, resamples
@@ -167,15 +164,9 @@ def _findings(
                     name=f"feature_{len(findings) + 1}",
                     formula=pick.formula,
                     positive=positive,
-                    score=pick.score,
-                    support=pick.support,
-                    n_true=pick.n_true,
-                    n_false=len(inquiry.y) - pick.n_true,
-                    rate_true=pick.rate_true,
-                    rate_false=pick.rate_false,
-                    p_adjusted=judge(pick.log_p),
+                    p_adjusted=adjust_p(pick.log_p),
                     proven=pick.proven,
-                    **checks,
+                    **pick.measures._asdict() | checks,
                 )
             )
     return tuple(findings)

@@ -1,12 +1,12 @@
 """The selection ``"diverse"``: each finding is the best for what the earlier ones leave."""
 
-from corrviz.bits import Floats, Mask
-from corrviz.discovery.inquiry import Inquiry, Judge, Pick
-from corrviz.discovery.monitor import Monitor
-from corrviz.discovery.polish import Polisher, SortedColumns
-from corrviz.discovery.problem import Problem
-from corrviz.discovery.result import ALPHA
-from corrviz.discovery.target import Target
+from dataclasses import replace
+
+from corrviz.bits import Mask
+from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing, Pick
+from corrviz.selection.candidate import Candidate
+from corrviz.selection.refine import Refiner
+from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.strata import Strata
 
 # Shares of the budget that is left. Most later findings are easy, so a round looks quickly, and
@@ -15,80 +15,83 @@ _FIRST_ROUND = 0.4
 _QUICK_ROUND = 0.06
 _LAST_CHANCE = 0.5
 
-Candidate = tuple[Pick, Mask]  # with its rows
+
+def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
+    """Add a finding a round while they are significant. A sharper `adjust_p` may carry on."""
+    top, stop = search.options.top, search.monitor.stop
+    if not listing.outcomes:
+        listing = _accept(_round(search, listing, _FIRST_ROUND if top > 1 else 1.0, adjust_p))
+    while listing.strata and len(listing.picks) < top and not stop():
+        if adjust_p(listing.picks[0].log_p) >= ALPHA:
+            return replace(listing, ending="nothing is significant")
+        if search.objective.explained(listing.strata):
+            return replace(listing, ending="nothing is left to explain")
+        listing = replace(listing, ending=None)
+        if not listing.runner_up:
+            listing = _look(search, listing, adjust_p)
+        if _passes(listing.runner_up, adjust_p):
+            listing = _accept(listing)
+        elif not stop():
+            return replace(listing, ending="nothing more is significant")
+    return replace(listing, is_open=0 < len(listing.picks) < top and not listing.ending)
 
 
-class Diverse(Inquiry):
-    """Rounds of searches on the residuals of a fit on the findings so far."""
+def _look(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
+    """Look quickly for the next finding, and harder if that brings none."""
+    quick = _round(search, listing, _QUICK_ROUND, adjust_p)
+    if _passes(quick.runner_up, adjust_p) or search.monitor.stop():
+        return quick
+    # The fit's residuals can be mostly interactions of earlier findings, which the test rightly
+    # ignores. The strata's own means leave none, and so uncover what lies beneath.
+    assert listing.strata
+    if len(listing.strata.patterns) <= len(listing.picks) + 1 and quick.outcomes[-1].exact:
+        return quick
+    # What is proven is what the harder look proves.
+    hard = _round(search, replace(listing, work=quick.work), _LAST_CHANCE, adjust_p, True)
+    return replace(hard, runner_up=_least_p([quick.runner_up, hard.runner_up]))
 
-    def __init__(
-        self, problem: Problem, target: Target, budget: float | None, monitor: Monitor
-    ) -> None:
-        super().__init__(problem, target, budget, monitor)
-        self._strata = Strata.single(len(self.y))
-        self._sorted: SortedColumns = {}
-        self._next: Candidate | None = None  # the best that was not significant
 
-    @property
-    def interrupted(self) -> bool:
-        rounds_left = 0 < len(self.picks) < self.options.top and not self.ending
-        return rounds_left or super().interrupted
-
-    def run(self, judge: Judge) -> None:
-        if not self.outcomes:
-            first = self._round(None, _FIRST_ROUND if self.options.top > 1 else 1.0, judge)
-            if first:
-                self._accept(first)
-        while self.picks and len(self.picks) < self.options.top and not self.monitor.brake():
-            self.ending = None
-            if judge(self.picks[0].log_p) >= ALPHA:
-                self.ending = "nothing is significant"
-            elif self._strata.explain(self.y):
-                self.ending = "nothing is left to explain"
-            elif _passes(best := self._next or self._look(judge), judge) and best:
-                self._accept(best)
+def _round(
+    search: ClassSearch,
+    listing: Listing,
+    share: float,
+    adjust_p: AdjustP,
+    interactions: bool = False,
+) -> Listing:
+    """Search what the findings leave, and return the listing with the best as its runner-up."""
+    objective, options = search.objective, search.options
+    signal = objective.signal(options.score, listing.strata, interactions=interactions)
+    budget = search.budget and max((search.budget - listing.work) * share, 1)
+    outcome, _ = search.run(signal, budget, listing, f"Finding {len(listing.picks) + 1}: ")
+    listing = replace(
+        listing, outcomes=(*listing.outcomes, outcome), work=listing.work + outcome.work
+    )
+    test = objective.test(listing.strata)
+    refiner = Refiner(test, signal[0], objective.weight, search.price, search.thresholds, options)
+    tried = []
+    for candidate in refiner.best([Candidate.of(s, search.encoded) for s in outcome.subsets]):
+        if pick := search.pick(candidate, test, outcome.exact, test.evidence(candidate.truth)):
+            keeps_direction = listing.picks and options.direction != "both"
+            if keeps_direction and pick.sign * pick.measures.score <= 0:
                 continue
-            elif not self.monitor.brake():
-                self._next, self.ending = best, "nothing more is significant"
-            return
-
-    def _look(self, judge: Judge) -> Candidate | None:
-        strata = self._strata
-        best = self._round(strata.fit(self.y, self.mass, self.target.numeric), _QUICK_ROUND, judge)
-        # The fit's residuals can be mostly interactions of earlier findings, which the test
-        # rightly ignores. The strata's own means leave none, and so uncover what lies beneath.
-        is_additive = len(strata.patterns) <= len(self.picks) + 1
-        if _passes(best, judge) or self.monitor.brake():
-            return best
-        if is_additive and self.outcomes[-1].exact:
-            return best
-        self.outcomes.pop()  # what is proven is what the harder look proves
-        again = self._round(strata.means(self.y, self.mass), _LAST_CHANCE, judge)
-        return min(filter(None, (best, again)), key=lambda found: found[0].log_p, default=None)
-
-    def _round(self, fitted: Floats | None, share: float, judge: Judge) -> Candidate | None:
-        """Search the residuals of `fitted`, which has a value per stratum."""
-        signal = self.problem.signal(
-            self.target, None if fitted is None else fitted[self._strata.rows]
-        )
-        budget = self.budget and max((self.budget - self.work) * share, 1)
-        outcome = self.search(signal, budget, f"Finding {len(self.picks) + 1}: ")
-        test = self._strata.test(self.y, self.target.numeric)
-        candidates = []
-        for draft in Polisher(self, test, signal[0], self._sorted).best(outcome.subsets):
-            if pick := self.pick(draft, test, outcome.exact, test.evidence(draft.truth)):
-                backwards = self.picks and self.options.direction != "both"
-                if backwards and pick.side * pick.score <= 0:
-                    continue
-                candidates.append((pick, draft.truth))
-                if _passes(candidates[-1], judge):
-                    return candidates[-1]
-        return min(candidates, key=lambda found: found[0].log_p, default=None)
-
-    def _accept(self, candidate: Candidate) -> None:
-        self.picks.append(candidate[0])
-        self._strata, self._next = self._strata.split(candidate[1]), None
+            tried.append((pick, candidate.truth))
+            if _passes(tried[-1], adjust_p):
+                return replace(listing, runner_up=tried[-1])
+    return replace(listing, runner_up=_least_p([*tried]))
 
 
-def _passes(candidate: Candidate | None, judge: Judge) -> bool:
-    return candidate is not None and judge(candidate[0].log_p) < ALPHA
+def _accept(listing: Listing) -> Listing:
+    """Make the runner-up, if there is one, the next finding."""
+    if not listing.runner_up:
+        return listing
+    pick, truth = listing.runner_up
+    strata = (listing.strata or Strata.single(len(truth))).split(truth)
+    return replace(listing, picks=(*listing.picks, pick), strata=strata, runner_up=None)
+
+
+def _passes(found: tuple[Pick, Mask] | None, adjust_p: AdjustP) -> bool:
+    return found is not None and adjust_p(found[0].log_p) < ALPHA
+
+
+def _least_p(tried: list[tuple[Pick, Mask] | None]) -> tuple[Pick, Mask] | None:
+    return min(filter(None, tried), key=lambda found: found[0].log_p, default=None)

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Floats, Ints, Mask, combine
+from corrviz.bits import Floats, Ints, Mask, combine, truth_of
 from corrviz.discovery.result import Discovery, Finding
 from corrviz.encoding import evaluate
 from corrviz.errors import CorrvizError, suggest
+from corrviz.objectives import Objective
+from corrviz.statistics.scores import Score
 
 
-class Side(NamedTuple):
+class Group(NamedTuple):
     """The rows that a formula selects: how many, their rate or mean, and the formula's score."""
 
     rows: int
@@ -33,39 +35,48 @@ class Cell(NamedTuple):
 class Explanation:
     """A finding on the rows that were searched. Rates are weighted; counts are of rows.
 
-    `parts` is (conditions, rows); `values` is the target, 0/1 for a class; `rows` holds positions
-    in the table; `other` is the target's other value, if it has just two.
+    `parts` is (conditions, rows); `rows` holds positions in the table;
+    `other` is the target's other value, if it has just two.
     """
 
     finding: Finding
     target: str
-    score: str
+    score: Score
     parts: Mask
-    values: Floats
-    mass: Floats
+    objective: Objective
     rows: Ints
     other: object = None
 
     @property
+    def values(self) -> Floats:
+        """The target: 0/1 for a class."""
+        return self.objective.values
+
+    @property
+    def sample_weight(self) -> Floats:
+        """Each row's weight."""
+        return self.objective.weight
+
+    @property
     def truth(self) -> Mask:
         """Where the formula is true."""
-        return combine(self.finding.formula.type, self.parts)
+        return truth_of(self.finding.formula, self.parts)
 
     @property
     def overall(self) -> float:
         """The target's rate or mean on all the rows."""
-        return float(np.average(self.values, weights=self.mass))
+        return float(np.average(self.values, weights=self.sample_weight))
 
     def two_by_two(self) -> list[list[int]]:
         """Count rows: formula true then false, by target positive then not."""
         truth, hit = self.truth, self.values > 0
         return [[int(np.sum(side & h)) for h in (hit, ~hit)] for side in (truth, ~truth)]
 
-    def alone(self) -> list[Side]:
+    def alone(self) -> list[Group]:
         """Return what each condition selects by itself."""
         return [self.side(part) for part in self.parts]
 
-    def without(self) -> list[Side]:
+    def without(self) -> list[Group]:
         """Return what the formula selects with each condition dropped in turn."""
         type, order = self.finding.formula.type, len(self.parts)
         return [self.side(combine(type, np.delete(self.parts, i, axis=0))) for i in range(order)]
@@ -95,24 +106,15 @@ class Explanation:
             for k, row, n, rate in zip(held, first, rows, self._rates(group), strict=True)
         }
 
-    def side(self, truth: Mask) -> Side:
+    def side(self, truth: Mask) -> Group:
         """Measure the rows where `truth` holds."""
-        share, mean = self.mass / self.mass.sum(), self.overall
-        support, inside = float(share[truth].sum()), float(share[truth] @ self.values[truth])
-        variance = float(share @ (self.values - mean) ** 2)
-        covariance = inside - support * mean
-        if self.score == "coefficient":
-            score = float(share @ ((2.0 * truth - 1) * (2 * self.values - 1)))
-        elif truth.all() or not truth.any():
-            score = 0.0
-        elif self.score == "phi":
-            score = covariance / np.sqrt(variance * support * (1 - support))
-        else:
-            score = covariance / (np.sqrt(variance) if self.finding.positive is None else variance)
-        return Side(int(truth.sum()), inside / support if support else np.nan, float(score))
+        measures = self.objective.measure(truth, self.score)
+        return Group(measures.n_true, measures.rate_true, measures.score)
 
     def _rates(self, group: Ints) -> Floats:
-        return np.bincount(group, self.mass * self.values) / np.bincount(group, self.mass)
+        return np.bincount(group, self.sample_weight * self.values) / np.bincount(
+            group, self.sample_weight
+        )
 
 
 def explain(found: Discovery, table: pd.DataFrame, name: str | None = None) -> Explanation:
@@ -134,8 +136,7 @@ def explain(found: Discovery, table: pd.DataFrame, name: str | None = None) -> E
         target=found.target,
         score=found.options.score,
         parts=evaluate(finding.formula.conditions, table)[:, found.rows],
-        values=values,
-        mass=np.ones(len(found.rows)) if found.mass is None else found.mass,
+        objective=found.objectives[finding.positive],
         rows=found.rows,
         other=others[0] if len(others) == 1 else None,
     )

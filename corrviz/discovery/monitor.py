@@ -11,16 +11,16 @@ from corrviz.search.task import Status, Watcher
 
 
 @dataclass
-class Brake:
+class StopToken:
     """Tells searches when to stop. A copy on another machine still knows the deadline."""
 
     deadline: float = math.inf  # by time.time(), which machines share
-    pulled: bool = False
-    shared: bool = False  # whether another thread may pull it
+    requested: bool = False
+    shared: bool = False  # whether another thread may make the request
 
-    def pull(self) -> None:
+    def request(self) -> None:
         """Stop at the next chance."""
-        self.pulled = True
+        self.requested = True
 
     @property
     def expired(self) -> bool:
@@ -28,14 +28,16 @@ class Brake:
         return time.time() >= self.deadline
 
     def __call__(self, status: Status | None = None) -> bool:
-        return self.pulled or self.expired
+        return self.requested or self.expired
 
 
 class Monitor:
     """Turns the engines' statuses into `Progress`, and adds up their nodes and work."""
 
-    def __init__(self, brake: Brake, progress: Callable[[Progress], object] | None = None) -> None:
-        self.brake, self._progress = brake, progress
+    def __init__(
+        self, stop: StopToken, progress: Callable[[Progress], object] | None = None
+    ) -> None:
+        self.stop, self._progress = stop, progress
         self.budget: float | None = None
         self.nodes = self.work = 0
         self._round = -1
@@ -51,7 +53,7 @@ class Monitor:
         """Return the watcher for the next search; `scale` makes its values scores."""
         self._round += 1
         if not self._progress:
-            return self.brake if self.brake.shared or self.brake.deadline < math.inf else None
+            return self.stop if self.stop.shared or self.stop.deadline < math.inf else None
 
         def watch(status: Status) -> bool:
             self._last = Progress(
@@ -65,7 +67,7 @@ class Monitor:
                 conditions=conditions,
                 findings=lambda: so_far(status),
                 tree=lambda: [node._replace(bound=node.bound * scale) for node in status.tree()],
-                stop=self.brake.pull,
+                stop=self.stop.request,
             )
             return self._show(self._last)
 
@@ -74,7 +76,7 @@ class Monitor:
     def resampling(self, stage: str, fraction: float, found: list[tuple[Formula, float]]) -> bool:
         """Report on shuffles or resamples; return whether to stop."""
         if not self._last:
-            return self.brake()
+            return self.stop()
         return self._show(
             replace(self._last, stage=stage, fraction=fraction, findings=lambda: found)
         )
@@ -82,4 +84,4 @@ class Monitor:
     def _show(self, update: Progress) -> bool:
         if self._progress:
             self._progress(update)
-        return self.brake()
+        return self.stop()

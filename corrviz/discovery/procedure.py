@@ -1,13 +1,16 @@
 """The whole search of a problem, which runs on the real target and on every shuffle alike."""
 
 import math
-from collections.abc import Sequence
 
-from corrviz.discovery.diverse import Diverse
-from corrviz.discovery.inquiry import Inquiry, Ranking
+from corrviz.discovery import diverse, ranking
+from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
 from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
 from corrviz.options.search import auto_budget
+
+Listings = dict[ClassSearch, Listing]
+
+_SELECTIONS = {"diverse": diverse.select, "distinct": ranking.select, "all": ranking.select}
 
 
 def bonferroni(log_p: float) -> float:
@@ -15,19 +18,20 @@ def bonferroni(log_p: float) -> float:
     return math.exp(min(log_p, 0.0))
 
 
-def inquire(problem: Problem, monitor: Monitor, *, first_only: bool = False) -> Sequence[Inquiry]:
-    """Search for each class, sharing the budget evenly.
-
-    With `first_only`, ``"diverse"`` ends after one round, which is the same round as without.
-    """
-    budget = problem.options.budget
+def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonferroni) -> Listings:
+    """Search for each class, sharing the budget evenly."""
+    budget, n_classes = problem.options.budget, len(problem.objectives)
     if isinstance(budget, str):
-        n_conditions = len(problem.encoded.conditions)
-        budget = auto_budget(len(problem.rows), n_conditions, len(problem.targets))
+        budget = auto_budget(len(problem.rows), len(problem.encoded.conditions), n_classes)
     monitor.budget = budget
-    kind = Diverse if problem.options.selects == "diverse" else Ranking
-    inquiries = []
-    for target in problem.targets:
-        inquiries.append(kind(problem, target, budget and budget / len(problem.targets), monitor))
-        inquiries[-1].run((lambda log_p: 1.0) if first_only else bonferroni)
-    return inquiries
+    share = budget and budget / n_classes
+    searches = (ClassSearch(problem, objective, share, monitor) for objective in problem.objectives)
+    return carry_on(dict.fromkeys(searches, Listing()), adjust_p)
+
+
+def carry_on(listings: Listings, adjust_p: AdjustP) -> Listings:
+    """Lengthen each list as far as these p-values allow."""
+    return {
+        search: _SELECTIONS[search.options.selects](search, listing, adjust_p)
+        for search, listing in listings.items()
+    }

@@ -10,7 +10,7 @@ from corrviz.formula import TYPES, Condition, Formula, FormulaType
 from corrviz.search.task import Step
 
 
-class Entry(NamedTuple):
+class TreeNode(NamedTuple):
     """A node of the paper's tree.
 
     `parent` is a position in the same list, or -1. `digit` is the one its parent set. `made` and
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
         return self.made < step and (self.taken is None or self.taken >= step)
 
 
-def entries(found: Discovery) -> list[Entry]:
+def entries(found: Discovery) -> list[TreeNode]:
     """Return every node that the recorded steps made or took, parents first."""
     steps = found.steps
     if not steps:
@@ -41,8 +41,8 @@ def entries(found: Discovery) -> list[Entry]:
     for type in (type for type in TYPES if type in found.options.types):
         at = taken.get((type, blank))
         # Every root starts from all the rows, so the roots share one bound.
-        listed.append(Entry(type, blank, steps[at or 0].bound, -1, -1, -1, at))
-    places = {entry.taken: place for place, entry in enumerate(listed)}
+        listed.append(TreeNode(type, blank, steps[at or 0].bound, -1, -1, -1, at))
+    places = {node.taken: place for place, node in enumerate(listed)}
     for at, step in enumerate(steps):
         for value, bound in enumerate(step.children):
             if step.digit < 0 or math.isnan(bound):
@@ -53,31 +53,31 @@ def entries(found: Discovery) -> list[Entry]:
             if when is not None and steps[when].parent != at:
                 when = None
             places[when] = len(listed)
-            listed.append(Entry(step.type, label, bound, places[at], step.digit, at, when))
+            listed.append(TreeNode(step.type, label, bound, places[at], step.digit, at, when))
     return listed
 
 
-def queue(nodes: Sequence[Entry], step: int) -> list[Entry]:
+def queue(nodes: Sequence[TreeNode], step: int) -> list[TreeNode]:
     """Return the queue just before `step`, front first."""
 
-    def priority(entry: Entry) -> tuple[float, int, float]:
+    def priority(node: TreeNode) -> tuple[float, int, float]:
         return (
-            -entry.bound,
-            entry.label.count("*"),
-            math.inf if entry.taken is None else entry.taken,
+            -node.bound,
+            node.label.count("*"),
+            math.inf if node.taken is None else node.taken,
         )
 
-    waiting = [entry for entry in nodes if entry.waits_at(step)]
-    return sorted(waiting, key=lambda entry: (entry.taken != step, priority(entry)))
+    waiting = [node for node in nodes if node.waits_at(step)]
+    return sorted(waiting, key=lambda node: (node.taken != step, priority(node)))
 
 
-def formula(node: Entry | Step, conditions: Sequence[Condition]) -> Formula:
+def formula(node: TreeNode | Step, conditions: Sequence[Condition]) -> Formula:
     """Return the formula of the conditions whose digit is 1."""
     chosen = (c for c, digit in zip(conditions, node.label, strict=True) if digit == "1")
     return Formula(node.type, tuple(chosen))
 
 
-def reason(found: Discovery, nodes: Sequence[Entry], at: int) -> str:
+def reason(found: Discovery, nodes: Sequence[TreeNode], at: int) -> str:
     """Say why step `at` took this node, and what came of it."""
     step, others = found.steps[at], queue(nodes, at)[1:]
     bound = f"{step.bound:.3f}"

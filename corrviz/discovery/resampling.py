@@ -9,17 +9,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from corrviz.bits import Floats, combine
-from corrviz.discovery.inquiry import Inquiry
-from corrviz.discovery.monitor import Brake, Monitor
+from corrviz.bits import Floats, truth_of
+from corrviz.discovery.class_search import Listing
+from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem
-from corrviz.discovery.procedure import bonferroni, inquire
-from corrviz.discovery.result import ALPHA
-from corrviz.discovery.target import Target
+from corrviz.discovery.procedure import Listings, bonferroni, search_classes
 from corrviz.encoding import evaluate
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.search.workers import run_each
-from corrviz.statistics.scores import score_interval
+from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.strata import Strata
 
 Result = TypeVar("Result")
@@ -35,7 +33,7 @@ class Chance:
     log_ps: Floats
     scores: Floats
 
-    def judge(self, log_p: float) -> float:
+    def adjust_p(self, log_p: float) -> float:
         """Return Westfall and Young's p-value.
 
         Shuffles cannot resolve less than 1 / (shuffles + 1). Below that, the bound takes over.
@@ -52,17 +50,17 @@ class Chance:
         return float(np.quantile(self.scores, 1 - ALPHA, method="higher"))
 
 
-def shuffle(problem: Problem, inquiries: Sequence[Inquiry], monitor: Monitor) -> Chance:
+def shuffle(problem: Problem, listings: Listings, monitor: Monitor) -> Chance:
     """Search shuffled targets, as far as the caller allows."""
     count = problem.options.permutations
-    bests = _repeat(_one_shuffle, count, "Shuffle", problem, inquiries, monitor)
+    bests = _repeat(_one_shuffle, count, "Shuffle", problem, listings, monitor)
     return Chance(*np.array(bests).reshape(-1, 2).T)
 
 
-def resample(problem: Problem, inquiries: Sequence[Inquiry], monitor: Monitor) -> list[ColumnSets]:
+def resample(problem: Problem, listings: Listings, monitor: Monitor) -> list[ColumnSets]:
     """Search rows drawn with replacement, as far as the caller allows."""
     count = problem.options.bootstrap
-    return _repeat(_one_resample, count, "Resample", problem, inquiries, monitor)
+    return _repeat(_one_resample, count, "Resample", problem, listings, monitor)
 
 
 def stability(positive: Any, columns: Sequence[str], resamples: list[ColumnSets]) -> float:
@@ -75,14 +73,14 @@ def stability(positive: Any, columns: Sequence[str], resamples: list[ColumnSets]
 
 
 def _repeat(
-    once: Callable[[Problem, Brake, int], Result],
+    once: Callable[[Problem, StopToken, int], Result],
     count: int,
     name: str,
     problem: Problem,
-    inquiries: Sequence[Inquiry],
+    listings: Listings,
     monitor: Monitor,
 ) -> list[Result]:
-    found = [(pick.formula, pick.score) for inquiry in inquiries for pick in inquiry.picks]
+    found = [(p.formula, p.measures.score) for listing in listings.values() for p in listing.picks]
     results: list[Result] = []
 
     def tick() -> bool:
@@ -92,80 +90,75 @@ def _repeat(
     if tick():
         return results
     alone = replace(problem, options=replace(problem.options, n_jobs=1))
-    monitor.brake.shared = True
-    work = partial(once, alone, monitor.brake)
+    monitor.stop.shared = True
+    work = partial(once, alone, monitor.stop)
     with closing(run_each(work, range(count), n_jobs=problem.options.n_jobs, tick=tick)) as runs:
         try:
             for result in runs:
-                if monitor.brake():  # this one may have been cut short
+                if monitor.stop():  # this one may have been cut short
                     break
                 results.append(result)
                 tick()
         except BaseException:
-            monitor.brake.pull()  # or closing would wait for the searches under way
+            monitor.stop.request()  # or closing would wait for the searches under way
             raise
     return results
 
 
-def _one_shuffle(problem: Problem, brake: Brake, index: int) -> tuple[float, float]:
+def _one_shuffle(problem: Problem, stop: StopToken, index: int) -> tuple[float, float]:
     random = np.random.default_rng([problem.options.random_state, _SHUFFLE, index])
-    shuffled = problem.shuffled(random.permutation(len(problem.rows)))
     # Only the first round matters: no later one is run unless the first is significant.
-    inquiries = inquire(shuffled, Monitor(brake), first_only=True)
-    picks = [pick for inquiry in inquiries for pick in inquiry.picks]
+    listings = search_classes(problem.shuffled(random), Monitor(stop), lambda log_p: 1.0)
+    picks = [pick for listing in listings.values() for pick in listing.picks]
     least = min((pick.log_p for pick in picks), default=math.inf)
-    return least, max((abs(pick.score) for pick in picks), default=0.0)
+    return least, max((abs(pick.measures.score) for pick in picks), default=0.0)
 
 
-def _one_resample(problem: Problem, brake: Brake, index: int) -> ColumnSets:
+def _one_resample(problem: Problem, stop: StopToken, index: int) -> ColumnSets:
     random = np.random.default_rng([problem.options.random_state, _BOOTSTRAP, index])
-    n = len(problem.rows)
     # Repeats become weights, so that a row drawn twice is not taken for two witnesses.
-    drawn = problem.take(*np.unique(random.integers(n, size=n), return_counts=True))
-    varying = tuple(target for target in drawn.targets if _varies(target))
+    drawn = problem.take(*problem.objectives[0].resample(random))
+    drawn = replace(drawn, objectives=tuple(each for each in drawn.objectives if each.varies))
     try:
-        inquiries = inquire(replace(drawn, targets=varying), Monitor(brake)) if varying else []
+        listings = search_classes(drawn, Monitor(stop)) if drawn.objectives else {}
     except CorrvizError:  # no column varies on these rows
         return []
     return [
-        (inquiry.target.positive, frozenset(pick.formula.columns))
-        for inquiry in inquiries
-        for pick in inquiry.picks
+        (search.objective.positive, frozenset(pick.formula.columns))
+        for search, listing in listings.items()
+        for pick in listing.picks
     ]
 
 
 def split(problem: Problem) -> tuple[Problem, Problem]:
-    """Return the rows to search and the rows kept aside, each with its share of every class."""
-    options, n = problem.options, len(problem.rows)
-    order = np.random.default_rng([options.random_state, _HOLDOUT]).permutation(n)
-    order = order[np.lexsort([target.values[order] for target in problem.targets])]
-    aside = np.diff(np.floor(np.arange(n + 1) * options.holdout + 0.5)) > 0
-    searched, kept = (problem.take(np.sort(order[part])) for part in (~aside, aside))
-    if not aside.any() or not all(map(_varies, searched.targets)):
+    """Return the rows to search and the rows kept aside."""
+    options = problem.options
+    random = np.random.default_rng([options.random_state, _HOLDOUT])
+    aside = problem.objectives[0].hold_out(options.holdout, random, problem.objectives)
+    searched, kept = (problem.take(np.flatnonzero(part)) for part in (~aside, aside))
+    if not aside.any() or not all(objective.varies for objective in searched.objectives):
         raise CorrvizError(
-            f"holdout={options.holdout} leaves too few rows on one side: the table has {n:,}, and "
-            "the search needs every class. Choose another share, or none."
+            Message(
+                Mention("holdout", options.holdout),
+                f" leaves too few rows on one side: the table has {len(aside):,}, and the search "
+                "needs every class. Choose another share, or none.",
+            )
         )
     return searched, kept
 
 
-def confirm(inquiry: Inquiry, kept: Problem, index: int, n_findings: int) -> list[dict[str, float]]:
+def confirm(listing: Listing, kept: Problem, index: int, n_findings: int) -> list[dict[str, float]]:
     """Score and test one class's findings on the rows kept aside.
 
     The test is the one behind `p_adjusted`, corrected only for the number of findings.
     """
-    options, target = kept.options, kept.targets[index]
-    conditions = list({c for pick in inquiry.picks for c in pick.formula.conditions})
-    truths = dict(zip(conditions, evaluate(conditions, kept.table), strict=True))
+    options, objective = kept.options, kept.objectives[index]
     strata, rows = Strata.single(len(kept.rows)), []
-    for pick in inquiry.picks:
-        parts = np.array([truths[c] for c in pick.formula.conditions], bool)
-        truth = combine(pick.formula.type, parts.reshape(-1, len(kept.rows)))
-        score, low, high = score_interval(
-            truth, target.values, kept.row_mass, options.score, target.numeric, options.random_state
-        )
-        test = strata.test(target.values, target.numeric)
-        agrees = test.evidence(truth) * (pick.side or pick.phi) > 0
+    for pick in listing.picks:
+        truth = truth_of(pick.formula, evaluate(pick.formula.conditions, kept.table))
+        score, low, high = objective.score_interval(truth, options.score, options.random_state)
+        test = objective.test(strata)
+        agrees = test.evidence(truth) * (pick.sign or pick.measures.phi) > 0
         p = bonferroni(test.log_p(truth) + math.log(n_findings)) if agrees else 1.0
         rows.append(
             {"holdout_score": score, "holdout_low": low, "holdout_high": high, "holdout_p": p}
@@ -173,7 +166,3 @@ def confirm(inquiry: Inquiry, kept: Problem, index: int, n_findings: int) -> lis
         if options.selects == "diverse":
             strata = strata.split(truth)
     return rows
-
-
-def _varies(target: Target) -> bool:
-    return len(target.values) > 0 and target.values.min() < target.values.max()

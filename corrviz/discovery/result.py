@@ -11,10 +11,10 @@ from corrviz.bits import Floats, Ints
 from corrviz.encoding import ColumnPlan
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
+from corrviz.objectives import Objective
 from corrviz.options.search import Options
 from corrviz.search.task import Node, Step
-
-ALPHA = 0.05
+from corrviz.statistics.multiplicity import ALPHA
 
 _EVIDENCE = (
     "positive",
@@ -42,6 +42,7 @@ class Finding:
     formula: Formula
     positive: Any
     score: float
+    phi: float
     support: float
     n_true: int
     n_false: int
@@ -80,10 +81,10 @@ class Discovery:
         out, possible leaks, why the list ends.
     stopped
         Whether the caller or `time_limit` ended the search early.
-    n_rows, rows, mass
-        How many rows were searched, their positions in the table, and their weights or None.
-    outcomes
-        The target on those rows, by `Finding.positive`: 1 and 0, or a numeric target's numbers.
+    rows
+        The positions in the table of the rows that were searched.
+    objectives
+        The target on those rows and the question asked of it, by `Finding.positive`.
     columns, conditions
         How each input column was encoded, and the conditions that the search saw.
     chance_level
@@ -101,14 +102,27 @@ class Discovery:
     stopped: bool
     target: str
     options: Options
-    n_rows: int
     rows: Ints
-    mass: Floats | None
-    outcomes: Mapping[Any, Floats]
+    objectives: Mapping[Any, Objective]
     columns: tuple[ColumnPlan, ...]
     conditions: tuple[Condition, ...]
     chance_level: float | None = None
     steps: tuple[Step, ...] = ()
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows were searched."""
+        return len(self.rows)
+
+    @property
+    def mass(self) -> Floats | None:
+        """The weights of those rows, or None."""
+        return next(iter(self.objectives.values())).sample_weight
+
+    @property
+    def outcomes(self) -> dict[Any, Floats]:
+        """The target on those rows, by `Finding.positive`: 1 and 0, or a numeric target."""
+        return {positive: objective.values for positive, objective in self.objectives.items()}
 
     @cached_property
     def features(self) -> FeatureSet:

@@ -95,14 +95,8 @@ def meaning(formula: Formula) -> str:
     if formula.order == 1:
         return "True on the rows that meet this condition."
     if formula.order == 2:
-        how = {"or": "either condition holds, or both", "and": "both conditions hold"}
-        return f"True where {how.get(formula.type, 'one condition holds but not the other')}."
-    these = f"these {formula.order} conditions"
-    return {
-        "or": f"True where at least one of {these} holds.",
-        "and": f"True where all of {these} hold.",
-        "xor": f"True where an odd number of {these} hold: changing any one flips the answer.",
-    }[formula.type]
+        return f"True where {formula.operator.meaning_of_two}."
+    return f"True where {formula.operator.meaning.format(f'these {formula.order} conditions')}."
 
 
 def verdict(finding: Finding) -> str:

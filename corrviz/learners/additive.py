@@ -10,10 +10,10 @@ from corrviz.encoding import uses_target
 from corrviz.errors import CorrvizError
 from corrviz.formula import TYPES, Formula
 from corrviz.learners.base import ScorecardClassifier, ScorecardModel, commonest, probabilities
+from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.greedy import grow
 from corrviz.learners.inputs import as_numbers, require_count, require_positive, training_rows
 from corrviz.learners.losses import Logistic, Squared
-from corrviz.learners.pool import Pool
 from corrviz.learners.scorecard import Scorecard
 from corrviz.options.search import Options
 
@@ -53,8 +53,8 @@ class _AdditiveModel(ScorecardModel):
         require_positive("ridge", self.ridge, 1e9)
         return self._options()
 
-    def _keep(self, pool: Pool, formulas: list[Formula], path: list[Floats]) -> Self:
-        self._card = Scorecard.of(formulas, pool.encoded.columns, path[-1], "points", path[1:-1])
+    def _keep(self, finder: FormulaFinder, formulas: list[Formula], path: list[Floats]) -> Self:
+        self._card = Scorecard.of(formulas, finder.encoded.columns, path[-1], "points", path[1:-1])
         return self
 
 
@@ -93,9 +93,9 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
         options = self._checked()
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
-        pool = Pool(rows, options, commonest(membership, rows.mass))
+        finder = FormulaFinder(rows, options, commonest(membership, rows.mass))
         loss = Logistic(membership, rows.mass)
-        return self._keep(pool, *grow(pool, loss, self.max_terms, self.ridge))
+        return self._keep(finder, *grow(finder, loss, self.max_terms, self.ridge))
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's probability of each of `classes_`."""
@@ -135,9 +135,9 @@ class FormulaRegressor(RegressorMixin, _AdditiveModel):
             )
         rows = training_rows(self, X, y, sample_weight)
         loss = Squared(as_numbers(rows.y), rows.mass)
-        pool = Pool(rows, options, None)
-        formulas, path = grow(pool, loss, self.max_terms, self.ridge)
-        return self._keep(pool, formulas, [loss.in_target_units(weights) for weights in path])
+        finder = FormulaFinder(rows, options, None)
+        formulas, path = grow(finder, loss, self.max_terms, self.ridge)
+        return self._keep(finder, formulas, [loss.in_target_units(weights) for weights in path])
 
     def predict(self, X: Any) -> Floats:
         """Return each row's total."""

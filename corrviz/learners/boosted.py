@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from corrviz.bits import Floats
 from corrviz.learners.base import MAX_TERMS, ScorecardClassifier, commonest, probabilities
+from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.inputs import require_count, training_rows
-from corrviz.learners.pool import Pool
 from corrviz.learners.scorecard import Scorecard
 from corrviz.search.task import Subset
 
@@ -74,11 +74,11 @@ class BoostedFormulaClassifier(ScorecardClassifier):
         options = self._options()
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
-        pool = Pool(rows, options, commonest(membership, rows.mass), effort=0.4)
-        rounds = list(_boost(pool, np.where(membership, 1.0, -1.0), rows.mass, self.n_rounds))
+        finder = FormulaFinder(rows, options, commonest(membership, rows.mass), effort=0.4)
+        rounds = list(_boost(finder, np.where(membership, 1.0, -1.0), rows.mass, self.n_rounds))
         weights = np.array([np.zeros(membership.shape[1]), *(votes for _, votes in rounds)])
-        formulas = [pool.formula(subset) for subset, _ in rounds]
-        self._card = Scorecard.of(formulas, pool.encoded.columns, weights, "votes")
+        formulas = [finder.formula(subset) for subset, _ in rounds]
+        self._card = Scorecard.of(formulas, finder.encoded.columns, weights, "votes")
         return self
 
     @property
@@ -92,24 +92,26 @@ class BoostedFormulaClassifier(ScorecardClassifier):
 
 
 def _boost(
-    pool: Pool, signs: Floats, mass: Floats, n_rounds: int
+    finder: FormulaFinder, signs: Floats, sample_weight: Floats, n_rounds: int
 ) -> Iterator[tuple[Subset, Floats]]:
     """Yield each round's formula with its signed alpha for each score."""
-    distribution = np.broadcast_to(mass[:, None], signs.shape)
+    distribution = np.broadcast_to(sample_weight[:, None], signs.shape)
     for turn in range(n_rounds):
         distribution = distribution / distribution.sum()
-        edge, subset, votes = _weak_learner(pool, distribution * signs, turn)
+        edge, subset, votes = _weak_learner(finder, distribution * signs, turn)
         if subset is None:
             return
         alpha = np.arctanh(min(edge, 1 - _NO_EDGE))  # ln((1 + edge) / (1 - edge)) / 2
         yield subset, alpha * votes
         if edge >= 1 - _NO_EDGE:
             return
-        guesses = np.outer(np.where(pool.truth(subset), 1.0, -1.0), votes)
+        guesses = np.outer(np.where(finder.truth(subset), 1.0, -1.0), votes)
         distribution = distribution * np.exp(-alpha * signs * guesses)
 
 
-def _weak_learner(pool: Pool, signed: Floats, turn: int) -> tuple[float, Subset | None, Floats]:
+def _weak_learner(
+    finder: FormulaFinder, signed: Floats, turn: int
+) -> tuple[float, Subset | None, Floats]:
     """Return the best edge found, its formula, and how that votes on each score.
 
     The best formula for given votes is one search, and the best votes for a given formula are
@@ -120,10 +122,10 @@ def _weak_learner(pool: Pool, signed: Floats, turn: int) -> tuple[float, Subset 
     for start in range(turn, turn + n_scores):
         votes = np.where(np.arange(n_scores) == start % n_scores, 1.0, -1.0)
         for _ in range(3):
-            found = pool.best(signed @ votes)
+            found = finder.best(signed @ votes)
             if not found:
                 break
-            edges = np.round(np.where(pool.truth(found[0]), 1.0, -1.0) @ signed, 12)
+            edges = np.round(np.where(finder.truth(found[0]), 1.0, -1.0) @ signed, 12)
             before, votes = votes, np.where(edges < 0, -1.0, 1.0)
             if np.abs(edges).sum() > best[0]:
                 best = (np.abs(edges).sum(), found[0], votes)

@@ -7,18 +7,22 @@ the nine of docs/reproduction.md.
 """
 
 from collections.abc import Iterator
-from math import comb, log
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from corrviz.bits import Floats, Mask
+from corrviz.bits import Floats
 from corrviz.formula import Formula
-from corrviz.learners.cuts import best_cut
+from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.losses import Fit, Loss
-from corrviz.learners.pool import Pool
+from corrviz.selection.candidate import Candidate
+from corrviz.selection.canonical import without_nots
+from corrviz.selection.price import log_rivals
+from corrviz.selection.refine import is_xor
+from corrviz.selection.thresholds import Thresholds
 
-_LEAST_MERIT = 0.3
+_LEAST_GAIN = 0.3
 _CHARGE = 0.6  # times the log of how many more formulas there are than single conditions
 # A parity is hard to read, and often only mimics a few thresholds. It pays for each condition,
 # and only a share of its gain counts; a real one has no rival that comes near even that.
@@ -28,31 +32,30 @@ _LONG_HURDLE = 1.5  # several types and orders each get a chance at the test aga
 _LEAST_NEW = 0.05  # share of a formula's variation that the present terms must leave unexplained
 
 
-class Candidate(NamedTuple):
-    """A formula, the rows where it is true, and its gain less its charges."""
+class _Term(NamedTuple):
+    """A possible next term, and its gain less its charges."""
 
-    formula: Formula
-    truth: Mask
-    merit: float
+    candidate: Candidate
+    penalised_gain: float
 
 
 def grow(
-    pool: Pool, loss: Loss, max_terms: int, ridge: float
+    finder: FormulaFinder, loss: Loss, max_terms: int, ridge: float
 ) -> tuple[list[Formula], list[Floats]]:
     """Return the formulas, and the weights of the model with none, one, ... and all of them."""
     formulas: list[Formula] = []
-    design, penalty = np.ones((pool.encoded.n_rows, 1)), ridge
+    design, penalty = np.ones((finder.encoded.n_rows, 1)), ridge
     fit = loss.fit(design, penalty)
-    path = [fit.weights]
+    path, thresholds = [fit.weights], Thresholds(finder.encoded)
     promise = np.full(fit.weights.shape[1], np.inf)
     while len(formulas) < max_terms and not fit.perfect:
-        judge = _Judge(pool, loss.mass, design, penalty, fit)
-        best = _best_for_any_score(judge, promise)
+        scorer = _TermScorer(finder, loss.sample_weight, design, penalty, fit)
+        best = _best_for_any_score(scorer, promise)
         if best is None:
             break
-        best = judge.sharpened(best)
-        formulas.append(best.formula)
-        design = np.column_stack([design, best.truth])
+        chosen = scorer.sharpened(best, thresholds)
+        formulas.append(without_nots(chosen.formula, finder.encoded))
+        design = np.column_stack([design, chosen.truth])
         # The penalty follows the size of the weights, as if two more had size 1. It becomes
         # heavy on a noisy table and light where the rules are exact.
         squares = loss.fit(design, penalty).weights[1:] ** 2
@@ -62,98 +65,96 @@ def grow(
     return formulas, path
 
 
-def _best_for_any_score(judge: "_Judge", promise: Floats) -> Candidate | None:
+def _best_for_any_score(scorer: "_TermScorer", promise: Floats) -> _Term | None:
     """Search class after class, most promising first, while one might still hold the best.
 
-    `promise` is each class's best merit when it was last searched, and is updated. Merits mostly
+    `promise` is each class's best gain when it was last searched, and is updated. Gains mostly
     fall as terms are added, so with many classes this saves most of the searches.
     """
     best = None
     for score in np.argsort(-promise, kind="stable"):
-        if best is not None and best.merit >= promise[score]:
+        if best is not None and best.penalised_gain >= promise[score]:
             break
-        found = max(judge.candidates(score), key=lambda c: c.merit, default=None)
-        promise[score] = -np.inf if found is None else found.merit
-        if found is not None and (best is None or found.merit > best.merit):
+        found = max(scorer.candidates(score), key=lambda c: c.penalised_gain, default=None)
+        promise[score] = -np.inf if found is None else found.penalised_gain
+        if found is not None and (best is None or found.penalised_gain > best.penalised_gain):
             best = found
     return best
 
 
-class _Judge:
+class _TermScorer:
     """Says what a formula would add to one fitted model."""
 
-    def __init__(self, pool: Pool, mass: Floats, design: Floats, penalty: float, fit: Fit) -> None:
-        self._pool, self._mass, self._design = pool, mass, design
+    def __init__(
+        self, finder: FormulaFinder, sample_weight: Floats, design: Floats, penalty: float, fit: Fit
+    ) -> None:
+        self._finder, self._sample_weight, self._design = finder, sample_weight, design
         self._penalty, self._fit = penalty, fit
         prior = np.diag([0] + [penalty] * (design.shape[1] - 1))
-        hessians = np.array([(design.T * column) @ design + prior for column in fit.curvature.T])
+        hessians = np.array([(design.T * column) @ design + prior for column in fit.hessian.T])
         self._inverse_hessians = np.linalg.pinv(hessians, hermitian=True)
-        self._inverse_gram = np.linalg.pinv((design.T * mass) @ design, hermitian=True)
+        self._inverse_gram = np.linalg.pinv((design.T * sample_weight) @ design, hermitian=True)
         # How widely the residuals really scatter, as a share of what the model expects.
-        self._dispersion = (fit.slope**2 / mass[:, None]).sum() / fit.curvature.sum()
+        self._dispersion = (fit.gradient**2 / sample_weight[:, None]).sum() / fit.hessian.sum()
         # The k-th term has to stand out as the k-th best of the columns would by chance.
-        n_columns = sum(plan.reason is None for plan in pool.encoded.columns)
+        n_columns = sum(plan.reason is None for plan in finder.encoded.columns)
         self._chance = log(max(1, n_columns / design.shape[1]))
 
-    def candidates(self, score: int) -> Iterator[Candidate]:
+    def candidates(self, score: int) -> Iterator[_Term]:
         """Yield the worthwhile formulas for one score's residuals, shortest first."""
-        found = self._pool.best(self._fit.slope[:, score], keep="by_order")
+        found = self._finder.best(self._fit.gradient[:, score], keep="by_order")
         for subset in sorted(found, key=lambda subset: len(subset.members)):
-            formula, truth = self._pool.formula(subset), self._pool.truth(subset)
-            if (merit := self._merit(formula, truth)) >= _LEAST_MERIT:
-                yield Candidate(formula, truth, merit)
+            candidate = Candidate.of(subset, self._finder.encoded)
+            if (gain := self._penalised_gain(candidate)) >= _LEAST_GAIN:
+                yield _Term(candidate, gain)
 
-    def sharpened(self, best: Candidate) -> Candidate:
+    def sharpened(self, term: _Term, thresholds: Thresholds) -> Candidate:
         """Move each threshold to its best cut, where that pays for having tried them all."""
-        score = np.argmax(np.abs(best.truth @ self._fit.slope).round(8))
-        slope, curvature = self._fit.slope[:, score], self._fit.curvature[:, score]
-        encoded = self._pool.encoded
+        best, best_gain = term
+        score = np.argmax(np.abs(best.truth @ self._fit.gradient).round(8))
+        gradient, hessian = amounts = self._fit.gradient[:, score], self._fit.hessian[:, score]
 
-        def moved(start: Candidate, place: int) -> Candidate:
-            formula, truth = best_cut(
-                start.formula, place, encoded, slope, curvature, self._penalty
-            )
-            return Candidate(formula, truth, self._merit(formula, truth))
+        def newton_gain(pull: Floats, covered: Floats) -> Floats:
+            return pull**2 / (covered * (1 - covered / hessian.sum()) + self._penalty)
 
         freely = best  # with every threshold moved, whatever that costs
-        for place, condition in enumerate(best.formula.conditions):
-            plan = encoded.plan(condition)
-            if plan.movable and condition.test in (">", "<="):
-                trial = moved(best, place)
-                freely = trial if freely.formula == best.formula else moved(freely, place)
-                if trial.merit > best.merit + max(1, log(plan.n_candidates / len(plan.conditions))):
-                    best = trial
+        for at in thresholds.movable(best):
+            plan = self._finder.encoded.plan(best.formula.conditions[at])
+            trial = thresholds.best_cut(best, at, amounts, newton_gain)
+            freely = thresholds.best_cut(freely, at, amounts, newton_gain)
+            gain = self._penalised_gain(trial)
+            if gain > best_gain + max(1, log(plan.n_candidates / len(plan.conditions))):
+                best, best_gain = trial, gain
         # An exact rule is worth its last few rows, which would otherwise cost further terms.
-        agrees = freely.truth == (slope > 0)
+        agrees = freely.truth == (gradient > 0)
         return freely if agrees.all() or not agrees.any() else best
 
-    def _merit(self, formula: Formula, truth: Mask) -> float:
+    def _penalised_gain(self, candidate: Candidate) -> float:
         """Return the gain of one Newton step on all weights, less the charges; or -inf."""
+        formula, truth = candidate.formula, candidate.truth
         inside = self._design[truth]
-        if self._repeats(inside, self._mass[truth]):
+        if self._repeats(inside, self._sample_weight[truth]):
             return -np.inf
-        shared = self._fit.curvature[truth].T @ inside
+        shared = self._fit.hessian[truth].T @ inside
         explained = np.einsum("ki,kij,kj->k", shared, self._inverse_hessians, shared)
         own = np.maximum(shared[:, 0] - explained, 1e-12)
         # The probabilities of many classes sum to 1, which ties one of their scores.
         n_scores = len(own)
-        squares = self._fit.slope[truth].sum(axis=0) ** 2 / 2 * (1 - (n_scores > 1) / n_scores)
+        squares = self._fit.gradient[truth].sum(axis=0) ** 2 / 2 * (1 - (n_scores > 1) / n_scores)
         spare = max(n_scores - 2, 0) / 2  # what chance gains from each further class
 
-        order, n_conditions = formula.order, len(self._pool.encoded.conditions)
-        is_xor = formula.type == "xor" and order > 1
-        signs = 2**order if order > 1 and not is_xor else 1
-        rivals = log(signs * comb(n_conditions, order)) - log(n_conditions)
+        order, is_parity = formula.order, is_xor(formula)
+        rivals = log_rivals(formula, len(self._finder.encoded.conditions))
         hurdle = rivals + self._chance + spare + _LONG_HURDLE * (order > 1)
         if (squares / own).sum() < hurdle * self._dispersion:  # the score test, unpenalised
             return -np.inf
-        gain = (squares / (own + self._penalty)).sum() * (_XOR_SHARE if is_xor else 1)
-        merit = gain - _CHARGE * max(rivals, 0) - _XOR_CHARGE * order * is_xor
-        return float(f"{merit:.7g}")  # so that equal formulas tie, and the shorter one wins
+        gain = (squares / (own + self._penalty)).sum() * (_XOR_SHARE if is_parity else 1)
+        gain = gain - _CHARGE * max(rivals, 0) - _XOR_CHARGE * order * is_parity
+        return float(f"{gain:.7g}")  # so that equal formulas tie, and the shorter one wins
 
-    def _repeats(self, inside: Floats, mass: Floats) -> bool:
+    def _repeats(self, inside: Floats, sample_weight: Floats) -> bool:
         """Whether a sum of the present terms says nearly all that a formula on these rows would."""
-        overlap = mass @ inside
+        overlap = sample_weight @ inside
         covered = overlap[0]
-        variation = covered * (1 - covered / self._mass.sum())
+        variation = covered * (1 - covered / self._sample_weight.sum())
         return covered - overlap @ self._inverse_gram @ overlap <= _LEAST_NEW * variation + 1e-9

@@ -17,13 +17,13 @@ _LEAST_VARIANCE = 1e-12  # as a share of the target's; what is left below it is 
 class Fit(NamedTuple):
     """Fitted weights, and the log-likelihood's derivatives in each row's scores.
 
-    `weights` is (1 + terms, scores). `slope` and `curvature` are (rows, scores), and include the
-    rows' mass. A `perfect` fit has every training row right.
+    `weights` is (1 + terms, scores). `gradient` and `hessian` are (rows, scores), and include the
+    rows' weights. A `perfect` fit has every training row right.
     """
 
     weights: Floats
-    slope: Floats
-    curvature: Floats
+    gradient: Floats
+    hessian: Floats
     perfect: bool
 
 
@@ -33,7 +33,7 @@ class Loss(Protocol):
     The design has a column of ones, whose weight goes unpenalised, then a 0/1 column per term.
     """
 
-    mass: Floats
+    sample_weight: Floats
 
     def fit(self, design: Floats, penalty: float) -> Fit: ...
 
@@ -41,20 +41,22 @@ class Loss(Protocol):
 class Logistic:
     """Log loss; `membership` is (rows, scores), with a single score for two classes."""
 
-    def __init__(self, membership: Mask, mass: Floats) -> None:
-        self._membership, self.mass = membership, mass
+    def __init__(self, membership: Mask, sample_weight: Floats) -> None:
+        self._membership, self.sample_weight = membership, sample_weight
         classes = membership.argmax(axis=1) if membership.shape[1] > 1 else membership[:, 0]
         self._classes = classes.astype(np.uint8)
 
     def fit(self, design: Floats, penalty: float) -> Fit:
         weights = self._weights(design, penalty) if design.shape[1] > 1 else self._base_rates()
         chances = probabilities(design @ weights)[:, -self._membership.shape[1] :]
-        errors, mass = self._membership - chances, self.mass[:, None]
+        errors, sample_weight = self._membership - chances, self.sample_weight[:, None]
         perfect = bool(np.abs(errors).max() < 0.5 - 1e-9)
-        return Fit(weights, mass * errors, mass * chances * (1 - chances), perfect)
+        return Fit(
+            weights, sample_weight * errors, sample_weight * chances * (1 - chances), perfect
+        )
 
     def _base_rates(self) -> Floats:
-        logs = log_softmax(np.log(np.bincount(self._classes, self.mass)))
+        logs = log_softmax(np.log(np.bincount(self._classes, self.sample_weight)))
         return np.array([logs - logs.mean() if len(logs) > 2 else np.diff(logs)])
 
     def _weights(self, design: Floats, penalty: float) -> Floats:
@@ -66,33 +68,33 @@ class Logistic:
             model = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-9)
         else:
             model = LogisticRegression(C=1 / penalty, tol=1e-6, max_iter=2000)
-        model.fit(design[first, 1:], self._classes[first], np.bincount(cell, self.mass))
+        model.fit(design[first, 1:], self._classes[first], np.bincount(cell, self.sample_weight))
         return np.vstack([model.intercept_, model.coef_.T])
 
 
 class Squared:
     """Normal errors on the standardised target, with the variance that the fit leaves."""
 
-    def __init__(self, y: Floats, mass: Floats) -> None:
-        self.mass = mass
-        self._centre = np.average(y, weights=mass) if np.ptp(y) else y[0]
+    def __init__(self, y: Floats, sample_weight: Floats) -> None:
+        self.sample_weight = sample_weight
+        self._centre = np.average(y, weights=sample_weight) if np.ptp(y) else y[0]
         widest = np.abs(y - self._centre).max() or 1.0  # squares of the raw values may overflow
-        deviation = np.sqrt(np.average(((y - self._centre) / widest) ** 2, weights=mass))
+        deviation = np.sqrt(np.average(((y - self._centre) / widest) ** 2, weights=sample_weight))
         self._unit = widest * (deviation or 1.0)
         self._y = (y - self._centre) / self._unit
 
     def fit(self, design: Floats, penalty: float) -> Fit:
-        weighted = design.T * self.mass
+        weighted = design.T * self.sample_weight
         gram, moments = weighted @ design, weighted @ self._y
         prior = np.diag([0] + [penalty] * (len(gram) - 1))
         variance = 1.0
         for _ in range(4):  # the weights depend on the variance, and it on them
             weights = solve(gram + variance * prior, moments, assume_a="pos")
             errors = self._y - design @ weights
-            variance = max(np.average(errors**2, weights=self.mass), _LEAST_VARIANCE)
-        curvature = self.mass[:, None] / variance
+            variance = max(np.average(errors**2, weights=self.sample_weight), _LEAST_VARIANCE)
+        hessian = self.sample_weight[:, None] / variance
         perfect = variance <= _LEAST_VARIANCE
-        return Fit(weights[:, None], curvature * errors[:, None], curvature, perfect)
+        return Fit(weights[:, None], hessian * errors[:, None], hessian, perfect)
 
     def in_target_units(self, weights: Floats) -> Floats:
         """Undo the standardising."""

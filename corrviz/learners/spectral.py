@@ -10,10 +10,10 @@ from sklearn.linear_model import SGDRegressor
 from corrviz.bits import Floats, Words, pack, unpack
 from corrviz.encoding import ColumnPlan, uses_target
 from corrviz.errors import CorrvizError
-from corrviz.formula import Formula
+from corrviz.formula import OPERATORS, Formula
 from corrviz.learners.base import MAX_TERMS, ScorecardClassifier
+from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.inputs import Training, require_count, require_positive, training_rows
-from corrviz.learners.pool import Pool
 from corrviz.learners.scorecard import Scorecard
 from corrviz.options.search import Options
 from corrviz.search.task import Subset
@@ -29,24 +29,24 @@ class _SpectralClassifier(ScorecardClassifier):
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
         columns: list[ColumnPlan] = []
-        pool, votes = None, []
+        finder, votes = None, []
         for labels in membership.T:
-            if pool is None or uses_target(options.encoding):
-                pool = Pool(rows, options, labels, effort=20 / membership.shape[1])
-                columns += pool.encoded.columns
+            if finder is None or uses_target(options.encoding):
+                finder = FormulaFinder(rows, options, labels, effort=20 / membership.shape[1])
+                columns += finder.encoded.columns
             signs = np.where(labels, 1.0, -1.0)
-            subsets = self._choose(pool, signs * rows.mass)
-            formulas = [pool.formula(subset) for subset in subsets]
-            votes.append((formulas, self._weigh(pool, subsets, signs, rows)))
+            subsets = self._choose(finder, signs * rows.mass)
+            formulas = [finder.formula(subset) for subset in subsets]
+            votes.append((formulas, self._weigh(finder, subsets, signs, rows)))
         formulas, (*stages, weights) = _side_by_side(votes)
         self._card = Scorecard.of(formulas, columns, weights, "paper", stages)
         return self
 
-    def _choose(self, pool: Pool, weights: Floats) -> list[Subset]:
+    def _choose(self, finder: FormulaFinder, weights: Floats) -> list[Subset]:
         raise NotImplementedError
 
     def _weigh(
-        self, pool: Pool, subsets: list[Subset], signs: Floats, rows: Training
+        self, finder: FormulaFinder, subsets: list[Subset], signs: Floats, rows: Training
     ) -> list[Floats]:
         """Return the coefficients of ever longer votes; here just Eq. 4's, for the whole vote."""
         return [np.array([_sign(s) * s.value for s in subsets]) / rows.mass.sum()]
@@ -116,27 +116,29 @@ class FourierClassifier(_SpectralClassifier):
         require_positive("learning_rate", self.learning_rate, 1)
         return self._fit(X, y, sample_weight, self._options())
 
-    def _choose(self, pool: Pool, weights: Floats) -> list[Subset]:
-        return pool.best(weights, top=self.n_terms)
+    def _choose(self, finder: FormulaFinder, weights: Floats) -> list[Subset]:
+        return finder.best(weights, top=self.n_terms)
 
     def _weigh(
-        self, pool: Pool, subsets: list[Subset], signs: Floats, rows: Training
+        self, finder: FormulaFinder, subsets: list[Subset], signs: Floats, rows: Training
     ) -> list[Floats]:
-        (coefficients,) = super()._weigh(pool, subsets, signs, rows)
+        (coefficients,) = super()._weigh(finder, subsets, signs, rows)
         sizes = [*(size for size in _STAGES if size < self.n_terms), self.n_terms]
         if not self.epochs:
             return [coefficients[:size] for size in sizes]
         # Shuffled once, so that a table sorted by class is not taken class by class.
-        seed = pool.options.random_state % 2**32
+        seed = finder.options.random_state % 2**32
         order = np.random.default_rng(seed).permutation(len(signs))
-        plus = np.array([pack(pool.truth(s)[order] ^ (_sign(s) < 0)) for s in subsets])
+        plus = np.array([pack(finder.truth(s)[order] ^ (_sign(s) < 0)) for s in subsets])
         trained = {
             size: self._descend(plus[:size], coefficients[:size], signs[order], rows.mass[order])
             for size in {min(size, len(subsets)) for size in sizes}
         }
         return [trained[min(size, len(subsets))] for size in sizes]
 
-    def _descend(self, plus: Words, coefficients: Floats, signs: Floats, mass: Floats) -> Floats:
+    def _descend(
+        self, plus: Words, coefficients: Floats, signs: Floats, sample_weight: Floats
+    ) -> Floats:
         """Run the delta rule from the coefficients; `plus` has the rows where each term is +1."""
         step = 64 * max(1, _CELLS_AT_ONCE // (64 * len(plus)))
         batches = [slice(at, min(at + step, len(signs))) for at in range(0, len(signs), step)]
@@ -148,7 +150,7 @@ class FourierClassifier(_SpectralClassifier):
         # Terms that repeat each other sum to far more than 1. Scaling them changes no vote,
         # and saves the descent from spending its steps on that.
         total = np.concatenate([values(batch) @ coefficients for batch in batches])
-        scale = (mass * signs) @ total / ((mass * total) @ total or 1)
+        scale = (sample_weight * signs) @ total / ((sample_weight * total) @ total or 1)
         errors = signs - scale * total
         # Each row's terms have squared length len(plus), so no step overshoots its row's target.
         descent = SGDRegressor(
@@ -160,7 +162,7 @@ class FourierClassifier(_SpectralClassifier):
             tol=None,
             shuffle=False,
         )
-        share = np.minimum(mass / mass.mean(), 1 / self.learning_rate)
+        share = np.minimum(sample_weight / sample_weight.mean(), 1 / self.learning_rate)
         if len(batches) == 1:
             descent.fit(values(batches[0]), errors, sample_weight=share)
         else:
@@ -211,8 +213,8 @@ class LowDegreeClassifier(_SpectralClassifier):
         options = self._options(types=("xor",), negation=False, budget=None)
         return self._fit(X, y, sample_weight, options)
 
-    def _choose(self, pool: Pool, weights: Floats) -> list[Subset]:
-        n_conditions = len(pool.encoded.conditions)
+    def _choose(self, finder: FormulaFinder, weights: Floats) -> list[Subset]:
+        n_conditions = len(finder.encoded.conditions)
         count = sum(comb(n_conditions, order) for order in range(self.max_order + 1))
         if count > MAX_TERMS:
             raise CorrvizError(
@@ -220,12 +222,12 @@ class LowDegreeClassifier(_SpectralClassifier):
                 f"{self.max_order}, and the limit is {MAX_TERMS:,}. Lower max_order, exclude "
                 "columns, or use FourierClassifier, which keeps only the largest."
             )
-        return pool.best(weights, top=count)
+        return finder.best(weights, top=count)
 
 
 def _sign(subset: Subset) -> int:
     """What a formula is where it is true: Eq. 1 makes an odd parity -1."""
-    return -1 if subset.type == "xor" else 1
+    return -1 if OPERATORS[subset.type].is_parity else 1
 
 
 def _side_by_side(

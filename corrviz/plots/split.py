@@ -79,16 +79,16 @@ def _boxes(explanation: Explanation) -> go.Figure:
     colours = TYPE_COLOURS[explanation.finding.formula.type], MUTED
     for side, rows, colour in zip(_SIDES, (truth, ~truth), colours, strict=True):
         if rows.any():
-            values, mass = explanation.values[rows], explanation.mass[rows]
+            values, sample_weight = explanation.values[rows], explanation.sample_weight[rows]
             cuts = np.quantile(
-                values, [0.05, 0.25, 0.5, 0.75, 0.95], weights=mass, method="inverted_cdf"
+                values, [0.05, 0.25, 0.5, 0.75, 0.95], weights=sample_weight, method="inverted_cdf"
             )
             names = ("lowerfence", "q1", "median", "q3", "upperfence")
             figure.add_box(
                 y=[f"{side}<br>{rows.sum():,} rows"],
                 orientation="h",
                 name=side,
-                mean=[np.average(values, weights=mass)],
+                mean=[np.average(values, weights=sample_weight)],
                 marker_color=colour,
                 **{name: [cut] for name, cut in zip(names, cuts, strict=True)},
             )

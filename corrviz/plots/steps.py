@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from corrviz.discovery.replay import Entry, entries, formula
+from corrviz.discovery.replay import TreeNode, entries, formula
 from corrviz.discovery.result import Discovery
 from corrviz.errors import CorrvizError
 from corrviz.plots import theme
@@ -82,7 +82,7 @@ def replay(found: Discovery, step: int) -> go.Figure:
     )
 
 
-def _label(found: Discovery, entry: Entry) -> str:
+def _label(found: Discovery, entry: TreeNode) -> str:
     """The node's label, or where labels are too long to draw, its last digit's meaning."""
     if len(entry.label) <= _LONGEST_LABEL:
         return entry.label
@@ -93,7 +93,7 @@ def _label(found: Discovery, entry: Entry) -> str:
     return f"{name} {'in' if entry.label[entry.digit] == '1' else 'out'}"
 
 
-def _node(found: Discovery, entry: Entry, step: int) -> Node:
+def _node(found: Discovery, entry: TreeNode, step: int) -> Node:
     node = Node(entry.parent, entry.type, entry.digit, "", "waiting", entry.bound)
     if entry.taken is None or entry.taken >= step:
         return node

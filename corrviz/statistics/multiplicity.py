@@ -16,6 +16,8 @@ from scipy.special import gammaln
 
 from corrviz.bits import Floats
 
+ALPHA = 0.05  # a finding is significant below this
+
 
 class Multiplicity:
     """`candidates` says, for each column, how many conditions it could have yielded."""

@@ -29,7 +29,7 @@ def score_from_sums(sums: Floats, score: Score, numeric: bool) -> Floats:
 
 
 def score_interval(
-    truth: Mask, y: Floats, mass: Floats, score: Score, numeric: bool, seed: int
+    truth: Mask, y: Floats, weight: Floats, score: Score, numeric: bool, seed: int
 ) -> tuple[float, float, float]:
     """Return the score and its 95% interval by the Bayesian bootstrap; NaN if `y` is constant.
 
@@ -40,12 +40,12 @@ def score_interval(
         return np.nan, np.nan, np.nan
     random = np.random.default_rng(seed)
     blocks = random.permutation(len(y)) % _MOST_BLOCKS
-    terms = _terms(truth, y - y.mean() if numeric else y) * mass
+    terms = _terms(truth, y - y.mean() if numeric else y) * weight
     sums = np.array([np.bincount(blocks, term) for term in terms])
     draws = sums @ random.exponential(size=(sums.shape[1], _DRAWS))
     if not numeric:
         cells = _terms(np.array([False, False, True, True]), np.array([0.0, 1.0, 0.0, 1.0]))
-        draws += mass.mean() * cells @ random.gamma(0.5, size=(4, _DRAWS))
+        draws += weight.mean() * cells @ random.gamma(0.5, size=(4, _DRAWS))
     own = float(score_from_sums(sums.sum(axis=1), score, numeric))
     low, high = np.quantile(score_from_sums(draws, score, numeric), [0.025, 0.975])
     return own, min(float(low), own), max(float(high), own)

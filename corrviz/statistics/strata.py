@@ -6,10 +6,6 @@ import numpy as np
 from scipy.special import expit
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.statistics.counts import CountTest
-from corrviz.statistics.ranks import RankTest
-
-Test = CountTest | RankTest
 
 _RIDGE = 1e-3  # in rows; only there to keep a perfect separation finite
 
@@ -34,27 +30,25 @@ class Strata:
         patterns = np.column_stack([self.patterns[kept // 2], kept % 2])
         return Strata((np.cumsum(occupied) - 1)[halves], patterns)
 
-    def test(self, values: Floats, numeric: bool) -> Test:
-        """Return the test of what a formula adds to these ones."""
-        return RankTest(values, self.rows) if numeric else CountTest(values > 0, self.rows)
-
     def explain(self, values: Floats) -> bool:
         """Tell whether the target is constant within every stratum."""
         sample = np.empty(len(self.patterns))
         sample[self.rows] = values
         return bool((sample[self.rows] == values).all())
 
-    def means(self, values: Floats, mass: Floats) -> Floats:
+    def means(self, values: Floats, weight: Floats) -> Floats:
         """Return each stratum's weighted mean: the fit with every interaction."""
-        return np.bincount(self.rows, mass * values) / np.bincount(self.rows, mass)
+        return np.bincount(self.rows, weight * values) / np.bincount(self.rows, weight)
 
-    def fit(self, values: Floats, mass: Floats, numeric: bool) -> Floats:
-        """Return each stratum's prediction by a linear or logistic fit on the formulas."""
-        x, means = self.patterns, self.means(values, mass)
-        sizes = np.bincount(self.rows, mass) / mass.mean()
-        if numeric:
-            root = np.sqrt(sizes)
-            return x @ np.linalg.lstsq(x * root[:, None], means * root)[0]
+    def linear_fit(self, values: Floats, weight: Floats) -> Floats:
+        """Return each stratum's prediction by least squares on the formulas."""
+        x, root = self.patterns, np.sqrt(np.bincount(self.rows, weight) / weight.mean())
+        return x @ np.linalg.lstsq(x * root[:, None], self.means(values, weight) * root)[0]
+
+    def logistic_fit(self, values: Floats, weight: Floats) -> Floats:
+        """Return each stratum's probability by logistic regression on the formulas."""
+        x, means = self.patterns, self.means(values, weight)
+        sizes = np.bincount(self.rows, weight) / weight.mean()
 
         def loss(beta: Floats) -> float:
             odds = x @ beta
@@ -63,8 +57,8 @@ class Strata:
         beta = np.zeros(x.shape[1])
         for _ in range(50):
             fitted = expit(x @ beta)
-            curvature = (x.T * (sizes * fitted * (1 - fitted))) @ x + _RIDGE * np.eye(len(beta))
-            step = np.linalg.solve(curvature, x.T @ (sizes * (means - fitted)) - _RIDGE * beta)
+            hessian = (x.T * (sizes * fitted * (1 - fitted))) @ x + _RIDGE * np.eye(len(beta))
+            step = np.linalg.solve(hessian, x.T @ (sizes * (means - fitted)) - _RIDGE * beta)
             while np.abs(step).max() > 1e-7 and loss(beta + step) > loss(beta):
                 step /= 2
             beta += step

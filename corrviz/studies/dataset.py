@@ -11,8 +11,8 @@ from corrviz.cells import values
 from corrviz.cells.dates import to_stamps
 from corrviz.cells.text import spell
 from corrviz.discovery.problem import Problem, prepare
-from corrviz.discovery.target import classes
 from corrviz.encoding import ColumnPlan
+from corrviz.objectives.target import classes
 from corrviz.options.search import Options
 
 
@@ -49,7 +49,8 @@ class Dataset:
         columns = tuple(plan for plan in problem.encoded.columns if plan.reason is None)
         names = [plan.name for plan in columns]
         y, classes = _target(problem, problem.table.rename(columns=str)[str(target)])
-        mean = np.average(y, weights=problem.mass)
+        weight = problem.objectives[0].sample_weight
+        mean = np.average(y, weights=weight)
         encoding = checked.encoding
         if not isinstance(encoding, str):
             encoding = {name: how for name, how in encoding.items() if name in ("*", *names)}
@@ -61,8 +62,8 @@ class Dataset:
             inputs=problem.encoded.inputs.rename(columns=str)[names].reset_index(drop=True),
             y=y,
             classes=classes,
-            sample_weight=problem.mass,
-            variance=float(np.average((y - mean) ** 2, weights=problem.mass)),
+            sample_weight=weight,
+            variance=float(np.average((y - mean) ** 2, weights=weight)),
             columns=columns,
             options=shared,
             warnings=list(problem.warnings),
@@ -121,12 +122,12 @@ class Dataset:
 
 
 def _target(problem: Problem, column: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
-    first, *others = problem.targets
+    first, *others = problem.objectives
     if first.numeric:
         return first.values, ()
     if others:
-        membership = np.array([target.values for target in problem.targets])
-        return membership.argmax(axis=0), tuple(target.positive for target in problem.targets)
+        membership = np.array([target.values for target in problem.objectives])
+        return membership.argmax(axis=0), tuple(target.positive for target in problem.objectives)
     rest = column[first.values == 0]
     y = first.values.astype(np.int64)
     if len(classes(rest)) == 1:

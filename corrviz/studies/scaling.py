@@ -106,10 +106,8 @@ def fit_runs(runs: Sequence[Measurement]) -> tuple[GrowthCurve, GrowthCurve] | N
 
 def table_task(problem: Problem, types: tuple[FormulaType, ...]) -> Task:
     """Return the search for a table's best formula: by the paper's Eq. 4, for its first class."""
-    target = problem.targets[0]
-    weights = (
-        problem.signal(target)[0] if target.numeric else problem.row_mass * (2 * target.values - 1)
-    )
+    objective = problem.objectives[0]
+    weights, _ = objective.signal("balanced" if objective.numeric else "coefficient")
     return Task(problem.encoded.bits, weights, types)
 
 

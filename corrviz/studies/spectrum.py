@@ -94,12 +94,12 @@ def measure_spectrum(
     `report` returns True to stop, which costs the chance level, or gives None if it comes early.
     """
     problem = prepare(table, target, options)
-    conditions, outcome = problem.encoded.conditions, problem.targets[0]
+    conditions, outcome = problem.encoded.conditions, problem.objectives[0]
     whole = len(conditions) <= MOST_WHOLE
     step = ("Scoring the formulas", 0.0)
     scorer = _Scorer(whole, max_order, budget, lambda: report(*step))
     report(*step)
-    bits, weights = problem.encoded.bits, problem.weights(outcome)
+    bits, weights = problem.encoded.bits, np.multiply(*outcome.signal(options.score))
     spectra, every_size, energy, influence = [], [], {}, {}
     for type in TYPES:
         if whole:
@@ -120,8 +120,9 @@ def measure_spectrum(
     shuffled_energy: list[Floats] = []
     for done in range(1, SHUFFLES + 1):
         step = (f"Shuffle {done} of {SHUFFLES}, for the chance level", done / (SHUFFLES + 1))
-        shuffled = problem.shuffled(generator.permutation(len(weights)))
-        bits, weights = shuffled.encoded.bits, shuffled.weights(shuffled.targets[0])
+        shuffled = problem.shuffled(generator)
+        bits = shuffled.encoded.bits
+        weights = np.multiply(*shuffled.objectives[0].signal(options.score))
         highest = np.maximum(highest, [scorer.highest(type, bits, weights) for type in TYPES])
         if whole and len(bits) == len(conditions) and len(shuffled_energy) < _ENERGY_SHUFFLES:
             shuffled_energy.append(_by_order(scorer.every("xor", bits, weights) ** 2))

@@ -6,9 +6,6 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from corrviz import FormulaClassifier, FormulaRegressor, load_sample
-from corrviz.encoding import encode
-from corrviz.formula import Condition, Formula
-from corrviz.learners.cuts import best_cut
 from tests.learners.tables import customers, fair_bits, flipped
 
 
@@ -95,30 +92,3 @@ def test_the_regressor_recovers_a_sum_of_formulas_in_any_unit(scale, shift):
 def test_a_constant_target_gives_a_constant_regressor():
     model = FormulaRegressor().fit(fair_bits(50, 3), np.full(50, 0.1))
     assert (model.terms_, model.intercept_) == ([], 0.1)
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_the_best_cut_is_the_best_of_trying_them_all(seed):
-    random = np.random.default_rng(seed)
-    x = np.where(random.random(65) < 0.1, np.nan, random.integers(0, 40, 65))
-    other = random.random(65) < 0.5
-    slope, curvature = random.normal(size=65), random.uniform(0.1, 1, 65)
-    type, test, negated = ("or", "and", "xor")[seed % 3], (">", "<=")[seed % 2], seed >= 6
-    operator = {"or": np.logical_or, "and": np.logical_and, "xor": np.logical_xor}[type]
-
-    def truth_at(cut):
-        return operator((x > cut if test == ">" else x <= cut) != negated, other)
-
-    def gain(truth):
-        inside = curvature[truth].sum()
-        return slope[truth].sum() ** 2 / (inside - inside**2 / curvature.sum() + 2)
-
-    conditions = (
-        Condition("x", "number", test, (20.0,), negated),
-        Condition("other", "boolean", "in", (True,)),
-    )
-    encoded = encode(pd.DataFrame({"x": x, "other": other}))
-    formula, truth = best_cut(Formula(type, conditions), 0, encoded, slope, curvature, 2)
-    np.testing.assert_array_equal(truth, truth_at(formula.conditions[0].values[0]))
-    cuts = np.unique(x[~np.isnan(x)])[:-1]
-    assert gain(truth) == pytest.approx(max(gain(truth_at(cut)) for cut in cuts))

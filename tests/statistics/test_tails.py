@@ -107,7 +107,8 @@ def test_the_fit_on_strata_is_the_fit_on_rows(numeric):
         y = (y > 0) * 1.0
         expected = LogisticRegression(C=1e6, tol=1e-8).fit(x, y, mass).predict_proba(x)[:, 1]
     # The tolerance allows for the slight ridge.
-    assert strata.fit(y, mass, numeric)[strata.rows] == pytest.approx(expected, abs=1e-3)
+    fit = strata.linear_fit if numeric else strata.logistic_fit
+    assert fit(y, mass)[strata.rows] == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_interval_covers_the_true_score_about_19_times_in_20():

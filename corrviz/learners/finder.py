@@ -6,16 +6,18 @@ import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask, Words, pack, unpack
 from corrviz.encoding import encode
-from corrviz.formula import Condition, Formula
+from corrviz.formula import Formula
 from corrviz.learners.inputs import Training
 from corrviz.options.search import Options
 from corrviz.search import search
 from corrviz.search.task import Subset, Task
+from corrviz.selection.candidate import formula_of
+from corrviz.selection.canonical import without_nots
 
 _WEIGHT_BITS = 28
 
 
-class Pool:
+class FormulaFinder:
     """Encodes `rows` as `options` say, and finds the best formulas for any row weights.
 
     The search sees each pattern of bits once, in sorted order, with the sum of its rows'
@@ -75,12 +77,7 @@ class Pool:
 
     def formula(self, subset: Subset) -> Formula:
         """Return a formula in the table's own words."""
-        conditions = map(self._condition, subset.members, subset.negated)
-        return Formula(subset.type, tuple(conditions))
-
-    def _condition(self, member: int, negated: bool) -> Condition:
-        condition = self.encoded.conditions[member]
-        return self.encoded.opposite(condition) or ~condition if negated else condition
+        return without_nots(formula_of(subset, self.encoded), self.encoded)
 
 
 def _distinct_rows(bits: Words, n_rows: int) -> tuple[Words, Ints]:

@@ -1,0 +1,1 @@
+"""Choosing among the formulas that a search proposes, for `discover` and for the learners."""

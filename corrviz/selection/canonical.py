@@ -1,0 +1,62 @@
+"""How to show a formula: as itself or as its complement, and with as few NOTs as can be."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from corrviz.encoding import Encoded
+from corrviz.formula import Condition, Formula
+from corrviz.options.search import Options
+from corrviz.selection.candidate import with_conditions
+
+
+def canonical_form(
+    formula: Formula, score: float, encoded: Encoded, options: Options
+) -> tuple[Formula, bool] | None:
+    """Choose between a formula and its complement; None if the options allow neither.
+
+    The one with the fewest NOTs wins, then the one with a positive score. Only NOTs that a reader
+    sees count: ``age <= 40`` and ``sex = female`` have none. Returns whether it is the complement.
+    """
+    if formula.order < 2 and options.engine != "paper":
+        formula = replace(formula, type=options.types[0])
+    forms = _forms(formula, encoded) if options.negates and formula.order else [(formula, False)]
+    allowed = []
+    for form, is_complement in forms:
+        signed = -score if is_complement else score
+        wanted = {"both": True, "positive": signed > 0, "negative": signed < 0}[options.direction]
+        if wanted and form.type in options.types:
+            nots = sum(_shows_not(condition, encoded) for condition in form.conditions)
+            allowed.append((nots, signed < 0, is_complement, form))
+    if not allowed:
+        return None
+    *_, is_complement, form = min(allowed)
+    return without_nots(form, encoded), is_complement
+
+
+def without_nots(formula: Formula, encoded: Encoded) -> Formula:
+    """Name the other value of each negated two-valued column: ``sex = female``."""
+    others = [encoded.opposite(c) if c.negated else None for c in formula.conditions]
+    pairs = zip(formula.conditions, others, strict=True)
+    return with_conditions(formula, [c if other is None else other for c, other in pairs])
+
+
+def _forms(formula: Formula, encoded: Encoded) -> Iterator[tuple[Formula, bool]]:
+    """Yield the formula and, if it has one, its complement, each with whether it is that."""
+    conditions, operator = formula.conditions, formula.operator
+    if operator.is_parity or formula.order == 1:
+        # Two NOTs cancel, so a parity needs one at most: best where it does not show.
+        odd = sum(condition.negated for condition in conditions) % 2 == 1
+        plain = [replace(condition, negated=False) for condition in conditions]
+        yield with_conditions(formula, plain), odd
+        at = min(reversed(range(len(plain))), key=lambda i: _shows_not(~plain[i], encoded))
+        plain[at] = ~plain[at]
+        yield with_conditions(formula, plain), not odd
+    else:
+        yield formula, False
+        if operator.dual:
+            yield Formula(operator.dual, tuple(~condition for condition in conditions)), True
+
+
+def _shows_not(condition: Condition, encoded: Encoded) -> bool:
+    reads_as_other_sign = condition.is_threshold and not condition.blanks
+    return condition.negated and not reads_as_other_sign and encoded.opposite(condition) is None
