@@ -8,7 +8,7 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask, combine, truth_of
 from corrviz.discovery.result import Discovery, Finding
-from corrviz.encoding import evaluate
+from corrviz.encoding import as_table
 from corrviz.errors import CorrvizError, suggest
 from corrviz.objectives import Objective
 from corrviz.statistics.scores import Score
@@ -126,6 +126,7 @@ def explain(found: Discovery, table: pd.DataFrame, name: str | None = None) -> E
         raise CorrvizError(f"There is no finding {name!r}. {suggest(name, findings)}")
     finding = found.findings[0] if name is None else findings[name]
     wrong = CorrvizError("This is not the table that was searched. Pass the one given to discover.")
+    table = as_table(table)
     names = [str(column) for column in table.columns]
     if found.rows.max() >= len(table) or found.target not in names:
         raise wrong
@@ -135,7 +136,7 @@ def explain(found: Discovery, table: pd.DataFrame, name: str | None = None) -> E
         finding=finding,
         target=found.target,
         score=found.options.score,
-        parts=evaluate(finding.formula.conditions, table)[:, found.rows],
+        parts=found.features.encoder.evaluate(finding.formula.conditions, table)[:, found.rows],
         objective=found.objectives[finding.positive],
         rows=found.rows,
         other=others[0] if len(others) == 1 else None,

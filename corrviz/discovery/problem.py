@@ -11,7 +11,7 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints
 from corrviz.cells import values
-from corrviz.encoding import Encoded, encode, uses_target
+from corrviz.encoding import Encoded, Encoder, as_table, encode, uses_target
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.objectives import Objective
 from corrviz.objectives.target import read_objectives
@@ -29,6 +29,7 @@ class Problem:
     objectives: tuple[Objective, ...]  # one for each class searched
     options: Options
     row_warnings: tuple[str, ...]
+    encoder: Encoder | None = None  # that of the whole table, if these are some of its rows
     _encodings: dict[Objective | None, Encoded] = field(default_factory=dict)
 
     @property
@@ -60,6 +61,7 @@ class Problem:
                 negation=options.negates,
                 weights=objective.sample_weight,
                 labels=objective.values > 0 if key else None,
+                encoder=self.encoder,
             )
         return self._encodings[key]
 
@@ -81,12 +83,16 @@ class Problem:
         )
 
     def take(self, positions: Ints, repeats: Ints | None = None) -> "Problem":
-        """Return the problem on some rows, to be encoded afresh; `repeats` multiplies weights."""
+        """Return the problem on some rows; `repeats` multiplies their weights.
+
+        Its conditions are chosen afresh, but its columns are read as they are here.
+        """
         return replace(
             self,
             table=self.table.iloc[positions],
             rows=self.rows[positions],
             objectives=tuple(objective.take(positions, repeats) for objective in self.objectives),
+            encoder=self.encoded.encoder,
             _encodings={},
         )
 
@@ -101,16 +107,10 @@ class Problem:
         )
 
 
-def prepare(table: pd.DataFrame, target: Any, options: Options) -> Problem:
+def prepare(table: Any, target: Any, options: Options) -> Problem:
     """Check the target and the weights, and drop the rows that cannot count."""
-    if not isinstance(table, pd.DataFrame):
-        raise CorrvizError(
-            f"The table must be a pandas DataFrame, not {type(table).__name__}. "
-            "Read a file with corrviz.read_table."
-        )
+    table = as_table(table)
     warnings = list(table.attrs.get("corrviz", {}).get("doubts", ()))
-    table = table.copy(deep=False)
-    table.attrs = {}  # pandas would deep-copy them with every column taken
     column = _column(table, target, "target")
     if table.empty:
         raise CorrvizError("The table has no rows.")

@@ -14,7 +14,6 @@ from corrviz.discovery.class_search import Listing
 from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem
 from corrviz.discovery.procedure import Listings, bonferroni, search_classes
-from corrviz.encoding import evaluate
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.search.workers import run_each
 from corrviz.statistics.multiplicity import ALPHA
@@ -153,9 +152,10 @@ def confirm(listing: Listing, kept: Problem, index: int, n_findings: int) -> lis
     The test is the one behind `p_adjusted`, corrected only for the number of findings.
     """
     options, objective = kept.options, kept.objectives[index]
+    assert kept.encoder
     strata, rows = Strata.single(len(kept.rows)), []
     for pick in listing.picks:
-        truth = truth_of(pick.formula, evaluate(pick.formula.conditions, kept.table))
+        truth = truth_of(pick.formula, kept.encoder.evaluate(pick.formula.conditions, kept.table))
         score, low, high = objective.score_interval(truth, options.score, options.random_state)
         test = objective.test(strata)
         agrees = test.evidence(truth) * (pick.sign or pick.measures.phi) > 0

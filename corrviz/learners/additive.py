@@ -93,8 +93,8 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
         options = self._checked()
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
-        finder = FormulaFinder(rows, options, commonest(membership, rows.mass))
-        loss = Logistic(membership, rows.mass)
+        finder = FormulaFinder(rows, options, commonest(membership, rows.sample_weight))
+        loss = Logistic(membership, rows.sample_weight)
         return self._keep(finder, *grow(finder, loss, self.max_terms, self.ridge))
 
     def predict_proba(self, X: Any) -> Floats:
@@ -134,7 +134,7 @@ class FormulaRegressor(RegressorMixin, _AdditiveModel):
                 "and a numeric target has none. Use encoding='auto'."
             )
         rows = training_rows(self, X, y, sample_weight)
-        loss = Squared(as_numbers(rows.y), rows.mass)
+        loss = Squared(as_numbers(rows.y), rows.sample_weight)
         finder = FormulaFinder(rows, options, None)
         formulas, path = grow(finder, loss, self.max_terms, self.ridge)
         return self._keep(finder, formulas, [loss.in_target_units(weights) for weights in path])

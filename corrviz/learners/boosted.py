@@ -74,8 +74,10 @@ class BoostedFormulaClassifier(ScorecardClassifier):
         options = self._options()
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
-        finder = FormulaFinder(rows, options, commonest(membership, rows.mass), effort=0.4)
-        rounds = list(_boost(finder, np.where(membership, 1.0, -1.0), rows.mass, self.n_rounds))
+        finder = FormulaFinder(rows, options, commonest(membership, rows.sample_weight), effort=0.4)
+        rounds = list(
+            _boost(finder, np.where(membership, 1.0, -1.0), rows.sample_weight, self.n_rounds)
+        )
         weights = np.array([np.zeros(membership.shape[1]), *(votes for _, votes in rounds)])
         formulas = [finder.formula(subset) for subset, _ in rounds]
         self._card = Scorecard.of(formulas, finder.encoded.columns, weights, "votes")

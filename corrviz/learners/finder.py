@@ -42,7 +42,7 @@ class FormulaFinder:
             nominal=options.nominal,
             exclude=options.exclude,
             negation=options.negates,
-            weights=None if (rows.mass == 1).all() else rows.mass,
+            weights=None if (rows.sample_weight == 1).all() else rows.sample_weight,
             labels=labels,
         )
         self._bits, self._pattern = _distinct_rows(self.encoded.bits, len(rows.table))

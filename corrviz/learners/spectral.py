@@ -35,7 +35,7 @@ class _SpectralClassifier(ScorecardClassifier):
                 finder = FormulaFinder(rows, options, labels, effort=20 / membership.shape[1])
                 columns += finder.encoded.columns
             signs = np.where(labels, 1.0, -1.0)
-            subsets = self._choose(finder, signs * rows.mass)
+            subsets = self._choose(finder, signs * rows.sample_weight)
             formulas = [finder.formula(subset) for subset in subsets]
             votes.append((formulas, self._weigh(finder, subsets, signs, rows)))
         formulas, (*stages, weights) = _side_by_side(votes)
@@ -49,7 +49,7 @@ class _SpectralClassifier(ScorecardClassifier):
         self, finder: FormulaFinder, subsets: list[Subset], signs: Floats, rows: Training
     ) -> list[Floats]:
         """Return the coefficients of ever longer votes; here just Eq. 4's, for the whole vote."""
-        return [np.array([_sign(s) * s.value for s in subsets]) / rows.mass.sum()]
+        return [np.array([_sign(s) * s.value for s in subsets]) / rows.sample_weight.sum()]
 
 
 class FourierClassifier(_SpectralClassifier):
@@ -131,7 +131,9 @@ class FourierClassifier(_SpectralClassifier):
         order = np.random.default_rng(seed).permutation(len(signs))
         plus = np.array([pack(finder.truth(s)[order] ^ (_sign(s) < 0)) for s in subsets])
         trained = {
-            size: self._descend(plus[:size], coefficients[:size], signs[order], rows.mass[order])
+            size: self._descend(
+                plus[:size], coefficients[:size], signs[order], rows.sample_weight[order]
+            )
             for size in {min(size, len(subsets)) for size in sizes}
         }
         return [trained[min(size, len(subsets))] for size in sizes]

@@ -95,7 +95,7 @@ nominal, exclude, budget, n_jobs, random_state
         while target in rows.table.columns:
             target += "_"
         table = rows.table.assign(**{target: rows.y})
-        given = vars(options) | {"weights": None if sample_weight is None else rows.mass}
+        given = vars(options) | {"weights": None if sample_weight is None else rows.sample_weight}
         if self._has_numbered_classes(table[target]):
             given["nominal"] = (*options.nominal, target)
         self.discovery_ = discover(table, target, **given)

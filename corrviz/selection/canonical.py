@@ -34,10 +34,12 @@ def canonical_form(
 
 
 def without_nots(formula: Formula, encoded: Encoded) -> Formula:
-    """Name the other value of each negated two-valued column: ``sex = female``."""
+    """Say each negated condition as it is printed: ``sex = female``, ``age <= 40``."""
     others = [encoded.opposite(c) if c.negated else None for c in formula.conditions]
     pairs = zip(formula.conditions, others, strict=True)
-    return with_conditions(formula, [c if other is None else other for c, other in pairs])
+    return with_conditions(
+        formula, [c.as_printed() if other is None else other for c, other in pairs]
+    )
 
 
 def _forms(formula: Formula, encoded: Encoded) -> Iterator[tuple[Formula, bool]]:

@@ -11,6 +11,7 @@ FINDING = Finding(
     formula=Formula("and", (Condition("tenure", "number", "<=", (12.0,)),)),
     positive="Yes",
     score=0.4,
+    phi=0.3,
     support=0.3,
     n_true=1994,
     n_false=5049,
