@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,24 @@ def test_imports_point_down_and_only_the_dashboard_knows_streamlit():
             if upward or (top == "streamlit" and layer not in ("dashboard", "cli")):
                 wrong.append(f"{path.relative_to(PACKAGE)} imports {'.'.join([top, *rest])}")
     assert wrong == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions count too: they hide a circle, and do not remove it."""
+    modules = {
+        path.relative_to(PACKAGE.parent).with_suffix("").parts: path
+        for path in PACKAGE.rglob("*.py")
+    }
+    modules = {name[:-1] if name[-1] == "__init__" else name: p for name, p in modules.items()}
+
+    def home(name):
+        return tuple(name) if tuple(name) in modules else home(name[:-1])
+
+    needs = {
+        module: {home(name) for name in imported(path) if name[0] == "corrviz"} - {module}
+        for module, path in modules.items()
+    }
+    assert len(list(TopologicalSorter(needs).static_order())) == len(modules)  # or CycleError
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal
-
-import pandas as pd
+from collections.abc import Callable
+from typing import Any
 
 from corrviz.discovery import resampling
 from corrviz.discovery.caveats import caveats, proof
@@ -14,107 +12,66 @@ from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.discovery.procedure import Listings, bonferroni, carry_on, search_classes
 from corrviz.discovery.result import Discovery, Finding, Progress
+from corrviz.encoding import as_table
 from corrviz.errors import CorrvizError
-from corrviz.formula import TYPES, FormulaType
-from corrviz.options.search import Options, Selection
-from corrviz.search.task import Direction
-from corrviz.statistics.scores import Score
+from corrviz.options import Options, takes
 
 
+@takes(Options.declared())
 def discover(
-    table: pd.DataFrame,
-    target: Any,
-    *,
-    positive: Any = None,
-    types: Iterable[FormulaType] = TYPES,
-    top: int = 10,
-    max_order: int | None = None,
-    score: Score = "balanced",
-    direction: Direction = "both",
-    selection: Selection | None = None,
-    encoding: str | Mapping[str, Any] = "auto",
-    nominal: Iterable[str] = (),
-    exclude: Iterable[str] = (),
-    negation: bool | None = None,
-    min_support: float = 0,
-    weights: Any = None,
-    engine: Literal["auto", "paper"] = "auto",
-    budget: float | Literal["auto"] | None = "auto",
-    time_limit: float | None = None,
-    permutations: int = 0,
-    holdout: float = 0,
-    bootstrap: int = 0,
-    n_jobs: int = -1,
-    random_state: int = 0,
-    progress: Callable[[Progress], object] | None = None,
+    table: Any, target: Any, *, progress: Callable[[Progress], object] | None = None, **options: Any
 ) -> Discovery:
     """Find the OR, AND and XOR combinations of columns that correlate most with a target.
 
     Parameters
     ----------
-    table, target
-        The data, and the name of the column to explain.
-    positive
-        The class of interest. Of two, the default is true, yes or the larger number, else the
-        rarer. Without it, three or more classes are each searched against the rest, and three or
-        more numbers are a numeric target.
-    types, max_order, negation
-        The formulas allowed: their types, their most conditions, and whether NOT may appear.
-    top
-        Findings wanted, for each class.
-    score
-        ``"balanced"`` (true-positive rate minus false-positive rate), ``"coefficient"`` (the
-        paper's) or ``"phi"`` (Pearson correlation).
-    direction
-        Rank by absolute score, or only ``"positive"`` or ``"negative"`` scores.
-    selection
-        ``"diverse"`` (the default: each finding adds to the earlier ones), ``"distinct"`` (the
-        top scores without repeats) or ``"all"`` (the raw top scores).
-    encoding, nominal, exclude
-        How columns become conditions; number columns that are categories; columns to leave out.
-    min_support
-        Least share of rows on either side of a formula.
-    weights
-        A column's name, or a weight per row.
-    engine
-        ``"auto"``, or ``"paper"`` for Drake & Ventura's best-first search.
-    budget, time_limit
-        Operations allowed (None runs until proven), and a stop in seconds on top.
-    permutations, holdout, bootstrap
-        Shuffles for sharper p-values; share of rows kept aside; resamples for stability.
-    n_jobs, random_state
-        Threads, on which the answer does not depend, and the seed.
+    table
+        The data: a pandas, polars or Arrow table.
+    target
+        The name of the column to explain.
+    **options
     progress
         Called about ten times a second with an update, whose ``stop()`` ends the search.
 
+    Returns
+    -------
+    Discovery
+        The findings with their evidence, and their formulas as `features` to export.
+
     Examples
     --------
+    >>> import pandas as pd
     >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1, 0, 1] * 20})
     >>> table["y"] = table.a ^ table.b
     >>> discover(table, "y").to_frame()[["formula", "score"]]
        formula  score
     0  a XOR b    1.0
     """
-    given = dict(locals())
-    options = Options(**{name: given[name] for name in Options.__dataclass_fields__})
+    checked = Options(**options)
     if progress is not None and not callable(progress):
         raise CorrvizError(f"progress must be a function or None, not {progress!r}.")
-    monitor = Monitor(StopToken(time.time() + (time_limit or math.inf)), progress)
+    return _discover(as_table(table), target, checked, progress)
+
+
+def _discover(
+    table: Any, target: Any, options: Options, progress: Callable[[Progress], object] | None
+) -> Discovery:
+    monitor = Monitor(StopToken(time.time() + (options.time_limit or math.inf)), progress)
     problem, kept = prepare(table, target, options), None
-    if holdout:
+    if options.holdout:
         problem, kept = resampling.split(problem)
     listings = search_classes(problem, monitor)
 
     adjust_p: AdjustP = bonferroni
     chance_level, resamples, shortfalls = None, None, []
-    if permutations:
+    if options.permutations:
         chance = resampling.shuffle(problem, listings, monitor)
         adjust_p, chance_level = chance.adjust_p, chance.level
-        shortfalls.append((len(chance.log_ps), permutations, "shuffles"))
+        shortfalls.append((len(chance.log_ps), options.permutations, "shuffles"))
         listings = carry_on(listings, adjust_p)
-    if bootstrap:
+    if options.bootstrap:
         resamples = resampling.resample(problem, listings, monitor)
-        shortfalls.append((len(resamples), bootstrap, "resamples"))
+        shortfalls.append((len(resamples), options.bootstrap, "resamples"))
 
     findings = _findings(listings, adjust_p, kept, resamples)
     unfinished = [f"Only {n:,} of {of:,} {what} were run." for n, of, what in shortfalls if n < of]
@@ -135,8 +92,8 @@ def discover(
         options=options,
         rows=problem.rows,
         objectives={each.positive: each for each in problem.objectives},
-        columns=problem.encoded.columns,
-        conditions=problem.encoded.conditions,
+        table=table,
+        encoded=problem.encoded,
         chance_level=chance_level,
         steps=next(iter(listings.values())).steps,
     )

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
-from corrviz.encoding import ColumnPlan
+from corrviz.encoding import ColumnPlan, Encoded
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
 from corrviz.objectives import Objective
@@ -85,8 +85,8 @@ class Discovery:
         The positions in the table of the rows that were searched.
     objectives
         The target on those rows and the question asked of it, by `Finding.positive`.
-    columns, conditions
-        How each input column was encoded, and the conditions that the search saw.
+    table, encoded
+        The table as it was given, and the rows searched as conditions and bits.
     chance_level
         With `permutations`, the absolute score that the best finding on a shuffled target
         exceeds one time in twenty.
@@ -104,8 +104,8 @@ class Discovery:
     options: Options
     rows: Ints
     objectives: Mapping[Any, Objective]
-    columns: tuple[ColumnPlan, ...]
-    conditions: tuple[Condition, ...]
+    table: pd.DataFrame
+    encoded: Encoded
     chance_level: float | None = None
     steps: tuple[Step, ...] = ()
 
@@ -123,6 +123,16 @@ class Discovery:
     def outcomes(self) -> dict[Any, Floats]:
         """The target on those rows, by `Finding.positive`: 1 and 0, or a numeric target."""
         return {positive: objective.values for positive, objective in self.objectives.items()}
+
+    @property
+    def columns(self) -> tuple[ColumnPlan, ...]:
+        """How each input column was encoded."""
+        return self.encoded.columns
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The conditions that the search saw."""
+        return self.encoded.conditions
 
     @cached_property
     def features(self) -> FeatureSet:

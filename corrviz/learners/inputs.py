@@ -21,11 +21,6 @@ class Training(NamedTuple):
     y: np.ndarray
     sample_weight: Floats
 
-    @property
-    def mass(self) -> Floats:
-        """`sample_weight`."""
-        return self.sample_weight
-
 
 def training_rows(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Training:
     """Check the arguments of ``fit``, and note the columns on `estimator`."""
