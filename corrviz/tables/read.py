@@ -1,18 +1,14 @@
 """Read a table from a file as people save it."""
 
-import codecs
-from numbers import Integral
-
 import pandas as pd
 
 from corrviz.encoding.frames import Shared
 from corrviz.encoding.type_inference import settle, whole_if_possible
-from corrviz.errors import CorrvizError, Mention
+from corrviz.errors import Mention
 from corrviz.files.headers import Header
 from corrviz.files.source import Readable, format_of, open_source
 from corrviz.files.trimming import name_columns, trim
-
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+from corrviz.options.reading import ReadOptions
 
 
 class _Headers(list[str]):
@@ -75,9 +71,15 @@ def read_table(
     >>> table["zip"].tolist(), table["price"].tolist()
     (['01067', '80331'], [1234.5, nan])
     """
-    separator = _SEPARATORS.get(str(separator).lower(), separator)
-    header = _checked_header(header)
-    _check_options(separator, decimal, charset, dayfirst)
+    options = ReadOptions(
+        separator=separator,
+        decimal=decimal,
+        charset=charset,
+        header=header,
+        sheet=sheet,
+        dayfirst=dayfirst,
+    )
+    separator, header = options.separator, options.header
     file = open_source(source)
     format = format_of(file)
     if sheet is not None and format != "xlsx":
@@ -125,34 +127,3 @@ def read_table(
         }
     }
     return table
-
-
-def _checked_header(header: object) -> Header:
-    if header is None or header is False:
-        return None
-    if header is True or header == "auto":
-        return 1 if header is True else "auto"
-    if isinstance(header, Integral) and int(header) >= 0:
-        return max(int(header), 1)  # there is no line 0, and to pandas it is the first line
-    raise CorrvizError(
-        f"header must be 'auto', None or a line number counted from 1, not {header!r}."
-    )
-
-
-def _check_options(separator: object, decimal: object, charset: object, dayfirst: object) -> None:
-    is_character = isinstance(separator, str) and len(separator) == 1 and separator.isascii()
-    if separator is not None and not (is_character and str(separator) not in '"\r\n'):
-        raise CorrvizError(
-            f"separator must be one ASCII character such as ';', or 'tab', not {separator!r}."
-        )
-    if decimal not in (None, ".", ","):
-        raise CorrvizError(f"decimal must be '.' or ',', not {decimal!r}.")
-    if dayfirst not in (None, True, False):
-        raise CorrvizError(f"dayfirst must be True, False or None, not {dayfirst!r}.")
-    if charset is not None:
-        try:
-            "a".encode(codecs.lookup(str(charset)).name)
-        except LookupError:
-            raise CorrvizError(
-                f"charset {charset!r} is not known. Try 'utf-8', 'utf-16', 'cp1252' or 'cp1250'."
-            ) from None

@@ -46,7 +46,7 @@ CASES = [
     (GOOD, {"header": 999}, "line 999"),
     (GOOD, {"header": "top"}, "header must be"),
     (GOOD, {"separator": ";;"}, "separator must be"),
-    (GOOD, {"decimal": "x"}, "decimal must be"),
+    (GOOD, {"decimal": "x"}, "decimal cannot be 'x'"),
     (GOOD, {"dayfirst": "no"}, "dayfirst must be"),
     (GOOD, {"charset": "klingon"}, "not known"),
     (GOOD + b"\xe9,1\n", {"charset": "utf-8"}, "not utf-8 text throughout"),
