@@ -31,6 +31,7 @@ def check_files():
 
     assert APP_ROOT.is_relative_to(Path(sys.prefix).resolve()), APP_ROOT
     assert all(sample.path.is_file() for sample in SAMPLES.values() if sample.path)
+    assert (APP_ROOT / ".streamlit" / "config.toml").is_file()
 
 
 def check_search():

@@ -16,21 +16,8 @@ HOST = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
 FILE_VARIABLE = "CORRVIZ_APP_FILE"
 
-# Left to itself, Streamlit listens on every interface, reports usage and asks for an e-mail.
-SETTINGS = {
-    "server.address": HOST,
-    "server.headless": "true",
-    "server.showEmailPrompt": "false",
-    "server.fileWatcherType": "none",
-    "server.maxUploadSize": 1024,  # megabytes; an upload is held in memory
-    # A full collection after every poll holds the GIL long enough to starve background jobs.
-    "runner.postScriptGC": "false",
-    "browser.gatherUsageStats": "false",
-    "client.toolbarMode": "viewer",
-    "logger.hideWelcomeMessage": "true",
-    "theme.light.primaryColor": "#007A5A",
-    "theme.dark.primaryColor": "#12A37C",
-}
+# The other settings are in .streamlit/config.toml. As flags, these also outrank the environment.
+FLAGS = [f"--server.address={HOST}", "--browser.gatherUsageStats=false", "--server.headless=true"]
 
 
 @click.command()
@@ -54,9 +41,7 @@ def app(file: str | None, port: int | None, no_browser: bool) -> None:
     from corrviz.tables.samples import APP_ROOT
 
     threading.Thread(target=_announce, args=(port, not no_browser), daemon=True).start()
-    flags = [f"--{name}={value}" for name, value in {**SETTINGS, "server.port": port}.items()]
-    # A web page must not reach the dashboard by pointing a name of its own at this address.
-    flags += [f"--server.allowedHosts={name}" for name in (HOST, "localhost")]
+    flags = [*FLAGS, f"--server.port={port}", "--logger.hideWelcomeMessage=true"]
     try:
         streamlit(["run", str(APP_ROOT / "app.py"), *flags], standalone_mode=False)
     except click.Abort:  # Ctrl-C, as Streamlit's own command reports it

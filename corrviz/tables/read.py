@@ -11,13 +11,6 @@ from corrviz.files.trimming import name_columns, trim
 from corrviz.options.reading import ReadOptions
 
 
-class _Headers(list[str]):
-    """A list that copies share. pandas deep-copies `attrs` each time a column is taken."""
-
-    def __deepcopy__(self, memo: object) -> "_Headers":
-        return self
-
-
 def read_table(
     source: Readable,
     *,
@@ -117,13 +110,8 @@ def read_table(
             for name in table.select_dtypes(float):
                 table[name] = whole_if_possible(table[name].to_numpy())
         spellings = settle(table, grid, decimal=decimal, dayfirst=dayfirst)
-    table.attrs = {
-        "corrviz": {
-            "decisions": grid.decisions,
-            "doubts": grid.doubts,
-            "headers": grid.headers and _Headers(grid.headers[at] for at in grid.cells),
-            "sheets": grid.sheets,
-            "spellings": spellings,
-        }
-    }
+    headers = grid.headers and [grid.headers[at] for at in grid.cells]
+    about = Shared(decisions=grid.decisions, doubts=grid.doubts, headers=headers)
+    about.update(sheets=grid.sheets, spellings=spellings)
+    table.attrs = {"corrviz": about}
     return table
