@@ -70,7 +70,7 @@ def test_a_bad_combination_is_explained_and_costs_no_results(visitor):
     visitor.set("types", []).click("search")
     assert "at least one" in visitor.text and visitor.found is found
     visitor.set("types", ["or"]).set("engine", "paper").set("score", "phi").click("search")
-    assert "phi" in visitor.at.error[0].value and visitor.found is found
+    assert "“Score: Correlation”" in visitor.text and visitor.found is found
 
 
 def test_the_replay_steps_scrubs_plays_and_pauses(visitor, monkeypatch):

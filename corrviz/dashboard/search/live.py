@@ -59,7 +59,7 @@ def finished(run: FinishedSearch) -> None:
     at = 0
     if len(rounds) > 1:
         at = st.segmented_control(
-            "RoundSnapshot",
+            "Round",
             range(len(rounds)),
             format_func=lambda at: str(rounds[at].number + 1),
             required=True,
