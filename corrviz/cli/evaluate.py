@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from corrviz.cli.common import check_outputs, load_table
-from corrviz.cli.flags import flags, reading_options, split_columns
-from corrviz.cli.search import choose_target, locate_table
+from corrviz.cli.common import check_outputs
+from corrviz.cli.flags import flags
+from corrviz.cli.source import TableSource, table_source
 from corrviz.cli.terminal import (
     INTERRUPTED,
     Bar,
@@ -30,9 +30,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", required=False)
-@click.option("--target", metavar="COLUMN", help="The column to predict.")
-@click.option("--sample", metavar="NAME", help="Use a sample, in place of FILE and --target.")
+@table_source
 @click.option(
     "--learners",
     metavar="LIST",
@@ -59,16 +57,12 @@ if TYPE_CHECKING:
 @flags("about_data", Options.declared("question", "encoding"))
 @flags("running", Options.declared("running"))
 @click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask cluster.")
-@reading_options
 def evaluate(
-    file: str | None,
-    target: str | None,
-    sample: str | None,
+    source: TableSource,
     features: bool,
     as_json: bool,
     save: str | None,
     scheduler: str | None,
-    reading: dict[str, Any],
     formulas: dict[str, Any],
     about_data: dict[str, Any],
     running: dict[str, Any],
@@ -84,21 +78,17 @@ def evaluate(
     """
     typed = {name: value for name, value in values.items() if value is not None}
     options = Options(**running)
-    file, target = locate_table(file, target, sample, about_data)
-    inputs = [file] if file else []
-    check_outputs({"--save": save}, inputs)
+    check_outputs({"--save": save}, source.paths)
 
-    with Bar(f"Reading {sample or file}") as bar, ExitStack() as stack:
+    with Bar(f"Reading {source.sample or source.file}") as bar, ExitStack() as stack:
         from corrviz.files.write import write_whole
         from corrviz.search.workers import cluster
         from corrviz.studies.cross_validation import cross_validate
         from corrviz.studies.dataset import Dataset
-        from corrviz.tables.samples import load_sample
 
         plan = _plan(typed, formulas, features, options.random_state)
-        table = load_table(file, reading) if file else load_sample(str(sample))
-        split_columns(about_data, table.columns)
-        data = Dataset.of(table, choose_target(target, table), **about_data)
+        table, target, about_data = source.load(about_data)
+        data = Dataset.of(table, target, **about_data)
         stack.enter_context(announcing_compile(bar))
         interrupted = stack.enter_context(catching_interrupt())
 
@@ -123,7 +113,7 @@ def evaluate(
     else:
         _print(found, model)
     if save and model is not None:
-        write_whole(save, model.to_json(), inputs=inputs)
+        write_whole(save, model.to_json(), inputs=source.paths)
         note(f"Wrote {save}")
     if interrupted.is_set():
         click.get_current_context().exit(INTERRUPTED)

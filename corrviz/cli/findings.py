@@ -11,12 +11,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from corrviz.cli.terminal import plain
+from corrviz.cli.terminal import plain, warn
 from corrviz.discovery import wording
 from corrviz.discovery.result import Discovery, Finding
 from corrviz.formula import Formula
 
 MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
+
+
+def show(found: Discovery, for_programs: bool) -> None:
+    """Print the warnings, and then the findings as JSON or as tables."""
+    for warning in found.warnings:
+        warn(warning)
+    if for_programs:
+        print(as_json(found))
+    else:
+        print_findings(found)
 
 
 def as_json(found: Discovery) -> str:

@@ -9,7 +9,7 @@ import click
 
 from corrviz.errors import Mention
 from corrviz.options import DECLARED, Option, ReadOptions
-from corrviz.options.domains import Columns, Switch
+from corrviz.options.domains import Switch
 
 Command = Callable[..., Any]
 
@@ -49,14 +49,6 @@ def _with_flag(command: Command, option: Option) -> Command:
 
 
 reading_options = flags("reading", ReadOptions.declared())
-
-
-def split_columns(options: dict[str, Any], columns: Any) -> None:
-    """Split the lists of columns in `options` at commas, except where the whole is a name."""
-    for name, texts in options.items():
-        if isinstance(DECLARED[name].domain, Columns):
-            lists = ([t] if t in columns else map(str.strip, t.split(",")) for t in texts)
-            options[name] = tuple(column for names in lists for column in names if column)
 
 
 def as_flag(mention: Mention) -> str:

@@ -64,11 +64,10 @@ class Option:
             raise CorrvizError(Message(Mention(self.name), f" {reason}")) from None
 
     def words(self, value: Any) -> list[str]:
-        """Return the words of a command that set the option to `value`."""
+        """Return the words of a command that set the option to `value`, a plain literal."""
         if isinstance(self.domain, Switch):
             return [self.flag if value else self.domain.off or f"--no-{self.flag[2:]}"]
-        texts = self.domain.arguments(self.domain.literal(value))
-        return [word for text in texts for word in (self.flag, text)]
+        return [word for text in self.domain.arguments(value) for word in (self.flag, text)]
 
     def explain(self, name_value: Callable[[Any], str]) -> str:
         """Return the help in full, with each listed value called as `name_value` calls it."""

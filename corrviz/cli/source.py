@@ -1,0 +1,84 @@
+"""The table that a command works on: a file or a sample, its target, and how it is read."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from corrviz.cli.common import load_table, require_file, rereadable
+from corrviz.cli.flags import Command, reading_options
+from corrviz.errors import CorrvizError, suggest
+from corrviz.options import DECLARED, ReadOptions
+from corrviz.options.domains import Columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass
+class TableSource:
+    """What the user typed about the table. A sample supplies its own file and target."""
+
+    file: str | None
+    target: str | None
+    sample: str | None
+    reading: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        self.usual: dict[str, Any] = {}  # options that come with a sample
+        if (self.file is None) == (self.sample is None):
+            raise CorrvizError(
+                "Give either a FILE, or --sample with a name from `corrviz samples`."
+            )
+        if self.file is not None:
+            require_file(self.file)
+        else:
+            from corrviz.tables.samples import find_sample
+
+            sample = find_sample(str(self.sample))
+            self.file = str(sample.path) if sample.path else None  # None for a generated one
+            if self.target in (None, sample.target):
+                self.target, self.usual = sample.target, {"positive": sample.positive}
+        self.paths = [self.file] if self.file else []
+
+    @functools.cached_property
+    def cells(self) -> str | bytes | None:
+        """The file, in a form that can be read more than once."""
+        return self.file and rereadable(self.file)
+
+    def load(self, typed: dict[str, Any]) -> tuple[pd.DataFrame, str, dict[str, Any]]:
+        """Return the table, the target, and the options `typed` as they apply to that table."""
+        from corrviz.tables.samples import load_sample
+
+        cells = self.cells
+        table = load_sample(str(self.sample)) if cells is None else load_table(cells, self.reading)
+        if self.target is None:
+            choices = suggest("", table.columns, most=30)
+            raise CorrvizError(f"Name the column to explain with --target. {choices}")
+        options = self.usual | typed
+        for name, texts in typed.items():
+            if isinstance(DECLARED[name].domain, Columns):
+                # A list is split at commas, except where the whole is a column's name.
+                lists = ([t] if t in table else map(str.strip, t.split(",")) for t in texts)
+                options[name] = tuple(column for names in lists for column in names if column)
+        return table, self.target, options
+
+
+def table_source(command: Command) -> Command:
+    """Give a command FILE, --target, --sample and the reading flags, as `source`."""
+
+    @click.argument("file", required=False)
+    @click.option("--target", metavar="COLUMN", help="The column to explain.")
+    @click.option("--sample", metavar="NAME", help="Use a sample, in place of FILE and --target.")
+    @reading_options
+    @functools.wraps(command)
+    def gather(**values: Any) -> Any:
+        typed = [values.pop(name) for name in ("file", "target", "sample", "reading")]
+        return command(source=TableSource(*typed), **values)
+
+    # --help lists these in reverse, and the reading flags belong at its end.
+    vars(gather)["__click_params__"].sort(key=lambda flag: flag.name not in ReadOptions.declared())
+    return gather
