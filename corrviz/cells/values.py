@@ -47,7 +47,7 @@ def kind_of(column: pd.Series) -> Kind:
         return "boolean"
     if column.dtype.kind == "M":
         return "date"
-    if is_numeric(column):
+    if column.dtype.kind in "iuf":
         if outgrows_floats(column):
             return "category"
         return "boolean" if _is_binary(_as_array(column)) else "number"
@@ -110,12 +110,12 @@ def categories(column: pd.Series | Cells) -> Categories:
     return Categories(np.array([*codes, -1])[cells.codes], list(keys))
 
 
-def missing(column: pd.Series, kind: Kind | None = None) -> Mask:
-    """Return which cells are missing, when the column is read as `kind` (default: its own)."""
+def missing(column: pd.Series) -> Mask:
+    """Return which cells are missing, which depends on the column's kind."""
     if has_own_type(column):
         return column.isna().to_numpy(bool)
     cells = distinct(column)
-    if (kind or infer(cells)[0]) == "category":
+    if infer(cells)[0] == "category":
         return cells.equal("")
     return cells.rows(cells.absent, empty=True)
 
@@ -128,11 +128,6 @@ def flags(column: pd.Series) -> Mask | None:
     if column.dtype.kind == "b":
         return values
     return values != 0 if _is_binary(values) else None
-
-
-def is_numeric(column: pd.Series) -> bool:
-    """Return whether the column's dtype is one of real numbers."""
-    return column.dtype.kind in "iuf"
 
 
 def outgrows_floats(column: pd.Series) -> bool:

@@ -1,6 +1,5 @@
 """The spelling of the `encoding` option, the same in Python, in JSON and on a command line."""
 
-import datetime as dt
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -105,7 +104,7 @@ def _cuts(points: list[object]) -> Choice:
 
 
 def _cut(point: object) -> float | str:
-    text = point.isoformat() if isinstance(point, dt.date) else str(point).strip()
+    text = str(point).strip()
     for parse in (float, lambda text: dates.to_text(dates.from_text(text))):
         try:
             cut = parse(text)

@@ -42,7 +42,12 @@ def fit_column(
     column = Column.fit(name, series)
     if (nominal or choice.method in ("categories", "bits")) and _keeps_spelling(column):
         return Column.fit(name, series, "category")
-    if named and choice.method == "cuts" and column.kind == "boolean" and values.is_numeric(series):
+    if (
+        named
+        and choice.method == "cuts"
+        and column.kind == "boolean"
+        and series.dtype.kind in "iuf"
+    ):
         return Column.fit(name, series, "number")  # these rows happen to hold only 0 and 1
     return column
 

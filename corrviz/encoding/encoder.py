@@ -1,6 +1,6 @@
 """The fitted encoder: the one way from any table to the truth of conditions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from corrviz.bits import Mask
 from corrviz.encoding.frames import as_table, locate
 from corrviz.encoding.reader import Column, ColumnReader
-from corrviz.formula import Condition, Kind, Value
+from corrviz.formula import Condition, Kind
 
 
 class Encoder:
@@ -80,26 +80,3 @@ class Encoder:
         for (name, kind), positions in groups.items():
             named = (value for at in positions for value in conditions[at].values)
             yield Column(self.reader(name, kind), table.iloc[:, places[name]], named), positions
-
-
-def encoder_of(
-    conditions: Iterable[Condition], categories: Mapping[str, Iterable[Value]] | None
-) -> Encoder:
-    """Return the encoder that knows only the categories of some of the conditions' columns."""
-    kinds = {c.column: c.kind for c in conditions if c.is_match}
-    seen = (categories or {}).items()
-    return Encoder(ColumnReader(n, kinds[n], categories=tuple(v)) for n, v in seen if n in kinds)
-
-
-def evaluate(
-    conditions: Sequence[Condition],
-    table: Any,
-    categories: Mapping[str, Sequence[Value]] | None = None,
-) -> Mask:
-    """Do as `Encoder.evaluate`, for conditions that come without an encoder.
-
-    >>> old = Condition("age", "number", ">", (40.0,))
-    >>> evaluate([old, ~old], pd.DataFrame({"age": ["40", "41,5", "n/a"]})).astype(int).tolist()
-    [[0, 1, 0], [1, 0, 1]]
-    """
-    return encoder_of(conditions, categories).evaluate(conditions, table)

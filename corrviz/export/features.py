@@ -11,7 +11,6 @@ import pandas as pd
 
 from corrviz.bits import truth_of
 from corrviz.encoding import ColumnPlan, Encoder, as_table
-from corrviz.encoding.encoder import encoder_of
 from corrviz.errors import CorrvizError, suggest
 from corrviz.export.encoders import encoder_from_fields, encoder_to_fields
 from corrviz.export.python import render_python
@@ -25,7 +24,7 @@ from corrviz.export.schema import (
     require_fields,
 )
 from corrviz.files.write import FilePath, write_whole
-from corrviz.formula import Condition, Formula, Value
+from corrviz.formula import Condition, Formula
 
 FORMAT = "corrviz-features"
 VERSION = 2
@@ -38,8 +37,6 @@ class FeatureSet:
     ----------
     formulas
         Each feature's formula, by name.
-    categories
-        The categories known in each column, for a set that is made without an encoder.
     encoder
         How the columns were read when the formulas were found.
 
@@ -56,17 +53,11 @@ class FeatureSet:
     [0, 1, 0]
     """
 
-    def __init__(
-        self,
-        formulas: Mapping[str, Formula],
-        categories: Mapping[str, Iterable[Value]] | None = None,
-        *,
-        encoder: Encoder | None = None,
-    ) -> None:
+    def __init__(self, formulas: Mapping[str, Formula], encoder: Encoder | None = None) -> None:
         _check_names(formulas)
         self._formulas = dict(formulas)
         self._conditions = _conditions_of(formulas)
-        readers = (encoder or encoder_of(self._conditions, categories)).readers
+        readers = encoder.readers if encoder else {}
         # Categories are the table's own values, so they are kept only where they are needed.
         matched = {condition.column for condition in self._conditions if condition.is_match}
         self.encoder = Encoder(

@@ -104,14 +104,10 @@ def seed_of(random_state: Any) -> int:
 
 def require_count(name: str, value: Any, least: int, most: int) -> None:
     """Refuse anything but a whole number in this range."""
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not least <= int(value) <= most
-    ):
-        raise CorrvizError(
-            f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
-        )
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (is_whole and least <= value <= most):
+        wanted = f"a whole number from {least} to {most:,}"
+        raise CorrvizError(f"{name} must be {wanted}, not {value!r}.")
 
 
 def require_positive(name: str, value: Any, most: float) -> None:

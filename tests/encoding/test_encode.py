@@ -9,7 +9,7 @@ import pytest
 
 from corrviz import CorrvizError, limits
 from corrviz.bits import pack
-from corrviz.encoding import encode, evaluate, parse_choice, parse_encoding, uses_target
+from corrviz.encoding import Encoder, encode, parse_choice, parse_encoding, uses_target
 from tests.encoding import naive
 
 
@@ -34,7 +34,7 @@ def test_bits_agree_with_a_reading_cell_by_cell(n_rows, encoding, negation):
     assert np.array_equal(encoded.bits, pack(naive.truth(encoded.conditions, table)))
     assert encoded.bits.flags.c_contiguous and encoded.bits.flags.writeable
     negated = [~condition for condition in encoded.conditions]
-    assert np.array_equal(evaluate(negated, table), naive.truth(negated, table))
+    assert np.array_equal(Encoder().evaluate(negated, table), naive.truth(negated, table))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from corrviz import CorrvizError
-from corrviz.encoding import ColumnReader, Encoder, encode, evaluate
+from corrviz.encoding import ColumnReader, Encoder, encode
 from corrviz.formula import Condition
 from corrviz.tables import read_table
 from tests.encoding import naive
@@ -23,8 +23,8 @@ def category(*keys):
     return Condition("x", "category", "in", keys)
 
 
-def bits(condition, cells, **options):
-    return evaluate([condition], pd.DataFrame({"x": cells}), **options)[0].tolist()
+def bits(condition, cells, *readers):
+    return Encoder(readers).evaluate([condition], pd.DataFrame({"x": cells}))[0].tolist()
 
 
 def notes(kind, known, cells):
@@ -92,23 +92,25 @@ def test_every_way_of_saving_gives_the_same_bits(seed):
     table.to_excel(workbook, index=False)
     german = table.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M:%S")
     for data in (table.to_csv().encode(), german.encode(), workbook.getvalue(), table.to_parquet()):
-        assert np.array_equal(evaluate(conditions, read_table(data)), wanted)
-        assert np.array_equal(evaluate(conditions, read_table(data, as_text=True)), wanted)
+        assert np.array_equal(Encoder().evaluate(conditions, read_table(data)), wanted)
+        assert np.array_equal(
+            Encoder().evaluate(conditions, read_table(data, as_text=True)), wanted
+        )
     for row in range(4):  # alone, a row gives no hint of its column's type
         alone = read_table(table[row : row + 1].to_csv(index=False).encode())
-        assert np.array_equal(evaluate(conditions, alone)[:, 0], wanted[:, row])
+        assert np.array_equal(Encoder().evaluate(conditions, alone)[:, 0], wanted[:, row])
 
 
 def test_columns_are_matched_by_name():
     conditions = [ABOVE, Condition("monthly_fee", "number", ">", (5.0,))]
     table = pd.DataFrame({"extra": [9, 9], "Monthly Fee ": [9, 1], "X": [1, 1], "x": [0, 1]})
-    assert evaluate(conditions, table).tolist() == [[False, True], [True, False]]
+    assert Encoder().evaluate(conditions, table).tolist() == [[False, True], [True, False]]
     with pytest.raises(CorrvizError, match="no column 'x', 'monthly_fee'"):
-        evaluate(conditions, table[["extra"]])
+        Encoder().evaluate(conditions, table[["extra"]])
     with pytest.raises(CorrvizError, match="Did you mean 'montly_fee'"):
-        evaluate(conditions, pd.DataFrame({"x": [1], "montly_fee": [1]}))
+        Encoder().evaluate(conditions, pd.DataFrame({"x": [1], "montly_fee": [1]}))
     with pytest.raises(CorrvizError, match="several columns named 'x'"):
-        evaluate([ABOVE], table[["x", "x"]])
+        Encoder().evaluate([ABOVE], table[["x", "x"]])
 
 
 @pytest.mark.parametrize(
@@ -129,7 +131,9 @@ def test_cells_that_cannot_be_read_are_named(condition, cells, message):
 
 
 def test_a_number_stands_for_a_code_only_if_it_is_no_category_itself():
-    assert bits(category("007"), [7], categories={"x": ["007", "7"]}) == [False]
+    assert bits(category("007"), [7], ColumnReader("x", "category", categories=("007", "7"))) == [
+        False
+    ]
     mixed = encode(pd.DataFrame({"x": [7, "007", "a"]}))
     assert mixed.bits[:, 0].tolist() == [0b010, 0b001, 0b100]
 

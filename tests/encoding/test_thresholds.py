@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from corrviz.encoding import encode, evaluate
+from corrviz.encoding import Encoder, encode
 from corrviz.encoding.thresholds import between
 from tests.encoding import naive
 
@@ -94,4 +94,4 @@ def test_a_threshold_moves_to_any_gap(name):
     ]
     wanted = ~(numbers > levels[:-1, None])
     assert np.array_equal(naive.truth(moved, table), wanted)
-    assert np.array_equal(evaluate(moved, table), wanted)
+    assert np.array_equal(Encoder().evaluate(moved, table), wanted)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from corrviz import CorrvizError, load_features
-from corrviz.encoding import encode
+from corrviz.encoding import ColumnReader, Encoder, encode
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
 
@@ -65,5 +65,7 @@ def test_a_number_is_not_two_categories_at_once():
     formulas = {
         key: Formula("or", (Condition("code", "category", "in", (key,)),)) for key in ("007", "7")
     }
-    features = FeatureSet(formulas, {"code": ["007", "7"]})
+    features = FeatureSet(
+        formulas, Encoder([ColumnReader("code", "category", categories=("007", "7"))])
+    )
     assert features.transform(pd.DataFrame({"code": [7]})).to_dict("list") == {"007": [0], "7": [1]}
