@@ -34,8 +34,31 @@ _HOLDOUT = ("holdout_score", "holdout_low", "holdout_high", "holdout_p")
 class Finding:
     """A formula with its evidence.
 
-    `positive` is the target value that the rates are of, or None for a numeric target, whose
-    rates are means. `n_true` and `n_false` count rows; scores, rates and `support` are weighted.
+    Attributes
+    ----------
+    name, formula
+        Its column in every export, and the rule.
+    positive
+        The target value that the rates are of, or None for a numeric target, whose rates are means.
+    score, phi
+        The score asked for, and Pearson's correlation with the target.
+    support, n_true, n_false
+        The weighted share of rows on which the formula is true, and the rows on each side.
+    rate_true, rate_false
+        The target's weighted rate or mean on each side.
+    p_adjusted, proven
+        How easily the whole search finds as much by chance; whether anything better is ruled out.
+    holdout_score, holdout_low, holdout_high, holdout_p, stability
+        With `holdout`, the score, its 95% interval and the test on the rows kept aside. With
+        `bootstrap`, the share of resamples in which the finding's columns came back.
+
+    Examples
+    --------
+    >>> import corrviz
+    >>> table = pd.DataFrame({"age": range(100), "ill": [0] * 60 + [1] * 40})
+    >>> [finding] = corrviz.discover(table, "ill").findings
+    >>> str(finding.formula), finding.n_true, finding.rate_true
+    ('age > 59', 40, 1.0)
     """
 
     name: str
@@ -92,6 +115,13 @@ class Discovery:
         exceeds one time in twenty.
     steps
         The first steps of the paper's engine, with bounds in units of the score.
+
+    Examples
+    --------
+    >>> import corrviz
+    >>> table = pd.DataFrame({"age": range(100), "ill": [0] * 60 + [1] * 40})
+    >>> corrviz.discover(table, "ill").features
+    feature_1: age > 59
     """
 
     findings: tuple[Finding, ...]

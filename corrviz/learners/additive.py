@@ -1,52 +1,32 @@
 """The recommended learners: a short sum of formulas, all of whose weights are fitted together."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, Self
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
 
 from sklearn.base import RegressorMixin
 
 from corrviz.bits import Floats
 from corrviz.encoding import uses_target
 from corrviz.errors import CorrvizError
-from corrviz.formula import TYPES, Formula
+from corrviz.formula import Formula
 from corrviz.learners.base import ScorecardClassifier, ScorecardModel, commonest, probabilities
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.greedy import grow
 from corrviz.learners.inputs import as_numbers, require_count, require_positive, training_rows
 from corrviz.learners.losses import Logistic, Squared
+from corrviz.learners.parameters import SearchParameters
 from corrviz.learners.scorecard import Scorecard
 from corrviz.options.search import Options
 
 _MOST_TERMS = 500  # every term refits all the others
 
 
-class _AdditiveModel(ScorecardModel):
-    def __init__(
-        self,
-        *,
-        max_terms: int = 20,
-        types: Sequence[str] = TYPES,
-        max_order: int | None = 4,
-        ridge: float = 3.0,
-        negation: bool = True,
-        encoding: str | Mapping[str, Any] = "auto",
-        nominal: Sequence[str] = (),
-        exclude: Sequence[str] = (),
-        budget: float | Literal["auto"] | None = "auto",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.max_terms = max_terms
-        self.types = types
-        self.max_order = max_order
-        self.ridge = ridge
-        self.negation = negation
-        self.encoding = encoding
-        self.nominal = nominal
-        self.exclude = exclude
-        self.budget = budget
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+@dataclass(kw_only=True, eq=False, repr=False)
+class _AdditiveModel(ScorecardModel, SearchParameters):
+    max_terms: int = 20
+    max_order: int | None = 4
+    ridge: float = 3.0
 
     def _checked(self) -> Options:
         require_count("max_terms", self.max_terms, 1, _MOST_TERMS)

@@ -1,7 +1,8 @@
 """AdaBoost with the weighted search as its weak learner, as in Reyzin's slides."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
@@ -10,13 +11,15 @@ from corrviz.bits import Floats
 from corrviz.learners.base import MAX_TERMS, ScorecardClassifier, commonest, probabilities
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.inputs import require_count, training_rows
+from corrviz.learners.parameters import SearchParameters
 from corrviz.learners.scorecard import Scorecard
 from corrviz.search.task import Subset
 
 _NO_EDGE = 1e-9  # also how near 1 an edge may come, since a perfect one has infinite weight
 
 
-class BoostedFormulaClassifier(ScorecardClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class BoostedFormulaClassifier(ScorecardClassifier, SearchParameters):
     """AdaBoost whose weak learner is the formula that best fits the reweighted rows.
 
     With three or more classes it is AdaBoost.MH: each round still adds one formula, which votes
@@ -43,30 +46,9 @@ class BoostedFormulaClassifier(ScorecardClassifier):
     ['a XOR b']
     """
 
-    def __init__(
-        self,
-        *,
-        n_rounds: int = 100,
-        types: Sequence[str] = ("xor",),
-        max_order: int | None = 3,
-        negation: bool = True,
-        encoding: str | Mapping[str, Any] = "auto",
-        nominal: Sequence[str] = (),
-        exclude: Sequence[str] = (),
-        budget: float | Literal["auto"] | None = "auto",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_rounds = n_rounds
-        self.types = types
-        self.max_order = max_order
-        self.negation = negation
-        self.encoding = encoding
-        self.nominal = nominal
-        self.exclude = exclude
-        self.budget = budget
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_rounds: int = 100
+    types: Sequence[str] = ("xor",)
+    max_order: int | None = 3
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Encode `X` and boost; `sample_weight` is the first round's distribution."""

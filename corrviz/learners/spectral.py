@@ -1,8 +1,9 @@
 """Votes of the largest or of the lowest-degree coefficients: Drake & Ventura's and LMN's."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from math import comb
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.linear_model import SGDRegressor
@@ -14,6 +15,7 @@ from corrviz.formula import OPERATORS, Formula
 from corrviz.learners.base import MAX_TERMS, ScorecardClassifier
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.inputs import Training, require_count, require_positive, training_rows
+from corrviz.learners.parameters import EncodingParameters, SearchParameters
 from corrviz.learners.scorecard import Scorecard
 from corrviz.options.search import Options
 from corrviz.search.task import Subset
@@ -52,7 +54,8 @@ class _SpectralClassifier(ScorecardClassifier):
         return [np.array([_sign(s) * s.value for s in subsets]) / rows.sample_weight.sum()]
 
 
-class FourierClassifier(_SpectralClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class FourierClassifier(_SpectralClassifier, SearchParameters):
     """Drake & Ventura's learner: a weighted vote of the formulas most correlated with the target.
 
     The default is their "Standard" learner, and ``types=("or", "and", "xor")`` their "Enhanced".
@@ -80,34 +83,12 @@ class FourierClassifier(_SpectralClassifier):
     -1  a XOR b
     """
 
-    def __init__(
-        self,
-        *,
-        n_terms: int = 1_000,
-        types: Sequence[str] = ("xor",),
-        max_order: int | None = None,
-        epochs: int = 20,
-        learning_rate: float = 0.01,
-        negation: bool = False,
-        encoding: str | Mapping[str, Any] = "paper",
-        nominal: Sequence[str] = (),
-        exclude: Sequence[str] = (),
-        budget: float | Literal["auto"] | None = "auto",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_terms = n_terms
-        self.types = types
-        self.max_order = max_order
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.negation = negation
-        self.encoding = encoding
-        self.nominal = nominal
-        self.exclude = exclude
-        self.budget = budget
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_terms: int = 1_000
+    types: Sequence[str] = ("xor",)
+    epochs: int = 20
+    learning_rate: float = 0.01
+    negation: bool = False
+    encoding: str | Mapping[str, Any] = "paper"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Encode `X`, find the largest coefficients and adjust them."""
@@ -173,7 +154,8 @@ class FourierClassifier(_SpectralClassifier):
         return scale * coefficients + descent.coef_
 
 
-class LowDegreeClassifier(_SpectralClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class LowDegreeClassifier(_SpectralClassifier, EncodingParameters):
     """Linial, Mansour and Nisan's learner: the vote of every parity up to a degree.
 
     Each is weighted by its estimated coefficient, with a parity counting as +1 where it is even.
@@ -194,20 +176,8 @@ class LowDegreeClassifier(_SpectralClassifier):
     [-0.5, -0.5, -0.5, 0.5]
     """
 
-    def __init__(
-        self,
-        *,
-        max_order: int = 2,
-        encoding: str | Mapping[str, Any] = "paper",
-        nominal: Sequence[str] = (),
-        exclude: Sequence[str] = (),
-        n_jobs: int | None = None,
-    ) -> None:
-        self.max_order = max_order
-        self.encoding = encoding
-        self.nominal = nominal
-        self.exclude = exclude
-        self.n_jobs = n_jobs
+    max_order: int = 2
+    encoding: str | Mapping[str, Any] = "paper"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Encode `X` and estimate every coefficient up to the degree."""

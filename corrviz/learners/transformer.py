@@ -1,7 +1,7 @@
 """Found formulas as a step of a scikit-learn pipeline."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from corrviz.discovery import discover
 from corrviz.errors import CorrvizError, suggest
-from corrviz.formula import TYPES
 from corrviz.learners.base import TableEstimator
 from corrviz.learners.inputs import new_rows, training_rows
+from corrviz.learners.parameters import SearchParameters
 
 _TARGET_TYPES = ("auto", "classes", "numeric")
 _MOST_CLASSES = 20  # whole numbers with more values than this are taken for a quantity
 
 
-class CorrelationFeatures(TransformerMixin, TableEstimator):
+@dataclass(kw_only=True, eq=False, repr=False)
+class CorrelationFeatures(TransformerMixin, TableEstimator, SearchParameters):
     """Runs `corrviz.discover` in ``fit``, and transforms a table into a 0/1 column per finding.
 
     Parameters
@@ -47,42 +48,13 @@ nominal, exclude, budget, n_jobs, random_state
     ['a XOR b']
     """
 
-    def __init__(
-        self,
-        *,
-        top: int = 10,
-        types: Sequence[str] = TYPES,
-        max_order: int | None = None,
-        scoring: str = "balanced",
-        selection: str | None = None,
-        direction: str = "both",
-        positive: Any = None,
-        target_type: str = "auto",
-        min_support: float = 0,
-        negation: bool = True,
-        encoding: str | Mapping[str, Any] = "auto",
-        nominal: Sequence[str] = (),
-        exclude: Sequence[str] = (),
-        budget: float | Literal["auto"] | None = "auto",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.top = top
-        self.types = types
-        self.max_order = max_order
-        self.scoring = scoring
-        self.selection = selection
-        self.direction = direction
-        self.positive = positive
-        self.target_type = target_type
-        self.min_support = min_support
-        self.negation = negation
-        self.encoding = encoding
-        self.nominal = nominal
-        self.exclude = exclude
-        self.budget = budget
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    top: int = 10
+    scoring: str = "balanced"
+    selection: str | None = None
+    direction: str = "both"
+    positive: Any = None
+    target_type: str = "auto"
+    min_support: float = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search `X` for the formulas that best explain `y`."""
