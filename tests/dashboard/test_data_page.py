@@ -30,13 +30,13 @@ def test_every_sample_loads_in_one_click_with_its_own_target(visitor):
 def test_the_kind_of_target_decides_what_can_be_asked(visitor):
     visitor.upload("upload", "customers.csv", as_csv(customers()))
     visitor.set("interest", "left = no")
-    assert visitor.workspace.problem().targets[0].positive == "no"
+    assert visitor.workspace.problem().objectives[0].positive == "no"
     visitor.set("target", "plan")
-    assert {t.positive for t in visitor.workspace.problem().targets} == {"basic", "plus", "pro"}
+    assert {t.positive for t in visitor.workspace.problem().objectives} == {"basic", "plus", "pro"}
     visitor.set("target", "visits")
-    assert visitor.workspace.problem().targets[0].numeric
+    assert visitor.workspace.problem().objectives[0].numeric
     visitor.set("interest", "Each class against the rest")
-    assert len(visitor.workspace.problem().targets) == 5
+    assert len(visitor.workspace.problem().objectives) == 5
     visitor.set("target", "left")
     assert visitor.workspace.data_options()["nominal"] == ()
 

@@ -9,7 +9,7 @@ from corrviz.cells.values import kind_of
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery import wording
-from corrviz.discovery.target import classes, default_positive
+from corrviz.objectives.target import classes, default_positive
 
 EACH_CLASS = "Each class against the rest"
 AS_NUMBER = "High or low values"

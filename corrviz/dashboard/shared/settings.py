@@ -69,5 +69,5 @@ def _budget(workspace: Workspace) -> float | str | None:
     effort = EFFORTS[workspace.choices.get("effort", "Normal")]
     if effort is None or effort == 1:
         return effort and "auto"
-    encoded, n_classes = problem(workspace).encoded, len(problem(workspace).targets)
+    encoded, n_classes = problem(workspace).encoded, len(problem(workspace).objectives)
     return round(effort * auto_budget(encoded.n_rows, len(encoded.conditions), n_classes))
