@@ -99,13 +99,9 @@ def _wires(figure: go.Figure, stage: int, size: int, newest: bool) -> None:
         bold = {"color": SERIES[2], "width": 4}
         wires += [([(0, 0), (0, bit), (bit, 0)], bold), ([(bit, bit)], bold | {"dash": "2px,2px"})]
     for pairs, line in wires:
-        figure.add_scatter(
-            x=[end for pair in pairs for end in (*pair, None)],
-            y=[stage - 1, stage, None] * len(pairs),
-            mode="lines",
-            line=line,
-            hoverinfo="skip",
-        )
+        x = [end for pair in pairs for end in (*pair, None)]
+        y = [stage - 1, stage, None] * len(pairs)
+        figure.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip")
 
 
 def _entries(

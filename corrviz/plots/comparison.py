@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, SERIES, TYPE_COLOURS, faded, styled
+from corrviz.plots import theme
+from corrviz.plots.theme import ACCENT, CONTRAST, add_line, add_row_bars, label_rows, styled
 from corrviz.studies.lab import ALGORITHMS, AlgorithmComparison
 from corrviz.studies.weak_learners import WeakLearnerRun
 
@@ -19,16 +20,8 @@ CURVES = {
 def algorithm_errors(comparison: AlgorithmComparison) -> go.Figure:
     """Return each algorithm's error on fresh rows, against that of a constant guess."""
     errors = [result.error for result in comparison.results]
-    bars = go.Bar(
-        x=errors,
-        y=[result.algorithm for result in comparison.results],
-        orientation="h",
-        marker_color=ACCENT,
-        texttemplate="%{x:.1%}",
-        textposition="outside",
-        hoverinfo="skip",
-    )
-    figure = styled(go.Figure(bars), x="Fresh rows answered wrongly", height=240)
+    figure = styled(go.Figure(), x="Fresh rows answered wrongly", height=240)
+    add_row_bars(figure, errors, range(len(errors)), "", ACCENT, texttemplate="%{x:.1%}")
     figure.add_vline(
         comparison.baseline_error,
         line={"color": CONTRAST, "dash": "dash"},
@@ -36,7 +29,7 @@ def algorithm_errors(comparison: AlgorithmComparison) -> go.Figure:
         annotation_position="top",
     )
     figure.update_xaxes(tickformat=".0%", range=[0, max([0.5, *errors]) * 1.15])
-    return figure.update_yaxes(autorange="reversed")
+    return label_rows(figure, [result.algorithm for result in comparison.results])
 
 
 def scoreboard(comparisons: Mapping[str, AlgorithmComparison]) -> go.Figure:
@@ -66,18 +59,12 @@ def scoreboard(comparisons: Mapping[str, AlgorithmComparison]) -> go.Figure:
 def boosting_rounds(profiles: Sequence[WeakLearnerRun], what: str) -> go.Figure:
     """Return one of the `CURVES` of each `WeakLearnerRun`, by round."""
     figure = go.Figure()
-    looks = zip((SERIES[2], ACCENT, TYPE_COLOURS["xor"]), ("dot", "dash", "solid"), strict=True)
-    for profile, (colour, dash) in zip(profiles, looks, strict=False):
-        values = getattr(profile, what)
-        figure.add_scatter(
-            x=np.arange(1, len(values) + 1),
-            y=values,
-            name=profile.name.split()[0],
-            mode="lines+markers" if len(values) < 15 else "lines",
-            line={"color": colour, "dash": dash},
-            cliponaxis=False,
-            hovertemplate="Round %{x}: %{y:.1%}",
-        )
-    figure.add_hline(0.5, line={"color": faded(MUTED, 0.8), "width": 1})
+    colours, dashes = (theme.SERIES[2], ACCENT, theme.TYPE_COLOURS["xor"]), ("dot", "dash", "solid")
+    for profile, colour, dash in zip(profiles, colours, dashes, strict=False):
+        values, name = getattr(profile, what), profile.name.split()[0]
+        mode = "lines+markers" if len(values) < 15 else "lines"
+        add_line(figure, np.arange(1, len(values) + 1), values, name, colour, dash, mode=mode)
+    figure.update_traces(cliponaxis=False, hovertemplate="Round %{x}: %{y:.1%}")
+    figure.add_hline(0.5, line={"color": theme.faded(theme.MUTED, 0.8), "width": 1})
     styled(figure, x="Round", y=CURVES[what], height=320)
     return figure.update_yaxes(tickformat=".0%", rangemode="tozero")

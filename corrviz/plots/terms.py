@@ -1,6 +1,6 @@
 """A Boolean function's Fourier terms: their sizes, their estimates, and the sum that they make."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
@@ -8,9 +8,10 @@ import plotly.graph_objects as go
 from corrviz.bits import Floats, Mask
 from corrviz.fourier import Spectrum
 from corrviz.fourier.transform import default_names, digits
-from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, TYPE_COLOURS, empty, faded, literal, styled
+from corrviz.plots import theme
+from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, faded, literal, styled
 
-_PARITY = TYPE_COLOURS["xor"]
+_PARITY = theme.TYPE_COLOURS["xor"]
 MOST_BARS = 32
 
 
@@ -37,22 +38,10 @@ def fourier_terms(spectrum: Spectrum, *, names: Sequence[str] = ()) -> go.Figure
     """
     shown = spectrum.top(MOST_BARS)
     if not len(shown):
-        return empty("No terms", x="Parity", y="Coefficient", height=300)
+        return theme.empty("No terms", x="Parity", y="Coefficient", height=300)
     parities, places = _parity_names(shown.labels, names), np.arange(len(shown))
-    bars = go.Bar(
-        x=places,
-        y=shown.coefficients,
-        marker_color=_PARITY,
-        hovertext=[literal(parity) for parity in parities],
-        hovertemplate="%{hovertext}: %{y:.4g}<extra></extra>",
-    )
-    title = f"Parity (the largest {len(shown)} of {len(spectrum):,})"
-    figure = styled(
-        go.Figure(bars),
-        x=title if len(shown) < len(spectrum) else "Parity",
-        y="Coefficient",
-        height=300,
-    )
+    cut = f" (the largest {len(shown)} of {len(spectrum):,})" * (len(shown) < len(spectrum))
+    figure = _bars(places, shown.coefficients, parities, f"Parity{cut}", "Coefficient")
     return figure.update_xaxes(
         tickvals=places,
         ticktext=[literal(parity, 18) for parity in parities],
@@ -80,9 +69,8 @@ def fourier_energy(spectrum: Spectrum) -> go.Figure:
     [0.25, 0.5, 0.25]
     """
     energy = spectrum.energy_by_order()
-    hover = "Order %{x}: %{y:.4g}<extra></extra>"
-    bars = go.Bar(x=np.arange(len(energy)), y=energy, marker_color=_PARITY, hovertemplate=hover)
-    figure = styled(go.Figure(bars), x="Order", y="Energy", height=300)
+    orders = range(len(energy))
+    figure = _bars(orders, energy, [f"Order {order}" for order in orders], "Order", "Energy")
     return figure.update_xaxes(dtick=1 + len(energy) // 14)
 
 
@@ -108,13 +96,7 @@ def fourier_influence(spectrum: Spectrum, *, names: Sequence[str] = ()) -> go.Fi
     [0.5, 0.5]
     """
     inputs = _parity_names(np.eye(spectrum.labels.shape[1], dtype=bool), names)
-    bars = go.Bar(
-        x=[literal(name) for name in inputs],
-        y=spectrum.influence(),
-        marker_color=_PARITY,
-        hovertemplate="%{x}: %{y:.4g}<extra></extra>",
-    )
-    figure = styled(go.Figure(bars), x="Input", y="Influence", height=300)
+    figure = _bars(map(literal, inputs), spectrum.influence(), inputs, "Input", "Influence")
     return figure.update_xaxes(type="category")
 
 
@@ -133,13 +115,9 @@ def partial_sum(table: Mask, terms: Spectrum) -> go.Figure:
             hovertext=labels[chosen],
             hovertemplate="%{hovertext}: %{y:.4g}<extra></extra>",
         )
-    figure.add_scatter(
-        x=places,
-        y=np.where(table, 1, -1),
-        name="The function",
-        mode="markers",
-        marker={"color": MUTED, "size": 11 if len(table) <= 32 else 6, "symbol": "diamond"},
-        hoverinfo="skip",
+    marker = {"color": MUTED, "size": 11 if len(table) <= 32 else 6, "symbol": "diamond"}
+    theme.add_markers(
+        figure, places, np.where(table, 1, -1), "The function", marker, hoverinfo="skip"
     )
     styled(figure, x="Input", y="Value", height=380).update_layout(barmode="overlay")
     step, reach = max(1, len(table) // 32), max(1.5, 1.1 * np.abs(sums).max())
@@ -151,14 +129,9 @@ def rebuilding(wrong: Floats, left_out: Floats, n_terms: int) -> go.Figure:
     """Return the error of the vote and the energy that bounds it, against the number of terms."""
     figure = go.Figure()
     for values, name, colour in ((left_out, "Energy left", _PARITY), (wrong, "Wrong", CONTRAST)):
-        figure.add_scatter(
-            x=np.arange(len(values)),
-            y=values,
-            name=name,
-            mode="lines+markers" if len(values) <= 40 else "lines",
-            line_color=colour,
-            hovertemplate="%{x} terms: %{y:.1%}",
-        )
+        mode = "lines+markers" if len(values) <= 40 else "lines"
+        theme.add_line(figure, np.arange(len(values)), values, name, colour, mode=mode)
+    figure.update_traces(hovertemplate="%{x} terms: %{y:.1%}")
     figure.add_vline(n_terms, line={"color": MUTED, "dash": "dash"})
     styled(figure, x="Terms", y="Share", height=380).update_yaxes(tickformat=".0%")
     return figure.update_xaxes(dtick=1 if len(wrong) <= 9 else None)
@@ -178,9 +151,7 @@ def estimates(
         shrunk = true[ranked] * (1 - 2 * noise)
         figure.add_bar(x=places, y=shrunk, name="Shrunk by the noise", marker_color=_PARITY)
     marker = {"color": ACCENT, "size": 9 if len(true) <= 64 else 4}
-    figure.add_scatter(
-        x=places, y=estimated[ranked], name="Estimate", mode="markers", marker=marker
-    )
+    theme.add_markers(figure, places, estimated[ranked], "Estimate", marker)
     figure.update_traces(hovertext=parities, hovertemplate="%{hovertext}: %{y:.3f}")
     figure.add_hrect(
         -reach,
@@ -198,6 +169,12 @@ def estimates(
         middles = [places[orders == order].mean() for order in np.unique(orders)]
         figure.update_xaxes(tickvals=middles, ticktext=np.unique(orders).astype(str), tickangle=0)
     return figure.update_layout(barmode="overlay")
+
+
+def _bars(places: Iterable[object], values: Floats, names: list[str], x: str, y: str) -> go.Figure:
+    hover = {"hovertext": [*map(literal, names)], "hovertemplate": "%{hovertext}: %{y:.4g}"}
+    bars = go.Bar(x=list(places), y=values, name="", marker_color=_PARITY, **hover)
+    return styled(go.Figure(bars), x=x, y=y, height=300)
 
 
 def _parity_names(labels: Mask, names: Sequence[str]) -> list[str]:
