@@ -20,7 +20,7 @@ from corrviz.search.shard import Shard
 
 MOST_CONDITIONS = 62  # a mask is a non-negative int64
 _MOST_DEPENDENT = 10  # each doubles the spellings of a survivor
-_MOST_SPELLINGS = 65_536  # weighed at once
+_MOST_SPELLINGS = 8192  # weighed at once
 
 # Masks that may rank, bounds on their keys, the operations spent, and whether that is all.
 Proposals = tuple[Ints, Floats, int, bool]
@@ -110,7 +110,7 @@ class MaskShard(Shard):
             # Offer the strongest first: they raise the threshold, which then drops most others.
             strongest = np.argsort(-sizes, kind="stable")
             self._masks, self._sizes = masks[strongest], sizes[strongest]
-            self._at_once = math.ceil(max(leaders.top, 16) / ways)
+            self._at_once = math.ceil(max(min(leaders.top, leaders.batch_size), 16) / ways)
         ranking = np.count_nonzero(self._sizes >= leaders.threshold[self.min_order])
         if taken := min(ranking, self._at_once):
             work += self._offer(layout, leaders, self._masks[:taken], self._sizes[:taken])

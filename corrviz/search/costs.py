@@ -8,10 +8,15 @@ machine. An operation is about the cost of combining and counting one 64-row wor
 FORMULA = 24  # scoring any formula, besides its words
 RESCORE = 200  # scoring a proposal exactly, besides its words
 RANKING = 15_000  # spelling and ranking a formula in Python
+MERGING = 1_500  # each entry of a long leaderboard, whenever others join it
 STEP = 5_000_000  # the Python around one step of a method; less than this is not worth planning
 WALSH_ROW = 300  # coding one row for the Walsh transform
 WALSH_PHI_FACTOR = 10  # under phi the transform cannot skip whole vectors
 XOR_BOUND_CELL = 60  # listing the merges of one row and condition
+CALL = 10_000  # calling a kernel from Python
+LISTED_CELL = 20  # reading or placing one cell of a list of rows
+UPDATED_CELL = 8  # updating or scanning one candidate of a greedy OR
+SPARSE_WORD = 5  # one word of a rare condition
 
 # A shard's turn: short at first, while the threshold still rises fast, and never over 0.1 s.
 FIRST_TURN = 25_000_000
@@ -29,6 +34,12 @@ XOR_BOUND_GAIN = 3  # the bound must be this many times cheaper than the sure me
 UNCLUSTERED_PARTS = 20  # of the bound's allowance, where it is unlikely to prune
 DECODING_PARTS = 5  # for each randomised method
 LONGEST_DETOUR = 4_000_000_000  # the most for any leap, warm start or randomised method
+
+# Rare conditions.
+WHOLE_CORE = 256  # up to so many, all are given bits, and every type can be proven
+CORE_PICKS = 48  # of more: so many of the heaviest, and of the best correlated
+SCOUT_SHARES = 0.03, 0.6  # of the budget for the core, if none of it is dense and if all is
+SCRATCH_WORDS = 2**22  # that a step may allocate beyond what the table itself takes
 
 
 def shard_count(cost: float) -> int:

@@ -59,7 +59,12 @@ def to_integers(values: Floats) -> tuple[Ints, float]:
 
 
 def arrange(task: Task) -> tuple[RowLayout, float]:
-    """Return the layout of a task, and the unit of its weights."""
+    """Return the layout of a task's dense conditions, and the unit of its weights."""
+    return place_rows(task)[:2]
+
+
+def place_rows(task: Task) -> tuple[RowLayout, float, Ints]:
+    """Do as `arrange`, and also return the row at each bit position, or -1."""
     weights, unit = to_integers(np.asarray(task.weights, np.float64))
     if task.sample_weight is None:
         sample_weight = np.ones(len(weights), np.int64)
@@ -76,7 +81,7 @@ def arrange(task: Task) -> tuple[RowLayout, float]:
         weight=_weighting(weights, rows),
         sample_weight=_weighting(sample_weight, rows),
     )
-    return layout, unit
+    return layout, unit, rows
 
 
 def pick_rows(bits: Ints, rows: Ints) -> Ints:

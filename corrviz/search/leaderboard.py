@@ -25,6 +25,8 @@ from corrviz.search.layout import RowLayout, weigh_word
 from corrviz.search.task import Task
 
 _PER_ORDER = 3  # formulas kept of each order under "by_order", for XOR and for the rest
+_LONGEST_RARE = 1000  # thresholds are copied often, so a million conditions cannot have one each
+_LONG_LIST = 4096  # entries, beyond which ranking is done in portions, to keep Stop prompt
 
 
 class Criteria(NamedTuple):
@@ -53,10 +55,13 @@ class Ranked(NamedTuple):
 class Leaderboard:
     """Ranked entries. Merging leaderboards gives the same result in any order."""
 
-    def __init__(self, task: Task, layout: RowLayout) -> None:
+    def __init__(self, task: Task, layout: RowLayout, core: Ints) -> None:
+        """`core` has the task's number for each condition of the layout."""
+        self.literals = 2 * core
         self.types, self.negation, self.keep = task.types, task.negation, task.keep
         self.top = int(task.top)
-        self.max_order = min(task.max_order or len(task.bits), len(task.bits))
+        self.max_order = min(task.max_order or task.n_conditions, task.n_conditions)
+        self.max_order = min(self.max_order, max(len(core), _LONGEST_RARE))
         self.sign = task.sign
         self.criteria = Criteria(
             phi=bool(task.phi),
@@ -78,7 +83,7 @@ class Leaderboard:
     @property
     def batch_size(self) -> int:
         """How many proposals a kernel gathers before the threshold is raised."""
-        return 64 + 2 * self.top
+        return 64 + 2 * min(self.top, _LONG_LIST)
 
     def fork(self) -> "Leaderboard":
         """Return a copy that can grow apart from this one; nothing is ever changed in place."""
@@ -86,8 +91,14 @@ class Leaderboard:
         fork.added = []
         return fork
 
-    def offer(self, layout: RowLayout, batch: Ints, *, xor: bool) -> int:
-        """Score a batch exactly and keep what ranks; return the operations spent."""
+    def offer(
+        self, layout: RowLayout, batch: Ints, *, xor: bool, literals: Ints | None = None
+    ) -> int:
+        """Score a batch exactly and keep what ranks; return the operations spent.
+
+        If `layout` is not the search's own, `literals` says what each row of its bits stands for.
+        """
+        literals = self.literals if literals is None else literals
         if not len(batch):
             return 0
         keys, hashes = np.empty(len(batch)), np.empty((len(batch), 2), np.int64)
@@ -98,10 +109,12 @@ class Leaderboard:
         waiting, portion = np.lexsort((orders, -sizes)), self.top + 16
         while len(waiting := waiting[sizes[waiting] >= self._floors[int(xor), orders[waiting]]]):
             kept, waiting, portion = waiting[:portion], waiting[portion:], 2 * portion
-            columns = (np.sort(batch[kept]).tolist(), keys[kept].tolist(), hashes[kept].tolist())
+            named = _rename(batch[kept], literals)
+            columns = (np.sort(named).tolist(), keys[kept].tolist(), hashes[kept].tolist())
             spelt = [self._spell(*row, xor) for row in zip(*columns, strict=True)]
             self.merge([entry for entry in spelt if entry])
             work += costs.RANKING * len(kept)
+            work += costs.MERGING * max(len(self.entries) - _LONG_LIST, 0)
         return work + costs.RESCORE * len(batch)
 
     def merge(self, entries: list[Ranked]) -> None:
@@ -167,6 +180,13 @@ class Leaderboard:
         return min(allowed, default=None)
 
 
+def _rename(batch: Ints, literals: Ints) -> Ints:
+    """Turn literals of a layout into those of the task."""
+    named, used = batch.copy(), batch >= 0
+    named[used] = literals[batch[used] >> 1] ^ batch[used] & 1
+    return named
+
+
 @helper
 def signed_key(layout: RowLayout, phi: bool, weight: float, support: float) -> float:
     """Return the key, with the sign of the value, of a formula true on this weight and support."""
@@ -189,6 +209,12 @@ def _mix(state: int, word: int, multiplier: int) -> int:
     state = (state ^ word) * multiplier
     state ^= state >> 32 & 0xFFFFFFFF
     return state * multiplier ^ state >> 29 & 0x7FFFFFFFF
+
+
+@helper
+def mix_hashes(first: int, second: int, word: int) -> tuple[int, int]:
+    """Take one more word into a 128-bit hash."""
+    return _mix(first + 1, word, 0x2545F4914F6CDD1D), _mix(second + 1, word, 0x5851F42D4C957F2D)
 
 
 @kernel
@@ -250,8 +276,6 @@ def _score(
         first = second = 0
         flip = -(true[0] & 1)  # bit 0 of word 0 is always a row
         for word in range(n_words if criteria.distinct else 0):
-            rows = (true[word] ^ flip) & valid[word]
-            first = _mix(first + 1, rows, 0x2545F4914F6CDD1D)
-            second = _mix(second + 1, rows, 0x5851F42D4C957F2D)
+            first, second = mix_hashes(first, second, (true[word] ^ flip) & valid[word])
         hashes[index, 0], hashes[index, 1] = first, second
     return work

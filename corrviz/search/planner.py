@@ -7,9 +7,12 @@ import numpy as np
 
 from corrviz.errors import CorrvizError
 from corrviz.formula import FormulaType
-from corrviz.search.provers import Prover, conjunction_provers, parity_provers
-from corrviz.search.run import SearchRun
-from corrviz.search.task import Outcome, Task, Watcher
+from corrviz.search import costs
+from corrviz.search.prover import Prover
+from corrviz.search.provers import conjunction_provers, parity_provers
+from corrviz.search.rare.prover import RareOrProver, grow_rare_ors, score_rare_singles
+from corrviz.search.run import Outlook, SearchRun
+from corrviz.search.task import Outcome, StopReason, Task, TypeProgress, Watcher
 
 # How each function type is searched. Types that share a method are handed to it together.
 METHODS = {"or": conjunction_provers, "and": conjunction_provers, "xor": parity_provers}
@@ -35,43 +38,65 @@ def search(
         for method in dict.fromkeys(METHODS.values()):
             if types := [type for type in task.types if METHODS[type] is method]:
                 provers += method(run, types)
-        if watch:
-            sizes = [prover.count(run.leaders.max_order) for prover in provers]
-            run.outlook = lambda: _outlook(provers, sizes)
-            run.report("Scoring single conditions")
-        beams = [beam for prover in provers if not prover.complete for beam in prover.beams()]
-        run.finish(beams, "Growing promising ANDs and ORs")
-        for prover in provers:
-            if not prover.complete:
-                prover.explore()
-        while run.left and (waiting := [prover for prover in provers if not prover.complete]):
-            cheapest = min(waiting, key=lambda prover: prover.next_cost())
-            # An unfinished order may improve a top list, but "by_order" wants only whole orders.
-            if task.keep == "by_order" and cheapest.next_cost() > run.left:
-                break
-            cheapest.advance()
+        scouts = [prover for prover in provers if prover.scout]
+        provers = [prover for prover in provers if not prover.scout]
+        run.outlook = lambda: _outlook(provers)
+        run.report("Scoring single conditions")
+        if run.catalogue:
+            ors = [p for p in provers if isinstance(p, RareOrProver) and 0 in p.negations]
+            grow_rare_ors(run, run.catalogue, [prover.sign for prover in ors])
+            with run.within(_scouting_allowance(run)):
+                _work_on(run, scouts)
+        _work_on(run, provers)
         run.report("Done", force=True)
         return _outcome(run, provers)
 
 
 def _score_singles(run: SearchRun) -> None:
-    n = len(run.layout.bits)
+    n = len(run.task.bits)
     singles = np.append(2 * np.arange(n), -1)[:, None]  # the last row is the constant
     run.work += run.leaders.offer(run.layout, singles, xor=False)
     run.nodes += n + 1
+    if run.catalogue:
+        score_rare_singles(run, run.catalogue)
 
 
-def _outlook(provers: list[Prover], sizes: list[int]) -> tuple[float, float]:
-    """Return the bound on what is not ruled out, and the share that is."""
-    bound, open_share = 0.0, 0.0
-    for prover, size in zip(provers, sizes, strict=True):
+def _scouting_allowance(run: SearchRun) -> float:
+    """ANDs and XORs seldom gain from rare conditions, so their share follows the dense ones."""
+    share = np.interp(len(run.task.bits), [0, max(len(run.core), 1)], costs.SCOUT_SHARES)
+    return float(share) * (run.left if run.budget < math.inf else 4 * costs.LONGEST_DETOUR)
+
+
+def _work_on(run: SearchRun, provers: list[Prover]) -> None:
+    """Look for good formulas, then keep taking the cheapest step of proof."""
+
+    def unfinished() -> list[Prover]:
+        return [prover for prover in provers if not (prover.gave_up or prover.complete)]
+
+    beams = [beam for prover in unfinished() for beam in prover.beams()]
+    run.finish(beams, "Growing promising ANDs and ORs")
+    for prover in unfinished():
         if not prover.complete:
-            longer = 1 - prover.count(prover.order) / size
-            # The prover's own figure is a share of all orders, so it needs them all allowed.
-            unlimited = prover.run.leaders.max_order == len(prover.run.layout.bits)
-            bound = max(bound, prover.bound)
-            open_share += size / sum(sizes) * min(longer, prover.open_share if unlimited else 1)
-    return bound, max(1 - open_share, 0.0)
+            prover.explore()
+    while run.left and (waiting := unfinished()):
+        cheapest = min(waiting, key=lambda prover: prover.next_cost())
+        # An unfinished order may improve a top list, but "by_order" wants only whole orders.
+        if run.task.keep == "by_order" and cheapest.next_cost() > run.left:
+            break
+        cheapest.advance()
+
+
+def _outlook(provers: list[Prover]) -> Outlook:
+    """Return each type's progress, and the share ruled out in the least advanced family."""
+    waiting = [prover for prover in provers if not prover.complete]
+    progress: dict[FormulaType, TypeProgress] = {}
+    for prover in provers:
+        for type in prover.types:
+            own = [other for other in waiting if type in other.types]
+            order = min((other.order for other in own), default=prover.run.leaders.max_order)
+            bound = max((other.bound for other in own), default=0.0)
+            progress[type] = TypeProgress(order, not own, bound)
+    return progress, min((prover.ruled_out for prover in waiting), default=1.0)
 
 
 def _outcome(run: SearchRun, provers: list[Prover]) -> Outcome:
@@ -83,12 +108,16 @@ def _outcome(run: SearchRun, provers: list[Prover]) -> Outcome:
     # An unsearched formula is longer than a proven order, so it loses a tie with one that short.
     bound = max((prover.bound for prover in waiting), default=-math.inf)
     safe = (-bound, min(orders.values(), default=0))
+    stopped: StopReason | None = None
+    if waiting:
+        out_of_scope = any(prover.gave_up == "scope" for prover in waiting)
+        stopped = "caller" if run.stopped else "scope" if out_of_scope else "budget"
     return Outcome(
         subsets=run.subsets(),
         exact=not waiting,
-        proven=sum((entry.minus_key, entry.order) <= safe for entry in run.leaders.entries),
+        proven=sum((entry.minus_key, entry.order) <= safe for entry in run.entries),
         nodes=run.nodes,
         work=run.work,
-        stopped=None if not waiting else "caller" if run.stopped else "budget",
+        stopped=stopped,
         proven_orders=orders,
     )

@@ -1,7 +1,6 @@
-"""How far each family of formulas is proven, and the next step that would prove more."""
+"""The provers of the three basic function types, over the conditions that have bits."""
 
 import math
-from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
@@ -11,46 +10,10 @@ from corrviz.search import codes, costs, parity_decoding, xor_bound
 from corrviz.search.beam import BeamShard, step_cost
 from corrviz.search.conjunctions import AndFamily, ConjunctionShard, Limits, make_family
 from corrviz.search.parities import ParityShard, enumeration_cost, parity_sign
+from corrviz.search.prover import Prover, Unsearched
+from corrviz.search.rare.prover import RareOrProver
 from corrviz.search.run import SearchRun
-from corrviz.search.space import count_formulas
 from corrviz.search.walsh import walsh_cost, walsh_shards
-
-
-class Prover(ABC):
-    """Orders up to `order` are proven; with `complete`, all are."""
-
-    types: tuple[FormulaType, ...]
-
-    def __init__(self, run: SearchRun) -> None:
-        self.run, self.layout, self.order = run, run.layout, 1
-        self.longest = run.leaders.max_order
-        self.bound = run.ceiling  # on the keys of longer formulas
-        self.open_share = 1.0  # at most this share of the family is not ruled out
-
-    @property
-    def complete(self) -> bool:
-        """Whether nothing unsearched can rank."""
-        return self.order >= self.longest or self.bound < self.run.leaders.threshold[self.order + 1]
-
-    def count(self, order: int) -> int:
-        """Return how many formulas the family has up to an order."""
-        n, negation = len(self.layout.bits), self.run.leaders.negation
-        return count_formulas(n, types=self.types, max_order=order, negation=negation)
-
-    def beams(self) -> list[BeamShard]:
-        """Return the beams to grow before anything else."""
-        return []
-
-    def explore(self) -> None:  # noqa: B027
-        """Find more good formulas cheaply, so that proofs start from a high threshold."""
-
-    @abstractmethod
-    def next_cost(self) -> float:
-        """Estimate the operations that `advance` needs."""
-
-    @abstractmethod
-    def advance(self) -> None:
-        """Prove at least one more order, or spend the rest of the budget trying."""
 
 
 def conjunction_provers(run: SearchRun, types: list[FormulaType]) -> list[Prover]:
@@ -66,13 +29,24 @@ def conjunction_provers(run: SearchRun, types: list[FormulaType]) -> list[Prover
     for (flip, sign), shared in families.items():
         literals = np.arange(2 * n) if flip == 0 else 2 * np.arange(n) + (flip < 0)
         family = make_family(run.layout, literals, sign, leaders.criteria.phi)
-        provers.append(ConjunctionProver(run, family, tuple(shared)))
+        on_bits = ConjunctionProver(run, family, tuple(shared))
+        mostly_rare = run.catalogue and len(run.catalogue.kept_rare) > len(run.task.bits)
+        if not run.catalogue or (run.core_is_whole and (flip > 0 or not mostly_rare)):
+            provers.append(on_bits)
+            continue
+        negations = [0, 1] if flip == 0 else [int(flip > 0)]
+        provers.append(RareOrProver(run, run.catalogue, tuple(shared), negations, -sign))
+        if flip >= 0 or not mostly_rare:  # for plain ORs of rare conditions, bits add nothing
+            on_bits.scout = True
+            provers.append(on_bits)
     return provers
 
 
 def parity_provers(run: SearchRun, types: list[FormulaType]) -> list[Prover]:
-    """Return the one prover of XORs."""
-    return [ParityProver(run)]
+    """Return the prover of XORs. Those of rare conditions seldom matter, so most are left out."""
+    if run.core_is_whole:
+        return [ParityProver(run, tuple(types))]
+    return [ParityProver(run, tuple(types), scout=True), Unsearched(run, tuple(types))]
 
 
 def _beam_width(affordable: float) -> int:
@@ -83,14 +57,13 @@ class ConjunctionProver(Prover):
     """ANDs of one sign: a beam, then depth-first passes that each go deeper."""
 
     def __init__(self, run: SearchRun, family: AndFamily, types: tuple[FormulaType, ...]) -> None:
-        super().__init__(run)
-        self.family, self.types = family, types
-        self.name = " and ".join(f"{type.upper()}s" for type in types)
+        super().__init__(run, types)
+        self.family = family
         self._cost, self._growth = self._worst_cost(1), len(family.literals) / 2
 
     def beams(self) -> list[BeamShard]:
         run = self.run
-        steps = run.budget / (costs.AND_BEAM_PARTS * costs.BEAM_STEPS) / self._worst_cost(1)
+        steps = run.left / (costs.AND_BEAM_PARTS * costs.BEAM_STEPS) / self._worst_cost(1)
         affordable = steps * (1 + run.leaders.negation)  # a literal and its negation are one count
         return [BeamShard(run.layout, self.family, _beam_width(affordable))]
 
@@ -100,9 +73,9 @@ class ConjunctionProver(Prover):
     def advance(self) -> None:
         run, cost = self.run, self.next_cost()
         # Once passes stop growing, the tree is nearly exhausted: take longer strides.
-        order = min(self.order + (1 if self._growth > 2 else self.order), run.leaders.max_order)
+        order = min(self.order + (1 if self._growth > 2 else self.order), self.longest)
         leap = min(run.left / costs.LEAP_PARTS, costs.LONGEST_DETOUR)
-        while order < run.leaders.max_order and self._worst_cost(order + 1) <= leap:
+        while order < self.longest and self._worst_cost(order + 1) <= leap:
             order += 1
         n_shards, shared = costs.shard_count(cost), 1 if order <= 3 else 2
         passes = [Limits(self.order + 1, order, part, n_shards, shared) for part in range(n_shards)]
@@ -124,10 +97,8 @@ class ConjunctionProver(Prover):
 class ParityProver(Prover):
     """XORs: enumeration order by order, or all orders at once where that is cheaper."""
 
-    types = ("xor",)
-
-    def __init__(self, run: SearchRun) -> None:
-        super().__init__(run)
+    def __init__(self, run: SearchRun, types: tuple[FormulaType, ...], scout: bool = False) -> None:
+        super().__init__(run, types, scout)
         layout = run.layout
         self._basis: codes.Basis | None = None
         self._walsh_cost = math.inf
@@ -210,7 +181,7 @@ class ParityProver(Prover):
 
     def _grow(self) -> None:
         run, n = self.run, len(self.layout.bits)
-        steps = min(run.leaders.max_order - 1, costs.BEAM_STEPS)
+        steps = min(self.longest - 1, costs.BEAM_STEPS)
         width = _beam_width(run.left / costs.XOR_BEAM_PARTS / steps / step_cost(run.layout, True))
         family = make_family(run.layout, 2 * np.arange(n), parity_sign(run.leaders), run.task.phi)
         run.finish([BeamShard(run.layout, family, width, xor=True)], "Growing promising XORs")
@@ -222,11 +193,11 @@ class ParityProver(Prover):
         slots = parity_decoding.weighted_slots(run.layout)
         parts = range(costs.shard_count(allowance))
         reach = self.order  # the order that enumeration will come to anyway
-        while reach < run.leaders.max_order and enumeration_cost(run.layout, reach + 1) < allowance:
+        while reach < self.longest and enumeration_cost(run.layout, reach + 1) < allowance:
             reach += 1
-        if reach < min(2 * parity_decoding.half_order(n), run.leaders.max_order) and n >= 8:
+        if reach < min(2 * parity_decoding.half_order(n), self.longest) and n >= 8:
             meeting = [parity_decoding.MeetingShard(slots, (run.seed, 0, part)) for part in parts]
             run.finish(meeting, "Looking for short XORs by meeting in the middle", allowance)
-        if n <= parity_decoding.MOST_DECODED and run.leaders.max_order > max(reach, 4):
+        if n <= parity_decoding.MOST_DECODED and self.longest > max(reach, 4):
             decoding = [parity_decoding.DecodingShard(slots, (run.seed, 1, part)) for part in parts]
             run.finish(decoding, "Looking for long XORs by decoding", allowance)

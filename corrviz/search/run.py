@@ -6,23 +6,27 @@ merge only between rounds. So findings and node counts do not depend on the numb
 
 import math
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from corrviz.formula import FormulaType
 from corrviz.search import costs
-from corrviz.search.layout import RowLayout, arrange
-from corrviz.search.leaderboard import Leaderboard
+from corrviz.search.layout import RowLayout, place_rows
+from corrviz.search.leaderboard import Leaderboard, Ranked
+from corrviz.search.rare.catalogue import Catalogue
 from corrviz.search.shard import Shard
-from corrviz.search.task import Choice, Node, Status, Subset, Task, Watcher
+from corrviz.search.task import Choice, Node, Status, Subset, Task, TypeProgress, Watcher
 from corrviz.search.workers import Workers
 
 _WATCH_SECONDS = 0.1
+_WATCHED = 1000  # leaders that a watcher can list
 
 SomeShard = TypeVar("SomeShard", bound=Shard)
+Outlook = tuple[dict[FormulaType, TypeProgress], float]  # with the share ruled out; bounds are keys
 Turn = tuple[Shard, Leaderboard, int]
 
 
@@ -42,10 +46,17 @@ class SearchRun:
         self, task: Task, budget: float | None, n_jobs: int, seed: int, watch: Watcher | None
     ) -> None:
         self.task, self.seed = task, seed
-        self.layout, self.unit = arrange(task)
-        self.leaders = Leaderboard(task, self.layout)
+        self.layout, self.unit, rows = place_rows(task)
+        self.core = np.arange(len(task.bits))  # the conditions that the layout has bits for
+        self.catalogue: Catalogue | None = None
+        if task.n_conditions > len(task.bits):
+            self.catalogue = Catalogue(task, self.layout, rows)
+            self.core = self.catalogue.core()
+            self.layout = self.catalogue.with_bits(self.core)
+        self.leaders = Leaderboard(task, self.layout, self.core)
+        self._set_aside: list[Ranked] = []
         self.budget = math.inf if budget is None else budget
-        self.work = self.nodes = 0
+        self.work, self.nodes = self.catalogue.cost if self.catalogue else 0, 0
         self.stopped = False
         weights, sample_weights = self.layout.weight.rows, self.layout.sample_weight.rows
         self.ceiling = float(np.abs(weights).sum())  # no formula's key is larger
@@ -53,8 +64,7 @@ class SearchRun:
             norm = math.sqrt((weights * (weights / np.maximum(sample_weights, 1))).sum())
             self.ceiling = 2 * norm / math.sqrt(self.layout.sample_weight.total)
             self.unit = 1 / self.ceiling if norm else 0.0
-        # Returns the bound on what is left, and the share ruled out.
-        self.outlook: Callable[[], tuple[float, float]] = lambda: (self.ceiling, 0.0)
+        self.outlook: Callable[[], Outlook] = lambda: ({}, 0.0)
         self._workers = Workers(partial(_take_turn, self.layout), n_jobs)
         self.close = self._workers.close
         self._watch, self._watched = watch, -math.inf
@@ -64,6 +74,36 @@ class SearchRun:
     def left(self) -> float:
         """Operations that may still be spent."""
         return 0 if self.stopped else max(self.budget - self.work, 0)
+
+    @property
+    def core_is_whole(self) -> bool:
+        """Whether the layout has bits for every condition that matters."""
+        rare = self.catalogue.kept_rare if self.catalogue else ()
+        return len(self.core) == len(self.task.bits) + len(rare)
+
+    @property
+    def entries(self) -> list[Ranked]:
+        """All that the search returns, best first."""
+        if not self._set_aside:
+            return self.leaders.entries
+        ranked = sorted(self.leaders.entries + self._set_aside)
+        return sorted({entry.rows: entry for entry in reversed(ranked)}.values())
+
+    @contextmanager
+    def within(self, allowance: float) -> Iterator[None]:
+        """Let the code inside plan as if only `allowance` were left."""
+        budget, self.budget = self.budget, min(self.budget, self.work + allowance)
+        yield
+        self.budget = budget
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Keep what the code inside offers, even where the leaders would crowd it out."""
+        leaders, earlier = self.leaders, self._set_aside
+        self.leaders = Leaderboard(self.task, self.layout, self.core)
+        self._set_aside = earlier + leaders.entries
+        yield
+        self.leaders, self._set_aside = leaders, earlier + self.leaders.entries
 
     def finish(self, shards: list[SomeShard], stage: str, allowance: float = math.inf) -> bool:
         """Run `shards`, replacing each by its later state; tell whether all came to their end."""
@@ -94,24 +134,24 @@ class SearchRun:
             return
         due = force or time.monotonic() - self._watched >= _WATCH_SECONDS
         if shard and (due or shard.done) and (tree := shard.tree(self.leaders)):
+            if self.catalogue and shard.draws_core:
+                numbers = [*self.core.tolist(), -1]
+                tree = [node._replace(condition=numbers[node.condition]) for node in tree]
             self._trees[tree[0].type] = tree
         if due:
-            best = -self.leaders.entries[0].minus_key if self.leaders.entries else 0.0
-            bound, ruled_out = self.outlook()
-            status = Status(
-                stage,
-                self.nodes,
-                self.work,
-                best * self.unit,
-                min(bound, self.ceiling) * self.unit,
-                ruled_out,
-                self.subsets,
-                self._tree,
-            )
+            best = max([-entry.minus_key for entry in self.entries[:1]], default=0.0)
+            progress, ruled_out = self.outlook()
+            by_type = {
+                type: own._replace(bound=min(own.bound, self.ceiling) * self.unit)
+                for type, own in progress.items()
+            }
+            bound = max((own.bound for own in by_type.values()), default=self.ceiling * self.unit)
+            figures = self.nodes, self.work, best * self.unit, bound, ruled_out
+            status = Status(stage, *figures, partial(self.subsets, _WATCHED), self._tree, by_type)
             self.stopped |= bool(self._watch(status))
             self._watched = time.monotonic()
 
-    def subsets(self) -> list[Subset]:
+    def subsets(self, count: int | None = None) -> list[Subset]:
         """Return the leaders in the task's units."""
         return [
             Subset(
@@ -120,7 +160,7 @@ class SearchRun:
                 tuple([literal & 1 == 1 for literal in entry.literals]),
                 self.unit * (entry.minus_key if entry.negative else -entry.minus_key),
             )
-            for entry in self.leaders.entries
+            for entry in self.entries[:count]
         ]
 
     def _tree(self) -> list[Node]:
@@ -136,7 +176,7 @@ class SearchRun:
                 for node in tree
             ]
         places = {node[:4]: index for index, node in enumerate(nodes)}
-        for subset in self.subsets()[:10]:
+        for subset in self.subsets(10):
             steps = zip(subset.members, subset.negated, strict=True)
             place = -1
             for condition, negated in [(-1, False), *steps]:

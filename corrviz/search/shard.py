@@ -12,6 +12,7 @@ class Shard(ABC):
 
     done = False
     nodes = 0
+    draws_core = True  # whether `tree` numbers conditions as the layout does, or as the task does
 
     @abstractmethod
     def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:

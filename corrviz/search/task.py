@@ -1,19 +1,43 @@
 """What a search is asked, what it reports on the way, and what it returns. Both engines use it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corrviz.bits import Floats, Mask, Words, combine, unpack
+from corrviz.bits import Floats, Mask, Words, combine, pack, unpack
 from corrviz.formula import TYPES, FormulaType
 
 Direction = Literal["both", "positive", "negative"]
 Choice = Literal["with", "negated", "without", ""]
 NodeState = Literal["expanded", "waiting", "pruned", "found"]
-StopReason = Literal["budget", "caller", "memory"]
+StopReason = Literal["budget", "caller", "memory", "scope"]
+
+
+class RowLists(NamedTuple):
+    """Conditions as lists of rows: condition ``c`` holds on ``rows[starts[c] : starts[c + 1]]``.
+
+    Each list is sorted, and has no row twice.
+    """
+
+    starts: NDArray[np.int64]
+    rows: NDArray[np.int32]
+
+
+def rows_of(conditions: Sequence[int], bits: Words, rare: RowLists | None, n_rows: int) -> Mask:
+    """Return a row of Booleans for each condition, numbered through `bits` and then `rare`."""
+    if rare is None:
+        return unpack(bits[list(conditions)], n_rows)
+    truths = np.zeros((len(conditions), n_rows), bool)
+    for truth, condition in zip(truths, conditions, strict=True):
+        if (own := condition - len(bits)) < 0:
+            truth[:] = unpack(bits[condition], n_rows)
+        else:
+            truth[rare.rows[rare.starts[own] : rare.starts[own + 1]]] = True
+    return truths
 
 
 @dataclass(frozen=True)
@@ -38,6 +62,9 @@ class Task:
         standardised target, up to a positive factor.
     min_support
         Least share of the sample weight on either side of a formula.
+    rare
+        More conditions, numbered after those of `bits`, which may then have no rows. ORs are
+        searched over all of them; the other types only over a few of the most promising.
     """
 
     bits: Words
@@ -51,6 +78,16 @@ class Task:
     sample_weight: Floats | None = None
     phi: bool = False
     min_support: float = 0.0
+    rare: RowLists | None = None
+
+    @property
+    def n_conditions(self) -> int:
+        """How many conditions there are, dense and rare."""
+        return len(self.bits) + (0 if self.rare is None else len(self.rare.starts) - 1)
+
+    def dense(self, conditions: Sequence[int]) -> Words:
+        """Return the packed bits of a few conditions, dense or rare."""
+        return pack(rows_of(conditions, self.bits, self.rare, len(self.weights)))
 
     @property
     def sign(self) -> int:
@@ -59,17 +96,29 @@ class Task:
 
 
 class Subset(NamedTuple):
-    """A formula over row numbers of `Task.bits`, with its signed value."""
+    """A formula over the numbers of a task's conditions, with its signed value.
+
+    An m-of-n formula is true where the number of true members is within `counts`, both ends
+    included. In an OR of ANDs, `groups` has the sizes of the ANDs, which follow each other in
+    `members`.
+    """
 
     type: FormulaType
     members: tuple[int, ...]
     negated: tuple[bool, ...]
     value: float
+    counts: tuple[int, int] | None = None
+    groups: tuple[int, ...] = ()
 
-    def truth(self, bits: Words, n_rows: int) -> Mask:
+    def truth(self, bits: Words, n_rows: int, rare: RowLists | None = None) -> Mask:
         """Return the rows on which the formula is true."""
-        parts = unpack(bits[list(self.members)], n_rows)
-        return combine(self.type, parts ^ np.array(self.negated, bool)[:, None])
+        parts = rows_of(self.members, bits, rare, n_rows) ^ np.array(self.negated, bool)[:, None]
+        if self.counts:
+            return np.isin(parts.sum(axis=0), range(self.counts[0], self.counts[1] + 1))
+        if self.groups:
+            ands = np.split(parts, np.cumsum(self.groups)[:-1])
+            return combine("or", np.array([combine("and", own) for own in ands]))
+        return combine(self.type, parts)
 
 
 class Node(NamedTuple):
@@ -108,6 +157,14 @@ class Step(NamedTuple):
     children: tuple[float, float]
 
 
+class TypeProgress(NamedTuple):
+    """How far the proof for one function type has come."""
+
+    order: int  # every formula up to this order is scored or safely pruned
+    finished: bool  # and so is every longer one that the task allows
+    bound: float  # the most that one of the others could reach; 0 once finished
+
+
 @dataclass(frozen=True)
 class Status:
     """A search in progress. Call `subsets` and `tree` only while the watcher runs."""
@@ -117,9 +174,10 @@ class Status:
     work: int
     best: float  # absolute value of the best formula so far
     bound: float  # the most that a formula not yet ruled out could reach
-    ruled_out: float  # share of all formulas scored or safely pruned
+    ruled_out: float  # share of formulas scored or safely pruned, in the least advanced type
     subsets: Callable[[], list[Subset]]
     tree: Callable[[], list[Node]]
+    by_type: dict[FormulaType, TypeProgress] = field(default_factory=dict)
 
 
 # Called about every 0.1 s on the thread that started the search; returns True to stop it.
@@ -138,6 +196,9 @@ class Outcome:
         Whether everything asked for was scored or safely pruned.
     proven
         How many leading `subsets` no unsearched formula can beat.
+    stopped
+        Why the search is not exact. ``"scope"`` means that it did all that it takes on with rare
+        conditions, and more budget would not make it exact.
     proven_orders
         For each type that is not finished, the order up to which it is.
     work

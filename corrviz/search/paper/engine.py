@@ -8,7 +8,7 @@ from corrviz.errors import CorrvizError
 from corrviz.formula import TYPES
 from corrviz.search.paper import views
 from corrviz.search.paper.state import Search
-from corrviz.search.task import Outcome, Status, StopReason, Task, Watcher
+from corrviz.search.task import Outcome, Status, StopReason, Task, TypeProgress, Watcher
 
 MEMORY_CAP = 512 * 2**20  # bytes for the tree and its queue: about 11 million nodes
 _SLICE = 500_000_000  # operations between two looks at the watcher
@@ -56,6 +56,11 @@ def search_paper(
         )
     if unknown := [type for type in task.types if type not in TYPES]:
         raise CorrvizError(f"The paper's engine searches OR, AND and XOR, not {unknown[0]!r}.")
+    if task.n_conditions > len(task.bits):
+        raise CorrvizError(
+            "The paper's engine cannot search tags, words or other rare conditions. "
+            "Use the default engine, or leave those columns out."
+        )
     search = Search(task, trace, memory)
     reporter = _Reporter(search, watch)
     limit = math.inf if budget is None else budget
@@ -114,6 +119,7 @@ class _Reporter:
         self.search, self.watch = search, watch
         self.reported_at = self.measured_at = 0
         self.ruled_out = 0.0
+        self.orders = dict.fromkeys(search.task.types, 0)  # of the unfinished types
 
     def report(self, nodes: int, *, final: bool = False) -> bool:
         """Call the watcher if it is time; return whether it asked to stop."""
@@ -124,15 +130,22 @@ class _Reporter:
         # Measuring reads every node, so a large tree is measured less often.
         if final or work - self.measured_at >= 300 * search.count("nodes"):
             self.measured_at, self.ruled_out = work, views.ruled_out(search)
+            self.orders = views.proven_orders(search)
         best = max(search.count("best"), 0)
+        bound = search.real(max(search.front, search.cut()[0], 0))
+        finished = TypeProgress(search.inputs.max_order, True, 0.0)
+        unfinished = {
+            type: TypeProgress(order, False, bound) for type, order in self.orders.items()
+        }
         status = Status(
             stage="Best-first search",
             nodes=nodes,
             work=work,
             best=search.real(best),
-            bound=search.real(max(search.front, search.cut()[0], 0)),
+            bound=bound,
             ruled_out=self.ruled_out,
             subsets=lambda: [subset for _, subset in search.best()],
             tree=lambda: views.tree(search),
+            by_type=dict.fromkeys(search.task.types, finished) | unfinished,
         )
         return bool(self.watch(status))
