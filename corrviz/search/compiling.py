@@ -5,11 +5,31 @@ that it takes from other files: delete ``__pycache__`` after changing those.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _ForgivingCache(FunctionCache):
+    """A cache only saves time, so one that is damaged, outdated or unwritable stops nothing."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a bad file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # saving reads the index too
+            super().save_overload(sig, data)
+
 
 # Kernels allocate nothing, so they need no reference counts.
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -17,10 +37,14 @@ INLINED = _OPTIONS | {"forceinline": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and keep the result on disk."""
-    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
+    """Compile on first use, and keep the result on disk if any folder for it can be written."""
+    compiled = njit(nogil=True, **_OPTIONS)(function)
+    if not config.DISABLE_JIT:
+        with suppress(RuntimeError):  # numba found no such folder
+            compiled._cache = _ForgivingCache(function)
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
-    """Compile into the kernels that call it."""
-    return cast(Function, njit(**INLINED | {"no_cpython_wrapper": True})(function))
+    """Compile into the kernels that call it, once for each set of argument types."""
+    return cast(Function, register_jitable(**INLINED)(function))
