@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from numba import config, njit
+from numba import njit
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
@@ -39,7 +39,7 @@ INLINED = _OPTIONS | {"forceinline": True}
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the result on disk if any folder for it can be written."""
     compiled = njit(nogil=True, **_OPTIONS)(function)
-    if not config.DISABLE_JIT:
+    if compiled is not function:  # which it is under NUMBA_DISABLE_JIT
         with suppress(RuntimeError):  # numba found no such folder
             compiled._cache = _ForgivingCache(function)
     return cast(Function, compiled)

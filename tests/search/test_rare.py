@@ -82,7 +82,9 @@ def test_the_bound_keeps_the_best_or_of_each_order_limit(monkeypatch, direction,
             options = {"max_order": order, "direction": direction, "keep": "distinct"}
             outcome = search(rare_task(columns, weights, types=("or",), **options), budget=None)
             assert outcome.exact
-            assert [sign * s.value for s in outcome.subsets] == pytest.approx([best][: int(best > 0)])
+            assert [sign * s.value for s in outcome.subsets] == pytest.approx(
+                [best][: int(best > 0)]
+            )
 
 
 def test_nothing_is_claimed_beyond_what_was_covered(small_core):

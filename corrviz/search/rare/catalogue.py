@@ -121,7 +121,7 @@ def _add_up(
 
 @kernel
 def _set_bits(lists: RowLists, slots: Ints, chosen: Ints, bits: Ints) -> None:
-    """Set each chosen list's rows in its row of `bits`. Negative entries of `chosen` are skipped."""
+    """Set each chosen list's rows in its row of `bits`. Skip negative entries of `chosen`."""
     for index in range(len(chosen)):
         if chosen[index] >= 0:
             for cell in range(lists.starts[chosen[index]], lists.starts[chosen[index] + 1]):

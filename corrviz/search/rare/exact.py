@@ -52,7 +52,9 @@ def sparse_words(catalogue: Catalogue, literals: Ints, sign: int) -> SparseWords
     """Return the rows of each literal, parted by whether their weight has this sign."""
     size, layout = count_words(catalogue, literals), catalogue.layout
     held = SparseWords(
-        np.zeros(2 * len(literals) + 1, np.int64), np.empty(size, np.int32), np.empty(size, np.int64)
+        np.zeros(2 * len(literals) + 1, np.int64),
+        np.empty(size, np.int32),
+        np.empty(size, np.int64),
     )
     scratch = np.zeros(len(layout.valid), np.int64)
     _collect_words(layout, catalogue.lists, catalogue.slots, literals, sign, scratch, held)
@@ -249,8 +251,8 @@ def _expand(
 
     Return how many candidates were weighed, and the operations spent.
     """
-    earlier, children, largest = stack.children[level - 1], stack.children[level], stack.largest[level]
-    added, places = stack.added[level], limits.max_order - level
+    earlier, children = stack.children[level - 1], stack.children[level]
+    largest, added, places = stack.largest[level], stack.added[level], limits.max_order - level
     # Wanted weights only fall on the way down, so the parent's figures can already rule some out.
     least = needed - _sum_first(stack.largest[level - 1], places - 1)
     for place in range(places):

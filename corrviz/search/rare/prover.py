@@ -155,7 +155,7 @@ class RareOrProver(Prover):
         return run.finish(shards, stage)
 
     def _survivors(self, order: int) -> Ints:
-        """Return the literals that an OR of up to `order` could hold and rank, by unwanted weight."""
+        """Return the literals that a ranking OR up to `order` could hold, by unwanted weight."""
         needed = self._least_gains.of_keys(self.run.leaders.threshold[self.order + 1 :][:1])[0]
         _, wanted, unwanted = self._literals
         # These are of no use at any order, so they go for good.
@@ -164,4 +164,5 @@ class RareOrProver(Prover):
         self.longest = min(self.longest, len(wanted))
         others = np.sort(wanted)[::-1][: order - 1].sum()
         kept = np.flatnonzero(wanted - unwanted + others >= needed)
-        return np.ascontiguousarray(self._literals[:, kept[np.argsort(unwanted[kept], kind="stable")]])
+        kept = kept[np.argsort(unwanted[kept], kind="stable")]
+        return np.ascontiguousarray(self._literals[:, kept])
