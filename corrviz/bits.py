@@ -23,6 +23,16 @@ def pack(truth: Mask) -> Words:
     return padded.view(np.uint64)
 
 
+def pack_lists(starts: Ints, rows: NDArray[Any], which: Ints, n_rows: int) -> Words:
+    """Pack some lists of true rows, of which list ``k`` is ``rows[starts[k]:starts[k + 1]]``."""
+    counts = starts[which + 1] - starts[which]
+    owners = np.repeat(np.arange(len(which)), counts)
+    true = rows[np.arange(len(owners)) + (starts[which + 1] - np.cumsum(counts))[owners]]
+    words = np.zeros((len(which), -(-n_rows // 64)), np.uint64)
+    np.bitwise_or.at(words, (owners, true // 64), np.uint64(1) << (true % 64).astype(np.uint64))
+    return words
+
+
 def unpack(words: Words, n_rows: int) -> Mask:
     """Undo `pack`."""
     as_bytes = np.ascontiguousarray(words).view(np.uint8)

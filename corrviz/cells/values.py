@@ -9,8 +9,10 @@ facts give the same bits.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,15 +53,26 @@ def kind_of(column: pd.Series) -> Kind:
         if outgrows_floats(column):
             return "category"
         return "boolean" if _is_binary(_as_array(column)) else "number"
-    return infer(distinct(column))[0]
+    return infer(distinct(column), spelling_of(column))[0]
 
 
-def infer(cells: Cells) -> tuple[Kind, Reading | None]:
-    """Return the kind of a column of text or mixed objects, and its reading if that was needed."""
+def spelling_of(column: pd.Series) -> Mapping[str, Any]:
+    """Return what was recorded of a column's spelling when its table was read."""
+    return column.attrs.get("corrviz", {}).get("spellings", {}).get(column.name, {})
+
+
+def infer(cells: Cells, spelling: Mapping[str, Any]) -> tuple[Kind, Reading | None]:
+    """Return the kind of a column of text or mixed objects, and its reading if that was needed.
+
+    Where the file declared the column as text, 1.1 and 1.10 are two categories and not one number.
+    """
     if is_yes_no(cells):
         return "boolean", None
     if not (cells.absent.all() or is_coded(cells)):
         if numbers := numbers_in(cells):
+            n_texts = len(set(compress(cells.texts, ~cells.absent)))
+            if spelling.get("text") and pd.Series(numbers.values).nunique() < n_texts:
+                return "category", None
             return "boolean" if _is_binary(numbers.values) else "number", numbers
         if moments := dates_in(cells):
             return "date", moments
@@ -115,7 +128,7 @@ def missing(column: pd.Series) -> Mask:
     if has_own_type(column):
         return column.isna().to_numpy(bool)
     cells = distinct(column)
-    if infer(cells)[0] == "category":
+    if infer(cells, spelling_of(column))[0] == "category":
         return cells.equal("")
     return cells.rows(cells.absent, empty=True)
 
@@ -203,6 +216,8 @@ def count_wordy(cells: Cells) -> int:
 
 
 def _as_array(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, pd.SparseDtype):
+        return column.array.to_dense()
     if isinstance(column.dtype, np.dtype):
         return column.to_numpy()
     is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8

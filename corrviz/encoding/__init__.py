@@ -1,10 +1,12 @@
 """From a table's columns to conditions and their bits, and from conditions back to any table."""
 
+from corrviz.cells.missing import without_codes
 from corrviz.encoding.choices import Choice, parse_choice, parse_encoding, uses_target
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.frames import as_table
 from corrviz.encoding.plan import ColumnPlan, Encoded
 from corrviz.encoding.reader import ColumnReader
+from corrviz.encoding.recognition import code_doubt
 from corrviz.encoding.table import encode
 
 __all__ = [
@@ -14,8 +16,10 @@ __all__ = [
     "Encoded",
     "Encoder",
     "as_table",
+    "code_doubt",
     "encode",
     "parse_choice",
     "parse_encoding",
     "uses_target",
+    "without_codes",
 ]

@@ -1,16 +1,22 @@
 """The spelling of the `encoding` option, the same in Python, in JSON and on a command line."""
 
-import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 
-from corrviz.cells import dates
+from corrviz.cells.text import tidy
+from corrviz.encoding.cut_points import as_cuts, read_cuts
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import show_value
 
 DEFAULT_KEY = "*"  # in a dict of choices, every column that is not named
-METHODS = ("auto", "paper", "best", "quantiles", "cuts", "categories", "bits", "skip")
+METHODS = (
+    *("auto", "paper", "best", "quantiles", "cuts", "number"),
+    *("categories", "bits", "ordinal", "tags", "words", "skip"),
+)
+CUTTING = ("best", "quantiles", "cuts")
+SPARE = ("paper", "best", "bits")  # one condition a bit: no other side, and none for missing
 MAX_BINS = 1000
 
 
@@ -21,8 +27,15 @@ class Choice:
     method: str
     bins: int = 0
     cuts: tuple[float | str, ...] = ()  # numbers, or dates as ISO text
+    labels: tuple[str, ...] = ()  # ordered categories, lowest first
+    separator: str = ""  # between tags
 
     def __str__(self) -> str:
+        if self.labels:
+            mark = ";" if any("," in label for label in self.labels) else ","
+            return f"ordinal:{mark.join(self.labels)}"
+        if self.separator:
+            return f"tags:{self.separator}"
         if self.method == "cuts":
             return f"cuts:{','.join(map(show_value, self.cuts))}"
         return f"quantiles:{self.bins}" if self.method == "quantiles" else self.method
@@ -39,7 +52,7 @@ def parse_choice(choice: object) -> Choice:
     if isinstance(choice, Integral) and not isinstance(choice, bool):
         return _quantiles(str(choice))
     if isinstance(choice, Iterable) and not isinstance(choice, str | bytes | Mapping):
-        return _cuts(list(choice))
+        return Choice("cuts", cuts=as_cuts(choice))
     method, colon, rest = str(choice).partition(":")
     method = method.strip().lower()
     if method.isdecimal() and not colon:
@@ -47,7 +60,11 @@ def parse_choice(choice: object) -> Choice:
     if method == "quantiles":
         return _quantiles(rest.strip() if colon else "8")
     if method == "cuts":
-        return _cuts([cut for cut in rest.split(",") if cut.strip()])
+        return Choice("cuts", cuts=read_cuts(rest))
+    if method == "tags":
+        return Choice("tags", separator=rest.strip() or rest[:1])
+    if method == "ordinal" and colon:
+        return _ordinal(rest)
     if method not in METHODS or colon:
         raise CorrvizError(f"{choice!r} is not an encoding. {suggest(method, METHODS)}")
     return Choice(method)
@@ -61,7 +78,9 @@ def parse_encoding(items: Iterable[str]) -> str | dict[str, str]:
     """
     choices = {}
     for item in items:
-        name, equals, choice = item.rpartition("=")
+        # A name may hold "=", and so may a choice, as in "ordinal:<=5,>5".
+        split = re.fullmatch(rf"(.*?)(=)(\s*(?:{'|'.join(METHODS)}):.*)", item, re.IGNORECASE)
+        name, equals, choice = split.groups() if split else item.rpartition("=")
         choices[name if equals else DEFAULT_KEY] = str(parse_choice(choice))
     return choices if choices.keys() - {DEFAULT_KEY} else choices.get(DEFAULT_KEY, "auto")
 
@@ -94,22 +113,11 @@ def _quantiles(bins: str) -> Choice:
     return Choice("quantiles", bins=int(bins))
 
 
-def _cuts(points: list[object]) -> Choice:
-    cuts = {_cut(point) for point in points}
-    if len({type(cut) for cut in cuts}) != 1:
+def _ordinal(text: str) -> Choice:
+    labels = tuple(filter(None, map(tidy, text.split(";" if ";" in text else ","))))
+    if len(set(labels)) < max(2, len(labels)):
         raise CorrvizError(
-            "Cut points must be one or more numbers, or one or more dates, as in 'cuts:18,65'."
+            "List two or more categories, each once, from lowest to highest, as in "
+            f"'ordinal:low,mid,high', not {text!r}. If they hold commas, put semicolons between."
         )
-    return Choice("cuts", cuts=tuple(sorted(cuts)))
-
-
-def _cut(point: object) -> float | str:
-    text = str(point).strip()
-    for parse in (float, lambda text: dates.to_text(dates.from_text(text))):
-        try:
-            cut = parse(text)
-        except ValueError:
-            continue
-        if isinstance(cut, str) or math.isfinite(cut):
-            return cut
-    raise CorrvizError(f"The cut point {text!r} is neither a number nor a date like 2024-03-01.")
+    return Choice("ordinal", labels=labels)

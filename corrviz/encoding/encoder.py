@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Mask
+from corrviz.encoding.doubts import doubts_of
 from corrviz.encoding.frames import as_table, locate
 from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.formula import Condition, Kind
@@ -51,13 +52,13 @@ class Encoder:
             for position in positions:
                 truth[position] = column.holds(conditions[position])
             if doubts is not None:
-                doubts += column.doubts()
+                doubts += doubts_of(column)
         return truth
 
     def check(self, conditions: Sequence[Condition], table: Any) -> list[str]:
         """Return sentences on how the conditions' columns differ from those searched."""
         columns = self._read(conditions, as_table(table))
-        return [doubt for column, _ in columns for doubt in column.doubts()]
+        return [doubt for column, _ in columns for doubt in doubts_of(column)]
 
     def file_doubts(self, table: pd.DataFrame) -> list[str]:
         """Return `read_table`'s doubts about a table, less those that the encoder settles."""
@@ -78,5 +79,7 @@ class Encoder:
             groups.setdefault((condition.column, condition.kind), []).append(position)
         places = locate([name for name, _ in groups], table)
         for (name, kind), positions in groups.items():
-            named = (value for at in positions for value in conditions[at].values)
+            named = (
+                value for at in positions for value in conditions[at].order or conditions[at].values
+            )
             yield Column(self.reader(name, kind), table.iloc[:, places[name]], named), positions

@@ -48,6 +48,9 @@ def as_table(table: Any) -> pd.DataFrame:
         for at, cells in enumerate(arrow.columns):
             if pa.types.is_integer(cells.type) and cells.null_count:  # as floats, digits are lost
                 table.isetitem(at, pd.array(cells, pd.ArrowDtype(cells.type)))
+        texts = (pa.string(), pa.large_string(), pa.string_view())
+        declared = {field.name: {"text": True} for field in arrow.schema if field.type in texts}
+        table.attrs = {"corrviz": {"doubts": [], "spellings": declared}}
     table = table.copy(deep=False)
     table.attrs = {"corrviz": Shared(table.attrs["corrviz"])} if "corrviz" in table.attrs else {}
     return table

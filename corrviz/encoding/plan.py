@@ -1,17 +1,35 @@
 """What encoding decided for each column, and the bits that came of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from corrviz.bits import Floats, Words
+from corrviz.bits import Floats, Ints, Mask, Words, pack_lists
 from corrviz.cells.values import to_point as to_point
 from corrviz.cells.values import to_value
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.encoding.thresholds import between
 from corrviz.formula import Condition, Kind, Value
+from corrviz.search.task import RowLists
+
+# Reasons for leaving a column out.
+CONSTANT = "it is constant"
+EMPTY = "it is empty"
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the planning of every column shares. Planning appends to `warnings` and `notes`."""
+
+    negation: bool
+    weights: Floats | None
+    labels: Mask | None
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -36,6 +54,8 @@ class ColumnPlan:
         The conditions for the two values of a two-valued text or number column without blanks.
     timed
         Whether a date column has times of day, which its thresholds then show.
+    apart
+        The values that stand apart from a number column's others, such as -9 or 999.
     reader
         How the column's cells are read, here and in any other table. None if they never were.
     """
@@ -50,12 +70,38 @@ class ColumnPlan:
     movable: bool = False
     pair: tuple[Condition, ...] = ()
     timed: bool = False
+    apart: tuple[float, ...] = ()
     reader: ColumnReader | None = None
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        """The categories from lowest to highest, if the conditions compare them by rank."""
+        return self.reader.order if self.reader else ()
+
+    def threshold(self, low: float, high: float) -> Value:
+        """Return the shortest value that parts two points of the column's scale."""
+        if self.order:
+            return self.order[int(low)]
+        return to_value(between(low, high, self.kind), self.kind, self.timed)
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """A table as bits: row ``i`` of `bits` holds the packed truth of ``conditions[i]``."""
+    """A table as conditions, with the rows on which each is true.
+
+    Attributes
+    ----------
+    conditions
+        First those that have a row in `bits`, then those that have a list in `rare`.
+    bits
+        Row ``i`` holds the packed truth of ``conditions[i]``.
+    rare
+        The true rows of tags, of words, and of a very wide table's rare 0/1 columns; or None.
+    warnings, notes
+        Sentences on trouble, and normal remarks on how columns were read.
+    stopped
+        Whether encoding was stopped, so that the last columns have no conditions.
+    """
 
     conditions: tuple[Condition, ...]
     bits: Words
@@ -63,7 +109,10 @@ class Encoded:
     columns: tuple[ColumnPlan, ...]
     warnings: list[str]
     inputs: pd.DataFrame = field(repr=False)
-    _numbers: dict[str, Floats] = field(default_factory=dict, repr=False)
+    notes: list[str] = field(default_factory=list)
+    rare: RowLists | None = None
+    stopped: bool = False
+    _read: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -78,19 +127,65 @@ class Encoded:
         """Return the plan of the condition's column."""
         return self.columns[self._positions[condition.column]]
 
+    def packed(self, indices: Sequence[int] | Ints) -> Words:
+        """Return a row of bits for each of these conditions, whether it is in `bits` or `rare`."""
+        indices = np.asarray(indices, np.int64)
+        is_dense = indices < len(self.bits)
+        words = np.empty((len(indices), self.bits.shape[1]), np.uint64)
+        words[is_dense] = self.bits[indices[is_dense]]
+        if self.rare is not None:
+            lists = indices[~is_dense] - len(self.bits)
+            words[~is_dense] = pack_lists(self.rare.starts, self.rare.rows, lists, self.n_rows)
+        return words
+
     def numbers(self, column: str) -> Floats:
-        """Return a number or date column on its ordered scale, with NaN for missing."""
-        position = self._positions[column]
-        if column not in self._numbers:
-            reader = self.encoder.readers[column]
-            self._numbers[column] = Column(reader, self.inputs.iloc[:, position]).reading.values
-        return self._numbers[column]
+        """Return a column of numbers, dates or ordered categories on its scale; NaN is missing.
+
+        Codes that stand apart at one end share one point, so that no cut can fall among them.
+        """
+        points = self._column(column).points
+        if not (apart := self.columns[self._positions[column]].apart):
+            return points
+        ordinary = np.nanmin(points[~np.isin(points, apart)])
+        low = max((code for code in apart if code < ordinary), default=-np.inf)
+        high = min((code for code in apart if code > ordinary), default=np.inf)
+        return np.clip(points, low, high)
+
+    def codes(self, column: str) -> Ints:
+        """Return each row's position in its column's `ColumnPlan.categories`, or -1 if missing."""
+        plan, read = self.columns[self._positions[column]], self._column(column)
+        if plan.kind != "category":
+            points = [to_point(category, plan.kind) for category in plan.categories]
+            return pd.Index(points, dtype=float).get_indexer(read.points).astype(np.int64)
+        positions = {category: position for position, category in enumerate(plan.categories)}
+        found = [positions.get(text, -1) for text in read.cells.texts]
+        return np.array([*found, -1], np.int64)[read.cells.codes]
+
+    def point(self, column: str, value: Value) -> float:
+        """Return where a threshold's value lies on the scale of `numbers`."""
+        plan = self.columns[self._positions[column]]
+        return plan.order.index(str(value)) if plan.order else to_point(value, plan.kind)
 
     def recut(self, condition: Condition, low: float, high: float) -> Condition:
         """Return the condition with its threshold moved to the shortest ``low <= t < high``."""
-        threshold = between(low, high, condition.kind)
-        timed = self.plan(condition).timed
-        return replace(condition, values=(to_value(threshold, condition.kind, timed),))
+        return replace(condition, values=(self.plan(condition).threshold(low, high),))
+
+    def span(self, column: str, low: Value, high: Value) -> Condition:
+        """Return the condition ``low < x <= high``, as ``x = v`` if it takes in one code."""
+        plan, points = self.columns[self._positions[column]], self._column(column).points
+        inside = points[(points > self.point(column, low)) & (points <= self.point(column, high))]
+        like = replace(plan.conditions[0], negated=False, order=(), test="missing", values=())
+        if len(inside) and inside.min() == inside.max() and plan.kind != "date":
+            only = plan.order[int(inside[0])] if plan.order else to_value(inside[0], plan.kind)
+            if plan.order or np.array_equal(points, points.round(), equal_nan=True):
+                return replace(like, test="in", values=(only,))
+        return replace(like, test="between", values=(low, high), order=plan.order)
+
+    def _column(self, name: str) -> Column:
+        if name not in self._read:
+            series = self.inputs.iloc[:, self._positions[name]]
+            self._read[name] = Column(self.encoder.readers[name], series)
+        return self._read[name]
 
     def opposite(self, condition: Condition) -> Condition | None:
         """Return the condition for a two-valued column's other value, which needs no NOT.

@@ -9,19 +9,15 @@ import pandas as pd
 
 from corrviz.bits import Floats, Mask
 from corrviz.cells import values
+from corrviz.cells.items import Items, holds_lists, split_tags, split_words
+from corrviz.cells.missing import without_codes
 from corrviz.cells.numerals import parse_numbers
-from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct, of_texts, quote
+from corrviz.cells.text import Cells, Reading, Style, distinct, of_texts, quote
 from corrviz.cells.values import to_point
 from corrviz.errors import CorrvizError, Mention, Message
-from corrviz.formula import Condition, Kind, Value
+from corrviz.formula import ITEM_KINDS, Condition, Kind, Value
 
 _WANTED = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
-_STYLES: dict[Style, str] = {
-    True: "the day first",
-    False: "the month first",
-    ".": "a decimal point",
-    ",": "a decimal comma",
-}
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,16 @@ class ColumnReader:
         Whether some cells were missing. None where that is not known.
     any_case
         Whether a cell may stand for the one category that differs from it only in case.
+    missing_codes
+        Values that count as missing: floats for numbers, and otherwise text.
+    lenient
+        Whether cells that are not numbers count as missing, and not as an error.
+    separator
+        What stands between tags. None for cells that are lists.
+    order
+        The categories from lowest to highest, if they have an order.
+    header
+        The name as the file spelt it, if `corrviz.read_table` trimmed it.
     """
 
     name: str
@@ -49,6 +55,11 @@ class ColumnReader:
     categories: tuple[Value, ...] = ()
     blanks: bool | None = None
     any_case: bool = False
+    missing_codes: tuple[Value, ...] = ()
+    lenient: bool = False
+    separator: str | None = None
+    order: tuple[str, ...] = ()
+    header: str | None = None
 
     @property
     def option(self) -> str:
@@ -71,25 +82,10 @@ class Column:
     def __init__(
         self, reader: ColumnReader, series: pd.Series, named: Iterable[Value] = ()
     ) -> None:
-        self.reader, self.series, self._named = reader, series, tuple(named)
+        self.series = series = without_codes(series, reader.missing_codes)
+        self.reader, self._named = reader, tuple(named)
         self.name, self.kind = reader.name, reader.kind
         self.flags = values.flags(series) if self.kind == "boolean" else None
-
-    @classmethod
-    def fit(cls, name: str, series: pd.Series, kind: Kind | None = None) -> "Column":
-        """Return the column with a reader decided from its own cells; `kind` may be imposed."""
-        cells, parsed = None, None
-        if kind is None and not values.has_own_type(series):
-            kind, parsed = values.infer(cells := distinct(series))
-        column = cls(ColumnReader(name, kind or values.kind_of(series), any_case=True), series)
-        if cells is not None:
-            column.cells = cells
-        if parsed is not None:
-            column.reading = parsed
-        if column.kind in ("number", "date"):
-            column.reader = replace(column.reader, **{column.reader.option: column.reading.style})  # type: ignore[arg-type]
-        column.reader = replace(column.reader, blanks=bool(column.blank.any()))
-        return column
 
     @cached_property
     def cells(self) -> Cells:
@@ -102,13 +98,15 @@ class Column:
         style = self.reader.style
         if values.has_own_type(self.series):
             reading = self._restyled(values.read(self.series, self.kind))
+        elif self.reader.lenient and style:  # a stray 1,5 must not change the mark of the others
+            reading = parse_numbers(self.cells, str(style))
         else:
             reading = values.read_cells(self.cells, self.kind, style)
         if reading.unread and self.kind == "boolean":
             # The column may be a count that seldom passes 1, and then a 2 means yes.
             truths, nearer = values.truths_of(self.cells), np.clip(self._numbers, 0, 1).round()
             reading = self.cells.reading(np.where(np.isnan(truths), nearer, truths))
-        if reading.unread:
+        if reading.unread and not self.reader.lenient:
             raise CorrvizError(
                 f"Column {self.name!r} should hold {_WANTED[self.kind]}, but has "
                 f"{quote(reading.unread)}. Correct or empty those cells."
@@ -120,7 +118,32 @@ class Column:
         """Which rows are missing."""
         if self.flags is not None:
             return np.zeros(len(self.flags), bool)
-        return self.cells.equal("") if self.kind == "category" else np.isnan(self.reading.values)
+        if self.kind == "tags" and holds_lists(self.series):
+            return np.bincount(self.items.rows, minlength=len(self.series)) == 0
+        if self.kind in ("category", *ITEM_KINDS):
+            return self.cells.equal("")
+        return np.isnan(self.reading.values)
+
+    @cached_property
+    def points(self) -> Floats:
+        """The cells on an ordered scale, with NaN for missing. Ordered categories count from 0."""
+        if self.kind != "category":
+            return self.reading.values
+        ranks = {category: rank for rank, category in enumerate(self.reader.order)}
+        return self.cells.reading(np.array([ranks.get(t, np.nan) for t in self.cells.texts])).values
+
+    @cached_property
+    def items(self) -> Items:
+        """The tags or the words in the cells."""
+        if self.kind == "words":
+            return split_words(self.series)
+        if self.reader.separator == "," and self.series.dtype.kind in "iuf":
+            is_whole = not (values.read(self.series, "number").values % 1 > 0).any()
+            if not is_whole or values.spelling_of(self.series).get("marked"):
+                fault = f"Column {self.name!r} holds tags, but cells such as 1,2 were read as "
+                remedy = Mention("as_text", True)
+                raise CorrvizError(Message(fault, "one number. Read the file with ", remedy, "."))
+        return split_tags(self.series, self.reader.separator)
 
     def holds(self, condition: Condition) -> Mask:
         """Return where the condition is true."""
@@ -135,6 +158,22 @@ class Column:
         """Return which rows are no greater, or no later."""
         return self.reading.values <= to_point(value, self.kind)
 
+    def at_least(self, value: Value) -> Mask:
+        """Return which rows are no less, or no earlier."""
+        return self.reading.values >= to_point(value, self.kind)
+
+    def below(self, value: Value) -> Mask:
+        """Return which rows are less, or earlier."""
+        return self.reading.values < to_point(value, self.kind)
+
+    def between(self, low: Value, high: Value) -> Mask:
+        """Return which rows are above `low` and at most `high`."""
+        return self.above(low) & self.at_most(high)
+
+    def has(self, items: Sequence[Value]) -> Mask:
+        """Return which rows hold any of these tags or words."""
+        return self.items.having(str(it).lower() if self.kind == "words" else it for it in items)
+
     def missing(self) -> Mask:
         """Return `blank`."""
         return self.blank
@@ -146,72 +185,14 @@ class Column:
         if self.kind != "category":
             points, read = [to_point(value, self.kind) for value in wanted], self.reading.values
             return read == points[0] if len(points) == 1 else np.isin(read, points)
-        found = self._recased.among(wanted)
+        found = self.recased.among(wanted)
         if self._respelt.any():
             found = found | (self._respelt & self._typed_among(wanted))
         return self.cells.rows(found)
 
-    def doubts(self) -> list[str]:
-        """Return a sentence for each way in which the cells differ from those searched."""
-        reader, said = self.reader, list[str]()
-        if self.kind != "category" and self.flags is None:
-            said += self._reading_doubts()
-        if reader.categories and (unseen := ~(self.among(reader.categories) | self.blank)).any():
-            said.append(
-                f" has {_rows(unseen)} in a category that was not seen before "
-                f"({quote(values.categories(self.series[unseen]).keys)}). "
-                "Such rows match none of the known categories."
-            )
-        if self.kind == "category":
-            said += self._category_doubts()
-        if self.blank.any() and (self.blank.all() or reader.blanks is False):
-            before = ", and had none when it was searched" if reader.blanks is False else ""
-            said.append(
-                f" has {'nothing but blanks' if self.blank.all() else 'a blank'} in "
-                f"{_rows(self.blank)}{before}. A blank is not above, below or equal to anything."
-            )
-        return [Message(f"Column {self.name!r}", sentence) for sentence in said]
-
-    def _reading_doubts(self) -> list[str]:
-        found, searched = self.reading.style, self.reader.style
-        said: list[str] = [Message(": ", self.reading.doubt)] if self.reading.doubt else []
-        if found is not None and searched not in (None, found):
-            said.append(
-                Message(
-                    f" was read with {_STYLES[found]}, unlike the table that was "
-                    "searched. If that is wrong, correct the cells or read the file with ",
-                    Mention(self.reader.option, searched),
-                    ".",
-                )
-            )
-        if self.kind == "boolean":
-            numbers = values.read(self.series, "number").values
-            if (other := np.abs(numbers - self.reading.values) > 0).any():
-                said.append(
-                    f" held only 0 and 1 when it was searched, but has other numbers in "
-                    f"{_rows(other)} here. Each counts as the nearer of the two."
-                )
-        return said
-
-    def _category_doubts(self) -> list[str]:
-        said = [
-            f" has {quote([text])}, which is taken for the category {quote([known])}."
-            for text, known in zip(self.cells.texts, self._recased.texts, strict=True)
-            if text != known
-        ][:3]
-        # With only numbers or yes/no beside it in the new file, such a word reads as missing.
-        words = [str(key) for key in self.reader.categories if str(key).lower() in MISSING_WORDS]
-        if words and self.blank.any() and values.kind_of(self.series) != "category":
-            lost = (
-                f" has {int(self.blank.sum()):,} missing cells, which do not match its category "
-                f"{quote(words)}. If the file spells them so, read it with "
-            )
-            said.append(Message(lost, Mention("as_text", True), "."))
-        return said
-
     def _restyled(self, reading: Reading) -> Reading:
         """Add the style in which `read_table` parsed the column, and undo a wrong guess of it."""
-        record = self.series.attrs.get("corrviz", {}).get("spellings", {}).get(self.series.name, {})
+        record = values.spelling_of(self.series)
         style, searched = record.get(self.reader.option), self.reader.style
         if style is not None and searched not in (None, style) and "guessed" in record:
             guessed, other = record["guessed"]
@@ -221,7 +202,7 @@ class Column:
         return replace(reading, style=style)
 
     @cached_property
-    def _recased(self) -> Cells:
+    def recased(self) -> Cells:
         """The cells, spelt as the categories that they stand for."""
         known = {*self.reader.categories, *self._named}
         if not self.reader.any_case or self.cells.among(known).all():
@@ -247,8 +228,3 @@ class Column:
     @cached_property
     def _numbers(self) -> Floats:
         return parse_numbers(self.cells.head()).values
-
-
-def _rows(which: Mask) -> str:
-    count = int(which.sum())
-    return f"{count:,} row{'s' * (count > 1)}"

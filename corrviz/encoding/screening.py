@@ -1,13 +1,14 @@
 """Tell identifiers and free text from columns that are worth conditions."""
 
 import re
+from typing import Literal
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells.dates import parse_dates
 from corrviz.cells.numerals import parse_numbers
-from corrviz.cells.text import of_texts, quote
+from corrviz.cells.text import of_texts
 from corrviz.cells.values import count_wordy
 
 IDENTIFIER = "it looks like an identifier"
@@ -34,11 +35,15 @@ def is_numbered_id(name: str, levels: Floats, n_present: int) -> bool:
     return joined in _ID_WORDS or words[0] == "id" or words[-1] in _ID_ENDINGS or bool(is_joined)
 
 
+def mostly_differ(n_values: int, n_rows: int) -> bool:
+    """Return whether a text column has too many values to be one of categories."""
+    return (n_rows >= _FEWEST_ROWS and n_values > 0.9 * n_rows) or n_values > max(50, n_rows / 2)
+
+
 def worth_keeping(counts: Ints) -> Mask:
     """Return which categories to keep: where most rows differ, only those that clearly recur."""
     n_present = counts.sum()
-    all_differ = n_present >= _FEWEST_ROWS and len(counts) > 0.9 * n_present
-    if all_differ or len(counts) > max(50, n_present / 2):
+    if mostly_differ(len(counts), n_present):
         return counts >= max(5, 0.02 * n_present)
     return np.ones(len(counts), bool)
 
@@ -48,15 +53,11 @@ def why_unique(keys: list[str]) -> str:
     return FREE_TEXT if np.mean([key.count(" ") for key in keys[:1000]]) >= 2 else IDENTIFIER
 
 
-def strays(keys: list[str]) -> str:
-    """Name the few cells that keep a text column from being numbers or dates, if that is so."""
-    if len(keys) < 5:
-        return ""
-    cells = of_texts(keys)
+def strays(keys: list[str], among: Literal["numbers", "dates"]) -> tuple[str, ...]:
+    """Return the few cells that keep a text column from being numbers or dates, if that is so."""
+    cells, parse = of_texts(keys), parse_numbers if among == "numbers" else parse_dates
     trial = cells.head(200)
-    if count_wordy(trial) > len(trial.texts) / 5:
-        return ""
-    for parse, what in ((parse_numbers, "numbers"), (parse_dates, "dates")):
-        if len(parse(trial).unread) <= len(trial.texts) / 5 and (unread := parse(cells).unread):
-            return f"it holds {what}, but also {quote(unread)}"
-    return ""
+    most = len(trial.texts) / 5
+    if most < 1 or count_wordy(trial) > most or len(parse(trial).unread) > most:
+        return ()
+    return parse(cells).unread

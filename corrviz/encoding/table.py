@@ -1,25 +1,31 @@
 """Encode a whole table, one column at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrviz import limits
-from corrviz.bits import Floats, Mask, Words, pack
+from corrviz.bits import Floats, Mask, Words, pack, pack_lists
 from corrviz.cells import values
+from corrviz.cells.missing import as_codes, holds_code
 from corrviz.cells.text import quote
-from corrviz.encoding.choices import split_encoding
-from corrviz.encoding.columns import Context, fit_column, plan_column
+from corrviz.encoding import sparse
+from corrviz.encoding.choices import CUTTING, Choice, split_encoding
+from corrviz.encoding.columns import plan_column
 from corrviz.encoding.encoder import Encoder
+from corrviz.encoding.fitting import fit_column
 from corrviz.encoding.frames import as_table
-from corrviz.encoding.plan import ColumnPlan, Encoded
+from corrviz.encoding.plan import ColumnPlan, Context, Encoded
 from corrviz.encoding.reader import Column
 from corrviz.errors import CorrvizError, Mention, Message, suggest
+from corrviz.formula import ITEM_KINDS, Condition, Value, show_value
+from corrviz.search.task import RowLists
 
 EXCLUDED = "it is excluded"
+STOPPED = "it was not reached before the stop"
 
 
 def encode(
@@ -31,7 +37,9 @@ def encode(
     negation: bool = True,
     weights: Floats | None = None,
     labels: Mask | None = None,
+    missing_codes: Mapping[str, Any] | None = None,
     encoder: Encoder | None = None,
+    stop: Callable[[], bool] | None = None,
 ) -> Encoded:
     """Turn the columns of a table into conditions and their packed bits.
 
@@ -50,9 +58,13 @@ def encode(
         Positive row weights. Weight 2 acts as a repeated row in cut points.
     labels
         The two-class target, read only by the choices ``"paper"`` and ``"best"``.
+    missing_codes
+        For each column named, a value or a list of values that count as missing.
     encoder
         That of a larger table, if `inputs` holds some of its rows. The columns are then read as
         they were there, and only the conditions are chosen afresh.
+    stop
+        Asked before each column, once there is a condition. If true, the rest are left out.
 
     Returns
     -------
@@ -70,36 +82,117 @@ def encode(
     default, named = split_encoding(encoding)
     nominal, exclude = _known("nominal", nominal, names), _known("exclude", exclude, names)
     _known("encoding", named, names)
-    context = Context(negation, weights, labels, [])
-    plans: list[ColumnPlan] = []
-    rows: list[Words] = []
+    codes = _missing_codes(missing_codes, names)
+    readers = encoder.readers if encoder else {}
+    context, found = Context(negation, weights, labels), _Found(len(inputs))
+    is_wide = len(names) >= sparse.WIDE
     for name, (_, series) in zip(names, inputs.items(), strict=True):
-        choice = named.get(name, default)
+        if stop and found.n_conditions and stop():
+            break
+        choice, fitted = named.get(name, default), readers.get(name)
         if name in exclude or choice.method == "skip":
-            plans.append(ColumnPlan(name, values.kind_of(series[:1000]), "skip", reason=EXCLUDED))
+            found.add(ColumnPlan(name, values.kind_of(series[:1000]), "skip", reason=EXCLUDED))
             continue
-        is_nominal = name in nominal or isinstance(series.dtype, pd.CategoricalDtype)
-        if encoder and name in encoder.readers:
-            column = Column(encoder.readers[name], series)
-        else:
-            column = fit_column(name, series, choice, nominal=is_nominal, named=name in named)
-        plan = plan_column(column, choice, context, nominal=is_nominal, named=name in named)
-        if len(rows) + len(plan.conditions) > limits.MAX_CONDITIONS:
-            raise CorrvizError(
-                f"The encoding passes the limit of {limits.MAX_CONDITIONS:,} conditions at column "
-                f"{name!r}. Exclude columns, or choose fewer cuts, such as 'quantiles:4'."
-            )
-        plans.append(plan)
-        rows.extend(pack(column.holds(condition)) for condition in plan.conditions)
-    left_out = _left_out(plans)
-    if not rows:
-        raise CorrvizError(
-            " ".join(["No column can be used.", *left_out])
-            + " A search needs a column, besides the target, whose values vary and recur."
+        is_plain = is_wide and name not in named and name not in codes
+        if is_plain and (flag := sparse.plan_rare_flag(name, series, str(choice), fitted)):
+            found.add(*flag)
+            continue
+        if name in codes and not holds_code(series, codes[name]).any() and not fitted:
+            listed = quote(list(map(show_value, codes[name])))
+            context.warnings.append(f"Column {name!r} has no {listed} to count as missing.")
+        roles = {"nominal": name in nominal, "named": name in named}
+        column = (
+            Column(fitted, series)
+            if fitted
+            else fit_column(name, series, choice, codes.get(name, ()), **roles)
         )
-    conditions = tuple(condition for plan in plans for condition in plan.conditions)
+        found.add(*_plan(column, choice, context, **roles))
+    unreached = [
+        ColumnPlan(n, "category", "skip", reason=STOPPED) for n in names[len(found.plans) :]
+    ]
+    plans = (*found.plans, *unreached)
+    left_out = _left_out(plans)
+    if not found.n_conditions:
+        advice = " A search needs a column, besides the target, whose values vary and recur."
+        reasons = [part for reason in left_out + context.warnings for part in (" ", reason)]
+        raise CorrvizError(Message("No column can be used.", *reasons, advice))
+    conditions, bits, rare = found.arranged()
     warnings = left_out + context.warnings
-    return Encoded(conditions, np.stack(rows), len(inputs), tuple(plans), warnings, inputs)
+    return Encoded(
+        conditions, bits, len(inputs), plans, warnings, inputs, context.notes, rare, bool(unreached)
+    )
+
+
+class _Found:
+    """The plans so far, with the true rows of their conditions as bits or as lists."""
+
+    def __init__(self, n_rows: int) -> None:
+        self.n_rows, self.n_conditions = n_rows, 0
+        self.plans: list[ColumnPlan] = []
+        self._truths: list[Words | RowLists] = []
+        self._n_bytes = 0
+
+    def add(self, plan: ColumnPlan, truth: Words | RowLists | None = None) -> None:
+        self.n_conditions += len(plan.conditions)
+        self._n_bytes += truth.nbytes if isinstance(truth, np.ndarray) else 0
+        too_many = self.n_conditions > limits.MAX_CONDITIONS
+        if too_many or self._n_bytes > limits.MAX_BITS_BYTES:
+            gigabytes = limits.MAX_BITS_BYTES // 2**30
+            limit = f"{limits.MAX_CONDITIONS:,} conditions" if too_many else f"{gigabytes} GB"
+            raise CorrvizError(
+                f"The encoding passes the limit of {limit} at column {plan.name!r}. Exclude "
+                "columns, or choose fewer cuts, such as 'quantiles:4'."
+            )
+        self.plans.append(plan)
+        self._truths.append(self._no_bits() if truth is None else truth)
+
+    def arranged(self) -> tuple[tuple[Condition, ...], Words, RowLists | None]:
+        """Return the conditions, those with bits first, then their bits and their lists."""
+        dense: list[Condition] = []
+        listed: list[Condition] = []
+        bits, lists = [self._no_bits()], []
+        n_listed = sum(len(t.starts) - 1 for t in self._truths if isinstance(t, RowLists))
+        for plan, truth in zip(self.plans, self._truths, strict=True):
+            if isinstance(truth, RowLists) and n_listed > sparse.FEW_LISTS:
+                listed += plan.conditions
+                lists.append(truth)
+                continue
+            if isinstance(truth, RowLists):
+                truth = pack_lists(*truth, np.arange(len(plan.conditions)), self.n_rows)
+            dense += plan.conditions
+            bits.append(truth)
+        return (*dense, *listed), np.concatenate(bits), sparse.join_lists(lists) if lists else None
+
+    def _no_bits(self) -> Words:
+        return np.empty((0, -(-self.n_rows // 64)), np.uint64)
+
+
+def _plan(
+    column: Column, choice: Choice, context: Context, *, nominal: bool, named: bool
+) -> tuple[ColumnPlan, Words | RowLists | None]:
+    """Return a column's plan, and the true rows of its conditions."""
+    if column.kind in ITEM_KINDS and not (named and choice.method in CUTTING):
+        plan, lists = sparse.plan_items(column, str(choice))
+        if plan.conditions and choice.method not in ITEM_KINDS:
+            commonest = plan.conditions[np.diff(lists.starts).argmax()]
+            parted = f" parted by {mark!r}" if (mark := column.reader.separator) else ""
+            context.notes.append(
+                f"Column {plan.name!r} is read as {plan.kind}{parted}, with a condition for each "
+                f"of {len(plan.conditions):,}, such as {commonest}."
+            )
+        return plan, lists
+    nominal = nominal or isinstance(column.series.dtype, pd.CategoricalDtype)
+    plan = plan_column(column, choice, context, nominal=nominal, named=named)
+    rows = [pack(column.holds(condition)) for condition in plan.conditions]
+    return plan, np.stack(rows) if rows else None
+
+
+def _missing_codes(given: object, names: Sequence[str]) -> dict[str, tuple[Value, ...]]:
+    if not isinstance(given, Mapping | None):
+        example = " must give each column's codes by its name, as in {'age': [999]}."
+        raise CorrvizError(Message(Mention("missing_codes"), example))
+    _known("missing_codes", given or (), names)
+    return {str(name): as_codes(codes) for name, codes in (given or {}).items()}
 
 
 def _column_names(inputs: pd.DataFrame) -> list[str]:

@@ -92,7 +92,7 @@ def between(low: float, high: float, kind: Kind) -> float:
     # Of terms of 12 and 24 months, "term <= 12" is as short as "term <= 20" and says more.
     if 0 < low < 1000 and low.is_integer() and high >= 1.2 * low:
         return low
-    return roundest_number(low, high)
+    return -1.0 if low <= -1 and high == 0 else roundest_number(low, high)
 
 
 def roundest_number(low: float, high: float) -> float:

@@ -9,6 +9,7 @@ import pandas as pd
 from corrviz.bits import Floats
 from corrviz.cells import values
 from corrviz.cells.dates import both_orders, to_stamps
+from corrviz.cells.items import holds_lists
 from corrviz.cells.numerals import mixed_units
 from corrviz.cells.text import TEXT, Cells, Reading, distinct, quote
 from corrviz.encoding.frames import Shared
@@ -37,6 +38,11 @@ def settle(
             continue
         column = table[name]
         inferred = pd.api.types.infer_dtype(column)
+        if holds_lists(column):
+            continue
+        if inferred == "string" and grid.decisions["format"] == "parquet":
+            spellings[name] = {"text": True}
+            continue
         if inferred in ("integer", "floating", "mixed-integer-float", "empty"):
             floats = column.to_numpy(float, na_value=np.nan)
             if inferred != "integer" or not (np.abs(floats) >= 2**53).any():
@@ -49,7 +55,7 @@ def settle(
             table[name] = _text(cells, cells.texts)
         elif numbers := _numbers(name, cells, grid, decimal):
             table[name] = whole_if_possible(numbers.values)
-            spellings[name] = _spelling(name, "decimal", numbers)
+            spellings[name] = _spelling(name, "decimal", numbers) | {"marked": bool(numbers.style)}
         elif moments := values.dates_in(cells):
             dated[name] = moments
         else:
@@ -57,6 +63,9 @@ def settle(
             grid.doubts += _text_doubts(name, cells, grid)
             labelled[name] = cells
     spellings |= _settle_dates(table, dated, grid, dayfirst)
+    for name, at in zip(table, grid.cells, strict=True):
+        if grid.headers and (header := grid.headers[at]) != name == header.strip():
+            spellings[name] = spellings.get(name, {}) | {"header": header}
     grid.doubts += _subtotal_doubts(table, labelled, grid)
     return spellings
 

@@ -23,7 +23,7 @@ MAX_DEPTH = 32  # of formulas within formulas
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", re.ASCII)
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}  # JSON has no spelling for them
 _LARGEST = sys.float_info.max
-_EXTRAS: dict[str, Any] = {"negated": False, "blanks": False, "label": ""}
+_EXTRAS: dict[str, Any] = {"negated": False, "blanks": False, "label": "", "order": []}
 
 
 def formula_to_dict(formula: Formula) -> dict[str, Any]:
@@ -187,8 +187,9 @@ def _condition_from_dict(data: object, where: str) -> Condition:
     extras = {name: fields.get(name, default) for name, default in _EXTRAS.items()}
     for name, value in extras.items():
         if type(value) is not type(_EXTRAS[name]):
-            wanted = "text" if name == "label" else "true or false"
+            wanted = {"label": "text", "order": "a list"}.get(name, "true or false")
             raise invalid(f"{name!r} in {where}", wanted, value)
+    extras["order"] = values_from_list(extras["order"], "category", f"the order of {where}")
     return Condition(column, kind, test, values, **extras)
 
 

@@ -2,89 +2,177 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol, TypeVar, get_args
+from typing import Any, Generic, Literal, Protocol, TypeVar, get_args
 
 from corrviz.errors import CorrvizError
 
-Kind = Literal["number", "date", "boolean", "category"]
+Kind = Literal["number", "date", "boolean", "category", "tags", "words"]
 Value = float | str | bool
 Result = TypeVar("Result")
+
+ITEM_KINDS: tuple[Kind, ...] = ("tags", "words")  # a cell of these holds any number of items
 
 
 class Comparisons(Protocol[Result]):  # type: ignore[misc]
     """What can be asked of one column. Each comparison but `missing` is false on a missing cell.
 
     The encoder answers with a mask over the rows, and each export with code in its language.
-    Tests are written in these terms, so a new test needs no change to any of them.
+    Tests are written in these terms. `between` means ``low < x <= high``, and `has` asks for any
+    of the items.
     """
 
-    def above(self, value: Value) -> Result: ...
-    def at_most(self, value: Value) -> Result: ...
+    def above(self, value: Value, /) -> Result: ...
+    def at_most(self, value: Value, /) -> Result: ...
+    def at_least(self, value: Value, /) -> Result: ...
+    def below(self, value: Value, /) -> Result: ...
+    def between(self, low: Value, high: Value, /) -> Result: ...
     def among(self, values: tuple[Value, ...], /) -> Result: ...
+    def has(self, items: tuple[Value, ...], /) -> Result: ...
     def missing(self) -> Result: ...
+
+
+class _Ranked(Generic[Result]):
+    """Ordered categories, compared by listing those that pass."""
+
+    def __init__(self, column: Comparisons[Result], order: tuple[str, ...]) -> None:
+        self.among, self.has, self.missing = column.among, column.has, column.missing
+        self.order, self.rank = order, order.index
+
+    def above(self, value: Value) -> Result:
+        return self.between(value, self.order[-1])
+
+    def at_most(self, value: Value) -> Result:
+        return self.among(self.order[: self.rank(value) + 1])
+
+    def at_least(self, value: Value) -> Result:
+        return self.among(self.order[self.rank(value) :])
+
+    def below(self, value: Value) -> Result:
+        return self.among(self.order[: self.rank(value)])
+
+    def between(self, low: Value, high: Value) -> Result:
+        return self.among(self.order[self.rank(low) + 1 : self.rank(high) + 1])
 
 
 class Test(ABC):
     """One kind of condition: the columns that it suits, how it is applied and how it reads."""
 
-    kinds: tuple[Kind, ...] = get_args(Kind)
+    kinds: tuple[Kind, ...] = ("number", "date", "category")
     n_values: int | None = 1  # None stands for one or more
+    ranks = True  # whether it needs values in order, which categories have only if it is given
 
     @abstractmethod
     def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
         """Return where the test is passed."""
 
     @abstractmethod
-    def words(self, shown: list[str], kind: Kind, negated: bool) -> str:
-        """Return what follows the column's name, given the values as text."""
+    def words(self, condition: "Condition", shown: list[str]) -> str:
+        """Return the condition as text, given its values as text."""
 
 
 class Threshold(Test):
-    """A comparison with one number or date."""
+    """A comparison with one number, date or ordered category."""
 
-    kinds = ("number", "date")
+    # For each sign: its comparison, its opposite, and how it is said of dates.
+    SIGNS = {  # noqa: RUF012
+        ">": ("above", "<=", "after"),
+        "<=": ("at_most", ">", "on or before"),
+        ">=": ("at_least", "<", "on or after"),
+        "<": ("below", ">=", "before"),
+    }
 
-    def __init__(self, *, above: bool) -> None:
-        self.above = above
+    def __init__(self, sign: str) -> None:
+        self.sign = sign
+        self.comparison, self.opposite, _ = self.SIGNS[sign]
 
     def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
-        return column.above(values[0]) if self.above else column.at_most(values[0])
+        return getattr(column, self.comparison)(values[0])
 
-    def words(self, shown: list[str], kind: Kind, negated: bool) -> str:
-        signs = ("on or before", "after") if kind == "date" else ("<=", ">")
-        return f"{signs[self.above != negated]} {shown[0]}"
+    def words(self, condition: "Condition", shown: list[str]) -> str:
+        sign = self.opposite if condition.negated else self.sign
+        if sign == ">" and shown[0] in condition.order[:-1]:  # "age > 18-24" is hard to read
+            return f"{condition.column} >= {_next(condition, shown[0])}"
+        said = self.SIGNS[sign][2] if condition.kind == "date" else sign
+        return f"{condition.column} {said} {shown[0]}"
+
+
+class Between(Test):
+    """A range, which leaves out its lower end."""
+
+    n_values = 2
+
+    def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
+        return column.between(*values)
+
+    def words(self, condition: "Condition", shown: list[str]) -> str:
+        name, (low, high) = condition.column, shown
+        if condition.kind == "date":
+            text = f"{name} after {low} up to {high}"
+        elif low in condition.order[:-1]:
+            text = f"{_next(condition, low)} <= {name} <= {high}"
+        else:
+            text = f"{low} < {name} <= {high}"
+        return f"NOT ({text})" if condition.negated else text
 
 
 class Among(Test):
     """A match with any of some values."""
 
-    n_values = None
+    kinds = ("number", "date", "boolean", "category")
+    n_values, ranks = None, False
 
     def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
         return column.among(values)
 
-    def words(self, shown: list[str], kind: Kind, negated: bool) -> str:
+    def words(self, condition: "Condition", shown: list[str]) -> str:
         if len(shown) == 1:
-            return f"{'!=' if negated else '='} {shown[0]}"
-        return f"{'not in' if negated else 'in'} {{{', '.join(shown)}}}"
+            return f"{condition.column} {'!=' if condition.negated else '='} {shown[0]}"
+        return f"{condition.column} {'not in' if condition.negated else 'in'} {_set(shown)}"
+
+
+class Has(Test):
+    """Any of some items among a cell's tags or words."""
+
+    kinds = ITEM_KINDS
+    n_values, ranks = None, False
+
+    def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
+        return column.has(values)
+
+    def words(self, condition: "Condition", shown: list[str]) -> str:
+        name, negated = condition.column, condition.negated
+        items = [f'"{word}"' for word in shown] if condition.kind == "words" else shown
+        if len(items) == 1:
+            return f"{name} {'lacks' if negated else 'has'} {items[0]}"
+        return f"{name} has {'none' if negated else 'any'} of {_set(items)}"
 
 
 class Missing(Test):
     """An empty cell, or a spelling of one."""
 
-    n_values = 0
+    kinds = get_args(Kind)
+    n_values, ranks = 0, False
 
     def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
         return column.missing()
 
-    def words(self, shown: list[str], kind: Kind, negated: bool) -> str:
-        return "is not missing" if negated else "is missing"
+    def words(self, condition: "Condition", shown: list[str]) -> str:
+        return f"{condition.column} is {'not ' * condition.negated}missing"
+
+
+def _set(shown: list[str]) -> str:
+    return f"{{{', '.join(shown)}}}"
+
+
+def _next(condition: "Condition", category: str) -> str:
+    return condition.order[condition.order.index(category) + 1]
 
 
 TESTS: dict[str, Test] = {
-    ">": Threshold(above=True),
-    "<=": Threshold(above=False),
+    **{sign: Threshold(sign) for sign in Threshold.SIGNS},
+    "between": Between(),
     "in": Among(),
+    "has": Has(),
     "missing": Missing(),
 }
 
@@ -103,16 +191,20 @@ class Condition:
     kind
         How the column's cells are read.
     test
-        ``">"`` and ``"<="`` compare with ``values[0]``; ``"in"`` matches any of `values`.
+        ``">"``, ``"<="``, ``">="`` and ``"<"`` compare with ``values[0]``, and ``"between"`` asks
+        for ``values[0] < x <= values[1]``. ``"in"`` matches any of `values`, and ``"has"`` looks
+        for any of them among a cell's tags or words.
     values
         Floats for numbers, ISO text for dates, ``(True,)`` or ``(False,)`` for Booleans, text for
-        categories, and nothing for ``"missing"``.
+        categories, tags and words, and nothing for ``"missing"``.
     negated
         Whether NOT applies.
     blanks
         Whether the column had missing cells when it was encoded. It changes only the text.
     label
         How the table spelt a Boolean value (``"Yes"``), if as text. It changes only the text.
+    order
+        All of the column's categories, lowest first, if they are compared by rank.
 
     Examples
     --------
@@ -127,10 +219,19 @@ class Condition:
     negated: bool = False
     blanks: bool = False
     label: str = ""
+    order: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.test not in TESTS or self.kind not in TESTS[self.test].kinds:
             raise CorrvizError(f"There is no test {self.test!r} for a {self.kind} column.")
+        if self.kind == "category" and TESTS[self.test].ranks:
+            if unranked := [value for value in self.values if value not in self.order]:
+                raise CorrvizError(
+                    f"The test {self.test!r} needs an order of the categories of {self.column!r} "
+                    f"that includes {unranked[0]!r}."
+                )
+        elif self.order:
+            raise CorrvizError(f"The test {self.test!r} of {self.column!r} cannot have an order.")
 
     def __invert__(self) -> "Condition":
         return replace(self, negated=not self.negated)
@@ -139,22 +240,22 @@ class Condition:
         if self.kind == "boolean" and self.values == (True,) and not (self.label or self.blanks):
             return f"NOT {self.column}" if self.negated else self.column
         shown = [self.label or show_value(value) for value in self.values]
-        words = TESTS[self.test].words(shown, self.kind, self.negated)
-        return f"{self.column} {words}{' or missing' if self.admits_blanks else ''}"
+        return TESTS[self.test].words(self, shown) + " or missing" * self.admits_blanks
 
     def apply(self, column: Comparisons[Result]) -> Result:
         """Return where `column` passes the test, leaving `negated` aside."""
-        return TESTS[self.test].apply(column, self.values)
+        ranked: Any = _Ranked(column, self.order) if self.order else column
+        return TESTS[self.test].apply(ranked, self.values)
 
     @property
     def is_threshold(self) -> bool:
-        """Whether the condition cuts an ordered column in two."""
-        return isinstance(TESTS[self.test], Threshold)
+        """Whether the condition is ``>`` or ``<=``: a cut such as the encoding makes."""
+        return self.test in (">", "<=")
 
     @property
     def is_match(self) -> bool:
-        """Whether the condition names values that a cell must equal."""
-        return isinstance(TESTS[self.test], Among)
+        """Whether the condition names values or categories that a cell must equal."""
+        return isinstance(TESTS[self.test], Among) or bool(self.order)
 
     def as_printed(self) -> "Condition":
         """Return a condition that selects what the text says, even on blanks that it never met.
@@ -164,7 +265,7 @@ class Condition:
         """
         test = TESTS[self.test]
         if isinstance(test, Threshold) and self.negated and not self.blanks:
-            return replace(self, test="<=" if test.above else ">", negated=False)
+            return replace(self, test=test.opposite, negated=False)
         return self
 
     @property

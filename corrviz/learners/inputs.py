@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.utils import check_array, check_random_state, column_or_1d
 
 from corrviz.bits import Floats
@@ -61,14 +62,18 @@ def new_rows(estimator: Any, X: Any, features: FeatureSet) -> pd.DataFrame:
 
     Columns are matched by name if both tables have names, and otherwise by position.
     """
-    table, _ = _as_table(X)
+    table = _as_matrix(X) if issparse(X) else _as_table(X)[0]
     if not (is_table(X) and estimator._named):
         if table.shape[1] != estimator.n_features_in_:
             raise CorrvizError(
                 f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "
                 f"{estimator.n_features_in_} features as input. Give the columns it was fitted on."
             )
-        table = table.set_axis(estimator._columns, axis=1)
+        if issparse(X):  # of very many columns, a model reads few
+            places = pd.Index(estimator._columns).get_indexer(features.columns)
+            table = _sparse_table(table[:, places]).set_axis(features.columns, axis=1)
+        else:
+            table = table.set_axis(estimator._columns, axis=1)
     for message in features.check(table):
         warnings.warn(message, stacklevel=4)
     return table
@@ -121,9 +126,30 @@ def _as_table(X: Any) -> tuple[pd.DataFrame, bool]:
     if is_table(X):
         table = as_table(X)
         return table.rename(columns=str), not table.columns.equals(pd.RangeIndex(table.shape[1]))
+    if issparse(X):
+        return _sparse_table(_as_matrix(X)), False
     # NumPy would turn every cell of a list that mixes numbers and text into text.
     dtype = object if isinstance(X, list) else None
     return pd.DataFrame(check_array(X, dtype=dtype, ensure_all_finite=False)).infer_objects(), False
+
+
+def _as_matrix(X: Any) -> Any:
+    """Return a SciPy sparse matrix by columns, with each cell stored once and in order."""
+    matrix = check_array(X, accept_sparse="csc", dtype=None, ensure_all_finite=False, copy=True)
+    matrix.sum_duplicates()
+    return matrix
+
+
+def _sparse_table(matrix: Any) -> pd.DataFrame:
+    if not matrix.shape[1]:
+        return pd.DataFrame(index=range(matrix.shape[0]))
+    table = pd.DataFrame.sparse.from_spmatrix(matrix)
+    if table.dtypes.iloc[0].fill_value == 0:
+        return table
+    # Some versions of pandas take the cells that are not stored for blanks.
+    arrays = (column.array for _, column in table.items())
+    zeroed = [pd.arrays.SparseArray(it.sp_values, it.sp_index, fill_value=0) for it in arrays]
+    return pd.DataFrame(dict(enumerate(zeroed)))
 
 
 def _as_target(y: Any) -> np.ndarray:

@@ -56,7 +56,7 @@ def test_bits_agree_with_a_reading_cell_by_cell(n_rows, encoding, negation):
         (["a", None], ["x = a", "x is missing"], None),
         ([5, None], ["x is missing"], ["x = 5", "x is missing"]),
         (pd.Categorical([10, 2, 3]), ["x = 2", "x = 3", "x = 10"], None),
-        ([[1], [2], {"a": 1}], ["x = [1]", "x = [2]", "x = {'a': 1}"], None),
+        ([{"a": 1}, [1], [2]], ["x = [1]", "x = [2]", "x = {'a': 1}"], None),
     ],
 )
 def test_auto_on_small_columns(cells, with_not, without_not):
@@ -66,7 +66,7 @@ def test_auto_on_small_columns(cells, with_not, without_not):
 
 @pytest.mark.parametrize("dtype", ["Int8", "uint64", "float32", "Float32", "int64[pyarrow]", "str"])
 def test_the_dtype_does_not_matter(dtype):
-    assert texts(pd.Series([3, 1, 2]).astype(dtype)) == ["x > 1", "x > 2"]
+    assert texts(pd.Series([3, 1, 2]).astype(dtype)) == ["x > 1", "x > 2", "x = 2"]
 
 
 def test_decimals_and_infinities_are_numbers():

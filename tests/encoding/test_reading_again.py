@@ -137,7 +137,7 @@ def test_another_case_matches_where_only_one_category_fits():
     features = saved(pd.DataFrame({"plan": ["Plus", "Pro", "PRO"] * 5}), plus, pro)
     new = pd.DataFrame({"plan": ["plus", "pro", "PRO", "Pro"]})
     assert features.transform(new, warn=False).to_numpy().T.tolist() == [[1, 0, 0, 0], [0, 0, 0, 1]]
-    unseen, taken = features.check(new)
+    taken, unseen = features.check(new)
     assert "('pro')" in unseen and "'plus', which is taken for the category 'Plus'" in taken
 
 

@@ -77,8 +77,8 @@ def test_candidates_count_every_cut_that_the_target_could_choose():
         plans = encode(table, labels=labels, **options).columns
         return [(plan.n_candidates, plan.movable) for plan in plans]
 
-    assert summary() == [(99, True), (4, False)]
-    assert summary(negation=False) == [(198, True), (8, False)]
+    assert summary() == [(99, True), (7, False)]
+    assert summary(negation=False) == [(198, True), (11, False)]
     assert summary(encoding="paper", negation=False) == [(99, False), (4, False)]
     assert summary(encoding="cuts:2,3") == [(2, False), (2, False)]
 

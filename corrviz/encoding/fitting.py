@@ -1,0 +1,125 @@
+"""Decide how a column is read, from its own cells and the encoding chosen for it."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from corrviz.cells import values
+from corrviz.cells.items import holds_lists
+from corrviz.cells.missing import without_codes
+from corrviz.cells.text import distinct, quote, spell, tidy
+from corrviz.encoding import recognition
+from corrviz.encoding.choices import Choice
+from corrviz.encoding.orders import order_of
+from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.errors import CorrvizError
+from corrviz.formula import ITEM_KINDS, Kind, Value
+
+_MATCHING = ("categories", "bits")
+
+
+def fit_column(
+    name: str,
+    series: pd.Series,
+    choice: Choice,
+    missing_codes: tuple[Value, ...] = (),
+    *,
+    nominal: bool = False,
+    named: bool = False,
+) -> Column:
+    """Return the column with a reader of its own.
+
+    A `named` column must be read as its choice says. For the others, the choice is a default that
+    applies where it suits.
+    """
+    series = without_codes(series, missing_codes)
+    column = _with_kind(name, series, choice, nominal=nominal, named=named)
+    decided: dict[str, Any] = {"header": values.spelling_of(series).get("header")}
+    if column.kind not in ITEM_KINDS:
+        decided |= {"blanks": bool(column.blank.any()), "any_case": True}
+    if column.kind in ("number", "date"):
+        decided[column.reader.option] = column.reading.style
+    if column.kind == "category" and not nominal and choice.method not in (*_MATCHING, "paper"):
+        decided["order"] = _order(column, choice, named=named)
+    column.reader = replace(column.reader, missing_codes=missing_codes, **decided)
+    return column
+
+
+def _with_kind(
+    name: str, series: pd.Series, choice: Choice, *, nominal: bool, named: bool
+) -> Column:
+    def read_as(kind: Kind, **decided: Any) -> Column:
+        return Column(ColumnReader(name, kind, **decided), series)
+
+    method, is_categorical = choice.method, isinstance(series.dtype, pd.CategoricalDtype)
+    if holds_lists(series) and method not in (*_MATCHING, "words"):
+        return read_as("tags")
+    if method == "ordinal" and choice.labels and named:
+        return read_as("category")
+    column = _as_spelt(name, series)
+    is_text = column.kind == "category" and series.dtype.kind == "O"
+    if method == "words" and (named or is_text):
+        return read_as("words")
+    if method == "tags" and (named or is_text):
+        return read_as(
+            "tags", separator=choice.separator or recognition.commonest_separator(series)
+        )
+    if method == "number" and (named or recognition.is_nearly_numbers(column)):
+        column = read_as("number", lenient=True)
+        if column.blank.all():
+            raise CorrvizError(
+                f"Column {name!r} holds no numbers, so 'number' cannot encode it. Choose 'auto'."
+            )
+        return column
+    if column.kind == "category":
+        is_free = is_text and not nominal and method not in _MATCHING
+        if is_free and (separator := recognition.tag_separator(column)):
+            return read_as("tags", separator=separator)
+        return read_as("words") if is_free and recognition.is_prose(column) else column
+    if column.kind == "boolean":
+        is_cut = named and method == "cuts" and series.dtype.kind in "iuf"
+        return read_as("number") if is_cut else column  # these rows happen to hold only 0 and 1
+    is_matched = nominal or is_categorical or method in _MATCHING
+    is_ranked = is_categorical and series.cat.ordered and method == "auto" and not nominal
+    return read_as("category") if is_ranked or (is_matched and _keeps_spelling(series)) else column
+
+
+def _as_spelt(name: str, series: pd.Series) -> Column:
+    """Return the column as the kind that its cells spell, keeping what was parsed to find that."""
+    if values.has_own_type(series):
+        return Column(ColumnReader(name, values.kind_of(series)), series)
+    kind, reading = values.infer(cells := distinct(series), values.spelling_of(series))
+    column = Column(ColumnReader(name, kind), series)
+    column.cells = cells
+    if reading is not None:
+        column.reading = reading
+    return column
+
+
+def _keeps_spelling(series: pd.Series) -> bool:
+    """As categories, the texts 1.1 and 1.10 differ, and so do codes too long for a float."""
+    cells = series.cat.categories if isinstance(series.dtype, pd.CategoricalDtype) else series
+    if cells.dtype.kind in "iu":
+        return max(int(cells.max()), -int(cells.min())) >= 2**53
+    return cells.dtype.kind not in "fM"
+
+
+def _order(column: Column, choice: Choice, *, named: bool) -> tuple[str, ...]:
+    """Return the categories from lowest to highest, or nothing if they have no order."""
+    seen, dtype = values.categories(column.cells).keys, column.series.dtype
+    if choice.labels:
+        folded = {key.lower(): key for key in seen}
+        order = [it if it in seen else folded.get(it.lower(), it) for it in choice.labels]
+    elif isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and len(seen) > 2:
+        order = [tidy(spell(category)) for category in dtype.categories]
+    else:
+        order = list(order_of(seen))
+    if len(set(order).intersection(seen)) > 1:
+        return tuple(dict.fromkeys(order))
+    if named and choice.method == "ordinal":
+        raise CorrvizError(
+            f"Column {column.name!r} has the categories {quote(sorted(seen), 8)}. List them from "
+            "lowest to highest, as in 'ordinal:low,mid,high'."
+        )
+    return ()

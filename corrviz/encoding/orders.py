@@ -1,0 +1,69 @@
+"""Categories whose labels put them in order, such as ``18-24``, ``25-34`` and ``65+``."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from corrviz.cells.numerals import parse_numbers
+from corrviz.cells.text import of_texts
+
+_NUMBER = r"[$€£]? ?(-?\d+(?:[.,']\d+)*) ?(k\b|m\b)? ?%?"
+_UNIT = r"(?: ?[a-z$€£][a-z ./]*)?"
+_LESS = r"(?:<=?|≤|under|below|less than|fewer than|up to)"
+_MORE = r"(?:>=?|≥|over|above|more than|at least)"
+# Each shape, and whether its numbers are the lower end, the upper end or both.
+_SHAPES = [
+    (re.compile(shape), ends)
+    for shape, ends in (
+        (rf"{_LESS} ?{_NUMBER}{_UNIT}", "upper"),
+        (rf"{_NUMBER}{_UNIT} (?:or|and) (?:less|fewer|under|below|younger)", "upper"),
+        (rf"{_MORE} ?{_NUMBER}{_UNIT}", "lower"),
+        (rf"{_NUMBER}{_UNIT} ?\+{_UNIT}", "lower"),
+        (rf"{_NUMBER}{_UNIT} (?:or|and) (?:more|over|above|older|up)", "lower"),
+        (rf"{_NUMBER} ?(?:-|–|—|to|\.\.) ?{_NUMBER}{_UNIT}", "both"),
+        (rf"[(\[]{_NUMBER}(?:, |; ?){_NUMBER}[)\]]", "both"),
+        (rf"{_NUMBER}{_UNIT}", "both"),
+    )
+]
+_SCALES = {None: 1, "k": 1e3, "m": 1e6}
+_MOST_LABELS = 1000
+
+
+def order_of(labels: Sequence[str]) -> tuple[str, ...]:
+    """Return the labels that are bands of numbers, lowest first, if the column is one of bands.
+
+    It is if three or more labels are bands that do not overlap, most of the labels are bands and
+    not plain numbers, and at most two are something else, such as ``Unknown``.
+
+    >>> order_of(["65+", "Under 18", "18-64", "Unknown"]), order_of(["10-1", "10-2", "11-1"])
+    (('Under 18', '18-64', '65+'), ())
+    """
+    if not 3 <= len(labels) <= _MOST_LABELS:
+        return ()
+    if sum(not re.search(r"\d", label) for label in labels) > 2:
+        return ()
+    ends = {label: both for label in labels if (both := _ends(label.lower()))}
+    ordered = sorted(ends, key=ends.__getitem__)
+    n_bands = sum(low < high for low, high in ends.values())
+    is_short_list = len(ordered) <= 12 and n_bands  # 0, 1, 2, 3+
+    if len(ordered) < max(3, len(labels) - 2) or not (is_short_list or 2 * n_bands > len(labels)):
+        return ()
+    in_order = all(ends[a][1] <= ends[b][0] and ends[a] != ends[b] for a, b in pairwise(ordered))
+    return tuple(ordered) if in_order else ()
+
+
+def _ends(label: str) -> tuple[float, float] | None:
+    for shape, ends in _SHAPES:
+        if match := shape.fullmatch(label):
+            digits, scales = match.groups()[::2], match.groups()[1::2]
+            numbers = parse_numbers(of_texts(digits)).values
+            # In 10-20k, the k is meant for both.
+            low = (
+                numbers[0]
+                * _SCALES[scales[0] or (scales[-1] if numbers[0] < numbers[-1] else None)]
+            )
+            high = numbers[-1] * _SCALES[scales[-1]]
+            both = (-math.inf if ends == "upper" else low, math.inf if ends == "lower" else high)
+            return both if both[0] <= both[1] else None
+    return None

@@ -1,0 +1,75 @@
+"""Conditions that are kept as lists of rows, so that memory follows the cells that are set."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Ints
+from corrviz.encoding.plan import ColumnPlan
+from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.formula import Condition
+from corrviz.search.task import RowLists
+
+WIDE = 1000  # columns, from which a table's rare 0/1 columns are kept as lists
+FEW_LISTS = 64  # so few conditions are kept as bits, whatever they come from
+_RARE = 1 / 8  # of the rows
+
+
+def plan_items(column: Column, choice: str) -> tuple[ColumnPlan, RowLists]:
+    """Return a condition for each tag, or for each word that recurs, and the rows of each."""
+    items, (starts, rows) = column.items, column.items.by_name
+    counts = np.diff(starts)
+    kept = (counts >= (2 if column.kind == "words" else 1)) & (counts < items.n_rows)
+    conditions = tuple(
+        Condition(column.name, column.kind, "has", (items.names[at],))
+        for at in np.flatnonzero(kept).tolist()
+    )
+    what = "is free text with no word" if column.kind == "words" else "has no tag"
+    reason = None if conditions else f"it {what} that some rows share and others lack"
+    plan = ColumnPlan(
+        column.name,
+        column.kind,
+        choice,
+        conditions,
+        reason,
+        n_candidates=len(conditions),
+        reader=column.reader,
+    )
+    return plan, RowLists(_starts(counts[kept]), rows[np.repeat(kept, counts)])
+
+
+def plan_rare_flag(
+    name: str, series: pd.Series, choice: str, fitted: ColumnReader | None
+) -> tuple[ColumnPlan, RowLists] | None:
+    """Return the plan and rows of a 0/1 column with no blanks and few ones; else None.
+
+    This spares each of a very wide table's columns the general path, and a sparse one its zeros.
+    """
+    reader = ColumnReader(name, "boolean", blanks=False, any_case=True)
+    cells = series.array
+    if isinstance(cells, pd.arrays.SparseArray) and cells.fill_value == 0:
+        stored, places = cells.sp_values, cells.sp_index.to_int_index().indices
+    elif isinstance(series.dtype, np.dtype):
+        stored, places = np.asarray(cells), None
+    else:
+        return None
+    if stored.dtype.kind not in "biuf" or fitted not in (None, reader):
+        return None
+    rows = np.flatnonzero(stored)
+    if not 0 < len(rows) <= _RARE * len(cells) or (stored[rows] != 1).any():
+        return None
+    condition = Condition(name, "boolean", "in", (True,))
+    plan = ColumnPlan(name, "boolean", choice, (condition,), n_candidates=1, reader=reader)
+    rows = rows if places is None else places[rows]
+    return plan, RowLists(np.array([0, len(rows)]), rows.astype(np.int32))
+
+
+def join_lists(parts: Sequence[RowLists]) -> RowLists:
+    """Return the lists of several columns as one."""
+    counts = np.concatenate([part.starts[1:] - part.starts[:-1] for part in parts])
+    return RowLists(_starts(counts), np.concatenate([part.rows for part in parts]))
+
+
+def _starts(counts: Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)

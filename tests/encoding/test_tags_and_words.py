@@ -1,0 +1,216 @@
+"""Tags, words and very wide tables, against a split of each cell in plain Python."""
+
+import io
+import itertools
+import re
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+
+from corrviz import CorrvizError, FormulaClassifier, load_features, read_table
+from corrviz.bits import unpack
+from corrviz.encoding import encode
+from corrviz.export.features import FeatureSet
+from corrviz.formula import Condition, Formula
+
+INPUTS = Path(__file__).parents[1] / "inputs"
+
+
+def truths(encoded):
+    rows = unpack(encoded.packed(range(len(encoded.conditions))), encoded.n_rows).tolist()
+    return dict(zip(map(str, encoded.conditions), rows, strict=True))
+
+
+def random_tags(seed, n_rows, n_tags):
+    """Return lists in which one tag may be part of another, as t1 is of t10, or be repeated."""
+    random = np.random.default_rng(seed)
+    return [
+        [f"t{k}" for k in random.integers(0, n_tags, random.integers(0, 6))] for _ in range(n_rows)
+    ]
+
+
+def naive_tags(lists):
+    names = sorted({tag for tags in lists for tag in tags})
+    return {f"x has {name}": [name in tags for tags in lists] for name in names}
+
+
+def kind(cells):
+    return encode(pd.DataFrame({"x": cells, "other": range(len(cells))})).columns[0].kind
+
+
+def saved(encoded, condition):
+    features = FeatureSet.from_formulas({"f": Formula("or", (condition,))}, encoded.columns)
+    return load_features(features.to_json().encode())
+
+
+@pytest.mark.parametrize(("n_rows", "n_tags"), [(63, 12), (64, 12), (129, 100)])
+@pytest.mark.parametrize("joint", [";", " | ", ", ", None])
+def test_tags_are_recognised_and_match_whole_items(joint, n_rows, n_tags):
+    lists = random_tags(n_rows, n_rows, n_tags)
+    table = pd.DataFrame({"x": [joint.join(tags) for tags in lists] if joint else lists})
+    encoded = encode(table)
+    assert truths(encoded) == naive_tags(lists)
+    assert encoded.encoder.evaluate(encoded.conditions, table).tolist() == [
+        *truths(encoded).values()
+    ]
+    assert (encoded.rare is None) == (n_tags == 12)
+    assert encoded.warnings == [] and "is read as tags" in encoded.notes[0]
+
+
+def test_lists_of_rows_follow_the_bits_and_are_sorted():
+    lists = random_tags(0, 200, 100)
+    encoded = encode(pd.DataFrame({"x": lists, "flag": [0, 1] * 100}))
+    starts, rows = encoded.rare
+    assert (str(encoded.conditions[0]), len(encoded.bits)) == ("flag", 1)
+    assert (starts.dtype, rows.dtype) == (np.int64, np.int32)
+    listed = [rows[a:b].tolist() for a, b in itertools.pairwise(starts)]
+    assert listed == [np.flatnonzero(truth).tolist() for truth in naive_tags(lists).values()]
+    mixed = unpack(encoded.packed([5, 0, 5]), 200).tolist()
+    assert mixed == [truths(encoded)[str(encoded.conditions[at])] for at in (5, 0, 5)]
+
+
+def test_lists_from_parquet_polars_and_sets_are_the_same_tags():
+    lists, file = random_tags(1, 40, 8), io.BytesIO()
+    pd.DataFrame({"x": [tags or None for tags in lists]}).to_parquet(file)
+    tables = [read_table(file.getvalue()), pd.read_parquet(file, dtype_backend="pyarrow")]
+    for table in (*tables, pl.DataFrame({"x": lists}), pd.DataFrame({"x": map(set, lists)})):
+        assert truths(encode(table)) == naive_tags(lists)
+
+
+def test_a_multi_select_answer_is_tags():
+    table = read_table(INPUTS / "multi_select.csv")
+    wanted = ["Bike" in cell.split(", ") for cell in table.travel.fillna("")]
+    assert truths(encode(table[["travel"]]))["travel has Bike"] == wanted
+
+
+FIRST, LAST = ["John", "Mary", "Ann Lee", "James", "Wei"], ["Smith", "James", "van Dyke", "Wu"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{last}, {first}" for last in LAST for first in FIRST],
+        [
+            f"{last}, Mr. {first} {n}"
+            for n, (last, first) in enumerate(itertools.product(LAST, FIRST))
+        ],
+        [f"{n} High Street, Leeds, UK" for n in range(60)],
+        [f"{n:,}" for n in range(990, 9000, 100)] + ["about 5"],
+        [f"{n // 7},{n % 7}" for n in range(60)] + ["1", "2", "k.A."],
+        ["Yes, often", "Yes, rarely", "No"] * 9,
+        ["red;1", "red;2", "blue;1", "blue;3"] * 9,
+    ],
+)
+def test_names_addresses_numbers_and_answers_are_neither_tags_nor_words(cells):
+    assert kind(cells) == "category"
+
+
+def test_a_separator_can_be_named_and_is_saved():
+    encoded = encode(pd.DataFrame({"x": ["a, b/c", "c", None]}), encoding={"x": "tags:/"})
+    assert truths(encoded) == {"x has a, b": [True, False, False], "x has c": [True, True, False]}
+    either = Condition("x", "tags", "has", ("c", "d"))
+    new = pd.DataFrame({"x": ["d / e", "cd", "c;d", None]})
+    assert saved(encoded, either).transform(new)["f"].tolist() == [1, 0, 0, 0]
+    assert [str(c) for c in (either, ~either, ~encoded.conditions[1])] == [
+        "x has any of {c, d}",
+        "x has none of {c, d}",
+        "x lacks c",
+    ]
+
+
+def test_features_of_lists_apply_to_the_lists_saved_as_text():
+    encoded = encode(pd.DataFrame({"x": [[1, 2], [2], []]}))
+    features = saved(encoded, encoded.conditions[0])
+    for cells in (["2;1", "12"], ["2|1", "12"], [1, 12], [[2.0, 1.0], [12]]):
+        assert features.transform(pd.DataFrame({"x": cells}))["f"].tolist() == [1, 0]
+
+
+def test_tags_that_a_file_reader_took_for_one_number_are_refused():
+    encoded = encode(pd.DataFrame({"x": ["1,2,3", "2", "3,1"]}), encoding="tags")
+    features, file = saved(encoded, encoded.conditions[0]), b'x,y\n"1,2",a\n3,b\n'
+    with pytest.raises(CorrvizError, match="as_text=True"):
+        features.transform(read_table(file))
+    assert features.transform(read_table(file, as_text=True))["f"].tolist() == [1, 0]
+
+
+def test_free_text_yields_the_words_that_recur():
+    random = np.random.default_rng(0)
+    words = ["prize", "Prizes", "WIN", "café", "Été", "don't", "call", "me", "50%", "a_b", "привет"]
+    marks = [" ", ", ", "! ", "\n", " – ", "…"]
+    texts = [
+        "".join(random.choice(words) + random.choice(marks) for _ in range(6)) + f"once{n}"
+        for n in range(80)
+    ]
+    encoded = encode(pd.DataFrame({"x": [*texts, None]}))
+    sets = [set(re.findall(r"[^\W_]+", text.lower())) for text in [*texts, ""]]
+    recurring = sorted(word for word in set().union(*sets) if not word.startswith("once"))
+    assert truths(encoded) == {f'x has "{word}"': [word in s for s in sets] for word in recurring}
+    assert "is read as words" in encoded.notes[0]
+    features = saved(encoded, Condition("x", "words", "has", ("prize",)))
+    new = pd.DataFrame({"x": ["A PRIZE!", "prizes", "surprize", None]})
+    assert features.transform(new)["f"].tolist() == [1, 0, 0, 0]
+
+
+def test_tags_cannot_be_cut():
+    with pytest.raises(CorrvizError, match="is read as tags"):
+        encode(pd.DataFrame({"x": random_tags(0, 30, 5)}), encoding={"x": 4})
+
+
+def wide_matrix(n_rows=120, n_columns=1100):
+    ones = np.random.default_rng(0).random((n_rows, n_columns)) < 0.02
+    ones[:, 0], ones[:, 1] = np.arange(n_rows) % 2, False
+    matrix = ones.astype(np.int64)
+    matrix[3, 2] = 2
+    return matrix
+
+
+def test_a_wide_table_gives_the_same_conditions_dense_sparse_or_in_narrow_parts():
+    matrix = wide_matrix()
+    dense = pd.DataFrame(matrix).add_prefix("c")
+    wanted = truths(encode(dense.iloc[:, :600])) | truths(encode(dense.iloc[:, 600:]))
+    as_sparse = pd.DataFrame.sparse.from_spmatrix(sparse.csc_matrix(matrix)).add_prefix("c")
+    for table in (dense, as_sparse):
+        encoded = encode(table)
+        assert truths(encoded) == wanted
+        assert {condition.column for condition in encoded.conditions[: len(encoded.bits)]} == {
+            "c0",
+            "c2",
+        }
+    assert encode(dense.iloc[:, :600]).rare is None
+
+
+@pytest.mark.parametrize("convert", [sparse.csr_matrix, sparse.coo_array])
+def test_estimators_take_sparse_matrices(convert):
+    matrix = wide_matrix(300, 30).astype(float)
+    y = matrix[:, 5:12].any(axis=1)
+    options = {"max_terms": 2, "budget": 1e6}
+    model, twin = (FormulaClassifier(**options).fit(X, y) for X in (convert(matrix), matrix))
+    assert model.terms_ == twin.terms_ != []
+    assert np.array_equal(model.predict_proba(convert(matrix)), twin.predict_proba(matrix))
+    with pytest.raises(CorrvizError, match="X has 29 features"):
+        model.predict(convert(matrix[:, 1:]))
+
+
+def test_memory_follows_the_tags_and_not_rows_times_conditions():
+    n = 40_000  # as bits, so many tags of so many rows would take 200 MB
+    table = pd.DataFrame({"x": [f"t{row};t{(row + 1) % n}" for row in range(n)]})
+    tracemalloc.start()
+    try:
+        encoded = encode(table, encoding="tags")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(encoded.conditions) == n and peak < 50e6
+
+
+def test_encoding_can_be_stopped_between_columns():
+    table, asked = pd.DataFrame(np.eye(9)).add_prefix("c"), itertools.count(1)
+    encoded = encode(table, stop=lambda: next(asked) == 3)
+    assert encoded.stopped and list(truths(encoded)) == ["c0", "c1", "c2"]
+    assert len(encoded.columns) == 9 and "not reached" in encoded.warnings[0]
+    assert not encode(table, stop=lambda: False).stopped
