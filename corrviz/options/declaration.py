@@ -34,6 +34,8 @@ class Option:
         The value that a default of None usually stands for.
     prominent
         Whether its control is always in view, and not folded away.
+    asks
+        For a column's role in the study, the plain question that the Data page puts.
     name, annotation
         Those of its field.
     """
@@ -46,6 +48,7 @@ class Option:
     topic: Topic = "search"
     usual: Any = None
     prominent: bool = False
+    asks: str = ""
     name: str = ""
     annotation: Any = Any
 

@@ -1,5 +1,7 @@
 """The kinds of value that an option can take: how each is checked, typed and written back."""
 
+import csv
+import io
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -198,10 +200,58 @@ class Encodings(Domain):
         return [f"{name}={choice}".removeprefix("*=") for name, choice in value.items()]
 
 
+@dataclass(kw_only=True)
+class CodesByColumn(Domain):
+    """Some values for each of some columns."""
+
+    metavar: str = "COLUMN=VALUES"
+    repeats = True
+
+    def check(self, value: Any) -> dict[str, tuple[Any, ...]]:
+        if not isinstance(value, Mapping):
+            raise Refused(f"must give a column and its values, not {value!r}.")
+        return {str(name): as_values(codes) for name, codes in value.items()}
+
+    def parse(self, text: Any) -> Any:
+        """Read ``age=-9,999``. A value with a comma is quoted as in a CSV file."""
+        codes: dict[str, list[str]] = {}
+        for item in text:
+            name, equals, listed = item.rpartition("=")
+            if not (equals and listed):
+                return item
+            codes.setdefault(name, []).extend(split_list(listed))
+        return codes
+
+    def literal(self, value: Any) -> Any:
+        listed = self.check(value or {}).items()
+        return {name: [Domain().literal(code) for code in codes] for name, codes in listed} or None
+
+    def arguments(self, value: Any) -> list[str]:
+        return [f"{name}={join_list(codes)}" for name, codes in self.check(value).items() if codes]
+
+
+def split_list(text: str) -> list[str]:
+    """Return the values in a typed list, of which `join_list` is the inverse.
+
+    >>> split_list('-9, "no, thanks"'), join_list([-9.0, "no, thanks"])
+    (['-9', 'no, thanks'], '-9,"no, thanks"')
+    """
+    cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def join_list(values: Iterable[Any]) -> str:
+    """Return values as they are typed in a list."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(Domain().arguments(value)[0] for value in values)
+    return line.getvalue()
+
+
+def as_values(value: object) -> tuple[Any, ...]:
+    """Take one value or several: a lone string is a value, never a list of letters."""
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
 def as_names(value: object) -> tuple[str, ...]:
-    """Take one name or several: a lone string is a name, never a list of letters."""
-    if value is None:
-        return ()
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        return (str(value),)
-    return tuple(map(str, value))
+    """Take no name, one or several."""
+    return () if value is None else tuple(map(str, as_values(value)))

@@ -16,6 +16,7 @@ from corrviz.formula import OPERATORS, TYPES, FormulaType
 from corrviz.limits import MAX_TOP
 from corrviz.options.declaration import Declared, option
 from corrviz.options.domains import (
+    CodesByColumn,
     Column,
     Columns,
     Domain,
@@ -110,7 +111,8 @@ class Options(Declared):
         Encodings(),
         "Encoding",
         "How columns become conditions, for all or by column: auto, paper, best, quantiles:8, "
-        "cuts:18,65, categories, bits or skip.",
+        "cuts:18,65, number, ordinal:low,mid,high, categories, tags, tags:SEPARATOR, words, bits "
+        "or skip.",
         topic="encoding",
     )
     nominal: tuple[str, ...] = option(
@@ -118,6 +120,13 @@ class Options(Declared):
     )
     exclude: tuple[str, ...] = option(
         (), Columns(), "Encoding: Leave out", "Columns to leave out.", topic="encoding"
+    )
+    missing_codes: Mapping[str, Any] | None = option(
+        None,
+        CodesByColumn(),
+        "Missing codes",
+        "By column, the target included, the values that mean missing, such as -9 or 999.",
+        topic="encoding",
     )
     negation: bool | None = option(
         None, Switch(), "Allow NOT", "Allow NOT on conditions.", topic="formulas", usual=True
@@ -131,10 +140,56 @@ class Options(Declared):
     weights: Any = option(
         None,
         Column(numbers=True),
-        "Row weights",
-        "The column of row weights.",
-        "In Python, also a weight for each row.",
+        "Sampling weights",
+        "The column of sampling or importance weights, as in a survey.",
+        "The weighted effect is what is tested, and rescaling the weights changes nothing.",
         topic="question",
+        asks="Do some rows count for more than others?",
+    )
+    counts: Any = option(
+        None,
+        Column(numbers=True),
+        "Counts",
+        "The column that says how many cases each row stands for.",
+        "The result is that of repeating each row so often.",
+        topic="question",
+        asks="Does a row stand for several identical cases?",
+    )
+    groups: Any = option(
+        None,
+        Column(),
+        "Groups",
+        "The column that ties rows together, such as a patient's id.",
+        "Tests allow for it, and holdouts, shuffles, resamples and folds move whole groups.",
+        topic="question",
+        asks="Do several rows belong to one person or unit?",
+    )
+    adjust_for: tuple[str, ...] = option(
+        (),
+        Columns(),
+        "Known factors",
+        "Columns whose effect is already known, such as age or a model's predictions.",
+        "Findings are what goes with the target beyond them.",
+        topic="question",
+        asks="Is the effect of some columns already known?",
+    )
+    treatment: Any = option(
+        None,
+        Column(),
+        "Treatment",
+        "A randomised column of two values. Findings are where its effect differs.",
+        "The treated value is true, yes or the larger number, else the rarer.",
+        topic="question",
+        asks="Was a treatment given at random, as in an A/B test?",
+    )
+    duration: Any = option(
+        None,
+        Column(numbers=True),
+        "Time observed",
+        "The column of time observed. The target then says whether the event was seen.",
+        "Findings are where the hazard differs.",
+        topic="question",
+        asks="Were rows followed for different lengths of time?",
     )
     engine: Literal["auto", "paper"] = option(
         "auto",
