@@ -33,6 +33,11 @@ class Commands(click.Group):
         super().__init__(name, context_settings=context, **settings)
         click.version_option(package_name="corrviz")(self)
 
+    def main(self, *arguments: Any, **settings: Any) -> Any:
+        # On Windows click would expand ?, *, ~ and %name% even in a quoted column name.
+        settings["windows_expand_args"] = False
+        return super().main(*arguments, **settings)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A name that the terminal's character set lacks is no reason to lose the results.

@@ -1,10 +1,18 @@
 """The command and the Python call that repeat a search."""
 
+import os
+import re
 import shlex
 from collections.abc import Mapping
 from typing import Any
 
 from corrviz.options import DECLARED
+
+SHELLS = {"posix": "Linux and macOS", "powershell": "PowerShell", "cmd": "Command Prompt"}
+
+# What every shell leaves alone: bare, and between double quotes.
+_BARE = re.compile(r"--[a-z-]+|-[0-9]+|[\w./][\w./:=+-]*")
+_QUOTABLE = re.compile(r'[^"$`\\%!\u201c-\u201e\x00-\x1f]*')
 
 
 def command_line(
@@ -14,17 +22,40 @@ def command_line(
     read_options: Mapping[str, Any] | None = None,
     *,
     sample: str | None = None,
+    shell: str | None = None,
 ) -> str:
-    """Return the `corrviz search` command for a POSIX shell, without options left at the default.
+    """Return the `corrviz search` command, without options left at the default.
+
+    It runs in any of `SHELLS`, unless a name holds a character such as ``$`` or ``%``. Then it is
+    quoted for `shell`, by default this system's usual one.
 
     >>> print(command_line("my data.csv", "churn", {"types": ("or", "xor"), "budget": None}))
-    corrviz search 'my data.csv' --target churn --types or,xor --budget none
+    corrviz search "my data.csv" --target churn --types "or,xor" --budget none
     """
     path = f"./{file_name}" if file_name.startswith("-") else file_name
     words = ["corrviz", "search", *(["--sample", sample] if sample else [path]), "--target", target]
     for name, value in (_changed(options) | _changed(read_options or {})).items():
         words += DECLARED[name].words(value)
-    return shlex.join(words)
+    return " ".join(_quote(word, shell or usual_shell()) for word in words)
+
+
+def usual_shell() -> str:
+    """Return the key in `SHELLS` of the shell that this system opens by default."""
+    return "powershell" if os.name == "nt" else "posix"
+
+
+def _quote(word: str, shell: str) -> str:
+    if _BARE.fullmatch(word):
+        return word
+    if _QUOTABLE.fullmatch(word):
+        return f'"{word}"'
+    if shell == "powershell":  # which takes curly quotes for straight ones
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+    if shell == "cmd":
+        # Quoted as a Windows program splits its arguments, then hidden from cmd by carets.
+        escaped = re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', r"\"")
+        return re.sub(r'["%!^&|<>()]', r"^\g<0>", f'"{escaped}"')
+    return shlex.quote(word)
 
 
 def python_call(
