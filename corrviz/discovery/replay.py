@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from corrviz.discovery.result import Discovery
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import TYPES, Condition, Formula, FormulaType
 from corrviz.search.task import Step
+
+_MOST_DIGITS = 32  # a longer label is summarised
+_MOST_PLACES = 6
 
 
 class TreeNode(NamedTuple):
@@ -34,7 +37,7 @@ def entries(found: Discovery) -> list[TreeNode]:
     """Return every node that the recorded steps made or took, parents first."""
     steps = found.steps
     if not steps:
-        raise CorrvizError("Only the paper's engine records steps. Search with engine='paper'.")
+        raise CorrvizError(Message("Only ", Mention("engine", "paper"), " records steps."))
     taken = {(step.type, step.label): at for at, step in enumerate(steps)}
     blank = "*" * len(steps[0].label)
     listed = []
@@ -48,8 +51,9 @@ def entries(found: Discovery) -> list[TreeNode]:
             if step.digit < 0 or math.isnan(bound):
                 continue
             label = f"{step.label[: step.digit]}{value}{step.label[step.digit + 1 :]}"
-            # At the order limit the engine fills the open digits with zeros at once.
-            when = taken.get((step.type, label), taken.get((step.type, label.replace("*", "0"))))
+            if label.count("1") == found.options.max_order:
+                label = label.replace("*", "0")  # as the engine does: nothing more can go in
+            when = taken.get((step.type, label))
             if when is not None and steps[when].parent != at:
                 when = None
             places[when] = len(listed)
@@ -77,6 +81,23 @@ def formula(node: TreeNode | Step, conditions: Sequence[Condition]) -> Formula:
     return Formula(node.type, tuple(chosen))
 
 
+def short(label: str) -> str:
+    """Return a label, or for a long one the places of its digits, counted from 1.
+
+    >>> short("01**"), short("*1" + "*" * 180 + "01")
+    ('01**', '1 at 2, 184; 0 at 183; * elsewhere')
+    """
+    if len(label) <= _MOST_DIGITS:
+        return label
+    usual, parts = max("0*", key=label.count), []
+    for digit in "10*".replace(usual, ""):
+        if places := [str(at) for at, each in enumerate(label, 1) if each == digit]:
+            shown = places if digit == "1" else places[:_MOST_PLACES]
+            more = f" and {len(places) - len(shown)} more" if shown != places else ""
+            parts.append(f"{digit} at {', '.join(shown)}{more}")
+    return "; ".join([*parts, f"{usual} {'elsewhere' if parts else 'everywhere'}"])
+
+
 def reason(found: Discovery, nodes: Sequence[TreeNode], at: int) -> str:
     """Say why step `at` took this node, and what came of it."""
     step, others = found.steps[at], queue(nodes, at)[1:]
@@ -94,16 +115,19 @@ def reason(found: Discovery, nodes: Sequence[TreeNode], at: int) -> str:
             f"the runner-up has {others[0].bound:.3f}."
         )
     if step.digit < 0:
+        is_full = step.label.count("1") == found.options.max_order
+        done = "It has the most conditions allowed" if is_full else "Every digit is set"
         return (
-            f"{why} Every digit is set, so the bound is the real score of "
+            f"{why} {done}, so the bound is the size of the real score of "
             f"“{formula(step, found.conditions)}”, and nothing left in the queue can beat it."
         )
-    children = " and ".join(
-        f"{bound:.3f} {word} it"
-        for word, bound in zip(("without", "with"), step.children, strict=True)
-        if not math.isnan(bound)
+    children = "; ".join(
+        f"{word} it, nothing can meet the options, so that child is dropped"
+        if math.isnan(child)
+        else f"{word} it, the bound becomes {child:.3f}"
+        for word, child in zip(("Without", "with"), step.children, strict=True)
     )
     return (
         f"{why} It is split on “{found.conditions[step.digit]}” (digit {step.digit + 1}), as no "
-        f"other digit lowers a child's bound more: the bound becomes {children}."
+        f"other digit lowers a child's bound more. {children}."
     )
