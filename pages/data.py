@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from corrviz.dashboard.data import target
+from corrviz.dashboard.data import design, offers, target
 from corrviz.dashboard.shared import loading, reading, settings, state, widgets
 from corrviz.tables.samples import SAMPLES
 
@@ -54,28 +54,49 @@ widgets.heading(
     "Data", "Find the OR, AND and XOR combinations of columns that go with an outcome you choose."
 )
 sources()
-if unread := workspace.choices.get("unread"):
+if unread := workspace.unread:
     st.error(widgets.plain(f"{unread.name}: {unread.error}"))
+    reading.show_as("read", unread.read_options)
     reading.panel("read", None, read_again)
+    if workspace.source:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Dismiss", key="dismiss", on_click=setattr, args=(workspace, "unread", None))
+            st.caption("Your table and your choices are as they were.")
 if workspace.source is None:
     st.markdown("**Or start from a sample**")
     samples()
     st.stop()
 
 # A new key for each table folds the samples away again after a click.
-with st.expander("Samples", key=f"samples_{workspace.source.id}"):
+with st.expander("Samples", key=f"samples_{workspace.source.digest}"):
     samples()
 
 table = workspace.table
-st.subheader(widgets.plain(workspace.source.name), anchor=False)
+with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    st.subheader(widgets.plain(workspace.source.name), anchor=False, width="content")
+    if earlier := workspace.earlier:
+        st.button(
+            widgets.plain(f"Go back to {earlier.name}"),
+            key="go_back",
+            type="tertiary",
+            icon=":material/undo:",
+            help="It comes back with the choices that you had made.",
+            on_click=workspace.load,
+            args=(earlier,),
+        )
 with st.container():
-    reading.panel("read", table, read_again)
-with widgets.mistakes():
+    if not unread and not workspace.source.events:
+        reading.show_as("read", workspace.source.read_options)
+        reading.panel("read", table, read_again)
+with st.container(), widgets.mistakes():
     target.panel(workspace)
+design.panel(workspace)
+with st.container(), widgets.mistakes():
     with st.spinner("Encoding the table"):
-        settings.problem(workspace)
+        problem = settings.problem(workspace)
+    offers.show(workspace, problem)
     widgets.next_steps(search="Search this table", encoding="Check the encoding first")
 
-shown = f"; the first {PREVIEW_ROWS} rows are shown" if len(table) > PREVIEW_ROWS else ""
-st.caption(f"{len(table):,} rows and {table.shape[1]:,} columns{shown}.")
-widgets.rows(table.head(PREVIEW_ROWS), "Preview", first=[workspace.target])
+size = f"{widgets.counted(len(table), 'row')} and {widgets.counted(table.shape[1], 'column')}"
+st.caption(size + f"; the first {PREVIEW_ROWS} rows are shown" * (len(table) > PREVIEW_ROWS) + ".")
+widgets.rows(table, "Preview", first=[workspace.target], most=PREVIEW_ROWS)

@@ -1,10 +1,8 @@
 """See and change how each column becomes yes-or-no conditions."""
 
-import pandas as pd
 import streamlit as st
 
-from corrviz import plots
-from corrviz.dashboard.encoding import editor
+from corrviz.dashboard.encoding import browsing, editor
 from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.discovery import wording
 from corrviz.errors import CorrvizError, Message
@@ -18,7 +16,7 @@ widgets.heading(
 )
 workspace = widgets.need_table()
 choices = workspace.choices
-key = f"encoding_rows_{st.session_state.setdefault('encoding_version', 0)}"
+st.session_state.setdefault("encoding_version", 0)
 
 
 def redraw() -> None:
@@ -26,15 +24,19 @@ def redraw() -> None:
     st.session_state["encoding_version"] += 1
 
 
-def store_edits() -> None:
+def store_edits(key: str, names: list[str]) -> None:
     edits = st.session_state[key]["edited_rows"]
     try:
-        editor.edit(workspace, edits)
+        choices["encoding_warnings"] = editor.edit(workspace, names, edits)
     except CorrvizError as error:
         choices["encoding_error"] = Message(error.args[0], " The change was not made.")
-    rows = editor.rows(workspace)
+    rows = editor.rows(workspace, names)
     if any(rows.at[int(n), name] != cell for n, row in edits.items() for name, cell in row.items()):
         redraw()
+
+
+def store_target_codes() -> None:
+    editor.set_codes(workspace, workspace.target, choices["target_codes"])
 
 
 def store_default() -> None:
@@ -61,13 +63,16 @@ with controls.container(horizontal=True, vertical_alignment="bottom"):
     )
     st.button("Reset", key="encoding_reset", on_click=reset)
 
-warnings: list[str] = []
+remarks: list[str] = []
 with st.container(), widgets.mistakes():
     if error := choices.pop("encoding_error", None):
         st.error(widgets.plain(error))
+    if caused := choices.pop("encoding_warnings", None):
+        st.warning(widgets.bullets(caused))
     with st.spinner("Encoding the table"):
         encoded = settings.problem(workspace).encoded
-    warnings, used = encoded.warnings, sum(bool(plan.conditions) for plan in encoded.columns)
+    remarks = [*encoded.warnings, *encoded.notes]
+    used = sum(bool(plan.conditions) for plan in encoded.columns)
     with totals.grid(3, min_column_width=120):
         st.metric("Columns used", f"{used:,} of {len(encoded.columns):,}")
         st.metric("Conditions", f"{len(encoded.conditions):,}")
@@ -77,50 +82,52 @@ with st.container(), widgets.mistakes():
             help="Of the types and length chosen on the Search page.",
         )
 
-rows = editor.rows(workspace)
+plans = editor.plans(workspace)
+names = browsing.page_of(plans)
+rows = editor.rows(workspace, names)
+key = f"encoding_rows_{st.session_state['encoding_version']}_{hash(tuple(names))}"
 st.data_editor(
     rows,
     key=key,
     on_change=store_edits,
+    args=(key, names),
     hide_index=True,
     height=min(35 * len(rows) + 38, 353),
     disabled=["Column", "Conditions", "Yields"],
     column_config={
-        "Column": st.column_config.TextColumn(width=160),
+        "Column": st.column_config.TextColumn(width=140),
         "Kind": st.column_config.SelectboxColumn(
             options=list(editor.KINDS.values()),
             required=True,
             width=90,
-            help="Set a column of number codes to Category.",
+            help="Set number codes to Category, or numbers with stray text to Number.",
         ),
         "Encoding": st.column_config.SelectboxColumn(
             options=list(editor.METHODS.values()), required=True, width=130
         ),
         "Setting": st.column_config.TextColumn(
-            width=100, help="Cut points, such as 18, 65 or 2024-03-01; or how many quantiles."
+            width=100,
+            help="Cut points, such as 18, 65 or 2024-03-01; how many quantiles; the order of "
+            "categories, such as low, mid, high; or what separates tags.",
+        ),
+        "Missing codes": st.column_config.TextColumn(
+            width=115, help="Values that mean missing, such as -9, 999."
         ),
         "Conditions": st.column_config.NumberColumn(width=85),
-        "Yields": st.column_config.TextColumn("What it yields, or why it is left out", width=470),
+        "Yields": st.column_config.TextColumn("What it yields, or why it is left out", width=380),
     },
 )
-if warnings:
-    with st.expander(f"Notes on the encoding ({len(warnings)})"):
-        st.markdown(widgets.bullets(warnings))
-
-plans = editor.plans(workspace)
-if plans:
-    most_cut = max(plans, key=lambda name: sum(c.is_threshold for c in plans[name].conditions))
-    listing, figure = st.columns([1, 2], gap="large")
-    name = listing.selectbox(
-        "Look at a column",
-        list(plans),
-        **state.kept("histogram_column", most_cut, among=plans),
+choices["target_codes"] = editor.codes(workspace, workspace.target)
+with st.expander("Missing codes of the target", type="compact"):
+    st.text_input(
+        widgets.plain(f"Values of {workspace.target} that mean missing. Their rows are left out."),
+        placeholder="Such as -9, 999",
+        **state.kept("target_codes", "", then=store_target_codes),
     )
-    if conditions := plans[name].conditions:
-        texts = pd.DataFrame({"Conditions": map(str, conditions)})
-        listing.dataframe(texts, hide_index=True, height=min(35 * len(texts) + 38, 250))
-    elif plans[name].reason:
-        listing.text(f"Left out: {plans[name].reason}.")
-    with figure:
-        widgets.chart(plots.histogram(workspace.table, name, conditions), "histogram")
+if remarks:
+    with st.expander(f"Notes on the encoding ({len(remarks):,})"):
+        st.markdown(widgets.bullets(remarks[: widgets.MOST_LISTED]))
+
+if names:
+    browsing.look_at(workspace, {name: plans[name] for name in names})
 widgets.next_steps(search="Search this table")

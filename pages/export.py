@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from corrviz.dashboard.export import applying, downloads
-from corrviz.dashboard.search import searching
+from corrviz.dashboard.export import applying, downloads, picking
+from corrviz.dashboard.search.live import search_panel
 from corrviz.dashboard.shared import state, widgets
 
 widgets.heading("Export", "Take the findings with you: as new columns, as code, or as a report.")
-run = widgets.job_panel(searching.JOB)
+run = search_panel()
 features = None
-these, new_file = st.tabs(["These findings", "Apply to a new file"])
+these, new_file = widgets.tabs("export_tab", "These findings", "Apply to a new file")
 
 with these:
     if run is None or not run.found.findings:
@@ -22,7 +22,7 @@ with these:
         widgets.link(page, f"Go to {page.capitalize()}")
     else:
         with widgets.mistakes():
-            features = downloads.pick(run)
+            features = picking.pick(run)
         if features:
             st.subheader("Your table with the new columns", anchor=False)
             with widgets.mistakes():

@@ -5,6 +5,7 @@ import streamlit as st
 from corrviz.dashboard.search import form, live, player, searching
 from corrviz.dashboard.shared import settings, widgets
 from corrviz.discovery import wording
+from corrviz.errors import CorrvizError
 
 widgets.heading(
     "Search", "The defaults suit most tables. Press Search, and stop whenever you like."
@@ -16,8 +17,12 @@ job = workspace.jobs.get(searching.JOB)
 if not (job and job.running):
     with st.container(), widgets.mistakes():
         form.show(workspace)
-        with st.spinner("Encoding the table"):
-            conditions = len(settings.problem(workspace).encoded.conditions)
+        try:
+            with st.spinner("Encoding the table"):
+                conditions = len(settings.problem(workspace).encoded.conditions)
+        except CorrvizError:
+            form.ways_on(workspace)
+            raise
         with st.container(horizontal=True, vertical_alignment="center"):
             pressed = st.button("Search", key="search", type="primary", icon=":material/search:")
             formulas = wording.count(settings.formulas(workspace))
@@ -29,13 +34,13 @@ if not (job and job.running):
 else:
     st.empty()  # holds their place, so that Streamlit does not leave them greyed out
 
-run = widgets.job_panel(searching.JOB, live.running)
+run = live.search_panel(live.running)
 if run is None:
     st.stop()
 
 found = run.found
 with st.container(border=True, gap="xsmall"):
-    many = f"{len(found.findings):,} finding{'' if len(found.findings) == 1 else 's'}"
+    many = widgets.counted(len(found.findings), "finding")
     if found.stopped:
         st.markdown(f"**Stopped after {run.seconds:.1f} s, with the best so far: {many}.**")
     else:

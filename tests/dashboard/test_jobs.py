@@ -24,9 +24,9 @@ def eventually(condition):
         time.sleep(0.005)
 
 
-def loaded():
+def loaded(data=b""):
     workspace = Workspace()
-    workspace.load(LoadedFile("t.csv", b"", pd.DataFrame({"a": [0, 1], "y": [0, 1]})), target="y")
+    workspace.load(LoadedFile("t.csv", data, pd.DataFrame({"a": [0, 1], "y": [0, 1]})), target="y")
     return workspace
 
 
@@ -106,7 +106,7 @@ def test_a_new_job_or_table_stops_the_one_it_replaces():
     second = workspace.start("search", until_stopped, searches=False)
     lab = workspace.start("lab", until_stopped, searches=False, uses_table=False)
     assert first.stopping and not second.stopping
-    workspace.load(loaded().source, target="y")
+    workspace.load(loaded(b"another file").source, target="y")
     assert second.stopping and workspace.is_stale(second)
     assert not lab.stopping and not workspace.is_stale(lab)
     lab.stop(wait=30)

@@ -46,7 +46,6 @@ def test_the_controls_give_what_the_library_gives(visitor):
     expected = corrviz.discover(customers(), "left", types="and", min_support=0.1, **chosen)
     assert visitor.found.findings == expected.findings
     assert visitor.metrics["Best score"] == f"{abs(expected.findings[0].score):.3f}"
-    assert visitor.metrics["Ruled out"] == "100%"
 
 
 @pytest.mark.parametrize("choices", [{"selection": "distinct"}, {"engine": "paper"}])

@@ -62,6 +62,7 @@ class Visitor:
         self.workspace.load(
             LoadedFile(name, data, read_table(data), sample), target=target, **choices
         )
+        self.workspace.choices.update(target=target, **choices)  # over any that were remembered
         return self.run()
 
     def set(self, key, value):

@@ -13,7 +13,6 @@ from corrviz.objectives.target import classes, default_positive
 
 EACH_CLASS = "Each class against the rest"
 AS_NUMBER = "High or low values"
-NO_WEIGHTS = "(none: every row counts once)"
 _MOST_LISTED = 200
 
 
@@ -30,7 +29,7 @@ def panel(workspace: Workspace) -> None:
     with controls:
         st.selectbox(
             "Column to explain (the target)",
-            list(table.columns),
+            widgets.shortlist(table.columns.tolist(), "target", [before]),
             help="corrviz looks for combinations of the other columns that go with this one.",
             **state.kept("target", table.columns[-1], then=retarget),
         )
@@ -38,7 +37,6 @@ def panel(workspace: Workspace) -> None:
         counts = workspace.memo("classes", workspace.target, lambda: classes(column))
         is_number = len(counts) > 2 and kind_of(column) == "number"
         positive = _positive(workspace, counts.index.tolist(), is_number)
-        _weights(workspace)
     with figure:
         if is_number and len(counts) > 12:
             shown = plots.histogram(table, workspace.target).update_layout(height=240, margin_t=10)
@@ -79,22 +77,3 @@ def _positive(workspace: Workspace, values: list[Any], is_number: bool) -> Any:
         **state.kept("interest", next(iter(options)), among=options, then=store),
     )
     return options.get(shown)
-
-
-def _weights(workspace: Workspace) -> None:
-    choices = workspace.choices
-    numbers = workspace.table.select_dtypes("number").columns
-    options = [NO_WEIGHTS, *(name for name in numbers if name != workspace.target)]
-    choices["weights_column"] = choices.get("weights")
-
-    def store() -> None:
-        name = choices["weights_column"]
-        choices["weights"] = None if name == NO_WEIGHTS else name
-
-    with st.expander("Row weights", expanded=bool(choices.get("weights")), type="compact"):
-        st.selectbox(
-            "Column of weights",
-            options,
-            help="A row of weight 2 counts as two rows. The column is then not an input.",
-            **state.kept("weights_column", NO_WEIGHTS, among=options, then=store),
-        )

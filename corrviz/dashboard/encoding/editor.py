@@ -1,6 +1,6 @@
 """The Encoding page's table: a row per column, and what editing a row does to the choices."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -13,6 +13,7 @@ from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.encoding.table import EXCLUDED
 from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, show_value
+from corrviz.options.domains import join_list, split_list
 
 METHODS = {
     "auto": "Automatic",
@@ -20,11 +21,25 @@ METHODS = {
     "best": "Best threshold",
     "quantiles": "Quantiles",
     "cuts": "Cut points",
+    "number": "Number, ignoring text",
+    "ordinal": "Ordered categories",
     "categories": "One per category",
+    "tags": "Tags",
+    "words": "Words",
     "bits": "Fewest bits",
     "skip": "Leave out",
 }
-KINDS = {"number": "Number", "date": "Date", "boolean": "Yes/no", "category": "Category"}
+KINDS = {
+    "number": "Number",
+    "date": "Date",
+    "boolean": "Yes/no",
+    "category": "Category",
+    "tags": "Tags",
+    "words": "Words",
+}
+HEADINGS = ["Column", "Kind", "Encoding", "Setting", "Missing codes", "Conditions", "Yields"]
+_TAKE_SETTING = ("quantiles", "cuts", "ordinal", "tags")
+_AS_KIND = {"Number": "number", "Category": "categories", "Tags": "tags", "Words": "words"}
 _BY_LABEL = {label: method for method, label in METHODS.items()}
 _LISTED = 12
 _WIDE = 50  # past this many columns, the unusable ones go last, or they could fill the screen
@@ -48,48 +63,70 @@ def reset(workspace: Workspace) -> None:
     """Encode every input automatically."""
     nominal = [name for name in workspace.choices.get("nominal", ()) if name == workspace.target]
     workspace.choices |= {"encoding": "auto", "exclude": [], "nominal": nominal}
+    workspace.choices["missing_codes"] = None
+
+
+def codes(workspace: Workspace, column: str) -> str:
+    """Return a column's missing codes, as they are typed."""
+    return join_list((workspace.choices.get("missing_codes") or {}).get(column, ()))
+
+
+def set_codes(workspace: Workspace, column: str, text: str) -> None:
+    """Undo `codes`."""
+    typed = (workspace.choices.get("missing_codes") or {}) | {column: split_list(text)}
+    workspace.choices["missing_codes"] = {name: each for name, each in typed.items() if each}
 
 
 def plans(workspace: Workspace) -> dict[str, ColumnPlan]:
     """Return each input's plan; a bare one if the choices fail, so that they can be undone."""
     try:
-        return {plan.name: plan for plan in settings.problem(workspace).encoded.columns}
+        encoded = settings.problem(workspace).encoded
     except CorrvizError:
-        others = {workspace.target, workspace.choices.get("weights")}
-        columns = workspace.table.head(1000).items()
+        others, columns = workspace.not_inputs(), workspace.table.head(1000).items()
         return {str(n): ColumnPlan(str(n), kind_of(c)) for n, c in columns if n not in others}
 
+    def by_name() -> dict[str, ColumnPlan]:
+        listed = list(encoded.columns)
+        if len(listed) > _WIDE:
+            listed.sort(key=lambda plan: plan.reason not in (None, EXCLUDED))
+        return {plan.name: plan for plan in listed}
 
-def rows(workspace: Workspace) -> pd.DataFrame:
-    """Return the table to edit."""
+    return workspace.memo("plans", encoded, by_name)
+
+
+def rows(workspace: Workspace, names: Sequence[str]) -> pd.DataFrame:
+    """Return the table to edit, for the columns in `names`."""
     (default, named), options = split(workspace), workspace.data_options()
-    listed, known = [], list(plans(workspace).items())
-    if len(known) > _WIDE:
-        known.sort(key=lambda pair: pair[1].reason not in (None, EXCLUDED))
-    for name, plan in known:
+    listed, known = [], plans(workspace)
+    for name in names:
+        plan = known[name]
         choice = "skip" if name in options["exclude"] else named.get(name, default)
         method, _, setting = str(parse_choice(choice)).partition(":")
         yields = ";  ".join(_briefly(condition) for condition in plan.conditions[:_LISTED])
+        yields += ";  …" * (len(plan.conditions) > _LISTED)
         listed.append(
-            {
-                "Column": name,
-                "Kind": KINDS["category" if name in options["nominal"] else plan.kind],
-                "Encoding": METHODS[method],
-                "Setting": setting.replace(",", ", "),
-                "Conditions": len(plan.conditions),
-                "Yields": f"Left out: {plan.reason}."
-                if plan.reason
-                else yields + ";  …" * (len(plan.conditions) > _LISTED),
-            }
+            (
+                name,
+                KINDS["category" if name in options["nominal"] else plan.kind],
+                METHODS[method],
+                setting.replace(",", ", ") if method == "cuts" else setting,
+                codes(workspace, name),
+                len(plan.conditions),
+                f"Left out: {plan.reason}." if plan.reason else yields,
+            )
         )
-    names = ["Column", "Kind", "Encoding", "Setting", "Conditions", "Yields"]
-    return pd.DataFrame(listed, columns=names)
+    return pd.DataFrame(listed, columns=HEADINGS)
 
 
-def edit(workspace: Workspace, edits: Mapping[int, Mapping[str, Any]]) -> None:
-    """Apply the editor's changes by row number, or raise and leave the choices as they were."""
-    shown, known, before = rows(workspace), plans(workspace), dict(workspace.choices)
-    worked = bool(shown["Conditions"].any())
+def edit(
+    workspace: Workspace, names: Sequence[str], edits: Mapping[int, Mapping[str, Any]]
+) -> list[str]:
+    """Apply changes to the rows for `names`, and return the warnings that they cause.
+
+    On a mistake this raises, and leaves the choices as they were.
+    """
+    shown, known, before = rows(workspace, names), plans(workspace), dict(workspace.choices)
+    warned = _warnings(workspace)
     try:
         for number, cells in edits.items():
             row = shown.iloc[int(number)]
@@ -97,12 +134,20 @@ def edit(workspace: Workspace, edits: Mapping[int, Mapping[str, Any]]) -> None:
             if changed:
                 _edit_row(workspace, known[row["Column"]], row, changed)
                 workspace.choices["histogram_column"] = row["Column"]
-        if worked:
-            settings.problem(workspace)
+        if warned is None:
+            return []  # the choices failed already, and may take several edits to mend
+        return [new for new in settings.problem(workspace).encoded.warnings if new not in warned]
     except CorrvizError:
         workspace.choices.clear()
         workspace.choices.update(before)
         raise
+
+
+def _warnings(workspace: Workspace) -> set[str] | None:
+    try:
+        return set(settings.problem(workspace).encoded.warnings)
+    except CorrvizError:
+        return None
 
 
 def _edit_row(
@@ -114,22 +159,26 @@ def _edit_row(
     def include(key: str, wanted: bool) -> None:
         choices[key] = [other for other in choices.get(key, ()) if other != name] + [name] * wanted
 
-    if "Kind" in changed:
-        if plan.kind != "number" or changed["Kind"] not in (KINDS["number"], KINDS["category"]):
+    if "Missing codes" in changed:
+        set_codes(workspace, name, changed["Missing codes"])
+    if kind := changed.get("Kind"):
+        if kind not in _AS_KIND:
             raise CorrvizError(
-                f"{name!r} cannot become {changed['Kind']}: kinds follow from the cells, and only "
-                "numbers can be treated as categories. If the file was misread, override that on "
-                "the Data page."
+                f"{name!r} cannot become {kind}: that follows from the cells. If the file was "
+                "misread, override that on the Data page."
             )
-        include("nominal", changed["Kind"] == KINDS["category"])
+        holds_numbers = kind_of(workspace.table[name]) == "number"
+        include("nominal", holds_numbers and kind == KINDS["category"])
         named.pop(name, None)
+        if not (holds_numbers and kind in (KINDS["number"], KINDS["category"])):
+            named[name] = _AS_KIND[kind]
     if changed.keys() & {"Encoding", "Setting"}:
         method = _BY_LABEL[changed.get("Encoding", row["Encoding"])]
         setting = changed.get("Setting", "").strip()
-        if setting and method != "quantiles":
-            method = "cuts"  # typing cut points is enough to ask for them
-        elif method == "cuts" and not setting:
-            setting = _middle_cut(plan)
+        if setting and method not in _TAKE_SETTING:  # typing a setting is enough to ask for it
+            method = {"category": "ordinal", "tags": "tags"}.get(plan.kind, "cuts")
+        elif not setting and method in ("cuts", "ordinal"):
+            setting = _first_setting(plan, method)
         include("exclude", method == "skip")
         named.pop(name, None)
         if method not in ("skip", default):
@@ -142,8 +191,11 @@ def _briefly(condition: Condition) -> str:
     return str(condition).removeprefix(condition.column).strip() or "is true"
 
 
-def _middle_cut(plan: ColumnPlan) -> str:
-    cuts = [c.values[0] for c in plan.conditions if c.is_threshold]
-    if not cuts:
-        raise CorrvizError(f"Type the cut points of {plan.name!r} under Setting, as in 18, 65.")
-    return show_value(cuts[len(cuts) // 2])
+def _first_setting(plan: ColumnPlan, method: str) -> str:
+    """Return a setting to start from: the middle cut, or the categories to put in order."""
+    if method == "ordinal" and plan.categories:
+        return join_list(sorted(plan.categories, key=str))
+    if method == "cuts" and (cuts := [c.values[0] for c in plan.conditions if c.is_threshold]):
+        return show_value(cuts[len(cuts) // 2])
+    what = "cut points, as in 18, 65" if method == "cuts" else "order, as in low, mid, high"
+    raise CorrvizError(f"Under Setting, give {plan.name!r} its {what}.")

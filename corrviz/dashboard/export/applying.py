@@ -30,7 +30,9 @@ def show(picked: FeatureSet | None) -> None:
     options, table = reading.chosen("apply_read"), None
     with widgets.mistakes():
         table = workspace.memo("new_table", (new, options), lambda: read_table(new[1], **options))
-    reading.panel("apply_read", table)
+    reading.panel(
+        "apply_read", table, doubts=None if table is None else features.encoder.file_doubts(table)
+    )
     if table is None:
         return
 

@@ -1,4 +1,4 @@
-"""The Export page's parts: choosing and naming features, their downloads, and applying them."""
+"""The downloads of the Export page."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from corrviz.dashboard.export import picking
 from corrviz.dashboard.search.searching import FinishedSearch
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import LoadedFile
-from corrviz.discovery import wording
 from corrviz.export import repeat
 from corrviz.export.append import check_new_names, with_columns
 from corrviz.export.features import FeatureSet
@@ -24,59 +24,6 @@ _FORMATS: dict[Format, str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parque
 _DATABASES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
 _PREVIEW_ROWS = 20
 _PREVIEW_CHARACTERS = 20_000
-
-
-def pick(run: FinishedSearch) -> FeatureSet:
-    """Show the findings with a tick and a name each, and return those ticked, renamed."""
-    found = run.found
-    edits: dict[int, dict[str, Any]] = state.current().choices.setdefault("result_export", {})
-    rows = pd.DataFrame(
-        [
-            {"Use": True, "Column name": finding.name, "Finding": str(finding.formula)}
-            | {"Evidence": wording.verdict(finding), **edits.get(at, {})}
-            for at, finding in enumerate(found.findings)
-        ]
-    )
-    key = f"picked_{st.session_state.setdefault('picked_version', 0)}"
-
-    def store() -> None:
-        for at, cells in st.session_state[key]["edited_rows"].items():
-            edits[int(at)] = edits.get(int(at), {}) | cells
-
-    def tick(wanted: Callable[[int], bool]) -> None:
-        for at in range(len(rows)):
-            edits[at] = edits.get(at, {}) | {"Use": wanted(at)}
-        st.session_state["picked_version"] += 1  # a new key drops the editor's own edits
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Tick the findings to keep. Double-click a name to change it.")
-        for label, wanted in (
-            ("All", lambda at: True),
-            ("Significant only", lambda at: found.findings[at].significant),
-            ("None", lambda at: False),
-        ):
-            st.button(label, key=f"tick_{label}", type="tertiary", on_click=tick, args=(wanted,))
-    st.data_editor(
-        rows,
-        key=key,
-        on_change=store,
-        hide_index=True,
-        height=min(35 * len(rows) + 38, 300),
-        disabled=["Finding", "Evidence"],
-        column_config={
-            "Use": st.column_config.CheckboxColumn(width=64),
-            "Column name": st.column_config.TextColumn(required=True, width=150),
-            "Finding": st.column_config.TextColumn(width=640),
-        },
-    )
-    names = {
-        finding.name: (name or "").strip()
-        for finding, use, name in zip(
-            found.findings, rows["Use"], rows["Column name"].fillna(""), strict=True
-        )
-        if use
-    }
-    return found.features.select(names).rename(names)
 
 
 def table_downloads(features: FeatureSet, source: LoadedFile, key: str) -> None:
@@ -108,8 +55,8 @@ def table_downloads(features: FeatureSet, source: LoadedFile, key: str) -> None:
                 disabled=format == "xlsx" and too_large,
             )
         st.caption(
-            f"All {len(table):,} rows as you gave them, plus a column of 1 (true) and 0 (false) "
-            f"per finding.{' Too large for an Excel sheet.' * too_large}"
+            f"Your {widgets.counted(len(table), 'row')} as given, plus a column of 1 (true) and "
+            f"0 (false) per finding.{' Too large for an Excel sheet.' * too_large}"
         )
     widgets.rows(preview, "The new columns", height=213)
 
@@ -132,7 +79,10 @@ def code_downloads(features: FeatureSet, source: LoadedFile) -> None:
             format_func=lambda name: _DATABASES.get(name, name.capitalize()),
             **state.kept("sql_dialect", "sqlite"),
         )
-        columns = list(source.table.columns)
+        with row:
+            chosen = state.current().choices.get("sql_keep", ())
+            known = [column for column in chosen if column in source.table]
+            columns = widgets.shortlist(list(source.table.columns), "sql_keep", known)
         keep = row.multiselect(
             "Also select",
             columns,
@@ -153,7 +103,7 @@ def code_downloads(features: FeatureSet, source: LoadedFile) -> None:
 
 def report_downloads(run: FinishedSearch) -> None:
     """Offer every finding with its evidence, as a page to read and as a table."""
-    found, source = run.found, run.source
+    found, source = picking.renamed(run.found), run.source
     with st.container(horizontal=True, vertical_alignment="center"):
         origin: dict[str, Any] = {"name": source.name, "read_options": source.read_options}
         report = partial(render_report, found, source.table, sample=_sample(source), **origin)
@@ -173,8 +123,18 @@ def how_to_repeat(run: FinishedSearch) -> None:
     arguments = source.name, run.found.target, run.options, source.read_options
     if run.found.stopped:
         st.caption("This search was stopped early, so a repeat may find more.")
+    if source.events:
+        st.caption("These start from the gathered table, which the Data page offers to download.")
     sample = _sample(source)
-    st.code(repeat.command_line(*arguments, sample=sample), "bash", wrap_lines=True)
+    commands = {
+        title: repeat.command_line(*arguments, sample=sample, shell=shell)
+        for shell, title in repeat.SHELLS.items()
+    }
+    title = repeat.SHELLS[repeat.usual_shell()]
+    if len(set(commands.values())) > 1:  # a name holds a character that shells quote differently
+        kept = state.kept("shell", title)
+        title = st.segmented_control("Shell", list(commands), required=True, **kept) or title
+    st.code(commands[title], "bash", wrap_lines=True)
     st.code(repeat.python_call(*arguments, sample=sample), "python", wrap_lines=True)
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from corrviz.dashboard.shared import settings, state
+from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.dashboard.shared.controls import control
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.options import Option
@@ -32,3 +32,13 @@ def show(workspace: Workspace) -> None:
         st.button("Reset the options", key="reset", on_click=settings.reset, args=(workspace,))
         if fixed:
             st.caption("The paper's engine always lists the raw top scores, without NOT.")
+
+
+def ways_on(workspace: Workspace) -> None:
+    """Offer what can be done about a table that cannot be encoded as chosen."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if workspace.choices.get("encoding") == settings.PAPER["encoding"]:
+            label = "Use the defaults, not the paper's options"
+            st.button(label, key="defaults", on_click=settings.reset, args=(workspace,))
+        widgets.link("data", "Change the target")
+        widgets.link("encoding", "Change the encoding")

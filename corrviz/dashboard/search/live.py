@@ -7,10 +7,11 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from corrviz import plots
-from corrviz.dashboard.search.searching import FinishedSearch, RoundSnapshot, SearchSnapshot
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.search.searching import JOB, FinishedSearch, RoundSnapshot, SearchSnapshot
+from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.discovery import wording
+from corrviz.formula import operator_of
 
 _TREE = "Each node decides on one more condition. Hover over it to read it."
 _STATES = (
@@ -30,13 +31,18 @@ _ROUNDS = (
 )
 
 
+def search_panel(live: Callable[[Job], None] | None = None) -> FinishedSearch | None:
+    """Show how the search stands, as `widgets.job_panel` does, and return it once finished."""
+    return widgets.job_panel(JOB, live, settings=settings.chosen(state.current()))
+
+
 def running(job: Job) -> None:
     """Show the latest that the job has reported."""
     live: SearchSnapshot | None = job.partial
     if live is None:
         return
     if live.rounds:
-        _round(live, live.rounds[-1], widgets.moving_chart)
+        _round(live, live.rounds[-1], [score for _, score in live.findings], widgets.moving_chart)
     if live.findings:
         st.markdown("**Findings so far**")
         rows = [(str(formula), score) for formula, score in live.findings]
@@ -66,31 +72,33 @@ def finished(run: FinishedSearch) -> None:
             help=_ROUNDS,
             **state.kept("result_round", 0),
         )
-    _round(run.live, rounds[at], widgets.chart)
+    _round(run.live, rounds[at], [finding.score for finding in run.found.findings], widgets.chart)
     if run.live.tuned:
         st.caption(_REPLAY)
 
 
 def _round(
-    live: SearchSnapshot, round: RoundSnapshot, chart: Callable[[Figure, str], None]
+    live: SearchSnapshot,
+    round: RoundSnapshot,
+    scores: list[float],
+    chart: Callable[[Figure, str], None],
 ) -> None:
-    # Either part can be too small a share for a float, yet neither is empty until the proof.
-    unproven = round.bound > round.best + 1e-9
-    ruled_out = min(max(round.ruled_out, 1e-4), 1 - 1e-4) if unproven else round.ruled_out
     with st.grid(4, min_column_width=150):
-        st.metric("Best score", f"{round.best:.3f}", help="In this round, without its sign.")
+        first = f"{abs(scores[0]):.3f}" if scores else "None"
+        st.metric("Best score", first, help="That of the first finding, without its sign.")
+        st.metric(
+            "Reached in this round",
+            f"{round.best:.3f}",
+            help="The most that any formula scored on this round's question. That formula may be "
+            "too long, or add too little, to be listed.",
+        )
         st.metric(
             "Bound on the rest",
             f"{round.bound:.3f}" if round.bound else "Nothing left",
             help="No formula that is still to be looked at can score more.",
         )
-        st.metric(
-            "Ruled out",
-            widgets.plain(wording.percent(ruled_out)),
-            help="The share of all formulas that were scored or safely skipped. Nearly all are "
-            "very long, so unless you limit their length it tends to jump between extremes.",
-        )
         st.metric("Nodes searched", wording.count(live.nodes), help="In all rounds together.")
+    _proof(round)
     tree, race = st.columns([2, 1], gap="medium")
     with tree:
         chart(plots.search_tree(round.tree, round.conditions), "tree")
@@ -98,3 +106,24 @@ def _round(
     with race:
         chart(plots.best_against_bound(live.points), "race")
         st.caption(_RACE, help=_ROUNDS if len(live.rounds) > 1 else None)
+
+
+def _proof(round: RoundSnapshot) -> None:
+    """Say how far each function type is proven.
+
+    A share of the formulas would mislead: nearly all are very long, so it can pass 99.9% while
+    the bound has not moved.
+    """
+    lines = []
+    for type, (order, finished, bound) in round.by_type.items():
+        if finished:
+            said = ":green[:material/check:] all checked"
+        else:
+            done = (
+                f"checked up to {widgets.counted(order, 'condition')}" if order else "not checked"
+            )
+            said = f"{done}; {'longer ones' if order else 'they'} could score up to {bound:.3f}"
+        lines.append(f"**{operator_of(type).word}**: {said}")
+    with st.container(horizontal=True, gap="medium", key="proof"):
+        for line in lines:
+            st.markdown(line, width="content")

@@ -7,6 +7,7 @@ import streamlit as st
 
 from corrviz import plots
 from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.widgets import counted
 from corrviz.discovery import replay
 from corrviz.discovery.result import Discovery
 
@@ -57,17 +58,19 @@ def _player(found: Discovery, ticking: bool) -> None:
 
 def _step(found: Discovery, number: int) -> None:
     nodes, step = replay.entries(found), found.steps[number - 1]
-    rows = f"{step.rows_left:,} rows left, {step.queue_size:,} nodes in the queue afterwards"
-    st.markdown(f"**Step {number:,}: {step.type.upper()}** `{_short(step.label)}` ({rows})")
+    rows = f"{counted(step.rows_left, 'row')} left, {counted(step.queue_size, 'node')} in the queue"
+    st.markdown(
+        f"**Step {number:,}: {step.type.upper()}** `{replay.short(step.label)}` ({rows} afterwards)"
+    )
     st.text(replay.reason(found, nodes, number - 1))
-    tree, queue = st.columns([5, 3], gap="medium")
+    tree, queue = st.columns([1, 1], gap="medium")
     with tree:
         widgets.moving_chart(plots.replay(found, number), "replay")
     with queue:
         waiting = []
         for entry in replay.queue(nodes, number)[:_QUEUE_ROWS]:
             so_far = str(replay.formula(entry, found.conditions)) if "1" in entry.label else ""
-            waiting.append((entry.type.upper(), entry.bound, _short(entry.label), so_far))
+            waiting.append((entry.type.upper(), entry.bound, replay.short(entry.label), so_far))
         table = pd.DataFrame(waiting, columns=["Type", "Bound", "Label", "Formula so far"])
         st.caption("The queue after this step, front first")
         st.dataframe(
@@ -90,7 +93,3 @@ def _step(found: Discovery, number: int) -> None:
     with st.expander("Which condition each digit stands for", type="compact"):
         digits = {"Condition": map(str, found.conditions), "In this label": list(step.label)}
         st.dataframe(pd.DataFrame(digits, pd.RangeIndex(1, len(step.label) + 1, name="Digit")))
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= 70 else f"{label[:69]}…"

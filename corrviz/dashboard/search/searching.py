@@ -1,6 +1,7 @@
 """Run `discover` as a job, recording what the live view shows. Nothing here touches Streamlit."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,10 +9,10 @@ from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
 from corrviz.discovery.result import Discovery, Progress
-from corrviz.formula import Condition, Formula
+from corrviz.formula import Condition, Formula, FormulaType
 from corrviz.options.search import Options
 from corrviz.plots.convergence import Point
-from corrviz.search.task import Node
+from corrviz.search.task import Node, TypeProgress
 
 JOB = "search"
 _MOST_POINTS = 400
@@ -26,6 +27,7 @@ class RoundSnapshot:
     best: float
     bound: float
     ruled_out: float
+    by_type: Mapping[FormulaType, TypeProgress]
     tree: list[Node]
     conditions: tuple[Condition, ...]
 
@@ -50,6 +52,7 @@ class FinishedSearch:
     options: dict[str, Any]
     live: SearchSnapshot
     seconds: float
+    unticked: set[str] = field(default_factory=set)  # findings left out of the exports
 
 
 def start(workspace: Workspace) -> None:
@@ -68,7 +71,7 @@ def start(workspace: Workspace) -> None:
 
     for key in [key for key in workspace.choices if key.startswith("result_")]:
         del workspace.choices[key]
-    workspace.start(JOB, work)
+    workspace.start(JOB, work, settings=settings.chosen(workspace))
 
 
 class _Recorder:
@@ -91,7 +94,7 @@ class _Recorder:
         live = replace(self.live, nodes=update.nodes)
         live = replace(live, findings=update.findings()[:10] or live.findings)
         if tree := update.tree():
-            measures = update.best, update.bound, update.ruled_out
+            measures = update.best, update.bound, update.ruled_out, getattr(update, "by_type", {})
             now = RoundSnapshot(update.round, *measures, tree, update.conditions)
             earlier = [old for old in live.rounds if old.number != now.number][: _MOST_ROUNDS - 1]
             # With nothing left the bound is 0; the lines should meet instead.

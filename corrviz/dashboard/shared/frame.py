@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import streamlit as st
 
 from corrviz.dashboard.shared import jobs, state
-from corrviz.dashboard.shared.widgets import mistakes
+from corrviz.dashboard.shared.widgets import counted, mistakes, plain
 from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS
 
 _STYLE = """<style>
@@ -58,6 +58,11 @@ def show(page: Callable[[], None]) -> None:
         if jobs.compiling():
             with st.container():
                 _compile_notice()
+    workspace = state.current()
+    with st.container():  # always there, so that the page below keeps its place
+        if workspace.notice:
+            st.info(plain(workspace.notice))
+            workspace.notice = ""
     with mistakes():
         page()
 
@@ -67,7 +72,7 @@ def _summary() -> None:
     if workspace.source is None:
         return
     rows, columns = workspace.table.shape
-    lines = [workspace.source.name, f"{rows:,} rows, {columns:,} columns"]
+    lines = [workspace.source.name, f"{counted(rows, 'row')}, {counted(columns, 'column')}"]
     if workspace.target:
         lines.append(f"Target: {workspace.target}")
     st.text("\n".join(lines))

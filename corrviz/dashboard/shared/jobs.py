@@ -28,8 +28,10 @@ class Job:
 
     Attributes
     ----------
-    stamp
-        What the job was started from, to tell later whether its result is stale.
+    stamp, settings
+        The data and the settings that it was started with, to tell later whether it is stale.
+    replaced
+        The earlier job of its name, whose result comes back if this one gives none.
     text, fraction, partial
         The latest `report`.
     result
@@ -39,9 +41,16 @@ class Job:
     """
 
     def __init__(
-        self, work: Callable[["Job"], Any], *, stamp: object = None, searches: bool = True
+        self,
+        work: Callable[["Job"], Any],
+        *,
+        stamp: object = None,
+        settings: object = None,
+        replaced: "Job | None" = None,
+        searches: bool = True,
     ) -> None:
-        self.stamp = stamp
+        self.stamp, self.settings = stamp, settings
+        self.replaced = replaced
         self.text = "Starting."
         self.fraction: float | None = None
         self.partial: Any = None
@@ -96,6 +105,8 @@ class Job:
             try:
                 self.text, self._began = "Starting.", time.monotonic()
                 self.result = work(self)
+                if self.result is not None:
+                    self.replaced = None
             finally:
                 _places.release()
         except CorrvizError as error:

@@ -2,27 +2,20 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from corrviz.dashboard.shared.naming import with_labels
-from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
+from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, UnreadFile, Workspace
 from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.errors import CorrvizError
+from corrviz.options.domains import Column, Columns
 from corrviz.tables import read_table
 from corrviz.tables.samples import SAMPLES
 
 FILE_VARIABLE = "CORRVIZ_APP_FILE"  # set by `corrviz app FILE`
 _TARGET_NAMES = ("target", "label", "class", "outcome", "churn", "survived", "y")
-
-
-class Unread(NamedTuple):
-    """A file that could not be read, kept under ``choices["unread"]`` to try other overrides."""
-
-    name: str
-    data: bytes
-    error: str
 
 
 def open_file(workspace: Workspace, name: str, data: bytes) -> None:
@@ -49,15 +42,16 @@ def open_launch_file(workspace: Workspace) -> None:
             open_file(workspace, path.name, path.read_bytes())
         except OSError as error:
             problem = f"{error.strerror}. Upload the file instead."
-            workspace.load(None, unread=Unread(path.name, b"", problem))
+            workspace.unread = UnreadFile(path.name, b"", problem, {})
 
 
 def read_again(workspace: Workspace, read_options: dict[str, Any]) -> None:
     """Read the same file with other overrides, keeping the choices that still make sense."""
-    choices = dict(workspace.choices)
-    file = choices.pop("unread", None) or workspace.source
+    file = workspace.unread or workspace.source
     assert file is not None
-    _read(workspace, file.name, file.data, getattr(file, "sample", None), read_options, choices)
+    is_loaded = workspace.source is not None and file.data is workspace.source.data
+    choices = dict(workspace.choices) if is_loaded else {}
+    _read(workspace, file.name, file.data, file.sample, read_options, choices)
 
 
 def guess_target(table: pd.DataFrame) -> str:
@@ -77,15 +71,17 @@ def _read(
     try:
         table = read_table(data, **read_options)
     except CorrvizError as error:
-        workspace.load(None, **choices, unread=Unread(name, data, with_labels(error)))
+        workspace.unread = UnreadFile(name, data, with_labels(error), read_options, sample)
         return
     columns = set(table.columns)
     if choices.get("target") not in columns:
         choices |= {"target": guess_target(table), "positive": None}
-    if choices.get("weights") not in columns:
-        choices.pop("weights", None)
-    for key in ("nominal", "exclude"):
-        choices[key] = [column for column in choices.get(key, ()) if column in columns]
-    if isinstance(encoding := choices.get("encoding"), dict):
-        choices["encoding"] = {k: v for k, v in encoding.items() if k in columns | {DEFAULT_KEY}}
+    for key, option in ABOUT_DATA.items():  # a choice about a column goes with the column
+        value = choices.get(key)
+        if isinstance(value, dict):
+            choices[key] = {k: v for k, v in value.items() if k in columns or k == DEFAULT_KEY}
+        elif isinstance(option.domain, Columns):
+            choices[key] = [column for column in value or () if column in columns]
+        elif isinstance(option.domain, Column) and value not in columns:
+            choices[key] = None
     workspace.load(LoadedFile(name, data, table, sample, read_options), **choices)

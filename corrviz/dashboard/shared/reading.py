@@ -23,16 +23,34 @@ def chosen(prefix: str) -> dict[str, Any]:
     return {name: _value(name, label) for name, label in labels.items() if label != AUTO}
 
 
+def show_as(prefix: str, read_options: dict[str, Any]) -> None:
+    """Set the controls under `prefix` to the overrides that a file was read with."""
+    forget(prefix)
+    for name, value in read_options.items():
+        state.current().choices[f"{prefix}_{name}"] = _OVERRIDES[name].domain.labels.get(
+            value, value
+        )
+
+
 def forget(prefix: str) -> None:
     """Set the controls under `prefix` back to automatic."""
     for name in _OVERRIDES:
         state.current().choices.pop(f"{prefix}_{name}", None)
 
 
-def panel(prefix: str, table: pd.DataFrame | None, then: Callable[[], None] | None = None) -> None:
-    """Show the doubts about `table`, or about a file that gave none, and the overrides."""
+def panel(
+    prefix: str,
+    table: pd.DataFrame | None,
+    then: Callable[[], None] | None = None,
+    doubts: list[str] | None = None,
+) -> None:
+    """Show the doubts about `table`, or about a file that gave none, and the overrides.
+
+    `doubts` replace the table's own, where a saved encoder has settled some of them.
+    """
     notes = {} if table is None else table.attrs.get("corrviz", {})
-    decisions, doubts = notes.get("decisions", {}), notes.get("doubts", [])
+    decisions = notes.get("decisions", {})
+    doubts = notes.get("doubts", []) if doubts is None else doubts
     if doubts:
         st.warning(f"Check how the file was read:\n\n{bullets(doubts)}")
     sheets = notes.get("sheets") or []

@@ -28,9 +28,11 @@ def use_paper_preset(workspace: Workspace) -> None:
 
 
 def reset(workspace: Workspace) -> None:
-    """Set the Search page's options back to their defaults."""
+    """Set the Search page's options back to their defaults, and undo the paper's encoding."""
     for name in (*ON_SEARCH, "effort"):
         workspace.choices.pop(name, None)
+    if workspace.choices.get("encoding") == PAPER["encoding"]:
+        del workspace.choices["encoding"]
 
 
 def fixed(workspace: Workspace) -> dict[str, None]:
@@ -44,15 +46,22 @@ def problem(workspace: Workspace) -> "Problem":
     return workspace.problem(negation=_negates(workspace))
 
 
+def chosen(workspace: Workspace) -> dict[str, Any]:
+    """Return the Search page's options, with the budget as its multiple of the automatic one."""
+    options = {name: workspace.choices.get(name, each.default) for name, each in ON_SEARCH.items()}
+    return (
+        options | fixed(workspace) | {"budget": EFFORTS[workspace.choices.get("effort", "Normal")]}
+    )
+
+
 def search_options(workspace: Workspace) -> dict[str, Any]:
     """Return every option of `discover` as it is chosen now."""
-    chosen = {name: workspace.choices.get(name, each.default) for name, each in ON_SEARCH.items()}
-    return workspace.data_options() | chosen | fixed(workspace) | {"budget": _budget(workspace)}
+    return workspace.data_options() | chosen(workspace) | {"budget": _budget(workspace)}
 
 
 def formulas(workspace: Workspace) -> int:
     """Return how many formulas the present choices allow."""
-    options = search_options(workspace)
+    options = chosen(workspace)
     return count_formulas(
         len(problem(workspace).encoded.conditions),
         types=tuple(options["types"]),
@@ -66,7 +75,7 @@ def _negates(workspace: Workspace) -> bool:
 
 
 def _budget(workspace: Workspace) -> float | str | None:
-    effort = EFFORTS[workspace.choices.get("effort", "Normal")]
+    effort = chosen(workspace)["budget"]
     if effort is None or effort == 1:
         return effort and "auto"
     encoded, n_classes = problem(workspace).encoded, len(problem(workspace).objectives)

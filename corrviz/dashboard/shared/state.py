@@ -24,6 +24,11 @@ def current() -> Workspace:
 
 def _new() -> Workspace:
     workspace = Workspace()
+    if st.query_params.get("id"):
+        workspace.notice = (
+            "The work at this address is no longer kept: corrviz was restarted, or the page was "
+            "closed for a long time. This is a fresh start."
+        )
     loading.open_launch_file(workspace)
     return workspace
 

@@ -2,8 +2,9 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, NoReturn
 
 import pandas as pd
@@ -18,6 +19,7 @@ from corrviz.errors import CorrvizError
 
 POLL_SECONDS = 0.5
 MOST_COLUMNS = 200
+MOST_LISTED = 1000  # in one list to choose from
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 # Streamlit makes symbols, emoji and links of these even when escaped. An invisible word joiner
@@ -42,11 +44,36 @@ def bullets(lines: Iterable[object]) -> str:
     return "\n".join(f"- {line}" if len(shown) > 1 else line for line in shown)
 
 
+def counted(number: int, noun: str) -> str:
+    """Return "1 row" or "1,200 rows"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def shortlist(names: Sequence[str], key: str, keep: Iterable[str] = ()) -> list[str]:
+    """Return the columns for a list to offer: all, or of very many those that a search box finds.
+
+    Those in `keep`, which are chosen now, stay on the list.
+    """
+    if len(names) <= MOST_LISTED:
+        return list(names)
+    hint = f"Part of a name, to find it among {len(names):,}"
+    text = st.text_input("Find a column", placeholder=hint, **state.kept(f"find_{key}", ""))
+    wanted = text.strip().casefold()
+    found = islice((name for name in names if wanted in name.casefold()), MOST_LISTED)
+    exact = [text] if text and text in names else []
+    return list(dict.fromkeys([*keep, *exact, *found]))
+
+
 def heading(title: str, purpose: str) -> None:
     """Open a page with its title and a line on what it is for."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.header(title, anchor=False, width="content")
         st.caption(purpose)
+
+
+def tabs(key: str, *titles: str) -> Sequence[Any]:
+    """Show tabs, of which the open one stays open through a reload or a page switch."""
+    return st.tabs(titles, **state.kept(key, titles[0], among=titles))
 
 
 def chart(figure: go.Figure, key: str) -> None:
@@ -81,17 +108,29 @@ def rows(
     first: Iterable[str] = (),
     numbered: bool = False,
     height: int = 283,
+    most: int | None = None,
 ) -> None:
-    """Show rows of a user's table, with the columns in `first` at the left; `alt` names it."""
-    order = list(dict.fromkeys([*first, *table.columns]))
-    shown = table[order[:MOST_COLUMNS]]
-    # Arrow needs one type per column, and a sheet's column may mix several.
-    shown = shown.astype({name: "str" for name in shown if shown[name].dtype == object})
-    shown.attrs = {}
+    """Show up to `most` rows of a user's table, with `first` at the left; `alt` names it."""
+    order = list(dict.fromkeys([*first, *table.columns[:MOST_COLUMNS]]))
+    shown = table[order[:MOST_COLUMNS]].head(most)
+    shown = pd.DataFrame({name: _for_display(column) for name, column in shown.items()})
     height = min(35 * len(shown) + 38, height)
     st.dataframe(shown, alt=alt, hide_index=not numbered, height=height, placeholder="")
-    if len(order) > MOST_COLUMNS:
-        st.caption(f"The first {MOST_COLUMNS} of {len(order):,} columns.")
+    if table.shape[1] > MOST_COLUMNS:
+        st.caption(f"The first {MOST_COLUMNS} of {table.shape[1]:,} columns.")
+
+
+def _for_display(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "M" and column.equals(column.dt.normalize()):
+        return column.dt.strftime("%Y-%m-%d")  # dates without a time of day
+    if column.dtype == object:
+        # Arrow needs one type per column, and a sheet's column may mix several.
+        return column.map(_as_text, na_action="ignore")
+    return column
+
+
+def _as_text(cell: Any) -> str:
+    return "; ".join(map(str, cell)) if pd.api.types.is_list_like(cell) else str(cell)
 
 
 def upload(
@@ -163,31 +202,42 @@ def mistakes() -> Iterator[None]:
         st.error(plain(error))
 
 
-def job_panel(name: str, live: Callable[[Job], None] | None = None) -> Any:
+def job_panel(
+    name: str, live: Callable[[Job], None] | None = None, *, settings: object = None
+) -> Any:
     """Show the job started under `name`, and return its result once there is one.
 
-    While it runs this shows progress, Stop and ``live(job)``, and refreshes them alone. When it
-    ends the page runs again, and this shows its error or a warning that it is stale.
+    While it runs this shows progress, Stop and ``live(job)``, and refreshes them alone. This is
+    the one place that marks a result as stopped early, or as stale: made from other data than the
+    present, or with other `settings`. A job that gives nothing leaves the result before it.
     """
     workspace = state.current()
     job = workspace.jobs.get(name)
     if job is None:
         return None
+    if not job.running and job.result is None:
+        if not job.error:
+            st.info("Stopped before there was anything to show.")
+        elif not workspace.is_stale(job, settings):
+            st.error(plain(job.error))
+        if (job := job.replaced) is None:
+            return None
+        st.caption("These are the results from before.")
+    with st.container():  # always there, so that what follows keeps its place
+        if workspace.is_stale(job, settings):
+            changed = (
+                "the table, the target or the encoding" if workspace.is_stale(job) else "a setting"
+            )
+            st.warning(
+                f"These results are stale: {changed} has changed since they were started. "
+                "Run again to bring them up to date.",
+                icon=":material/history:",
+            )
+        if job.stopping and not job.running:
+            st.warning("Stopped early: these results are partial.", icon=":material/stop:")
     if job.running:
         _watch(name, job, live)
-        return None
-    if job.error:
-        if not workspace.is_stale(job):
-            st.error(plain(job.error))
-    elif job.result is None:
-        st.info("Stopped before there was anything to show.")
-    elif workspace.is_stale(job):
-        st.warning(
-            "These results are stale: the data, the target or the encoding has changed since. "
-            "Run again to bring them up to date.",
-            icon=":material/history:",
-        )
-    return job.result
+    return None if job.running else job.result
 
 
 @st.fragment(run_every=POLL_SECONDS)

@@ -1,14 +1,17 @@
 """All that one visitor has loaded, chosen and computed. Nothing here touches Streamlit."""
 
+import hashlib
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import pandas as pd
 
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.options.search import Options
+from corrviz.options import Options
+from corrviz.options.domains import as_names
 
 if TYPE_CHECKING:
     from corrviz.discovery.problem import Problem
@@ -16,6 +19,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 LASTING = "lab_"  # choices with this prefix are about no table, so they outlive it
+ABOUT_DATA = Options.declared("question", "encoding")
+ROLES = {name: option for name, option in ABOUT_DATA.items() if option.asks}
+_MOST_REMEMBERED = 20  # earlier tables whose choices are kept
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,8 @@ class LoadedFile:
     """A file as it came, and the table read from it.
 
     `sample` is its name in ``SAMPLES``, or None for the visitor's own file. `read_options` are
-    the overrides that `table` was read with.
+    the overrides that `table` was read with. If `table` was gathered from a row per event,
+    `events` is the file of those, and `data` holds `table` as Parquet.
     """
 
     name: str
@@ -31,7 +38,27 @@ class LoadedFile:
     table: pd.DataFrame = field(repr=False)
     sample: str | None = None
     read_options: dict[str, Any] = field(default_factory=dict)
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    events: "LoadedFile | None" = None
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of the file."""
+        return hashlib.sha256(self.data).hexdigest()[:32]
+
+    @cached_property
+    def id(self) -> str:
+        """The same for two tables if they are one file, read in one way."""
+        return f"{self.digest}{sorted(self.read_options.items())}"
+
+
+class UnreadFile(NamedTuple):
+    """A file that could not be read with `read_options`, kept to try others."""
+
+    name: str
+    data: bytes
+    error: str
+    read_options: dict[str, Any]
+    sample: str | None = None
 
 
 class Workspace:
@@ -43,22 +70,44 @@ class Workspace:
         Widget values by key. Those named like an option of `discover` hold that option.
     jobs
         The latest job under each name.
+    earlier
+        The file that was loaded before `source`, to go back to.
+    unread
+        The file that was last tried, if that failed. It replaces nothing.
+    names
+        What the visitor has called findings, in any search.
+    notice
+        Something to say once, at the top of the next page.
     """
 
     def __init__(self) -> None:
         self.id = secrets.token_urlsafe(16)
         self.source: LoadedFile | None = None
+        self.earlier: LoadedFile | None = None
+        self.unread: UnreadFile | None = None
+        self.notice = ""
         self.choices: dict[str, Any] = {}
+        self.names: dict[object, str] = {}
+        self._remembered: dict[object, dict[str, Any]] = {}
         self.jobs: dict[str, Job] = {}
         self._memos: dict[str, tuple[object, Any]] = {}
 
-    def load(self, source: LoadedFile | None, **choices: Any) -> None:
-        """Switch to another table. Old results stay, and are stale; running work stops."""
+    def load(self, source: LoadedFile, **choices: Any) -> None:
+        """Switch to another table. Old results stay, and are stale; running work stops.
+
+        If this file was here before with the same columns, its choices come back over `choices`.
+        """
         for job in self.jobs.values():
             if job.stamp is not None:
                 job.stop()
+        if self.source is not None:
+            self._remembered[_identity(self.source)] = self.choices
+            if self.source.digest != source.digest:
+                self.earlier = self.source
+        choices |= self._remembered.pop(_identity(source), {})
+        self._remembered = dict(list(self._remembered.items())[-_MOST_REMEMBERED:])
         lasting = {key: value for key, value in self.choices.items() if key.startswith(LASTING)}
-        self.source, self.choices, self._memos = source, lasting | choices, {}
+        self.source, self.unread, self.choices, self._memos = source, None, choices | lasting, {}
 
     @property
     def table(self) -> pd.DataFrame:
@@ -72,34 +121,37 @@ class Workspace:
         return self.choices.get("target") or ""
 
     def data_options(self) -> dict[str, Any]:
-        """Return the options of `discover` that the Data and Encoding pages set."""
-        target, weights = self.target, self.choices.get("weights")
-        weights = None if weights == target else weights
+        """Return the options of `discover` that the Data and Encoding pages set.
 
-        def inputs(key: str) -> tuple[str, ...]:
-            return tuple(name for name in self.choices.get(key, ()) if name != weights)
-
-        encoding = self.choices.get("encoding", "auto")
-        if isinstance(encoding, dict):
-            encoding = {
-                name: how for name, how in encoding.items() if name not in (target, weights)
-            }
-        return {
-            "positive": self.choices.get("positive"),
-            "encoding": encoding or "auto",
-            "nominal": inputs("nominal"),
-            "exclude": tuple(name for name in inputs("exclude") if name != target),
-            "weights": weights,
+        Choices that do not apply to the present target and roles are kept, but left out here.
+        """
+        options = {
+            name: self.choices.get(name) or each.default for name, each in ABOUT_DATA.items()
         }
+        options["positive"] = self.choices.get("positive")  # which may be 0 or False
+        for role, option in ROLES.items():
+            others = tuple(name for name in as_names(options[role]) if name != self.target)
+            options[role] = others if option.domain.repeats else next(iter(others), None)
+        taken = self.not_inputs()
+        if isinstance(encoding := options["encoding"], dict):
+            kept = {name: how for name, how in encoding.items() if name not in taken}
+            options["encoding"] = kept or "auto"
+        options["exclude"] = tuple(name for name in options["exclude"] if name not in taken)
+        return options | {"nominal": tuple(options["nominal"])}
+
+    def not_inputs(self) -> set[str]:
+        """Return the target, and the columns that have a role in the study."""
+        return {self.target, *(name for role in ROLES for name in as_names(self.choices.get(role)))}
 
     @property
     def stamp(self) -> object:
         """A value that changes whenever the table, the target or the encoding does."""
         return (self.source and self.source.id, self.target, repr(self.data_options()))
 
-    def is_stale(self, job: Job) -> bool:
-        """Whether `job` was started on other data or another encoding than the present ones."""
-        return job.stamp is not None and job.stamp != self.stamp
+    def is_stale(self, job: Job, settings: object = None) -> bool:
+        """Whether `job` was started on other data than the present, or with other `settings`."""
+        other_data = job.stamp is not None and job.stamp != self.stamp
+        return other_data or (settings is not None and settings != job.settings)
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
         """Return ``make()``, computed again only when `key` differs from the last one."""
@@ -124,15 +176,26 @@ class Workspace:
         name: str,
         work: Callable[[Job], Any],
         *,
+        settings: object = None,
         uses_table: bool = True,
         searches: bool = True,
     ) -> Job:
         """Run ``work(job)`` in the background, in place of any earlier job of this name.
 
-        A job that `uses_table` goes stale with it. One that `searches` waits for the compile.
+        A job that `uses_table` goes stale with it, and any job with its `settings`, which are
+        compared by ``==``. One that `searches` waits for the compile.
         """
-        if name in self.jobs:
-            self.jobs[name].stop()
-        job = Job(work, stamp=self.stamp if uses_table else None, searches=searches)
-        self.jobs[name] = job
-        return job
+        if last := self.jobs.get(name):
+            last.stop()
+        self.jobs[name] = Job(
+            work,
+            stamp=self.stamp if uses_table else None,
+            settings=settings,
+            replaced=last.replaced if last and last.result is None else last,
+            searches=searches,
+        )
+        return self.jobs[name]
+
+
+def _identity(source: LoadedFile) -> object:
+    return source.digest, hash(tuple(source.table.columns))
