@@ -75,11 +75,6 @@ class Cells:
         return pd.Series(self.texts, dtype=TEXT)
 
     @cached_property
-    def counts(self) -> Ints:
-        """How many rows hold each text."""
-        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
-
-    @cached_property
     def _positions(self) -> dict[object, list[int]]:
         positions: dict[object, list[int]] = {}
         for position, text in enumerate(self.texts):

@@ -32,6 +32,7 @@ _PAIRS = [
 ]
 TRUTHS = {word: float(truth) for pair in _PAIRS for truth, word in enumerate(pair)}
 _DIGIT = re.compile(r"\d|^.?(inf|infinity|∞)$")
+_LONGEST = 100  # characters in a number or a date
 _TRIAL = 200  # distinct cells tried before a whole column is parsed
 
 
@@ -183,9 +184,10 @@ def truths_of(cells: Cells) -> Floats:
     return np.array([TRUTHS.get(text.lower(), np.nan) for text in cells.texts], float)
 
 
-def commonest_words(cells: Cells) -> dict[bool, str]:
+def commonest_words(cells: Cells, counts: Floats | None = None) -> dict[bool, str]:
     """Return the commonest spelling of yes and of no, for each that is spelt as a word."""
-    words = zip(cells.counts, cells.texts, truths_of(cells), cells.typed, strict=True)
+    sizes = np.bincount(cells.codes + 1, counts, len(cells.texts) + 1)[1:]
+    words = zip(sizes, cells.texts, truths_of(cells), cells.typed, strict=True)
     return {
         bool(truth): text
         for _, text, truth, typed in sorted(words)
@@ -211,8 +213,10 @@ def _all_read(cells: Cells, parse: Callable[[Cells], Reading]) -> Reading | None
 
 def count_wordy(cells: Cells) -> int:
     """Count the first cells that cannot be numbers or dates, which spares most text a parse."""
-    first = (text.lower() for text in cells.texts[:_TRIAL])
-    return sum(text not in MISSING_WORDS and not _DIGIT.search(text) for text in first)
+    return sum(
+        len(text) > _LONGEST or not (text.lower() in MISSING_WORDS or _DIGIT.search(text.lower()))
+        for text in cells.texts[:_TRIAL]
+    )
 
 
 def _as_array(column: pd.Series) -> np.ndarray:

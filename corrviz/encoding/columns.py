@@ -76,7 +76,7 @@ def _remark_on_reading(column: Column, context: Context) -> None:
     if reading.doubt:
         context.warnings.append(Message(f"Column {name!r}: ", reading.doubt))
     if reading.unread:
-        lost = count_rows(column.cells.rows(column.cells.among(reading.unread)))
+        lost = count_rows(context.count(column.cells.rows(column.cells.among(reading.unread))))
         context.notes.append(
             f"Column {name!r} is read as numbers, so {quote(reading.unread)} in {lost} counts as "
             "missing."
@@ -88,7 +88,8 @@ def _plan_boolean(plan: ColumnPlan, column: Column, choice: Choice, context: Con
     blanks = bool(column.reader.blanks)
     if len(sides) + blanks < 2:
         return replace(plan, reason=CONSTANT if sides else EMPTY)
-    labels = {} if column.series.dtype.kind in "biuf" else values.commonest_words(column.cells)
+    is_text = column.series.dtype.kind not in "biuf"
+    labels = values.commonest_words(column.cells, context.counts) if is_text else {}
     each = [
         Condition(plan.name, "boolean", "in", (truth,), blanks=blanks, label=labels.get(truth, ""))
         for truth in sides
@@ -109,7 +110,7 @@ def _plan_categories(
     else:
         codes, points = pd.factorize(column.reading.values)
         keys = [to_value(point, column.kind) for point in points]
-    counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
+    counts = np.bincount(codes + 1, context.counts, len(keys) + 1)[1:].astype(np.int64)
     blanks = bool(column.reader.blanks)
     if len(keys) + blanks < 2:
         return replace(plan, reason=CONSTANT if keys else EMPTY)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from corrviz.bits import Mask
 from corrviz.cells import values
 from corrviz.cells.text import MISSING_WORDS, Style, quote
 from corrviz.encoding.reader import Column
@@ -26,23 +25,22 @@ def doubts_of(column: Column) -> list[str]:
         said += _of_reading(column)
     if reader.categories and (unseen := ~(column.among(reader.categories) | blank)).any():
         said.append(
-            f" has {count_rows(unseen)} in a category that was not seen before "
+            f" has {count_rows(unseen.sum())} in a category that was not seen before "
             f"({quote(values.categories(column.series[unseen]).keys)}). "
             "Such rows match none of the known categories."
         )
     if blank.any() and (blank.all() or reader.blanks is False):
         before = ", and had none when it was searched" if reader.blanks is False else ""
         said.append(
-            f" has {'nothing but blanks' if blank.all() else 'a blank'} in {count_rows(blank)}"
-            f"{before}. A blank is not above, below or equal to anything."
+            f" has {'nothing but blanks' if blank.all() else 'a blank'} in "
+            f"{count_rows(blank.sum())}{before}. A blank is not above, below or equal to anything."
         )
     return [Message(f"Column {column.name!r}", sentence) for sentence in said]
 
 
-def count_rows(which: Mask) -> str:
+def count_rows(count: int | np.integer) -> str:
     """Return "1 row" or "2 rows"."""
-    count = int(which.sum())
-    return f"{count:,} row{'s' * (count != 1)}"
+    return f"{count:,} {'row' if count == 1 else 'rows'}"
 
 
 def _of_reading(column: Column) -> list[str]:
@@ -61,7 +59,7 @@ def _of_reading(column: Column) -> list[str]:
         if (other := np.abs(numbers - reading.values) > 0).any():
             said.append(
                 " held only 0 and 1 when it was searched, but has other numbers in "
-                f"{count_rows(other)} here. Each counts as the nearer of the two."
+                f"{count_rows(other.sum())} here. Each counts as the nearer of the two."
             )
     return said
 

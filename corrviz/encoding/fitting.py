@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from corrviz.bits import Floats
 from corrviz.cells import values
 from corrviz.cells.items import holds_lists
 from corrviz.cells.missing import without_codes
@@ -24,6 +25,7 @@ def fit_column(
     series: pd.Series,
     choice: Choice,
     missing_codes: tuple[Value, ...] = (),
+    counts: Floats | None = None,
     *,
     nominal: bool = False,
     named: bool = False,
@@ -31,10 +33,10 @@ def fit_column(
     """Return the column with a reader of its own.
 
     A `named` column must be read as its choice says. For the others, the choice is a default that
-    applies where it suits.
+    applies where it suits. `counts` says how many cases each row stands for.
     """
     series = without_codes(series, missing_codes)
-    column = _with_kind(name, series, choice, nominal=nominal, named=named)
+    column = _with_kind(name, series, choice, counts, nominal=nominal, named=named)
     decided: dict[str, Any] = {"header": values.spelling_of(series).get("header")}
     if column.kind not in ITEM_KINDS:
         decided |= {"blanks": bool(column.blank.any()), "any_case": True}
@@ -47,7 +49,13 @@ def fit_column(
 
 
 def _with_kind(
-    name: str, series: pd.Series, choice: Choice, *, nominal: bool, named: bool
+    name: str,
+    series: pd.Series,
+    choice: Choice,
+    counts: Floats | None,
+    *,
+    nominal: bool,
+    named: bool,
 ) -> Column:
     def read_as(kind: Kind, **decided: Any) -> Column:
         return Column(ColumnReader(name, kind, **decided), series)
@@ -76,7 +84,7 @@ def _with_kind(
         is_free = is_text and not nominal and method not in _MATCHING
         if is_free and (separator := recognition.tag_separator(column)):
             return read_as("tags", separator=separator)
-        return read_as("words") if is_free and recognition.is_prose(column) else column
+        return read_as("words") if is_free and recognition.is_prose(column, counts) else column
     if column.kind == "boolean":
         is_cut = named and method == "cuts" and series.dtype.kind in "iuf"
         return read_as("number") if is_cut else column  # these rows happen to hold only 0 and 1

@@ -32,7 +32,7 @@ def plan_thresholds(
     levels, sizes = thresholds.tally(column.points, context.weights)
     if len(levels) + blanks < 2 or (len(levels) == 1 and is_spare):
         return replace(plan, reason=CONSTANT if len(levels) else EMPTY)
-    n_present = len(column.blank) - int(np.count_nonzero(column.blank))
+    n_present = context.count(~column.blank)
     if screen and kind == "number" and screening.is_numbered_id(plan.name, levels, n_present):
         return replace(plan, reason=screening.IDENTIFIER)
     plan = replace(plan, timed=kind == "date" and thresholds.has_times(levels))
@@ -124,7 +124,9 @@ def _count_apart(
     """Return how many of the lowest and highest values are codes, and remark on them."""
     if column.kind != "number":
         return 0, 0
-    counts = sizes if context.weights is None else thresholds.tally(column.points, None)[1]
+    counts = (
+        sizes if context.weights is None else thresholds.tally(column.points, context.counts)[1]
+    )
     if offer := recognition.offer_codes(column.name, levels, counts):
         context.notes.append(offer)
     return recognition.count_apart(levels, counts)

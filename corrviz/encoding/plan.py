@@ -28,8 +28,13 @@ class Context:
     negation: bool
     weights: Floats | None
     labels: Mask | None
+    counts: Floats | None = None  # how many cases each row stands for
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def count(self, rows: Mask) -> int:
+        """Return how many cases these rows stand for."""
+        return int(np.count_nonzero(rows) if self.counts is None else self.counts[rows].sum())
 
 
 @dataclass(frozen=True)

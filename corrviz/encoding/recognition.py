@@ -46,7 +46,10 @@ def tag_separator(column: Column) -> str | None:
         tags = split_tags(pd.Series(texts[: max(n_tried, 50)], dtype=TEXT), mark)
         places = np.arange(len(tags.rows)) - np.searchsorted(tags.rows, tags.rows)
         moves = pd.Series(places).groupby(tags.codes).nunique().to_numpy() > 1
-        if len(moves) > 1 and moves[tags.codes].mean() >= (0.5 if mark == "," else 0.25):
+        # Commas have many uses. Other marks need less proof, least of all if cells vary in length.
+        varies = len(np.unique(np.bincount(tags.rows))) > 3
+        enough = 0.5 if mark == "," else 0.02 if varies else 0.25
+        if len(moves) > 1 and moves[tags.codes].mean() >= enough:
             return mark
     return None
 
@@ -60,7 +63,7 @@ def _has_other_commas(texts: list[str]) -> bool:
     )
 
 
-def is_prose(column: Column) -> bool:
+def is_prose(column: Column, counts: Floats | None) -> bool:
     """Return whether a text column is free text: many phrases that differ, and not names."""
     found = values.categories(column.cells)
     first = found.keys[:_TRIAL]
@@ -68,7 +71,8 @@ def is_prose(column: Column) -> bool:
     if len(words) < 3 * len(first) or not words:
         return False
     is_long = len(found.keys) > 50 and len(words) >= 6 * len(first)
-    if not is_long and not screening.mostly_differ(len(found.keys), int((found.codes >= 0).sum())):
+    n_filled = np.bincount(found.codes >= 0, counts, 2)[1]
+    if not is_long and not screening.mostly_differ(len(found.keys), n_filled):
         return False
     n_capitals = sum(word[0].isupper() and not word[1:2].isdigit() for word in words)
     return n_capitals < 0.6 * len(words) or len(words) >= 8 * len(first)

@@ -35,7 +35,7 @@ def is_numbered_id(name: str, levels: Floats, n_present: int) -> bool:
     return joined in _ID_WORDS or words[0] == "id" or words[-1] in _ID_ENDINGS or bool(is_joined)
 
 
-def mostly_differ(n_values: int, n_rows: int) -> bool:
+def mostly_differ(n_values: int, n_rows: float) -> bool:
     """Return whether a text column has too many values to be one of categories."""
     return (n_rows >= _FEWEST_ROWS and n_values > 0.9 * n_rows) or n_values > max(50, n_rows / 2)
 

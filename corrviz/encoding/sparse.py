@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Ints
+from corrviz.bits import Floats, Ints
 from corrviz.encoding.plan import ColumnPlan
 from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.formula import Condition
@@ -16,11 +16,16 @@ FEW_LISTS = 64  # so few conditions are kept as bits, whatever they come from
 _RARE = 1 / 8  # of the rows
 
 
-def plan_items(column: Column, choice: str) -> tuple[ColumnPlan, RowLists]:
-    """Return a condition for each tag, or for each word that recurs, and the rows of each."""
+def plan_items(column: Column, choice: str, cases: Floats | None) -> tuple[ColumnPlan, RowLists]:
+    """Return a condition for each tag, or for each word that recurs, and the rows of each.
+
+    `cases` says how many each row stands for.
+    """
     items, (starts, rows) = column.items, column.items.by_name
     counts = np.diff(starts)
-    kept = (counts >= (2 if column.kind == "words" else 1)) & (counts < items.n_rows)
+    kept = counts < items.n_rows
+    if column.kind == "words":
+        kept &= (counts > 1) | (False if cases is None else cases[rows[starts[:-1]]] > 1)
     conditions = tuple(
         Condition(column.name, column.kind, "has", (items.names[at],))
         for at in np.flatnonzero(kept).tolist()

@@ -37,6 +37,7 @@ def encode(
     negation: bool = True,
     weights: Floats | None = None,
     labels: Mask | None = None,
+    counts: Floats | None = None,
     missing_codes: Mapping[str, Any] | None = None,
     encoder: Encoder | None = None,
     stop: Callable[[], bool] | None = None,
@@ -58,6 +59,8 @@ def encode(
         Positive row weights. Weight 2 acts as a repeated row in cut points.
     labels
         The two-class target, read only by the choices ``"paper"`` and ``"best"``.
+    counts
+        How many cases each row stands for, wherever rows are counted. `weights` must include them.
     missing_codes
         For each column named, a value or a list of values that count as missing.
     encoder
@@ -84,7 +87,7 @@ def encode(
     _known("encoding", named, names)
     codes = _missing_codes(missing_codes, names)
     readers = encoder.readers if encoder else {}
-    context, found = Context(negation, weights, labels), _Found(len(inputs))
+    context, found = Context(negation, weights, labels, counts), _Found(len(inputs))
     is_wide = len(names) >= sparse.WIDE
     for name, (_, series) in zip(names, inputs.items(), strict=True):
         if stop and found.n_conditions and stop():
@@ -104,7 +107,7 @@ def encode(
         column = (
             Column(fitted, series)
             if fitted
-            else fit_column(name, series, choice, codes.get(name, ()), **roles)
+            else fit_column(name, series, choice, codes.get(name, ()), counts, **roles)
         )
         found.add(*_plan(column, choice, context, **roles))
     unreached = [
@@ -172,7 +175,7 @@ def _plan(
 ) -> tuple[ColumnPlan, Words | RowLists | None]:
     """Return a column's plan, and the true rows of its conditions."""
     if column.kind in ITEM_KINDS and not (named and choice.method in CUTTING):
-        plan, lists = sparse.plan_items(column, str(choice))
+        plan, lists = sparse.plan_items(column, str(choice), context.counts)
         if plan.conditions and choice.method not in ITEM_KINDS:
             commonest = plan.conditions[np.diff(lists.starts).argmax()]
             parted = f" parted by {mark!r}" if (mark := column.reader.separator) else ""

@@ -299,3 +299,24 @@ def test_declared_text_stays_text():
     for given in (arrow, table):
         assert truths(encode(given))["version = 1.10"] == [False, True, False]
         assert "n > 1" in truths(encode(given))
+
+
+def test_counts_act_as_repeated_rows():
+    n = 20
+    table = pd.DataFrame(
+        {
+            "shop": [f"s{at}" for at in range(n)],
+            "order_no": range(n),
+            "age": [*range(30, 29 + n), 999],
+            "member": ["YES"] * 2 + ["yes"] + ["no"] * (n - 3),
+            "note": [f"word{at} is here" for at in range(n)],
+        }
+    )
+    counts = np.arange(n) % 3 * 4 + 1
+    for encoding in ("auto", {"note": "words"}):
+        counted = encode(table, encoding=encoding, weights=counts * 1.0, counts=counts * 1.0)
+        repeated = encode(table.loc[table.index.repeat(counts)], encoding=encoding)
+        assert (
+            counted.conditions == repeated.conditions != encode(table, encoding=encoding).conditions
+        )
+        assert (counted.warnings, counted.notes) == (repeated.warnings, repeated.notes)
