@@ -3,22 +3,25 @@
 import codecs
 import datetime as dt
 import gzip
+import json
 import os
+import re
 from typing import Any, Literal, cast, get_args
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from corrviz.cells.numerals import mixed_units
+from corrviz.cells.text import distinct, spell
+from corrviz.encoding.type_inference import whole_if_possible
 from corrviz.errors import CorrvizError
-from corrviz.files.source import open_source
+from corrviz.files.source import Readable, open_source
 from corrviz.files.write import FilePath, Format, parquet_bytes, table_bytes
 from corrviz.tables import read_table
 
 FileFormat = Literal["csv", "tsv", "csv.gz", "tsv.gz", "xlsx", "parquet"]
 
-# No leading zero, plus sign, exponent, or more digits than a spreadsheet shows of a whole number.
-_PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
+_ZONED = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d:?\d*)\s*$"
 
 
 def format_of(path: FilePath) -> FileFormat:
@@ -49,7 +52,8 @@ def with_columns(
     """Return a file that holds the cells of `source` as they were typed, then `new_columns`.
 
     `new_columns` has a row for each row that ``read_table(source, **read_options)`` gives. CSV
-    keeps a source's semicolons, which spreadsheets with decimal commas expect.
+    keeps a source's semicolons, which spreadsheets with decimal commas expect. Excel and Parquet
+    get the numbers and dates that the text spells, and codes stay text.
     """
     if isinstance(source, pd.DataFrame):
         table, notes = source, {}
@@ -67,24 +71,28 @@ def with_columns(
             "If the file has changed since it was read, start again."
         )
 
-    if origin == "parquet":
-        stored = _stored(source)
-        if format == "parquet":
-            return parquet_bytes(added, after=stored)
-        table = _with_whole_numbers(table, stored)
-    elif origin == "csv" and format in ("xlsx", "parquet"):
-        table = _with_numbers(table, decisions["decimal"])
-    elif origin == "xlsx" and format != "xlsx":
-        table = table.apply(_with_days)
+    if origin == "parquet" and format == "parquet":
+        from corrviz.files.parquet import read_arrow
+
+        return parquet_bytes(added, after=read_arrow(open_source(cast(Readable, source))))
+    if origin in ("csv", "xlsx") and format in ("xlsx", "parquet") and format != origin:
+        typed = read_table(cast(Readable, source), **read_options)
+        table = _with_types(table, typed, keep_words=format == "xlsx")
+    if origin in ("csv", "xlsx") and format != "xlsx" and format != origin:
+        table = _with_days(table)
     if format != "parquet":  # Parquet's readers need distinct names, which read_table has made
         table = table.set_axis(headers, axis=1)
     joined = pd.concat([table, added.set_axis(table.index)], axis=1)
+    if format != "parquet":
+        joined = _with_lists_as_text(joined)
     if format in ("xlsx", "parquet"):
         return table_bytes(joined, cast(Format, format))
 
     separator = ";" if decisions.get("separator") == ";" else ","
     separator = "\t" if format.startswith("tsv") else separator
-    data = table_bytes(joined, "csv", verbatim=table.shape[1], separator=separator)
+    is_tags = all(_holds_lists(cells) for _, cells in added.items())  # tags are the user's text too
+    verbatim = (joined if is_tags else table).shape[1]
+    data = table_bytes(joined, "csv", verbatim=verbatim, separator=separator)
     if not data.isascii() and (
         origin == "xlsx" or (origin == "csv" and _suits_excel(source, decisions))
     ):
@@ -108,47 +116,66 @@ def _suits_excel(source: Any, decisions: dict[str, Any]) -> bool:
     return not is_plain or open_source(source).head(3) == codecs.BOM_UTF8
 
 
-def _stored(source: Any) -> pa.Table:
-    """Return a Parquet file in its own types, some of which pandas lacks."""
-    import pyarrow.parquet as pq
+def _with_types(table: pd.DataFrame, typed: pd.DataFrame, *, keep_words: bool) -> pd.DataFrame:
+    """Put the numbers and dates of `typed` in place of their text, where their meaning is sure.
 
-    with open_source(source).open() as stream:
-        return pq.ParquetFile(stream).read()
+    With `keep_words`, a word for missing such as ``n/a`` stays in its cell.
+    """
+    about = typed.attrs["corrviz"]
+    columns = {}
+    for name, cells in table.items():
+        values = typed[name]
+        is_guessed = about["spellings"].get(name, {}).get("doubt") in about["doubts"]
+        if values.dtype.kind not in "biufM" or is_guessed or _loses_meaning(cells, values):
+            columns[name] = cells
+            continue
+        if values.dtype.kind == "f" and values.hasnans:
+            whole = whole_if_possible(values.dropna().to_numpy())
+            values = values.astype("Int64") if whole.dtype.kind == "i" else values
+        if keep_words and values.hasnans:
+            values = values.astype(object).where(values.notna(), cells.astype(object))
+        columns[name] = values
+    return pd.DataFrame(columns)
 
 
-def _with_whole_numbers(table: pd.DataFrame, stored: pa.Table) -> pd.DataFrame:
-    """Restore integer columns with blanks, which came as floats and may have lost digits."""
+def _loses_meaning(cells: pd.Series, values: pd.Series) -> bool:
+    """Whether typing the cells drops their time zones, or the units that tell them apart."""
+    spelt = distinct(cells)
+    if values.dtype.kind == "M":
+        return any(map(re.compile(_ZONED).search, spelt.texts))
+    return bool(mixed_units(spelt))
+
+
+def _with_days(table: pd.DataFrame) -> pd.DataFrame:
+    """Make plain dates of the columns in which no date has a time of day."""
     table = table.copy(deep=False)
-    for name, cells in zip(stored.column_names, stored.columns, strict=True):
-        if pa.types.is_integer(cells.type) and cells.null_count and name.strip() in table:
-            table[name.strip()] = pd.array(cells, dtype=pd.ArrowDtype(cells.type))
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind != "M" and not pd.api.types.is_object_dtype(dtype):
+            continue
+        cells = table.iloc[:, place]
+        cells = cells.astype(object).where(cells.notna(), None)
+        if not any(isinstance(cell, dt.datetime) and cell.time() != dt.time() for cell in cells):
+            days = [cell.date() if isinstance(cell, dt.datetime) else cell for cell in cells]
+            table.isetitem(place, pd.Series(days, index=cells.index, dtype=object))
     return table
 
 
-def _with_days(cells: pd.Series) -> pd.Series:
-    """Return a workbook's column with plain dates, if none of its dates has a time of day."""
-    if any(isinstance(cell, dt.datetime) and cell.time() != dt.time() for cell in cells):
-        return cells
-    days = [cell.date() if isinstance(cell, dt.datetime) else cell for cell in cells]
-    return pd.Series(days, index=cells.index, dtype=object)
+def _holds_lists(cells: pd.Series) -> bool:
+    return cells.dtype == object and any(isinstance(cell, list) for cell in cells)
 
 
-def _with_numbers(table: pd.DataFrame, decimal: str) -> pd.DataFrame:
-    """Make numbers of the columns where that changes no digit; 007 and 1.50 stay text."""
+def _with_lists_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Write each list as its items, with a separator that no item of the column holds."""
     table = table.copy(deep=False)
-    for place, (_, cells) in enumerate(table.items()):
-        text = cells.astype("str")
-        text = text.mask(text == "")
-        if decimal == ",":
-            if text.str.contains(".", regex=False).any():
-                continue
-            text = text.str.replace(",", ".", regex=False)
-        filled = text.dropna()
-        if filled.empty or not filled.str.fullmatch(_PLAIN_NUMBER).all():
+    for place in np.flatnonzero([pd.api.types.is_object_dtype(dtype) for dtype in table.dtypes]):
+        if not _holds_lists(cells := table.iloc[:, place]):
             continue
-        is_whole = not filled.str.contains(".", regex=False).any()
-        numbers = pc.cast(pa.array(text), pa.int64() if is_whole else pa.float64())
-        respelt = pc.cast(numbers.drop_null(), pa.string()).to_numpy(zero_copy_only=False)
-        if (filled.str.removesuffix(".0").to_numpy() == respelt).all():
-            table.isetitem(place, pd.array(numbers, dtype=pd.ArrowDtype(numbers.type)))
+        lists = [cell if isinstance(cell, list) else [cell] for cell in cells.dropna()]
+        lists = [[spell(item) for item in items if item is not None] for items in lists]
+        used = set("".join(set().union(*lists)))
+        mark = next((mark for mark in ";|,\t" if mark not in used), None)
+        texts = [mark.join(it) if mark else json.dumps(it, ensure_ascii=False) for it in lists]
+        column = np.full(len(cells), None, object)
+        column[cells.notna()] = texts
+        table.isetitem(place, column)
     return table

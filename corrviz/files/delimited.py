@@ -32,6 +32,7 @@ from corrviz.files.plain_numbers import to_frame
 from corrviz.files.source import BLOCK, InputFile
 
 _SNIFFED = 12_000  # characters from which the separator is found
+_BLOCK_PER_COLUMN = 2000  # characters, so that a wide table is not cut into many thin pieces
 _WIDEST_FOR_ARROW = 2000  # columns; Arrow's reader pays for each column in each block
 
 
@@ -45,7 +46,7 @@ def read_delimited(
     as_text: bool,
 ) -> Grid:
     """Read a text file. Plain numbers come parsed, unless `as_text`; all else stays text."""
-    charset = charset or find_charset(source)
+    charset, doubts = (charset, []) if charset else find_charset(source)
     try:
         reader = _Reader(source, charset, *_dialect(source, charset, separator))
         typed = reader.sample(header)
@@ -54,7 +55,8 @@ def read_delimited(
         filled = [at for at in range(bounds.start, len(rows)) if rows[at].filled]
         if not filled:
             raise source.error("has a header but no rows. Check how it was exported.")
-        width = len(typed[filled[0] if bounds.header is None else bounds.header].cells)
+        headers = bounds.headers(typed)
+        width = len(headers or typed[filled[0]].cells)
         # With one column, an empty cell is a missing value and not an empty row.
         columns, lines = reader.read(rows[bounds.start if width == 1 else filled[0]].line, width)
     except UnicodeError:
@@ -64,7 +66,6 @@ def read_delimited(
     below = [rows[at] for at in filled]
     values = filter(is_value, {cell for row in below for cell in row.cells})
     voted, is_sure = vote_decimal(values, reader.separator)
-    headers = None if bounds.header is None else typed[bounds.header].cells
     decisions = {
         "format": "csv",
         "charset": charset,
@@ -72,16 +73,13 @@ def read_delimited(
         "decimal": decimal or voted,
         "header": None if bounds.header is None else rows[bounds.header].line,
     }
-    doubts = bounds.doubts + [
+    doubts += bounds.doubts + [
         f"A quoted cell that starts on line {line} seems to take in the rows below it. "
         'Look for a stray " there.'
         for line in reader.stray_quotes[:1]
     ]
     if not (decimal or is_sure) and reader.separator == ";":
         doubts += _maybe_thousands(below, bounds.valued, headers, voted)
-    if charset == "cp1252" and (odd := _garbled(rows)):
-        said = f"The text was read as Windows-1252, which gives {quote([odd])}. If that is Cyrillic"
-        doubts.append(advise(said, "charset", "cp1251"))
     cells = to_frame(columns, None if as_text else decimal or voted).set_axis(pd.Index(lines))
     return Grid(cells, headers, decisions, doubts, bounds.gaps, is_sure, short=reader.short_rows)
 
@@ -108,6 +106,8 @@ def _dialect(source: InputFile, charset: str, separator: str | None) -> tuple[st
         )
     if re.match(r'\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<table)', sample, re.IGNORECASE):
         raise source.error("holds JSON, XML or HTML. Save the table as CSV, Excel or Parquet.")
+    if re.match(r"(\s*%.*\n)*\s*@relation\s", sample, re.IGNORECASE):
+        raise source.error("is in Weka's ARFF format. Save the table as CSV, Excel or Parquet.")
     if declared := re.match(r'"?sep=(.)"?\n', sample, re.IGNORECASE):
         return separator or declared[1], 2
     return separator or find_separator(sample), 1
@@ -146,7 +146,9 @@ class _Reader:
         """Return each column's text in pieces, from `line` on, and the line of each row."""
         pieces, lines = [], []
         with _open(self.source, self.charset, line) as stream:
-            while block := stream.read(max(4 * BLOCK, 2000 * width)) + stream.readline():
+            while (
+                block := stream.read(max(4 * BLOCK, _BLOCK_PER_COLUMN * width)) + stream.readline()
+            ):
                 if batches := self._parse_regular(block, width):
                     pieces += [batch.columns for batch in batches]
                     lines.append(np.arange(line, line + sum(map(len, batches))))
@@ -234,12 +236,6 @@ class _Reader:
 
     def _holds_rows(self, cell: str, width: int) -> bool:
         return "\n" in cell and cell.count(self.separator) >= cell.count("\n") * (width - 1)
-
-
-def _garbled(rows: list[Row]) -> str:
-    """Return a cell with more accents in a row than a Western word has, if there is one."""
-    cells = (cell for row in rows for cell in row.cells)
-    return next((cell for cell in cells if re.search(r"[^\0-\x7f]{4}", cell)), "")
 
 
 def _maybe_thousands(

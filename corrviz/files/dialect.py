@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 
 import chardet
 
-from corrviz.errors import Mention
+from corrviz.cells.text import quote
+from corrviz.errors import Mention, Message
 from corrviz.files.headers import Row
 from corrviz.files.source import BLOCK, InputFile
 
@@ -17,8 +18,8 @@ _MARKS = "\t;|,"
 _QUOTED = r'(?:[^"]++|"")*+'  # what stands between a cell's quotes
 
 
-def find_charset(source: InputFile) -> str:
-    """Name the character set, from the first block of the file that is not plain ASCII."""
+def find_charset(source: InputFile) -> tuple[str, list[str]]:
+    """Name the character set, from the first block that is not plain ASCII, with any doubt."""
     with source.open() as stream:
         blocks = iter(lambda: stream.read(BLOCK) + stream.readline(BLOCK), b"")
         sample = next((block for block in blocks if not block.isascii()), b"")
@@ -29,7 +30,18 @@ def find_charset(source: InputFile) -> str:
             Mention("charset"),
             ", or save it as UTF-8.",
         )
-    return codecs.lookup(found).name.replace("-", "_").removesuffix("_sig")
+    charset = codecs.lookup(found).name.replace("-", "_").removesuffix("_sig")
+    if charset != "cp1252":
+        return charset, []
+    # Nearly any bytes are valid Windows-1252, so only the user can tell whether it is right.
+    words = re.findall(r"[^\0-/:-@|]+", sample.decode(charset, "replace"))
+    words = [word for word in dict.fromkeys(words) if not word.isascii()]
+    said = (
+        "The file is not UTF-8 and was read as Windows-1252 (cp1252), which gives "
+        f"{quote(words[:3])}. If that is garbled, give the right character "
+        "set, such as "
+    )
+    return charset, [Message(said, Mention("charset", "cp1250"), ".")]
 
 
 def find_separator(sample: str) -> str:
@@ -43,10 +55,15 @@ def find_separator(sample: str) -> str:
     """
     if re.fullmatch(r"[^,;\t|\n]+(\n-?\d++(,\d++)?)++\n*", sample) and "," in sample:
         return ";"  # one name above numbers with decimal commas
-    lines = re.sub(rf'(?<![^,;\t| \n])"{_QUOTED}"', "", sample).split("\n")
+    lines = re.sub(rf'(?<![^,;\t| \n])"{_QUOTED}"', "x", sample).split("\n")
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in _MARKS}
-    marks = [mark for mark in _MARKS if counts[mark]]
-    return max(marks, key=lambda mark: max(counts[mark].values()), default=",")
+    steady = {mark: max(counts[mark].values()) for mark in _MARKS if counts[mark]}
+    best = max(steady, key=steady.__getitem__, default=",")
+    # Spaces are in most text, so they count only if they, and no mark, cut nearly every line.
+    widths = Counter(len(line.split()) for line in lines if line.strip())
+    n_spaced = max((n for width, n in widths.items() if width > 2), default=0)
+    is_spaced = n_spaced > max(0.8 * widths.total(), 2 * steady.get(best, 0))
+    return " " if is_spaced else best
 
 
 def split_rows(
@@ -62,18 +79,19 @@ def split_rows(
     cell = re.compile(rf'{gap}(?:({opening})({_QUOTED})("?))?([^{mark}]*)')
     numbered = enumerate(lines, first_line)
     for number, line in numbered:
-        if '"' not in line and separator != " ":
-            yield Row(number, line.rstrip("\r\n").split(separator))
+        if '"' not in line:
+            cells = line.rstrip("\r\n").split(separator)
+            yield Row(number, list(filter(None, cells)) or [""] if separator == " " else cells)
             continue
         n_lines = 1
         while True:
-            cells = cell.findall(separator + line.rstrip("\r\n"))
-            opened, _, closed, _ = cells[-1]
+            found = cell.findall(separator + line.rstrip("\r\n"))
+            opened, _, closed, _ = found[-1]
             if closed or not opened:
                 break
             more = _up_to_closing_quote(source, numbered, number)
             line, n_lines = line + "".join(more), n_lines + len(more)
-        typed = [quoted.replace('""', '"') + rest for _, quoted, _, rest in cells]
+        typed = [quoted.replace('""', '"') + rest for _, quoted, _, rest in found]
         yield Row(number, typed, n_lines)
 
 

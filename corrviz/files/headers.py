@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
@@ -12,10 +12,13 @@ import pandas as pd
 from corrviz.cells.numerals import CODE
 from corrviz.cells.text import MISSING_WORDS, quote
 from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.files.levels import are_levels, join_levels, name_questions
 
 Header = int | Literal["auto"] | None
+Join = Callable[[list[str], list[str]], list[str]]
 SAMPLE_ROWS = 300
 _SAMPLE_COLUMNS = 500
+_MOST_HEADER_ROWS = 4
 _TOP = 40  # rows in which a header is looked for
 # A number, date or time in any spelling, loosely: enough to tell data from names.
 _VALUE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[-\d.,:/' \u00a0\u202f]*([eET][-+\d:.]+Z?)?[%)€]?")
@@ -44,7 +47,8 @@ class Row(NamedTuple):
 class TableBounds:
     """Positions in the sampled rows of the header, if any, and of the first row of data.
 
-    `valued` holds the columns of numbers or dates, and `gaps` their spellings of missing.
+    `valued` holds the columns of numbers or dates, and `gaps` their spellings of missing. If the
+    names come from the header and the row below it, `join` makes them from the two.
     """
 
     header: int | None
@@ -52,14 +56,32 @@ class TableBounds:
     valued: frozenset[int]
     gaps: frozenset[str]
     doubts: list[str]
+    join: Join | None = None
+
+    def headers(self, rows: Sequence[Row]) -> list[str] | None:
+        """Return the columns' headers, given the sampled rows whole and as typed."""
+        if self.header is None:
+            return None
+        cells = rows[self.header].cells
+        return self.join(cells, rows[self.header + 1].cells) if self.join else cells
 
 
 @dataclass
 class Grid:
     """What a format's reader hands on: cells under their headers, and how it got them.
 
-    The columns of `cells` are numbered from 0. Its index holds each row's line in the file,
-    and `short` the lines that had too few cells. `gaps` are the spellings of missing among numbers.
+    Attributes
+    ----------
+    cells
+        Its columns are numbered from 0, and its index holds each row's line in the file.
+    gaps
+        The spellings of missing that the file uses among numbers.
+    short
+        The lines that had too few cells.
+    errors
+        The line and column of each cell that holds a spreadsheet's error, such as ``#N/A``.
+    declared
+        The columns whose type the file declares, and which must keep it.
     """
 
     cells: pd.DataFrame
@@ -70,6 +92,8 @@ class Grid:
     is_decimal_sure: bool = False
     sheets: list[str] = field(default_factory=list)
     short: list[int] = field(default_factory=list)
+    errors: list[tuple[int, int]] = field(default_factory=list)
+    declared: set[int] = field(default_factory=set)
 
 
 def excerpt(row: Row) -> Row:
@@ -105,21 +129,27 @@ def find_bounds(rows: Sequence[Row], header: Header, unit: str = "line") -> Tabl
     if _is_data(rows[at], rows[at + 1 :], valued):
         at = at - 1 if at and _is_sparse_header(rows[at - 1], valued) else None
     if at is None:
-        start = first
+        start, join = first, None
         said = (
             f"The file seems to have no header: {unit} {rows[first].line} looks like data, so the "
             "columns are named column_1, column_2, ... If it does hold the names"
         )
         doubts.append(advise(said, "header", rows[first].line))
     else:
-        start = at + 1
-        if start + 1 < len(rows) and _is_units(rows[start], valued):
+        at, start, join = _header_rows(rows, at, valued)
+        if join:
             said = (
-                f"{unit.capitalize()} {rows[start].line} looks like units or a second header "
-                f"({quote(rows[start].filled)}) and is left out. To keep it"
+                f"{unit.capitalize()}s {rows[at].line} to {rows[start - 1].line} look like one "
+                f"header, and the columns are named from it. If the data starts sooner"
             )
             doubts.append(advise(said, "header", rows[at].line))
-            start += 1
+        elif start > at + 1:
+            more = f", with the next {start - at - 2}" if start > at + 2 else ""
+            said = (
+                f"{unit.capitalize()} {rows[at + 1].line} looks like units or a second header "
+                f"({quote(rows[at + 1].filled)}) and is left out{more}. To keep it"
+            )
+            doubts.append(advise(said, "header", rows[at].line))
     above = [row for row in rows[: first if at is None else at] if len(row.filled) > 1]
     if above := [row for row in above if not row.filled[0].startswith("#")]:
         said = (
@@ -127,7 +157,7 @@ def find_bounds(rows: Sequence[Row], header: Header, unit: str = "line") -> Tabl
             "and left out. If it holds the names"
         )
         doubts.append(advise(said, "header", above[0].line))
-    return TableBounds(at, start, valued, gaps, doubts)
+    return TableBounds(at, start, valued, gaps, doubts, join)
 
 
 def advise(doubt: str, option: str, value: object) -> Message:
@@ -187,6 +217,33 @@ def _best_header(rows: Sequence[Row], first: int, valued: frozenset[int]) -> int
         elif len(row.filled) >= len(rival.filled) and (n_data := n_data + 1) > 8:
             break
     return best
+
+
+def _header_rows(
+    rows: Sequence[Row], at: int, valued: frozenset[int]
+) -> tuple[int, int, Join | None]:
+    """Widen the header from row `at`. Return its first row, that of the data, and its `join`."""
+
+    def is_pair(upper: Row, lower: Row) -> bool:
+        is_words = not any(is_value(lower.at(column)) for column in valued)
+        is_words = is_words and len(upper.filled) > 1 and not upper.filled[0].startswith("#")
+        return is_words and are_levels(upper.cells, lower.cells)
+
+    start, last = at + 1, min(at + _MOST_HEADER_ROWS, len(rows) - 1)
+    if at and is_pair(rows[at - 1], rows[at]) and not any(map(is_value, rows[at - 1].filled)):
+        at -= 1
+    elif valued and start < last and is_pair(rows[at], rows[start]):
+        start += 1
+    join: Join | None = join_levels if start > at + 1 else None
+    while start < last and _is_units(rows[start], valued):
+        start += 1
+    # Qualtrics writes each question's code, its text, and a row of ids for its own use.
+    has_ids = at + 2 < last and rows[at + 2].at(0).startswith('{"ImportId"')
+    start = max(start, at + 3) if has_ids else start
+    has_questions = start > at + 1 and any(cell.endswith("?") for cell in rows[at + 1].cells)
+    if not join and (has_ids or has_questions):
+        join = name_questions
+    return at, start, join
 
 
 def _recurs(row: Row, rows: Sequence[Row]) -> bool:

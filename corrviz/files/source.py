@@ -3,8 +3,11 @@
 import gzip
 import io
 import os
+import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -15,6 +18,7 @@ from corrviz.errors import CorrvizError, Mention, Message, suggest
 
 Readable = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 BLOCK = 2**20
+_WORKBOOK_PART = re.compile(r"^xl[/\\]|^content\.xml$|\bworkbook\.(xml|bin)$", re.IGNORECASE)
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF",
     b"\x89PNG": "an image",
@@ -24,6 +28,14 @@ _OTHER_FORMATS = {
     b"(\xb5/\xfd": "compressed with zstd",
     b"ARROW1\0": "an Arrow file",
     b"SQLite format 3": "a database",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"Rar!\x1a": "a RAR archive",
+    b"\x1f\x8b": "compressed twice",
+    b"$FL2": "an SPSS file",
+    b"<stata_dta>": "a Stata file",
+    b"X\n\0\0\0": "an R data file",
+    b"RDX3\n": "an R data file",
+    b"\x89HDF": "an HDF5 file",
 }
 
 
@@ -50,6 +62,18 @@ class InputFile:
     def error(self, *parts: str | Mention) -> CorrvizError:
         """Return an error whose message goes on from the file's name."""
         return CorrvizError(Message(f"{self.name} ", *parts))
+
+    @contextmanager
+    def parsed_as(self, format: str, remedy: str = "Get a new copy.") -> Iterator[None]:
+        """Turn whatever a parser raises on a damaged file into an error that names the file."""
+        try:
+            yield
+        except (CorrvizError, KeyboardInterrupt, SystemExit):
+            raise
+        except MemoryError:
+            raise self.error("is too large for the memory. Keep fewer rows or columns.") from None
+        except BaseException as error:  # a panic in calamine's Rust code is no Exception
+            raise self.error(f"cannot be read as {format} ({error}). {remedy}") from error
 
     def check_size(self, size: int, when: str = "") -> None:
         """Refuse a size in bytes that is past the limit."""
@@ -83,7 +107,9 @@ def open_source(given: Readable) -> InputFile:
 
 def format_of(source: InputFile) -> Literal["csv", "xlsx", "parquet"]:
     """Tell the format from the first bytes, since extensions are often wrong."""
-    magic = source.head(16)
+    magic = source.head(512)
+    if magic[257:265] in (b"ustar\x0000", b"ustar  \0"):
+        raise source.error("is a tar archive. Unpack it and name the table in it.")
     if magic.startswith(b"PAR1\x15"):
         return "parquet"
     if magic.startswith(b"PK\x03\x04"):
@@ -149,8 +175,8 @@ def _check_workbook(source: InputFile) -> None:
     try:
         with source.open() as stream, zipfile.ZipFile(stream) as archive:
             members = archive.infolist()
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         raise source.error("is a damaged or incomplete workbook. Get a new copy.") from None
-    if not any(item.filename.startswith(("xl/", "content.xml")) for item in members):
+    if not any(_WORKBOOK_PART.search(item.filename) for item in members):
         raise source.error("is a zip archive, not a workbook. Unpack it and name the table in it.")
     source.check_size(sum(item.file_size for item in members), " once decompressed")

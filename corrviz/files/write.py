@@ -145,4 +145,4 @@ def _arrow(column: pd.Series) -> pa.Array:
     if len(types) < 2 or types == {int, float}:
         with contextlib.suppress(pa.ArrowException, OverflowError):
             return pa.array(column, from_pandas=True)
-    return pa.array(column.astype("str"), from_pandas=True)
+    return pa.array(column.map(str, na_action="ignore"), pa.large_string(), from_pandas=True)

@@ -91,25 +91,34 @@ def read_table(
             header=header,
             as_text=as_text,
         )
-    else:
-        from corrviz.files.binary import read_parquet, read_workbook
+    elif format == "xlsx":
+        from corrviz.files.excel import read_workbook
 
-        if format == "xlsx":
-            grid = read_workbook(file, sheet=sheet, header=header, decimal=decimal)
-        else:
-            grid = read_parquet(file)
+        grid = read_workbook(file, sheet=sheet, header=header, decimal=decimal)
+    else:
+        from corrviz.files.parquet import read_parquet
+
+        grid = read_parquet(file, as_text=as_text)
     n_read = len(grid.cells)
     if format != "parquet":
         trim(grid, "line" if format == "csv" else "row")
     if grid.cells.empty:
         raise file.error("has a header but no rows. Check how it was exported.")
+    if not as_text:
+        for line, at in grid.errors:
+            if line in grid.cells.index and at in grid.cells:
+                grid.cells.at[line, at] = None
     table = grid.cells.set_axis(name_columns(grid), axis="columns").reset_index(drop=True)
     spellings = Shared()
     if not as_text:
         if len(table) < n_read:  # the blanks of a dropped row made floats of whole numbers
             for name in table.select_dtypes(float):
                 table[name] = whole_if_possible(table[name].to_numpy())
-        spellings = settle(table, grid, decimal=decimal, dayfirst=dayfirst)
+        # Asking for a decimal mark or a day order asks for text to be typed, declared or not.
+        held = sorted(grid.declared) if decimal is None and dayfirst is None else []
+        loose = table.drop(columns=table.columns[held]) if held else table
+        spellings = settle(loose, grid, decimal=decimal, dayfirst=dayfirst)
+        table = pd.concat([loose, table.iloc[:, held]], axis=1)[table.columns] if held else loose
     headers = grid.headers and [grid.headers[at] for at in grid.cells]
     about = Shared(decisions=grid.decisions, doubts=grid.doubts, headers=headers)
     about.update(sheets=grid.sheets, spellings=spellings)

@@ -57,25 +57,63 @@ def test_the_name_chooses_tabs_and_compression():
     assert csv_cells(gzip.decompress(data), "\t") == EXPECTED
 
 
-def test_excel_gets_numbers_only_where_no_digit_changes():
+def test_excel_gets_numbers_and_dates_and_codes_stay_text():
     header, *rows = sheet_cells(with_columns(as_csv(TYPED), NEW, format="xlsx"))
+    columns = list(map(list, zip(*rows, strict=True)))
     assert header == EXPECTED[0]
-    assert [row[:6] + row[8:9] for row in rows] == [row[:6] + row[8:] for row in TYPED[1:]]
-    assert [row[6:8] + row[9:] for row in rows] == [[3, 0.25, 1], ["", 20, 0], [-12, 0.1 + 0.2, 1]]
+    for at in (0, 2, 4, 5, 8):
+        assert columns[at] == [row[at] for row in TYPED[1:]]
+    assert columns[1] == [1.5, "n/a", 1000]
+    assert columns[3] == [dt.date(2024, 2, 13), dt.date(2024, 2, 1), ""]
+    assert columns[6:8] == [[3, "", -12], [0.25, 20, 0.1 + 0.2]]
 
 
-def test_parquet_gets_numbers_only_where_no_digit_changes():
+def test_parquet_gets_numbers_and_dates_and_codes_stay_text():
     table = pq.read_table(io.BytesIO(with_columns(as_csv(TYPED), NEW, format="parquet")))
     columns = table.to_pydict()
-    assert (columns["zip"], columns["price"]) == (["007", "010", "100"], ["1.50", "n/a", "1e3"])
+    assert (columns["zip"], columns["price"]) == (["007", "010", "100"], [1.5, None, 1000])
+    assert columns["card"] == [row[8] for row in TYPED[1:]]
+    assert columns["when"] == [dt.date(2024, 2, 13), dt.date(2024, 2, 1), None]
     assert (columns["count"], columns["share"]) == ([3, None, -12], [0.25, 20, 0.1 + 0.2])
+    assert table["count"].type == pa.int64()
     assert columns["flag"] == [1, 0, 1]
 
 
-def test_a_dot_among_decimal_commas_is_not_made_a_decimal_point():
-    source = b"a;b\n1.234;0,5\n2.500;1,25\n1.001;3\n"
+def test_money_is_written_as_the_file_means_it():
+    source = "a;b\n1.234;0,5 €\n2.500;1.001,25 €\n1.001;3 €\n".encode()
     rows = sheet_cells(with_columns(source, NEW, format="xlsx"))
-    assert rows[1:] == [["1.234", 0.5, 1], ["2.500", 1.25, 0], ["1.001", 3, 1]]
+    assert rows[1:] == [[1234, 0.5, 1], [2500, 1001.25, 0], [1001, 3, 1]]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["01/02/2024", "03/04/2024", "05/06/2024"],
+        ["1,234", "12", "5"],
+        ["$5", "€7", "$1"],
+        ["2024-01-01 10:00+02:00", "2024-01-02 10:00+02:00", "2024-01-03 10:00+01:00"],
+    ],
+)
+def test_cells_whose_meaning_a_type_would_lose_stay_text(cells):
+    source = as_csv([["x", "y"], *([cell, "a"] for cell in cells)])
+    assert [row[0] for row in sheet_cells(with_columns(source, NEW, format="xlsx"))[1:]] == cells
+    written = pq.read_table(io.BytesIO(with_columns(source, NEW, format="parquet")))
+    assert written["x"].to_pylist() == cells
+
+
+@pytest.mark.parametrize(
+    ("lists", "texts"),
+    [
+        ([["a", "b, c"], [], None], ["a;b, c", "", ""]),
+        ([["a;b", "c"], ["d"], ["a;b"]], ["a;b|c", "d", "a;b"]),
+        ([[1, 2], [3, None], []], ["1;2", "3", ""]),
+    ],
+)
+def test_lists_are_joined_by_a_mark_that_no_item_holds(lists, texts):
+    source = as_parquet(pa.table({"tags": lists}))
+    assert read_table(source)["tags"].tolist() == lists
+    assert [row[0] for row in csv_cells(with_columns(source, NEW, format="csv"))[1:]] == texts
+    assert [row[0] for row in sheet_cells(with_columns(source, NEW, format="xlsx"))[1:]] == texts
 
 
 def test_a_workbook_keeps_the_type_of_each_cell():

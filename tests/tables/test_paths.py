@@ -1,9 +1,10 @@
-"""A path may be parsed on several cores. Bytes never are, so they serve as its twin."""
+"""A path gives what its bytes give, whatever stands in the first and the last lines."""
 
 import pandas as pd
 import pytest
 
 from corrviz import read_table
+from corrviz.files import delimited
 from tests.tables.files import as_csv, customers, rows_of
 
 
@@ -37,8 +38,13 @@ def test_the_first_row_survives_whatever_stands_above_it(data, as_text, tmp_path
 
 
 @pytest.mark.parametrize("late", ["12", "007", "n/a", "unknown cause", "1.5", "1" * 20])
-def test_a_large_file_whose_last_row_changes_a_type(late, tmp_path):
+def test_a_large_file_whose_last_row_changes_a_type(late, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 1000)
     header, *rows = rows_of(customers(1000).drop(columns="zip"))
-    data = as_csv([header]) + as_csv(rows) * 200 + as_csv([[*rows[0][:3], late, "No"]])
-    assert len(data) > 6e6  # pandas splits files from 5 MB
-    assert len(same_from_a_path(tmp_path / "large.csv", data)) == 200_001
+    data = as_csv([header, *rows, [*rows[0][:3], late, "No"]])
+    visits = same_from_a_path(tmp_path / "large.csv", data)["visits"]
+    assert len(visits) == 1001
+    if late in ("12", "1.5", "n/a"):
+        assert str(visits.iloc[-1]) == late.replace("n/a", "nan")
+    else:
+        assert visits.tolist() == [*(row[3] for row in rows), late]

@@ -70,7 +70,7 @@ FILES = {
 def test_same_table_and_no_doubts(name):
     table = read_table(FILES[name])
     assert_frame_equal(table, TABLE, check_exact=True)
-    assert doubts(table) == ""
+    assert ("'Zürich'" in doubts(table)) if name == "cp1252" else doubts(table) == ""
     as_text = read_table(FILES[name], as_text=True)
     assert (len(as_text), list(as_text)) == (len(TABLE), list(TABLE))
 

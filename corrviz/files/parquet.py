@@ -1,0 +1,90 @@
+"""Parquet files, whose columns declare their types."""
+
+import datetime as dt
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from corrviz.cells.text import quote, spell
+from corrviz.files.headers import Grid
+from corrviz.files.source import InputFile
+
+_TEXT = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_FIRST_DAY, _LAST_DAY = ((day - dt.date(1970, 1, 1)).days for day in (dt.date.min, dt.date.max))
+
+
+def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
+    """Read a Parquet file in its own types. A named index becomes columns."""
+    stored = read_arrow(source)
+    with source.parsed_as("Parquet"):
+        cells = stored.to_pandas()
+        if named := [name for name in cells.index.names if name is not None and name not in cells]:
+            cells = cells.reset_index(named)
+    headers = [spell(name) for name in cells.columns]
+    cells.index, cells.columns = pd.RangeIndex(1, len(cells) + 1), pd.RangeIndex(len(headers))
+    declared, by_name = set(), dict(zip(stored.column_names, stored.columns, strict=True))
+    for at, column in enumerate(map(by_name.get, headers)):
+        if column is None:
+            continue
+        if isinstance(column.type, _LISTS):
+            cells.isetitem(at, pd.Series(column.to_pylist(), cells.index, object))
+        elif pa.types.is_integer(column.type) and column.null_count:
+            # pandas has made floats of these, which hold whole numbers only up to 2**53.
+            if as_text or cells[at].abs().max() >= 2**53:
+                cells.isetitem(at, pd.array(column, pd.ArrowDtype(column.type)))
+        elif column.type not in _TEXT[:2]:
+            continue
+        declared.add(at)
+    return Grid(cells, headers, {"format": "parquet"}, declared=declared)
+
+
+def read_arrow(source: InputFile) -> pa.Table:
+    """Return a Parquet file as an Arrow table, after checking what it unpacks to."""
+    with source.parsed_as("Parquet"), source.open() as stream:
+        # Spark's INT96 times would be read as nanoseconds, which wrap around in the year 2262.
+        file = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
+        about, schema = file.metadata, file.schema_arrow
+        source.check_width(about.num_columns)
+        size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        # A cell takes two bytes or more in a CSV file, however well it packs here.
+        source.check_size(max(size, 2 * about.num_rows * about.num_columns), " once decompressed")
+        # Repeated text is stored once, so only its dictionary can tell how large it is.
+        texts = [at for at, type in enumerate(schema.types) if type in _TEXT]
+        names = [schema.field(at).name for at in texts]
+        table = pq.ParquetFile(
+            stream, metadata=about, read_dictionary=names, coerce_int96_timestamp_unit="us"
+        ).read()
+        columns = table.columns
+        source.check_size(sum(_text_size(columns[at]) for at in texts), " once decompressed")
+        for at in texts:
+            columns[at] = columns[at].cast(schema.field(at).type)
+        table = pa.table(columns, schema=schema)
+    for name, column in zip(table.column_names, columns, strict=True):
+        if _leaves_calendar(column):
+            raise source.error(
+                f"has a date outside the years 1 to 9999 in the column {quote([name])}. "
+                "Correct or empty that cell."
+            )
+    return table
+
+
+def _text_size(column: pa.ChunkedArray) -> int:
+    if not pa.types.is_dictionary(column.type):
+        return column.nbytes
+    lengths = (pc.binary_length(piece.dictionary).take(piece.indices) for piece in column.chunks)
+    return sum(pc.sum(each).as_py() or 0 for each in lengths)
+
+
+def _leaves_calendar(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_timestamp(column.type):
+        ticks, per_day = column.cast(pa.int64()), 86_400 * _TICKS_A_SECOND[column.type.unit]
+    elif pa.types.is_date32(column.type):
+        ticks, per_day = column.cast(pa.int32()), 1
+    else:
+        return False
+    ends = pc.min_max(ticks).as_py().values()
+    return any(not _FIRST_DAY <= (end or 0) // per_day <= _LAST_DAY for end in ends)

@@ -1,0 +1,73 @@
+"""Headers of several rows, as survey tools and pivot tables write them."""
+
+import csv
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from corrviz import read_table
+from tests.tables.files import as_csv, as_workbook, doubts
+
+INPUTS = Path(__file__).parents[1] / "inputs"
+QUESTIONS = ["How old are you?", "Do you own a bike?", "Would you join?"]
+PETS = [f"Which pets do you have?: {pet}" for pet in ("Cat", "Dog", "Fish")]
+SAVE = pytest.mark.parametrize("save", [as_csv, lambda rows: as_workbook(data=rows)])
+
+
+def rows_in(name):
+    return list(csv.reader((INPUTS / name).read_text(encoding="utf-8").splitlines()))
+
+
+@SAVE
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_codes_above_questions(has_ids, save):
+    rows = rows_in("three_header_rows.csv")
+    table = read_table(save(rows if has_ids else rows[:2] + rows[3:]))
+    assert (list(table), len(table)) == (["RecordedDate", *QUESTIONS], 60)
+    assert [dtype.kind for dtype in table.dtypes] == list("MiOO")
+    assert f"1 to {2 + has_ids} look like one header" in doubts(table)
+
+
+def test_questions_above_nothing_but_categories():
+    table = read_table(as_csv([row[2:] for row in rows_in("three_header_rows.csv")]))
+    assert (list(table), len(table)) == (QUESTIONS[1:], 60)
+
+
+@SAVE
+@pytest.mark.parametrize("title", [[], [["Pet survey"], []]])
+def test_a_question_above_its_answers(title, save):
+    table = read_table(save(title + rows_in("two_level_header.csv")))
+    assert list(table) == ["RespondentID", *PETS, "Age", "Would you join?"]
+    assert (len(table), table["Age"][0], table[PETS[0]][0]) == (40, 62, "Cat")
+
+
+@SAVE
+def test_only_the_id_shows_that_the_answers_are_a_header(save):
+    table = read_table(save([row[:4] + row[5:] for row in rows_in("two_level_header.csv")]))
+    assert (list(table), len(table)) == (["RespondentID", *PETS, "Would you join?"], 40)
+
+
+def test_a_pivot_table():
+    sales = pd.DataFrame({"shop": list("abcdefgh") * 2, "price": range(16), "units": range(16)})
+    pivot = sales.groupby("shop").agg(["min", "max"]).reset_index()
+    table = read_table(pivot.to_csv(index=False).encode())
+    assert list(table) == ["shop", "price: min", "price: max", "units: min", "units: max"]
+    assert table.values.tolist() == pivot.values.tolist()
+
+
+def test_units_and_types_below_the_names():
+    rows = [["V1", "V2"], ["mm", "per year"], ["float", "int"], *([at, 2] for at in range(20))]
+    table = read_table(as_csv(rows))
+    assert (list(table), table["V1"].tolist()) == (["V1", "V2"], list(range(20)))
+    assert "Line 2 looks like units" in doubts(table)
+
+
+def test_an_unnamed_column_does_not_make_a_header_of_the_first_row():
+    rows = [["id", "pet", ""], *([at, "cat", "old"] for at in range(20))]
+    table = read_table(as_csv(rows))
+    assert (list(table), len(table), doubts(table)) == (["id", "pet", "column_3"], 20, "")
+
+
+def test_a_given_header_is_the_only_one():
+    assert len(read_table(INPUTS / "three_header_rows.csv", header=1)) == 62
