@@ -1,5 +1,6 @@
-"""Tables for users: a file read and typed, or a sample."""
+"""Tables for users: a file read and typed, events gathered into cases, or a sample."""
 
+from corrviz.tables.events import gather
 from corrviz.tables.read import read_table
 
-__all__ = ["read_table"]
+__all__ = ["gather", "read_table"]

@@ -47,6 +47,24 @@ def test_generators_plant_what_they_say(make, rule, noise):
     assert flipped.mean() == pytest.approx(noise, abs=0.025)  # about four standard errors
 
 
+def test_the_planted_codes_are_what_raises_the_risk():
+    table = load_sample("diagnoses")
+    planted = set(table.attrs["planted"])
+    has_any = np.array([bool(planted & set(cell.split(";"))) for cell in table["codes"]])
+    rates = (table["readmitted"] == "yes").groupby(has_any).mean()
+    assert len(planted) == 12 and 0.1 < has_any.mean() < 0.2
+    assert rates.tolist() == pytest.approx([0.08, 0.6], abs=0.05)  # over three standard errors
+
+
+def test_the_treatment_works_in_the_planted_group():
+    table = load_sample("ab_test")
+    group = (table["device"] == "phone") & (table["visitor"] == "new")
+    arm = table[SAMPLES["ab_test"].options["treatment"]]
+    rates = (table["bought"] == "yes").groupby([group, arm]).mean().unstack()
+    effects = rates["treatment"] - rates["control"]
+    assert effects.tolist() == pytest.approx([0.01, 0.16], abs=0.04)  # over three standard errors
+
+
 def test_mistakes():
     with pytest.raises(CorrvizError, match="Did you mean 'spect'"):
         load_sample("spekt")
