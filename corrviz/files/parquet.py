@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corrviz.cells.text import quote, spell
+from corrviz.cells.text import TEXT, quote, spell
 from corrviz.files.headers import Grid
 from corrviz.files.source import InputFile
 
-_TEXT = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+_STRINGS = (pa.string(), pa.large_string())
+_BYTES = (pa.binary(), pa.large_binary())
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _FIRST_DAY, _LAST_DAY = ((day - dt.date(1970, 1, 1)).days for day in (dt.date.min, dt.date.max))
@@ -27,6 +28,7 @@ def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
     headers = [spell(name) for name in cells.columns]
     cells.index, cells.columns = pd.RangeIndex(1, len(cells) + 1), pd.RangeIndex(len(headers))
     declared, by_name = set(), dict(zip(stored.column_names, stored.columns, strict=True))
+    dtypes = list(cells.dtypes)
     for at, column in enumerate(map(by_name.get, headers)):
         if column is None:
             continue
@@ -36,7 +38,10 @@ def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
             # pandas has made floats of these, which hold whole numbers only up to 2**53.
             if as_text or cells[at].abs().max() >= 2**53:
                 cells.isetitem(at, pd.array(column, pd.ArrowDtype(column.type)))
-        elif column.type not in _TEXT[:2]:
+        elif column.type in _STRINGS:
+            if dtypes[at] not in ("category", TEXT):  # before pandas 3
+                cells.isetitem(at, cells[at].astype(TEXT))
+        else:
             continue
         declared.add(at)
     return Grid(cells, headers, {"format": "parquet"}, declared=declared)
@@ -53,7 +58,7 @@ def read_arrow(source: InputFile) -> pa.Table:
         # A cell takes two bytes or more in a CSV file, however well it packs here.
         source.check_size(max(size, 2 * about.num_rows * about.num_columns), " once decompressed")
         # Repeated text is stored once, so only its dictionary can tell how large it is.
-        texts = [at for at, type in enumerate(schema.types) if type in _TEXT]
+        texts = [at for at, type in enumerate(schema.types) if type in _STRINGS + _BYTES]
         names = [schema.field(at).name for at in texts]
         table = pq.ParquetFile(
             stream, metadata=about, read_dictionary=names, coerce_int96_timestamp_unit="us"

@@ -11,50 +11,57 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrviz.cells.numerals import CODE
-from corrviz.cells.text import MISSING_WORDS
+from corrviz.cells.text import MISSING_WORDS, TEXT
 
+_TYPES = [pa.int64(), pa.float64()]
 _GROUP = 100_000  # cells that are parsed in one call, so that a wide table needs few calls
 
 
 def to_frame(columns: list[list[pa.Array]], decimal: str | None) -> pd.DataFrame:
     """Join each column's pieces of text, and parse plain numbers if a decimal mark is given.
 
-    The pieces are taken out of `columns` as they are parsed, which frees their memory.
+    The pieces are taken out of `columns` once they are parsed, which frees their memory.
     """
     step = max(1, _GROUP // max(1, sum(map(len, columns[0]))))
-    parsed = []
-    while columns:
-        parsed += _parse(columns[:step], decimal)
-        del columns[:step]
-    return pd.DataFrame(dict(enumerate(parsed)), copy=False)
+    parts = []
+    for start in range(0, len(columns), step):
+        group = columns[start : start + step]
+        parts += _parse(group, start, decimal)
+        for pieces in group:
+            pieces.clear()
+    return pd.concat(parts, axis=1).sort_index(axis=1)
 
 
-def _parse(columns: list[list[pa.Array]], decimal: str | None) -> list[np.ndarray | pd.Series]:
-    """Parse several columns at once. If some are not numbers, try each half."""
+def _parse(columns: list[list[pa.Array]], start: int, decimal: str | None) -> list[pd.DataFrame]:
+    """Parse the columns from number `start` on at once. If some are not numbers, try each half."""
     cells = pa.chunked_array([piece for column in columns for piece in column], pa.string())
     may_be_numbers = decimal and _numbers(cells[:20], decimal) is not None
     if may_be_numbers and (numbers := _numbers(cells, decimal)) is not None:
-        return list(map(_narrowed, numbers.reshape(len(columns), -1), columns))
+        return _by_type(numbers.reshape(len(columns), -1), cells, start)
     if len(columns) == 1:
-        return [cells.to_pandas()]
+        return [_text(cells, start)]
     half = len(columns) // 2
-    return _parse(columns[:half], decimal) + _parse(columns[half:], decimal)
+    return _parse(columns[:half], start, decimal) + _parse(columns[half:], start + half, decimal)
+
+
+def _text(cells: pa.ChunkedArray, at: int) -> pd.DataFrame:
+    return pd.DataFrame({at: pd.api.types.pandas_dtype(TEXT).__from_arrow__(cells)}, copy=False)
 
 
 def _numbers(cells: pa.ChunkedArray, decimal: str | None) -> np.ndarray | None:
     """Return the cells as numbers, or None if one is a code or neither a number nor missing."""
-    numbers = _cast(cells) if decimal == "." else None
+    numbers = _cast(cells, _TYPES if decimal == "." else _TYPES[:1])
     if numbers is None:
         cells = pc.ascii_trim_whitespace(cells)
         is_missing = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING_WORDS))
         if decimal == ",":  # a dot is then a thousands mark, which must fail
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
-        numbers = _cast(pc.if_else(is_missing, None, cells))
+        numbers = _cast(pc.if_else(is_missing, None, cells), _TYPES)
     return numbers
 
 
-def _cast(cells: pa.ChunkedArray) -> np.ndarray | None:
-    for type in (pa.int64(), pa.float64()):
+def _cast(cells: pa.ChunkedArray, types: list[pa.DataType]) -> np.ndarray | None:
+    for type in types:
         with suppress(pa.ArrowInvalid):
             cells[:20].cast(type)  # failing is slow, so fail early
             numbers = np.require(cells.cast(type).to_numpy(), requirements="W")
@@ -75,14 +82,23 @@ def _has_codes(cells: pa.ChunkedArray) -> bool:
     return bool(pc.any(pc.match_substring_regex(suspects, f"^(0[xX]|-?({CODE})$)")).as_py())
 
 
-def _narrowed(numbers: np.ndarray, pieces: list[pa.Array]) -> np.ndarray | pd.Series:
-    """Give a column the type that it has by itself, whatever was parsed with it."""
+def _by_type(numbers: np.ndarray, cells: pa.ChunkedArray, start: int) -> list[pd.DataFrame]:
+    """Give each column, a row of `numbers`, the type that it would have if parsed by itself."""
+    labels, n_rows = start + np.arange(len(numbers)), numbers.shape[1]
     if numbers.dtype.kind == "i":
-        return numbers
-    cells = pa.chunked_array(pieces)
-    if np.isnan(numbers).all() and cells.null_count < len(cells):
-        return cells.to_pandas()  # without a number beside it, NA is a category
-    is_whole = (numbers == np.rint(numbers)).all()
-    if is_whole and not pc.any(pc.match_substring_regex(cells, "[.,a-zA-Z]")).as_py():
-        return numbers.astype(np.int64)
-    return numbers
+        return [pd.DataFrame(numbers.T, columns=labels, copy=False)]
+
+    def anywhere(flags: pa.ChunkedArray) -> np.ndarray:
+        return flags.fill_null(False).to_numpy().reshape(numbers.shape).any(axis=1)
+
+    is_whole = (numbers == np.rint(numbers)).all(axis=1)
+    if is_whole.any():
+        is_whole &= ~anywhere(pc.match_substring_regex(cells, "[.,a-zA-Z]"))
+    # Without a number beside it, NA is a category.
+    is_text = np.isnan(numbers).all(axis=1) & anywhere(cells.is_valid())
+    parts = [_text(cells.slice(at * n_rows, n_rows), start + at) for at in np.flatnonzero(is_text)]
+    for chosen, dtype in ((is_whole, np.int64), (~is_whole & ~is_text, np.float64)):
+        if chosen.any():
+            values = numbers[chosen].astype(dtype, copy=False)
+            parts.append(pd.DataFrame(values.T, columns=labels[chosen], copy=False))
+    return parts

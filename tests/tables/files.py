@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
+from corrviz.cells.text import TEXT
+
 
 def customers(n_rows=40, seed=0):
     """Return a table with every kind of column, typed as `read_table` should give it."""
@@ -24,7 +26,12 @@ def customers(n_rows=40, seed=0):
         }
     )
     table.loc[3, ["signup", "balance"]] = None
-    return table
+    return with_text_dtype(table)
+
+
+def with_text_dtype(table):
+    """Type text as pandas 3 does by itself."""
+    return table.astype({name: TEXT for name in table if table[name].dtype == object})
 
 
 def rows_of(table, number=str, date="%Y-%m-%d", missing=""):

@@ -7,6 +7,7 @@ import pytest
 from corrviz import CorrvizError
 from corrviz.encoding import encode
 from corrviz.tables.samples import APP_ROOT, SAMPLES, load_sample, noisy_parity, planted_or
+from tests.tables.files import with_text_dtype
 
 PUBLISHED_INPUTS = {
     **{"chess": 37, "german_numeric": 24, "heart_statlog": 16, "pima": 8, "spect": 22},
@@ -23,7 +24,7 @@ def test_each_sample_loads_whole_and_with_credit(name):
     assert sample.in_paper == (name in PUBLISHED_INPUTS)
     assert name in (APP_ROOT / "sample_data" / "README.md").read_text(encoding="utf-8")
     if sample.path:
-        pd.testing.assert_frame_equal(table, pd.read_csv(sample.path))
+        pd.testing.assert_frame_equal(table, with_text_dtype(pd.read_csv(sample.path)))
         assert table.attrs["corrviz"]["doubts"] == []
 
 
