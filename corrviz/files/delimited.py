@@ -28,7 +28,7 @@ from corrviz.files.headers import (
     find_bounds,
     is_value,
 )
-from corrviz.files.plain_numbers import to_frame
+from corrviz.files.plain_numbers import shrink, to_frame
 from corrviz.files.source import BLOCK, InputFile
 
 _SNIFFED = 12_000  # characters from which the separator is found
@@ -44,6 +44,7 @@ def read_delimited(
     charset: str | None,
     header: Header,
     as_text: bool,
+    compact: bool,
 ) -> Grid:
     """Read a text file. Plain numbers come parsed, unless `as_text`; all else stays text."""
     charset, doubts = (charset, []) if charset else find_charset(source)
@@ -80,7 +81,8 @@ def read_delimited(
     ]
     if not (decimal or is_sure) and reader.separator == ";":
         doubts += _maybe_thousands(below, bounds.valued, headers, voted)
-    cells = to_frame(columns, None if as_text else decimal or voted).set_axis(pd.Index(lines))
+    cells = to_frame(columns, None if as_text else decimal or voted, compact)
+    cells.index = pd.Index(lines)
     return Grid(cells, headers, decisions, doubts, bounds.gaps, is_sure, short=reader.short_rows)
 
 
@@ -150,7 +152,7 @@ class _Reader:
                 block := stream.read(max(4 * BLOCK, _BLOCK_PER_COLUMN * width)) + stream.readline()
             ):
                 if batches := self._parse_regular(block, width):
-                    pieces += [batch.columns for batch in batches]
+                    pieces += [list(map(shrink, batch.columns)) for batch in batches]
                     lines.append(np.arange(line, line + sum(map(len, batches))))
                     line += len(lines[-1])
                 else:
@@ -171,7 +173,7 @@ class _Reader:
         try:
             table = pa.csv.read_csv(
                 pa.BufferReader(data),
-                pa.csv.ReadOptions(column_names=names),
+                pa.csv.ReadOptions(column_names=names, block_size=2**21),
                 pa.csv.ParseOptions(delimiter=self.separator, newlines_in_values=has_quotes),
                 pa.csv.ConvertOptions(
                     check_utf8=False,
@@ -214,7 +216,7 @@ class _Reader:
                 break
         flat = pa.concat_arrays([*done, pa.array(cells, pa.string())])
         flat = flat.take(np.arange(len(flat), dtype=np.int32).reshape(-1, width).T.ravel())
-        flat = pc.if_else(pc.equal(flat, ""), None, flat)
+        flat = shrink(pc.if_else(pc.equal(flat, ""), None, flat))
         return [flat.slice(at * len(numbers), len(numbers)) for at in range(width)], numbers, end
 
     def _fitted(self, row: Row, width: int) -> list[str]:

@@ -80,8 +80,6 @@ class Grid:
         The lines that had too few cells.
     errors
         The line and column of each cell that holds a spreadsheet's error, such as ``#N/A``.
-    declared
-        The columns whose type the file declares, and which must keep it.
     """
 
     cells: pd.DataFrame
@@ -93,7 +91,6 @@ class Grid:
     sheets: list[str] = field(default_factory=list)
     short: list[int] = field(default_factory=list)
     errors: list[tuple[int, int]] = field(default_factory=list)
-    declared: set[int] = field(default_factory=set)
 
 
 def excerpt(row: Row) -> Row:

@@ -27,7 +27,7 @@ def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
             cells = cells.reset_index(named)
     headers = [spell(name) for name in cells.columns]
     cells.index, cells.columns = pd.RangeIndex(1, len(cells) + 1), pd.RangeIndex(len(headers))
-    declared, by_name = set(), dict(zip(stored.column_names, stored.columns, strict=True))
+    by_name = dict(zip(stored.column_names, stored.columns, strict=True))
     dtypes = list(cells.dtypes)
     for at, column in enumerate(map(by_name.get, headers)):
         if column is None:
@@ -38,13 +38,9 @@ def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
             # pandas has made floats of these, which hold whole numbers only up to 2**53.
             if as_text or cells[at].abs().max() >= 2**53:
                 cells.isetitem(at, pd.array(column, pd.ArrowDtype(column.type)))
-        elif column.type in _STRINGS:
-            if dtypes[at] not in ("category", TEXT):  # before pandas 3
-                cells.isetitem(at, cells[at].astype(TEXT))
-        else:
-            continue
-        declared.add(at)
-    return Grid(cells, headers, {"format": "parquet"}, declared=declared)
+        elif column.type in _STRINGS and dtypes[at] not in ("category", TEXT):  # before pandas 3
+            cells.isetitem(at, cells[at].astype(TEXT))
+    return Grid(cells, headers, {"format": "parquet"})
 
 
 def read_arrow(source: InputFile) -> pa.Table:

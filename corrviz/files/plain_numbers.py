@@ -4,6 +4,7 @@ This is only a short cut. Any other column stays text, for `corrviz.encoding` to
 """
 
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -17,19 +18,47 @@ _TYPES = [pa.int64(), pa.float64()]
 _GROUP = 100_000  # cells that are parsed in one call, so that a wide table needs few calls
 
 
-def to_frame(columns: list[list[pa.Array]], decimal: str | None) -> pd.DataFrame:
+def shrink(cells: pa.StringArray) -> pa.Array:
+    """Hold cells that are all one digit as int8, which loses nothing and takes a fifth of the room.
+
+    Large tables of 0 and 1 are common, and reading one is mostly a wait for fresh memory.
+    """
+    if cells.null_count or not len(cells):
+        return cells
+    _, offsets, characters = cells.buffers()
+    start, end = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]]
+    if end - start != len(cells):  # an empty cell is null, so each has at least one character
+        return cells
+    digits = np.frombuffer(characters, np.uint8)[start:end] - ord("0")
+    return pa.array(digits.view(np.int8)) if digits.max() < 10 else cells
+
+
+def to_frame(columns: list[list[pa.Array]], decimal: str | None, compact: bool) -> pd.DataFrame:
     """Join each column's pieces of text, and parse plain numbers if a decimal mark is given.
 
     The pieces are taken out of `columns` once they are parsed, which frees their memory.
+    With `compact`, columns of single digits may stay int8.
     """
     step = max(1, _GROUP // max(1, sum(map(len, columns[0]))))
     parts = []
     for start in range(0, len(columns), step):
         group = columns[start : start + step]
-        parts += _parse(group, start, decimal)
+        if decimal and all(piece.type == pa.int8() for pieces in group for piece in pieces):
+            digits = pa.chunked_array(chain.from_iterable(group)).to_numpy()
+            digits = digits.astype(np.int8 if compact else np.int64).reshape(len(group), -1)
+            parts.append(
+                pd.DataFrame(digits.T, columns=range(start, start + len(group)), copy=False)
+            )
+        else:
+            parts += _parse([list(map(_spelt, pieces)) for pieces in group], start, decimal)
         for pieces in group:
             pieces.clear()
     return pd.concat(parts, axis=1).sort_index(axis=1)
+
+
+def _spelt(piece: pa.Array) -> pa.Array:
+    """Undo `shrink`."""
+    return piece.cast(pa.string()) if piece.type == pa.int8() else piece
 
 
 def _parse(columns: list[list[pa.Array]], start: int, decimal: str | None) -> list[pd.DataFrame]:
@@ -96,7 +125,10 @@ def _by_type(numbers: np.ndarray, cells: pa.ChunkedArray, start: int) -> list[pd
         is_whole &= ~anywhere(pc.match_substring_regex(cells, "[.,a-zA-Z]"))
     # Without a number beside it, NA is a category.
     is_text = np.isnan(numbers).all(axis=1) & anywhere(cells.is_valid())
-    parts = [_text(cells.slice(at * n_rows, n_rows), start + at) for at in np.flatnonzero(is_text)]
+    parts = [
+        _text(cells.slice(at * n_rows, n_rows), start + at)
+        for at in np.flatnonzero(is_text).tolist()
+    ]
     for chosen, dtype in ((is_whole, np.int64), (~is_whole & ~is_text, np.float64)):
         if chosen.any():
             values = numbers[chosen].astype(dtype, copy=False)

@@ -21,6 +21,7 @@ def read_table(
     sheet: str | int | None = None,
     dayfirst: bool | None = None,
     as_text: bool = False,
+    compact: bool = False,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, gzip, Excel or Parquet file.
 
@@ -45,6 +46,9 @@ def read_table(
         Whether 01/02/2024 is in February.
     as_text : bool, default False
         Return the same rows and columns, with the cells as they were typed.
+    compact : bool, default False
+        Let a text file's columns of single digits be ``int8``, which takes an eighth of the
+        memory. Your own arithmetic on them may overflow.
 
     Returns
     -------
@@ -90,6 +94,7 @@ def read_table(
             charset=charset,
             header=header,
             as_text=as_text,
+            compact=compact,
         )
     elif format == "xlsx":
         from corrviz.files.excel import read_workbook
@@ -114,11 +119,7 @@ def read_table(
         if len(table) < n_read:  # the blanks of a dropped row made floats of whole numbers
             for name in table.select_dtypes(float):
                 table[name] = whole_if_possible(table[name].to_numpy())
-        # Asking for a decimal mark or a day order asks for text to be typed, declared or not.
-        held = sorted(grid.declared) if decimal is None and dayfirst is None else []
-        loose = table.drop(columns=table.columns[held]) if held else table
-        spellings = settle(loose, grid, decimal=decimal, dayfirst=dayfirst)
-        table = pd.concat([loose, table.iloc[:, held]], axis=1)[table.columns] if held else loose
+        spellings = settle(table, grid, decimal=decimal, dayfirst=dayfirst)
     headers = grid.headers and [grid.headers[at] for at in grid.cells]
     about = Shared(decisions=grid.decisions, doubts=grid.doubts, headers=headers)
     about.update(sheets=grid.sheets, spellings=spellings)

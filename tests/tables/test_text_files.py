@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from corrviz import CorrvizError, read_table
+from corrviz.cells.text import spell
 from corrviz.export.append import with_columns
 from corrviz.files import delimited
 from tests.tables.files import as_csv, doubts
@@ -84,6 +85,23 @@ def test_very_long_cells_leave_the_csv_module_alone(ragged):
     table = read_table(as_csv([["y", "tags"], [1, long], [2, f'"{long}']]) + ragged)
     assert table["tags"][:2].tolist() == [long, f'"{long}']
     assert csv.field_size_limit() == limit < len(long)
+
+
+@pytest.mark.parametrize("late", ["1", "12", "x", "", "/", ":"])
+@pytest.mark.parametrize("compact", [False, True])
+def test_single_digits_survive_whatever_follows_them(late, compact, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 1)
+    monkeypatch.setattr(delimited, "_BLOCK_PER_COLUMN", 50)
+    cells = [*"0123456789" * 20, late]
+    data = as_csv([["a", "b"], *([cell, 9] for cell in cells)])
+    table = read_table(data, compact=compact)
+    assert list(map(spell, table["a"].fillna(-1 if late == "" else ""))) == [
+        *cells[:-1],
+        late or "-1",
+    ]
+    assert table["b"].tolist() == [9] * 201
+    assert late != "1" or table["a"].dtype == (np.int8 if compact else np.int64)
+    assert read_table(data, as_text=True)["a"].fillna("").tolist() == cells
 
 
 def test_a_wide_table():

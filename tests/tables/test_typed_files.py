@@ -155,11 +155,6 @@ def test_declared_types_hold():
         assert [int(cell) for cell in table[name].dropna()] == LONG[:2]
 
 
-def test_text_in_parquet_is_typed_on_request():
-    table = read_table(parquet({"day": ["01/02/2024", "03/04/2024"]}), dayfirst=True)
-    assert table["day"].dt.month.tolist() == [2, 4]
-
-
 def test_repeated_text_is_measured_before_it_is_unpacked():
     text = pa.DictionaryArray.from_arrays(np.zeros(6000, np.int32), ["x" * 10**6])
     data = parquet({"note": text}, store_schema=False, dictionary_pagesize_limit=2**24)
