@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrviz.formula import Formula, FormulaType, operator_of
+from corrviz.formula.operators import Counts
 
 Words = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
@@ -39,14 +40,14 @@ def unpack(words: Words, n_rows: int) -> Mask:
     return np.unpackbits(as_bytes, axis=-1, count=n_rows, bitorder="little").view(np.bool_)
 
 
-def combine(type: FormulaType, parts: Rows) -> Rows:
+def combine(type: FormulaType, parts: Rows, counts: Counts | None = None) -> Rows:
     """Combine down the first axis of a (conditions, rows) array of Booleans or packed bits."""
     operator = operator_of(type)
     if operator.join and len(parts):
         return reduce(operator.join, parts[1:], parts[0].copy())
     if parts.dtype != bool:
-        return pack(combine(type, unpack(parts, 64 * parts.shape[1])))
-    return np.isin(parts.sum(axis=0), operator.accepts(len(parts)))
+        return pack(combine(type, unpack(parts, 64 * parts.shape[1]), counts))
+    return np.isin(parts.sum(axis=0), operator.accepted(len(parts), counts))
 
 
 def truth_of(formula: Formula, conditions: Rows) -> Rows:
@@ -57,5 +58,7 @@ def truth_of(formula: Formula, conditions: Rows) -> Rows:
     rows = iter(conditions)
     return formula.fold(
         lambda _: next(rows),
-        lambda node, parts: combine(node.type, np.array(parts) if parts else conditions[:0]),
+        lambda node, parts: combine(
+            node.type, np.array(parts) if parts else conditions[:0], node.counts
+        ),
     )

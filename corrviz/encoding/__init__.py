@@ -1,6 +1,7 @@
 """From a table's columns to conditions and their bits, and from conditions back to any table."""
 
 from corrviz.cells.missing import without_codes
+from corrviz.encoding.binding import bind
 from corrviz.encoding.choices import Choice, parse_choice, parse_encoding, uses_target
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.frames import as_table
@@ -16,6 +17,7 @@ __all__ = [
     "Encoded",
     "Encoder",
     "as_table",
+    "bind",
     "code_doubt",
     "encode",
     "parse_choice",

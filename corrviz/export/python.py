@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 
 from corrviz.cells.text import _PADDING, MISSING_WORDS
 from corrviz.cells.values import TRUTHS
+from corrviz.errors import CorrvizError
 from corrviz.export.inputs import columns_read
 from corrviz.formula import Condition, Formula, Kind, Value
 
@@ -168,6 +169,18 @@ class _Column:
 
     def at_most(self, value: Value) -> str:
         return f"({self.cells} <= {self._literal(value)})"
+
+    def at_least(self, value: Value) -> str:
+        return f"({self.cells} >= {self._literal(value)})"
+
+    def below(self, value: Value) -> str:
+        return f"({self.cells} < {self._literal(value)})"
+
+    def between(self, low: Value, high: Value) -> str:
+        return f"({self.above(low)} & {self.at_most(high)})"
+
+    def has(self, items: tuple[Value, ...]) -> str:
+        raise CorrvizError("There is no Python for tags and words.")
 
     def among(self, values: tuple[Value, ...]) -> str:
         return f"{self.cells}.isin([{', '.join(map(self._literal, values))}])"

@@ -37,24 +37,28 @@ def formula_to_dict(formula: Formula) -> dict[str, Any]:
     >>> formula_from_dict(formula_to_dict(formula)) == formula
     True
     """
-    return formula.fold(
-        _condition_to_dict, lambda node, parts: {"type": node.type, "conditions": parts}
-    )
+    return formula.fold(_condition_to_dict, _node_to_dict)
 
 
 def formula_from_dict(data: object, where: str = "the formula", depth: int = 1) -> Formula:
     """Undo `formula_to_dict`. An error calls the formula `where`."""
-    fields = require_fields(data, where, ("type", "conditions"))
+    fields = require_fields(data, where, ("type", "conditions"), ["counts"])
     type = one_of(fields["type"], OPERATORS, f"the type of {where}")
     if depth > MAX_DEPTH:
         raise _damaged(f"formulas are nested more than {MAX_DEPTH} deep")
-    parts = (
+    parts = [
         formula_from_dict(item, f"part {number} of {where}", depth + 1)
         if isinstance(item, Mapping) and "conditions" in item
         else _condition_from_dict(item, f"condition {number} of {where}")
         for number, item in enumerate(list_of(fields["conditions"], f"the parts of {where}"), 1)
-    )
-    return Formula(type, tuple(parts))
+    ]
+    counts = fields.get("counts")
+    if "counts" in fields and not _is_pair_of_integers(counts):
+        raise invalid(f"the counts of {where}", "a list of two whole numbers", counts)
+    try:
+        return Formula(type, parts, counts)
+    except CorrvizError as error:
+        raise CorrvizError(f"The saved file is not valid at {where}. {error}") from None
 
 
 def values_to_list(values: Iterable[Any], kind: Kind) -> list[Any]:
@@ -156,6 +160,15 @@ def _damaged(fault: str) -> CorrvizError:
 def _brief(value: object) -> str:
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _node_to_dict(formula: Formula, parts: list[dict[str, Any]]) -> dict[str, Any]:
+    counts = {} if formula.counts is None else {"counts": list(formula.counts)}
+    return {"type": formula.type, **counts, "conditions": parts}
+
+
+def _is_pair_of_integers(value: object) -> bool:
+    return isinstance(value, list) and list(map(type, value)) == [int, int]
 
 
 def _condition_to_dict(condition: Condition) -> dict[str, Any]:

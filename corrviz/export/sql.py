@@ -115,7 +115,10 @@ def _combine(formula: Formula, parts: list[exp.Expr]) -> exp.Expr:
     if connective := _CONNECTIVES.get(formula.operator.symbol):
         return connective(*parts, copy=False)
     n_true = reduce(lambda a, b: exp.Add(this=a, expression=b), map(_bit, parts))
-    return _among(exp.Paren(this=n_true), list(map(exp.convert, formula.accepted)))
+    total, accepted = exp.Paren(this=n_true), list(map(exp.convert, formula.accepted))
+    if len(accepted) == 1 or formula.accepted.step > 1:
+        return _among(total, accepted)
+    return exp.Between(this=total, low=accepted[0], high=accepted[-1])
 
 
 def _bit(test: exp.Expr) -> exp.Expr:
@@ -134,6 +137,18 @@ class _Column:
 
     def at_most(self, value: Value) -> exp.Expr:
         return exp.LTE(this=self.cell, expression=self._literal(value))
+
+    def at_least(self, value: Value) -> exp.Expr:
+        return exp.GTE(this=self.cell, expression=self._literal(value))
+
+    def below(self, value: Value) -> exp.Expr:
+        return exp.LT(this=self.cell, expression=self._literal(value))
+
+    def between(self, low: Value, high: Value) -> exp.Expr:
+        return exp.and_(self.above(low), self.at_most(high))
+
+    def has(self, items: tuple[Value, ...]) -> exp.Expr:
+        raise CorrvizError(f"There is no SQL for '{self.condition}'.")
 
     def among(self, values: tuple[Value, ...]) -> exp.Expr:
         if self.condition.kind == "boolean":

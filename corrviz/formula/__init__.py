@@ -1,5 +1,6 @@
 """Conditions and formulas: frozen values from which text, JSON, SQL and Python are rendered."""
 
+from corrviz.formula.builder import at_least, col
 from corrviz.formula.conditions import (
     ITEM_KINDS,
     TESTS,
@@ -10,7 +11,8 @@ from corrviz.formula.conditions import (
     show_value,
 )
 from corrviz.formula.operators import OPERATORS, TYPES, FormulaType, Operator, operator_of
-from corrviz.formula.tree import Formula
+from corrviz.formula.simplest import simplify
+from corrviz.formula.tree import Formula, as_formula
 
 __all__ = [
     "ITEM_KINDS",
@@ -24,6 +26,10 @@ __all__ = [
     "Kind",
     "Operator",
     "Value",
+    "as_formula",
+    "at_least",
+    "col",
     "operator_of",
     "show_value",
+    "simplify",
 ]

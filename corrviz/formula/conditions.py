@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, Protocol, TypeVar, get_args
 
 from corrviz.errors import CorrvizError
+from corrviz.formula.connectives import Connectives
 
 Kind = Literal["number", "date", "boolean", "category", "tags", "words"]
 Value = float | str | bool
@@ -178,7 +179,7 @@ TESTS: dict[str, Test] = {
 
 
 @dataclass(frozen=True)
-class Condition:
+class Condition(Connectives):
     """One yes-or-no question about one column.
 
     Logic is two-valued: any test but ``"missing"`` is false on a missing cell, and `negated`

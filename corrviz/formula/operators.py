@@ -6,8 +6,10 @@ from operator import and_, or_, xor
 from typing import Any
 
 from corrviz.errors import CorrvizError, suggest
+from corrviz.formula.variants import count_checklists, count_groupings
 
 FormulaType = str  # a key of OPERATORS
+Counts = tuple[int, int]  # the fewest and the most parts that may be true
 
 
 @dataclass(frozen=True)
@@ -17,10 +19,11 @@ class Operator:
     Attributes
     ----------
     word
-        What a reader sees between the parts.
+        The type's name for a reader, who also sees it between the parts unless there is a `joint`.
     accepts
         Given the number of parts, the counts of true parts at which the formula is true. This
         defines the type: evaluation and the exports fall back on it where `join` is None.
+        None if each formula has `counts` of its own.
     meaning, meaning_of_two
         When the formula is true, in words; the first has a place for "these 3 conditions".
     join, symbol
@@ -29,16 +32,40 @@ class Operator:
         The type that gives the complement when every part is negated (De Morgan).
     is_parity
         Whether negating any one part gives the complement.
+    joint
+        What a reader sees between the parts, if not `word`.
+    part_type
+        The only type of formula that may be a part beside single conditions, if there is a limit.
+    count
+        The type's share of `count_variants`, if it has more to choose than its conditions' signs.
     """
 
     word: str
-    accepts: Callable[[int], range]
+    accepts: Callable[[int], range] | None
     meaning: str
     meaning_of_two: str
     join: Callable[[Any, Any], Any] | None = None
     symbol: str = ""
     dual: FormulaType | None = None
     is_parity: bool = False
+    joint: str = ""
+    part_type: FormulaType | None = None
+    count: Callable[[int, bool, int], int] | None = None
+
+    def accepted(self, n_parts: int, counts: Counts | None = None) -> range:
+        """Return the counts of true parts at which a formula of this type is true."""
+        if self.accepts and counts is None:
+            return self.accepts(n_parts)
+        if self.accepts or counts is None:
+            takes = "takes no" if self.accepts else "needs"
+            raise CorrvizError(f"A formula of the type {self.word} {takes} counts=(low, high).")
+        low, high = counts
+        if not 0 <= low <= high <= n_parts:
+            raise CorrvizError(
+                f"Of {n_parts} parts, between {low} and {high} cannot be asked to hold. "
+                f"Give counts from 0 to {n_parts}, the smaller first."
+            )
+        return range(low, high + 1)
 
 
 OPERATORS: dict[FormulaType, Operator] = {
@@ -69,6 +96,24 @@ OPERATORS: dict[FormulaType, Operator] = {
         symbol="^",
         is_parity=True,
     ),
+    "m_of_n": Operator(
+        word="m of n",
+        accepts=None,
+        meaning="{} hold",  # the formula puts "at least 3 of" in front
+        meaning_of_two="",
+        count=count_checklists,
+    ),
+    "or_of_ands": Operator(
+        word="OR of ANDs",
+        accepts=lambda n: range(1, n + 1),
+        meaning="at least one of {} holds",
+        meaning_of_two="either condition holds, or both",
+        join=or_,
+        symbol="|",
+        joint="OR",
+        part_type="and",
+        count=count_groupings,
+    ),
 }
 
 TYPES: tuple[FormulaType, ...] = ("or", "and", "xor")  # Drake & Ventura's three, the default
@@ -81,16 +126,27 @@ def operator_of(type: object) -> Operator:
     return OPERATORS[type]
 
 
-def count_variants(types: Iterable[FormulaType], negation: bool, order: int) -> int:
-    """Return how many formulas one set of `order` conditions makes.
+def count_variants(
+    types: Iterable[FormulaType], negation: bool, order: int, repeats: int = 0
+) -> int:
+    """Return how many formulas one set of `order` different conditions makes.
 
     With negation a formula and its complement count once. So a type adds nothing to its dual,
-    and all the ways to negate the conditions of a parity are one.
+    and all the ways to negate the conditions of a parity are one. A checklist or an OR of ANDs
+    that another type can also say counts under both, so with those this is an upper bound.
+
+    Only in an OR of ANDs can a condition appear again, and `repeats` says how often that happens
+    in all. To correct a p-value, use `Formula.variants`, which covers every number of repeats.
 
     >>> count_variants(TYPES, True, 3), count_variants(TYPES, False, 3)
     (9, 3)
     """
-    if order < 2 or not negation:
-        return 1 if order < 2 else len(set(types))
-    families = {min(type, operator_of(type).dual or type) for type in types}
-    return sum(1 if operator_of(type).is_parity else 2**order for type in families)
+    if order < 2 and not repeats:
+        return 1
+    operators = {type: operator_of(type) for type in types}
+    rules = sum(it.count(order, negation, repeats) for it in operators.values() if it.count)
+    plain = {type: it for type, it in operators.items() if not (it.count or repeats)}
+    if not negation:
+        return rules + len(plain)
+    families = {min(type, it.dual or type) for type, it in plain.items()}
+    return rules + sum(1 if operator_of(type).is_parity else 2**order for type in families)

@@ -1,35 +1,68 @@
 """A formula as a tree of conditions, and the one fold by which it is rendered and evaluated."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import chain
+from operator import index
 
-from corrviz.formula.conditions import Condition, Result
-from corrviz.formula.operators import FormulaType, Operator, operator_of
+from corrviz.errors import CorrvizError
+from corrviz.formula.conditions import Condition, Result, Value
+from corrviz.formula.connectives import Connectives
+from corrviz.formula.operators import (
+    TYPES,
+    Counts,
+    FormulaType,
+    Operator,
+    count_variants,
+    operator_of,
+)
 
 
 @dataclass(frozen=True)
-class Formula:
+class Formula(Connectives):
     """A combination of conditions, or of further formulas.
+
+    ``&``, ``|`` and ``^`` combine formulas and conditions, and ``~`` gives the opposite rows.
 
     Attributes
     ----------
     type
-        The function type, such as ``"or"``, ``"and"`` or ``"xor"``.
+        The function type: ``"or"``, ``"and"``, ``"xor"``, ``"m_of_n"``, or ``"or_of_ands"``,
+        whose parts are ANDs of conditions, or single conditions.
     parts
-        What is combined. With none, an AND is true and the others are false.
+        What is combined. With none, an AND is true and an OR or XOR is false.
+    counts
+        For ``"m_of_n"`` only: the fewest and the most parts that may be true.
 
     Examples
     --------
     >>> old = Condition("age", "number", ">", (40.0,), blanks=True)
-    >>> print(Formula("and", (~old, Condition("plan", "category", "in", ("basic",)))))
+    >>> basic = Condition("plan", "category", "in", ("basic",))
+    >>> print(Formula("and", (~old, basic)))
     (age <= 40 or missing) AND plan = basic
+    >>> print(Formula("m_of_n", (old, basic, Condition("fee", "number", "missing")), (2, 3)))
+    at least 2 of (age > 40, plan = basic, fee is missing)
     """
 
     type: FormulaType
     parts: tuple["Condition | Formula", ...]
+    counts: Counts | None = None
 
-    def __post_init__(self) -> None:
-        operator_of(self.type)
+    def __init__(
+        self,
+        type: FormulaType,
+        parts: Iterable["Condition | Formula"] = (),
+        counts: Counts | None = None,
+        *,
+        conditions: Iterable[Condition] | None = None,  # another name for a flat formula's parts
+    ) -> None:
+        object.__setattr__(self, "type", type)
+        object.__setattr__(self, "parts", tuple(parts if conditions is None else conditions))
+        object.__setattr__(self, "counts", None if counts is None else tuple(map(index, counts)))
+        self.operator.accepted(len(self.parts), self.counts)
+        for part in self.parts:
+            if not isinstance(part, Condition):
+                _check_part(part, self.operator)
 
     @property
     def operator(self) -> Operator:
@@ -39,7 +72,12 @@ class Formula:
     @property
     def accepted(self) -> range:
         """The counts of true parts at which the formula is true."""
-        return self.operator.accepts(len(self.parts))
+        return self.operator.accepted(len(self.parts), self.counts)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether every part is a condition."""
+        return all(isinstance(part, Condition) for part in self.parts)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -47,14 +85,34 @@ class Formula:
         return self.fold(lambda condition: (condition,), lambda _, parts: sum(parts, ()))
 
     @property
+    def distinct_conditions(self) -> tuple[Condition, ...]:
+        """Every condition once, without its NOT."""
+        return tuple(dict.fromkeys(~it if it.negated else it for it in self.conditions))
+
+    @property
     def order(self) -> int:
-        """How many conditions the formula has."""
+        """How many conditions the formula has, counting one each time that it appears."""
         return len(self.conditions)
 
     @property
     def columns(self) -> list[str]:
         """The source columns, each once, in the order of the conditions."""
         return list(dict.fromkeys(condition.column for condition in self.conditions))
+
+    @property
+    def meaning(self) -> str:
+        """A sentence that says when the formula is true, for a reader who sees its text."""
+        if self.order == 0:
+            return "This formula has no condition: it gives every row the same answer."
+        if self.order == 1 and self.is_flat and self.accepted == range(1, 2):
+            return "True on the rows that meet this condition."
+        nodes: list[Formula] = self.fold(lambda _: [], lambda node, below: [node, *chain(*below)])
+        inner = nodes[1:]
+        if all(part.type == "and" for part in inner):
+            details = ["A part in brackets holds where all of its conditions do."] if inner else []
+        else:
+            details = [f"The part ({part}) is true where {_when(part)}." for part in inner]
+        return " ".join([f"True where {_when(self)}.", *details])
 
     def fold(
         self,
@@ -80,15 +138,179 @@ class Formula:
         ]
         return branch(self, values)
 
+    def complement(self) -> "Formula | None":
+        """Return the formula of the opposite rows, if this type or its dual can say it.
+
+        Returns
+        -------
+        Formula or None
+            None for "exactly m of n" and for an OR of ANDs, whose opposites only ``~`` gives.
+
+        Examples
+        --------
+        >>> signs = [Condition(name, "boolean", "in", (True,)) for name in "abc"]
+        >>> print(Formula("m_of_n", signs, (2, 3)).complement())
+        at most 1 of (a, b, c)
+        """
+        operator, n = self.operator, len(self.parts)
+        if n == 1 and self.accepted == range(1, 2) and not operator.part_type:
+            return replace(self, parts=(~self.parts[0],))
+        if operator.dual:
+            return Formula(operator.dual, (~part for part in self.parts))
+        if operator.is_parity and n:
+            return Formula(self.type, (~self.parts[0], *self.parts[1:]))
+        if self.counts is None or (self.counts[0] == 0) == (self.counts[1] == n):
+            return None
+        low, high = self.counts
+        return replace(self, counts=(0, low - 1) if low else (high + 1, n))
+
+    def variants(self, types: Iterable[FormulaType], negation: bool) -> int:
+        """Return the factor that a p-value pays for the formula's type, signs and shape.
+
+        The choice of `distinct_conditions` is paid for apart. Over all the formulas that a search
+        can make of one set of conditions, the reciprocals add up to at most 1. ORs, ANDs and XORs
+        together get one share of that, and each other type gets another, so that allowing ORs of
+        ANDs does not make a plain OR pay for all their groupings.
+
+        Parameters
+        ----------
+        types, negation
+            What the search allowed.
+
+        Returns
+        -------
+        int
+            With the default types, simply `count_variants`.
+
+        Examples
+        --------
+        >>> signs = [Condition(name, "boolean", "in", (True,)) for name in "abc"]
+        >>> Formula("or", signs).variants(["or", "and", "xor", "m_of_n"], negation=True)
+        18
+        """
+        types = set(types)
+        rules = {type for type in types if operator_of(type).count}
+        order = len(self.distinct_conditions)
+        if not rules or order < 2:
+            return count_variants(types, negation, order)
+        if not self.operator.count:  # any of the three can come of simplifying a rule
+            return (1 + len(rules)) * count_variants(types - rules | {*TYPES}, negation, order)
+        repeats = self.order - order
+        share = (repeats + 1) * (repeats + 2) if self.operator.part_type else 1
+        ways = count_variants([self.type], negation, order, repeats)
+        return (1 + len(rules)) * share * max(ways, 1)
+
+    def __invert__(self) -> "Formula":
+        if self.counts == (0, 0) and len(self.parts) == 1:
+            return as_formula(self.parts[0])
+        if self.operator.part_type:
+            return ~Formula("or", self.parts)
+        opposite = self.complement()
+        return Formula("m_of_n", (self,), (0, 0)) if opposite is None else opposite
+
     def __str__(self) -> str:
         return self.fold(str, _join_words)
 
 
+def as_formula(rule: "Condition | Formula") -> Formula:
+    """Return a formula as it is, and a condition as a formula of one part."""
+    return rule if isinstance(rule, Formula) else Formula("or", (rule,))
+
+
+def join(type: FormulaType, *rules: "Condition | Formula") -> Formula:
+    """Return the OR, AND or XOR of some rules, with no more nesting than it needs."""
+    parts: list[Condition | Formula] = []
+    for rule in map(unwrap, rules):
+        alike = isinstance(rule, Formula) and rule.operator.join is operator_of(type).join
+        parts += rule.parts if isinstance(rule, Formula) and alike else [rule]
+    inner = [part for part in parts if isinstance(part, Formula)]
+    if type == "or" and inner and all(part.type == "and" and part.is_flat for part in inner):
+        type = "or_of_ands"
+    return Formula(type, parts)
+
+
+def unwrap(rule: "Condition | Formula") -> "Condition | Formula":
+    """Return the only part of a formula that just passes on that part's answer."""
+    while isinstance(rule, Formula) and len(rule.parts) == 1 and rule.accepted == range(1, 2):
+        rule = rule.parts[0]
+    return rule
+
+
+Connectives.join = join
+
+
+def _check_part(part: object, operator: Operator) -> None:
+    if not isinstance(part, Formula):
+        raise CorrvizError(
+            f"A formula combines conditions, not {part!r}. Put each comparison in brackets, "
+            "as in (col('age') > 40) & (col('member') == True)."
+        )
+    if operator.part_type and not (part.type == operator.part_type and part.is_flat):
+        raise CorrvizError(f"An {operator.word} cannot have the part '{part}'. Use the type 'or'.")
+
+
 def _join_words(formula: Formula, texts: list[str]) -> str:
-    if len(texts) < 2:
-        return texts[0] if texts else "always" if 0 in formula.accepted else "never"
+    if not texts:
+        return "always" if 0 in formula.accepted else "never"
+    if len(texts) == 1 and len(formula.accepted) == 1:
+        return texts[0] if 1 in formula.accepted else f"NOT ({texts[0]})"
+    if formula.counts is not None:
+        return f"{_how_many(formula)} of ({', '.join(texts)})"
+    shown = list(zip(formula.parts, texts, strict=True))
+    if formula.operator.dual:
+        shown = _gather_items(shown, negated=formula.accepted[0] > 1)
     bracketed = (
-        f"({text})" if isinstance(part, Formula) or part.admits_blanks else text
-        for part, text in zip(formula.parts, texts, strict=True)
+        f"({text})" if len(shown) > 1 and _needs_brackets(unwrap(part)) else text
+        for part, text in shown
     )
-    return f" {formula.operator.word} ".join(bracketed)
+    return f" {formula.operator.joint or formula.operator.word} ".join(bracketed)
+
+
+def _gather_items(
+    shown: list[tuple["Condition | Formula", str]], negated: bool
+) -> list[tuple["Condition | Formula", str]]:
+    """Print an OR's tags of one column as "has any of", and an AND's absent ones as "none of"."""
+    gathered: dict[object, tuple[Condition | Formula, str]] = {}
+    items: dict[str, tuple[Value, ...]] = {}
+    for place, (part, text) in enumerate(shown):
+        if isinstance(part, Condition) and (part.test, part.negated) == ("has", negated):
+            items[part.column] = (*items.get(part.column, ()), *part.values)
+            merged = replace(part, values=items[part.column])
+            gathered[part.column] = merged, str(merged)
+        else:
+            gathered[place] = part, text
+    return list(gathered.values())
+
+
+def _needs_brackets(part: "Condition | Formula") -> bool:
+    return part.admits_blanks if isinstance(part, Condition) else part.counts is None
+
+
+def _how_many(formula: Formula) -> str:
+    low, high = formula.accepted[0], formula.accepted[-1]
+    if high == 0:
+        return "none"
+    if high == len(formula.parts):
+        return f"at least {low}"
+    if low == high:
+        return f"exactly {low}"
+    return f"{low} to {high}" if low else f"at most {high}"
+
+
+def _when(formula: Formula) -> str:
+    """Say how many of the formula's own parts must hold."""
+    n, operator = len(formula.parts), formula.operator
+    noun = "condition" if formula.is_flat else "part"
+    if n < 2:
+        outcomes = [
+            word for count, word in enumerate(("fails", "holds")) if count in formula.accepted
+        ]
+        return f"its one {noun} {' or '.join(outcomes)}" if n and outcomes else f"it says {formula}"
+    if n == 2 and operator.meaning_of_two:
+        return operator.meaning_of_two.replace("condition", noun)
+    words = operator.meaning.format(f"these {n} {noun}s")
+    if formula.counts is None:
+        return words
+    how_many = _how_many(formula)
+    is_singular = how_many == "none" or how_many.endswith(" 1")
+    return f"{how_many} of {words}{'s' * is_singular}"

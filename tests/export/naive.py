@@ -35,6 +35,7 @@ DATES = [
     dt.datetime(2024, 10, 2),
 ]
 CATEGORIES = ["NA", "None", "007", "7", "basic", "Basic", "NULL", *AWKWARD]
+TYPES = ("or", "and", "xor", "m_of_n", "or_of_ands")
 # How a column is stored -> its kind, the facts that it may hold, and its dtype.
 STORES = {
     "float": ("number", NUMBERS, "float64"),
@@ -48,7 +49,7 @@ STORES = {
 }
 
 
-def random_case(seed, n_rows=40, n_features=16, types=("or", "and", "xor")):
+def random_case(seed, n_rows=40, n_features=16, types=TYPES):
     """Return a table, features on it, and the columns that they should give."""
     rng = random.Random(seed)
     stores = dict(zip(rng.sample(AWKWARD, len(STORES)), STORES, strict=True))
@@ -71,13 +72,17 @@ def random_case(seed, n_rows=40, n_features=16, types=("or", "and", "xor")):
 
 
 def _formula(rng, stores, types, depth=0):
-    parts = (
-        _formula(rng, stores, types, depth + 1)
-        if depth < 2 and rng.random() < 0.15
-        else _condition(rng, column, stores[column])
-        for column in rng.choices(list(stores), k=rng.choice([0, 1, 1, 1, 2, 2, 3, 5]))
-    )
-    return Formula(rng.choice(types), tuple(parts))
+    type = rng.choice(types)
+    inner = (["and"], 2) if type == "or_of_ands" else (types, depth + 1)
+    share = 0 if depth >= 2 else 0.7 if type == "or_of_ands" else 0.15
+    parts = [
+        _formula(rng, stores, *inner)
+        if rng.random() < share
+        else _condition(rng, name, stores[name])
+        for name in rng.choices(list(stores), k=rng.choice([0, 1, 1, 1, 2, 2, 3, 5]))
+    ]
+    counts = sorted(rng.choices(range(len(parts) + 1), k=2)) if type == "m_of_n" else None
+    return Formula(type, parts, counts)
 
 
 def _condition(rng, column, store):
@@ -103,7 +108,9 @@ def _formula_holds(formula, facts, row):
         ),
     )
     rules = {"or": n_true > 0, "and": n_true == n, "xor": n_true % 2, "majority": n_true > n / 2}
-    return rules[formula.type]
+    if formula.type == "m_of_n":
+        return formula.counts[0] <= n_true <= formula.counts[1]
+    return rules[formula.type.removesuffix("_of_ands")]
 
 
 def _holds(condition, cell):

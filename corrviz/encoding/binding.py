@@ -1,0 +1,191 @@
+"""Fitting an analyst's own rule to a table's columns, whose kinds `corrviz.col` cannot know."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from corrviz.cells import values
+from corrviz.cells.items import split_words
+from corrviz.cells.numerals import parse_numbers
+from corrviz.cells.text import MISSING_WORDS, of_texts, tidy
+from corrviz.encoding.encoder import Encoder
+from corrviz.encoding.reader import ColumnReader
+from corrviz.errors import CorrvizError, Mention, Message, suggest
+from corrviz.formula import ITEM_KINDS, TESTS, Condition, Formula, Value, as_formula, show_value
+from corrviz.formula.builder import Unbound
+
+_HOLDS = {"number": "numbers", "date": "dates", "boolean": "yes or no", "category": "categories"}
+
+
+def bind(rule: Formula | Condition, encoder: Encoder) -> Formula:
+    """Return a rule with its names and values as the encoder's columns have them.
+
+    Only conditions written with `corrviz.col` change. Those that a search found, or that were
+    loaded from a file, already say how their columns are read.
+
+    Parameters
+    ----------
+    rule
+        A formula, or one condition.
+    encoder
+        Fitted on the table that the rule is meant for.
+
+    Returns
+    -------
+    Formula
+        Of the same shape as `rule`.
+
+    Raises
+    ------
+    CorrvizError
+        For an unknown column or category, with its near matches, and for a test or a value that
+        does not suit its column.
+
+    Examples
+    --------
+    >>> from corrviz.formula import col
+    >>> encoder = Encoder([ColumnReader("Zip", "category", categories=("01067", "10115"))])
+    >>> print(bind(col("zip") == 1067, encoder))
+    Zip = 01067
+    """
+    if not isinstance(rule, Formula | Condition):
+        raise CorrvizError(f"{rule!r} is not a rule. Write one such as corrviz.col('age') > 40.")
+
+    def leaf(condition: Condition) -> Condition | Formula:
+        if not isinstance(condition, Unbound):
+            return condition
+        return _bind(condition, _reader_named(condition.column, encoder))
+
+    return as_formula(
+        as_formula(rule).fold(leaf, lambda node, parts: replace(node, parts=(*parts,)))
+    )
+
+
+def _reader_named(name: str, encoder: Encoder) -> ColumnReader:
+    alike = [known for known in encoder.readers if known.casefold() == name.strip().casefold()]
+    if name not in encoder.readers and len(alike) != 1:
+        raise CorrvizError(f"There is no input column {name!r}. {suggest(name, encoder.readers)}")
+    return encoder.readers[name if name in encoder.readers else alike[0]]
+
+
+def _bind(asked: Condition, reader: ColumnReader) -> Condition:
+    like = Condition(reader.name, reader.kind, "missing", (), asked.negated, bool(reader.blanks))
+    if not asked.values:
+        return replace(like, blanks=False)
+    if (asked.kind in ITEM_KINDS) != (reader.kind in ITEM_KINDS):
+        raise _wrong_test(asked, reader)
+    if reader.kind in ITEM_KINDS:
+        return replace(like, test=asked.test, values=_items(asked, reader))
+    if reader.kind == "boolean":
+        return _yes_or_no(asked, like, reader)
+    ranks = TESTS[asked.test].ranks
+    if reader.kind != "category":
+        points = tuple(_point(value, reader) for value in asked.values)
+        bound = replace(like, test=asked.test, values=points)
+    elif not ranks or reader.order:
+        labels = tuple(_category(value, reader) for value in asked.values)
+        bound = replace(like, test=asked.test, values=labels, order=reader.order if ranks else ())
+    elif asked.kind == "number" and not parse_numbers(of_texts(reader.categories)).unread:
+        bound = replace(like, kind="number", test=asked.test, values=asked.values)  # 01 to 12
+    else:
+        raise _wrong_test(asked, reader)
+    if ranks and len(bound.values) == 2 and _rank(bound, 0) >= _rank(bound, 1):
+        raise CorrvizError(f"No cell can meet '{asked}'. Give the lower end first.")
+    return bound
+
+
+def _rank(condition: Condition, at: int) -> float:
+    value = condition.values[at]
+    if condition.order:
+        return condition.order.index(value)
+    return values.to_point(value, condition.kind)
+
+
+def _point(value: Value, reader: ColumnReader) -> Value:
+    """Return a number or a date, reading text as the column's own cells were read."""
+    if reader.kind == "number" and not isinstance(value, str):
+        return float(value)
+    reading = values.read_cells(of_texts([tidy(show_value(value))]), reader.kind, reader.style)
+    if np.isnan(reading.values[0]):
+        raise _wrong_value(value, reader)
+    if reading.other is not None and reader.style is None:
+        plain = "2024-03-01" if reader.kind == "date" else "1234.5, without quotes"
+        raise CorrvizError(f"{value!r} can be read in two ways. Write it as in {plain}.")
+    return values.to_value(reading.values[0], reader.kind)
+
+
+def _category(value: Value, reader: ColumnReader) -> str:
+    """Return the one category that a value stands for."""
+    text, known = tidy(show_value(value)), list(map(str, reader.categories or reader.order))
+    if text in known or not known:  # the categories of a column that was left out are not kept
+        return text
+    if isinstance(value, str):
+        fitting = [key for key in known if key.lower() == text.lower()]
+    else:
+        cells = of_texts(known)
+        read = values.truths_of(cells) if isinstance(value, bool) else parse_numbers(cells).values
+        fitting = [key for key, number in zip(known, read, strict=True) if number == value]
+    if len(fitting) != 1:
+        raise CorrvizError(
+            f"Column {reader.name!r} has no category {text!r}. {suggest(text, fitting or known)}"
+        )
+    return fitting[0]
+
+
+def _yes_or_no(asked: Condition, like: Condition, reader: ColumnReader) -> Condition:
+    """Turn any test of a yes/no column into a match, or into "is not missing"."""
+    texts = [tidy(show_value(value)) for value in asked.values]
+    if not TESTS[asked.test].ranks:
+        if unknown := [text for text in texts if text.lower() not in values.TRUTHS]:
+            raise _wrong_value(unknown[0], reader)
+        passing = {bool(values.TRUTHS[text.lower()]) for text in texts}
+    elif asked.kind in ("number", "boolean"):
+        numeric = Condition("bit", "number", asked.test, tuple(map(float, asked.values)))
+        (passed,) = Encoder().evaluate([numeric], pd.DataFrame({"bit": [0, 1]}))
+        passing = {bool(bit) for bit in np.flatnonzero(passed)}
+    else:
+        raise _wrong_test(asked, reader)
+    if not passing:
+        raise CorrvizError(f"No cell can meet '{asked}': the column holds only 0 and 1.")
+    if len(passing) == 2:
+        return replace(like, negated=not asked.negated, blanks=False)
+    label = texts[0] if texts[0].isalpha() else ""
+    return replace(like, test="in", values=tuple(passing), label=label)
+
+
+def _items(asked: Condition, reader: ColumnReader) -> tuple[Value, ...]:
+    item = tidy(str(asked.values[0]))
+    if reader.kind == "words":
+        item = item.lower()
+        is_whole = split_words(pd.Series([item])).names == [item]
+    else:
+        is_whole = not reader.separator or reader.separator not in item
+    if not is_whole:
+        raise CorrvizError(
+            f"{item!r} is not one of the {reader.kind} in {reader.name!r}, but several or none. "
+            "Ask for each with its own has(), and join them with & or |."
+        )
+    return (item,)
+
+
+def _wrong_value(value: Value, reader: ColumnReader) -> CorrvizError:
+    is_blank = str(value).lower() in MISSING_WORDS
+    return CorrvizError(
+        f"Column {reader.name!r} holds {_HOLDS[reader.kind]}, so it cannot be compared with "
+        f"{show_value(value)!r}.{' For missing cells, use is_missing().' * is_blank}"
+    )
+
+
+def _wrong_test(asked: Condition, reader: ColumnReader) -> CorrvizError:
+    fault = (
+        f"The rule '{asked}' does not suit column {reader.name!r}, which holds "
+        f"{_HOLDS.get(reader.kind, reader.kind)}. "
+    )
+    if reader.kind in ITEM_KINDS:
+        return CorrvizError(f"{fault}Use has().")
+    if reader.kind == "boolean":
+        return CorrvizError(f"{fault}Use == True or == False.")
+    wanted = {"tags": "tags", "number": "number"}.get(asked.kind, "ordinal:low,mid,high")
+    remedy = Mention("encoding", {reader.name: wanted})
+    return CorrvizError(Message(fault, "Use == or isin(), or set ", remedy, "."))
