@@ -130,9 +130,10 @@ def _count_highest(levels: Floats, counts: Floats, *, negative: bool) -> int:
         if only_negatives:  # -1 leaves no gap below 0, but is far commoner than its neighbours
             neighbours = counts[:-size][-5:]
             is_spike = len(rest) > 10 and counts[-size:].min() > 5 * neighbours.max()
-            if is_spike or (gap >= 3 * step and counts[-size:].min() >= neighbours.min()):
+            is_common = counts[-size:].min() >= neighbours.min()
+            if is_spike or gap >= (3 if is_common else 5) * step:
                 return size
-        if nines and gap >= max(3 * step, (rest[-1] - np.median(rest)) / 5):
+        if nines and gap > max(3 * step, (rest[-1] - np.median(rest)) / 5):
             return size
     return 0
 
