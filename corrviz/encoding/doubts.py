@@ -1,9 +1,11 @@
 """Say how a column of a new table differs from the one that was searched."""
 
 import numpy as np
+import pandas as pd
 
 from corrviz.cells import values
-from corrviz.cells.text import MISSING_WORDS, Style, quote
+from corrviz.cells.numerals import parse_numbers
+from corrviz.cells.text import MISSING_WORDS, Style, of_texts, quote
 from corrviz.encoding.reader import Column
 from corrviz.errors import Mention, Message
 from corrviz.formula import ITEM_KINDS
@@ -70,6 +72,11 @@ def _of_categories(column: Column) -> list[str]:
         for text, known in zip(column.cells.texts, column.recased.texts, strict=True)
         if text != known
     ][:3]
+    if alike := _alike_as_numbers(column):
+        merged = (
+            f" was read as numbers, which cannot tell {quote(alike)} apart. Read the file with "
+        )
+        said.append(Message(merged, Mention("as_text", True), "."))
     # With only numbers or yes/no beside it in the new file, such a word reads as missing.
     words = [str(key) for key in column.reader.categories if str(key).lower() in MISSING_WORDS]
     if words and column.blank.any() and values.kind_of(column.series) != "category":
@@ -79,3 +86,13 @@ def _of_categories(column: Column) -> list[str]:
         )
         said.append(Message(lost, Mention("as_text", True), "."))
     return said
+
+
+def _alike_as_numbers(column: Column) -> list[str]:
+    """Return known categories, such as 1.1 and 1.10, that are all one number in this column."""
+    if column.series.dtype.kind != "f":  # whole numbers are not made of cells such as 007
+        return []
+    known = of_texts(column.reader.categories)
+    numbers = pd.Series(parse_numbers(known).values)
+    is_shared = numbers.duplicated(keep=False) & numbers.isin(column.series.dropna())
+    return known.series[is_shared].tolist()

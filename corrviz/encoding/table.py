@@ -94,7 +94,7 @@ def encode(
             break
         choice, fitted = named.get(name, default), readers.get(name)
         if name in exclude or choice.method == "skip":
-            found.add(ColumnPlan(name, values.kind_of(series[:1000]), "skip", reason=EXCLUDED))
+            found.add(ColumnPlan(name, values.kind_of(series.head(1000)), "skip", reason=EXCLUDED))
             continue
         is_plain = is_wide and name not in named and name not in codes
         if is_plain and (flag := sparse.plan_rare_flag(name, series, str(choice), fitted)):

@@ -32,7 +32,7 @@ def settle(
     dated: dict[str, Reading] = {}
     labelled: dict[str, Cells] = {}
     for name, dtype in table.dtypes.items():
-        if dtype.kind == "f" and grid.decisions["format"] == "csv":
+        if dtype.kind == "f" and grid.decisions["format"] == "csv" and _shows_mark(table[name]):
             spellings[name] = {"decimal": grid.decisions["decimal"]}
         if not (pd.api.types.is_object_dtype(dtype) or isinstance(dtype, pd.StringDtype)):
             continue
@@ -68,6 +68,12 @@ def settle(
             spellings[name] = spellings.get(name, {}) | {"header": header}
     grid.doubts += _subtotal_doubts(table, labelled, grid)
     return spellings
+
+
+def _shows_mark(column: pd.Series) -> bool:
+    """Return whether a column has floats because of decimal marks, and not only of blanks."""
+    first = column.to_numpy()[:1000]
+    return bool(not np.isnan(first).any() or (first > np.floor(first)).any())
 
 
 def _spelling(name: str, option: str, reading: Reading) -> dict[str, Any]:

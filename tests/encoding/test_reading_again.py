@@ -77,6 +77,19 @@ def test_numbers_are_read_with_the_searched_decimal_mark():
         assert features.check(new) == []
 
 
+def test_whole_numbers_with_blanks_contradict_no_decimal_mark():
+    features = saved(read_table(b"x;y\n0,5;1\n;1\n3,25;2\n"), Condition("x", "number", ">", (2.0,)))
+    assert features.check(read_table(b"x,y\n1,1\n,2\n3,3\n")) == []
+    assert "a decimal point, unlike" in features.check(read_table(b"x,y\n1.250,1\n"))[0]
+
+
+def test_categories_that_a_new_file_merges_into_one_number_are_reported():
+    features = saved(pd.DataFrame({"version": ["1.1", "1.10", "beta"] * 5}))
+    (doubt,) = features.check(read_table(b"version,y\n1.10,1\n"))
+    assert "cannot tell '1.1', '1.10' apart" in doubt
+    assert features.check(read_table(b"version,y\n1.10,1\n", as_text=True)) == []
+
+
 def test_a_holdout_reads_dates_in_the_order_of_the_whole_table():
     random = np.random.default_rng(0)
     days, months = random.integers(1, 13, (2, 120))
