@@ -28,6 +28,8 @@ def settle(
     Return the style in which each column's numbers or dates were read (see `_spelling`). An
     encoder takes it up when it is fitted, and holds a later file to it.
     """
+    # Parquet declares its text as such. To ask for a style of numbers or dates is to overrule that.
+    keeps_text = grid.decisions["format"] == "parquet" and decimal is None and dayfirst is None
     spellings = Shared()
     dated: dict[str, Reading] = {}
     labelled: dict[str, Cells] = {}
@@ -40,7 +42,7 @@ def settle(
         inferred = pd.api.types.infer_dtype(column)
         if holds_lists(column):
             continue
-        if inferred == "string" and grid.decisions["format"] == "parquet":
+        if inferred == "string" and keeps_text:
             spellings[name] = {"text": True}
             continue
         if inferred in ("integer", "floating", "mixed-integer-float", "empty"):

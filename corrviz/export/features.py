@@ -51,6 +51,8 @@ class FeatureSet:
     >>> features = FeatureSet({"old": Formula("or", (Condition("age", "number", ">", (40.0,)),))})
     >>> features.transform(pd.DataFrame({"age": [35, 41, None]}))["old"].tolist()
     [0, 1, 0]
+    >>> features.select("old").rename({"old": "senior"})
+    senior: age > 40
     """
 
     def __init__(self, formulas: Mapping[str, Formula], encoder: Encoder | None = None) -> None:
@@ -140,17 +142,51 @@ class FeatureSet:
         return pd.DataFrame(values.T, index=table.index, columns=self.names, copy=False)
 
     def check(self, table: Any) -> list[str]:
-        """Return what `table` leaves in doubt: unseen categories, new blanks, other spellings."""
+        """Say how a table differs from the one in which the features were found.
+
+        Parameters
+        ----------
+        table
+            As for `transform`.
+
+        Returns
+        -------
+        list of str
+            A sentence for each doubt, such as unseen categories, new blanks or another order of
+            day and month.
+        """
         return self.encoder.check(self._conditions, table)
 
     def select(self, names: str | Iterable[str]) -> "FeatureSet":
-        """Return the named features, in the order given."""
+        """Keep some of the features.
+
+        Parameters
+        ----------
+        names
+            One name or several.
+
+        Returns
+        -------
+        FeatureSet
+            Those features, in the order given.
+        """
         wanted = _several(names)
         self._require(wanted)
         return FeatureSet({name: self._formulas[name] for name in wanted}, encoder=self.encoder)
 
     def rename(self, mapping: Mapping[str, str]) -> "FeatureSet":
-        """Return the same features with some of them renamed, from old name to new."""
+        """Give some of the features other names.
+
+        Parameters
+        ----------
+        mapping
+            From old name to new.
+
+        Returns
+        -------
+        FeatureSet
+            The same features in the same order.
+        """
         self._require(mapping)
         names = [mapping.get(name, name) for name in self._formulas]
         _check_names(names)
@@ -159,7 +195,13 @@ class FeatureSet:
         )
 
     def save(self, path: FilePath) -> None:
-        """Write the features as JSON, which `load_features` reads."""
+        """Write the features and their encoder as JSON, which `load_features` reads.
+
+        Parameters
+        ----------
+        path
+            The file to write. An existing one is replaced only once the new one is whole.
+        """
         write_whole(path, self.to_json())
 
     def to_json(self) -> str:
@@ -231,6 +273,11 @@ def load_features(source: Source) -> FeatureSet:
     ----------
     source
         A path, the file's bytes, or an open file. It is only ever read as data.
+
+    Returns
+    -------
+    FeatureSet
+        The features, which read new tables as the searched one was read.
 
     Examples
     --------

@@ -298,6 +298,7 @@ def test_declared_text_stays_text():
     arrow.to_pandas().to_parquet(file)
     table = read_table(file.getvalue())
     assert table.to_dict("list") == arrow.to_pydict()
+    assert read_table(file.getvalue(), decimal=".")["n"].tolist() == [1, 2, 5]
     for given in (arrow, table):
         assert truths(encode(given))["version = 1.10"] == [False, True, False]
         assert "n > 1" in truths(encode(given))
