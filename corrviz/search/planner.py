@@ -11,6 +11,7 @@ from corrviz.search import costs
 from corrviz.search.prover import Prover
 from corrviz.search.provers import conjunction_provers, parity_provers
 from corrviz.search.rare.prover import RareOrProver, grow_rare_ors, score_rare_singles
+from corrviz.search.rules import RULE_METHODS, search_rules
 from corrviz.search.run import Outlook, SearchRun
 from corrviz.search.task import Outcome, StopReason, Task, TypeProgress, Watcher
 
@@ -30,6 +31,8 @@ def search(
 
     Single conditions are always scored, whatever the budget.
     """
+    if any(type in RULE_METHODS for type in task.types):
+        return search_rules(task, search, budget=budget, n_jobs=n_jobs, seed=seed, watch=watch)
     if unknown := [type for type in task.types if type not in METHODS]:
         raise CorrvizError(f"There is no search for the function type {unknown[0]!r}.")
     with closing(SearchRun(task, budget, n_jobs, seed, watch)) as run:

@@ -1,0 +1,239 @@
+"""ORs of ANDs: cover the rows term by term, pool the terms, and then drop, swap and add.
+
+The complement of an OR of ANDs is not one, so each sign of the value has a search of its own.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations, product, zip_longest
+from math import comb, factorial, inf, prod
+
+import numpy as np
+
+from corrviz.bits import Floats, Ints
+from corrviz.search.rules.covering import call_extend_terms, gap_after, grow_terms
+from corrviz.search.rules.kernels import END_OF_TERM, Best, Choices
+from corrviz.search.rules.method import RuleMethod
+from corrviz.search.rules.ranking import PHI
+from corrviz.search.rules.rule import Literals, Rule, Terms, or_of_ands, without
+from corrviz.search.rules.run import JOB_COST, Job, RuleRun, Scan
+
+_LONGEST = 64  # conditions, unless the task sets a limit
+_SLACK = 6
+_STRICTNESS = (4, 1, 32)  # of the coverings, most useful first
+_POOL_SIZE = 400
+_SEEDS = 12
+_GROUPS = 2  # literals compete in this many groups, so that a job also yields a runner-up
+
+
+class RuleSetMethod(RuleMethod):
+    """The search for ORs of ANDs."""
+
+    type, plural = "or_of_ands", "ORs of ANDs"
+
+    def __init__(self, run: RuleRun) -> None:
+        # A condition may be in several terms. No term may cover another, so the longest formula
+        # has every term of one size (the LYM inequality). Past 20 conditions nothing gets near it.
+        n, signs = min(run.n_conditions, 20), 1 + run.task.negation
+        longest = max(size * comb(n, size) * signs**size for size in range(n + 1))
+        max_order = min(run.task.max_order or longest, longest) if n > 1 else 1
+        super().__init__(run, max_order, _LONGEST, _SLACK)
+        self._signs = [x for x in (0, 1) if run.ranking.sign != (1 if x else -1)]
+        self._pool: dict[Literals, Ints] = {}  # each term's rows; the last was used most lately
+        self._done: set[tuple[Terms, Literals]] = set()
+        self._regrown: set[tuple[Terms, int]] = set()
+        # The last row of bits is true everywhere: adding it to a term changes nothing, and adding
+        # its negation removes the term. So the same scan scores every drop.
+        groups = run.choices(np.arange(2 * run.n_conditions) // 2 % _GROUPS).groups
+        self._literals = Choices(
+            np.vstack([run.layout.bits, run.layout.valid]),
+            np.append(groups, [_GROUPS, _GROUPS + 1]),
+            run.ranking.min_support,
+            exact=False,
+        )
+
+    def start(self, seeds: list[Rule]) -> None:
+        for seed in seeds[:_SEEDS]:
+            if seed.type == "and":
+                self._add_seed((seed.literals,))
+            elif seed.type == "or":
+                self._add_seed(tuple((literal,) for literal in seed.literals))
+        for strictness in _STRICTNESS:
+            # The signs take turns, so that they share a small budget.
+            for _ in zip_longest(*(self._cover(sign, strictness) for sign in self._signs)):
+                pass
+            self.descend()
+
+    def restart(self) -> None:
+        """Pool new terms for the strongest formulas: one more, and one in place of each."""
+        self._done.clear()
+        for rule, is_negative in self.archive.strongest():
+            terms = rule.terms
+            for kept in (terms, *(without(terms, place) for place in range(len(terms)))):
+                if self.run.left and (kept, is_negative) not in self._regrown:
+                    self._regrown.add((kept, is_negative))
+                    for strictness in _STRICTNESS[:2]:
+                        self._grow(kept, is_negative, strictness)
+
+    def improve(self, rules: list[Rule]) -> None:
+        gaps: list[tuple[Terms, Literals]] = []
+        for terms in (rule.terms for rule in rules):
+            gaps.append((terms, ()))
+            for place, term in enumerate(terms):
+                others = without(terms, place)
+                gaps += [(others, ()), (others, term)]
+                gaps += [(others, without(term, at)) for at in range(len(term))]
+            self._remember(terms)
+        self.run.spend(JOB_COST * len(gaps))
+        gaps = [gap for gap in dict.fromkeys(gaps) if gap not in self._done]
+        self._done.update(gaps)
+        added: list[Literals | None] = [*zip(range(2 * self.run.n_conditions)), (), None]
+        self._fill(gaps, self._literals, added, [1] * _GROUPS + [0, -1])
+        if pooled := [term for term in self._pool if len(term) > 1]:
+            lengths = sorted({len(term) for term in pooled})
+            groups = np.array([(lengths.index(len(term)), -1) for term in pooled], np.int64).ravel()
+            choices = self._literals._replace(
+                bits=np.array([self._pool[x] for x in pooled]), groups=groups
+            )
+            added = [x for term in pooled for x in (term, None)]
+            self._fill([gap for gap in gaps if not gap[1]], choices, added, lengths)
+
+    def scan(self, order: int, choices: Choices) -> Scan:
+        return Scan(call_extend_terms, choices, int(choices.groups.max()) + 1)
+
+    def wanted(self, keys: Floats, order: int) -> Floats:
+        if self.run.ranking.sign:
+            keys[..., int(self.run.ranking.sign > 0)] = -1
+        return keys
+
+    def count(self, order: int) -> tuple[float, float]:
+        n, signs = self.run.n_conditions, 1 + self.run.task.negation
+        jobs = tries = 0.0
+        for *finished, last in _shapes(order, n):
+            ways = prod(comb(n, size) * signs**size for size in finished) * signs ** (last - 1)
+            ways /= prod(map(factorial, Counter([*finished, last]).values()))
+            jobs, tries = jobs + ways * comb(n, last - 1), tries + ways * comb(n, last)
+        return jobs, tries
+
+    def every_job(self, order: int) -> Iterator[Job]:
+        for *finished, last in _shapes(order, self.run.n_conditions):
+            for terms in self._every_choice((), finished):
+                start = gap_after(terms, ())
+                # Terms of one length are listed in order, so each formula is reached about once.
+                least = terms[-1][:-1] if finished[-1:] == [last] else ()
+                for prefix in self._every_term(last - 1):
+                    if prefix >= least:
+                        yield (*start, *prefix), prefix[-1] // 2 + 1 if prefix else 0
+
+    def completed(self, job: Job, slot: int, order: int) -> Rule | None:
+        terms: list[list[int]] = [[]]
+        for literal in (*job[0], slot):
+            if literal == END_OF_TERM:
+                terms.append([])
+            else:
+                terms[-1].append(literal)
+        rule = or_of_ands(terms)
+        return rule if len(rule.literals) == order else None
+
+    def _every_term(self, size: int) -> Iterator[Literals]:
+        signs = range(1 + self.run.task.negation)
+        options = [[2 * at + sign for sign in signs] for at in range(self.run.n_conditions)]
+        return (term for members in combinations(options, size) for term in product(*members))
+
+    def _every_choice(self, chosen: Terms, sizes: list[int]) -> Iterator[Terms]:
+        """Yield every way to follow some terms by terms of these sizes, none covered by another."""
+        if not sizes:
+            yield chosen
+            return
+        for term in self._every_term(sizes[0]):
+            is_in_order = not chosen or (len(chosen[-1]), chosen[-1]) < (len(term), term)
+            if is_in_order and not any(map(set(term).issuperset, chosen)):
+                yield from self._every_choice((*chosen, term), sizes[1:])
+
+    def _cover(self, is_negative: int, strictness: int) -> Iterator[None]:
+        """Add the best new term again and again, pausing after each."""
+        terms: Terms = ()
+        most, misses = -inf, 0
+        while self.run.left and misses < 3 and (new := self._grow(terms, is_negative, strictness)):
+            terms = or_of_ands((*terms, new)).terms
+            evidence = self._add_seed(terms)
+            most, misses = max(most, evidence), 0 if evidence > most else misses + 1
+            yield
+
+    def _grow(self, terms: Terms, is_negative: int, strictness: int) -> Literals | None:
+        """Pool the good terms for what these leave uncovered, and return the best that fits."""
+        room = self.archive.longest - sum(map(len, terms))
+        found = grow_terms(self.run, terms, is_negative, strictness, room)
+        self._remember(tuple(reversed(found)))
+        return found[0] if found else None
+
+    def _add_seed(self, terms: Terms) -> float:
+        """Put a formula in the archive, and return its evidence."""
+        rule = or_of_ands(terms)
+        if not 0 < len(rule.literals) <= self.archive.longest:
+            return -inf
+        self._remember(terms)
+        keys, _ = self.run.ranking.score(self.run.ranking.rows(rule))
+        for objective, key in enumerate(keys):
+            if int(key < 0) in self._signs:
+                self.archive.add(rule, len(terms), objective, int(key < 0), abs(key))
+        return self.archive.evidence_of(abs(keys[PHI]), len(rule.literals))
+
+    def _remember(self, terms: Terms) -> None:
+        for term in terms:
+            if term not in self._pool:
+                self._pool[term] = self.run.ranking.rows(Rule("and", term))
+                self.run.spend(5 * JOB_COST + 4 * len(term) * self.run.n_words)
+            self._pool[term] = self._pool.pop(term)
+        while len(self._pool) > _POOL_SIZE:
+            del self._pool[next(iter(self._pool))]
+
+    def _fill(
+        self,
+        gaps: list[tuple[Terms, Literals]],
+        choices: Choices,
+        added: list[Literals | None],
+        lengths: list[int],
+    ) -> None:
+        """Scan gaps, each some finished terms and an open one.
+
+        `added` is what each choice adds to the open term, or None if it removes the term.
+        `lengths` is how many conditions each group adds, or -1 likewise.
+        """
+        waiting, growth = iter(gaps), np.array(lengths)
+        scan = Scan(call_extend_terms, choices, len(lengths))
+        for jobs, best in self.run.scan(scan, ((gap_after(*gap), 0) for gap in gaps)):
+            self._admit([next(waiting) for _ in jobs], best, added, growth)
+
+    def _admit(
+        self,
+        gaps: list[tuple[Terms, Literals]],
+        best: Best,
+        added: list[Literals | None],
+        growth: Ints,
+    ) -> None:
+        def build(job: int, slot: int, objective: int, is_negative: int) -> tuple[Rule, int] | None:
+            (finished, last), new = (
+                gaps[job],
+                added[best.literals.item(job, slot, objective, is_negative)],
+            )
+            if new is not None:
+                term = {*last, *new}
+                if not term or any(literal ^ 1 in term for literal in new):
+                    return None
+                finished = (*finished, tuple(term))
+            rule = or_of_ands(finished)
+            return (rule, len(rule.groups)) if finished else None
+
+        sizes = np.array([(sum(map(len, done)), len(done), len(last)) for done, last in gaps])
+        done, n_terms, last = sizes.T[:, :, None]
+        orders = np.where(growth < 0, done, done + last + growth)
+        self.archive.admit(self.wanted(best.keys, 0), orders, n_terms + (growth >= 0), build)
+
+
+def _shapes(order: int, longest: int) -> Iterator[tuple[int, ...]]:
+    """Yield each way to cut an order into the sizes of terms, in rising order."""
+    if not order:
+        yield ()
+    for size in range(1, min(order, longest) + 1):
+        yield from ((*start, size) for start in _shapes(order - size, size))
