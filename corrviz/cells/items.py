@@ -96,7 +96,10 @@ def split_words(column: pd.Series) -> Items:
 def as_texts(column: pd.Series) -> pa.Array:
     """Return any column as Arrow text, in one piece."""
     if not isinstance(column.dtype, pd.StringDtype):
-        column = column.astype(object).map(spell, na_action="ignore")
+        cells = zip(column.array, column.isna().tolist(), strict=True)
+        return pa.array(
+            [None if blank else spell(cell) for cell, blank in cells], pa.large_string()
+        )
     texts = pa.array(column, pa.large_string(), from_pandas=True)
     return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 

@@ -156,6 +156,16 @@ def test_free_text_yields_the_words_that_recur():
     assert features.transform(new)["f"].tolist() == [1, 0, 0, 0]
 
 
+@pytest.mark.parametrize("encoding", ["tags", "words"])
+@pytest.mark.parametrize("cells", [[None, None], [np.nan], [""], []])
+def test_a_column_of_nothing_but_blanks_has_no_items(encoding, cells):
+    encoded = encode(pd.DataFrame({"x": ["a;b", "a", "b"]}), encoding=encoding)
+    features = saved(encoded, ~encoded.conditions[0])
+    assert features.transform(pd.DataFrame({"x": cells}), warn=False)["f"].tolist() == [1] * len(
+        cells
+    )
+
+
 def test_tags_cannot_be_cut():
     with pytest.raises(CorrvizError, match="is read as tags"):
         encode(pd.DataFrame({"x": random_tags(0, 30, 5)}), encoding={"x": 4})
