@@ -1,10 +1,9 @@
 """A table made ready to search: its usable rows, their weights, the objectives and the bits."""
 
 import math
-from collections.abc import Hashable
-from copy import deepcopy
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,13 @@ from corrviz.bits import Floats, Ints
 from corrviz.cells import values
 from corrviz.encoding import Encoded, Encoder, as_table, encode, uses_target
 from corrviz.errors import CorrvizError, Mention, Message, suggest
-from corrviz.objectives import Objective
+from corrviz.objectives import Objective, sampling
 from corrviz.objectives.target import read_objectives
 from corrviz.options.search import Options
 from corrviz.search.task import Task
+
+# The other selections choose among a few strong formulas of each order.
+_KEEP: dict[str, Literal["all", "distinct"]] = {"all": "all", "distinct": "distinct"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Problem:
     options: Options
     row_warnings: tuple[str, ...]
     encoder: Encoder | None = None  # that of the whole table, if these are some of its rows
+    stop: Callable[[], bool] | None = None  # ends the encoding early
     _encodings: dict[Objective | None, Encoded] = field(default_factory=dict)
 
     @property
@@ -43,6 +46,16 @@ class Problem:
         return self.objectives
 
     @property
+    def target(self) -> str:
+        """The target's name, as the table spells it."""
+        return self.not_inputs[0]
+
+    @property
+    def notes(self) -> list[str]:
+        """Remarks that are no sign of trouble."""
+        return list(self.encoded.notes)
+
+    @property
     def warnings(self) -> list[str]:
         """Doubts about the file, and the rows and columns left out."""
         return [*self.row_warnings, *self.encoded.warnings]
@@ -52,6 +65,7 @@ class Problem:
         options = self.options
         key = objective if uses_target(options.encoding) else None
         if key not in self._encodings:
+            codes = options.missing_codes or {}
             labels = [name for name in self.table.columns if str(name) in self.not_inputs]
             self._encodings[key] = encode(
                 self.table.drop(columns=labels),
@@ -60,30 +74,36 @@ class Problem:
                 exclude=[name for name in options.exclude if name not in self.not_inputs],
                 negation=options.negates,
                 weights=objective.sample_weight,
+                counts=objective.counts,
+                missing_codes={n: c for n, c in codes.items() if n not in self.not_inputs},
                 labels=objective.values > 0 if key else None,
                 encoder=self.encoder,
+                stop=self.stop,
             )
         return self._encodings[key]
 
     def task(self, objective: Objective, weights: Floats | None = None) -> Task:
         """Return the search that the options ask for, by default of the objective itself."""
-        options, selection = self.options, self.options.selects
+        options, encoded = self.options, self.encoded_for(objective)
         return Task(
-            self.encoded_for(objective).bits,
+            encoded.bits,
             objective.signal(options.score)[0] if weights is None else weights,
             types=options.types,
             top=int(options.top),
             max_order=options.max_order,
             direction=options.direction,
             negation=options.negates,
-            keep="by_order" if selection == "diverse" else selection,
+            keep=_KEEP.get(options.selects, "by_order"),
             sample_weight=objective.sample_weight,
             phi=options.score == "phi",
             min_support=options.min_support,
+            rare=encoded.rare,
         )
 
-    def take(self, positions: Ints, repeats: Ints | None = None) -> "Problem":
-        """Return the problem on some rows; `repeats` multiplies their weights.
+    def take(
+        self, positions: Ints, repeats: Ints | None = None, counts: Floats | None = None
+    ) -> "Problem":
+        """Return the problem on some rows; see `Objective.take`.
 
         Its conditions are chosen afresh, but its columns are read as they are here.
         """
@@ -91,23 +111,25 @@ class Problem:
             self,
             table=self.table.iloc[positions],
             rows=self.rows[positions],
-            objectives=tuple(objective.take(positions, repeats) for objective in self.objectives),
+            objectives=tuple(each.take(positions, repeats, counts) for each in self.objectives),
             encoder=self.encoded.encoder,
             _encodings={},
         )
 
     def shuffled(self, random: np.random.Generator) -> "Problem":
         """Return the problem with nothing left to find. Every class gets the same shuffle."""
-        first, *others = self.objectives
-        others = [objective.shuffled(deepcopy(random)) for objective in others]
+        inputs, outcomes = sampling.shuffle(self.objectives, random)
+        problem = self if inputs is None else self.take(inputs)
         return replace(
-            self,
-            objectives=(first.shuffled(random), *others),
-            _encodings={key: value for key, value in self._encodings.items() if key is None},
+            problem,
+            objectives=tuple(objective.take(*outcomes) for objective in self.objectives),
+            _encodings={key: value for key, value in problem._encodings.items() if key is None},
         )
 
 
-def prepare(table: Any, target: Any, options: Options) -> Problem:
+def prepare(
+    table: Any, target: Any, options: Options, stop: Callable[[], bool] | None = None
+) -> Problem:
     """Check the target and the weights, and drop the rows that cannot count."""
     table = as_table(table)
     warnings = list(table.attrs.get("corrviz", {}).get("doubts", ()))
@@ -136,7 +158,7 @@ def prepare(table: Any, target: Any, options: Options) -> Problem:
     if objectives[0].numeric:
         _check_numeric(names[0], options)
     rows_used = np.flatnonzero(usable)
-    return Problem(table, rows_used, tuple(names), objectives, options, tuple(warnings))
+    return Problem(table, rows_used, tuple(names), objectives, options, tuple(warnings), stop=stop)
 
 
 def _column(table: pd.DataFrame, name: Any, role: str) -> pd.Series:

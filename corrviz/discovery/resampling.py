@@ -15,6 +15,7 @@ from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem
 from corrviz.discovery.procedure import Listings, bonferroni, search_classes
 from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.objectives import sampling
 from corrviz.search.workers import run_each
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.strata import Strata
@@ -115,8 +116,7 @@ def _one_shuffle(problem: Problem, stop: StopToken, index: int) -> tuple[float, 
 
 def _one_resample(problem: Problem, stop: StopToken, index: int) -> ColumnSets:
     random = np.random.default_rng([problem.options.random_state, _BOOTSTRAP, index])
-    # Repeats become weights, so that a row drawn twice is not taken for two witnesses.
-    drawn = problem.take(*problem.objectives[0].resample(random))
+    drawn = problem.take(*sampling.resample(problem.objectives[0], random))
     drawn = replace(drawn, objectives=tuple(each for each in drawn.objectives if each.varies))
     try:
         listings = search_classes(drawn, Monitor(stop)) if drawn.objectives else {}
@@ -133,14 +133,16 @@ def split(problem: Problem) -> tuple[Problem, Problem]:
     """Return the rows to search and the rows kept aside."""
     options = problem.options
     random = np.random.default_rng([options.random_state, _HOLDOUT])
-    aside = problem.objectives[0].hold_out(options.holdout, random, problem.objectives)
-    searched, kept = (problem.take(np.flatnonzero(part)) for part in (~aside, aside))
-    if not aside.any() or not all(objective.varies for objective in searched.objectives):
+    parts = sampling.hold_out(problem.objectives, options.holdout, random)
+    searched, kept = (problem.take(*part) for part in parts)
+    if not len(kept.rows) or not all(objective.varies for objective in searched.objectives):
+        units = problem.objectives[0].units
+        what = "rows" if units.groups is None else "groups"
         raise CorrvizError(
             Message(
                 Mention("holdout", options.holdout),
-                f" leaves too few rows on one side: the table has {len(aside):,}, and the search "
-                "needs every class. Choose another share, or none.",
+                f" leaves too few {what} on one side: the table has {units.size:,.0f}, and the "
+                "search needs every class. Choose another share, or none.",
             )
         )
     return searched, kept
@@ -149,7 +151,8 @@ def split(problem: Problem) -> tuple[Problem, Problem]:
 def confirm(listing: Listing, kept: Problem, index: int, n_findings: int) -> list[dict[str, float]]:
     """Score and test one class's findings on the rows kept aside.
 
-    The test is the one behind `p_adjusted`, corrected only for the number of findings.
+    The test is the one behind `p_adjusted`, corrected only for the number of findings: of what a
+    finding adds under ``"diverse"``, and otherwise of its own effect. One that reverses gets 1.
     """
     options, objective = kept.options, kept.objectives[index]
     assert kept.encoder
@@ -158,11 +161,12 @@ def confirm(listing: Listing, kept: Problem, index: int, n_findings: int) -> lis
         truth = truth_of(pick.formula, kept.encoder.evaluate(pick.formula.conditions, kept.table))
         score, low, high = objective.score_interval(truth, options.score, options.random_state)
         test = objective.test(strata)
-        agrees = test.evidence(truth) * (pick.sign or pick.measures.phi) > 0
+        adds = options.selects == "diverse"
+        agrees = test.evidence(truth) * (pick.sign if adds else pick.measures.phi) > 0
         p = bonferroni(test.log_p(truth) + math.log(n_findings)) if agrees else 1.0
         rows.append(
             {"holdout_score": score, "holdout_low": low, "holdout_high": high, "holdout_p": p}
         )
-        if options.selects == "diverse":
+        if adds:
             strata = strata.split(truth)
     return rows

@@ -1,5 +1,6 @@
 """The question that a search answers: its row weights, scores, tests, shuffles and splits."""
 
 from corrviz.objectives.base import Measures, Objective
+from corrviz.statistics.robust import Effect
 
-__all__ = ["Measures", "Objective"]
+__all__ = ["Effect", "Measures", "Objective"]

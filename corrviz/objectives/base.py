@@ -2,16 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
+from corrviz.statistics.intervals import mean_interval
+from corrviz.statistics.robust import Effect
 from corrviz.statistics.scores import Score, score_from_sums, score_interval
 from corrviz.statistics.strata import Strata
+from corrviz.statistics.units import Units, renumber
 
 
 class AssociationTest(Protocol):
@@ -25,7 +27,7 @@ class AssociationTest(Protocol):
 
 
 class Measures(NamedTuple):
-    """A formula against the target. Counts are of rows; the rest is weighted."""
+    """A formula against the target. Counts are of rows and their copies; the rest is weighted."""
 
     score: float
     phi: float
@@ -38,7 +40,9 @@ class Measures(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Objective(ABC):
-    """One target on a fixed set of rows.
+    """One question about one target, on a fixed set of rows.
+
+    Every field that is an array, in subclasses too, has an entry for each row.
 
     Attributes
     ----------
@@ -47,22 +51,54 @@ class Objective(ABC):
     values
         1 on the rows of that class and 0 elsewhere, or the numbers.
     sample_weight
-        A positive weight for each row, or None if all count alike.
+        A positive weight for each row, times its count; None if all rows count alike.
+    counts
+        How many copies each row stands for; None for one.
+    groups
+        A number for each row, shared by rows that are not independent; None if all are.
+    is_plain
+        Whether `y` is the target itself, and the effect the difference between the two rates.
     """
 
     positive: Any
     values: Floats
     sample_weight: Floats | None = None
-    numeric: ClassVar[bool]
+    counts: Floats | None = None
+    groups: Ints | None = None
+    is_plain: ClassVar[bool] = False
+
+    @property
+    def numeric(self) -> bool:
+        """Whether the target is a quantity."""
+        return self.positive is None
 
     @cached_property
     def weight(self) -> Floats:
         """`sample_weight`, with ones for None."""
         return np.ones(len(self.values)) if self.sample_weight is None else self.sample_weight
 
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether some rows weigh more than others, apart from having more copies."""
+        return not _is_constant(self._own_weight)
+
+    @cached_property
+    def units(self) -> Units:
+        """The independent units behind the rows."""
+        if self.groups is None:
+            return Units(self.weight, self.counts)
+        groups = renumber(self.groups)
+        ties_nothing = groups.max(initial=-1) + 1 == self.n_rows
+        return Units(self.weight, self.counts, None if ties_nothing else groups)
+
+    @cached_property
+    def n_rows(self) -> int:
+        """How many rows there are, their copies included."""
+        return len(self.values) if self.counts is None else int(self.counts.sum())
+
     @property
     def y(self) -> Floats:
-        """The values on the scale on which they are searched and tested."""
+        """What the search correlates formulas with."""
         return self.values
 
     @property
@@ -70,17 +106,40 @@ class Objective(ABC):
         """Whether there is anything to explain."""
         return len(self.values) > 0 and bool(self.values.min() < self.values.max())
 
+    @cached_property
+    def overall(self) -> float:
+        """The target's rate or mean on all the rows."""
+        return self._rate(self._sums[1])
+
+    @property
+    @abstractmethod
+    def effect_name(self) -> str:
+        """What `effect` is, such as "difference in rates"."""
+
     @abstractmethod
     def test(self, strata: Strata | None = None) -> AssociationTest:
         """Return the test of a formula's effect, beyond the formulas of `strata` if given."""
 
     @abstractmethod
-    def fit(self, strata: Strata) -> Floats:
-        """Return each stratum's prediction by an additive model of the formulas."""
+    def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
+        """Return what `test` tests, with its 95% interval; NaN where the rows cannot tell."""
+
+    def unexplained(self, strata: Strata, interactions: bool) -> Floats:
+        """Return what is left of `y` by a fit on the formulas of `strata`."""
+        fit = strata.means if interactions else strata.linear_fit
+        return self.y - fit(self.y, self.weight)[strata.rows]
 
     def explained(self, strata: Strata) -> bool:
         """Tell whether the formulas of `strata` leave nothing to explain."""
         return strata.explain(self.y)
+
+    def details(self, truth: Mask) -> dict[str, float]:
+        """Return the further figures to show beside a finding. All findings have the same keys."""
+        return {}
+
+    def sentence(self, details: dict[str, float]) -> str | None:
+        """Say a finding's `details` in plain words; None if there are none."""
+        return None
 
     def signal(
         self, score: Score, strata: Strata | None = None, *, interactions: bool = False
@@ -96,61 +155,77 @@ class Objective(ABC):
         if score == "coefficient" and strata is None:
             return weight * (2 * y - 1), 1 / total
         spread = total * (weight @ y**2) - (weight @ y) ** 2
-        scale = 1 / (2 * total * math.sqrt(spread)) if self.numeric else 1 / (2 * spread)
+        if spread <= 0:
+            return np.zeros(len(y)), 1.0
+        scale = 1 / (2 * spread) if self._y_is_class else 1 / (2 * total * math.sqrt(spread))
         if strata is not None:
-            y = y - (strata.means(y, weight) if interactions else self.fit(strata))[strata.rows]
+            y = self.unexplained(strata, interactions)
         return weight * (y * total - weight @ y), scale
 
     def measure(self, truth: Mask, score: Score) -> Measures:
-        """Score a formula, and give the target's rate or mean on each side of it."""
+        """Score a formula against `y`, and give the target's rate or mean on each side of it."""
         terms, sums, squares = self._sums
-        n_true = int(np.count_nonzero(truth))
-        inside = terms @ truth if n_true < len(truth) else sums
+        n_true = int(np.count_nonzero(truth) if self.counts is None else self.counts @ truth)
+        inside = terms @ truth if n_true < self.n_rows else sums
         moments = np.array([sums[0], inside[0], sums[1], inside[1], squares])
         return Measures(
-            score=float(score_from_sums(moments, score, self.numeric)),
-            phi=float(score_from_sums(moments, "phi", self.numeric)),
+            score=float(score_from_sums(moments, score, not self._y_is_class)),
+            phi=float(score_from_sums(moments, "phi", not self._y_is_class)),
             support=float(inside[0] / sums[0]),
             n_true=n_true,
-            n_false=len(truth) - n_true,
+            n_false=self.n_rows - n_true,
             rate_true=self._rate(inside),
             rate_false=self._rate(sums - inside),
         )
 
+    def rate_interval(self, rows: Mask) -> tuple[float, float]:
+        """Return the 95% interval of the target's rate or mean on some rows; NaN on too few."""
+        at = np.flatnonzero(rows)
+        _, low, high = mean_interval(self.values[at], self.units.take(at), not self.numeric)
+        return low, high
+
     def score_interval(self, truth: Mask, score: Score, seed: int) -> tuple[float, float, float]:
-        """Return the score and its 95% interval."""
-        return score_interval(truth, self.values, self.weight, score, self.numeric, seed)
+        """Return the score and its 95% interval; NaN if there is nothing to explain."""
+        if not self.varies:
+            return math.nan, math.nan, math.nan
+        return score_interval(truth, self.y, self.units, score, not self._y_is_class, seed)
 
-    def take(self, rows: Ints, repeats: Ints | None = None) -> Self:
-        """Return the objective on some rows; `repeats` multiplies their weights."""
-        weight = None if self.sample_weight is None else self.sample_weight[rows]
-        if repeats is not None:
-            weight = self.weight[rows] * repeats
-        return replace(self, values=self.values[rows], sample_weight=weight)
+    def take(self, rows: Ints, repeats: Ints | None = None, counts: Floats | None = None) -> Self:
+        """Return the objective on some rows.
 
-    def shuffled(self, random: np.random.Generator) -> Self:
-        """Return the objective with the target, and the weights with it, in a random order.
-
-        Weights often depend on the class. Left in place they would make the search on a shuffle
-        clumsier than the real one, and the p-values too small.
+        `repeats` multiplies their weights, and `counts` replaces their numbers of copies.
         """
-        return self.take(random.permutation(len(self.values)))
+        taken: dict[str, Any] = {name: each[rows] for name, each in self._by_row().items()}
+        if counts is not None:
+            taken |= {"counts": counts, "sample_weight": self._own_weight[rows] * counts}
+        if repeats is not None:
+            taken["sample_weight"] = taken.get("sample_weight", np.ones(len(rows))) * repeats
+        return replace(self, **taken)
 
-    def resample(self, random: np.random.Generator) -> tuple[Ints, Ints]:
-        """Draw rows with replacement; return those drawn, and how often each was."""
-        n = len(self.values)
-        return np.unique(random.integers(n, size=n), return_counts=True)
+    @property
+    def blocks(self) -> Ints | None:
+        """A number for each row, such that a shuffle keeps rows among those of their number."""
+        return None
 
-    def hold_out(
-        self, share: float, random: np.random.Generator, classes: Sequence["Objective"]
-    ) -> Mask:
-        """Return which rows to keep aside: that share of each of the `classes` searched."""
-        n = len(self.values)
-        order = random.permutation(n)
-        order = order[np.lexsort([objective.values[order] for objective in classes])]
-        aside = np.empty(n, bool)
-        aside[order] = np.diff(np.floor(np.arange(n + 1) * share + 0.5)) > 0
-        return aside
+    @property
+    def kinds(self) -> Ints:
+        """A number for each row, shared by rows whose copies are alike in all but their inputs."""
+        arrays = self._by_row() | {"sample_weight": self._own_weight}
+        columns = np.column_stack([each for name, each in arrays.items() if name != "counts"])
+        return np.unique(np.nan_to_num(columns, nan=math.inf), axis=0, return_inverse=True)[1]
+
+    def _by_row(self) -> dict[str, np.ndarray]:
+        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: each for name, each in given.items() if isinstance(each, np.ndarray)}
+
+    @property
+    def _y_is_class(self) -> bool:
+        return self.is_plain and not self.numeric
+
+    @cached_property
+    def _own_weight(self) -> Floats:
+        """The weight of one copy of each row."""
+        return self.weight if self.counts is None else self.weight / self.counts
 
     @cached_property
     def _sums(self) -> tuple[Floats, Floats, float]:
@@ -161,3 +236,29 @@ class Objective(ABC):
     def _rate(self, sums: Floats) -> float:
         rate = float(sums[2] / sums[0]) if sums[0] > 0 else math.nan
         return rate if self.numeric or math.isnan(rate) else min(max(rate, 0.0), 1.0)
+
+    def _cells(self, strata: Strata | None) -> Ints:
+        return np.zeros(len(self.values), np.int64) if strata is None else strata.rows
+
+    @cached_property
+    def _standard(self) -> tuple[Floats, float]:
+        """The values less one of them and within 1, so that squares keep precision; their unit."""
+        if not self.numeric or not len(self.values):
+            return self.values, 1.0
+        shifted = self.values - np.quantile(self.values, 0.5, method="lower")
+        exponent = math.frexp(np.abs(shifted).max())[1]
+        return np.ldexp(shifted, -exponent), math.ldexp(1.0, exponent)
+
+    def _is_countable(self, cells: Ints) -> bool:
+        """Tell whether an exact test of counts is a test of the weighted difference in rates.
+
+        Weights that depend only on the class leave the odds ratio as it is.
+        """
+        if self.numeric or self.units.groups is not None:
+            return False
+        by_class = (self._own_weight[self.values == label] for label in (0, 1))
+        return not self.is_weighted or (not cells.any() and all(map(_is_constant, by_class)))
+
+
+def _is_constant(weight: Floats) -> bool:
+    return not len(weight) or bool(np.ptp(weight) <= 1e-12 * weight[0])

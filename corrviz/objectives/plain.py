@@ -5,38 +5,100 @@ from functools import cached_property
 
 import numpy as np
 
-from corrviz.bits import Floats
+from corrviz.bits import Floats, Ints, Mask
 from corrviz.objectives.base import AssociationTest, Objective
+from corrviz.objectives.words import amount
 from corrviz.statistics.counts import CountTest
-from corrviz.statistics.ranks import RankTest
+from corrviz.statistics.intervals import difference, mean_interval
+from corrviz.statistics.means import MeanTest
+from corrviz.statistics.projection import Projection
+from corrviz.statistics.robust import Effect
 from corrviz.statistics.strata import Strata
+
+_SKEWED = 1.0  # the skewness beyond which a mean misleads about the typical row
 
 
 class ClassRate(Objective):
     """One class against the rest."""
 
-    numeric = False
+    is_plain = True
+
+    @property
+    def effect_name(self) -> str:
+        return "difference in rates"
 
     def test(self, strata: Strata | None = None) -> AssociationTest:
-        return CountTest(self.values > 0, (strata or Strata.single(len(self.values))).rows)
+        cells = self._cells(strata)
+        if self._is_countable(cells):
+            return CountTest(self.values > 0, cells, self.counts)
+        return MeanTest(self.values, Projection(self.units, cells))
 
-    def fit(self, strata: Strata) -> Floats:
-        return strata.logistic_fit(self.y, self.weight)
+    def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
+        cells = self._cells(strata)
+        if cells.any() or self.units.groups is not None:
+            test = MeanTest(self.values, Projection(self.units, cells))
+            return test.effect(truth, is_rate=True).within(1.0)
+        sides = np.flatnonzero(truth), np.flatnonzero(~truth)
+        inside, outside = (
+            mean_interval(self.values[at], self.units.take(at), True) for at in sides
+        )
+        return difference(inside, outside)
+
+    def unexplained(self, strata: Strata, interactions: bool) -> Floats:
+        if interactions:
+            return super().unexplained(strata, interactions)
+        return self.y - strata.logistic_fit(self.y, self.weight, self.n_rows)[strata.rows]
 
 
 class Mean(Objective):
     """A numeric target."""
 
-    numeric = True
+    is_plain = True
+
+    @property
+    def y(self) -> Floats:
+        return self._standard[0]
+
+    @property
+    def effect_name(self) -> str:
+        return "difference in means"
+
+    def test(self, strata: Strata | None = None) -> MeanTest:
+        return MeanTest(self.y, Projection(self.units, self._cells(strata)))
+
+    def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
+        return self.test(strata).effect(truth, is_rate=False).times(self._standard[1])
+
+    def details(self, truth: Mask) -> dict[str, float]:
+        """Return the median on each side, if the target is skewed."""
+        if not self._is_skewed:
+            return {}
+        return {"median_true": self._median(truth), "median_false": self._median(~truth)}
+
+    def sentence(self, details: dict[str, float]) -> str | None:
+        if not details:
+            return None
+        return (
+            f"The median is {amount(details['median_true'])} against "
+            f"{amount(details['median_false'])} otherwise. The target is skewed, so a few rows "
+            "weigh heavily in its means, which are what is tested."
+        )
 
     @cached_property
-    def y(self) -> Floats:
-        """The values less one of them and scaled to 1, so that their squares keep precision."""
-        shifted = self.values - np.quantile(self.values, 0.5, method="lower")
-        return np.ldexp(shifted, -math.frexp(np.abs(shifted).max())[1])
+    def _is_skewed(self) -> bool:
+        centred = self.y - np.average(self.y, weights=self.weight)
+        second, third = (np.average(centred**power, weights=self.weight) for power in (2, 3))
+        return bool(abs(third) > _SKEWED * second**1.5)
 
-    def test(self, strata: Strata | None = None) -> AssociationTest:
-        return RankTest(self.y, (strata or Strata.single(len(self.values))).rows)
+    @cached_property
+    def _in_order(self) -> Ints:
+        return np.argsort(self.values)
 
-    def fit(self, strata: Strata) -> Floats:
-        return strata.linear_fit(self.y, self.weight)
+    def _median(self, side: Mask) -> float:
+        rows = self._in_order[side[self._in_order]]
+        if not len(rows):
+            return math.nan
+        below = np.cumsum(self.weight[rows])
+        # Where the weight divides evenly, the median is halfway between two values.
+        middle = np.searchsorted(below, below[-1] / 2 * np.array([1 - 1e-13, 1 + 1e-13]))
+        return float(self.values[rows[middle]].mean())

@@ -1,1 +1,1 @@
-"""Tests and fits on plain arrays. Every tail is exact or bounded, never approximated."""
+"""Tests and fits on plain arrays."""

@@ -14,16 +14,21 @@ from corrviz.bits import Floats, Ints, Mask, pack
 
 _MOST_LOG_ODDS = 14.0  # stands in for an infinite odds ratio
 _MOST_PACKED = 8  # strata
+_MOST_DIRECT = 10**6  # products in a convolution; beyond that the FFT is quicker
 _REACH = 10  # standard deviations of a distribution that are summed; the rest is under 1e-20
 
 
 class CountTest:
-    """Tests formulas against one two-class target and one division into strata."""
+    """Tests formulas against one two-class target and one division into strata.
 
-    def __init__(self, labels: Mask, strata: Ints) -> None:
-        self._cells, self._size = 4 * strata + 2 * labels, 4 * (int(strata.max()) + 1)
+    `counts` says how many copies each row stands for.
+    """
+
+    def __init__(self, labels: Mask, strata: Ints, counts: Floats | None = None) -> None:
+        self._cells, self._size = 4 * strata + 2 * labels, 4 * (int(strata.max(initial=0)) + 1)
+        self._counts = counts
         self._packed = None  # the rows of each stratum and label, while popcounts are quicker
-        if self._size <= 4 * _MOST_PACKED:
+        if self._size <= 4 * _MOST_PACKED and counts is None:
             self._packed = np.array([pack(self._cells == at) for at in range(0, self._size, 2)])
 
     def evidence(self, truth: Mask, among: Mask | None = None) -> float:
@@ -53,8 +58,9 @@ class CountTest:
     def _tables(self, truth: Mask, among: Mask | None) -> Floats:
         """Return counts by (stratum, label, truth), for the strata in which both vary."""
         if self._packed is None:
-            cells = self._cells + truth
-            counts = np.bincount(cells if among is None else cells[among], minlength=self._size)
+            rows = slice(None) if among is None else among
+            copies = None if self._counts is None else self._counts[rows]
+            counts = np.bincount((self._cells + truth)[rows], copies, self._size)
         else:
             groups = self._packed if among is None else self._packed & pack(among)
             true = groups & pack(truth)
@@ -116,6 +122,15 @@ def _log_upper_tail(counts: bytes) -> float:
         margins = sum(math.lgamma(m + 1) for m in (true, n - true, positive, n - positive))
         weights = np.exp(terms - terms.max())
         log_scale += margins - math.lgamma(n + 1) + terms.max() + math.log(weights.sum())
-        chances, least = np.convolve(chances, weights / weights.sum()), least + first
+        chances, least = _convolve(chances, weights / weights.sum()), least + first
     tail = chances[int(observed - least) :]
     return log_scale - tilt * observed + math.log(tail @ np.exp(-tilt * np.arange(len(tail))))
+
+
+def _convolve(first: Floats, second: Floats) -> Floats:
+    if len(first) * len(second) <= _MOST_DIRECT or min(len(first), len(second)) < 100:
+        return np.convolve(first, second)
+    # Its rounding errors are relative to the largest term, which the tilt puts where it matters.
+    size = len(first) + len(second) - 1
+    padded = 1 << size.bit_length()
+    return np.fft.irfft(np.fft.rfft(first, padded) * np.fft.rfft(second, padded), padded)[:size]

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from corrviz.bits import Floats, Mask
+from corrviz.statistics.units import Units
 
 Score = Literal["balanced", "coefficient", "phi"]
 
@@ -29,24 +30,29 @@ def score_from_sums(sums: Floats, score: Score, numeric: bool) -> Floats:
 
 
 def score_interval(
-    truth: Mask, y: Floats, weight: Floats, score: Score, numeric: bool, seed: int
+    truth: Mask, y: Floats, units: Units, score: Score, numeric: bool, seed: int
 ) -> tuple[float, float, float]:
     """Return the score and its 95% interval by the Bayesian bootstrap; NaN if `y` is constant.
 
     Two-class targets get half a row in each cell (Jeffreys' prior), so that an empty cell does
-    not make the interval a point. Long tables are resampled in random blocks of rows.
+    not make the interval a point. Long tables are resampled in random blocks of units.
     """
     if len(y) == 0 or y.min() == y.max():
         return np.nan, np.nan, np.nan
     random = np.random.default_rng(seed)
-    blocks = random.permutation(len(y)) % _MOST_BLOCKS
-    terms = _terms(truth, y - y.mean() if numeric else y) * weight
-    sums = np.array([np.bincount(blocks, term) for term in terms])
-    draws = sums @ random.exponential(size=(sums.shape[1], _DRAWS))
+    terms = _terms(truth, y - y.mean() if numeric else y) * units.weight
+    by_unit = np.array([units.each(term) for term in terms])
+    if units.copies is None:
+        blocks = random.permutation(by_unit.shape[1]) % _MOST_BLOCKS
+        in_blocks = np.array([np.bincount(blocks, term) for term in by_unit])
+        draws = in_blocks @ random.exponential(size=(in_blocks.shape[1], _DRAWS))
+    else:  # the exponential weights of a row's copies add up to a gamma
+        draws = np.array([by_unit @ random.gamma(units.copies) for _ in range(_DRAWS)]).T
     if not numeric:
         cells = _terms(np.array([False, False, True, True]), np.array([0.0, 1.0, 0.0, 1.0]))
-        draws += weight.mean() * cells @ random.gamma(0.5, size=(4, _DRAWS))
-    own = float(score_from_sums(sums.sum(axis=1), score, numeric))
+        n_rows = len(y) if units.counts is None else units.counts.sum()
+        draws += units.weight.sum() / n_rows * cells @ random.gamma(0.5, size=(4, _DRAWS))
+    own = float(score_from_sums(terms.sum(axis=1), score, numeric))
     low, high = np.quantile(score_from_sums(draws, score, numeric), [0.025, 0.975])
     return own, min(float(low), own), max(float(high), own)
 

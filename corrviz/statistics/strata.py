@@ -45,10 +45,13 @@ class Strata:
         x, root = self.patterns, np.sqrt(np.bincount(self.rows, weight) / weight.mean())
         return x @ np.linalg.lstsq(x * root[:, None], self.means(values, weight) * root)[0]
 
-    def logistic_fit(self, values: Floats, weight: Floats) -> Floats:
-        """Return each stratum's probability by logistic regression on the formulas."""
+    def logistic_fit(self, values: Floats, weight: Floats, n_rows: int | None = None) -> Floats:
+        """Return each stratum's probability by logistic regression on the formulas.
+
+        `n_rows` is how many rows there are with their copies, if they have any.
+        """
         x, means = self.patterns, self.means(values, weight)
-        sizes = np.bincount(self.rows, weight) / weight.mean()
+        sizes = np.bincount(self.rows, weight) / (weight.sum() / (n_rows or len(weight)))
 
         def loss(beta: Floats) -> float:
             odds = x @ beta

@@ -11,9 +11,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from corrviz.statistics.counts import CountTest
 from corrviz.statistics.multiplicity import Multiplicity
-from corrviz.statistics.ranks import RankTest
 from corrviz.statistics.scores import score_interval
 from corrviz.statistics.strata import Strata
+from corrviz.statistics.units import Units
 
 
 def slow_log_p(labels, truth, strata):
@@ -54,32 +54,6 @@ def test_evidence_is_half_the_g_statistic_with_the_sign_of_the_effect():
     assert test.evidence(truth, among=truth) == 0
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_the_rank_bound_is_never_below_the_exact_tail(seed):
-    random = np.random.default_rng(seed)
-    strata = np.repeat([0, 1], [9, 6]) if seed % 2 else np.zeros(15, int)
-    truth = random.permutation(15) < random.integers(2, 8)
-    values = (random.lognormal(size=15) + 3 * truth).round(-1 if seed % 3 == 0 else 1)
-    sums, seen = np.zeros(1), 0.0
-    for stratum in set(strata):
-        rows = strata == stratum
-        scores = stats.rankdata(values[rows]) / (rows.sum() + 1) - 0.5
-        draws = [sum(drawn) for drawn in combinations(scores, truth[rows].sum())]
-        sums, seen = np.add.outer(sums, draws).ravel(), seen + scores[truth[rows]].sum()
-    exact = 2 * min((sums >= seen - 1e-12).mean(), (sums <= seen + 1e-12).mean())
-    assert math.exp(RankTest(values, strata).log_p(truth)) >= min(exact, 1) - 1e-12
-
-
-@pytest.mark.parametrize("zeros", [0, 0.9])
-def test_the_rank_bound_keeps_most_of_the_evidence(zeros):
-    random = np.random.default_rng(0)
-    truth = random.random(4000) < 0.1
-    values = (random.normal(size=4000) + 0.4 * truth) * (random.random(4000) + truth / 9 > zeros)
-    values = np.abs(values) if zeros else values
-    rough = math.log(stats.mannwhitneyu(values[truth], values[~truth]).pvalue)
-    assert rough < RankTest(values, np.zeros(4000, int)).log_p(truth) < 0.6 * rough < -6
-
-
 def test_the_shares_of_all_formulas_of_an_order_add_up():
     columns = [1, 1, 3, 5]
     conditions = [count for count in columns for _ in range(count)]
@@ -116,6 +90,6 @@ def test_the_interval_covers_the_true_score_about_19_times_in_20():
     for seed in range(200):
         y = random.random(120) < 0.3
         truth = random.random(120) < np.where(y, 0.7, 0.2)
-        _, low, high = score_interval(truth, y * 1.0, np.ones(120), "balanced", False, seed)
+        _, low, high = score_interval(truth, y * 1.0, Units(np.ones(120)), "balanced", False, seed)
         covered += low <= 0.5 <= high
     assert 180 <= covered <= 198
