@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from corrviz.cells.numerals import vote_decimal
-from corrviz.cells.text import quote
+from corrviz.cells.text import quote, tidy
 from corrviz.errors import Mention
 from corrviz.files.dialect import find_charset, find_separator, split_rows
 from corrviz.files.headers import (
@@ -162,7 +162,7 @@ class _Reader:
         return list(map(list, zip(*pieces, strict=True))), np.concatenate(lines)
 
     def _parse_regular(self, block: str, width: int) -> list[pa.RecordBatch]:
-        """Parse a block with Arrow if each line is one full row. Otherwise return nothing."""
+        """Parse a block with Arrow if each line is one full, filled row; else return nothing."""
         has_quotes = '"' in block
         is_spaced = has_quotes and ' "' in block
         is_spaced = is_spaced and bool(re.search(f'[{re.escape(self.separator)}\n] +"', block))
@@ -187,7 +187,7 @@ class _Reader:
         if len(table) != data.count(b"\n"):
             return []
         is_quote_open = "\n" in (table[-1][-1].as_py() or "")
-        return [] if is_quote_open else table.to_batches()
+        return [] if is_quote_open or _has_blank_row(table) else table.to_batches()
 
     def _parse_irregular(
         self, block: str, rest: IO[str], line: int, width: int
@@ -206,7 +206,8 @@ class _Reader:
                 yield text
 
         for row in split_rows(self.source, chain(lines, further_lines()), self.separator, line):
-            if len(row.cells) > 1 or lines[row.line - line].strip(" \t\r\n"):
+            # With one column, "" is a missing value and not an empty row.
+            if any(map(tidy, row.cells if width > 1 else [lines[row.line - line]])):
                 numbers.append(row.line)
                 cells += self._fitted(row, width)
             if len(cells) > BLOCK:  # Python's strings take ten times the memory of Arrow's
@@ -238,6 +239,15 @@ class _Reader:
 
     def _holds_rows(self, cell: str, width: int) -> bool:
         return "\n" in cell and cell.count(self.separator) >= cell.count("\n") * (width - 1)
+
+
+def _has_blank_row(table: pa.Table) -> bool:
+    for at in range(table.num_columns):
+        is_blank = pc.match_substring_regex(table[at], r"^[\pZ\pC]*$").fill_null(True)
+        if not pc.any(is_blank).as_py():
+            return False
+        table = table.filter(is_blank)
+    return True
 
 
 def _maybe_thousands(

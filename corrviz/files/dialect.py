@@ -59,10 +59,10 @@ def find_separator(sample: str) -> str:
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in _MARKS}
     steady = {mark: max(counts[mark].values()) for mark in _MARKS if counts[mark]}
     best = max(steady, key=steady.__getitem__, default=",")
-    # Spaces are in most text, so they count only if they, and no mark, cut nearly every line.
-    widths = Counter(len(line.split()) for line in lines if line.strip())
-    n_spaced = max((n for width, n in widths.items() if width > 2), default=0)
-    is_spaced = n_spaced > max(0.8 * widths.total(), 2 * steady.get(best, 0))
+    # Spaces are in most text, so they must cut nearly every line as they cut the first.
+    widths = [len(line.split()) for line in lines if line.strip() and not line.startswith("#")]
+    n_spaced = widths.count(widths[0]) if widths and widths[0] > 2 else 0
+    is_spaced = n_spaced > max(0.8 * len(widths), 2 * steady.get(best, 0))
     return " " if is_spaced else best
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from corrviz.cells.numerals import vote_decimal
-from corrviz.cells.text import quote, spell
+from corrviz.cells.text import quote, spell, tidy
 from corrviz.errors import suggest
 from corrviz.files.headers import SAMPLE_ROWS, Grid, Header, Row, advise, excerpt, find_bounds
 from corrviz.files.sheet_xml import SheetFacts, inspect_sheet, position
@@ -42,7 +42,7 @@ def read_workbook(
     bounds = find_bounds(rows, header, "row")
     _fill_merged(content, chosen, bounds.start)
     kept = range(bounds.start, len(content))
-    used = [at for at in kept if chosen.width == 1 or content[at].count("") < chosen.width]
+    used = [at for at in kept if chosen.width == 1 or _is_filled(content[at])]
     cells = pd.DataFrame(
         [[_cell(cell) for cell in content[at]] for at in used],
         index=[top + at + 1 for at in used],
@@ -127,6 +127,10 @@ def _cell_doubts(facts: SheetFacts) -> list[str]:
             f"{next(iter(facts.errors.values()))}, count as missing."
         )
     return doubts
+
+
+def _is_filled(row: list[Any]) -> bool:
+    return any(not isinstance(cell, str) or tidy(cell) for cell in row)
 
 
 def _cell(cell: Any) -> Any:

@@ -285,7 +285,7 @@ def _is_sparse_header(row: Row, valued: frozenset[int]) -> bool:
 
 
 def _is_units(row: Row, valued: frozenset[int]) -> bool:
-    if not row.filled or any(is_value(cell) for cell in row.filled):
+    if not row.filled or any(is_value(cell.strip("<>≤≥=~+ ")) for cell in row.filled):
         return False
     if all(set(cell) <= set("-=:") for cell in row.filled):  # a rule, or "no unit" throughout
         return len(row.filled) > 1

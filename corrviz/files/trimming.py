@@ -1,4 +1,4 @@
-"""Take out what is not data: empty rows and columns, repeated headers, totals and footnotes.
+"""Take out what is not data: empty columns, repeated headers, totals and footnotes.
 
 Every rule gives the same answer on parsed cells as on cells as typed, so that `read_table`
 returns the same rows with and without ``as_text``.
@@ -12,7 +12,7 @@ import pandas as pd
 
 from corrviz.bits import Mask
 from corrviz.cells.numerals import parse_numbers, widen
-from corrviz.cells.text import distinct, quote, spell, tidy
+from corrviz.cells.text import MISSING_WORDS, distinct, quote, spell, tidy
 from corrviz.files.headers import Grid, is_value
 
 TOTAL = re.compile(
@@ -27,8 +27,7 @@ _MOST_SUMS = 200  # columns in which a last row is checked for being their sum
 
 def trim(grid: Grid, unit: str) -> None:
     """Drop such rows and columns from the grid, and add a doubt for each row that had content."""
-    if (width := grid.cells.shape[1]) > 1:
-        _drop_rows(grid, _matching(grid.cells, [""] * width))
+    width = grid.cells.shape[1]
     if grid.headers is not None:
         names = list(map(tidy, grid.headers))
         repeats = _matching(grid.cells, names)
@@ -108,7 +107,7 @@ def _drop_footer(grid: Grid, unit: str) -> bool:
     """Drop the last row if it is a note or a total, and return whether it was."""
     cells, line = grid.cells, grid.cells.index[-1]
     last = {at: spell(cell).strip() for at, cell in cells.iloc[-1].dropna().items()}
-    last = {at: text for at, text in last.items() if text}
+    last = {at: text for at, text in last.items() if text.lower() not in MISSING_WORDS}
     words = {at: text for at, text in last.items() if not is_value(text)}
     words = {at: text for at, text in words.items() if text.lower() not in ("true", "false")}
     if any(_equal(cells[at].iloc[-1001:-1], text).any() for at, text in words.items()):

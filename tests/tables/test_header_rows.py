@@ -63,6 +63,11 @@ def test_units_and_types_below_the_names():
     assert "Line 2 looks like units" in doubts(table)
 
 
+def test_values_below_a_limit_are_not_units():
+    table = read_table(b"lead,zinc\n<5,<5\n<5,65+\n" + b"7,8\n" * 20)
+    assert len(table) == 22
+
+
 def test_an_unnamed_column_does_not_make_a_header_of_the_first_row():
     rows = [["id", "pet", ""], *([at, "cat", "old"] for at in range(20))]
     table = read_table(as_csv(rows))

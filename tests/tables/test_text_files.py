@@ -104,6 +104,15 @@ def test_single_digits_survive_whatever_follows_them(late, compact, monkeypatch)
     assert read_table(data, as_text=True)["a"].fillna("").tolist() == cells
 
 
+@pytest.mark.parametrize(
+    ("rows", "n_rows"),
+    [(b"NA,NA\n5,6\n", 22), (b"-,\n5,6\n", 22), (b" ,\xc2\xa0\n5,6\n", 21), (b"Total,-\n", 20)],
+)
+def test_typed_and_untyped_reading_agree_on_rows_of_missing_values(rows, n_rows):
+    data = b"a,b\n" + b"1,2\n3,-\n" * 10 + rows
+    assert len(read_table(data)) == len(read_table(data, as_text=True)) == n_rows
+
+
 def test_a_wide_table():
     cells = np.random.default_rng(0).integers(0, 3, (12, 5000))
     rows = [[f"g{at}" for at in range(5000)], *cells.tolist()]
@@ -131,8 +140,8 @@ def test_columns_apart_by_spaces():
     assert aligned.to_dict("list") == {"id": [1, 20], "town": ["New York", "Bonn"], "n": [5, 17]}
 
 
-def test_spaces_in_text_are_no_separator():
-    notes = ["see you at five", "call me", "it is all free now", "ok"]
+@pytest.mark.parametrize("notes", [["see you at five", "call me", "ok"], ["Ann B. Lee"] * 20])
+def test_spaces_in_text_are_no_separator(notes):
     assert read_table("\n".join(["the note", *notes]).encode())["the note"].tolist() == notes
 
 
