@@ -7,12 +7,15 @@ coefficients made from it, are listed in counting order with the first input as 
 
 from corrviz.fourier.expression import BooleanFunction, parse_function
 from corrviz.fourier.membership import kushilevitz_mansour
+from corrviz.fourier.noisy_parity import FoundParity, find_parity
 from corrviz.fourier.spectra import Spectrum, low_degree
 from corrviz.fourier.transform import walsh_stages, walsh_transform
 
 __all__ = [
     "BooleanFunction",
+    "FoundParity",
     "Spectrum",
+    "find_parity",
     "kushilevitz_mansour",
     "low_degree",
     "parse_function",
