@@ -2,17 +2,18 @@
 
 import streamlit as st
 
-from corrviz.dashboard.lab import algorithms, transform
+from corrviz.dashboard.lab import algorithms, parities, transform
 from corrviz.dashboard.shared import state, widgets
-from corrviz.fourier import parse_function
 from corrviz.studies.lab import FUNCTIONS
 
+# Each takes the typed function, and only those that use it check it.
 VIEWS = {
     "Transform": transform.transform,
     "Rebuild": transform.rebuild,
     "Noise and samples": transform.sampling,
     "Four algorithms": algorithms.comparison,
     "Who wins where": algorithms.set_problems,
+    "Noisy parities": parities.noisy_parities,
     "Weak learners": algorithms.weak_learners,
 }
 SYNTAX = (
@@ -52,4 +53,4 @@ view = st.segmented_control(
     **state.kept("lab_view", "Transform"),
 )
 with widgets.mistakes():
-    VIEWS[view](parse_function(text))
+    VIEWS[view](text)

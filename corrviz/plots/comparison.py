@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, CONTRAST, add_line, add_row_bars, label_rows, styled
 from corrviz.studies.lab import ALGORITHMS, AlgorithmComparison
+from corrviz.studies.parity_methods import NAMES, ParityCost
 from corrviz.studies.weak_learners import WeakLearnerRun
 
 CURVES = {
@@ -15,6 +16,13 @@ CURVES = {
     "train_errors": "Training error of the vote",
     "test_errors": "Test error of the vote",
 }
+_PARITY_AXES = {
+    "n_inputs": "Inputs",
+    "noise": "Labels flipped",
+    "work": "Row operations",
+    "seconds": "Seconds",
+}
+_COLOURS, _DASHES = (theme.SERIES[2], ACCENT, theme.TYPE_COLOURS["xor"]), ("dot", "dash", "solid")
 
 
 def algorithm_errors(comparison: AlgorithmComparison) -> go.Figure:
@@ -56,11 +64,23 @@ def scoreboard(comparisons: Mapping[str, AlgorithmComparison]) -> go.Figure:
     return figure.update_yaxes(autorange="reversed", showgrid=False, tickfont_size=15)
 
 
+def parity_costs(costs: Sequence[ParityCost], against: str, what: str) -> go.Figure:
+    """Return each method's ``"work"`` or ``"seconds"`` against ``"n_inputs"`` or ``"noise"``."""
+    figure = go.Figure()
+    for name, colour, dash in zip(NAMES.values(), _COLOURS, _DASHES, strict=True):
+        own = [cost for cost in costs if cost.method == name]
+        x, y = ([getattr(cost, field) for cost in own] for field in (against, what))
+        add_line(figure, x, y, name, colour, dash, mode="lines+markers")
+    figure.update_traces(hovertemplate="%{x}: %{y:.2g}")
+    styled(figure, x=_PARITY_AXES[against], y=_PARITY_AXES[what], height=340)
+    figure.update_xaxes(tickvals=x, tickformat=".0%" if against == "noise" else "d")
+    return figure.update_yaxes(type="log", dtick=1, exponentformat="power")
+
+
 def boosting_rounds(profiles: Sequence[WeakLearnerRun], what: str) -> go.Figure:
     """Return one of the `CURVES` of each `WeakLearnerRun`, by round."""
     figure = go.Figure()
-    colours, dashes = (theme.SERIES[2], ACCENT, theme.TYPE_COLOURS["xor"]), ("dot", "dash", "solid")
-    for profile, colour, dash in zip(profiles, colours, dashes, strict=False):
+    for profile, colour, dash in zip(profiles, _COLOURS, _DASHES, strict=False):
         values, name = getattr(profile, what), profile.name.split()[0]
         mode = "lines+markers" if len(values) < 15 else "lines"
         add_line(figure, np.arange(1, len(values) + 1), values, name, colour, dash, mode=mode)

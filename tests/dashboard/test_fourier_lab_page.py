@@ -1,6 +1,8 @@
 import pytest
 
+from corrviz.dashboard.lab import algorithms, parities
 from corrviz.studies.lab import ALGORITHMS, SET_PROBLEMS
+from corrviz.studies.weak_learners import compare_weak_learners
 
 
 @pytest.fixture
@@ -47,6 +49,40 @@ def test_rebuilding_term_by_term(lab):
     assert lab.metrics["Energy captured"] == "75.0%"
 
 
+def test_the_newest_of_many_terms_stays_in_view(lab):
+    lab.set("lab_view", "Rebuild").set("lab_pick", "OR of 4").set("lab_terms", 16)
+    assert lab.at.code[0].value.endswith("+ ... - 0.125 χ(x1, x2, x3, x4)")
+
+
+def test_a_half_typed_function_blocks_only_the_views_that_use_it(lab):
+    assert "ends too soon" in lab.set("lab_text", "x1 AND").text
+    for view in ("Who wins where", "Noisy parities"):
+        assert not lab.set("lab_view", view).at.error and lab.at.button
+    assert "ends too soon" in lab.set("lab_view", "Weak learners").text
+    assert not lab.set("lab_data", "spect").at.error and lab.at.button(key="lab_boost")
+
+
+def test_stopped_weak_learners_are_marked_as_partial(lab, monkeypatch):
+    def stop_before_the_trees(split, *, report, **options):
+        def stopping(text, fraction):
+            return "trees" in text and (report.__self__.stop() or True)
+
+        return compare_weak_learners(split, report=stopping, **options)
+
+    monkeypatch.setattr(algorithms, "compare_weak_learners", stop_before_the_trees)
+    lab.set("lab_view", "Weak learners").set("lab_rounds", 25).click("lab_boost").finish("lab_weak")
+    assert list(lab.at.table[0].value)[2:] == ["Stumps"] and "partial" in lab.text
+
+
+def test_three_methods_for_a_noisy_parity(lab, monkeypatch):
+    monkeypatch.setattr(parities, "_INPUTS", (12, 24))
+    monkeypatch.setattr(parities, "_NOISES", (0.0, 0.1))
+    lab.set("lab_view", "Noisy parities").click("lab_run_parities").finish("lab_parities")
+    valiant, brute_force, meeting = lab.figure("parity_n_inputs")["data"]
+    assert valiant["x"] == [12, 24] and valiant["y"][1] > brute_force["y"][1] > meeting["y"][1]
+    assert "least in 0 of 4" in lab.text
+
+
 def test_noise_and_sample_size_move_the_estimates(lab):
     lab.set("lab_view", "Noise and samples").set("lab_flipped", 25).set("lab_drawn", 100_000)
     _, shrunk, estimated = lab.figure("estimates")["data"]
@@ -64,8 +100,8 @@ def test_the_set_problems_and_opening_one(lab):
     errors = lab.figure("comparison")["data"][0]["x"]
     assert [f"{error:.1%}" for error in errors] == board["text"][1]
     assert errors[0] > 0.4 and errors[1:] == [0, 0, 0]
-    assert "other settings" not in lab.text
-    assert "other settings" in lab.set("lab_degree", 3).text
+    assert "stale" not in lab.text
+    assert "stale" in lab.set("lab_degree", 3).text
 
 
 def test_seven_properties_of_three_weak_learners(lab):
@@ -76,6 +112,8 @@ def test_seven_properties_of_three_weak_learners(lab):
     assert table.loc["Richness", "Parities up to 4"] == "0.0% / 0.0%"
     assert table.loc["Coverage", "Parities up to 4"] == "20%"
     assert lab.figure("test_errors")["data"][0]["y"][-1] > 0.4
+
+    assert "stale" not in lab.text and "stale" in lab.set("lab_weak_noise", 5).text
 
     lab.set("lab_data", "heart_statlog").click("lab_boost").finish("lab_weak")
     assert [len(curve["y"]) for curve in lab.figure("errors")["data"]] == [25] * 3

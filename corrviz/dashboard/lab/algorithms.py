@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.fourier.expression import MAX_INPUTS, BooleanFunction
+from corrviz.fourier.expression import MAX_INPUTS, BooleanFunction, parse_function
 from corrviz.plots import comparison as figures
 from corrviz.studies import lab
 from corrviz.studies.scaling import duration
@@ -72,13 +72,13 @@ _PROPERTIES: dict[str, tuple[str, str, Callable[[WeakLearnerRun], str]]] = {
 }
 
 
-def comparison(function: BooleanFunction) -> None:
+def comparison(text: str) -> None:
     """Let the four algorithms learn the function, under conditions that the user sets."""
-    experiment = _controls(function)
-    outcome: lab.AlgorithmComparison | None = widgets.job_panel("lab_comparison")
+    experiment = _controls(parse_function(text))
+    outcome: lab.AlgorithmComparison | None = widgets.job_panel(
+        "lab_comparison", settings=experiment
+    )
     if outcome is not None and outcome.results:
-        if outcome.experiment != experiment:
-            st.warning("These results are for other settings. Run again to bring them up to date.")
         widgets.chart(figures.algorithm_errors(outcome), "comparison")
         rows = [
             {
@@ -97,7 +97,7 @@ def comparison(function: BooleanFunction) -> None:
     st.caption("  \n".join(f"**{name}** {method}" for name, method in lines))
 
 
-def set_problems(_: BooleanFunction) -> None:
+def set_problems(_: str) -> None:
     """Run the set problems. Each algorithm solves at least one and fails at least one."""
     if st.button("Run the set problems", key="lab_run_set_problems", type="primary"):
         _start("lab_set_problems", lambda job: lab.run_set_problems(job.report) or None)
@@ -114,7 +114,7 @@ def set_problems(_: BooleanFunction) -> None:
         right.markdown(f"**{name}.** {problem.explanation}")
 
 
-def weak_learners(function: BooleanFunction) -> None:
+def weak_learners(text: str) -> None:
     """Boost stumps, trees and sparse parities, and set their seven properties side by side."""
     titles = {_OWN: "The function above"} | {name: SAMPLES[name].title for name in _TABLES}
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -127,9 +127,7 @@ def weak_learners(function: BooleanFunction) -> None:
         )
         rounds = st.selectbox("Rounds", (25, 100, 250), width=110, **state.kept("lab_rounds", 100))
         order = st.selectbox("Longest parity", (2, 3, 4), width=120, **state.kept("lab_order", 3))
-        experiment = lab.Experiment(
-            function.text, n_inputs=max(20, function.n_inputs), examples=1000
-        )
+        experiment = None
         about = f"{titles[name]}, with a third of the rows kept for testing."
         if name == _OWN:
             flipped = st.selectbox(
@@ -139,20 +137,22 @@ def weak_learners(function: BooleanFunction) -> None:
                 width=120,
                 **state.kept("lab_weak_noise", 5),
             )
-            experiment = replace(experiment, noise=flipped / 100)
+            n_inputs = max(20, parse_function(text).n_inputs)
+            experiment = lab.Experiment(text, n_inputs, examples=1000, noise=flipped / 100)
             about = (
-                f"{textwrap.shorten(function.text, 80)} among {experiment.n_inputs} inputs, from "
+                f"{textwrap.shorten(text, 80)} among {experiment.n_inputs} inputs, from "
                 f"{experiment.examples:,} examples with {flipped}% flipped. Test rows are clean."
             )
 
         def work(job: Job) -> tuple[str, list[WeakLearnerRun]] | None:
-            split = function_split(experiment) if name == _OWN else sample_split(name)
+            split = function_split(experiment) if experiment else sample_split(name)
             profiles = compare_weak_learners(split, n_rounds=rounds, order=order, report=job.report)
             return (about, profiles) if profiles else None
 
+        settings = name, rounds, order, experiment
         if st.button("Boost", key="lab_boost", type="primary"):
-            _start("lab_weak", work)
-    shown, profiles = widgets.job_panel("lab_weak") or ("", [])
+            _start("lab_weak", work, settings)
+    shown, profiles = widgets.job_panel("lab_weak", settings=settings) or ("", [])
     rows = {
         property: {"Wanted": wanted, "Measure": measure} | {p.name: value(p) for p in profiles}
         for property, (wanted, measure, value) in _PROPERTIES.items()
@@ -205,12 +205,12 @@ def _controls(function: BooleanFunction) -> lab.Experiment:
     return experiment
 
 
-def _start(name: str, work: Callable[[Job], object]) -> None:
-    state.current().start(name, work, uses_table=False)
+def _start(name: str, work: Callable[[Job], object], settings: object = None) -> None:
+    state.current().start(name, work, settings=settings, uses_table=False)
 
 
 def _start_comparison(experiment: lab.Experiment) -> None:
-    _start("lab_comparison", lambda job: lab.compare_algorithms(experiment, job.report))
+    _start("lab_comparison", lambda job: lab.compare_algorithms(experiment, job.report), experiment)
 
 
 def _open(experiment: lab.Experiment) -> None:

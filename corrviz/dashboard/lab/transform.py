@@ -5,21 +5,21 @@ import streamlit as st
 
 from corrviz.bits import Mask
 from corrviz.dashboard.shared import state, widgets
-from corrviz.fourier import Spectrum, walsh_stages, walsh_transform
-from corrviz.fourier.expression import BooleanFunction
+from corrviz.fourier import Spectrum, parse_function, walsh_stages, walsh_transform
 from corrviz.fourier.spectra import estimate
 from corrviz.fourier.transform import digits, signs
 from corrviz.plots import butterflies, terms
 from corrviz.studies import lab
 
 MOST_INPUTS = 10
+_TERMS_WRITTEN = 12
 _EXAMPLES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 100_000)
 
 
-def transform(function: BooleanFunction) -> None:
+def transform(text: str) -> None:
     """Step through the fast Walsh transform, and show the spectrum that it ends on."""
-    table, n, names = _truth_table(function), function.n_inputs, function.names
-    stages, size = walsh_stages(table), len(table)
+    table, names = _truth_table(text)
+    stages, size, n = walsh_stages(table), len(table), len(names)
     stage = _stepper("Stage", "lab_stage", n, start=0)
     if stage == 0:
         story = f"The function on all {size:,} inputs, with true as +1 and false as -1."
@@ -64,15 +64,15 @@ def transform(function: BooleanFunction) -> None:
     )
 
 
-def rebuild(function: BooleanFunction) -> None:
+def rebuild(text: str) -> None:
     """Add the terms one at a time, largest first."""
-    table = _truth_table(function)
+    table, names = _truth_table(text)
     spectrum = Spectrum.of(table)
     wrong, left_out = lab.rebuilding_errors(table, spectrum)
     count = _stepper("Terms", "lab_terms", len(spectrum), start=1)
     kept = spectrum.top(count)
     sign = "=" if count == len(spectrum) else "≈"
-    st.code(f"f {sign} {kept.text(function.names, most=12)}", language=None, wrap_lines=True)
+    st.code(f"f {sign} {_sum_text(kept, names)}", language=None, wrap_lines=True)
     left, right = st.columns([2, 1])
     with left:
         widgets.chart(terms.partial_sum(table, kept), "partial_sum")
@@ -91,9 +91,10 @@ def rebuild(function: BooleanFunction) -> None:
     )
 
 
-def sampling(function: BooleanFunction) -> None:
+def sampling(text: str) -> None:
     """Estimate the coefficients from a few noisy examples."""
-    table, choices = _truth_table(function), state.current().choices
+    table, names = _truth_table(text)
+    choices = state.current().choices
     with st.container(horizontal=True, vertical_alignment="center", gap="large"):
         examples = st.select_slider(
             "Random examples", _EXAMPLES, format_func="{:,}".format, **state.kept("lab_drawn", 200)
@@ -106,7 +107,7 @@ def sampling(function: BooleanFunction) -> None:
     noise, true = flipped / 100, walsh_transform(table)
     seed = choices.get("lab_draws", 0)
     estimated = lab.sampled_coefficients(table, examples=examples, noise=noise, seed=seed)
-    figure = terms.estimates(true, estimated, noise=noise, examples=examples, names=function.names)
+    figure = terms.estimates(true, estimated, noise=noise, examples=examples, names=names)
     widgets.chart(figure, "estimates")
     real = np.flatnonzero(true)
     clear = np.sum(np.abs(estimated[real]) > 2 * examples**-0.5)
@@ -124,14 +125,24 @@ def sampling(function: BooleanFunction) -> None:
     )
 
 
-def _truth_table(function: BooleanFunction) -> Mask:
+def _sum_text(kept: Spectrum, names: tuple[str, ...]) -> str:
+    """Write a sum. In a long one the middle gives way, so that the newest term stays in view."""
+    if len(kept) <= _TERMS_WRITTEN:
+        return kept.text(names, most=_TERMS_WRITTEN)
+    newest = Spectrum(kept.labels[-1:], np.abs(kept.coefficients[-1:])).text(names)
+    sign = "-" if kept.coefficients[-1] < 0 else "+"
+    return f"{kept.text(names, most=_TERMS_WRITTEN - 1)} {sign} {newest}"
+
+
+def _truth_table(text: str) -> tuple[Mask, tuple[str, ...]]:
+    function = parse_function(text)
     if function.n_inputs > MOST_INPUTS:
         st.info(
             f"This view draws the whole truth table, so it takes up to {MOST_INPUTS} inputs, and "
             f"the function has {function.n_inputs}. Shorten it, or open Four algorithms."
         )
         st.stop()
-    return function.truth_table()
+    return function.truth_table(), function.names
 
 
 def _stepper(label: str, key: str, most: int, *, start: int) -> int:
