@@ -26,6 +26,13 @@ class _ForgivingCache(FunctionCache):
                 self.flush()
             return None
 
+    def is_empty(self) -> bool:
+        """Tell whether nothing usable is saved."""
+        try:
+            return not self._cache_file._load_index()
+        except Exception:
+            return True
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):  # saving reads the index too
             super().save_overload(sig, data)
@@ -43,6 +50,12 @@ def kernel(function: Function) -> Function:
         with suppress(RuntimeError):  # numba found no such folder
             compiled._cache = _ForgivingCache(function)
     return cast(Function, compiled)
+
+
+def is_uncached(compiled: Any) -> bool:
+    """Tell whether a kernel has yet to be compiled, and has a cache to be saved in."""
+    cache = getattr(compiled, "_cache", None)
+    return isinstance(cache, _ForgivingCache) and not compiled.signatures and cache.is_empty()
 
 
 def helper(function: Function) -> Function:

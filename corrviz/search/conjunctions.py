@@ -102,7 +102,7 @@ class ConjunctionShard(Shard):
         room = leaders.batch_size + len(self.family.literals)
         batch = np.empty((room, self.limits.max_order), np.int64)
         known = layout, leaders.criteria, self.family, self.limits, self.stack, leaders.threshold
-        count, work, self.done = _descend(*known, quota, batch)
+        count, work, self.done = descend(*known, quota, batch)
         self.nodes = int(self.stack.scored.sum())
         return work + leaders.offer(layout, batch[:count], xor=False)
 
@@ -325,7 +325,7 @@ def _expand(
 
 
 @kernel
-def _descend(
+def descend(
     layout: RowLayout,
     criteria: Criteria,
     family: AndFamily,

@@ -13,6 +13,9 @@ STEP = 5_000_000  # the Python around one step of a method; less than this is no
 WALSH_ROW = 300  # coding one row for the Walsh transform
 WALSH_PHI_FACTOR = 10  # under phi the transform cannot skip whole vectors
 XOR_BOUND_CELL = 60  # listing the merges of one row and condition
+SECOND_SCREEN = 200  # one formula that passed the first screen
+SCREEN_SURVIVORS = 1  # that charge, averaged over all formulas screened
+SAMPLED_CELL = 5  # copying one bit into a sample
 CALL = 10_000  # calling a kernel from Python
 LISTED_CELL = 20  # reading or placing one cell of a list of rows
 UPDATED_CELL = 8  # updating or scanning one candidate of a greedy OR
@@ -33,6 +36,13 @@ XOR_BOUND_PARTS = 4
 XOR_BOUND_GAIN = 3  # the bound must be this many times cheaper than the sure methods
 UNCLUSTERED_PARTS = 20  # of the bound's allowance, where it is unlikely to prune
 DECODING_PARTS = 5  # for each randomised method
+SCREEN_PARTS = 2  # for screening, all orders together
+LARGER_SCREEN_PARTS = 16  # of that, for a screen of more rows than the fewest
+CIRCLE_PARTS = 1, 2, 2  # for all those methods together, in each wider circle of conditions
+FRUGAL_CIRCLE_PARTS = 1, 12, 36
+FRUGAL_PARTS = 24  # for any step of a frugal search that has not earned more
+PERSISTENCE = 8  # a randomised method runs for this many times what a success takes on average
+TALL = 4  # times the rows of a sample, from which ANDs and ORs are screened on one
 LONGEST_DETOUR = 4_000_000_000  # the most for any leap, warm start or randomised method
 
 # Rare conditions.

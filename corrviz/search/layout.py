@@ -13,8 +13,9 @@ import numpy as np
 
 from corrviz.bits import Floats, Ints
 from corrviz.search.compiling import helper, kernel
+from corrviz.search.repacking import pick_rows
 from corrviz.search.task import Task
-from corrviz.search.vectors import WORDS, aligned, keep, load, lowest_bit, popcount, splat, total
+from corrviz.search.vectors import WORDS, keep, load, lowest_bit, popcount, splat, total
 
 # Sums stay below 2**51, so twice a sum is still exact as a float64.
 _SUM_BITS = 50
@@ -54,7 +55,14 @@ def to_integers(values: Floats) -> tuple[Ints, float]:
         return np.zeros(len(values), np.int64), 1.0
     shift = _SUM_BITS - math.frexp(size)[1]
     integers = np.rint(np.ldexp(values, shift)).astype(np.int64)
-    divisor = int(np.gcd.reduce(integers))
+    # A few values usually settle the divisor, and dividing by one number is far quicker than gcd.
+    divisor = int(np.gcd.reduce(integers[:: len(integers) // 256 + 1])) or int(
+        np.abs(integers).max()
+    )
+    if divisor > 1:
+        divisor = int(
+            np.gcd.reduce(integers[integers // divisor * divisor != integers], initial=divisor)
+        )
     return integers // divisor, math.ldexp(divisor, -shift)
 
 
@@ -70,8 +78,8 @@ def place_rows(task: Task) -> tuple[RowLayout, float, Ints]:
         sample_weight = np.ones(len(weights), np.int64)
     else:
         sample_weight = np.maximum(to_integers(np.asarray(task.sample_weight, np.float64))[0], 1)
-    order = np.argsort(weights, kind="stable")
-    slots, split = _place(weights[order])
+    order, ascending = _sort(weights)
+    slots, split = _place(ascending)
     rows = np.full(_whole_vectors(int(slots[-1]) // 64 + 1) * 64, -1, np.int64)
     rows[slots] = order
     layout = RowLayout(
@@ -84,11 +92,15 @@ def place_rows(task: Task) -> tuple[RowLayout, float, Ints]:
     return layout, unit, rows
 
 
-def pick_rows(bits: Ints, rows: Ints) -> Ints:
-    """Repack `bits` with the given rows, a multiple of 64 of them; -1 gives a zero bit."""
-    picked = aligned(len(bits), len(rows) // 64)
-    _pick_rows(bits, rows, picked)
-    return picked
+def _sort(weights: Ints) -> tuple[Ints, Ints]:
+    """Return the stable order of the weights, and the weights in it."""
+    shift = len(weights).bit_length()
+    if int(np.abs(weights).max()).bit_length() + shift > 62:
+        order = np.argsort(weights, kind="stable")
+        return order, weights[order]
+    # Sorting values is several times quicker than sorting positions, so each value carries its own.
+    both = np.sort(weights << shift | np.arange(len(weights)))
+    return both & ((1 << shift) - 1), both >> shift
 
 
 def _whole_vectors(words: int) -> int:
@@ -152,26 +164,6 @@ def _fill_words(weights: Ints, spread: int, slots: Ints) -> int:
         slots[row] = slot
         slot += 1
     return split if first >= 0 else slot + 64 * WORDS
-
-
-@kernel
-def _pick_rows(bits: Ints, rows: Ints, picked: Ints) -> None:
-    # Bits move four conditions at a time, which shares the work of finding the row.
-    last = len(bits) - 1
-    for a in range(0, len(bits), 4):
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        for word in range(picked.shape[1]):
-            from_a = from_b = from_c = from_d = 0
-            for bit in range(64):
-                row = rows[word * 64 + bit]
-                if row >= 0:
-                    source, shift = row >> 6, row & 63
-                    from_a |= (bits[a, source] >> shift & 1) << bit
-                    from_b |= (bits[b, source] >> shift & 1) << bit
-                    from_c |= (bits[c, source] >> shift & 1) << bit
-                    from_d |= (bits[d, source] >> shift & 1) << bit
-            picked[a, word], picked[b, word] = from_a, from_b
-            picked[c, word], picked[d, word] = from_c, from_d
 
 
 @helper

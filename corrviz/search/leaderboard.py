@@ -85,6 +85,11 @@ class Leaderboard:
         """How many proposals a kernel gathers before the threshold is raised."""
         return 64 + 2 * min(self.top, _LONG_LIST)
 
+    @property
+    def best(self) -> float:
+        """The highest key so far."""
+        return -self.entries[0].minus_key if self.entries else 0.0
+
     def fork(self) -> "Leaderboard":
         """Return a copy that can grow apart from this one; nothing is ever changed in place."""
         fork = copy(self)

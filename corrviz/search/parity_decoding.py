@@ -11,34 +11,43 @@ import numpy as np
 
 from corrviz.bits import Ints
 from corrviz.search.compiling import helper, kernel
-from corrviz.search.layout import RowLayout, pick_rows
+from corrviz.search.layout import RowLayout
 from corrviz.search.leaderboard import Leaderboard
+from corrviz.search.repacking import pick_rows
+from corrviz.search.sampling import SAMPLE_WORDS, Sample
 from corrviz.search.shard import Shard
 from corrviz.search.vectors import WORDS, aligned, load, lowest_bit, popcount, splat, store, total
 
 MOST_DECODED = 2_000  # conditions; past them one elimination outlasts a step
 _ATTEMPT = 20_000_000  # operations spent on one sample of rows
+_ROUNDS_TO_RENEW = 4  # each round of decoding swaps a quarter of its rows
 _RECORDS = 4  # the best XORs of an attempt that are offered
 _MOST_HALVES = 600_000
 
 
 class _RandomisedShard(Shard):
-    """Attempts on fresh samples, until the planner stops asking."""
+    """Attempts on fresh rows of a sample, until the planner stops asking."""
 
-    def __init__(self, slots: Ints, seed: tuple[int, ...]) -> None:
-        self.slots, self.random = slots, np.random.default_rng(seed)
+    def __init__(self, sample: Sample, seed: tuple[int, ...]) -> None:
+        self.sample, self.random = sample, np.random.default_rng(seed)
 
-    def _sample(self, layout: RowLayout, n_words: int) -> tuple[Ints, Ints]:
+    def _draw(self, n_words: int) -> tuple[Ints, Ints]:
         """Return the conditions' bits on some rows, and the rows of positive weight."""
-        slots = self.random.choice(self.slots, 64 * n_words, replace=False)
-        signs = np.packbits(layout.weight.rows[slots] > 0, bitorder="little").view(np.int64)
-        return pick_rows(layout.bits, slots), signs
+        rows = self.random.choice(64 * SAMPLE_WORDS, 64 * n_words, replace=False)
+        return pick_rows(self.sample.bits, rows), pick_rows(self.sample.signs[None], rows)[0]
+
+    def _offer(self, layout: RowLayout, leaders: Leaderboard, found: list[list[int]]) -> int:
+        found = [members for members in found if 2 <= len(members) <= leaders.max_order]
+        batch = np.full((len(found), max(map(len, found), default=0)), -1, np.int64)
+        for row, members in zip(batch, found, strict=True):
+            row[: len(members)] = 2 * self.sample.conditions[members]
+        return leaders.offer(layout, batch, xor=True)
 
 
-def weighted_slots(layout: RowLayout) -> Ints:
-    """Return 8,192 evenly spaced draws of rows, in proportion to their absolute weight."""
-    running = np.cumsum(np.abs(layout.weight.rows))
-    return np.searchsorted(running, (np.arange(8192) + 0.5) / 8192 * running[-1], side="right")
+def _decoding_shape(n: int) -> tuple[int, int, int]:
+    """Return the words of rows and of a mask for `n` conditions, and the cost of a round."""
+    row_words, mask_words = (-(-size // 512) * WORDS for size in (n + 256, n))
+    return row_words, mask_words, n * n * (row_words + mask_words) * 3 // 4 + 2000
 
 
 class DecodingShard(_RandomisedShard):
@@ -48,16 +57,21 @@ class DecodingShard(_RandomisedShard):
     to two of those rows wrong, swap some of the rows for others, and repeat.
     """
 
+    @staticmethod
+    def expected_cost(n: int, noise: float) -> float:
+        """Return the operations until `n` rows have two flipped at most, if `noise` are."""
+        chance = sum(math.comb(n, k) * noise**k * (1 - noise) ** (n - k) for k in range(3))
+        return _ROUNDS_TO_RENEW * _decoding_shape(n)[2] / max(chance, 1e-100)
+
     def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
-        n = len(layout.bits)
-        row_words, mask_words = (-(-size // 512) * WORDS for size in (n + 256, n))
-        bits, signs = self._sample(layout, row_words)
+        n = len(self.sample.bits)
+        row_words, mask_words, cost = _decoding_shape(n)
+        bits, signs = self._draw(row_words)
         # Each line is some rows and the XOR that gives them. After the conditions come the
         # constant, which makes the sign free, a zero, and the errors of the current solution.
         lines = aligned(n + 3, row_words + mask_words)
         lines[:n, :row_words], lines[n, :row_words], lines[-1, :row_words] = bits, -1, signs
         lines[np.arange(n), row_words + np.arange(n) // 64] = 1 << np.arange(n) % 64
-        cost = n * n * (row_words + mask_words) * 3 // 4 + 2000
         rounds = max(min(quota, _ATTEMPT) // cost, 1)
         records = np.zeros((_RECORDS, mask_words), np.int64)
         seed = int(self.random.integers(1, 2**62))
@@ -65,7 +79,7 @@ class DecodingShard(_RandomisedShard):
         self.nodes += rounds * n * (n + 1) // 2
         members = np.unpackbits(records.view(np.uint8), axis=1, bitorder="little")
         found = [np.flatnonzero(row).tolist() for row in members]
-        return (rounds + 4) * cost + _offer(layout, leaders, found)
+        return (rounds + 4) * cost + self._offer(layout, leaders, found)
 
 
 def half_order(n_conditions: int) -> int:
@@ -80,12 +94,20 @@ class MeetingShard(_RandomisedShard):
     twenty rows, and look up the value that each short XOR of the other would need.
     """
 
+    @staticmethod
+    def expected_cost(n: int, noise: float) -> float:
+        """Return the operations until an XOR is dealt evenly and the indexed rows are clean."""
+        size = half_order(n)
+        halves = math.comb(min(n // 2, 1023) + 1, size)
+        chance = math.comb(2 * size, size) / 4**size * (1 - noise) ** (halves.bit_length() + 1)
+        return (50 * halves + 200_000) / chance
+
     def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
-        n = len(layout.bits)
+        n = len(self.sample.bits)
         half, size = min(n // 2, 1023), min(half_order(n), (leaders.max_order + 1) // 2)
         halves = sum(math.comb(half, order) for order in range(size + 1))
         table = np.empty(2 ** halves.bit_length(), np.int32)
-        bits, signs = self._sample(layout, WORDS)
+        bits, signs = self._draw(WORDS)
         lines, cost = aligned(2, half + 1, WORDS), 50 * halves + 200_000
         rounds, found = max(min(quota, _ATTEMPT) // cost, 1), []
         for _ in range(rounds):
@@ -97,15 +119,7 @@ class MeetingShard(_RandomisedShard):
             _meet(lines, signs, size, word, shift, table, np.empty((2, half + 1), np.int64), best)
             found.append([int(dealt[side, x - 1]) for side in (0, 1) for x in best[side] if x])
         self.nodes += rounds * 2 * halves
-        return rounds * cost + 1500 * n + _offer(layout, leaders, found)
-
-
-def _offer(layout: RowLayout, leaders: Leaderboard, found: list[list[int]]) -> int:
-    found = [members for members in found if 2 <= len(members) <= leaders.max_order]
-    batch = np.full((len(found), max(map(len, found), default=0)), -1, np.int64)
-    for row, members in zip(batch, found, strict=True):
-        row[: len(members)] = 2 * np.array(members)
-    return leaders.offer(layout, batch, xor=True)
+        return rounds * cost + 1500 * n + self._offer(layout, leaders, found)
 
 
 @helper

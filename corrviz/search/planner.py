@@ -5,15 +5,18 @@ from contextlib import closing
 
 import numpy as np
 
+from corrviz.bits import unpack
 from corrviz.errors import CorrvizError
 from corrviz.formula import FormulaType
 from corrviz.search import costs
 from corrviz.search.prover import Prover
-from corrviz.search.provers import conjunction_provers, parity_provers
+from corrviz.search.provers import ConjunctionProver, conjunction_provers, parity_provers
 from corrviz.search.rare.prover import RareOrProver, grow_rare_ors, score_rare_singles
 from corrviz.search.rules import RULE_METHODS, search_rules
 from corrviz.search.run import Outlook, SearchRun
-from corrviz.search.task import Outcome, StopReason, Task, TypeProgress, Watcher
+from corrviz.search.sampling import SAMPLE_WORDS
+from corrviz.search.task import Outcome, Status, StopReason, Task, TypeProgress, Watcher
+from corrviz.search.warming import compile_for
 
 # How each function type is searched. Types that share a method are handed to it together.
 METHODS = {"or": conjunction_provers, "and": conjunction_provers, "xor": parity_provers}
@@ -35,6 +38,7 @@ def search(
         return search_rules(task, search, budget=budget, n_jobs=n_jobs, seed=seed, watch=watch)
     if unknown := [type for type in task.types if type not in METHODS]:
         raise CorrvizError(f"There is no search for the function type {unknown[0]!r}.")
+    compile_for(task, n_jobs)
     with closing(SearchRun(task, budget, n_jobs, seed, watch)) as run:
         _score_singles(run)
         provers: list[Prover] = []
@@ -81,12 +85,56 @@ def _work_on(run: SearchRun, provers: list[Prover]) -> None:
     for prover in unfinished():
         if not prover.complete:
             prover.explore()
+    screened = False
     while run.left and (waiting := unfinished()):
-        cheapest = min(waiting, key=lambda prover: prover.next_cost())
+        affordable = [prover for prover in waiting if prover.next_cost() <= prover.allowance]
+        if not affordable and not screened:
+            screened = True
+            _screen_conjunctions(run, waiting)
+            continue
         # An unfinished order may improve a top list, but "by_order" wants only whole orders.
-        if run.task.keep == "by_order" and cheapest.next_cost() > run.left:
+        if not affordable and (run.task.keep == "by_order" or run.step_limit < run.left):
             break
+        cheapest = min(affordable or waiting, key=lambda prover: prover.next_cost())
+        before = run.leaders.best
         cheapest.advance()
+        cheapest.rewarded = run.leaders.best > before + run.chance
+
+
+def _screen_conjunctions(run: SearchRun, waiting: list[Prover]) -> None:
+    """On a tall table, search ANDs and ORs further on a sample, and score its best on all rows."""
+    task, n_rows = run.task, 64 * SAMPLE_WORDS // 2
+    types = {
+        type for prover in waiting if isinstance(prover, ConjunctionProver) for type in prover.types
+    }
+    budget = min(run.left / costs.SCREEN_PARTS, run.step_limit)
+    if not types or len(task.weights) < costs.TALL * n_rows or budget < costs.STEP:
+        return
+    signs = unpack(run.sample.signs.view(np.uint64), n_rows)
+    bits = run.sample.bits[:, : n_rows // 64].view(np.uint64)
+    smaller = Task(
+        bits,
+        2.0 * signs - 1,
+        tuple(sorted(types)),
+        max_order=task.max_order,
+        direction=task.direction,
+        negation=task.negation,
+        keep="by_order",
+    )
+
+    def watch(status: Status) -> bool:
+        run.report("Screening ANDs and ORs on a sample of rows")
+        return run.stopped
+
+    outcome = search(smaller, budget=budget, n_jobs=run.n_jobs, watch=watch)
+    found = [subset for subset in outcome.subsets if len(subset.members) > 1]
+    batch = np.full((len(found), max([len(s.members) for s in found], default=0)), -1, np.int64)
+    for row, subset in zip(batch, found, strict=True):
+        # An OR travels as the AND of the opposite literals.
+        negated = np.array(subset.negated) != (subset.type == "or")
+        row[: len(negated)] = 2 * np.array(subset.members) + negated
+    run.nodes += outcome.nodes
+    run.work += outcome.work + run.leaders.offer(run.layout, batch, xor=False)
 
 
 def _outlook(provers: list[Prover]) -> Outlook:

@@ -23,6 +23,7 @@ class Prover(ABC):
         self.bound = run.ceiling  # on the keys of longer formulas
         self.open_share = 1.0  # at most this share of the family is not ruled out
         self.gave_up: StopReason | None = None
+        self.rewarded = False  # whether the last step found what the heuristics had missed
 
     @property
     def complete(self) -> bool:
@@ -35,6 +36,11 @@ class Prover(ABC):
         longer = 1 - self.count(self.order) / self.count(self.longest)
         # `open_share` is a share of all orders, so it needs them all allowed.
         return 1 - min(longer, self.open_share if self.longest == len(self.layout.bits) else 1)
+
+    @property
+    def allowance(self) -> float:
+        """The most that the next step may cost."""
+        return self.run.left if self.rewarded else min(self.run.left, self.run.step_limit)
 
     def count(self, order: int) -> int:
         """Return how many formulas the family has up to an order."""

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from corrviz.formula import FormulaType
-from corrviz.search import codes, costs, parity_decoding, xor_bound
+from corrviz.search import codes, costs, xor_bound
 from corrviz.search.beam import BeamShard, step_cost
 from corrviz.search.conjunctions import AndFamily, ConjunctionShard, Limits, make_family
+from corrviz.search.hidden_parities import look_for_parities
 from corrviz.search.parities import ParityShard, enumeration_cost, parity_sign
 from corrviz.search.prover import Prover, Unsearched
 from corrviz.search.rare.prover import RareOrProver
@@ -63,7 +64,8 @@ class ConjunctionProver(Prover):
 
     def beams(self) -> list[BeamShard]:
         run = self.run
-        steps = run.left / (costs.AND_BEAM_PARTS * costs.BEAM_STEPS) / self._worst_cost(1)
+        allowance = min(run.left, run.step_limit) / costs.AND_BEAM_PARTS
+        steps = allowance / costs.BEAM_STEPS / self._worst_cost(1)
         affordable = steps * (1 + run.leaders.negation)  # a literal and its negation are one count
         return [BeamShard(run.layout, self.family, _beam_width(affordable))]
 
@@ -74,7 +76,7 @@ class ConjunctionProver(Prover):
         run, cost = self.run, self.next_cost()
         # Once passes stop growing, the tree is nearly exhausted: take longer strides.
         order = min(self.order + (1 if self._growth > 2 else self.order), self.longest)
-        leap = min(run.left / costs.LEAP_PARTS, costs.LONGEST_DETOUR)
+        leap = min(run.left / costs.LEAP_PARTS, costs.LONGEST_DETOUR, run.step_limit)
         while order < self.longest and self._worst_cost(order + 1) <= leap:
             order += 1
         n_shards, shared = costs.shard_count(cost), 1 if order <= 3 else 2
@@ -120,6 +122,8 @@ class ParityProver(Prover):
         run = self.run
         whole = min(self._walsh_cost, self._all_orders_cost)
         cheap = min(min(whole, run.left) / costs.WARM_START_PARTS, costs.LONGEST_DETOUR)
+        if run.leaders.types != self.types and self._use_walsh():
+            cheap = 0  # the beams have raised the threshold already
         if self._basis and run.leaders.keep != "by_order":
             # The methods for all orders raise the threshold themselves, and on a long list of
             # leaders they do so more cheaply than enumeration.
@@ -128,12 +132,18 @@ class ParityProver(Prover):
             self._enumerate()
         if self._basis and not self.complete and whole > 2 * costs.STEP:
             allowance = min(whole / costs.XOR_BOUND_GAIN, run.left / costs.XOR_BOUND_PARTS)
-            self._try_xor_bound(self._basis, allowance)
-        if not self.complete and whole > min(run.left / 2, 4 * costs.LONGEST_DETOUR):
+            self._try_xor_bound(self._basis, min(allowance, run.step_limit))
+        if not self.complete and whole > min(
+            run.left / 2, 4 * costs.LONGEST_DETOUR, run.step_limit
+        ):
             # A beam of XORs adds little to those of ANDs and ORs, so it runs only without them.
             if run.leaders.types == self.types:
                 self._grow()
-            self._decode(min(run.left / costs.DECODING_PARTS, costs.LONGEST_DETOUR))
+            sure = min(run.left / costs.DECODING_PARTS, costs.LONGEST_DETOUR, run.step_limit)
+            reach = self.order
+            while reach < self.longest and enumeration_cost(self.layout, reach + 1) < sure:
+                reach += 1
+            look_for_parities(run, reach)
 
     def next_cost(self) -> float:
         return self._walsh_cost if self._use_walsh() else self._enumeration_cost()
@@ -153,7 +163,7 @@ class ParityProver(Prover):
         return codes.encode_rows(self.layout, self._basis.conditions)
 
     def _use_walsh(self) -> bool:
-        return self._walsh_cost <= min(self._all_orders_cost, self.run.left)
+        return self._walsh_cost <= min(self._all_orders_cost, self.allowance)
 
     def _enumeration_cost(self) -> int:
         return enumeration_cost(self.layout, self.order + 1) * (1 + self.run.task.phi)
@@ -185,19 +195,3 @@ class ParityProver(Prover):
         width = _beam_width(run.left / costs.XOR_BEAM_PARTS / steps / step_cost(run.layout, True))
         family = make_family(run.layout, 2 * np.arange(n), parity_sign(run.leaders), run.task.phi)
         run.finish([BeamShard(run.layout, family, width, xor=True)], "Growing promising XORs")
-
-    def _decode(self, allowance: float) -> None:
-        run, n = self.run, len(self.layout.bits)
-        if not run.ceiling or allowance < costs.STEP:
-            return
-        slots = parity_decoding.weighted_slots(run.layout)
-        parts = range(costs.shard_count(allowance))
-        reach = self.order  # the order that enumeration will come to anyway
-        while reach < self.longest and enumeration_cost(run.layout, reach + 1) < allowance:
-            reach += 1
-        if reach < min(2 * parity_decoding.half_order(n), self.longest) and n >= 8:
-            meeting = [parity_decoding.MeetingShard(slots, (run.seed, 0, part)) for part in parts]
-            run.finish(meeting, "Looking for short XORs by meeting in the middle", allowance)
-        if n <= parity_decoding.MOST_DECODED and self.longest > max(reach, 4):
-            decoding = [parity_decoding.DecodingShard(slots, (run.seed, 1, part)) for part in parts]
-            run.finish(decoding, "Looking for long XORs by decoding", allowance)

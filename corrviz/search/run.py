@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +18,7 @@ from corrviz.search import costs
 from corrviz.search.layout import RowLayout, place_rows
 from corrviz.search.leaderboard import Leaderboard, Ranked
 from corrviz.search.rare.catalogue import Catalogue
+from corrviz.search.sampling import SAMPLE_WORDS, Sample, draw_sample
 from corrviz.search.shard import Shard
 from corrviz.search.task import Choice, Node, Status, Subset, Task, TypeProgress, Watcher
 from corrviz.search.workers import Workers
@@ -45,7 +46,7 @@ class SearchRun:
     def __init__(
         self, task: Task, budget: float | None, n_jobs: int, seed: int, watch: Watcher | None
     ) -> None:
-        self.task, self.seed = task, seed
+        self.task, self.n_jobs, self.seed = task, n_jobs, seed
         self.layout, self.unit, rows = place_rows(task)
         self.core = np.arange(len(task.bits))  # the conditions that the layout has bits for
         self.catalogue: Catalogue | None = None
@@ -60,10 +61,18 @@ class SearchRun:
         self.stopped = False
         weights, sample_weights = self.layout.weight.rows, self.layout.sample_weight.rows
         self.ceiling = float(np.abs(weights).sum())  # no formula's key is larger
+        # The standard deviation of a key by chance, for a formula that is true on half the rows.
+        self.chance = math.sqrt(np.square(weights, dtype=np.float64).sum())
         if task.phi:
+            self.chance /= max(self.ceiling, 1)
             norm = math.sqrt((weights * (weights / np.maximum(sample_weights, 1))).sum())
             self.ceiling = 2 * norm / math.sqrt(self.layout.sample_weight.total)
             self.unit = 1 / self.ceiling if norm else 0.0
+            self.chance *= self.ceiling
+        # The most that a step may cost, unless the last step of its kind was rewarded.
+        self.step_limit = math.inf
+        if task.frugal and task.max_order is None:
+            self.step_limit = self.budget / costs.FRUGAL_PARTS
         self.outlook: Callable[[], Outlook] = lambda: ({}, 0.0)
         self._workers = Workers(partial(_take_turn, self.layout), n_jobs)
         self.close = self._workers.close
@@ -74,6 +83,12 @@ class SearchRun:
     def left(self) -> float:
         """Operations that may still be spent."""
         return 0 if self.stopped else max(self.budget - self.work, 0)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """Some rows of the layout, drawn once for all the methods that screen."""
+        self.work += costs.SAMPLED_CELL * 64 * SAMPLE_WORDS * len(self.core)
+        return draw_sample(self.layout, self.seed)
 
     @property
     def core_is_whole(self) -> bool:

@@ -65,6 +65,9 @@ class Task:
     rare
         More conditions, numbered after those of `bits`, which may then have no rows. ORs are
         searched over all of them; the other types only over a few of the most promising.
+    frugal
+        Spend only what the table rewards. Without an order limit, take a costly step of proof
+        only if the last one found something that the heuristics had missed.
     """
 
     bits: Words
@@ -79,6 +82,7 @@ class Task:
     phi: bool = False
     min_support: float = 0.0
     rare: RowLists | None = None
+    frugal: bool = False
 
     @property
     def n_conditions(self) -> int:

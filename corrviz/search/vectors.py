@@ -169,3 +169,5 @@ _define(operator.sub, "sub")
 _define(operator.mul, "mul")
 _define(operator.and_, "and_")
 _define(operator.xor, "xor")
+_define(operator.lshift, "shl")
+_define(operator.rshift, "lshr")  # fills with zeros, unlike that of integers

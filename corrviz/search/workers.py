@@ -37,7 +37,7 @@ class Workers(Generic[Item, Result]):
         if len(items) > 1 and self._client:
             yield from self._on_cluster(items)
         elif self._tick or (len(items) > 1 and self._n_jobs != 1):
-            self._threads = self._threads or ThreadPoolExecutor(_count_threads(self._n_jobs))
+            self._threads = self._threads or ThreadPoolExecutor(count_threads(self._n_jobs))
             yield from self._results([self._threads.submit(self._function, x) for x in items])
         else:
             yield from map(self._function, items)
@@ -69,6 +69,7 @@ class Workers(Generic[Item, Result]):
                     raise CorrvizError(
                         "The Dask scheduler has no workers. Start one with `dask worker ADDRESS`."
                     ) from None
+                _check_versions(client)
                 [self._sent] = client.scatter([_Opaque(self._function)], broadcast=True, hash=False)
             futures = [
                 client.submit(_call_remotely, self._sent, _Opaque(item), pure=False)
@@ -82,6 +83,36 @@ class Workers(Generic[Item, Result]):
             except CancelledError:  # every worker that held the function has gone
                 self._sent = None
         raise CorrvizError("The Dask cluster keeps losing its workers. Check their logs.")
+
+
+def _check_versions(client: Any) -> None:
+    """Refuse a cluster on which corrviz is missing or another version, before sending it work."""
+
+    # Being nested, this is sent as code, and so runs where corrviz cannot be imported.
+    def installed() -> str | None:
+        from hashlib import sha256
+        from importlib.util import find_spec
+        from pathlib import Path
+
+        spec = find_spec("corrviz")
+        if not (spec and spec.origin):
+            return None
+        # The source itself is compared, since two checkouts can share a version number.
+        home = Path(spec.origin).parent
+        paths = {path.relative_to(home).parts: path for path in home.rglob("*.py")}
+        texts = [paths[key].read_text("utf-8") for key in sorted(paths) if key[0] != "_app"]
+        return sha256("".join(texts).encode()).hexdigest()
+
+    ours, found = installed(), {"scheduler": client.run_on_scheduler(installed)}
+    answers = client.run(installed, on_error="ignore")  # a worker may be just leaving
+    found |= {f"worker at {address}": version for address, version in answers.items()}
+    for who, version in found.items():
+        if version != ours:
+            has = "does not have corrviz" if version is None else "has another version of corrviz"
+            raise CorrvizError(
+                f"The Dask {who} {has}. Install this machine's version for the scheduler and "
+                "every worker, and restart them."
+            )
 
 
 def _ends_soon(future: Any) -> bool:
@@ -102,7 +133,8 @@ def _call_remotely(function: _Opaque, item: _Opaque) -> Any:
     return function.value(deepcopy(item.value))
 
 
-def _count_threads(n_jobs: int) -> int:
+def count_threads(n_jobs: int) -> int:
+    """Return how many threads `n_jobs` stands for, as in scikit-learn."""
     if n_jobs > 0:
         return n_jobs
     from joblib import cpu_count  # knows of affinity and container limits

@@ -3,6 +3,9 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
+from contextlib import contextmanager
 
 import joblib
 import pandas as pd
@@ -53,6 +56,43 @@ def test_shuffles_run_under_joblibs_dask_backend(client):
     assert os.getpid() not in processes
     assert spread.chance_level == alone.chance_level
     pd.testing.assert_frame_equal(spread.to_frame(), alone.to_frame(), check_exact=True)
+
+
+@contextmanager
+def dask_process(prelude, make):
+    """Run a scheduler or a worker of our own on loopback, after `prelude`; yield its address."""
+    script = (
+        f"import asyncio, sys, distributed\n{prelude}\n"
+        "async def main():\n"
+        "    local = dict(host='127.0.0.1', dashboard_address='127.0.0.1:0')\n"
+        f"    async with distributed.{make}, **local) as node:\n"
+        "        print(node.address, flush=True)\n"
+        "        await node.finished()\n"
+        "asyncio.run(main())"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, text=True
+    ) as node:
+        try:
+            yield node.stdout.readline().strip()
+        finally:
+            node.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("odd_one", ["scheduler", "worker"])
+def test_a_missing_or_different_corrviz_is_named(tmp_path, odd_one):
+    (tmp_path / "corrviz").mkdir()
+    (tmp_path / "corrviz" / "__init__.py").write_text("")
+    missing, different = "sys.modules['corrviz'] = None", f"sys.path.insert(0, {str(tmp_path)!r})"
+    words = {"scheduler": "scheduler does not have", "worker": "worker at .* another version"}
+    with (
+        dask_process(missing * (odd_one == "scheduler"), "Scheduler(port=0") as address,
+        dask_process(different * (odd_one == "worker"), f"Worker({address!r}, nthreads=1"),
+        workers.cluster(address),
+        pytest.raises(CorrvizError, match=words[odd_one]),
+    ):
+        list(workers.run_each(abs, [1, 2], n_jobs=1))
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):

@@ -4,11 +4,14 @@ Searches use some of them only as filters, where a sum that is too large would g
 """
 
 import numpy as np
+import pytest
 from numba import njit
 
-from corrviz.bits import pack
-from corrviz.search.layout import Weighting, weigh_word
+from corrviz.bits import pack, unpack
+from corrviz.search.layout import Weighting, arrange, to_integers, weigh_word
 from corrviz.search.parities import _stretches, _tile
+from corrviz.search.repacking import pick_rows
+from corrviz.search.task import Task
 
 
 @njit
@@ -40,6 +43,36 @@ def test_xors_are_weighed_exactly_across_stretches_of_even_and_mixed_weights():
         assert tile(as_words(rows[:4]), as_words(rows[4:]), weights, edges).tolist() == expected
         even_stretches.add(len(edges) // 2 - 1)
     assert even_stretches >= {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("n_conditions", [0, 1, 63, 64, 65, 130])
+@pytest.mark.parametrize("n_rows", [63, 65, 513, 9000])
+def test_rows_are_repacked_in_any_order(monkeypatch, n_conditions, n_rows):
+    random = np.random.default_rng(n_rows)
+    columns = random.random((n_conditions, n_rows)) < 0.5
+    rows = random.integers(-1, n_rows, 512 * (n_rows // 512 + 1))
+    for few_bits in (0, 2**40):  # by transposing, and byte by byte
+        monkeypatch.setattr("corrviz.search.repacking._FEW_BITS", few_bits)
+        picked = pick_rows(as_words(columns), rows).view(np.uint64)
+        assert (unpack(picked, len(rows)) == columns[:, rows] & (rows >= 0)).all()
+
+
+def test_the_unit_of_the_weights_divides_even_a_lone_odd_one():
+    for weights in ([6.0] * 999 + [9.0], [0.0] * 999 + [-6.0, 9.0]):
+        integers, unit = to_integers(np.array([0.0, *weights]))
+        assert unit == 3 and (3 * integers[1:]).tolist() == weights
+
+
+@pytest.mark.parametrize("outlier", [1, 2**45])
+def test_rows_are_arranged_by_weight_with_their_own_bits(outlier):
+    weights = np.random.default_rng(0).integers(-50, 50, 2**18).astype(float)
+    weights[7] = outlier
+    layout, unit = arrange(Task(pack(weights[None] % 3 == 0), weights))
+    used = layout.sample_weight.rows > 0
+    assert (layout.weight.rows[used] * unit == np.sort(weights)).all()
+    assert (
+        unpack(layout.bits.view(np.uint64), len(used))[0, used] == (np.sort(weights) % 3 == 0)
+    ).all()
 
 
 def test_a_word_of_uneven_weights_is_weighed_exactly_with_any_number_of_rows():

@@ -115,6 +115,10 @@ class RareOrProver(Prover):
     def ruled_out(self) -> float:
         return 0.0  # the formulas of the orders proven are a vanishing share of all
 
+    @property
+    def allowance(self) -> float:
+        return self.run.left  # these ORs are what such a table is for
+
     def next_cost(self) -> float:
         return self._cost * self._growth
 

@@ -1,0 +1,84 @@
+"""The plan for XORs that are too long to prove: screen, meet in the middle, and decode.
+
+These methods find nothing unless a parity is there, so they look first and longest where one could
+hide, and stop once they would have found one that beats the leaders.
+"""
+
+import math
+
+from corrviz.search import costs, parity_decoding, parity_screen
+from corrviz.search.parity_decoding import DecodingShard, MeetingShard
+from corrviz.search.run import SearchRun
+from corrviz.search.sampling import Sample, independent_conditions
+
+_LONGEST_SCREENED = 6  # decoding reaches longer ones more cheaply
+# Ever wider circles of conditions are tried: one from each column or so; then also the others of
+# three even categories, and thresholds far apart; then all.
+_MOST_CORRELATIONS = 0.25, 0.55
+_MOST_NOISE = 0.25  # share of rows flipped, up to which meeting and decoding persist
+
+
+def look_for_parities(run: SearchRun, reach: int) -> None:
+    """Look for XORs longer than `reach`, the order that enumeration will come to."""
+    if not run.ceiling or run.left < costs.DECODING_PARTS * costs.STEP:
+        return
+    sample, left = run.sample, min(run.left, costs.DECODING_PARTS * costs.LONGEST_DETOUR)
+    circles = [independent_conditions(sample, most) for most in _MOST_CORRELATIONS]
+    circles.append(sample.conditions)
+    parts = costs.FRUGAL_CIRCLE_PARTS if run.task.frugal else costs.CIRCLE_PARTS
+    looked_at = 0
+    for chosen, part in zip(circles, parts, strict=True):
+        if len(chosen) > looked_at:
+            _look_among(run, sample.of(chosen), reach, min(left, run.left) / part)
+            looked_at = len(chosen)
+
+
+def _look_among(run: SearchRun, sample: Sample, reach: int, budget: float) -> None:
+    n = len(sample.conditions)
+    longest = min(run.leaders.max_order, n)
+    with run.within(budget / costs.SCREEN_PARTS):
+        while reach < min(longest, _LONGEST_SCREENED) and _screen(run, sample, reach + 1):
+            reach += 1
+    if reach < min(2 * parity_decoding.half_order(n), longest) and n >= 8:
+        stage = "Looking for short XORs by meeting in the middle"
+        _persist(run, MeetingShard, sample, stage, budget / costs.DECODING_PARTS)
+    if n <= parity_decoding.MOST_DECODED and longest > max(reach, 4):
+        stage = "Looking for long XORs by decoding"
+        _persist(run, DecodingShard, sample, stage, budget / costs.DECODING_PARTS)
+
+
+def _screen(run: SearchRun, sample: Sample, order: int) -> bool:
+    """Screen one order if that can be afforded, and tell whether it was."""
+    n, smallest = len(sample.conditions), parity_screen.SIZES[0]
+    # The weakest effect sought beats the leaders, and the best of so many formulas by chance.
+    by_chance = run.chance * math.sqrt(2 * math.log(math.comb(n, order)))
+    n_words = parity_screen.enough_words(max(run.leaders.threshold[order], by_chance) / run.ceiling)
+    spare = run.left / costs.LARGER_SCREEN_PARTS
+    while n_words > smallest and parity_screen.screen_cost(n, order, n_words) > spare:
+        n_words //= 2
+    cost = parity_screen.screen_cost(n, order, n_words)
+    if cost > run.left:
+        return False
+    screens, n_shards = parity_screen.make_screens(sample, n_words), costs.shard_count(cost)
+    shards = [
+        parity_screen.ScreenShard(sample, screens, order, (shard, n_shards), run.ceiling)
+        for shard in range(n_shards)
+    ]
+    return run.finish(shards, f"Screening XORs of order {order} on a sample of rows")
+
+
+def _persist(
+    run: SearchRun,
+    method: type[MeetingShard] | type[DecodingShard],
+    sample: Sample,
+    stage: str,
+    allowance: float,
+) -> None:
+    """Run a randomised method until a parity that beats the leaders would have turned up."""
+    best = run.leaders.threshold[run.leaders.max_order] / run.ceiling
+    noise = min(max((1 - best) / 2, 0), _MOST_NOISE)
+    enough = method.expected_cost(len(sample.conditions), noise) * costs.PERSISTENCE
+    if allowance >= costs.STEP:
+        allowance = min(allowance, enough)
+        seeds = [(run.seed, run.work, part) for part in range(costs.shard_count(allowance))]
+        run.finish([method(sample, seed) for seed in seeds], stage, allowance)
