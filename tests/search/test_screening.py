@@ -60,14 +60,15 @@ def test_a_very_noisy_xor_is_found_on_a_sample_and_not_called_proven():
 def test_an_and_that_misleads_the_beam_is_found_on_a_sample(monkeypatch):
     random = np.random.default_rng(0)
     columns = random.random((80, 100_000)) < 0.5
-    y = columns[:3].all(axis=0) ^ (random.random(100_000) < 0.02)
+    planted = columns[:3].all(axis=0)
+    y = planted ^ (random.random(100_000) < 0.3)
     # Each decoy says more about y than any of the three does, and all decoys say the same.
-    columns[40:] = y & (random.random(100_000) < 0.7) | (random.random((40, 100_000)) < 0.02)
+    columns[40:] = planted & (random.random(100_000) < 0.7) | (random.random(100_000) < 0.02)
     task = Task(pack(columns), y - y.mean(), ("and",), keep="by_order", direction="positive")
-    outcome = search(task, budget=3e7)
+    outcome = search(task, budget=6e7)
     assert outcome.subsets[0].members == (0, 1, 2) and outcome.proven_orders["and"] < 3
     monkeypatch.setattr(costs, "TALL", 1000)
-    assert search(task, budget=3e7).subsets[0].members != (0, 1, 2)
+    assert search(task, budget=6e7).subsets[0].members != (0, 1, 2)
 
 
 def test_one_threshold_stands_for_its_column_and_rare_conditions_for_nothing():
