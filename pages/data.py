@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from corrviz.dashboard.data import design, offers, target
+from corrviz.dashboard.data import design, events, offers, target
 from corrviz.dashboard.shared import loading, reading, settings, state, widgets
 from corrviz.tables.samples import SAMPLES
 
@@ -91,6 +91,7 @@ with st.container():
 with st.container(), widgets.mistakes():
     target.panel(workspace)
 design.panel(workspace)
+events.panel(workspace)
 with st.container(), widgets.mistakes():
     with st.spinner("Encoding the table"):
         problem = settings.problem(workspace)

@@ -4,12 +4,13 @@ from corrviz.cli.app import app
 from corrviz.cli.apply import apply
 from corrviz.cli.common import Commands
 from corrviz.cli.evaluate import evaluate
+from corrviz.cli.gather import gather
 from corrviz.cli.samples import samples
 from corrviz.cli.search import search
 
 main = Commands(
     "corrviz",
-    commands=[app, search, apply, evaluate, samples],
+    commands=[app, search, apply, evaluate, gather, samples],
     help="Find the OR, AND and XOR combinations of columns that correlate most with a target.",
     epilog="To try it: corrviz search --sample telco_churn",
 )

@@ -73,7 +73,7 @@ def load_table(source: str | bytes, reading: Mapping[str, Any]) -> pd.DataFrame:
     """Read the table that a command was given."""
     from corrviz.tables import read_table
 
-    return read_table(source, **reading)
+    return read_table(source, compact=True, **reading)
 
 
 def check_outputs(outputs: Mapping[str, str | None], inputs: Iterable[str]) -> None:

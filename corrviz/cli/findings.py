@@ -14,7 +14,7 @@ from rich.text import Text
 from corrviz.cli.terminal import plain, warn
 from corrviz.discovery import wording
 from corrviz.discovery.result import Discovery, Finding
-from corrviz.formula import Formula
+from corrviz.formula import ITEM_KINDS, Formula
 
 MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
 
@@ -128,9 +128,10 @@ def _number(finding: Finding) -> str:
 
 
 def _formula(formula: Formula) -> Text:
-    """Put each part of the formula on a line of its own."""
-    word = formula.operator.word
-    if formula.operator.join is None or len(formula.parts) < 2:
+    """Put each part of the formula on a line of its own, unless its text is a list."""
+    word = formula.operator.joint or formula.operator.word
+    has_items = any(condition.kind in ITEM_KINDS for condition in formula.conditions)
+    if has_items or formula.operator.join is None or len(formula.parts) < 2:
         return Text(plain(formula))
     first, *rest = (
         plain(f"({part})" if isinstance(part, Formula) or part.admits_blanks else part)

@@ -41,7 +41,8 @@ class TableSource:
             sample = find_sample(str(self.sample))
             self.file = str(sample.path) if sample.path else None  # None for a generated one
             if self.target in (None, sample.target):
-                self.target, self.usual = sample.target, {"positive": sample.positive}
+                self.target = sample.target
+                self.usual = {"positive": sample.positive, **sample.options}
         self.paths = [self.file] if self.file else []
 
     @functools.cached_property

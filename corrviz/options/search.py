@@ -30,11 +30,7 @@ from corrviz.options.domains import (
 Selection = Literal["diverse", "distinct", "all"]
 
 _COUNT = Number("a whole number, 0 or more", whole=True, step=10)
-_TYPES = SomeOf(
-    metavar="LIST",
-    labels={name: each.word for name, each in OPERATORS.items()},
-    meanings={name: each.meaning.format("the conditions") for name, each in OPERATORS.items()},
-)
+_TYPES = SomeOf(metavar="LIST", labels={name: each.word for name, each in OPERATORS.items()})
 _ORDERS = {None: "No limit"} | {order: f"Up to {order}" for order in range(1, 31)}
 _SCORES = OneOf(
     labels={"balanced": "Balanced", "coefficient": "Paper's coefficient", "phi": "Correlation"},
@@ -78,7 +74,15 @@ class Options(Declared):
         topic="question",
     )
     types: tuple[FormulaType, ...] = option(
-        TYPES, _TYPES, "Function types", "The formulas to search.", topic="formulas", prominent=True
+        TYPES,
+        _TYPES,
+        "Function types",
+        f"The formulas to search, from {', '.join(OPERATORS)}.",
+        "OR: any condition holds. AND: all hold. XOR: an odd number hold, which catches columns "
+        "that matter only together. m of n: a checklist, such as at least 3 of 7 signs. OR of "
+        "ANDs: this and that, or those three.",
+        topic="formulas",
+        prominent=True,
     )
     top: int = option(
         10,

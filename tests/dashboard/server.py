@@ -8,11 +8,12 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def serve(folder, *arguments):
+def serve(folder, *arguments, prelude=""):
+    """`prelude` is Python to run in the server first, such as a shorter time limit."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    launch = [sys.executable, "-c", "from corrviz.cli import main; main()"]
+    launch = [sys.executable, "-c", f"{prelude}\nfrom corrviz.cli import main; main()"]
     command = [*launch, "app", *arguments, "--port", str(port), "--no-browser"]
     log = folder / "server.log"
     with log.open("w") as output:

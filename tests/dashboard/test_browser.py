@@ -13,6 +13,7 @@ from tests.dashboard.visitor import PATIENCE
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=PATIENCE * 1000)
+pytestmark = pytest.mark.slow
 
 
 def settle(page):
@@ -28,7 +29,7 @@ def go_to(page, title):
 
 def upload(page, name, table):
     file = {"name": name, "mimeType": "text/csv", "buffer": as_csv(table)}
-    page.locator("input[type=file]").set_input_files(file)
+    page.locator("input[type=file]").first.set_input_files(file)
     expect(page.get_by_role("button", name="Search this table")).to_be_visible()
     settle(page)
 
@@ -125,3 +126,57 @@ def test_the_replay_keeps_playing_until_paused(server, page):
     expect(page.get_by_text(re.compile(r"Step ([4-9]|\d\d+):"))).to_be_visible()
     press(page, "pause")
     expect(page.get_by_role("slider")).to_be_enabled()
+
+
+# A server with one place for jobs, which gives up on a closed tab after a second.
+IMPATIENT = """
+import threading
+from corrviz.dashboard.shared import jobs, registry
+jobs._places = threading.BoundedSemaphore(1)
+registry.STOP_AFTER, registry._SWEEP_EVERY = 1, 0.2
+"""
+
+
+def start_search(page, address, table, effort):
+    page.goto(address)
+    upload(page, "table.csv", table)
+    page.get_by_role("button", name="Search this table").click()
+    choose(page, "effort", effort)
+    settle(page)
+    press(page, "search")
+
+
+def test_a_search_waits_its_turn_until_an_abandoned_one_expires(page, tmp_path):
+    with serve(tmp_path, prelude=IMPATIENT) as address:
+        start_search(page, address, endless(), "Until proven")
+        expect(page.get_by_text("Findings so far", exact=True)).to_be_visible()
+        second, abandoned = page.context.new_page(), page.url
+        start_search(second, address, customers(), "Quick")
+        expect(second.get_by_text("Waiting for another search")).to_be_visible()
+        page.close()
+        expect(second.get_by_text("1. plan = basic AND age > 40")).to_be_visible()
+        second.goto(abandoned)
+        expect(second.get_by_text("Stopped early")).to_be_visible()
+        expect(second.get_by_text("1. c0 AND c1")).to_be_visible()
+
+
+def test_mistakes_cost_neither_the_table_nor_the_results(server, page):
+    start_search(page, server, customers(), "Quick")
+    expect(page.get_by_text("Finished in")).to_be_visible()
+    go_to(page, "Data")
+    file = page.locator("input[type=file]").first
+    file.set_input_files({"name": "empty.csv", "mimeType": "text/csv", "buffer": b""})
+    expect(page.get_by_text("Your table and your choices are as they were")).to_be_visible()
+    upload(page, "wrong.csv", hostile())
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("wrong.csv")
+    go_to(page, "Search")
+    expect(page.get_by_text("These results are stale")).to_be_visible()
+    go_to(page, "Data")
+    press(page, "go_back")
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("Target: left")
+    go_to(page, "Export")
+    expect(page.get_by_text("These results are stale")).to_have_count(0)
+    page.get_by_role("tab", name="Apply to a new file").click()
+    settle(page)
+    page.reload()
+    expect(page.get_by_text("New file, with the same column names")).to_be_visible()

@@ -1,10 +1,13 @@
 import io
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from corrviz.tables.samples import SAMPLES
 from tests.dashboard.tables import as_csv, customers
+
+INPUTS = Path(__file__).parents[1] / "inputs"
 
 
 def test_an_upload_shows_its_rows_target_and_balance(visitor):
@@ -93,3 +96,41 @@ def test_the_file_given_at_launch_is_loaded(visit, tmp_path, monkeypatch):
     assert len(visit().table("Preview")) == 70
     path.unlink()
     assert "given.csv: No such file" in visit().text
+
+
+def upload(visitor, name):
+    return visitor.upload("upload", name, (INPUTS / name).read_bytes())
+
+
+def test_a_column_of_nearly_numbers_is_noticed_and_mended_in_one_step(visitor):
+    assert "65+" in upload(visitor, "nearly_numbers.csv").text
+    visitor.click("offer_0_0")
+    plans = {plan.name: plan for plan in visitor.workspace.problem().encoded.columns}
+    assert plans["age"].kind == "number" and plans["age"].conditions[0].is_threshold
+
+
+def test_events_are_gathered_with_their_outcomes_and_codes_stay_apart(visitor):
+    events = b"id,code\n007,250.1\n007,E11\n8,250.10\n9,250.1\n"
+    visitor.upload("upload", "events.csv", events).set("gather_by", "id").set("gather_item", "code")
+    assert "Upload a table of outcomes" in visitor.click("gather").text
+    visitor.upload("gather_outcomes", "o.csv", b"id,died\n007,1\n8,0\n9,1\n10,0\n").click("gather")
+    assert visitor.table("Preview").to_dict("list") == {
+        "died": [1, 0, 1, 0],
+        "id": ["007", "8", "9", "10"],
+        "code": ["250.1; E11", "250.10", "250.1", ""],
+    }
+    assert visitor.click("go_back").workspace.source.name == "events.csv"
+
+
+def test_the_study_design_reaches_the_options_and_a_column_has_one_role(visitor):
+    visitor.upload("upload", "customers.csv", as_csv(customers()))
+    assert visitor.at.selectbox(key="counts").options == ["age", "visits"]
+    visitor.set("weights", "age").set("adjust_for", ["plan"]).set("counts", "age")
+    options = visitor.workspace.data_options()
+    assert (options["weights"], options["counts"], options["adjust_for"]) == (
+        None,
+        "age",
+        ("plan",),
+    )
+    assert "Counts: age. Known factors: plan." in visitor.text
+    assert visitor.set("target", "plan").workspace.data_options()["adjust_for"] == ()

@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.dashboard.tables import customers
@@ -73,3 +75,51 @@ def test_an_encoding_that_the_target_refuses_can_be_undone(visitor):
 def test_an_edited_column_can_become_the_target(encoding):
     encoding.edit("encoding_rows", {AGE: {"Setting": "33"}})
     assert not encoding.open("data").set("target", "age").at.error
+
+
+def test_missing_codes_numbers_and_orders_are_set_in_the_table(visitor):
+    table = pd.DataFrame(
+        {
+            "months": [1, 2, 3, 4, 5, -9] * 20,
+            "age": ["20", "30", "n.k.", "refused"] * 30,
+            "size": ["S", "M", "L"] * 40,
+            "y": [0, 1] * 60,
+        }
+    )
+    visitor.load(table, "y").open("encoding")
+    visitor.edit("encoding_rows", {0: {"Missing codes": "-9, 5"}})
+    visitor.edit("encoding_rows", {1: {"Kind": "Number"}})
+    visitor.edit("encoding_rows", {2: {"Encoding": "Ordered categories"}})
+    assert row(visitor, 2)["Setting"] == "L,M,S"
+    visitor.edit("encoding_rows", {2: {"Setting": "S, M, L"}})
+    months, age, size = visitor.table("encoding_rows")["Yields"]
+    assert "is missing" in months and "-9" not in months and "> 4" not in months
+    assert "is missing" in age and "refused" not in age
+    assert "> S" in size and "> M" in size and "> L" not in size
+    visitor.edit("encoding_rows", {0: {"Missing codes": ""}})
+    assert "-9" in row(visitor, 0)["Yields"]
+
+
+def test_tags_and_words_can_be_asked_for(visitor):
+    table = pd.DataFrame({"a": ["x/y", "y/z", "x"] * 20, "b": ["red fox", "red", "fox"] * 20})
+    visitor.load(table.assign(y=[0, 1] * 30), "y").open("encoding")
+    visitor.edit("encoding_rows", {0: {"Encoding": "Tags", "Setting": "/"}, 1: {"Kind": "Words"}})
+    assert row(visitor, 0)["Kind"] == "Tags" and "has z" in row(visitor, 0)["Yields"]
+    assert 'has "fox"' in row(visitor, 1)["Yields"]
+
+
+def test_a_cut_outside_the_data_is_pointed_out_at_once(encoding):
+    encoding.edit("encoding_rows", {AGE: {"Setting": "45; 25,000"}})
+    assert "25000" in encoding.at.warning[0].value.replace("\\,", "")
+
+
+def test_a_wide_table_is_searched_and_paged(visitor):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (30, 1200))).add_prefix("c")
+    visitor.load(table, "c0")
+    assert len(visitor.at.selectbox(key="target").options) == 1000
+    visitor.set("find_target", "C1199").set("target", "c1199")
+    assert len(visitor.open("encoding").table("encoding_rows")) == 100
+    assert row(visitor.set("encoding_page", 3), 0)["Column"] == "c200"
+    visitor.set("encoding_find", "c115").edit("encoding_rows", {1: {"Encoding": "Leave out"}})
+    assert visitor.workspace.data_options()["exclude"] == ("c1150",)
+    assert visitor.set("encoding_find", "nothing").table("encoding_rows").empty

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from corrviz import plots
@@ -9,6 +10,7 @@ from corrviz.cells.values import kind_of
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery import wording
+from corrviz.encoding import without_codes
 from corrviz.objectives.target import classes, default_positive
 
 EACH_CLASS = "Each class against the rest"
@@ -33,13 +35,14 @@ def panel(workspace: Workspace) -> None:
             help="corrviz looks for combinations of the other columns that go with this one.",
             **state.kept("target", table.columns[-1], then=retarget),
         )
-        column = table[workspace.target]
-        counts = workspace.memo("classes", workspace.target, lambda: classes(column))
+        column, counts = _values(workspace)
         is_number = len(counts) > 2 and kind_of(column) == "number"
-        positive = _positive(workspace, counts.index.tolist(), is_number)
+        positive = _positive(workspace, column, counts.index.tolist(), is_number)
     with figure:
         if is_number and len(counts) > 12:
-            shown = plots.histogram(table, workspace.target).update_layout(height=240, margin_t=10)
+            shown = plots.histogram(column.to_frame(), workspace.target).update_layout(
+                height=240, margin_t=10
+            )
         else:
             shown = plots.balance(counts, workspace.target, positive)
         widgets.chart(shown, "balance")
@@ -47,7 +50,19 @@ def panel(workspace: Workspace) -> None:
             st.caption(f"Rows with no target, which are left out: {blanks:,}.")
 
 
-def _positive(workspace: Workspace, values: list[Any], is_number: bool) -> Any:
+def _values(workspace: Workspace) -> tuple[pd.Series, pd.Series]:
+    """Return the target without its missing codes, and the rows of each value."""
+    target = workspace.target
+    codes = (workspace.choices.get("missing_codes") or {}).get(target, ())
+
+    def count() -> tuple[pd.Series, pd.Series]:
+        column = without_codes(workspace.table[target], codes)
+        return column, classes(column)
+
+    return workspace.memo("classes", (target, codes), count)
+
+
+def _positive(workspace: Workspace, column: pd.Series, values: list[Any], is_number: bool) -> Any:
     choices, target = workspace.choices, workspace.target
     options: dict[str, Any] = {AS_NUMBER: None} if is_number else {}
     if len(values) > 2 and not (is_number and len(values) > _MOST_LISTED):
@@ -59,7 +74,7 @@ def _positive(workspace: Workspace, values: list[Any], is_number: bool) -> Any:
 
     positive = choices.get("positive")
     if positive is None and len(values) <= 2:
-        positive = default_positive(workspace.table[target])
+        positive = default_positive(column)
     shown = f"{target} = {wording.label(positive)}"
     if positive is None:
         shown = AS_NUMBER if is_number and target not in choices.get("nominal", ()) else EACH_CLASS

@@ -9,7 +9,7 @@ from corrviz.cells.values import kind_of
 from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.encoding import ColumnPlan, parse_choice
-from corrviz.encoding.choices import DEFAULT_KEY
+from corrviz.encoding.choices import DEFAULT_KEY, Choice
 from corrviz.encoding.table import EXCLUDED
 from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, show_value
@@ -193,8 +193,8 @@ def _briefly(condition: Condition) -> str:
 
 def _first_setting(plan: ColumnPlan, method: str) -> str:
     """Return a setting to start from: the middle cut, or the categories to put in order."""
-    if method == "ordinal" and plan.categories:
-        return join_list(sorted(plan.categories, key=str))
+    if method == "ordinal" and (labels := plan.order or sorted(plan.categories)):
+        return str(Choice(method, labels=tuple(map(show_value, labels)))).partition(":")[2]
     if method == "cuts" and (cuts := [c.values[0] for c in plan.conditions if c.is_threshold]):
         return show_value(cuts[len(cuts) // 2])
     what = "cut points, as in 18, 65" if method == "cuts" else "order, as in low, mid, high"

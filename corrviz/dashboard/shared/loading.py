@@ -30,7 +30,7 @@ def open_sample(workspace: Workspace, name: str) -> None:
         data = sample.generator().to_csv(index=False).encode()
     else:
         data = Path(str(sample.path)).read_bytes()
-    choices = {"target": sample.target, "positive": sample.positive}
+    choices = {"target": sample.target, "positive": sample.positive, **sample.options}
     _read(workspace, f"{name}.csv", data, name, {}, choices)
 
 
@@ -69,7 +69,7 @@ def _read(
     choices: dict[str, Any],
 ) -> None:
     try:
-        table = read_table(data, **read_options)
+        table = read_table(data, compact=True, **read_options)
     except CorrvizError as error:
         workspace.unread = UnreadFile(name, data, with_labels(error), read_options, sample)
         return
