@@ -26,6 +26,7 @@ NAMES = [
     "why?",
     "a^b!",
 ]
+PROGRAMS = [("posix", "sh"), ("powershell", "pwsh")]  # each is tried where it is installed
 EXPECTED = ["search", "my data.csv", "--target", "y", *(w for n in NAMES for w in ("--exclude", n))]
 
 
@@ -42,10 +43,8 @@ def test_ordinary_names_give_one_command_for_every_shell():
     }
 
 
-@pytest.mark.parametrize(("shell", "program"), [("posix", "sh"), ("powershell", "pwsh")])
+@pytest.mark.parametrize(("shell", "program"), [pair for pair in PROGRAMS if shutil.which(pair[1])])
 def test_a_real_shell_passes_awkward_names_on(shell, program, tmp_path):
-    if shutil.which(program) is None:
-        pytest.skip(f"{program} is not on PATH")
     (tmp_path / "corrviz").write_text("import json, sys; print(json.dumps(sys.argv[1:]))")
     line = f"{'& ' * (shell == 'powershell')}'{sys.executable}' {command(shell)}"
     printed = subprocess.check_output([program, "-c", line], cwd=tmp_path)
