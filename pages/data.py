@@ -90,13 +90,13 @@ with st.container():
         reading.panel("read", table, read_again)
 with st.container(), widgets.mistakes():
     target.panel(workspace)
-design.panel(workspace)
-events.panel(workspace)
 with st.container(), widgets.mistakes():
     with st.spinner("Encoding the table"):
         problem = settings.problem(workspace)
     offers.show(workspace, problem)
     widgets.next_steps(search="Search this table", encoding="Check the encoding first")
+design.panel(workspace)
+events.panel(workspace)
 
 size = f"{widgets.counted(len(table), 'row')} and {widgets.counted(table.shape[1], 'column')}"
 st.caption(size + f"; the first {PREVIEW_ROWS} rows are shown" * (len(table) > PREVIEW_ROWS) + ".")

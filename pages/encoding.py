@@ -49,7 +49,7 @@ def reset() -> None:
     redraw()
 
 
-controls, totals = st.columns([2, 3], gap="large", vertical_alignment="bottom")
+controls, totals = st.columns([4, 5], gap="medium", vertical_alignment="bottom")
 with controls.container(horizontal=True, vertical_alignment="bottom"):
     choices["encoding_default"] = editor.split(workspace)[0]
     st.selectbox(
@@ -73,7 +73,7 @@ with st.container(), widgets.mistakes():
         encoded = settings.problem(workspace).encoded
     remarks = [*encoded.warnings, *encoded.notes]
     used = sum(bool(plan.conditions) for plan in encoded.columns)
-    with totals.grid(3, min_column_width=120):
+    with totals.grid(3, min_column_width=90):
         st.metric("Columns used", f"{used:,} of {len(encoded.columns):,}")
         st.metric("Conditions", f"{len(encoded.conditions):,}")
         st.metric(
@@ -92,10 +92,11 @@ st.data_editor(
     on_change=store_edits,
     args=(key, names),
     hide_index=True,
+    column_order=["Column", "Kind", "Encoding", "Setting", "Yields", "Conditions", "Missing codes"],
     height=min(35 * len(rows) + 38, 353),
     disabled=["Column", "Conditions", "Yields"],
     column_config={
-        "Column": st.column_config.TextColumn(width=140),
+        "Column": st.column_config.TextColumn(width=130, pinned=True),
         "Kind": st.column_config.SelectboxColumn(
             options=list(editor.KINDS.values()),
             required=True,
@@ -114,7 +115,7 @@ st.data_editor(
             width=115, help="Values that mean missing, such as -9, 999."
         ),
         "Conditions": st.column_config.NumberColumn(width=85),
-        "Yields": st.column_config.TextColumn("What it yields, or why it is left out", width=380),
+        "Yields": st.column_config.TextColumn("What it yields, or why it is left out", width=310),
     },
 )
 choices["target_codes"] = editor.codes(workspace, workspace.target)

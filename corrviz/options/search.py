@@ -41,6 +41,20 @@ _SCORES = OneOf(
         "phi": "Pearson's correlation, which favours small, pure groups",
     },
 )
+_ENCODINGS = {
+    "auto": "Automatic",
+    "paper": "As in the paper",
+    "best": "Best threshold",
+    "quantiles": "Quantiles",
+    "cuts": "Cut points",
+    "number": "Number, ignoring text",
+    "ordinal": "Ordered categories",
+    "categories": "One per category",
+    "tags": "Tags",
+    "words": "Words",
+    "bits": "Fewest bits",
+    "skip": "Leave out",
+}
 _DIRECTIONS = {"both": "Either way", "positive": "More of the outcome", "negative": "Less of it"}
 _SELECTIONS = OneOf(
     labels={"diverse": "Each adds something", "distinct": "No duplicates", "all": "Raw top scores"},
@@ -112,7 +126,7 @@ class Options(Declared):
     )
     encoding: str | Mapping[str, Any] = option(
         "auto",
-        Encodings(),
+        Encodings(labels=_ENCODINGS),
         "Encoding",
         "How columns become conditions, for all or by column: auto, paper, best, quantiles:8, "
         "cuts:18,65, number, ordinal:low,mid,high, categories, tags, tags:SEPARATOR, words, bits "

@@ -57,6 +57,11 @@ def test_one_declaration_gives_a_flag_a_check_a_keyword_and_a_docstring():
         (Mention("separator", ";"), "--separator ';'", "“Separator: Semicolon”"),
         (Mention("header", None), "--header none", "“Header: No header”"),
         (Mention("max_order"), "--max-order", "“Conditions per formula”"),
+        (
+            Mention("missing_codes", {"a": [-9.0, 99]}),
+            "--missing-codes a=-9,99",
+            "“Missing codes: -9,99” for a",
+        ),
         (Mention("exclude", ["id"]), "--exclude id", "“Encoding: Leave out: id”"),
     ],
 )

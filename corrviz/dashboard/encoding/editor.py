@@ -13,22 +13,10 @@ from corrviz.encoding.choices import DEFAULT_KEY, Choice
 from corrviz.encoding.table import EXCLUDED
 from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, show_value
+from corrviz.options import DECLARED
 from corrviz.options.domains import join_list, split_list
 
-METHODS = {
-    "auto": "Automatic",
-    "paper": "As in the paper",
-    "best": "Best threshold",
-    "quantiles": "Quantiles",
-    "cuts": "Cut points",
-    "number": "Number, ignoring text",
-    "ordinal": "Ordered categories",
-    "categories": "One per category",
-    "tags": "Tags",
-    "words": "Words",
-    "bits": "Fewest bits",
-    "skip": "Leave out",
-}
+METHODS = DECLARED["encoding"].domain.labels
 KINDS = {
     "number": "Number",
     "date": "Date",

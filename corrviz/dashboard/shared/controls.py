@@ -35,7 +35,12 @@ def control(option: Option, *, disabled: bool = False) -> None:
     elif isinstance(domain, SomeOf):
         bound = bind(list, lambda chosen: tuple(value for value in labels if value in chosen))
         st.pills(
-            label, list(labels), selection_mode="multi", format_func=labels.__getitem__, **bound
+            label,
+            list(labels),
+            selection_mode="multi",
+            wrap=True,
+            format_func=labels.__getitem__,
+            **bound,
         )
     elif labels:
         bound = bind(lambda value: value or _NONE, lambda value: value or None)

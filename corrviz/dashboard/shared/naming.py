@@ -1,7 +1,10 @@
 """Messages as the dashboard words them. Nothing here touches Streamlit."""
 
+from collections.abc import Mapping
+
 from corrviz.errors import Mention, respell
-from corrviz.options import DECLARED
+from corrviz.options import DECLARED, Option
+from corrviz.options.domains import as_values, join_list
 
 
 def with_labels(text: object) -> str:
@@ -14,8 +17,13 @@ def _as_label(mention: Mention) -> str:
     label = option.label if option and option.label else mention.option.replace("_", " ")
     if mention.value is ...:
         return f"“{label}”"
+    if isinstance(mention.value, Mapping):  # a value for each of some columns
+        named = mention.value.items()
+        return " and ".join(f"“{label}: {_shown(option, v)}” for {column}" for column, v in named)
+    return f"“{label}: {_shown(option, mention.value)}”"
+
+
+def _shown(option: Option | None, value: object) -> str:
+    """Return a value as its control lists it, or else as it is typed there."""
     listed = option.domain.labels.items() if option else ()
-    shown = next((text for value, text in listed if value == mention.value), None)
-    if shown is None:
-        shown = ", ".join(option.domain.arguments(mention.value)) if option else str(mention.value)
-    return f"“{label}: {shown}”"
+    return next((text for each, text in listed if each == value), join_list(as_values(value)))
