@@ -90,14 +90,17 @@ with st.container():
         reading.panel("read", table, read_again)
 with st.container(), widgets.mistakes():
     target.panel(workspace)
-with st.container(), widgets.mistakes():
-    with st.spinner("Encoding the table"):
-        problem = settings.problem(workspace)
-    offers.show(workspace, problem)
-    widgets.next_steps(search="Search this table", encoding="Check the encoding first")
+remarks = st.container()
+widgets.next_steps(search="Search this table", encoding="Check the encoding first")
 design.panel(workspace)
 events.panel(workspace)
 
 size = f"{widgets.counted(len(table), 'row')} and {widgets.counted(table.shape[1], 'column')}"
 st.caption(size + f"; the first {PREVIEW_ROWS} rows are shown" * (len(table) > PREVIEW_ROWS) + ".")
 widgets.rows(table, "Preview", first=[workspace.target], most=PREVIEW_ROWS)
+
+# This comes last, so that the page is usable while a very wide table is encoded.
+with remarks, widgets.mistakes():
+    with st.spinner("Checking the columns"):
+        problem = settings.problem(workspace)
+    offers.show(workspace, problem)

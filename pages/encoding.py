@@ -73,12 +73,13 @@ with st.container(), widgets.mistakes():
         encoded = settings.problem(workspace).encoded
     remarks = [*encoded.warnings, *encoded.notes]
     used = sum(bool(plan.conditions) for plan in encoded.columns)
+    formulas = settings.formulas(workspace)
     with totals.grid(3, min_column_width=90):
         st.metric("Columns used", f"{used:,} of {len(encoded.columns):,}")
         st.metric("Conditions", f"{len(encoded.conditions):,}")
         st.metric(
             "Formulas",
-            wording.count(settings.formulas(workspace)),
+            "Very many" if formulas is None else wording.count(formulas),
             help="Of the types and length chosen on the Search page.",
         )
 

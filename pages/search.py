@@ -25,9 +25,10 @@ if not (job and job.running):
             raise
         with st.container(horizontal=True, vertical_alignment="center"):
             pressed = st.button("Search", key="search", type="primary", icon=":material/search:")
-            formulas = wording.count(settings.formulas(workspace))
+            formulas = settings.formulas(workspace)
+            many = "very many" if formulas is None else wording.count(formulas)
             paper = " in the paper's encoding" * (workspace.choices.get("encoding") == "paper")
-            st.caption(f"{conditions:,} conditions{paper} make {formulas} possible formulas.")
+            st.caption(f"{conditions:,} conditions{paper} make {many} possible formulas.")
         if pressed:
             searching.start(workspace)
             st.rerun()

@@ -96,3 +96,12 @@ def test_the_replay_steps_scrubs_plays_and_pauses(visitor, monkeypatch):
     shows(playing_from + 1)
     visitor.click("pause").run()
     shows(playing_from + 1)
+
+
+def test_a_checklist_is_one_more_choice_of_type(visitor):
+    table = endless(600, 7).drop(columns="y")
+    visitor.load(table.assign(y=table.iloc[:, :5].sum(axis=1) >= 3), "y").open("search")
+    assert visitor.at.pills(key="types").options == ["OR", "AND", "XOR", "m of n", "OR of ANDs"]
+    visitor.set("types", ["or", "m_of_n", "or_of_ands"]).set("effort", "Quick")
+    assert "1. at least 3 of (c0, c1, c2, c3, c4)" in visitor.click("search").finish("search").text
+    assert visitor.open("export").table("The new columns")["feature_1"].any()

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from corrviz.dashboard.shared import loading
 from corrviz.dashboard.shared.workspace import Workspace
+from corrviz.formula import TYPES
 from corrviz.options.search import Options, auto_budget
 from corrviz.search.space import count_formulas
 from corrviz.tables.samples import SAMPLES
@@ -59,9 +60,11 @@ def search_options(workspace: Workspace) -> dict[str, Any]:
     return workspace.data_options() | chosen(workspace) | {"budget": _budget(workspace)}
 
 
-def formulas(workspace: Workspace) -> int:
-    """Return how many formulas the present choices allow."""
+def formulas(workspace: Workspace) -> int | None:
+    """Return how many formulas the present choices allow, or None if there is no quick way."""
     options = chosen(workspace)
+    if options["max_order"] is None and not set(options["types"]) <= set(TYPES):
+        return None
     return count_formulas(
         len(problem(workspace).encoded.conditions),
         types=tuple(options["types"]),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import pandas as pd
 
 from corrviz.dashboard.shared.jobs import Job
+from corrviz.errors import CorrvizError
 from corrviz.options import Options
 from corrviz.options.domains import as_names
 
@@ -154,10 +155,19 @@ class Workspace:
         return other_data or (settings is not None and settings != job.settings)
 
     def memo(self, name: str, key: object, make: Callable[[], T]) -> T:
-        """Return ``make()``, computed again only when `key` differs from the last one."""
+        """Return ``make()``, computed again only when `key` differs from the last one.
+
+        A `CorrvizError` is kept too, since finding a mistake can take as long as the work.
+        """
         kept = self._memos.get(name)
         if kept is None or kept[0] != key:
-            kept = self._memos[name] = (key, make())
+            try:
+                kept = key, make()
+            except CorrvizError as error:
+                kept = key, CorrvizError(*error.args)  # without the traceback and its tables
+            self._memos[name] = kept
+        if isinstance(kept[1], CorrvizError):
+            raise CorrvizError(*kept[1].args)
         return kept[1]
 
     def problem(self, **options: Any) -> "Problem":
