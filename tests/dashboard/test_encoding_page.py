@@ -95,7 +95,7 @@ def test_missing_codes_numbers_and_orders_are_set_in_the_table(visitor):
     months, age, size = visitor.table("encoding_rows")["Yields"]
     assert "is missing" in months and "-9" not in months and "> 4" not in months
     assert "is missing" in age and "refused" not in age
-    assert "> S" in size and "> M" in size and "> L" not in size
+    assert size.startswith(">= M;  >= L")
     visitor.edit("encoding_rows", {0: {"Missing codes": ""}})
     assert "-9" in row(visitor, 0)["Yields"]
 
