@@ -7,6 +7,7 @@ from corrviz.encoding import Encoded
 from corrviz.formula import Condition, Formula
 from corrviz.options.search import Options
 from corrviz.selection.candidate import with_conditions
+from corrviz.selection.price import shown_types
 
 
 def canonical_form(
@@ -17,20 +18,40 @@ def canonical_form(
     The one with the fewest NOTs wins, then the one with a positive score. Only NOTs that a reader
     sees count: ``age <= 40`` and ``sex = female`` have none. Returns whether it is the complement.
     """
+    types = shown_types(options.types)
     if formula.order < 2 and options.engine != "paper":
-        formula = replace(formula, type=options.types[0])
-    forms = _forms(formula, encoded) if options.negates and formula.order else [(formula, False)]
-    allowed = []
+        formula = replace(formula, type=types[0])
+    forms = (
+        list(_forms(formula, encoded)) if options.negates and formula.order else [(formula, False)]
+    )
+    # A checklist says the same of the opposite conditions, counted from the other end.
+    for form, is_complement in forms[:] if formula.counts and options.negates else ():
+        assert form.counts
+        n, (low, high) = form.order, form.counts
+        opposites = [~condition for condition in form.conditions]
+        forms.append((Formula(form.type, opposites, (n - high, n - low)), is_complement))
+    allowed: list[tuple[int, bool, bool, int, Formula]] = []
     for form, is_complement in forms:
         signed = -score if is_complement else score
         wanted = {"both": True, "positive": signed > 0, "negative": signed < 0}[options.direction]
-        if wanted and form.type in options.types:
+        if wanted and form.type in types:
             nots = sum(_shows_not(condition, encoded) for condition in form.conditions)
-            allowed.append((nots, signed < 0, is_complement, form))
+            allowed.append((nots, signed < 0, is_complement, len(allowed), form))
     if not allowed:
         return None
-    *_, is_complement, form = min(allowed)
+    *_, is_complement, _, form = min(allowed)
     return without_nots(form, encoded), is_complement
+
+
+def in_table_order(formula: Formula, encoded: Encoded) -> Formula:
+    """Return a flat formula with its conditions in the order of their columns."""
+    if not formula.is_flat or len(formula.columns) < 2:
+        return formula
+    wanted = set(formula.columns)
+    places = [plan.name for plan in encoded.columns if plan.name in wanted]
+    return with_conditions(
+        formula, sorted(formula.conditions, key=lambda c: places.index(c.column))
+    )
 
 
 def without_nots(formula: Formula, encoded: Encoded) -> Formula:
@@ -55,8 +76,8 @@ def _forms(formula: Formula, encoded: Encoded) -> Iterator[tuple[Formula, bool]]
         yield with_conditions(formula, plain), not odd
     else:
         yield formula, False
-        if operator.dual:
-            yield Formula(operator.dual, tuple(~condition for condition in conditions)), True
+        if (complement := formula.complement()) is not None:
+            yield complement, True
 
 
 def _shows_not(condition: Condition, encoded: Encoded) -> bool:

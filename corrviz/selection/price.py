@@ -2,32 +2,87 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
-from corrviz.encoding import Encoded
-from corrviz.formula import Condition, Formula, FormulaType
+import numpy as np
+
+from corrviz.bits import Floats
+from corrviz.encoding import ColumnPlan, Encoded
+from corrviz.formula import OPERATORS, TYPES, Condition, Formula, FormulaType
 from corrviz.formula.operators import count_variants
+from corrviz.selection.levels import count_cuts, set_members
 from corrviz.statistics.multiplicity import ALPHA, Multiplicity
 
 
 class Price:
-    """The corrections for a search of `encoded` with these types, for so many classes."""
+    """The corrections for a search of `encoded` with these types, for so many classes.
+
+    With `compound`, the search may also form sets and ranges. A column that has them gets a
+    second share of the significance level, which they divide among themselves.
+    """
 
     def __init__(
-        self, encoded: Encoded, types: Sequence[FormulaType], negation: bool, n_classes: int
+        self,
+        encoded: Encoded,
+        types: Sequence[FormulaType],
+        negation: bool,
+        n_classes: int,
+        *,
+        compound: bool = False,
     ) -> None:
-        self._plan, self._types, self._negation = encoded.plan, types, negation
+        self._encoded, self._types, self._negation = encoded, types, negation
         self._n_classes = n_classes
-        self._multiplicity = Multiplicity(plan.n_candidates for plan in encoded.columns)
+        plans = [plan for plan in encoded.columns if plan.conditions]
+        self._compound = {plan.name for plan in plans if compound and _has_compounds(plan)}
+        self._multiplicity = Multiplicity((p.n_candidates for p in plans), len(self._compound))
+        self._known: dict[Condition, float] = {}
 
     def of_formula(self, formula: Formula) -> float:
         """Return the log of what the formula's p-value is multiplied by."""
-        variants = count_variants(self._types, self._negation, formula.order)
-        candidates = [self._plan(condition).n_candidates for condition in formula.conditions]
-        return self._multiplicity.log_factor(candidates, variants * self._n_classes)
+        variants = formula.variants(self._types, self._negation) * self._n_classes
+        rivals = [self._log_rivals(condition) for condition in formula.distinct_conditions]
+        return self._multiplicity.log_factor(rivals, variants)
 
     def of_condition(self, condition: Condition) -> float:
         """Return the evidence that the best of all conditions passes only rarely by chance."""
-        return self._multiplicity.log_choices(self._plan(condition).n_candidates) - math.log(ALPHA)
+        return self._multiplicity.log_choices(self._log_rivals(condition)) - math.log(ALPHA)
+
+    @cached_property
+    def of_each_condition(self) -> Floats:
+        """`of_condition` for all the conditions of the encoding, up to a constant."""
+        return np.log([self._encoded.plan(c).n_candidates for c in self._encoded.conditions])
+
+    def _log_rivals(self, condition: Condition) -> float:
+        """Return minus the log of the part of its column's share that a condition gets."""
+        plan = self._encoded.plan(condition)
+        if plan.name not in self._compound:
+            return math.log(plan.n_candidates)
+        if condition not in self._known:
+            self._known[condition] = math.log(_count_alike(condition, plan))
+        return self._known[condition]
+
+
+def shown_types(types: Sequence[FormulaType]) -> list[FormulaType]:
+    """Return the types that a finding may have: a checklist or an OR of ANDs may turn out plain."""
+    rules = [type for type in types if OPERATORS[type].count]
+    return [*(type for type in types if type not in rules), *(TYPES if rules else ()), *rules]
+
+
+def _has_compounds(plan: ColumnPlan) -> bool:
+    return bool(set_members(plan)) or count_cuts(plan) > 1
+
+
+def _count_alike(condition: Condition, plan: ColumnPlan) -> int:
+    """Return by what a condition divides its share. Over a column, the reciprocals add up to 2."""
+    plain, size = ~condition if condition.negated else condition, len(condition.values)
+    is_one_cut = plain.is_threshold and not (plain.blanks and plain.test == "<=")
+    if is_one_cut or plain in plan.conditions:
+        return plan.n_candidates
+    if members := set_members(plan):
+        # Sets of s members get 1 / (s (s - 1)) of the second share, which adds up to 1.
+        return size * (size - 1) * math.comb(len(members), size)
+    # Half of the second share goes to the ranges, and half to each <= that leaves out blanks.
+    return 2 * (count_cuts(plan) if plain.is_threshold else math.comb(count_cuts(plan), 2))
 
 
 def log_rivals(formula: Formula, n_conditions: int) -> float:
@@ -35,5 +90,6 @@ def log_rivals(formula: Formula, n_conditions: int) -> float:
 
     This is the learners' price. It is lower than a p-value's, since a term need only predict.
     """
-    alike = count_variants([formula.type], True, formula.order)
-    return math.log(alike * math.comb(n_conditions, formula.order)) - math.log(n_conditions)
+    order = len(formula.distinct_conditions)
+    alike = max(count_variants([formula.type], True, order, formula.order - order), 1)
+    return math.log(alike * math.comb(n_conditions, order)) - math.log(n_conditions)

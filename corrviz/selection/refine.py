@@ -1,6 +1,7 @@
 """From the formulas that one round of ``"diverse"`` turns up to those with the most evidence."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,7 @@ class Refiner:
     price: Price
     thresholds: Thresholds
     options: Options
+    spent: Callable[[], bool]  # whether there is no time left to move thresholds
 
     def best(self, candidates: list[Candidate]) -> list[Candidate]:
         """Return a few refined formulas, the most evidence first."""
@@ -60,7 +62,7 @@ class Refiner:
     def _refine(self, candidate: Candidate) -> Candidate:
         while True:
             candidate = self._move_thresholds(candidate)
-            if candidate.formula.order == 1:
+            if candidate.formula.order <= 1:
                 return candidate
             sign = math.copysign(1, self.test.evidence(candidate.truth))
             margins = [
@@ -69,13 +71,15 @@ class Refiner:
             ]
             if min(margins) > 0:
                 return candidate
-            candidate = candidate.without(int(np.argmin(margins)))
+            candidate = max(candidate.shortened(int(np.argmin(margins))), key=self._net_evidence)
 
     def _move_thresholds(self, candidate: Candidate) -> Candidate:
         movable = self.thresholds.movable(candidate)
         for _ in range(_SWEEPS if len(movable) > 1 else len(movable)):
             before = candidate
             for position in movable:
+                if self.spent():
+                    return candidate
                 moved = self._best_cut(candidate, position)
                 if self._net_evidence(moved) > self._net_evidence(candidate):
                     candidate = moved

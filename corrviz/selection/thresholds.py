@@ -4,21 +4,29 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from corrviz.bits import Floats, Ints
-from corrviz.encoding import Encoded
+from corrviz.bits import Floats
+from corrviz.encoding import ColumnPlan, Encoded
 from corrviz.selection.candidate import Candidate
+from corrviz.selection.levels import Levels
 
-# From the sums of some amounts over the rows that each cut makes true, to how good each cut is.
-Gain = Callable[..., Floats]
 _TIED = 1e-9  # gains this near, relatively, differ only by rounding, and the lowest cut wins
+_ROW_COST = 100  # operations that a pass over a column takes for each row
 
 
 class Thresholds:
-    """Finds best cuts in one encoded table, sorting each column once."""
+    """Finds best cuts in one encoded table, sorting each column once. `work` counts operations."""
 
     def __init__(self, encoded: Encoded) -> None:
-        self._encoded = encoded
-        self._sorted: dict[str, tuple[Ints, Floats]] = {}
+        self._encoded, self.work = encoded, 0
+        self._levels: dict[str, Levels] = {}
+
+    def levels(self, plan: ColumnPlan) -> Levels:
+        """Return a column's levels, for one pass over it."""
+        if plan.name not in self._levels:
+            self._levels[plan.name] = Levels.of(self._encoded, plan)
+            self.work += 4 * _ROW_COST * self._encoded.n_rows
+        self.work += _ROW_COST * self._encoded.n_rows
+        return self._levels[plan.name]
 
     def movable(self, candidate: Candidate) -> list[int]:
         """Return the positions of the conditions whose thresholds may move."""
@@ -26,32 +34,28 @@ class Thresholds:
         return [at for at, c in conditions if c.is_threshold and self._encoded.plan(c).movable]
 
     def best_cut(
-        self, candidate: Candidate, position: int, amounts: Sequence[Floats], gain: Gain
+        self,
+        candidate: Candidate,
+        position: int,
+        amounts: Sequence[Floats],
+        gain: Callable[..., Floats],
     ) -> Candidate:
         """Return the candidate with one threshold at the cut of most `gain`.
 
-        `amounts` each have a value per row. A gain of minus infinity forbids a cut.
+        `amounts` each have a value per row. `gain` is given their sums over the rows that each
+        cut makes true, and forbids a cut by minus infinity.
         """
         condition = candidate.formula.conditions[position]
-        rows, values = self._in_order(condition.column)
-        # Start with the cut below every value; raising it past a row flips the condition there.
-        holds = candidate.holds(position)
-        holds[rows] = (condition.test == ">") != condition.negated
-        lowest = candidate.swapped(position, condition, holds).truth
-        change = (candidate.swapped(position, condition, ~holds).truth.view(np.int8) - lowest)[rows]
-        cuts = np.flatnonzero(values[1:] > values[:-1])
-        gains = gain(*(each @ lowest + np.cumsum(each[rows] * change)[cuts] for each in amounts))
-        cut = cuts[np.argmax(gains >= gains.max() - _TIED * abs(gains.max()))]
-        holds[rows[: cut + 1]] ^= True
+        levels = self.levels(self._encoded.plan(condition))
+        assert levels.points is not None
+        base, by_level = levels.sums(candidate, position, amounts)
+        below = np.cumsum(by_level[:, :-1], axis=1)
+        passing = below[:, -1:] - below[:, :-1] if condition.test == ">" else below[:, :-1]
+        holding = by_level.sum(axis=1, keepdims=True) - passing if condition.negated else passing
+        gains = gain(*(base[:, None] + holding))
         if gains.max() == -np.inf:
             return candidate
-        moved = self._encoded.recut(condition, values[cut], values[cut + 1])
-        return candidate.swapped(position, moved, holds)
-
-    def _in_order(self, column: str) -> tuple[Ints, Floats]:
-        """Return the rows that have a value, by value, and those values."""
-        if column not in self._sorted:
-            numbers = self._encoded.numbers(column)
-            rows = np.argsort(numbers, kind="stable")[: np.count_nonzero(~np.isnan(numbers))]
-            self._sorted[column] = rows, numbers[rows]
-        return self._sorted[column]
+        cut = int(np.argmax(gains >= gains.max() - _TIED * abs(gains.max())))
+        passes = levels.rows(slice(cut + 1, -1) if condition.test == ">" else slice(cut + 1))
+        moved = self._encoded.recut(condition, *levels.points[cut : cut + 2])
+        return candidate.swapped(position, moved, passes != condition.negated)

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, xlogy
 
 from corrviz.bits import Floats
 
@@ -20,33 +20,38 @@ ALPHA = 0.05  # a finding is significant below this
 
 
 class Multiplicity:
-    """`candidates` says, for each column, how many conditions it could have yielded."""
+    """`candidates` says, for each column, how many conditions it could have yielded.
 
-    def __init__(self, candidates: Iterable[int]) -> None:
-        self._columns = Counter(count for count in candidates if count)
+    There are `extra` further shares, each as large as a column's, for sets and ranges. They may be
+    divided in any way.
+    """
+
+    def __init__(self, candidates: Iterable[int], extra: int = 0) -> None:
+        self._columns, self._extra = Counter(count for count in candidates if count), extra
         self._log_totals = np.zeros(1)
 
-    def log_factor(self, candidates: Sequence[int], variants: int) -> float:
+    def log_factor(self, log_rivals: Sequence[float], variants: int) -> float:
         """Return the log factor for a formula.
 
-        `candidates` has the count of each of its conditions' columns, and `variants` is how many
-        formulas (types, negations, classes) one set of that many conditions stands for.
+        `log_rivals` has the log of what each of its conditions divides its share by. `variants` is
+        how many formulas (types, negations, classes) one set of that many conditions stands for.
         """
-        order = len(candidates)
+        order = len(log_rivals)
         if order == 0:
             return math.inf
         if order >= len(self._log_totals):
             self._log_totals = self._sum_shares(2 * order + 8)
-        own = sum(math.log(count) for count in candidates)
+        own = sum(log_rivals)
         return math.log(order * (order + 1) * variants) + self._log_totals[order] + own
 
-    def log_choices(self, candidates: int) -> float:
-        """Return the log factor for choosing one condition, from a column with this many."""
-        return math.log(self._columns.total() * candidates)
+    def log_choices(self, log_rivals: float) -> float:
+        """Return the log factor for choosing one condition, with this many rivals in its column."""
+        return math.log(self._columns.total()) + log_rivals
 
     def _sum_shares(self, size: int) -> Floats:
         """Return, by order, the log sum over all sets of conditions of their shares' product."""
-        totals = np.append(0.0, np.full(size - 1, -np.inf))
+        # However the extra shares are divided, their products of d sum to extra**d / d! at most.
+        totals = xlogy(np.arange(size), self._extra) - gammaln(np.arange(size) + 1)
         for count, columns in self._columns.items():
             n = count * columns
             taken = np.arange(min(n + 1, size))

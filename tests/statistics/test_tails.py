@@ -58,12 +58,14 @@ def test_the_shares_of_all_formulas_of_an_order_add_up():
     columns = [1, 1, 3, 5]
     conditions = [count for count in columns for _ in range(count)]
     for order in (1, 2, 4):
-        factors = [Multiplicity(columns).log_factor(c, 1) for c in combinations(conditions, order)]
+        factors = [
+            Multiplicity(columns).log_factor(np.log(c), 1) for c in combinations(conditions, order)
+        ]
         assert np.exp(-np.array(factors)).sum() == pytest.approx(1 / (order * (order + 1)))
 
 
 def test_with_one_condition_a_column_the_factor_counts_formulas():
-    factor = math.exp(Multiplicity([1] * 100).log_factor([1] * 20, 3))
+    factor = math.exp(Multiplicity([1] * 100).log_factor([0] * 20, 3))
     assert factor == pytest.approx(math.comb(100, 20) * 3 * 20 * 21)
 
 

@@ -1,0 +1,260 @@
+"""Grow the formulas that a search proposes into ones that are true as they read.
+
+A formula climbs by its *net evidence*: the smaller of its own evidence and that for what it adds
+to the earlier findings, less its price and a share for its length. Each step reshapes its
+conditions, drops whatever does not earn its place, and tries one condition more.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from corrviz.bits import Floats, Mask
+from corrviz.encoding import Encoded
+from corrviz.formula import OPERATORS, TYPES, Formula, FormulaType
+from corrviz.objectives.base import AssociationTest
+from corrviz.options.search import Options
+from corrviz.selection.candidate import Candidate
+from corrviz.selection.gain import Gain
+from corrviz.selection.levels import set_members
+from corrviz.selection.price import Price, shown_types
+from corrviz.selection.readability import OR_MISSING, count_or_missing, readable_share
+from corrviz.selection.refine import condition_evidence, is_xor
+from corrviz.selection.reshape import Reshaper
+from corrviz.selection.sums import condition_sums, sums_cost
+from corrviz.selection.thresholds import Thresholds
+
+_SEEDS = 3  # of the search's formulas, and as many single conditions
+_EXTENSIONS = 2  # columns tried for each further condition
+_MANY_CATEGORIES = 5  # from here on, a column's best set can be far better than its best category
+_PERFECT = 1 - 1e-9  # a correlation
+_TEST_COST = 30  # operations that testing a formula takes for each row
+
+
+class _Weighed(NamedTuple):
+    """A formula's net evidence, and the sign, evidence and correlation of its own effect."""
+
+    net: float
+    sign: float
+    own: float
+    correlation: float
+
+
+class Grower:
+    """One round's climb. `tests` are of a formula's own effect and, if any, of what it adds."""
+
+    def __init__(
+        self,
+        encoded: Encoded,
+        options: Options,
+        tests: tuple[AssociationTest, ...],
+        gain: Gain,
+        price: Price,
+        thresholds: Thresholds,
+    ) -> None:
+        self._encoded, self._options, self._tests = encoded, options, tests
+        self._gain, self._price, self._thresholds = gain, price, thresholds
+        self._reshaper = Reshaper(encoded, thresholds, gain, options.negates)
+        self._weighed: dict[Formula, _Weighed] = {}
+        self._climbed: set[Formula] = set()
+        self._work = -thresholds.work
+
+    @property
+    def work(self) -> int:
+        """The operations spent so far."""
+        return self._work + self._thresholds.work
+
+    def best(self, proposed: list[Candidate], spent: Callable[[], bool]) -> list[Candidate]:
+        """Return some grown formulas, the best first. Once `spent`, they are only pruned."""
+        ranked = sorted(proposed, key=lambda c: (-self._estimate(c), c.formula.order))
+        each_type = {c.formula.type: c for c in reversed(ranked)}.values()
+        ranked = sorted(ranked[: 3 * _SEEDS], key=self._rank)
+        seeds = [*ranked[:1], *self._singles(), *ranked[1:_SEEDS], *each_type]
+        grown: dict[Formula, Candidate] = {}
+        for seed in {seed.formula: seed for seed in seeds}.values():
+            if grown and spent():
+                break
+            candidate = self._climb(seed, spent)
+            if candidate and self.net(candidate) > -math.inf:
+                grown[candidate.formula] = candidate
+        return sorted(grown.values(), key=self._rank)
+
+    def net(self, candidate: Candidate) -> float:
+        """Return the net evidence; minus infinity if the options rule the formula out."""
+        return self._weigh(candidate).net
+
+    def _estimate(self, candidate: Candidate) -> float:
+        """Return about what `net` would, more quickly."""
+        sums = self._gain.amounts @ candidate.truth
+        gain = float(self._gain(sums, math.copysign(1, sums[1])))
+        share = readable_share(candidate.formula, self._gain.correlation(sums) > _PERFECT)
+        return gain * share - self._price.of_formula(candidate.formula)
+
+    def _rank(self, candidate: Candidate) -> tuple[float, int, bool]:
+        return -round(self.net(candidate), 6), candidate.formula.order, is_xor(candidate.formula)
+
+    def _weigh(self, candidate: Candidate) -> _Weighed:
+        formula = candidate.formula
+        if not formula.order:
+            return _Weighed(-math.inf, 1, 0, 0)
+        if formula not in self._weighed:
+            self._work += _TEST_COST * candidate.n_rows
+            evidence = [test.evidence(candidate.truth) for test in self._tests]
+            sign = math.copysign(1, evidence[0])
+            sums = self._gain.amounts @ candidate.truth
+            correlation = self._gain.correlation(sums)
+            share = readable_share(formula, correlation > _PERFECT)
+            net = min(sign * each for each in evidence) * share - self._price.of_formula(formula)
+            net -= OR_MISSING * count_or_missing(formula)
+            type = formula.type if formula.order > 1 else None
+            if not (self._gain.has_support(sums[2]) and self._allows(type, sign)):
+                net = -math.inf
+            self._weighed[formula] = _Weighed(net, sign, abs(evidence[0]) * share, correlation)
+        return self._weighed[formula]
+
+    def _allows(self, type: FormulaType | None, sign: float) -> bool:
+        """Tell whether the options can show such a formula, or a single condition for None."""
+        options = self._options
+        wanted = {"both": (1, -1), "positive": (1,), "negative": (-1,)}[options.direction]
+        if type is None or type not in ("and", "or"):
+            has_complement = options.negates and not (type and OPERATORS[type].part_type)
+            return sign in wanted or has_complement
+        shown = shown_types(options.types)
+        is_dual = options.negates and OPERATORS[type].dual in shown and -sign in wanted
+        return is_dual or (type in shown and sign in wanted)
+
+    def _climb(self, candidate: Candidate, spent: Callable[[], bool]) -> Candidate | None:
+        """Return the formula at the top, or None on reaching the path of an earlier climb."""
+        candidate = self._settled(candidate, spent)
+        while candidate.formula not in self._climbed:
+            self._climbed.add(candidate.formula)
+            longer = (
+                None if spent() else max(self._extensions(candidate), key=self.net, default=None)
+            )
+            if longer is None or self.net(longer) <= self.net(candidate):
+                return candidate
+            longer = self._settled(longer, spent)
+            if self.net(longer) <= self.net(candidate):
+                return candidate
+            candidate = longer
+        return None
+
+    def _settled(self, candidate: Candidate, spent: Callable[[], bool]) -> Candidate:
+        """Reshape and prune by turns. What is returned has just been pruned."""
+        for _ in range(3):
+            before = candidate
+            candidate = self._merged(candidate)
+            for position in range(candidate.formula.order):
+                if not spent():
+                    reshaped = self._reshaped(candidate, position)
+                    candidate = max(candidate, reshaped, key=self.net)
+            candidate = self._pruned(candidate)
+            if candidate.formula == before.formula:
+                break
+        return candidate
+
+    def _reshaped(self, candidate: Candidate, position: int, sign: float = 0) -> Candidate:
+        """Return the candidate with the best condition on one position's column."""
+        if not self._reshaper.can_reshape(candidate.formula.conditions[position]):
+            return candidate
+        shapes = self._reshaper.shapes(candidate, position, sign or self._weigh(candidate).sign)
+        shapes.sort(key=lambda shape: self._price.of_condition(shape.condition) - shape.gain)
+        trials = [self._reshaper.with_shape(candidate, position, shape) for shape in shapes[:2]]
+        return max(trials, key=self.net, default=candidate)
+
+    def _merged(self, candidate: Candidate) -> Candidate:
+        """Let one set or range stand for several conditions on a column, if it does as well."""
+        for first, *others in candidate.on_one_column():
+            if self._reshaper.can_reshape(candidate.formula.conditions[first]):
+                merged = self._reshaped(
+                    candidate.without(*others), first, self._weigh(candidate).sign
+                )
+                merged = merged if merged.formula.type in TYPES else merged.simplified()
+                is_same = np.array_equal(merged.truth, candidate.truth)
+                if is_same or self.net(merged) >= self.net(candidate) - OR_MISSING:
+                    return self._merged(merged)
+        return candidate
+
+    def _pruned(self, candidate: Candidate) -> Candidate:
+        """Drop, one at a time, whatever does not earn its place."""
+        while simpler := list(self._failures(candidate)):
+            candidate = max(simpler, key=self.net)
+        return candidate
+
+    def _failures(self, candidate: Candidate) -> Iterator[Candidate]:
+        """Yield the formula without each condition, member or end that does not earn its place.
+
+        Each must raise the formula's own correlation with the target, be significant on the rows
+        that it decides, and leave the formula more net evidence than it would have without.
+        """
+        whole, test = self._weigh(candidate), self._tests[0]
+        sign = whole.sign
+
+        def does_as_well(simpler: Candidate) -> bool:
+            less = self._weigh(simpler)
+            is_as_good = less.net > -math.inf and (less.net >= whole.net or less.own >= whole.own)
+            return is_as_good or less.correlation >= whole.correlation * (1 - 1e-9)
+
+        for position, condition in enumerate(candidate.formula.conditions):
+            parts = [
+                part.without
+                for part in self._reshaper.parts(candidate, position)
+                if sign * test.evidence(candidate.truth, part.among) < part.hurdle
+                or does_as_well(part.without)
+            ]
+            yield from parts
+            if candidate.formula.order > 1:
+                simpler = max(candidate.shortened(position), key=self.net)
+                evidence = condition_evidence(candidate, position, test, sign)
+                is_weak = not parts and evidence < self._price.of_condition(condition)
+                if is_weak or does_as_well(simpler):
+                    yield simpler
+
+    def _singles(self) -> Iterator[Candidate]:
+        """Yield the best single conditions, each from another column."""
+        sums = self._sums(np.ones(self._encoded.n_rows, bool))
+        signs = [sign for sign in (1, -1) if self._allows(None, sign)]
+        gains = np.max([self._gain(sums, sign) for sign in signs], axis=0)
+        for _, index in self._leading(gains[None], _SEEDS):
+            yield Candidate.single(index, self._encoded)
+
+    def _extensions(self, candidate: Candidate) -> Iterator[Candidate]:
+        """Yield an AND or OR with one more condition, from each of a few promising columns."""
+        formula, truth, amounts = candidate.formula, candidate.truth, self._gain.amounts
+        if formula.order >= (self._options.max_order or math.inf):
+            return
+        sign = self._weigh(candidate).sign
+        for type in ("and", "or"):
+            if (formula.order == 1 or formula.type == type) and self._allows(type, sign):
+                # A further condition decides the true rows of an AND, and the false rows of an OR.
+                open_rows = truth if type == "and" else ~truth
+                settled = amounts @ (truth & ~open_rows)
+                holding = self._sums(open_rows)
+                both = [holding, (amounts @ open_rows)[:, None] - holding]
+                sides = np.stack(both[: 1 + self._options.negates], axis=1)
+                gains = self._gain(settled[:, None, None] + sides, sign)
+                for negated, index in self._leading(gains, _EXTENSIONS):
+                    longer = candidate.joined(type, Candidate.single(index, self._encoded, negated))
+                    yield max(longer, self._reshaped(longer, formula.order, sign), key=self.net)
+
+    def _sums(self, within: Mask) -> Floats:
+        self._work += sums_cost(self._encoded)
+        return condition_sums(self._encoded, within, self._gain.amounts)
+
+    def _leading(self, gains: Floats, count: int) -> Iterable[tuple[bool, int]]:
+        """Return the best conditions of `count` columns, and of one with many categories.
+
+        `gains` has a row for the conditions as they are, and may have one for their negations.
+        """
+        best = gains.max(axis=0) - self._price.of_each_condition
+        first = np.argpartition(-best, min(len(best) - 1, 500))[:501]
+        leading: dict[str, tuple[bool, int]] = {}
+        for index in first[np.lexsort((first, -best[first].round(6)))].tolist():
+            plan = self._encoded.plan(self._encoded.conditions[index])
+            has_many = len(plan.categories) >= _MANY_CATEGORIES and set_members(plan)
+            is_wanted = len(leading) < count or (len(leading) == count and has_many)
+            if best[index] > -math.inf and is_wanted and plan.name not in leading:
+                leading[plan.name] = bool(np.argmax(gains[:, index])), index
+        return leading.values()

@@ -1,0 +1,39 @@
+"""How much of its evidence a formula gives up for being longer to read.
+
+On a large table almost any further condition is significant, and a formula that takes them all
+cannot be put on a slide. So a condition has to raise the evidence by a share, as well as pay its
+price. None of this enters a p-value.
+"""
+
+import math
+
+from corrviz.formula import ITEM_KINDS, TYPES, Condition, Formula
+
+_PER_CONDITION = 0.05  # and as much for a range's second end
+_PER_MEMBER = 0.015  # of a set, after the first
+_OF_AN_XOR = 0.8  # an XOR is hard to read however short it is
+OR_MISSING = 2.0  # the evidence that "or missing" has to bring
+
+
+def readable_share(formula: Formula, is_perfect: bool) -> float:
+    """Return the share of a formula's evidence that counts when it competes with others."""
+    # Any formula has one condition, so that much is free.
+    length = max(sum(map(_length, formula.conditions)) - _PER_CONDITION, 0)
+    length *= not is_perfect  # a rule without a single exception is worth reading to its end
+    share = math.exp(-length if formula.type in TYPES else -length / 2)  # rules are longer
+    return share * (_OF_AN_XOR if formula.operator.is_parity and formula.order > 1 else 1)
+
+
+def count_or_missing(formula: Formula) -> int:
+    """Return how often a formula says "or missing", or its complement if that is less."""
+    nots = [c.negated for c in formula.conditions if c.blanks and c.values]
+    return min(sum(nots), len(nots) - sum(nots))
+
+
+def _length(condition: Condition) -> float:
+    """Flags, tags and words are free: a list of them reads as one idea, however long."""
+    if condition.kind in ("boolean", *ITEM_KINDS):
+        return 0.0
+    if condition.test == "in":
+        return _PER_CONDITION + _PER_MEMBER * (len(condition.values) - 1)
+    return _PER_CONDITION * max(len(condition.values), 1)
