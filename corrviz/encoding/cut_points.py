@@ -59,7 +59,8 @@ def _points(piece: str, *, alone: bool) -> list[str]:
     if len(parts) > 1 and is_one:
         if not alone or "." in piece.rpartition(",")[0][-4:-3]:  # 12,500, 25,000 or 1.250,5
             return [piece]
-        if numbers.unread or any(a >= b for a, b in pairwise(numbers.values)):
+        # Commas part cut points, in any order; but 1250,5 looks more like a decimal comma.
+        if numbers.unread or any(len(a) > len(b) for a, b in pairwise(parts)):
             raise CorrvizError(
                 f"Is {piece!r} one cut point or several? Write one with a decimal point and no "
                 "thousands marks, as in '1250.5', or put semicolons between several."
