@@ -3,18 +3,21 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from corrviz.discovery import resampling
-from corrviz.discovery.caveats import caveats, proof
+from corrviz.discovery import caveats, resampling
 from corrviz.discovery.class_search import AdjustP
 from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.discovery.procedure import Listings, bonferroni, carry_on, search_classes
+from corrviz.discovery.proof import proof
 from corrviz.discovery.result import Discovery, Finding, Progress
 from corrviz.encoding import as_table
 from corrviz.errors import CorrvizError
 from corrviz.options import Options, takes
+
+FEWEST_SHUFFLES = 19  # with fewer, nothing can be seen to happen only one time in twenty
 
 
 @takes(Options.declared())
@@ -57,18 +60,23 @@ def _discover(
     table: Any, target: Any, options: Options, progress: Callable[[Progress], object] | None
 ) -> Discovery:
     monitor = Monitor(StopToken(time.time() + (options.time_limit or math.inf)), progress)
-    problem, kept = prepare(table, target, options), None
+    problem, kept = prepare(table, target, options, stop=monitor.tick), None
+    # Shuffles and resamples run on other threads or machines, which only the token may reach.
+    is_encoded = not problem.encoded.stopped
+    problem = replace(problem, stop=monitor.stop)
     if options.holdout:
         problem, kept = resampling.split(problem)
     listings = search_classes(problem, monitor)
 
     adjust_p: AdjustP = bonferroni
-    chance_level, resamples, shortfalls = None, None, []
+    n_shuffles, chance_level, resamples, shortfalls = 0, None, None, []
     if options.permutations:
         chance = resampling.shuffle(problem, listings, monitor)
-        adjust_p, chance_level = chance.adjust_p, chance.level
-        shortfalls.append((len(chance.log_ps), options.permutations, "shuffles"))
-        listings = carry_on(listings, adjust_p)
+        n_shuffles = len(chance.log_ps)
+        shortfalls.append((n_shuffles, options.permutations, "shuffles"))
+        if n_shuffles >= FEWEST_SHUFFLES:
+            adjust_p, chance_level = chance.adjust_p, chance.level
+            listings = carry_on(listings, adjust_p)
     if options.bootstrap:
         resamples = resampling.resample(problem, listings, monitor)
         shortfalls.append((len(resamples), options.bootstrap, "resamples"))
@@ -76,24 +84,31 @@ def _discover(
     findings = _findings(listings, adjust_p, kept, resamples)
     unfinished = [f"Only {n:,} of {of:,} {what} were run." for n, of, what in shortfalls if n < of]
     searched = all(outcome.exact for each in listings.values() for outcome in each.outcomes)
-    cut_short = any(listing.interrupted for listing in listings.values())
+    cut_short = any(listing.interrupted for listing in listings.values()) or not is_encoded
     stopped = cut_short or bool(unfinished)
     if stopped:
         cause = "The time limit was reached" if monitor.stop.expired else "The search was stopped"
         unfinished.insert(0, f"{cause}: these are the best findings so far.")
+    if 0 < n_shuffles == options.permutations < FEWEST_SHUFFLES:
+        unfinished.append(
+            f"A chance level takes at least {FEWEST_SHUFFLES} shuffles, so there is none, and the "
+            "p-values do not use the shuffles."
+        )
     return Discovery(
         findings=findings,
         exact=searched and not cut_short,
         proof=proof(listings),
         nodes=monitor.nodes,
-        warnings=problem.warnings + caveats(listings, findings) + unfinished,
+        warnings=problem.warnings + caveats.warnings(listings, findings) + unfinished,
+        notes=[*problem.notes, *caveats.endings(listings, findings)],
         stopped=stopped,
-        target=str(target),
+        target=problem.target,
         options=options,
         rows=problem.rows,
         objectives={each.positive: each for each in problem.objectives},
         table=table,
         encoded=problem.encoded,
+        n_shuffles=n_shuffles,
         chance_level=chance_level,
         steps=next(iter(listings.values())).steps,
     )
@@ -123,7 +138,7 @@ def _findings(
                     positive=positive,
                     p_adjusted=adjust_p(pick.log_p),
                     proven=pick.proven,
-                    **pick.measures._asdict() | checks,
+                    **pick.measures._asdict() | pick.size._asdict() | checks,
                 )
             )
     return tuple(findings)

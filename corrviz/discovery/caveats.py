@@ -1,96 +1,73 @@
-"""What a result says about itself: how much is proven, and what to beware of."""
+"""What a result says about itself: warnings of trouble, and notes on what is normal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from corrviz.bits import truth_of
 from corrviz.discovery.class_search import ClassSearch, Listing
+from corrviz.discovery.finding import Finding
 from corrviz.discovery.procedure import Listings
-from corrviz.discovery.result import Finding
-from corrviz.formula import OPERATORS, FormulaType
-from corrviz.search.task import Outcome
+from corrviz.errors import Mention, Message
+from corrviz.selection.candidate import with_conditions
 
-_LEAK = 0.98  # a correlation that one honest column rarely reaches
-
-
-def proof(listings: Listings) -> str:
-    """Return a sentence on what is proven and what is only the best found."""
-    options = next(iter(listings)).options
-    outcomes = [outcome for listing in listings.values() for outcome in listing.outcomes]
-    if all(outcome.exact for outcome in outcomes):
-        if any(listing.interrupted for listing in listings.values()):
-            return "The findings shown are proven, but the search ended before the list did."
-        return (
-            f"Proven: every formula {_up_to(options.max_order)} was searched or safely ruled out."
-        )
-    if options.engine == "paper":
-        certain = sum(pick.proven for listing in listings.values() for pick in listing.picks)
-        return (
-            f"The search ended early. Findings proven: {certain:,}; any others are the best seen."
-        )
-    overall = _reach(outcomes, options.types)
-    first = _reach([listing.outcomes[0] for listing in listings.values()], options.types)
-    if first != overall:
-        overall += f", and for the first finding {first}"
-    return f"Proven for every formula {overall}. Beyond that, these are only the best found."
+_ALL_BUT = 0.95  # a correlation, or a gap between two rates, that one honest column rarely reaches
+_RESTATES = 0.98  # the same for the ranks of two numbers, which are often close in honest ways
+_CHECKED = 10  # findings of each class that are examined for leaks
 
 
-def _reach(outcomes: list[Outcome], types: tuple[FormulaType, ...]) -> str:
-    """Say up to which order all these searches are proven."""
-    orders: dict[FormulaType, int] = {}
-    for outcome in outcomes:
-        for type, order in outcome.proven_orders.items():
-            orders[type] = min(orders.get(type, order), order)
-    least = min(orders.values(), default=None)
-    names: dict[int | None, list[str]] = {}
-    for type in types:
-        names.setdefault(orders.get(type), []).append(f"{OPERATORS[type].word}s")
-    further = [f"{' and '.join(names[order])} {_up_to(order)}" for order in names if order != least]
-    return _up_to(least) + (f" ({', '.join(further)})" if further else "")
-
-
-def _up_to(order: int | None) -> str:
-    return f"up to order {order}" if order else "of any order"
-
-
-def caveats(listings: Listings, findings: Sequence[Finding]) -> list[str]:
-    """Return warnings about leaks, chance, and lists that are shorter than asked."""
-    said = [warning for each in listings.items() for warning in _leaks(*each)]
+def warnings(listings: Listings, findings: Sequence[Finding]) -> list[str]:
+    """Return warnings about leaks, chance, and searches that could not do their work."""
+    said: list[str] = [
+        f"Column {column!r} alone all but restates the target, so it may be a leak. "
+        "Exclude it if it would not be known beforehand."
+        for search, listing in listings.items()
+        for column in _leaks(search, listing)
+    ]
     if not findings:
-        said.append("No formula meets the options. Try another direction or a lower min_support.")
+        advice = Mention("direction"), " or a lower ", Mention("min_support"), "."
+        said.append(Message("No formula meets the options. Try another ", *advice))
     elif not any(finding.significant for finding in findings):
         said.append(
             "No finding is significant: a search this large turns up as much by chance alone."
         )
+    if any(each.stopped == "memory" for listing in listings.values() for each in listing.outcomes):
+        tuned = Mention("engine", "auto")
+        said.append(Message("The paper's engine reached its memory cap. Try ", tuned, "."))
+    return list(dict.fromkeys(said))
+
+
+def endings(listings: Listings, findings: Sequence[Finding]) -> Iterator[str]:
+    """Yield why each list is shorter than asked."""
     for search, listing in listings.items():
         if listing.ending and any(finding.significant for finding in findings):
             which = f" for {search.objective.positive!r}" if len(listings) > 1 else ""
             count = len(listing.picks)
-            said.append(
-                f"The list{which} ends after {count} finding{'s' * (count > 1)}: {listing.ending}."
-            )
-        if any(outcome.stopped == "memory" for outcome in listing.outcomes):
-            said.append("The paper's engine reached its memory cap. Try engine='auto'.")
-    return list(dict.fromkeys(said))
+            length = f"{count} finding{'s' * (count > 1)}"
+            yield f"The list{which} ends after {length}: {listing.ending}."
 
 
-def _leaks(search: ClassSearch, listing: Listing) -> list[str]:
-    columns = [
-        pick.formula.columns[0]
-        for pick in listing.picks
-        if len(pick.formula.columns) == 1 and abs(pick.measures.phi) >= _LEAK
-    ]
-    if search.objective.numeric and listing.picks:
+def _leaks(search: ClassSearch, listing: Listing) -> Iterator[str]:
+    """Yield the columns whose own part of a finding all but decides the target."""
+    objective, encoded = search.objective, search.encoded
+    for pick in listing.picks[:_CHECKED]:
+        formula = pick.formula
+        for column in formula.columns if abs(pick.measures.phi) > 0.5 else ():
+            alone = pick.measures
+            if len(formula.columns) > 1:
+                kept = [c if c.column == column else None for c in formula.conditions]
+                own = with_conditions(formula, kept)
+                truth = truth_of(own, encoded.encoder.evaluate(own.conditions, encoded.inputs))
+                alone = objective.measure(truth, "phi")
+            # A rare outcome keeps the correlation down, however sure the rows that show it are.
+            is_sure = abs(alone.rate_true - alone.rate_false) >= _ALL_BUT and abs(alone.phi) > 0.6
+            if abs(alone.phi) >= _ALL_BUT or (is_sure and not objective.numeric):
+                yield column
+    if objective.numeric and listing.picks:
         # No single cut restates a number, so look at the columns behind the first finding.
-        target = pd.Series(search.objective.values).rank()
+        target = pd.Series(objective.values).rank()
         for condition in listing.picks[0].formula.conditions:
-            if condition.is_threshold:
-                ranks = pd.Series(search.encoded.numbers(condition.column)).rank()
-                both = ranks.notna()
-                if target[both].nunique() > 1 and abs(ranks.corr(target)) >= _LEAK:
-                    columns.append(condition.column)
-    return [
-        f"Column {column!r} alone all but restates the target, so it may be a leak. "
-        "Exclude it if it would not be known beforehand."
-        for column in columns
-    ]
+            if any(c.is_threshold for c in encoded.plan(condition).conditions[:2]):
+                ranks = pd.Series(encoded.numbers(condition.column)).rank()
+                if target[ranks.notna()].nunique() > 1 and abs(ranks.corr(target)) >= _RESTATES:
+                    yield condition.column

@@ -1,12 +1,14 @@
 """The searches for one class, and the values in which a selection hands back what they found."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from corrviz.bits import Floats, Mask
 from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
+from corrviz.discovery.size import Size, size_of
 from corrviz.encoding import Encoded
 from corrviz.formula import Formula
 from corrviz.objectives.base import AssociationTest, Measures, Objective
@@ -17,6 +19,7 @@ from corrviz.selection.candidate import Candidate, formula_of
 from corrviz.selection.canonical import canonical_form
 from corrviz.selection.price import Price
 from corrviz.selection.thresholds import Thresholds
+from corrviz.statistics.scores import Score
 from corrviz.statistics.strata import Strata
 
 _TRACED_STEPS = 500
@@ -25,14 +28,20 @@ _LEADERS = 50  # shown to a progress callback
 AdjustP = Callable[[float], float]  # from a Pick's log_p to its p_adjusted
 
 
+def bonferroni(log_p: float) -> float:
+    """Return the p-value that needs no shuffles."""
+    return math.exp(min(log_p, 0.0))
+
+
 @dataclass(frozen=True)
 class Pick:
     """A finding before it has a name. `log_p` is corrected for the search, and may pass 0."""
 
     formula: Formula
     measures: Measures
+    size: Size
     log_p: float
-    proven: bool
+    proven: bool = False
     sign: float = 0.0  # of what it adds to the earlier ones, where that is what was tested
 
 
@@ -92,23 +101,36 @@ class ClassSearch:
     def price(self) -> Price:
         """The correction for the size of the search."""
         options = self.options
-        return Price(self.encoded, options.types, options.negates, len(self.problem.objectives))
+        return Price(
+            self.encoded,
+            options.types,
+            options.negates,
+            len(self.problem.objectives),
+            compound=options.selects == "standalone",
+        )
 
     @cached_property
     def thresholds(self) -> Thresholds:
         """The sorted columns, which all rounds share."""
         return Thresholds(self.encoded)
 
+    def allowance(self, share: float, listing: Listing) -> float | None:
+        """Return a share of the budget that `listing` has left; None if there is no limit."""
+        return self.budget and max((self.budget - listing.work) * share, 1)
+
     def run(
-        self,
-        signal: tuple[Floats, float],
-        budget: float | None,
-        listing: Listing,
-        heading: str = "",
+        self, signal: tuple[Floats, float], share: float, listing: Listing, phi: bool | None = None
     ) -> tuple[Outcome, float]:
-        """Run the search that follows `listing`; return it, and what makes its values scores."""
+        """Run the search that follows `listing`; return it, and what makes its values scores.
+
+        `phi` says whether to rank by correlation, if that is not up to the options.
+        """
         options, (weights, scale) = self.options, signal
-        task = self.problem.task(self.objective, weights)
+        task, budget = self.problem.task(self.objective, weights), self.allowance(share, listing)
+        # Where the budget is ours to choose, it is not spent on proofs that find nothing new.
+        is_frugal = options.budget == "auto" and options.selects == "standalone"
+        task = replace(task, phi=task.phi if phi is None else phi, frugal=is_frugal)
+        heading = f"Finding {len(listing.picks) + 1}: " if task.keep == "by_order" else ""
         if len(self.problem.objectives) > 1:
             heading = f"Class {self.objective.positive}: {heading}"
         scale = 1.0 if task.phi else scale
@@ -126,18 +148,37 @@ class ClassSearch:
         return outcome, scale
 
     def pick(
-        self, candidate: Candidate, test: AssociationTest, proven: bool, sign: float = 0.0
+        self,
+        candidate: Candidate,
+        tests: Sequence[AssociationTest],
+        earlier: Strata | None = None,
+        sign: float = 0.0,
     ) -> Pick | None:
-        """Spell, measure and test a formula; None if the options allow no form of it."""
-        measures = self.objective.measure(candidate.truth, self.options.score)
-        form = canonical_form(candidate.formula, measures.score, self.encoded, self.options)
+        """Spell and measure a formula, with the largest p-value of `tests`.
+
+        Returns None if the options allow no form of it.
+        """
+        options = self.options
+        measures = self.objective.measure(candidate.truth, options.score)
+        lean = measures.phi if options.selects == "standalone" else measures.score
+        form = canonical_form(candidate.formula, lean, self.encoded, options)
         if form is None:
             return None
         formula, is_complement = form
         if is_complement:
-            measures, sign = self.objective.measure(~candidate.truth, self.options.score), -sign
-        log_p = float(test.log_p(candidate.truth) + self.price.of_formula(formula))
-        return Pick(formula, measures, log_p, proven, sign)
+            measures, sign = self.objective.measure(~candidate.truth, options.score), -sign
+        log_p = max(test.log_p(candidate.truth) for test in tests)
+        log_p += self.price.of_formula(candidate.formula)
+        size = size_of(self.objective, candidate.truth != is_complement, measures, earlier)
+        return Pick(formula, measures, size, float(log_p), sign=sign)
+
+    def tops(self, pick: Pick, outcome: Outcome, scale: float, score: Score) -> bool:
+        """Tell whether a pick is proven to have the highest score, given a search by `score`."""
+        if abs(pick.measures.phi) > 1 - 1e-12 and self.options.score != "coefficient":
+            return not self.objective.numeric or self.options.score == "phi"
+        best = max((abs(subset.value) for subset in outcome.subsets), default=0.0) * scale
+        is_searched = outcome.exact and score == self.options.score
+        return is_searched and abs(pick.measures.score) >= best * (1 - 1e-9)
 
     def _so_far(
         self, picks: Sequence[Pick], scale: float, status: Status

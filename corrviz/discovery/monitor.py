@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from corrviz.discovery.result import Progress
+from corrviz.discovery.progress import Progress
 from corrviz.formula import Condition, Formula
 from corrviz.search.task import Status, Watcher
+
+_TICK_SECONDS = 0.1
 
 
 @dataclass
@@ -40,8 +42,21 @@ class Monitor:
         self.stop, self._progress = stop, progress
         self.budget: float | None = None
         self.nodes = self.work = 0
-        self._round = -1
-        self._last: Progress | None = None
+        self._round, self._shown = -1, time.monotonic()
+        self._last = Progress(
+            stage="Encoding the columns",
+            fraction=None,
+            nodes=0,
+            best=0.0,
+            bound=1.0,
+            ruled_out=0.0,
+            by_type={},
+            round=0,
+            conditions=(),
+            findings=list,
+            tree=list,
+            stop=stop.request,
+        )
 
     def watcher(
         self,
@@ -63,6 +78,7 @@ class Monitor:
                 best=status.best * scale,
                 bound=status.bound * scale,
                 ruled_out=status.ruled_out,
+                by_type={t: p._replace(bound=p.bound * scale) for t, p in status.by_type.items()},
                 round=self._round,
                 conditions=conditions,
                 findings=lambda: so_far(status),
@@ -73,10 +89,14 @@ class Monitor:
 
         return watch
 
+    def tick(self, stage: str | None = None) -> bool:
+        """Keep the callback posted between searches; return whether to stop."""
+        if time.monotonic() - self._shown >= _TICK_SECONDS:
+            return self._show(replace(self._last, stage=stage or self._last.stage))
+        return self.stop()
+
     def resampling(self, stage: str, fraction: float, found: list[tuple[Formula, float]]) -> bool:
         """Report on shuffles or resamples; return whether to stop."""
-        if not self._last:
-            return self.stop()
         return self._show(
             replace(self._last, stage=stage, fraction=fraction, findings=lambda: found)
         )
@@ -84,4 +104,5 @@ class Monitor:
     def _show(self, update: Progress) -> bool:
         if self._progress:
             self._progress(update)
+            self._shown = time.monotonic()
         return self.stop()

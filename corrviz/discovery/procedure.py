@@ -1,21 +1,23 @@
 """The whole search of a problem, which runs on the real target and on every shuffle alike."""
 
-import math
+from collections.abc import Callable
+from functools import partial
 
-from corrviz.discovery import diverse, ranking
+from corrviz.discovery import diverse, ranking, rounds, standalone
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
+from corrviz.discovery.class_search import bonferroni as bonferroni
 from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
 from corrviz.options.search import auto_budget
 
 Listings = dict[ClassSearch, Listing]
 
-_SELECTIONS = {"diverse": diverse.select, "distinct": ranking.select, "all": ranking.select}
-
-
-def bonferroni(log_p: float) -> float:
-    """Return the p-value that needs no shuffles."""
-    return math.exp(min(log_p, 0.0))
+_SELECTIONS: dict[str, Callable[[ClassSearch, Listing, AdjustP], Listing]] = {
+    "standalone": partial(rounds.select, standalone.look),
+    "diverse": partial(rounds.select, diverse.look),
+    "distinct": ranking.select,
+    "all": ranking.select,
+}
 
 
 def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonferroni) -> Listings:

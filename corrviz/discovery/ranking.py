@@ -1,8 +1,14 @@
 """The selections ``"all"`` and ``"distinct"``: one search, and its top formulas."""
 
-from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
+import math
+import time
+from dataclasses import replace
+
+from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing, Pick
 from corrviz.search.task import Step
 from corrviz.selection.candidate import Candidate
+
+_GRACE_SECONDS = 0.3  # after Stop, for making findings of the best formulas so far
 
 
 def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
@@ -10,14 +16,19 @@ def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
     if listing.outcomes:
         return listing
     objective = search.objective
-    outcome, scale = search.run(objective.signal(search.options.score), search.budget, listing)
+    outcome, scale = search.run(objective.signal(search.options.score), 1.0, listing)
     test = objective.test()
-    picks = (
-        search.pick(Candidate.of(subset, search.encoded), test, rank < outcome.proven)
-        for rank, subset in enumerate(outcome.subsets)
-    )
     steps = tuple(_scaled(step, scale) for step in outcome.steps)
-    return Listing(tuple(filter(None, picks)), (outcome,), steps=steps)
+    picks: list[Pick] = []
+    deadline = math.inf
+    for rank, subset in enumerate(outcome.subsets):
+        if search.monitor.tick(f"Testing finding {rank + 1:,} of {len(outcome.subsets):,}"):
+            deadline = min(deadline, time.monotonic() + _GRACE_SECONDS)
+        if time.monotonic() > deadline:
+            return Listing(tuple(picks), (outcome,), is_open=True, steps=steps)
+        if pick := search.pick(Candidate.of(subset, search.encoded), [test]):
+            picks.append(replace(pick, proven=rank < outcome.proven))
+    return Listing(tuple(picks), (outcome,), steps=steps)
 
 
 def _scaled(step: Step, scale: float) -> Step:

@@ -1,118 +1,65 @@
-"""What `discover` returns, and what it shows a progress callback."""
+"""What `discover` and `assess` return."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from importlib import import_module
+from typing import Any, overload
 
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
+from corrviz.discovery.finding import Finding as Finding
+from corrviz.discovery.progress import Progress as Progress
 from corrviz.encoding import ColumnPlan, Encoded
+from corrviz.errors import CorrvizError, suggest
 from corrviz.export.features import FeatureSet
-from corrviz.formula import Condition, Formula
+from corrviz.files.write import write_whole
+from corrviz.formula import Condition
 from corrviz.objectives import Objective
 from corrviz.options.search import Options
-from corrviz.search.task import Node, Step
-from corrviz.statistics.multiplicity import ALPHA
+from corrviz.search.task import Step
 
 _EVIDENCE = (
-    "positive",
-    "score",
-    "support",
-    "n_true",
-    "n_false",
-    "rate_true",
-    "rate_false",
-    "p_adjusted",
-    "proven",
+    *("positive", "score", "support", "n_true", "n_false", "rate_true", "rate_false"),
+    *("p_adjusted", "proven"),
 )
 _HOLDOUT = ("holdout_score", "holdout_low", "holdout_high", "holdout_p")
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A formula with its evidence.
-
-    Attributes
-    ----------
-    name, formula
-        Its column in every export, and the rule.
-    positive
-        The target value that the rates are of, or None for a numeric target, whose rates are means.
-    score, phi
-        The score asked for, and Pearson's correlation with the target.
-    support, n_true, n_false
-        The weighted share of rows on which the formula is true, and the rows on each side.
-    rate_true, rate_false
-        The target's weighted rate or mean on each side.
-    p_adjusted, proven
-        How easily the whole search finds as much by chance; whether anything better is ruled out.
-    holdout_score, holdout_low, holdout_high, holdout_p, stability
-        With `holdout`, the score, its 95% interval and the test on the rows kept aside. With
-        `bootstrap`, the share of resamples in which the finding's columns came back.
-
-    Examples
-    --------
-    >>> import corrviz
-    >>> table = pd.DataFrame({"age": range(100), "ill": [0] * 60 + [1] * 40})
-    >>> [finding] = corrviz.discover(table, "ill").findings
-    >>> str(finding.formula), finding.n_true, finding.rate_true
-    ('age > 59', 40, 1.0)
-    """
-
-    name: str
-    formula: Formula
-    positive: Any
-    score: float
-    phi: float
-    support: float
-    n_true: int
-    n_false: int
-    rate_true: float
-    rate_false: float
-    p_adjusted: float
-    proven: bool
-    holdout_score: float | None = None
-    holdout_low: float | None = None
-    holdout_high: float | None = None
-    holdout_p: float | None = None
-    stability: float | None = None
-
-    @property
-    def significant(self) -> bool:
-        """Whether chance is an unlikely explanation, allowing for the whole search."""
-        return self.p_adjusted < ALPHA
+_SIZE = ("effect", "effect_low", "effect_high", "lift", "recall", "adds")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Discovery:
-    """The result of `corrviz.discover`.
+    """The findings of `corrviz.discover` or `corrviz.assess`, as a sequence.
 
     Attributes
     ----------
     findings
         In rank order; with several classes, class by class.
     exact
-        Whether everything asked for was searched or safely pruned.
+        Whether every formula of the encoding's conditions was searched or safely pruned.
     proof
-        A sentence on what is proven and what is only the best found.
+        A sentence on what the search covered, and what is only the best found.
     nodes
         Nodes expanded by the paper's engine, or formulas scored by the tuned one.
     warnings
-        Everything that the analyst should know: doubts about the file, rows and columns left
-        out, possible leaks, why the list ends.
+        Trouble: doubts about the file, rows and columns left out, possible leaks.
+    notes
+        Normal remarks, such as why the list ends.
     stopped
         Whether the caller or `time_limit` ended the search early.
+    searched
+        False if the formulas were given to `corrviz.assess`.
     rows
         The positions in the table of the rows that were searched.
     objectives
         The target on those rows and the question asked of it, by `Finding.positive`.
     table, encoded
         The table as it was given, and the rows searched as conditions and bits.
-    chance_level
-        With `permutations`, the absolute score that the best finding on a shuffled target
-        exceeds one time in twenty.
+    n_shuffles, chance_level
+        With `permutations`, how many were run, and the absolute score that the first finding on
+        a shuffled target exceeds one time in twenty; None if too few were run to tell.
     steps
         The first steps of the paper's engine, with bounds in units of the score.
 
@@ -120,7 +67,10 @@ class Discovery:
     --------
     >>> import corrviz
     >>> table = pd.DataFrame({"age": range(100), "ill": [0] * 60 + [1] * 40})
-    >>> corrviz.discover(table, "ill").features
+    >>> found = corrviz.discover(table, "ill")
+    >>> len(found), found[0].rate_true, found.notes
+    (1, 1.0, ['The list ends after 1 finding: nothing is left to explain.'])
+    >>> found.features
     feature_1: age > 59
     """
 
@@ -136,23 +86,31 @@ class Discovery:
     objectives: Mapping[Any, Objective]
     table: pd.DataFrame
     encoded: Encoded
+    notes: list[str] = field(default_factory=list)
+    searched: bool = True
+    n_shuffles: int = 0
     chance_level: float | None = None
     steps: tuple[Step, ...] = ()
 
     @property
     def n_rows(self) -> int:
-        """How many rows were searched."""
-        return len(self.rows)
+        """How many rows were searched; with `counts`, how many they stand for."""
+        return next(iter(self.objectives.values())).n_rows
 
     @property
     def mass(self) -> Floats | None:
-        """The weights of those rows, or None."""
+        """The weights of `rows`, or None."""
         return next(iter(self.objectives.values())).sample_weight
 
     @property
     def outcomes(self) -> dict[Any, Floats]:
-        """The target on those rows, by `Finding.positive`: 1 and 0, or a numeric target."""
+        """The target on `rows`, by `Finding.positive`: 1 and 0, or a numeric target."""
         return {positive: objective.values for positive, objective in self.objectives.items()}
+
+    @property
+    def overall(self) -> dict[Any, float]:
+        """The target's rate or mean on all of `rows`, by `Finding.positive`."""
+        return {positive: objective.overall for positive, objective in self.objectives.items()}
 
     @property
     def columns(self) -> tuple[ColumnPlan, ...]:
@@ -170,12 +128,38 @@ class Discovery:
         formulas = {finding.name: finding.formula for finding in self.findings}
         return FeatureSet.from_formulas(formulas, self.columns)
 
+    def __len__(self) -> int:
+        return len(self.findings)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    @overload
+    def __getitem__(self, key: int | str) -> Finding: ...
+    @overload
+    def __getitem__(self, key: slice) -> tuple[Finding, ...]: ...
+    def __getitem__(self, key: int | str | slice) -> Finding | tuple[Finding, ...]:
+        """Return a finding by its position or its name, or several by a slice."""
+        if not isinstance(key, str):
+            return self.findings[key]
+        named = {finding.name: finding for finding in self.findings}
+        if key not in named:
+            raise CorrvizError(f"There is no finding {key!r}. {suggest(key, named)}")
+        return named[key]
+
     def to_frame(self) -> pd.DataFrame:
-        """Return a row per finding, in rank order."""
-        evidence = [
+        """Return the findings as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row per finding, in rank order. The columns are the figures of `Finding`.
+        """
+        figures = [
             *_EVIDENCE,
             *(_HOLDOUT if self.options.holdout else ()),
             *(("stability",) if self.options.bootstrap else ()),
+            *_SIZE,
         ]
         rows = [
             (
@@ -184,56 +168,49 @@ class Discovery:
                 finding.formula.type,
                 finding.formula.order,
                 finding.formula.columns,
-                *(getattr(finding, name) for name in evidence),
+                *(getattr(finding, name) for name in figures),
             )
             for finding in self.findings
         ]
-        return pd.DataFrame(
-            rows, columns=["name", "formula", "type", "order", "columns", *evidence]
+        frame = pd.DataFrame(
+            rows, columns=["name", "formula", "type", "order", "columns", *figures]
         )
+        details = pd.DataFrame([finding.details for finding in self.findings])
+        return frame.astype({"adds": float}).join(details)
+
+    # What draws a result lies in the layers above it, and is loaded by name when first asked for.
+
+    def plot(self) -> Any:
+        """Draw all the findings: the rates on both sides, the overall rate, and the groups' sizes.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+            A notebook shows it; elsewhere, call its ``show`` or ``write_html``.
+        """
+        return import_module("corrviz.plots").effects(self)
+
+    def report(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """Make an HTML report, which opens offline.
+
+        Parameters
+        ----------
+        path
+            Where to write it.
+
+        Returns
+        -------
+        str or None
+            The report's text, if there is no `path`.
+        """
+        page: str = import_module("corrviz.report").render_report(self, self.table)
+        if path is None:
+            return page
+        write_whole(path, page)
+        return None
 
     def __repr__(self) -> str:
-        shown = self.to_frame()[["name", "formula", "positive", "score", "n_true", "p_adjusted"]]
-        table = shown.to_string(index=False, max_rows=20) if self.findings else "No findings."
-        return "\n".join([table, self.proof, *self.warnings])
+        return str(import_module("corrviz.discovery.display").as_text(self))
 
-
-@dataclass(frozen=True)
-class Progress:
-    """What a `progress` callback receives, about ten times a second.
-
-    Call `findings`, `tree` and `stop` inside the callback.
-
-    Attributes
-    ----------
-    stage
-        What is being done, in words.
-    fraction
-        Share of the work allowed that is spent; None without a budget.
-    best, bound
-        The best absolute score of the running search, and the most that a formula not yet ruled
-        out could reach. After the first round of ``"diverse"`` they are scores against what the
-        earlier findings leave unexplained.
-    ruled_out
-        Share of the running search's formulas that are scored or safely pruned.
-    round
-        Counts the searches of this call from 0; `best`, `bound` and `ruled_out` restart with each.
-    findings
-        Returns the best so far, as (formula, score) pairs.
-    tree
-        Returns the nodes being explored. Their `condition` is a position in `conditions`.
-    stop
-        Ends the search, which returns the best so far.
-    """
-
-    stage: str
-    fraction: float | None
-    nodes: int
-    best: float
-    bound: float
-    ruled_out: float
-    round: int
-    conditions: tuple[Condition, ...]
-    findings: Callable[[], list[tuple[Formula, float]]]
-    tree: Callable[[], list[Node]]
-    stop: Callable[[], None]
+    def _repr_html_(self) -> str:
+        return str(import_module("corrviz.discovery.display").as_html(self))

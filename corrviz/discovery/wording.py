@@ -5,8 +5,9 @@ Everything returned is plain text that may hold the user's names: escape it wher
 
 import math
 
-from corrviz.discovery.result import ALPHA, Discovery, Finding
+from corrviz.discovery.result import Discovery, Finding
 from corrviz.formula import Formula
+from corrviz.statistics.multiplicity import ALPHA
 
 _YES = {"yes", "y", "true", "t", "1"}
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -46,6 +47,8 @@ def count(many: int | float) -> str:
 
 def p_value(p: float) -> str:
     """Return ``p = 0.012``, or ``p < 0.0001``."""
+    if math.isnan(p):
+        return "not tested"
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
 
 
@@ -90,17 +93,78 @@ def headline(finding: Finding, target: str) -> str:
 
 def meaning(formula: Formula) -> str:
     """Say when a formula is true."""
-    if formula.order == 0:
-        return "This formula has no condition: it gives every row the same answer."
-    if formula.order == 1:
-        return "True on the rows that meet this condition."
-    if formula.order == 2:
-        return f"True where {formula.operator.meaning_of_two}."
-    return f"True where {formula.operator.meaning.format(f'these {formula.order} conditions')}."
+    return formula.meaning
+
+
+def effect(finding: Finding, found: Discovery) -> str:
+    """Return the effect with its interval, such as "+34 points (+32 to +36)"."""
+    if not math.isfinite(finding.effect):
+        return "n/a"
+    value, low, high = (
+        _amount(x, finding, found)
+        for x in (finding.effect, finding.effect_low, finding.effect_high)
+    )
+    return f"{value}{' points' * _in_points(finding, found)} ({low} to {high})"
+
+
+def adds(finding: Finding, found: Discovery) -> str | None:
+    """Return what a later finding adds, such as "+12 points"; None for the others."""
+    if finding.adds is None or not math.isfinite(finding.adds):
+        return None
+    return _amount(finding.adds, finding, found) + " points" * _in_points(finding, found)
+
+
+def _in_points(finding: Finding, found: Discovery) -> bool:
+    """Tell whether the effect is a difference of rates, which reads best in percentage points."""
+    return finding.positive is not None and found.options.duration is None
+
+
+def _amount(value: float, finding: Finding, found: Discovery) -> str:
+    if not math.isfinite(value):
+        return "n/a"
+    if _in_points(finding, found):
+        return f"{100 * value:+.{0 if abs(finding.effect) >= 0.0995 else 1}f}"
+    return f"{value:+,.0f}" if 100 <= abs(value) < 1e15 else f"{value:+.3g}"
+
+
+def size(finding: Finding, found: Discovery) -> str | None:
+    """Say how large the effect is, and what it adds."""
+    if not math.isfinite(finding.effect):
+        return None
+    objective = found.objectives[finding.positive]
+    said = [f"The {objective.effect_name} is {effect(finding, found)}."]
+    said += filter(None, [objective.sentence(finding.details)])
+    if math.isfinite(finding.lift) and finding.positive is not None:
+        said.append(
+            f"These rows have {finding.lift:.2g} times the overall rate, and "
+            f"{percent(finding.recall)} of all cases."
+        )
+    if added := adds(finding, found):
+        said.append(f"Beyond the findings above it, the effect is {added}.")
+    return " ".join(said)
+
+
+def figures(found: Discovery) -> str | None:
+    """Say what the effects are, which rows all figures are of, and whether they are weighted."""
+    if not found.findings:
+        return None
+    name = next(iter(found.objectives.values())).effect_name
+    said = f"The effect is the {name}, with a 95% interval"
+    said += (
+        " that is optimistic, since the search chose these formulas on these rows." * found.searched
+        or "."
+    )
+    if found.options.holdout:
+        said += f" Rows and rates are of the {found.n_rows:,} rows searched, not those kept aside."
+    if next(iter(found.objectives.values())).is_weighted:
+        said += " Rates and effects are weighted; counts of rows are not."
+    return said
 
 
 def verdict(finding: Finding) -> str:
-    """Return "significant" or "possibly chance"."""
+    """Return "significant", "possibly chance" or "not tested"."""
+    if math.isnan(finding.p_adjusted):
+        return "not tested"
     return "significant" if finding.significant else "possibly chance"
 
 
@@ -112,32 +176,47 @@ def standing(finding: Finding) -> str:
 def proof(finding: Finding) -> str:
     """Explain `standing`."""
     if finding.proven:
-        return "Proven: no formula that the options allow deserves this place more."
+        return (
+            "Proven: of the formulas that the options allow on the encoding's conditions and "
+            "cuts, none has a better score for this place."
+        )
     return "Best found: some formulas were not ruled out, so a better one may exist."
 
 
 def significance(finding: Finding, found: Discovery) -> str:
     """Explain `verdict` and ``p_adjusted``."""
-    later = _builds_on_others(finding, found)
-    what = "what it adds to the findings above it" if later else "a pattern this strong"
+    if math.isnan(finding.p_adjusted):
+        return (
+            "Not tested: it was edited from a finding on these same rows, so no p-value here "
+            "would allow for the search. Check it on new rows."
+        )
+    what = "an effect this large"
+    if _only_adds(finding, found):
+        what = "what it adds to the findings above it"
+    elif finding.adds is not None:
+        what += ", or what it adds to the findings above it"
     basis = "allowing for every formula that the search could have tried"
-    if found.options.permutations:
-        basis = "allowing for the whole search, which was repeated on shuffled targets"
+    if not found.searched:
+        basis = "allowing only for the number of formulas given"
+    elif found.chance_level is not None:
+        basis = f"allowing for the whole search, repeated on {found.n_shuffles:,} shuffled targets"
     p = p_value(finding.p_adjusted)
     if finding.significant:
         return f"Significant: chance is unlikely to produce {what} ({p}, {basis})."
     return f"Possibly chance: luck alone could produce {what} ({p}, {basis})."
 
 
-def _builds_on_others(finding: Finding, found: Discovery) -> bool:
-    first = next(other for other in found.findings if other.positive == finding.positive)
-    return found.options.selects == "diverse" and finding.name != first.name
+def _only_adds(finding: Finding, found: Discovery) -> bool:
+    """Tell whether a finding was chosen and tested only for what it adds to earlier ones."""
+    return finding.adds is not None and found.options.selects == "diverse"
 
 
 def ranking(found: Discovery) -> str | None:
     """Explain an order that is not by score; None where no finding builds on another."""
-    if not any(_builds_on_others(finding, found) for finding in found.findings):
+    if all(finding.adds is None for finding in found):
         return None
+    if found.options.selects == "standalone":
+        return "Each finding holds by itself, and also adds to those above it."
     return (
         "Each finding is listed for what it adds to those above it, so it may score low alone, "
         "or partly correct them."
@@ -172,6 +251,11 @@ def stability(finding: Finding) -> str | None:
     if finding.stability is None or not math.isfinite(finding.stability):
         return None
     share = finding.stability
+    if not finding.significant:
+        return (
+            f"Its columns came back in {percent(share)} of searches on resampled rows. That is no "
+            "sign that it is real: a pattern of chance is in the resamples too."
+        )
     word = "Stable" if share >= 0.8 else "Fairly stable" if share >= 0.5 else "Unstable"
     advice = "" if share >= 0.5 else " Other columns may tell much the same story."
     return (
@@ -184,15 +268,19 @@ def chance(found: Discovery) -> str | None:
     if found.chance_level is None:
         return None
     return (
-        "With the target shuffled, so that there is nothing to find, the best score passes "
-        f"{found.chance_level:.3f} only one time in twenty."
+        "With the target shuffled, so that there is nothing to find, the first finding's score "
+        f"passes {found.chance_level:.3f} only one time in twenty."
     )
 
 
 def evidence(finding: Finding, found: Discovery) -> list[str]:
-    """Return every sentence that applies to `finding`: significance, holdout, stability, proof."""
-    adds = _builds_on_others(finding, found)
-    caveat = " Its rates are over all rows, so alone it can look weak." * adds
-    tested = significance(finding, found) + caveat
-    said = [tested, holdout(finding, adds=adds), stability(finding), proof(finding)]
+    """Return every sentence that applies to `finding`, from its size to its proof."""
+    only_adds = _only_adds(finding, found)
+    said = [
+        size(finding, found),
+        significance(finding, found) + " Alone it can look weak." * only_adds,
+        holdout(finding, adds=only_adds),
+        stability(finding),
+        proof(finding) if found.searched else None,
+    ]
     return [sentence for sentence in said if sentence]

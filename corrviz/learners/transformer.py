@@ -27,9 +27,11 @@ class CorrelationFeatures(TransformerMixin, TableEstimator, SearchParameters):
     ----------
     scoring
         ``discover``'s ``score``; scikit-learn keeps that name for a method.
+    selection
+        None is ``"diverse"``, whose findings together make the best inputs for a model.
     target_type
         ``"classes"``, ``"numeric"``, or ``"auto"``, which takes up to 20 whole numbers as classes.
-    top, types, max_order, selection, direction, positive, min_support, negation, encoding, \
+    top, types, max_order, direction, positive, min_support, negation, encoding, \
 nominal, exclude, budget, n_jobs, random_state
         As in `corrviz.discover`.
 
@@ -61,7 +63,7 @@ nominal, exclude, budget, n_jobs, random_state
         if self.target_type not in _TARGET_TYPES:
             choices = suggest(self.target_type, _TARGET_TYPES)
             raise CorrvizError(f"target_type cannot be {self.target_type!r}. {choices}")
-        options = self._options(score=self.scoring)
+        options = self._options(score=self.scoring, selection=self.selection or "diverse")
         rows = training_rows(self, X, y, sample_weight)
         target = "y"
         while target in rows.table.columns:

@@ -27,7 +27,7 @@ from corrviz.options.domains import (
     Switch,
 )
 
-Selection = Literal["diverse", "distinct", "all"]
+Selection = Literal["standalone", "diverse", "distinct", "all"]
 
 _COUNT = Number("a whole number, 0 or more", whole=True, step=10)
 _TYPES = SomeOf(metavar="LIST", labels={name: each.word for name, each in OPERATORS.items()})
@@ -57,8 +57,14 @@ _ENCODINGS = {
 }
 _DIRECTIONS = {"both": "Either way", "positive": "More of the outcome", "negative": "Less of it"}
 _SELECTIONS = OneOf(
-    labels={"diverse": "Each adds something", "distinct": "No duplicates", "all": "Raw top scores"},
+    labels={
+        "standalone": "Each true as it reads",
+        "diverse": "Each adds something",
+        "distinct": "No duplicates",
+        "all": "Raw top scores",
+    },
     meanings={
+        "standalone": "each finding holds by itself, and adds to those above it",
         "diverse": "each finding is the best for what the earlier ones leave unexplained",
         "distinct": "the top scores, without formulas that select the same rows",
         "all": "the top scores, which are usually variations of one rule",
@@ -122,7 +128,7 @@ class Options(Declared):
         "Look for rows with more of the outcome (positive), with less (negative), or both.",
     )
     selection: Selection | None = option(
-        None, _SELECTIONS, "Which findings", "Which formulas are listed.", usual="diverse"
+        None, _SELECTIONS, "Which findings", "Which formulas are listed.", usual="standalone"
     )
     encoding: str | Mapping[str, Any] = option(
         "auto",

@@ -91,7 +91,7 @@ def test_two_planted_formulas_are_the_first_two_findings():
     table["y"] = odds + random.logistic(size=3000) > 0
     found = discover(table, "y", budget=QUICK)
     assert set(found.to_frame().formula) == {"c1 XOR c2 XOR c3", "c10 AND c11"}
-    assert "nothing more is significant" in found.warnings[-1]
+    assert "nothing more is significant" in found.notes[-1]
 
 
 def test_a_long_xor_gives_way_to_a_short_rule_that_is_nearly_as_good():
@@ -140,7 +140,7 @@ def test_an_interval_and_a_date_are_found_with_their_own_cuts():
     table.loc[7, "signup"] = pd.NaT
     table["y"] = (table.age > 31) & (table.age <= 57) & (table.signup > "2024-03-01")
     formulas = list(discover(table, "y", budget=QUICK).to_frame().formula)
-    assert formulas == ["age > 31 AND age <= 57 AND signup after 2024-03-01"]
+    assert formulas == ["31 < age <= 57 AND signup after 2024-03-01"]
 
 
 def test_noise_stops_at_the_budget_with_nothing_significant():

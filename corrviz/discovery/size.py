@@ -1,0 +1,43 @@
+"""How large a finding is, as against how significant."""
+
+import math
+from typing import NamedTuple
+
+from corrviz.bits import Mask
+from corrviz.objectives import Measures, Objective
+from corrviz.statistics.strata import Strata
+
+
+class Size(NamedTuple):
+    """The fields of `Finding` that have the same names."""
+
+    effect: float
+    effect_low: float
+    effect_high: float
+    lift: float
+    recall: float
+    rate_true_interval: tuple[float, float]
+    rate_false_interval: tuple[float, float]
+    adds: float | None
+    details: dict[str, float]
+
+
+def size_of(
+    objective: Objective, truth: Mask, measures: Measures, earlier: Strata | None = None
+) -> Size:
+    """Return the size of a formula with these `measures`, and what it adds to `earlier` ones."""
+    # A ratio of means says nothing where the values have both signs.
+    has_ratio = objective.overall > 0 and objective.values.min() >= 0
+    lift = measures.rate_true / objective.overall if has_ratio else math.nan
+    effect, low, high = objective.effect(truth)
+    return Size(
+        effect,
+        low,
+        high,
+        lift=lift,
+        recall=min(lift * measures.support, 1.0) if measures.n_true else 0.0,
+        rate_true_interval=objective.rate_interval(truth),
+        rate_false_interval=objective.rate_interval(~truth),
+        adds=objective.effect(truth, earlier).value if earlier else None,
+        details=objective.details(truth),
+    )
