@@ -20,6 +20,7 @@ from corrviz.search.task import RowLists
 
 _LONGEST = 64
 _SWAP_EVERY = 8  # swaps are tried at each order up to this one, then at its multiples and the last
+_PATIENCE = 3  # additions in a row that look like chance, after which a frugal search stops
 _MOST_CANDIDATES = 2**16  # the heaviest rare conditions
 _DENSE_CELLS = 2**22  # that dense literals may add to the lists, or as many as the rare ones have
 _GAIN, _SUPPORT = range(2)  # columns of `_Cover.open`, and slots of `_Cover.totals`
@@ -86,6 +87,7 @@ class Goal(NamedTuple):
     all_weight: float
     all_support: float
     least_support: float
+    noise: float  # an addition looks like chance below this excess per root of its support
 
 
 class GreedyOrShard(Shard):
@@ -101,6 +103,7 @@ class GreedyOrShard(Shard):
         self.score = -math.inf
         self._turn = self._unchanged = 0  # the next member to swap, and how many in a row stayed
         self._swapping = self._ending = False
+        self._doubtful = 0  # the latest additions in a row that look like chance
         self._found: list[list[int]] = []
 
     def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
@@ -108,15 +111,17 @@ class GreedyOrShard(Shard):
         while work < quota and not self.done:
             work += self._swap() if self._swapping else self._grow(leaders.max_order)
             self.nodes += len(self.candidates.literals)
-        found, self._found = [*self._found, self.members][: len(self._found) + self._swapping], []
+        # If the budget ends amid swaps, the OR in hand is still worth having.
+        found, self._found = self._found + [self.members] * self._swapping, []
         return work + self._offer(leaders, found)
 
     def _grow(self, max_order: int) -> int:
         """Add the best candidate if it helps. If not, swap for a last time, or end."""
         order, work, grown = len(self.members), 0, False
-        if order < min(max_order, _LONGEST):
+        if order < min(max_order, _LONGEST) and self._doubtful < _PATIENCE:
             best, score, work = _best_addition(self.cover, self.goal)
             if grown := score > self.score:
+                self._doubtful = self._doubtful + 1 if self._looks_like_chance(best) else 0
                 work += _toggle(self.candidates, self.cover, best, 1)
                 self.members, self.score, order = [*self.members, best], score, order + 1
         self.done = not grown and (self._ending or order < 2)
@@ -126,6 +131,13 @@ class GreedyOrShard(Shard):
         if grown and not self._swapping:
             self._found.append(self.members)
         return work
+
+    def _looks_like_chance(self, candidate: int) -> bool:
+        """Compare the rows that a candidate would add with all the rows not yet covered."""
+        goal, (weight, support) = self.goal, self.cover.open[candidate]
+        covered_weight, covered_support = self.cover.totals
+        usual = (goal.all_weight - covered_weight) / (goal.all_support - covered_support)
+        return bool(goal.sign * (weight - usual * support) < goal.noise * math.sqrt(support))
 
     def _swap(self) -> int:
         """Replace one member by the best candidate, which may be that member again."""

@@ -1,6 +1,7 @@
 """The plan for ORs among rare conditions: grow long ones greedily, then prove order by order."""
 
 import math
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from corrviz.search.rare.catalogue import Catalogue
 from corrviz.search.rare.greedy import Goal, GreedyOrShard, make_candidates
 from corrviz.search.run import SearchRun
 
+_CHANCE_ERRORS = 3  # standard errors
 _UNREACHABLE = 2.0**60  # a gain beyond any sum of weights
 
 
@@ -38,19 +40,22 @@ def score_rare_singles(run: SearchRun, catalogue: Catalogue) -> None:
 
 def grow_rare_ors(run: SearchRun, catalogue: Catalogue, signs: list[int]) -> None:
     """Grow an OR for each sign of the value; under ``"by_order"``, also one for correlation."""
-    task, layout, stage = run.task, run.layout, "Growing long ORs"
+    task, layout = run.task, run.layout
     if run.leaders.max_order < 2 or not run.left or not signs:
         return
     candidates, totals = make_candidates(catalogue, task.negation)
     run.work += costs.LISTED_CELL * len(candidates.by_row.rows)
     sums = layout.weight.total, layout.sample_weight.total, run.leaders.criteria.least_support
-    for sign in signs:
-        goal = Goal(sign, bool(task.phi), *sums)
-        run.finish([GreedyOrShard(catalogue, candidates, totals, goal)], stage)
-        if task.keep == "by_order" and not task.phi:
-            with run.aside():
-                goal = goal._replace(phi=True)
-                run.finish([GreedyOrShard(catalogue, candidates, totals, goal)], stage)
+    noise = -math.inf
+    if task.frugal:
+        variance = np.square(catalogue.row_weights, dtype=np.float64).sum() / sums[1]
+        noise = _CHANCE_ERRORS * math.sqrt(variance)
+    measures = [True, False] if task.keep == "by_order" and not task.phi else [bool(task.phi)]
+    goals = [Goal(sign, phi, *sums, noise) for phi in measures for sign in signs]
+    for index, goal in enumerate(goals):
+        with run.aside() if goal.phi != task.phi else nullcontext():
+            shard = GreedyOrShard(catalogue, candidates, totals, goal)
+            run.finish([shard], "Growing long ORs", run.left / (len(goals) - index))
 
 
 class _LeastGains(NamedTuple):
