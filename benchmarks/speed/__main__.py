@@ -5,18 +5,26 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import commands, parities, rules
+from benchmarks.speed import commands, parities, rare_ors, releases, rules
 from corrviz.search import paper, warm_up
 
+# Each section, with the option that it needs.
 SECTIONS = {
-    "rules": rules.against_rule_miners,
-    "triples": parities.against_matrix_products,
-    "walsh": parities.against_a_walsh_transform,
-    "nine": parities.against_the_papers_engine,
-    "threads": parities.two_threads,
-    "large": commands.against_read_csv,
-    "rows": commands.ten_times_the_rows,
-    "start": commands.start_up,
+    "rules": (rules.against_rule_miners, "data"),
+    "ors": (rare_ors.against_highs, "data"),
+    "orders": (rare_ors.highest_order, "data"),
+    "triples": (parities.against_matrix_products, None),
+    "walsh": (parities.against_a_walsh_transform, None),
+    "nine": (parities.against_the_papers_engine, None),
+    "threads": (parities.two_threads, None),
+    "tall": (commands.against_lightgbm, None),
+    "large": (commands.against_read_csv, None),
+    "rows": (commands.ten_times_the_rows, None),
+    "start": (commands.start_up, None),
+    "first": (releases.first_search, "released"),
+    "samples": (releases.on_the_samples, "released"),
+    "noisy": (releases.on_noisy_parities, "released"),
+    "stop": (releases.past_the_time_limit, "released"),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -25,8 +33,9 @@ parser.add_argument(
     "--data",
     type=Path,
     default=Path("sample_data"),
-    help="a folder with chess and, if wanted, mushroom, splice and adult, as .csv or .csv.gz",
+    help="a folder with any of chess, mushroom, splice, adult, sms_words and ccle_mek",
 )
+parser.add_argument("--released", type=Path, help="a checkout of the version to compare with")
 arguments = parser.parse_args()
 if unknown := set(arguments.sections) - set(SECTIONS):
     parser.error(f"no section {unknown.pop()!r}")
@@ -35,4 +44,10 @@ paper.warm_up()
 with threadpool_limits(1):
     for name in arguments.sections or SECTIONS:
         print(f"\n## {name}\n", flush=True)
-        SECTIONS[name](*[arguments.data] * (name == "rules"))
+        section, option = SECTIONS[name]
+        if option is None:
+            section()
+        elif folder := getattr(arguments, option):
+            section(folder)
+        else:
+            print(f"Skipped: it needs --{option}.")

@@ -10,11 +10,49 @@ from functools import partial
 from pathlib import Path
 from time import sleep
 
-from benchmarks.speed.timing import CACHE, duration, fastest, header, row, run_process, times
+import numpy as np
+import pandas as pd
+
+from benchmarks.speed.timing import (
+    CACHE,
+    duration,
+    fastest,
+    header,
+    in_turns,
+    row,
+    run_process,
+    times,
+)
 from corrviz import discover
 from corrviz.tables.samples import planted_or
 
 CORRVIZ = Path(sys.executable).with_name("corrviz")
+
+
+def against_lightgbm() -> None:
+    """Default `discover` on 200,000 rows of 20 real numbers, and a default fit, on one thread."""
+    try:
+        from lightgbm import LGBMClassifier
+    except ImportError:
+        print("Skipped: it needs `pip install lightgbm`.")
+        return
+
+    random = np.random.default_rng(0)
+    inputs = pd.DataFrame(random.normal(size=(200_000, 20))).add_prefix("x")
+    planted = (inputs.x0 > -0.3) & (inputs.x1 <= 0.5) & (inputs.x2 > -1)
+    linear = inputs.x0 - inputs.x1 + inputs.x2 / 2
+    targets = {
+        "An AND of three, 10% flipped": planted ^ (random.random(200_000) < 0.1),
+        "Logistic in three columns": linear > random.logistic(size=200_000),
+    }
+    header("Target", "`discover`", "LightGBM", "Ratio")
+    for name, y in targets.items():
+        work = partial(discover, inputs.assign(y=y), "y", n_jobs=1)
+        columns = {column for finding in work().findings for column in finding.formula.columns}
+        assert columns >= {"x0", "x1", "x2"}
+        fit = partial(LGBMClassifier(n_jobs=1, verbose=-1).fit, inputs, y)
+        ours, theirs = in_turns(work, fit, rounds=3)
+        row(name, duration(ours), duration(theirs), times(ours / theirs))
 
 
 def against_read_csv() -> None:
