@@ -253,11 +253,15 @@ def _score(
         weight = support = 0
         for word in range(n_words):
             weight += weigh_word(layout.weight, word, true[word])
-            support += weigh_word(layout.sample_weight, word, true[word])
         work += exact_cost + 2 * order * n_words
+        least = threshold[min(order, len(threshold) - 1)]
+        if not criteria.phi and abs(2.0 * weight - layout.weight.total) < least:
+            continue
+        for word in range(n_words):
+            support += weigh_word(layout.sample_weight, word, true[word])
         key = signed_key(layout, criteria.phi, weight, support)
         allowed = criteria.least_support <= support <= most_support
-        if abs(key) < threshold[min(order, len(threshold) - 1)] or not allowed:
+        if abs(key) < least or not allowed:
             continue
         if criteria.distinct and (support == 0 or support == layout.sample_weight.total):
             continue

@@ -1,13 +1,14 @@
 """Every XOR of one order: a running XOR of all but two conditions, then popcounts of the pairs."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from corrviz.bits import Ints
 from corrviz.search import costs
 from corrviz.search.compiling import helper, kernel
-from corrviz.search.layout import RowLayout
+from corrviz.search.layout import RowLayout, Span
 from corrviz.search.leaderboard import Leaderboard, key_ceiling
 from corrviz.search.shard import Shard
 from corrviz.search.task import Node
@@ -17,6 +18,8 @@ _LEAST_EVEN = 64  # words: a shorter stretch of one weight is not worth a loop o
 # A cursor lists the conditions of the prefix, and then has two slots: the first of the next four
 # conditions, and how many pieces of work the shards have been dealt.
 _NEXT, _DEALT = -2, -1
+
+_Vectors = tuple[Any, Any]
 
 
 def enumeration_cost(layout: RowLayout, order: int) -> int:
@@ -85,26 +88,20 @@ def _stretches(weights: Ints) -> Ints:
         return np.array([0, len(weights)], np.int64)
     changes = np.concatenate(([0], np.flatnonzero(np.diff(weights)) + 1, [len(weights)]))
     even = np.column_stack((-(-changes[:-1] // WORDS), changes[1:] // WORDS)) * WORDS
+    even[:, 1] -= (even[:, 1] - even[:, 0]) % (2 * WORDS)  # they are read two vectors at a time
     even = even[even[:, 1] - even[:, 0] >= _LEAST_EVEN]
     return np.concatenate(([0], even.ravel(), [len(weights)]))
 
 
 @helper
-def _add_stretch(
-    four: Ints,
-    bits: Ints,
-    pair: tuple[int, int],
-    weights: Ints,
-    span: tuple[int, int],
-    even: bool,
-    sums: Ints,
+def _add_mixed(
+    four: Ints, bits: Ints, pair: tuple[int, int], weights: Ints, span: Span, sums: Ints
 ) -> None:
-    """Seven loads serve eight formulas. Callers pass `even` as a constant, to get two loops."""
-    n, (left, right), (start, stop) = bits.shape[1], pair, span
+    """Seven loads serve eight formulas."""
+    n, (left, right) = bits.shape[1], pair
     a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(bits, 0)
-    for word in range(start, stop, WORDS):
-        x, y = load(bits, left * n + word), load(bits, right * n + word)
-        w = splat(weights, 1) if even else load(weights, word)
+    for word in range(span[0], span[1], WORDS):
+        x, y, w = load(bits, left * n + word), load(bits, right * n + word), load(weights, word)
         a, b = load(four, word), load(four, n + word)
         c, d = load(four, 2 * n + word), load(four, 3 * n + word)
         a0, a1 = a0 + popcount(a ^ x) * w, a1 + popcount(a ^ y) * w
@@ -112,9 +109,49 @@ def _add_stretch(
         c0, c1 = c0 + popcount(c ^ x) * w, c1 + popcount(c ^ y) * w
         d0, d1 = d0 + popcount(d ^ x) * w, d1 + popcount(d ^ y) * w
     counts = total(a0), total(a1), total(b0), total(b1), total(c0), total(c1), total(d0), total(d1)
-    scale = weights[start] if even else 1
     for cell in range(8):
-        sums[cell] += scale * counts[cell]
+        sums[cell] += counts[cell]
+
+
+@helper
+def _load_two(rows: Ints, at: int) -> _Vectors:
+    """Return a vector, and where the next one differs from it."""
+    first = load(rows, at)
+    return first, first ^ load(rows, at + WORDS)
+
+
+@helper
+def _count_two(tally: _Vectors, left: _Vectors, right: _Vectors) -> _Vectors:
+    """Add two vectors of ``left XOR right`` to a tally, with one popcount.
+
+    This is a carry-save adder. The tally has a vector of bits worth one each, and counts of twos.
+    """
+    (ones, twos), first, differ = tally, left[0] ^ right[0], left[1] ^ right[1]
+    return ones ^ differ, twos + popcount(first ^ differ & (ones ^ first))
+
+
+@helper
+def _counted(tally: _Vectors) -> int:
+    return total(popcount(tally[0]) + tally[1] + tally[1])
+
+
+@helper
+def _add_even(
+    four: Ints, bits: Ints, pair: tuple[int, int], weight: int, span: Span, sums: Ints
+) -> None:
+    """Do as `_add_mixed`, where all words have one weight."""
+    n, (left, right) = bits.shape[1], pair
+    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(bits, 0), splat(bits, 0)
+    for word in range(span[0], span[1], 2 * WORDS):
+        x, y = _load_two(bits, left * n + word), _load_two(bits, right * n + word)
+        a, b = _load_two(four, word), _load_two(four, n + word)
+        c, d = _load_two(four, 2 * n + word), _load_two(four, 3 * n + word)
+        a0, a1 = _count_two(a0, a, x), _count_two(a1, a, y)
+        b0, b1 = _count_two(b0, b, x), _count_two(b1, b, y)
+        c0, c1 = _count_two(c0, c, x), _count_two(c1, c, y)
+        d0, d1 = _count_two(d0, d, x), _count_two(d1, d, y)
+    for cell, tally in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+        sums[cell] += weight * _counted(tally)
 
 
 @helper
@@ -127,9 +164,9 @@ def _tile(
     for stretch in range(len(edges) - 1):
         span = edges[stretch], edges[stretch + 1]
         if stretch & 1:
-            _add_stretch(four, bits, pair, weights, span, True, sums)
+            _add_even(four, bits, pair, weights[span[0]], span, sums)
         elif span[0] < span[1]:
-            _add_stretch(four, bits, pair, weights, span, False, sums)
+            _add_mixed(four, bits, pair, weights, span, sums)
 
 
 @helper

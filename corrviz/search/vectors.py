@@ -137,6 +137,26 @@ def total(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def size_of(typing: Any, vector: Any) -> Any:
+    """Return each element's absolute value."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "abs", vector.llvm, values[0], cgutils.false_bit)
+
+    return vector(vector), build
+
+
+@intrinsic
+def larger(typing: Any, left: Any, right: Any) -> Any:
+    """Return the larger of each two elements."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "smax", left.llvm, *values)
+
+    return left(left, left), build
+
+
+@intrinsic
 def any_reaches(typing: Any, vector: Any, limits: Any) -> Any:
     """Tell whether any element's absolute value is at least its limit."""
 

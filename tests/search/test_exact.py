@@ -175,6 +175,23 @@ def test_whole_spectrum_methods_return_the_brute_force_ranking(method):
             check(task, twin, run.subsets())
 
 
+@pytest.mark.parametrize("real", [False, True])
+def test_the_transform_finds_a_parity_of_its_highest_bits(real):
+    # With 30 conditions and few rows, the bits that are fixed for a block fill two parts.
+    random = np.random.default_rng(0)
+    columns, members = random.random((30, 150)) < 0.5, (0, 7, 13, 26, 28, 29)
+    weights = np.where(columns[list(members)].sum(axis=0) % 2, 1.0, -1.0)
+    weights *= random.uniform(1, 2, 150) if real else 1
+    with closing(SearchRun(Task(pack(columns), weights, ("xor",)), None, 1, 0, None)) as run:
+        run.leaders.threshold[:-1] = 0.9 * run.ceiling
+        basis = codes.find_basis(run.layout)
+        rows = codes.encode_rows(run.layout, basis.conditions)
+        shards = walsh_shards(run.layout, basis, rows, 2, 64)
+        assert run.finish([shards[0b110100]], "")  # the one with conditions 29, 28 and 26
+    [best] = run.subsets()
+    assert best.members == members and best.value == pytest.approx(np.abs(weights).sum())
+
+
 def test_by_order_holds_the_best_formula_up_to_each_order():
     for seed in range(2000, 2100):
         task, twin = random_case(seed, keep="by_order", min_support=0)
