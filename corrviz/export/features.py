@@ -1,6 +1,5 @@
 """Named formulas that can be applied to new tables, saved, and rendered as SQL or Python."""
 
-import json
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -10,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import truth_of
-from corrviz.encoding import ColumnPlan, Encoder, as_table
+from corrviz.encoding import ColumnPlan, ColumnReader, Encoder, as_table
 from corrviz.errors import CorrvizError, suggest
 from corrviz.export.encoders import encoder_from_fields, encoder_to_fields
 from corrviz.export.python import render_python
 from corrviz.export.schema import (
     Source,
     check_envelope,
+    document_text,
     formula_from_dict,
     formula_to_dict,
     list_of,
@@ -24,7 +24,7 @@ from corrviz.export.schema import (
     require_fields,
 )
 from corrviz.files.write import FilePath, write_whole
-from corrviz.formula import Condition, Formula
+from corrviz.formula import Condition, Formula, Value, as_formula
 
 FORMAT = "corrviz-features"
 VERSION = 2
@@ -37,6 +37,8 @@ class FeatureSet:
     ----------
     formulas
         Each feature's formula, by name.
+    categories
+        The categories known in each column, for a set that is made without an encoder.
     encoder
         How the columns were read when the formulas were found.
 
@@ -55,13 +57,23 @@ class FeatureSet:
     senior: age > 40
     """
 
-    def __init__(self, formulas: Mapping[str, Formula], encoder: Encoder | None = None) -> None:
+    def __init__(
+        self,
+        formulas: Mapping[str, Formula],
+        categories: Mapping[str, Iterable[Value]] | None = None,
+        *,
+        encoder: Encoder | None = None,
+    ) -> None:
         _check_names(formulas)
-        self._formulas = dict(formulas)
-        self._conditions = _conditions_of(formulas)
-        readers = encoder.readers if encoder else {}
+        self._formulas = {name: as_formula(rule) for name, rule in formulas.items()}
+        self._conditions = _conditions_of(self._formulas)
         # Categories are the table's own values, so they are kept only where they are needed.
-        matched = {condition.column for condition in self._conditions if condition.is_match}
+        matched = {it.column: it.kind for it in self._conditions if it.is_match}
+        readers = {
+            name: ColumnReader(name, matched[name], categories=tuple(seen))
+            for name, seen in (categories or {}).items()
+            if name in matched
+        } | (encoder.readers if encoder else {})
         self.encoder = Encoder(
             readers[name] if name in matched else replace(readers[name], categories=())
             for name in self.columns
@@ -206,9 +218,7 @@ class FeatureSet:
 
     def to_json(self) -> str:
         """Return the text that `save` writes."""
-        text = json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
-        # Half of a surrogate pair has no UTF-8 form, but JSON has the same escape for it as Python.
-        return text.encode(errors="backslashreplace").decode() + "\n"
+        return document_text(self.to_dict(), indent=2, allow_nan=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the saved form as plain values."""
@@ -248,17 +258,41 @@ class FeatureSet:
         table
             The table's name, or its parts, as in ``("sales", "customers")``.
         dialect
-            ``"sqlite"``, ``"duckdb"``, ``"postgres"``, or another of `corrviz.export.sql.DIALECTS`.
+            ``"sqlite"``, ``"duckdb"``, ``"postgres"``, ``"mysql"``, or another of
+            `corrviz.export.sql.DIALECTS`.
         keep
             Columns of the table to put before the features, such as its key.
         """
         from corrviz.export.sql import render_sql
 
-        return render_sql(self._formulas, _several(table), dialect, _several(keep))
+        return render_sql(self._formulas, _several(table), dialect, _several(keep), self.encoder)
+
+    def sql_notes(self, dialect: str = "sqlite") -> list[str]:
+        """Return what to check or convert before running `to_sql`, which has these as comments.
+
+        Parameters
+        ----------
+        dialect
+            As in `to_sql`.
+
+        Returns
+        -------
+        list of str
+            A sentence for each column whose name or cells were spelt in a way of their own, and
+            one if the dialect's SQL has never been run. Usually there are none.
+
+        Examples
+        --------
+        >>> FeatureSet({}).sql_notes("snowflake")[0][:39]
+        'This SQL has not been run on Snowflake.'
+        """
+        from corrviz.export.sql import sql_notes
+
+        return sql_notes(self._formulas, self.encoder, dialect)
 
     def to_python(self) -> str:
         """Return a module that needs only pandas and defines ``transform(table)``."""
-        return render_python(self._formulas)
+        return render_python(self._formulas, self.encoder)
 
     def _require(self, names: Iterable[str]) -> None:
         for name in names:

@@ -1,11 +1,46 @@
 """What a set of formulas asks of a table."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 
-from corrviz.formula import Formula, Kind
+from corrviz.cells.numerals import parse_numbers
+from corrviz.cells.text import of_texts
+from corrviz.encoding import ColumnReader, Encoder
+from corrviz.formula import Formula, Kind, Value, show_value
+
+Readers = dict[tuple[str, Kind], ColumnReader]
 
 
-def columns_read(formulas: Mapping[str, Formula]) -> list[tuple[str, Kind]]:
-    """Return each column that the formulas read, and as what, in order of first use."""
-    pairs = ((c.column, c.kind) for formula in formulas.values() for c in formula.conditions)
-    return list(dict.fromkeys(pairs))
+def readers_of(formulas: Iterable[Formula], encoder: Encoder) -> Readers:
+    """Return the reader of each column and kind that the formulas use, in order of first use.
+
+    As in `Encoder.evaluate`, the categories that the formulas name count among the known ones.
+    """
+    named: dict[tuple[str, Kind], list[Value]] = {}
+    for condition in (it for formula in formulas for it in formula.conditions):
+        named.setdefault((condition.column, condition.kind), []).extend(condition.values)
+    readers = {key: encoder.reader(*key) for key in named}
+    return {
+        key: replace(reader, categories=tuple(dict.fromkeys([*reader.categories, *named[key]])))
+        for key, reader in readers.items()
+    }
+
+
+def caseless_categories(reader: ColumnReader) -> set[str]:
+    """Return the categories that a cell matches whatever its case, since no other is alike."""
+    known = list(map(str, reader.categories)) if reader.any_case else []
+    alike = Counter(category.lower() for category in known)
+    return {category for category in known if alike[category.lower()] == 1}
+
+
+def as_numbers(reader: ColumnReader) -> dict[str, str]:
+    """Return how categories such as 007 and 1.10 are spelt in a column that was loaded as numbers.
+
+    A number that is a category itself stands for no other.
+    """
+    known = list(map(str, reader.categories)) if reader.kind == "category" else []
+    numbers = zip(known, parse_numbers(of_texts(known)).values, strict=True)
+    spelt = {category: show_value(number) for category, number in numbers if abs(number) < 2**53}
+    taken = set(known)
+    return {category: number for category, number in spelt.items() if number not in taken}

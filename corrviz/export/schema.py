@@ -8,7 +8,8 @@ import math
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from typing import IO, Any, get_args
 
@@ -55,10 +56,8 @@ def formula_from_dict(data: object, where: str = "the formula", depth: int = 1) 
     counts = fields.get("counts")
     if "counts" in fields and not _is_pair_of_integers(counts):
         raise invalid(f"the counts of {where}", "a list of two whole numbers", counts)
-    try:
+    with _located(where):
         return Formula(type, parts, counts)
-    except CorrvizError as error:
-        raise CorrvizError(f"The saved file is not valid at {where}. {error}") from None
 
 
 def values_to_list(values: Iterable[Any], kind: Kind) -> list[Any]:
@@ -72,6 +71,19 @@ def values_from_list(data: object, kind: Kind, where: str) -> tuple[Value, ...]:
     """Undo `values_to_list`."""
     values = list_of(data, f"the values of {where}")
     return tuple(_value(value, kind, f"a value of {where}") for value in values)
+
+
+def document_text(document: object, **options: Any) -> str:
+    """Return the JSON that `read_document` reads; `options` are those of `json.dumps`."""
+    text = json.dumps(document, ensure_ascii=False, **options) + "\n"
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        near = text[max(error.start - 20, 0) : error.end + 20]
+        raise CorrvizError(
+            f"Cannot save {near!r}, which holds half of a surrogate pair. Correct that text."
+        ) from None
+    return text
 
 
 def read_document(source: Source) -> object:
@@ -157,6 +169,15 @@ def _damaged(fault: str) -> CorrvizError:
     return CorrvizError(f"The saved file is not valid: {fault}. Correct it, or save it again.")
 
 
+@contextmanager
+def _located(where: str) -> Iterator[None]:
+    """Say where in the file a formula or condition that refuses its own fields stands."""
+    try:
+        yield
+    except CorrvizError as error:
+        raise CorrvizError(f"The saved file is not valid at {where}. {error}") from None
+
+
 def _brief(value: object) -> str:
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
@@ -203,7 +224,8 @@ def _condition_from_dict(data: object, where: str) -> Condition:
             wanted = {"label": "text", "order": "a list"}.get(name, "true or false")
             raise invalid(f"{name!r} in {where}", wanted, value)
     extras["order"] = values_from_list(extras["order"], "category", f"the order of {where}")
-    return Condition(column, kind, test, values, **extras)
+    with _located(where):
+        return Condition(column, kind, test, values, **extras)
 
 
 def _value(value: object, kind: Kind, where: str) -> Value:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from operator import index
 
@@ -79,12 +80,12 @@ class Formula(Connectives):
         """Whether every part is a condition."""
         return all(isinstance(part, Condition) for part in self.parts)
 
-    @property
+    @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         """Every condition, from left to right."""
         return self.fold(lambda condition: (condition,), lambda _, parts: sum(parts, ()))
 
-    @property
+    @cached_property
     def distinct_conditions(self) -> tuple[Condition, ...]:
         """Every condition once, without its NOT."""
         return tuple(dict.fromkeys(~it if it.negated else it for it in self.conditions))

@@ -1,6 +1,5 @@
 """What the estimators share: options, predicting from a scorecard, printing and saving."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from corrviz.bits import Floats, Mask
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
+from corrviz.export.schema import document_text
 from corrviz.files.write import FilePath, write_whole
 from corrviz.learners.inputs import Training, new_rows, seed_of
 from corrviz.learners.scorecard import Scorecard, Term
@@ -98,8 +98,7 @@ class ScorecardModel(TableEstimator):
             "weights": card.weights,
             "stages": card.stages,
         }
-        text = json.dumps(document, indent=1, ensure_ascii=False, default=_plain)
-        return text.encode(errors="backslashreplace").decode() + "\n"
+        return document_text(document, indent=1, default=_plain)
 
     def save(self, path: FilePath) -> None:
         """Write the fitted model as JSON, which `corrviz.load_model` reads."""

@@ -1,5 +1,6 @@
 """Every way of applying features to a table. Each returns a dict of lists, in column order."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -13,7 +14,7 @@ QUOTED = '"my ""customers""; --"'
 
 
 def by_transform(features, table):
-    return features.transform(table).to_dict("list")
+    return features.transform(table, warn=False).to_dict("list")
 
 
 def by_saved_file(features, table):
@@ -30,6 +31,9 @@ def by_python(features, table):
 
 def by_sqlite(features, table):
     with closing(sqlite3.connect(":memory:")) as database:
+        narrow = table.select_dtypes("float32").columns  # SQLite has only doubles
+        table = table.astype(dict.fromkeys(narrow, str)).astype(dict.fromkeys(narrow, float))
+        table = table.map(lambda cell: json.dumps(cell) if isinstance(cell, list) else cell)
         table.to_sql(TABLE, database, index=False)
         return fetch(database.execute(features.to_sql(TABLE, dialect="sqlite")))
 

@@ -66,6 +66,6 @@ def test_a_number_is_not_two_categories_at_once():
         key: Formula("or", (Condition("code", "category", "in", (key,)),)) for key in ("007", "7")
     }
     features = FeatureSet(
-        formulas, Encoder([ColumnReader("code", "category", categories=("007", "7"))])
+        formulas, encoder=Encoder([ColumnReader("code", "category", categories=("007", "7"))])
     )
     assert features.transform(pd.DataFrame({"code": [7]})).to_dict("list") == {"007": [0], "7": [1]}

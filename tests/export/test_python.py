@@ -23,7 +23,7 @@ def test_the_module_imports_only_pandas():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_csv_file_read_as_the_docstring_says_gives_the_same_rows(seed):
-    table, features, expected = random_case(seed)
+    table, features, expected = random_case(seed, leave_out=["list"])
     text = pd.read_csv(io.StringIO(table.to_csv(index=False)), dtype=str, keep_default_na=False)
     assert by_python(features, text) == expected
 
@@ -37,6 +37,15 @@ def test_a_csv_file_read_as_the_docstring_says_gives_the_same_rows(seed):
         (MEMBER, [" YES", "?"], [1, 0]),
         (CODE, ["007\u00a0", "7"], [1, 0]),
         (Condition("x", "category", "in", ("1",)), [1.0, "a", 1, np.nan], [1, 0, 1, 0]),
+        (MEMBER, [2, 0], [1, 0]),
+        (CODE, [7, 8], [1, 0]),
+        (OLD, ["$1,234.50", "(50)", "4100%", "４１"], [1, 0, 1, 1]),
+        (
+            LATE,
+            ["Mar 2, 2024", "1-Mar-24", "Fri, 1 March 2024 12:30 am", "2024/2/29"],
+            [1, 0, 1, 0],
+        ),
+        (LATE, ["2024-03-01 1:00 +02:00", "20240302", "2024-03", "n/a"], [0, 1, 0, 0]),
         (~CODE, [np.nan, np.nan], [1, 1]),
         (Condition("0", "number", ">", (1.0,)), [1, 2], [0, 1]),
     ],
@@ -48,8 +57,15 @@ def test_cells_are_read_as_transform_reads_them(condition, cells, expected):
 
 
 @pytest.mark.parametrize(
-    ("condition", "cell"), [(OLD, "41,5"), (LATE, "01/02/2024"), (MEMBER, 2), (CODE, 7)]
+    ("condition", "cell"), [(OLD, "41,5"), (LATE, "01/02/2024"), (MEMBER, "maybe")]
 )
 def test_cells_that_it_cannot_be_sure_of_are_refused_by_name(condition, cell):
     with pytest.raises(ValueError, match=f"Column '{condition.column}' must hold"):
         by_python(each(f=condition), pd.DataFrame({condition.column: [cell]}))
+
+
+def test_columns_are_matched_as_transform_matches_them():
+    features = each(f=OLD)
+    assert by_python(features, pd.DataFrame({" AGE ": [41], "other": [1]})) == {"f": [1]}
+    with pytest.raises(ValueError, match="one column 'age', but has 0"):
+        by_python(features, pd.DataFrame({"years": [41]}))

@@ -73,6 +73,7 @@ def test_select_and_rename_leave_the_original_alone():
         (lambda f: f.rename({"z": "y"}), "no feature 'z'"),
         (lambda f: f.rename({"a": "b"}), "Two features are named 'b'"),
         (lambda f: f.rename({"a": " "}), "cannot be named ' '"),
+        (lambda f: f.rename({"a": "x\ud800"}).to_json(), "surrogate"),
         (lambda f: f.transform("file.csv"), "read_table"),
     ],
 )
@@ -120,7 +121,8 @@ def test_a_missing_file_is_named(tmp_path):
         ({"values": [1, 2]}, "one value"),
         ({"kind": "date", "values": ["01/02/2024"]}, "must be a date"),
         ({"kind": "date", "values": ["2024-02-30"]}, "must be a date"),
-        ({"kind": "category", "values": ["a"]}, "the test of condition 1 of 'a'"),
+        ({"kind": "category", "values": ["a"]}, "at condition 1 of 'a'.*needs an order"),
+        ({"test": "like"}, "the test of condition 1 of 'a'"),
     ],
 )
 def test_a_damaged_condition_is_pointed_out(change, message):

@@ -8,9 +8,9 @@ from sqlglot import exp
 
 from corrviz import CorrvizError
 from corrviz.export.features import FeatureSet
-from corrviz.export.sql import DIALECTS
+from corrviz.export.sql import DIALECTS, DIALECTS_RUN
 from corrviz.formula import Condition, Formula
-from tests.export.naive import AWKWARD
+from tests.export.naive import AWKWARD, random_case
 from tests.export.routes import fetch
 
 OLD = Condition("age", "number", ">", (40.0,))
@@ -35,8 +35,27 @@ def test_names_and_values_stay_names_and_values_in_every_dialect(dialect):
     (select,) = sqlglot.parse(features.to_sql(("my db", "a;b"), dialect=dialect), dialect)
     assert select.named_selects == AWKWARD
     assert [part.find(exp.Column).name for part in select.selects] == AWKWARD
-    assert [part.find(exp.EQ).expression.name for part in select.selects] == AWKWARD
+    matches = [part.find(exp.EQ, exp.In) for part in select.selects]
+    assert [(it.expression or it.expressions[0]).name for it in matches] == AWKWARD
     assert [part.name for part in select.find(exp.Table).parts] == ["my db", "a;b"]
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_every_dialect_parses_and_says_whether_it_was_run(dialect):
+    features = random_case(3, leave_out=["tags", "list", "words"])[1]
+    sql = features.to_sql("t", dialect=dialect)
+    assert sqlglot.parse_one(sql, dialect).named_selects == features.names
+    notes = features.sql_notes(dialect)
+    assert ("has not been run" in sql) == bool(notes) == (dialect not in DIALECTS_RUN)
+
+
+def test_redshift_casts_no_boolean_to_text():
+    member = Condition("member", "boolean", "in", (True,))
+    sql = each(f=member, g=Condition("member", "boolean", "missing")).to_sql(
+        "t", dialect="redshift"
+    )
+    casts = sqlglot.parse_one(sql, "redshift").find_all(exp.Cast)
+    assert {cast.to.sql("redshift") for cast in casts} == {"INTEGER"}
 
 
 def test_sqlite_compares_imported_text_as_numbers_and_keeps_the_key(database):
@@ -69,6 +88,11 @@ def test_nan_is_missing_and_not_a_large_number():
     ("features", "options", "message"),
     [
         (each(f=OLD), {"dialect": "postgress"}, "Did you mean 'postgres'"),
+        (
+            each(f=Condition("a", "tags", "has", ("x",))),
+            {"dialect": "snowflake"},
+            "tags in column 'a'",
+        ),
         (each(), {}, "no features"),
         (each(f=OLD), {"keep": "f"}, "both a kept column and a feature"),
         (each(f=OLD, g=Condition("Age", "number", "missing")), {}, "'age' and 'Age' apart"),

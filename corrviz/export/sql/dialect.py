@@ -1,0 +1,218 @@
+"""What a database must be told, to read a cell as the encoder does whatever the column's type.
+
+Every method takes and returns SQL as text. Users' names and values enter it only through `name`
+and `string`, where sqlglot quotes them. A cell that is read is NULL if it is missing, which text
+with no digit is among numbers and dates. Other text that cannot be read stops the statement.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from sqlglot import exp
+
+from corrviz.cells.items import WORD_CHARACTERS
+from corrviz.cells.text import _PADDING
+from corrviz.encoding import ColumnReader
+from corrviz.errors import CorrvizError
+from corrviz.formula import show_value
+
+PADDING = _PADDING.replace("\0", "")
+HAS_DIGIT = "^[^#]*[0-9]"  # but is not a spreadsheet's #DIV/0!
+NUMBER = "^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$"
+ISO_TIME = "^ *[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+)? *$"
+ZONED_TIME = "^ *[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]+ ?(Z|UTC|[-+][0-9:]+) *$"
+LOCAL_TIME = "^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}( [0-9:]+)?)$"
+
+
+class Dialect:
+    """SQL for a database with regular expressions. Subclasses say where theirs differs.
+
+    Parameters
+    ----------
+    key
+        The dialect's name in `DIALECTS`, and in sqlglot.
+    table
+        The parts of the table's name.
+    """
+
+    text_type, double_type = "TEXT", "DOUBLE"
+    false = "FALSE"
+    backreference = "\\{}"
+    converts_text = True  # whether numbers and dates may be stored as text
+    finest_microseconds = 1
+    holds_dates = "dates, timestamps or ISO text"
+    holds_lists = "arrays"
+
+    def __init__(self, key: str, table: Sequence[str] = ()) -> None:
+        self.key, self.table = key, table
+
+    # Names and literals
+
+    def name(self, name: str) -> str:
+        """Quote the name of a table or column."""
+        if name == "":
+            raise CorrvizError("SQL has no empty names. Name the table and each of its columns.")
+        return exp.Identifier(this=_storable(str(name)), quoted=True).sql(self.key)
+
+    def name_key(self, name: str) -> bytes:
+        """Return something that is equal for two names if the database takes them for one."""
+        return str(name).encode(errors="replace").lower()
+
+    def string(self, text: str) -> str:
+        """Quote some text."""
+        return exp.Literal.string(_storable(text)).sql(self.key)
+
+    def number_literal(self, value: float) -> str:
+        """Return a literal that the database reads as exactly this float."""
+        if math.isinf(value):
+            return self.infinity(value)
+        text = show_value(value)
+        _, digits, exponent = Decimal(text).as_tuple()
+        return text if len(digits) <= 15 and -4 <= int(exponent) <= 0 else self.long_number(value)
+
+    def long_number(self, value: float) -> str:
+        # Without an exponent it would be a DECIMAL, which may round to a neighbouring float.
+        return text if "e" in (text := show_value(value)) else f"{text}e0"
+
+    def infinity(self, value: float) -> str:
+        return f"CAST('{'-' * (value < 0)}Infinity' AS {self.double_type})"
+
+    def moment_literal(self, iso: str) -> str:
+        return self.timestamp(self.string(iso))
+
+    # Text
+
+    def text(self, column: str) -> str:
+        """Return any value as text that is compared character by character."""
+        return f"CAST({column} AS {self.text_type})"
+
+    def is_text(self, column: str) -> str:
+        return f"TYPEOF({column}) = 'VARCHAR'"
+
+    def character(self, code: int) -> str:
+        return f"CHR({code})"
+
+    def trim(self, text: str) -> str:
+        return f"REGEXP_REPLACE({text}, {self.string(f'^{self.padding}+|{self.padding}+$')}, '')"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"{text} REGEXP {self.string(pattern)}"
+
+    def escaped(self, characters: str) -> str:
+        """Return the inside of a character class, with what is not printable ASCII as escapes."""
+        return re.sub("[^ -~]", lambda found: f"\\x{{{ord(found[0]):x}}}", characters)
+
+    @property
+    def padding(self) -> str:
+        return f"[{self.escaped(PADDING)}]"
+
+    def refuse(self, column: str, type: str) -> str:
+        """Return an expression of this type that stops the statement with an error."""
+        return f"CAST('corrviz cannot read ' || {self.text(column)} AS {type})"
+
+    def has_digit(self, column: str) -> str:
+        return self.matches(self.text(column), HAS_DIGIT)
+
+    # Numbers and yes/no
+
+    def number(self, column: str, reader: ColumnReader) -> str:
+        """Return the cell as a double. Going through text makes a 32-bit 0.1 the number 0.1."""
+        text = self.with_point(column, self.text(column), reader)
+        read = f"WHEN {self.is_number(text)} THEN CAST({text} AS {self.double_type})"
+        if reader.lenient:
+            return f"CASE {read} END"
+        refusal = self.refuse(column, self.double_type)
+        return f"CASE {read} WHEN {self.has_digit(column)} THEN {refusal} END"
+
+    def is_number(self, text: str) -> str:
+        return self.matches(text, NUMBER)
+
+    def with_point(self, column: str, cell: str, reader: ColumnReader) -> str:
+        """Turn the text 1.234,5 into 1234.5, and the text 1.234 but not the number into 1234."""
+        if reader.decimal != ",":
+            return cell
+        is_marked = f"{self.is_text(column)} AND ({cell} LIKE '%,%' OR {cell} LIKE '%.___')"
+        plain = f"REPLACE(REPLACE({cell}, '.', ''), ',', '.')"
+        return f"CASE WHEN {is_marked} THEN {plain} ELSE {cell} END"
+
+    def truth_words(self, truth: bool, words: Iterable[str]) -> list[str]:
+        """Return what the text of a true or of a false cell may be, if not a number."""
+        return list(map(self.string, words))
+
+    # Dates
+
+    def moment(self, column: str, reader: ColumnReader) -> str:
+        """Return the cell as a time in UTC, whatever the connection's time zone."""
+        cases = " ".join(f"WHEN {test} THEN {then}" for test, then in self.moments(column, reader))
+        refusal = f"CASE WHEN {self.has_digit(column)} THEN {self.refuse_moment(column)} END"
+        return f"COALESCE(CASE {cases} END, {refusal})"
+
+    def moments(self, column: str, reader: ColumnReader) -> list[tuple[str, str]]:
+        """Return each test of how a time is spelt, with the way to read it."""
+        text = self.time_text(column)
+        cases = [(self.matches(text, ISO_TIME), self.timestamp(text))]
+        if zoned := self.zoned_timestamp(text):
+            cases.append((self.matches(text, ZONED_TIME), zoned))
+        if reader.dayfirst is not None:
+            iso = self.year_first(text, reader.dayfirst)
+            cases.append((self.matches(text, LOCAL_TIME), self.timestamp(iso)))
+        return cases
+
+    def time_text(self, column: str) -> str:
+        return self.text(column)
+
+    def timestamp(self, text: str) -> str:
+        return f"CAST({text} AS TIMESTAMP)"
+
+    def zoned_timestamp(self, text: str) -> str | None:
+        return f"CAST({text} AS TIMESTAMPTZ) AT TIME ZONE 'UTC'"
+
+    def refuse_moment(self, column: str) -> str:
+        return self.refuse(column, "TIMESTAMP")
+
+    def year_first(self, text: str, dayfirst: bool) -> str:
+        """Turn 31/12/2024 14:30 into 2024-12-31 14:30."""
+        pattern = self.string("^([0-9]+).([0-9]+).([0-9]{4})")
+        order = map(self.backreference.format, (3, 2, 1) if dayfirst else (3, 1, 2))
+        return f"REGEXP_REPLACE({text}, {pattern}, {self.string('-'.join(order))})"
+
+    # Tags and words
+
+    def has_tag(self, text: str, separator: str, tags: Sequence[str]) -> str:
+        """Return whether one of the tags stands whole between separators."""
+        mark, pad = _literally(separator), self.padding
+        wanted = "|".join(map(_literally, tags))
+        return self.matches(text, f"(^|{mark}){pad}*({wanted}){pad}*({mark}|$)")
+
+    def has_listed(self, column: str, tags: Sequence[str]) -> str:
+        """Return whether an array holds one of the tags."""
+        items = f"UNNEST(CAST({column} AS {self.text_type}[])) AS item(tag)"
+        test = is_among(self.trim(self.text("item.tag")), list(map(self.string, tags)))
+        return f"EXISTS (SELECT 1 FROM {items} WHERE {test})"
+
+    def has_word(self, text: str, words: Sequence[str]) -> str:
+        """Return whether lower-cased text has one of the words, which are patterns, whole."""
+        edge = f"[^{self.escaped(WORD_CHARACTERS)}]"
+        return self.matches(text, f"(^|{edge})({'|'.join(words)})({edge}|$)")
+
+
+def is_among(cell: str, values: Sequence[str]) -> str:
+    """Return whether a cell equals one of some literals."""
+    if len(values) < 2:
+        return f"{cell} = {values[0]}" if values else "1 = 0"
+    return f"{cell} IN ({', '.join(values)})"
+
+
+def _literally(text: str) -> str:
+    """Escape ASCII punctuation and nothing else, which every engine reads alike."""
+    return re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", text)
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise CorrvizError(
+            f"SQL cannot hold the NUL character in {text!r}. Remove it from the table."
+        )
+    return text

@@ -1,0 +1,79 @@
+"""What the SQL expects of each column, and what a user may have to convert before running it."""
+
+from collections.abc import Mapping
+
+from corrviz.encoding import ColumnReader, Encoder
+from corrviz.export.inputs import readers_of
+from corrviz.export.sql.databases import DIALECTS_RUN, TITLES, dialect_named
+from corrviz.export.sql.dialect import Dialect
+from corrviz.formula import Formula
+
+
+def sql_notes(formulas: Mapping[str, Formula], encoder: Encoder, dialect: str) -> list[str]:
+    """Return a sentence for each thing to check or convert before the SQL is run.
+
+    A table of plain numbers, ISO dates and text needs none, in a dialect of `DIALECTS_RUN`.
+    """
+    database = dialect_named(dialect)
+    notes = [
+        f"Column {reader.name!r} {sentence}"
+        for reader in readers_of(formulas.values(), encoder).values()
+        for sentence in conversions(reader, database)
+    ]
+    return [*notes, *untried(database)]
+
+
+def untried(dialect: Dialect) -> list[str]:
+    """Return a warning if the dialect's SQL has never been run."""
+    if dialect.key in DIALECTS_RUN:
+        return []
+    return [
+        f"This SQL has not been run on {TITLES[dialect.key]}. "
+        "Compare a sample of its rows with those that corrviz gives."
+    ]
+
+
+def expectation(reader: ColumnReader, dialect: Dialect, has_words: bool) -> str:
+    """Say what a column must hold."""
+    if reader.kind == "date":
+        return dialect.holds_dates
+    if reader.kind == "number":
+        return "numbers, or text such as 1234.5" if dialect.converts_text else "numbers"
+    if reader.kind == "boolean":
+        if dialect.converts_text:
+            return "Booleans, 0 and 1, or yes and no"
+        return "text such as yes and no" if has_words else "Booleans, or 0 and 1"
+    return dialect.holds_lists if reader.kind == "tags" and not reader.separator else "text"
+
+
+def conversions(reader: ColumnReader, dialect: Dialect) -> list[str]:
+    """Return sentences, to follow the column's name, on how the file spelt it."""
+    said = []
+    if reader.header is not None:
+        said.append(
+            "had spaces around its name in the file. If the database kept them, rename the column."
+        )
+    if reader.kind == "number" and reader.decimal == ",":
+        said.append(_respelt("a decimal comma", "1.234,5", "numbers", dialect))
+    if reader.kind == "date" and reader.dayfirst is not None:
+        first, example = ("day", "31/12/2024") if reader.dayfirst else ("month", "12/31/2024")
+        said.append(
+            _respelt(f"the {first} first", f"{example} or {example} 14:30", "dates", dialect)
+        )
+    if reader.lenient:
+        said.append(
+            "counts cells that are not numbers as missing. The SQL does the same to numbers with "
+            "a currency, a percent sign or thousands marks, so convert those first."
+            if dialect.converts_text
+            else "counts cells that are not numbers as missing. Convert them to NULL first."
+        )
+    return said
+
+
+def _respelt(style: str, example: str, type: str, dialect: Dialect) -> str:
+    if not dialect.converts_text:
+        return f"was written with {style}, as in {example}. Convert it to {type} first."
+    return (
+        f"was written with {style}. The SQL reads text such as {example} in that way, so load the "
+        f"column as text or convert it to {type} yourself. Other spellings must be converted first."
+    )
