@@ -2,6 +2,7 @@
 
 from corrviz.cli.app import app
 from corrviz.cli.apply import apply
+from corrviz.cli.assess import assess
 from corrviz.cli.common import Commands
 from corrviz.cli.evaluate import evaluate
 from corrviz.cli.gather import gather
@@ -10,7 +11,7 @@ from corrviz.cli.search import search
 
 main = Commands(
     "corrviz",
-    commands=[app, search, apply, evaluate, gather, samples],
+    commands=[app, search, assess, apply, evaluate, gather, samples],
     help="Find the OR, AND and XOR combinations of columns that correlate most with a target.",
     epilog="To try it: corrviz search --sample telco_churn",
 )

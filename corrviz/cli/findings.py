@@ -11,9 +11,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from corrviz.cli.flags import as_flag
 from corrviz.cli.terminal import plain, warn
 from corrviz.discovery import wording
 from corrviz.discovery.result import Discovery, Finding
+from corrviz.errors import respell
 from corrviz.formula import ITEM_KINDS, Formula
 
 MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
@@ -37,7 +39,8 @@ def as_json(found: Discovery) -> str:
         "stopped": found.stopped,
         "nodes": found.nodes,
         "chance_level": found.chance_level,
-        "warnings": found.warnings,
+        "warnings": [respell(warning, as_flag) for warning in found.warnings],
+        "notes": [respell(remark, as_flag) for remark in found.notes],
         "findings": found.to_frame().to_dict("records"),
     }
     return json.dumps(_jsonable(document), indent=2, allow_nan=False)
@@ -57,15 +60,20 @@ def print_findings(found: Discovery) -> None:
             found.target if positive is None else f"{found.target} = {wording.label(positive)}"
         )
         console.print(Text(plain(f"Findings for {subject} in {found.n_rows:,} rows"), "bold"))
-        console.print(_table(shown))
+        console.print(_table(shown, found))
         if len(findings) > len(shown):
             console.print(f"{len(findings) - len(shown):,} more are in --json and in every file.")
         legend = f"{what if positive is None else f'rate of {what}'} where the formula holds"
         console.print(Text(plain(f"If true: {legend}. If false: in the other rows."), "dim"))
+        console.print(_sizes(shown, found))
+        for finding in shown:
+            if sentence := found.objectives[positive].sentence(finding.details):
+                console.print(plain(f"{_number(finding)}: {sentence}"))
         if found.options.holdout or found.options.bootstrap:
             console.print(_checks(shown, found))
         console.print()
-    for sentence in filter(None, (wording.ranking(found), wording.chance(found), found.proof)):
+    said = wording.figures(found), wording.ranking(found), wording.chance(found), found.proof
+    for sentence in filter(None, (*said, *found.notes)):
         console.print(plain(sentence))
 
 
@@ -74,13 +82,15 @@ def _frame(*headings: str) -> Table:
     for heading in headings:
         if heading == "Formula":
             table.add_column(heading, overflow="fold")
+        elif heading == "#":  # a number, or the name that a saved feature was given
+            table.add_column(heading, overflow="fold", max_width=14)
         else:
             wordy = heading in ("Evidence", "On unseen rows")
             table.add_column(heading, justify="left" if wordy else "right", no_wrap=True)
     return table
 
 
-def _table(findings: list[Finding]) -> Table:
+def _table(findings: list[Finding], found: Discovery) -> Table:
     table = _frame("#", "Formula", "Score", "Rows", "If true", "If false", "Evidence")
     for finding in findings:
         evidence = Text(f"{wording.p_value(finding.p_adjusted)}\n")
@@ -93,8 +103,24 @@ def _table(findings: list[Finding]) -> Table:
             f"{finding.n_true:,}",
             wording.rate(finding.rate_true, finding.positive),
             wording.rate(finding.rate_false, finding.positive),
-            evidence.append(wording.standing(finding), "dim"),
+            evidence.append(wording.standing(finding) * found.searched, "dim"),
         )
+    return table
+
+
+def _sizes(findings: list[Finding], found: Discovery) -> Table:
+    """Return how large each effect is, without the columns that no finding has a figure for."""
+    columns = {
+        "Effect (95% interval)": [wording.effect(finding, found) for finding in findings],
+        "Adds": [wording.adds(finding, found) or "" for finding in findings],
+        "Lift": [f"{f.lift:.2f}" if math.isfinite(f.lift) else "" for f in findings],
+        "Recall": [wording.percent(f.recall) if math.isfinite(f.recall) else "" for f in findings],
+    }
+    columns = {heading: cells for heading, cells in columns.items() if any(cells)}
+    table = _frame("#", *columns)
+    for finding, *cells in zip(findings, *columns.values(), strict=True):
+        table.add_row(_number(finding), *cells)
+    table.title = " "
     return table
 
 
@@ -124,7 +150,7 @@ def _holdout(finding: Finding) -> list[str]:
 
 
 def _number(finding: Finding) -> str:
-    return finding.name.removeprefix("feature_")
+    return plain(finding.name.removeprefix("feature_"))
 
 
 def _formula(formula: Formula) -> Text:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
@@ -85,15 +84,10 @@ def search(
         if save:
             write(save, found.features.to_json())
         if report:
-            from corrviz.report import render_report
-
-            origin: dict[str, Any] = {"read_options": source.reading, "sample": source.sample}
-            name = os.path.basename(source.file or "")
-            write(report, render_report(found, table, name=name, **origin))
+            write(report, source.report(found))
         if output:
             columns = found.features.transform(table, warn=False)
-            cells = source.cells or table
-            del table  # a file is read again, as typed
+            cells = source.cells or table  # a file is read again, as typed
             write(output, with_columns(cells, columns, format=format_of(output), **source.reading))
     if interrupted.is_set():
         click.get_current_context().exit(INTERRUPTED)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ from corrviz.options.domains import Columns
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from corrviz.discovery.result import Discovery
 
 
 @dataclass
@@ -66,6 +69,15 @@ class TableSource:
                 lists = ([t] if t in table else map(str.strip, t.split(",")) for t in texts)
                 options[name] = tuple(column for names in lists for column in names if column)
         return table, self.target, options
+
+    def report(self, found: Discovery) -> str:
+        """Return the HTML report of findings that were made on this table."""
+        from corrviz.report import render_report
+
+        name = os.path.basename(self.file or "")
+        return render_report(
+            found, found.table, name=name, read_options=self.reading, sample=self.sample
+        )
 
 
 def table_source(command: Command) -> Command:

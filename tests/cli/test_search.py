@@ -39,7 +39,7 @@ def test_the_table_shows_the_rule_and_its_rates(run, customers):
 )
 def test_an_order_that_is_not_by_score_is_explained(run, options, explained):
     shown = run("search", "--sample", "pima", "--max-order", "1", *options).stdout
-    assert ("listed for what it adds" in shown) == explained
+    assert ("adds to those above it" in " ".join(shown.split())) == explained
 
 
 def test_json_holds_what_the_library_gives_and_warnings_go_to_stderr(run, customers):
@@ -48,7 +48,8 @@ def test_json_holds_what_the_library_gives_and_warnings_go_to_stderr(run, custom
     result = run(*SEARCH, "--json")
     printed = strict_json(result.stdout)
     found = corrviz.discover(corrviz.read_table("customers.csv"), "churn", max_order=2)
-    assert printed["findings"] == found.to_frame().to_dict("records")
+    frame = found.to_frame().astype(object)
+    assert printed["findings"] == frame.where(frame.notna(), None).to_dict("records")
     assert (printed["exact"], printed["nodes"]) == (found.exact, found.nodes)
     assert printed["warnings"] == found.warnings != []
     assert all(warning in result.stderr for warning in found.warnings)
