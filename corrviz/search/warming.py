@@ -35,28 +35,25 @@ _LOCK = threading.Lock()
 def compile_for(task: Task, n_jobs: int) -> None:
     """If the ANDs and ORs of this task need compiling, do that beside its other main kernels."""
     parities = [OPERATORS[type].is_parity for type in task.types]
-    if all(parities) or len(task.bits) < 2 or not is_uncached(conjunctions.descend):
+    if all(parities) or not is_uncached(conjunctions.descend) or count_threads(n_jobs) < 2:
         return
-    if count_threads(n_jobs) > 1:
-        with _conjunctions_elsewhere():
-            _try(_beams)
-            if any(parities):
-                _try(_walsh if len(task.bits) <= codes.MOST_CONDITIONS else _enumeration)
+    with _conjunctions_elsewhere():
+        _try(_beams)
+        if any(parities):
+            _try(_walsh if task.n_conditions <= codes.MOST_CONDITIONS else _enumeration)
+        if task.n_conditions > len(task.bits):
+            _try_rare_ors()
 
 
 def warm_up() -> None:
     """Compile every kernel, or load it from numba's cache."""
-    from corrviz.search.planner import search
-
     with _conjunctions_elsewhere():
         for method in (_beams, _enumeration, _walsh, _other_parity_methods):
             _try(method)
         # So many uneven rows need the Walsh transform's wider cells, and the quicker repacking.
         _try(_walsh, n_rows=2**16)
+        _try_rare_ors()
     _try(_conjunctions)
-    rare = RowLists(np.arange(4, dtype=np.int64), np.arange(3, dtype=np.int32))
-    no_bits = np.zeros((0, 1), np.uint64)
-    search(Task(no_bits, np.array([1.0, 1, 1, -4]), ("or",), top=8, rare=rare), budget=None)
 
 
 @contextmanager
@@ -90,6 +87,14 @@ def _try(method: Method, n_rows: int = 64) -> None:
     with closing(SearchRun(task, None, 1, 0, None)) as run:
         for shard in method(run):
             shard.step(run.layout, run.leaders, 1)
+
+
+def _try_rare_ors() -> None:
+    from corrviz.search.planner import search  # which imports this module
+
+    rare = RowLists(np.arange(4, dtype=np.int64), np.arange(3, dtype=np.int32))
+    no_bits, weights = np.zeros((0, 1), np.uint64), np.array([1.0, 1, 1, -4])
+    search(Task(no_bits, weights, ("or",), top=8, rare=rare), budget=None)
 
 
 def _family(run: SearchRun) -> conjunctions.AndFamily:

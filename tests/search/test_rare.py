@@ -124,6 +124,17 @@ def test_a_search_by_order_reaches_a_planted_or_of_twenty_on_any_number_of_threa
     assert search(task, budget=5e8, n_jobs=2) == outcome
 
 
+def test_a_frugal_or_stops_growing_soon_after_its_causes():
+    columns, weights, causes = planted_codes()
+    task = rare_task(columns, weights, types=("or",), keep="by_order", direction="positive")
+    longest = []
+    for frugal in (True, False):
+        found = [s.members for s in search(replace(task, frugal=frugal), budget=2e8).subsets]
+        assert causes in found
+        longest.append(max(map(len, found)))
+    assert longest[0] < 30 < longest[1]
+
+
 def test_an_or_is_also_grown_for_correlation():
     # Four pure conditions give the sharpest OR. Four broad ones give a larger value at each order.
     y = np.arange(4000) < 400
