@@ -5,14 +5,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaln
 
-from corrviz.bits import Floats, Ints
+from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells import values
-from corrviz.errors import CorrvizError, suggest
+from corrviz.cells.text import quote, spell
+from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.formula import Kind
 from corrviz.limits import MAX_CLASSES
 from corrviz.objectives.base import Objective
 from corrviz.objectives.plain import ClassRate, Mean
+from corrviz.statistics.multiplicity import ALPHA
+
+_LARGEST = 1e250  # of a numeric target, so that its weighted sums stay finite
+_STRAYS = 0.1  # the largest share of the rows that stray labels can make up
+_CONTROLS = ("control", "ctrl", "placebo", "untreated", "holdout")
 
 
 @dataclass(frozen=True)
@@ -85,10 +92,48 @@ def default_positive(column: pd.Series) -> Any:
     return found.label(found.default()) if len(found.keys) == 2 else None
 
 
+def read_arms(column: pd.Series, weight: Floats | None) -> tuple[Mask, tuple[Any, Any]]:
+    """Return which rows are treated, and the other arm's value and theirs.
+
+    The treated value is chosen as the positive class is, but is never one called a control.
+    """
+    found = _classify(column)
+    if len(found.keys) != 2:
+        labels = [spell(found.label(code)) for code in range(min(len(found.keys), 10))]
+        fault = f" needs two values, but has {len(found.keys):,}: {quote(labels)}. "
+        remedy = "Keep the rows of the two arms that you want to compare."
+        raise CorrvizError(Message(Mention("treatment", column.name), fault, remedy))
+    code = found.default(weight)
+    if str(found.keys[code]).casefold() in _CONTROLS:
+        code = 1 - code
+    return found.codes == code, (found.label(1 - code), found.label(code))
+
+
+def stray_labels(column: pd.Series, nominal: bool, counts: Floats | None) -> tuple[Mask, list[Any]]:
+    """Return the rows of the classes too small for any finding to be significant, and their names.
+
+    There are none unless two classes, and nearly all the rows, would be left.
+    """
+    found = _classify(column)
+    sizes, n_classes = found.sizes(counts), len(found.keys)
+    is_stray = np.zeros(n_classes, bool)
+    if n_classes > 2 and (nominal or found.kind != "number"):
+        # A formula that picks out just its rows, paying the least that any search charges.
+        log_ways = -betaln(sizes + 1, sizes.sum() - sizes + 1) - np.log(sizes.sum() + 1)
+        is_stray = (sizes == 1) | (log_ways < np.log(4 * n_classes / ALPHA))
+        is_stray &= np.count_nonzero(~is_stray) > 1 and sizes @ is_stray <= _STRAYS * sizes.sum()
+    return is_stray[found.codes], [found.label(code) for code in np.flatnonzero(is_stray)[:100]]
+
+
 def read_objectives(
-    column: pd.Series, positive: Any, nominal: bool, weight: Floats | None
+    column: pd.Series,
+    positive: Any,
+    nominal: bool,
+    weight: Floats | None,
+    counts: Floats | None = None,
+    groups: Ints | None = None,
 ) -> tuple[Objective, ...]:
-    """Return what to search for, given a target column without missing cells."""
+    """Return the plain questions about a target column without missing cells."""
     name, found = str(column.name), _classify(column)
     n_classes = len(found.keys)
     if n_classes < 2:
@@ -104,7 +149,12 @@ def read_objectives(
         numbers = np.array(found.keys, float)[found.codes]
         if not np.isfinite(numbers).all():
             raise CorrvizError(f"The target {name!r} holds infinity. Blank or replace those cells.")
-        return (Mean(None, numbers, weight),)
+        if (largest := np.abs(numbers).max()) > _LARGEST:
+            raise CorrvizError(
+                f"The target {name!r} reaches {largest:.3g}, which is too large to add up. Blank "
+                "such cells, or divide the column by a power of ten."
+            )
+        return (Mean(None, numbers, weight, counts, groups),)
     elif n_classes > MAX_CLASSES:
         raise CorrvizError(
             f"The target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES}. "
@@ -113,5 +163,6 @@ def read_objectives(
     else:
         chosen = list(range(n_classes))
     return tuple(
-        ClassRate(found.label(code), (found.codes == code) * 1.0, weight) for code in chosen
+        ClassRate(found.label(code), (found.codes == code) * 1.0, weight, counts, groups)
+        for code in chosen
     )

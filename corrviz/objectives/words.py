@@ -1,6 +1,8 @@
-"""Figures as the objectives' sentences spell them."""
+"""Figures as the objectives' details name them, and their sentences spell them."""
 
 import math
+
+from corrviz.statistics.robust import Effect
 
 
 def amount(value: float, sign: str = "") -> str:
@@ -12,3 +14,8 @@ def amount(value: float, sign: str = "") -> str:
     if math.isnan(value):
         return "unknown"
     return f"{value:{sign},.0f}" if 100 <= abs(value) < 1e15 else f"{value:{sign}.3g}"
+
+
+def with_interval(name: str, effect: Effect) -> dict[str, float]:
+    """Return an effect as three of a finding's details."""
+    return {name: effect.value, f"{name}_low": effect.low, f"{name}_high": effect.high}

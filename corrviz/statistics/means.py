@@ -138,6 +138,16 @@ class InteractionTest(MeanTest):
         contrary = self._contrary.size(factors, value)
         return Estimate(self._units, value, parts, shares, errors, contrary)
 
+    def difference(self, truth: Mask) -> float:
+        """Return the effect alone, quickly; 0 if these rows cannot tell."""
+        centred = self._known.residuals(truth)
+        weighted = self._units.weight * centred
+        information = np.bincount(self._arms, weighted * centred, 2)
+        if information.min() <= _ROUNDING * information.sum():
+            return 0.0
+        slopes = np.bincount(self._arms, weighted * self._residuals, 2) / information
+        return float(slopes[1] - slopes[0])
+
     def take(self, rows: Ints) -> Self:
         return type(self)(self._residuals[rows], self._known.take(rows), self._treated[rows])
 

@@ -1,0 +1,99 @@
+"""What goes with the target beyond the columns whose effect is already known?"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from corrviz.bits import Floats, Ints, Mask
+from corrviz.objectives.base import AssociationTest, Objective
+from corrviz.statistics.adjustment import Adjustment, adjust
+from corrviz.statistics.counts import CountTest
+from corrviz.statistics.means import MeanTest, is_rounding
+from corrviz.statistics.projection import Projection
+from corrviz.statistics.robust import Effect
+from corrviz.statistics.strata import Strata
+from corrviz.statistics.units import cross
+
+_BANDS = 20  # of the expected target, within which a shuffle moves rows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Adjusted(Objective):
+    """A target and its known factors. Every subset or shuffle of the rows fits them afresh.
+
+    Attributes
+    ----------
+    numbers
+        (rows, columns): the factors that are numbers or dates, with NaN for missing.
+    categories
+        (rows, columns): the other factors, as numbers from 0.
+    """
+
+    numbers: Floats
+    categories: Ints
+
+    @cached_property
+    def y(self) -> Floats:
+        """The target less what the known factors predict."""
+        return self._residuals(self._own_known)
+
+    @property
+    def effect_name(self) -> str:
+        return f"adjusted difference in {'means' if self.numeric else 'rates'}"
+
+    @property
+    def varies(self) -> bool:
+        """Whether the known factors leave anything to explain."""
+        return super().varies and bool(self.y.any())
+
+    @property
+    def blocks(self) -> Ints:
+        """Rows that are alike in the known factors, whose ties to the inputs a shuffle keeps."""
+        cells, terms = self._adjustment
+        if terms is None:
+            return cells
+        expected = self._standard[0] - self.y
+        edges = np.quantile(expected, np.arange(1, _BANDS) / _BANDS)
+        return cross(cells, np.searchsorted(edges, expected))
+
+    def test(self, strata: Strata | None = None) -> AssociationTest:
+        known = self._known(strata)
+        if known.basis is None and self._is_countable(known.cells):
+            return CountTest(self.values > 0, known.cells, self.counts)
+        return MeanTest(self._standard[0], known)
+
+    def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
+        test = MeanTest(self._standard[0], self._known(strata))
+        return test.effect(truth, not self.numeric).times(self._standard[1])
+
+    def unexplained(self, strata: Strata, interactions: bool) -> Floats:
+        """Return the residuals from a fit on the known factors and the formulas together."""
+        if interactions:
+            return self._residuals(self._known(strata))
+        cells, terms = self._adjustment
+        formulas = strata.patterns[strata.rows].T
+        terms = formulas if terms is None else np.vstack([terms, formulas])
+        return self._residuals(Projection(self.units, cells, terms))
+
+    def explained(self, strata: Strata) -> bool:
+        return not self.unexplained(strata, True).any()
+
+    @cached_property
+    def _adjustment(self) -> Adjustment:
+        return adjust(self._standard[0], self.units, self.numbers, self.categories)
+
+    @cached_property
+    def _own_known(self) -> Projection:
+        return Projection(self.units, *self._adjustment)
+
+    def _known(self, strata: Strata | None) -> Projection:
+        if strata is None:
+            return self._own_known
+        cells, terms = self._adjustment
+        return Projection(self.units, cross(cells, strata.rows), terms)
+
+    def _residuals(self, known: Projection) -> Floats:
+        values = self._standard[0]
+        residuals = known.residuals(values)
+        return np.zeros(len(values)) if is_rounding(residuals, values, self.weight) else residuals
