@@ -1,19 +1,21 @@
 """A table made ready to search: its usable rows, their weights, the objectives and the bits."""
 
-import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Floats, Ints
-from corrviz.cells import values
-from corrviz.encoding import Encoded, Encoder, as_table, encode, uses_target
-from corrviz.errors import CorrvizError, Mention, Message, suggest
+from corrviz.bits import Floats, Ints, Mask
+from corrviz.cells.text import quote, spell
+from corrviz.discovery.design_checks import design_warnings, offer_groups, repeated_ids
+from corrviz.discovery.roles import Roles
+from corrviz.encoding import Encoded, Encoder, as_table, code_doubt, encode, uses_target
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.objectives import Objective, sampling
-from corrviz.objectives.target import read_objectives
+from corrviz.objectives.target import read_objectives, stray_labels
 from corrviz.options.search import Options
 from corrviz.search.task import Task
 
@@ -27,10 +29,12 @@ class Problem:
 
     table: pd.DataFrame
     rows: Ints
-    not_inputs: tuple[str, ...]  # the target, and the column of weights
+    not_inputs: tuple[str, ...]  # the target, then the other columns with a role
     objectives: tuple[Objective, ...]  # one for each class searched
     options: Options
     row_warnings: tuple[str, ...]
+    row_notes: tuple[str, ...] = ()
+    repeated_ids: tuple[str, ...] = ()  # columns that are left out, and offered as groups
     encoder: Encoder | None = None  # that of the whole table, if these are some of its rows
     stop: Callable[[], bool] | None = None  # ends the encoding early
     _encodings: dict[Objective | None, Encoded] = field(default_factory=dict)
@@ -53,25 +57,32 @@ class Problem:
     @property
     def notes(self) -> list[str]:
         """Remarks that are no sign of trouble."""
-        return list(self.encoded.notes)
+        return [*self.row_notes, *self.encoded.notes]
 
     @property
     def warnings(self) -> list[str]:
-        """Doubts about the file, and the rows and columns left out."""
-        return [*self.row_warnings, *self.encoded.warnings]
+        """Doubts about the file and the design, and the rows and columns left out."""
+        return [*self.row_warnings, *self._design_warnings, *self.encoded.warnings]
+
+    @cached_property
+    def _design_warnings(self) -> list[str]:
+        return design_warnings(self.objectives[0], self.encoded)
 
     def encoded_for(self, objective: Objective) -> Encoded:
         """Encode on first use: once, or once per class if the encoding looks at the target."""
         options = self.options
         key = objective if uses_target(options.encoding) else None
         if key not in self._encodings:
-            codes = options.missing_codes or {}
+            codes, encoding = options.missing_codes or {}, options.encoding
+            if not isinstance(encoding, str):
+                encoding = {n: how for n, how in encoding.items() if n not in self.not_inputs}
+            excluded = (*options.exclude, *self.repeated_ids)
             labels = [name for name in self.table.columns if str(name) in self.not_inputs]
             self._encodings[key] = encode(
                 self.table.drop(columns=labels),
-                encoding=options.encoding,
+                encoding=encoding,
                 nominal=[name for name in options.nominal if name not in self.not_inputs],
-                exclude=[name for name in options.exclude if name not in self.not_inputs],
+                exclude=[name for name in excluded if name not in self.not_inputs],
                 negation=options.negates,
                 weights=objective.sample_weight,
                 counts=objective.counts,
@@ -98,6 +109,7 @@ class Problem:
             phi=options.score == "phi",
             min_support=options.min_support,
             rare=encoded.rare,
+            frugal=options.budget == "auto" and options.selects not in _KEEP,
         )
 
     def take(
@@ -130,91 +142,74 @@ class Problem:
 def prepare(
     table: Any, target: Any, options: Options, stop: Callable[[], bool] | None = None
 ) -> Problem:
-    """Check the target and the weights, and drop the rows that cannot count."""
+    """Give the columns their roles, and drop the rows that cannot count."""
     table = as_table(table)
-    warnings = list(table.attrs.get("corrviz", {}).get("doubts", ()))
-    column = _column(table, target, "target")
+    roles = Roles.find(table, target, options)
     if table.empty:
         raise CorrvizError("The table has no rows.")
-    names, weight = [str(target)], None
-    usable = ~values.missing(column)
+    usable = roles.present()
+    weight, counts = (roles.amounts(option, usable) for option in ("weights", "counts"))
+    for amounts in (weight, counts):
+        usable &= amounts is None or amounts > 0
     if not usable.any():
-        raise CorrvizError(f"The target {names[0]!r} is empty in every row. Choose another.")
-    if lost := int((~usable).sum()):
-        rows = "1 row has" if lost == 1 else f"{lost:,} rows have"
-        warnings.append(
-            f"{rows} no value for the target {names[0]!r} and {'is' if lost == 1 else 'are'} "
-            "left out."
+        raise CorrvizError("No row has both a weight and a count above 0.")
+    column, nominal = roles.columns["target"][0], roles.names[0] in options.nominal
+    if options.positive is None:
+        usable[usable] = ~_strays(roles, column[usable], nominal, _on(usable, counts))
+    weight, counts = _on(usable, weight), _on(usable, counts)
+    counts = None if counts is None or counts.max() == 1 else counts
+    weight, groups = roles.weights(weight, counts), roles.groups(usable)
+    objectives = read_objectives(column[usable], options.positive, nominal, weight, counts, groups)
+    if objectives[0].numeric and (doubt := code_doubt(roles.names[0], column[usable])):
+        roles.warnings.append(doubt)
+    _check_question(roles, objectives)
+
+    rows = table if usable.all() else table[usable]
+    chosen = () if isinstance(options.encoding, str) else options.encoding
+    skipped = {*roles.names, *options.exclude, *options.nominal, *chosen}
+    ids = [] if groups is not None else repeated_ids(rows, skipped, objectives[0])
+    if design := roles.design(usable, objectives[0]):
+        objectives = tuple(design(o.positive, o.values, weight, counts, groups) for o in objectives)
+        objectives = _with_something_left(roles, objectives)
+    doubts = table.attrs.get("corrviz", {}).get("doubts", ())
+    return Problem(
+        table=rows,
+        rows=np.flatnonzero(usable),
+        not_inputs=roles.names,
+        objectives=objectives,
+        options=options,
+        row_warnings=(*doubts, *roles.warnings, *map(offer_groups, ids)),
+        row_notes=tuple(roles.notes),
+        repeated_ids=tuple(ids),
+        stop=stop,
+    )
+
+
+def _on(usable: Mask, amounts: Floats | None) -> Floats | None:
+    return None if amounts is None else amounts[usable]
+
+
+def _strays(roles: Roles, column: pd.Series, nominal: bool, counts: Floats | None) -> Mask:
+    """Return the rows whose class is too small to search for, and name those classes."""
+    rows, labels = stray_labels(column, nominal, counts)
+    if labels:
+        n = int(rows.sum() if counts is None else counts @ rows)
+        roles.warnings.append(
+            f"The target {column.name!r} has {quote([spell(label) for label in labels], 8)} in "
+            f"only {n:,} row{'s' * (n > 1)}, too few for any finding, so "
+            f"{'they are' if n > 1 else 'it is'} left out."
         )
-    if options.weights is not None:
-        if np.ndim(options.weights) == 0:
-            names.append(str(options.weights))
-        weight = _read_weights(table, options.weights, names, usable)
-        usable &= weight > 0
-        weight = _tidy(weight[usable])
-    if not usable.all():
-        table, column = table[usable], column[usable]
-    objectives = read_objectives(column, options.positive, names[0] in options.nominal, weight)
-    if objectives[0].numeric:
-        _check_numeric(names[0], options)
-    rows_used = np.flatnonzero(usable)
-    return Problem(table, rows_used, tuple(names), objectives, options, tuple(warnings), stop=stop)
+    return rows
 
 
-def _column(table: pd.DataFrame, name: Any, role: str) -> pd.Series:
-    names = [str(label) for label in table.columns]
-    if not isinstance(name, Hashable):
-        raise CorrvizError(f"The {role} must be a column's name, not a {type(name).__name__}.")
-    if str(name) not in names:
-        raise CorrvizError(f"The table has no {role} column {name!r}. {suggest(name, names)}")
-    if names.count(str(name)) > 1:
-        raise CorrvizError(f"The table has several columns named {name!r}. Rename them.")
-    return table.iloc[:, names.index(str(name))]
-
-
-def _read_weights(table: pd.DataFrame, given: Any, names: list[str], usable: np.ndarray) -> Floats:
-    if len(names) > 1:
-        if names[0] == names[1]:
-            raise CorrvizError(f"{names[0]!r} cannot be both the target and the weights.")
-        column = _column(table, given, "weights")
-    elif np.shape(given) != (len(table),):
-        raise CorrvizError(
-            f"weights has the shape {np.shape(given)}, but the table has {len(table):,} rows. "
-            "Give one weight per row, or a column's name."
-        )
-    elif isinstance(given, pd.Series) and _same_labels(given.index, table.index):
-        column = given.reindex(table.index)
-    else:
-        column = pd.Series(given)
-    weight = values.read(column, "number").values
-    if len(bad := np.flatnonzero(usable & ~(np.isfinite(weight) & (weight >= 0)))):
-        raise CorrvizError(
-            f"weights must be finite and not negative, but row {bad[0] + 1:,} has "
-            f"{column.iloc[bad[:1]].tolist()[0]!r}. Give 0 to leave a row out."
-        )
-    if not (weight[usable] > 0).any():
-        raise CorrvizError("All weights are 0. Give some rows a positive weight.")
-    return weight
-
-
-def _same_labels(left: pd.Index, right: pd.Index) -> bool:
-    return bool(left.is_unique and right.is_unique and left.isin(right).all())
-
-
-def _tidy(weight: Floats) -> Floats | None:
-    """Drop equal weights, and bring extreme ones into range by a power of two, which is exact."""
-    if weight.min() == weight.max():
-        return None
-    exponent = math.frexp(weight.max())[1]
-    return np.ldexp(weight, -exponent) if abs(exponent) > 60 else weight
-
-
-def _check_numeric(name: str, options: Options) -> None:
+def _check_question(roles: Roles, objectives: tuple[Objective, ...]) -> None:
+    """Refuse the options that do not suit this target, or one another."""
+    options, name, first = roles.options, roles.names[0], objectives[0]
     for refused, option in (
         (options.score == "coefficient", Mention("score", "coefficient")),
         (uses_target(options.encoding), Message("the 'paper' or 'best' ", Mention("encoding"))),
     ):
-        if refused:
+        if refused and first.numeric:
             raise CorrvizError(
                 Message(
                     *(f"The target {name!r} is numeric, and ", option, " needs classes. Leave "),
@@ -222,3 +217,34 @@ def _check_numeric(name: str, options: Options) -> None:
                     *("under ", Mention("nominal"), "."),
                 )
             )
+    if options.duration is not None and (first.numeric or len(objectives) > 1):
+        raise CorrvizError(
+            Message(
+                *("With ", Mention("duration"), " the target says whether the event was seen, "),
+                *(
+                    f"but {name!r} has more than two values. Name the event's as ",
+                    Mention("positive"),
+                ),
+                ".",
+            )
+        )
+    if roles.design_name and options.score == "coefficient":
+        fault = " counts agreements with the target itself, so it cannot be used with "
+        raise CorrvizError(
+            Message(Mention("score", "coefficient"), fault, Mention(roles.design_name), ".")
+        )
+    for draw in ("holdout", "permutations"):
+        if getattr(options, draw) and first.n_rows > sampling.MOST_COPIES:
+            fault = " that add up to a billion or more. Leave it out."
+            raise CorrvizError(
+                Message(Mention(draw), " cannot draw from ", Mention("counts"), fault)
+            )
+
+
+def _with_something_left(roles: Roles, objectives: tuple[Objective, ...]) -> tuple[Objective, ...]:
+    """Drop the classes of which the design leaves nothing to explain; refuse if that is all."""
+    if left := tuple(objective for objective in objectives if objective.varies):
+        return left
+    assert roles.design_name
+    fault = f" already accounts for all of the target {roles.names[0]!r}: nothing is left to find."
+    raise CorrvizError(Message(Mention(roles.design_name), fault))

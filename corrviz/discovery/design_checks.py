@@ -1,0 +1,170 @@
+"""Signs that a table has a design that was not declared, or lacks the one that was."""
+
+import math
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Floats, Ints, unpack
+from corrviz.cells import values
+from corrviz.cells.text import quote
+from corrviz.discovery.roles import codes_of
+from corrviz.encoding import Encoded
+from corrviz.errors import Mention, Message
+from corrviz.objectives import Objective
+from corrviz.objectives.plain import ClassRate
+from corrviz.objectives.survival import Survival
+from corrviz.objectives.treatment import Treatment
+
+_ID_WORDS = {"id", "uid", "uuid", "guid"}
+_OWNERS = "patient|subject|participant|respondent|person|student|customer|client|user|household"
+_ID_NAME = re.compile(rf"({_OWNERS})(id|no|nr|num|number|key)?|(cust|account|order|session)id")
+_FEWEST_NAMED = 12  # values of a column with the name of an id; fewer are plain categories
+_FEWEST_UNNAMED = 30
+_MOST_REPEATS = 20  # rows to a value, on average, of an id that lacks the name
+_ALIKE = 0.8  # the share of the target's variance that lies between its values, at least
+_SAMPLE = 2_000  # rows that are enough to rule out most columns
+_UNEVEN = 0.01  # the p-value, corrected for all conditions, at which arms look unequal
+_GROWS = 0.8  # a column's rank correlation with the duration, at least
+_CHUNK = 2**22  # cells unpacked at a time
+
+
+def repeated_ids(table: pd.DataFrame, skipped: Collection[str], objective: Objective) -> list[str]:
+    """Return the columns that seem to name who each row is about, several rows to each.
+
+    They have the name of an id. Failing that, one column within whose many small groups the target
+    hardly varies is taken for one.
+    """
+    named, unnamed = [], {}
+    for at, (label, dtype) in enumerate(table.dtypes.items()):
+        if (name := str(label)) in skipped or dtype.kind in "bMmc" or dtype == np.int8:
+            continue
+        has_name = _is_id_name(name)
+        column = table.iloc[:, at]
+        if not has_name and not _may_be_id(column):
+            continue
+        rows = np.flatnonzero(~values.missing(column))
+        codes = codes_of(column.iloc[rows])
+        copies = np.ones(len(rows)) if objective.counts is None else objective.counts[rows]
+        n_values = codes.max(initial=-1) + 1
+        if n_values > 0.9 * copies.sum():  # an id that does not repeat, which the encoder knows
+            continue
+        if has_name and n_values >= _FEWEST_NAMED and _is_whole(column):
+            named.append(name)
+        elif _FEWEST_UNNAMED <= n_values <= copies.sum() / 2 <= n_values * _MOST_REPEATS / 2:
+            unnamed[name] = _share_between(column.iloc[rows], codes, objective.values[rows], copies)
+    best = max(unnamed, key=lambda name: unnamed[name], default="")
+    return named or ([best] if unnamed.get(best, 0) >= _ALIKE else [])
+
+
+def offer_groups(name: str) -> Message:
+    """Say that a repeated id is left out, and what to do about it."""
+    return Message(
+        f"Column {name!r} looks like a repeated id, and is left out. Rows that share one are "
+        "seldom independent, which makes findings look surer than they are: use ",
+        Mention("groups", name),
+        ". To search the column after all, give it an ",
+        Mention("encoding"),
+        ".",
+    )
+
+
+def design_warnings(objective: Objective, encoded: Encoded) -> list[str]:
+    """Return what in the inputs speaks against the design that was declared."""
+    if isinstance(objective, Treatment):
+        return _uneven_arms(objective, encoded)
+    if isinstance(objective, Survival):
+        return _growing_columns(objective, encoded)
+    return []
+
+
+def _is_id_name(name: str) -> bool:
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return bool(_ID_WORDS & {*words[:1], *words[-1:]} or _ID_NAME.fullmatch("".join(words)))
+
+
+def _is_whole(column: pd.Series) -> bool:
+    """Tell whether a column holds no fractions."""
+    if column.dtype.kind != "f":
+        return True
+    numbers = column.to_numpy(float, na_value=np.nan)
+    return bool(np.array_equal(numbers, np.rint(numbers), equal_nan=True))
+
+
+def _may_be_id(column: pd.Series) -> bool:
+    """Rule out quickly what cannot be an id with few rows to each value."""
+    first = column.iloc[:_SAMPLE]
+    if not _is_whole(first):
+        return False
+    cells = first.to_numpy()
+    if cells.dtype.kind == "O" and any(np.ndim(cell) for cell in first.dropna().iloc[:5]):
+        return False  # lists of tags
+    n_values = len(pd.unique(cells if cells.dtype.kind != "O" else first.astype(str)))
+    return n_values >= max(_FEWEST_UNNAMED, len(first) / (2 * _MOST_REPEATS))
+
+
+def _share_between(column: pd.Series, codes: Ints, target: Floats, copies: Floats) -> float:
+    """Return the share of the target's variance that lies between the values, and no cut explains.
+
+    Where neighbouring numbers have like targets, the column is a measurement that matters.
+    """
+    sizes = np.bincount(codes, copies)
+    means = np.bincount(codes, copies * target) / sizes
+    total = copies @ (target - np.average(target, weights=copies)) ** 2 / (copies.sum() - 1)
+    within = copies @ (target - means[codes]) ** 2 / (copies.sum() - len(sizes))
+    if not within < (1 - _ALIKE) * total:
+        return 0.0
+    if (kind := values.kind_of(column)) in ("number", "date"):
+        points = np.empty(len(sizes))
+        points[codes] = values.read(column, kind).values
+        if np.mean(np.diff(means[np.argsort(points)]) ** 2) < total:  # unrelated ones give twice it
+            return 0.0
+    return float(1 - within / total)
+
+
+def _uneven_arms(objective: Treatment, encoded: Encoded) -> list[str]:
+    """Test the condition that best predicts the arm."""
+    treated = objective.treated.astype(float)
+    arm = ClassRate(True, treated, objective.sample_weight, objective.counts, objective.groups)
+    amounts = np.array([arm.signal("balanced")[0], arm.weight / arm.weight.sum()]).T
+    n_conditions, step = len(encoded.conditions), max(_CHUNK // encoded.n_rows, 1)
+    strengths = []
+    for first in range(0, n_conditions, step):
+        bits = encoded.packed(range(first, min(first + step, n_conditions)))
+        excess, share = (unpack(bits, encoded.n_rows) @ amounts).T
+        strengths.append(excess**2 / np.maximum(share * (1 - share), 1e-12))
+    best = int(np.argmax(np.concatenate(strengths)))
+    truth = unpack(encoded.packed([best])[0], encoded.n_rows)
+    if arm.test().log_p(truth) >= math.log(_UNEVEN / n_conditions):
+        return []
+    measures = arm.measure(truth, "balanced")
+    return [
+        f"The columns predict the arm: {measures.rate_true:.0%} of the rows with "
+        f"{encoded.conditions[best]} have {objective.arms[1]}, against {measures.rate_false:.0%} "
+        "of the others. Either the treatment was not randomised, and the effects may be biased, "
+        "or that column was recorded afterwards, and should be left out."
+    ]
+
+
+def _growing_columns(objective: Survival, encoded: Encoded) -> list[str]:
+    """Name the numbers and dates that rise or fall in step with the time observed."""
+    times = pd.Series(objective.times).rank()
+    names = []
+    for plan in encoded.columns:
+        if plan.kind in ("number", "date") and plan.movable:
+            ranks = pd.Series(encoded.numbers(plan.name)).rank()
+            if times[ranks.notna()].nunique() > 1 and abs(ranks.corr(times)) >= _GROWS:
+                names.append(plan.name)
+    if not names:
+        return []
+    return [
+        Message(
+            f"The time observed all but fixes {quote(names)}. A column that builds up over that "
+            "time, such as a total paid, seems to protect from the event. Leave out what was not "
+            "known at the start: ",
+            Mention("exclude", names),
+            ".",
+        )
+    ]
