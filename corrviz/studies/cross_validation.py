@@ -84,9 +84,6 @@ class ComparisonPlan:
         return self.model(name, data).fit(data.inputs, data.labels, data.sample_weight)
 
 
-Contest = ComparisonPlan  # the name that cli/evaluate.py imports
-
-
 class _Trial(NamedTuple):
     """One model's predictions for one fold. The rest is known only for corrviz's learners."""
 
@@ -134,7 +131,7 @@ def cross_validate(
     return Comparison(
         target=data.target,
         numeric=data.numeric,
-        n_rows=len(data.y),
+        n_rows=data.n_cases,
         folds=n_folds,
         repeats=plan.repeats,
         folds_done=len(folds),
@@ -146,29 +143,43 @@ def cross_validate(
 def _test_rows(data: Dataset, plan: ComparisonPlan) -> tuple[list[Ints], int, list[str]]:
     """Return every fold's test rows, the folds to a repeat, and notes on having to use fewer."""
     notes = []
+    unit, units = ("row", np.arange(len(data.y))) if data.groups is None else ("group", data.groups)
+    n_units = int(units.max()) + 1
     if data.numeric:
-        most, short = len(data.y) // 2, f"There are only {len(data.y)} rows"
+        most, short = n_units // 2, f"There are only {n_units} {unit}s"
     else:
-        counts = np.bincount(data.y)
+        counts = np.bincount(np.unique(data.y * n_units + units) // n_units)
         second = np.argsort(counts, kind="stable")[-2]
         most = int(counts[second])
-        short = f"Class {data.class_name(second)} has only {most} row{'s' * (most > 1)}"
+        short = f"Class {data.class_name(second)} has only {most} {unit}{'s' * (most > 1)}"
     if most < 2:
-        raise CorrvizError(f"{short}, too few to both learn from and test on. Add more rows.")
+        raise CorrvizError(f"{short}, too few to both learn from and test on. Add more {unit}s.")
     n_folds = min(plan.folds, most)
     if n_folds < plan.folds:
         notes.append(f"{short}, so there are {n_folds} folds instead of {plan.folds}.")
     if not data.numeric and (rare := np.flatnonzero(counts < n_folds)).size:
         listed = ", ".join(map(data.class_name, rare[:5])) + ", ..." * (len(rare) > 5)
-        notes.append(f"Some classes have fewer rows than there are folds ({listed}).")
-    splitter = KFold if data.numeric else StratifiedKFold
-    with warnings.catch_warnings(action="ignore"):
-        tests = [
-            test
-            for seed in range(plan.seed, plan.seed + plan.repeats)
-            for _, test in splitter(n_folds, shuffle=True, random_state=seed).split(data.y, data.y)
-        ]
-    return tests, n_folds, notes
+        notes.append(f"Some classes have fewer {unit}s than there are folds ({listed}).")
+    seeds = range(plan.seed, plan.seed + plan.repeats)
+    return [test for seed in seeds for test in _deal(data, n_folds, seed)], n_folds, notes
+
+
+def _deal(data: Dataset, n_folds: int, seed: int) -> list[Ints]:
+    """Share the rows among the folds, with each class spread evenly and each group kept whole."""
+    if data.groups is None:
+        splitter = (KFold if data.numeric else StratifiedKFold)(
+            n_folds, shuffle=True, random_state=seed
+        )
+        with warnings.catch_warnings(action="ignore"):
+            return [test for _, test in splitter.split(data.y, data.y)]
+    # scikit-learn's StratifiedGroupKFold takes minutes over many groups. Here they are sorted by
+    # the rarest class that each holds, and dealt round.
+    rarest = np.full(data.groups.max() + 1, np.inf)
+    if not data.numeric:
+        np.minimum.at(rarest, data.groups, np.argsort(np.argsort(np.bincount(data.y)))[data.y])
+    order = np.random.default_rng(seed).permutation(len(rarest))
+    folds = np.argsort(order[np.argsort(rarest[order], kind="stable")]) % n_folds
+    return [np.flatnonzero(folds[data.groups] == fold) for fold in range(n_folds)]
 
 
 def _run(data: Dataset, plan: ComparisonPlan, job: tuple[Ints, str]) -> dict[str, _Trial]:
@@ -223,11 +234,12 @@ def _results(
 ) -> dict[str, ModelResult]:
     results = {name: _result(data, name, folds, per_repeat) for name in folds[0].trials}
     rows = np.concatenate([fold.test for fold in folds])
+    units = rows if data.groups is None else data.groups[rows]
 
-    def by_row(name: str) -> Floats:
-        # A row's results in all repeats form one pair, so repeats add no false certainty.
+    def by_unit(name: str) -> Floats:
+        # A row's or a group's results in all repeats form one pair, which adds no false certainty.
         predicted = np.concatenate([fold.trials[name].predicted for fold in folds])
-        return np.bincount(rows, data.take_target(rows).credits(predicted)).astype(float)
+        return np.bincount(units, data.take_target(rows).credits(predicted)).astype(float)
 
     for name, result in list(results.items())[1:]:
         against = (
@@ -237,7 +249,7 @@ def _results(
             result,
             against=against,
             difference=result.score - results[against].score,
-            p_value=paired_p_value(by_row(name) - by_row(against), seed=plan.seed),
+            p_value=paired_p_value(by_unit(name) - by_unit(against), seed=plan.seed),
         )
     return results
 

@@ -1,5 +1,6 @@
 """A table made ready for learners: its inputs, its target as classes or numbers, its weights."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,11 +10,19 @@ import pandas as pd
 from corrviz.bits import Floats, Ints
 from corrviz.cells import values
 from corrviz.cells.dates import to_stamps
-from corrviz.cells.text import spell
+from corrviz.cells.text import TEXT, spell
 from corrviz.discovery.problem import Problem, prepare
+from corrviz.discovery.roles import designs
 from corrviz.encoding import ColumnPlan
+from corrviz.encoding.reader import Column
+from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.formula import ITEM_KINDS
+from corrviz.objectives import Objective
 from corrviz.objectives.target import classes
 from corrviz.options.search import Options
+
+_MOST_CASES = 50_000  # copies of counted rows that are laid out one by one
+_BETWEEN_TAGS = "\u241f"  # when lists become text; no real tag holds it
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +37,11 @@ class Dataset:
         Of a numeric target over all rows, which every fold's R squared is taken against.
     options
         The learners' parameters that say how to encode `inputs`.
+    groups
+        A number for each row, shared by rows that must stay in one fold; None if all may part.
+    n_cases
+        How many rows the table stands for. Under `counts` its rows are repeated here, or, if that
+        would make too many, cut into parts of equal weight.
     """
 
     target: str
@@ -39,17 +53,24 @@ class Dataset:
     columns: tuple[ColumnPlan, ...]
     options: dict[str, Any]
     warnings: list[str]
+    groups: Ints | None
+    n_cases: int
 
     @classmethod
     def of(cls, table: pd.DataFrame, target: str, **options: Any) -> "Dataset":
         """Read `target` as `discover` does, given those of its options that describe the data."""
         checked = Options(**options)
+        if asked := designs(checked):
+            fault = " changes what a search asks, but models predict the target itself. "
+            raise CorrvizError(Message(Mention(asked[0]), fault, "Leave it out to compare them."))
         # Of this encoding only the usable columns are kept: each fold chooses its own thresholds.
         problem = prepare(table, target, checked)
         columns = tuple(plan for plan in problem.encoded.columns if plan.reason is None)
         names = [plan.name for plan in columns]
-        y, classes = _target(problem, problem.table.rename(columns=str)[str(target)])
-        weight = problem.objectives[0].sample_weight
+        y, classes = _target(problem, problem.table.rename(columns=str)[problem.target])
+        objective = problem.objectives[0]
+        rows, weight = _cases(objective)
+        y, groups = y[rows], objective.units.groups
         mean = np.average(y, weights=weight)
         encoding = checked.encoding
         if not isinstance(encoding, str):
@@ -57,9 +78,12 @@ class Dataset:
         shared: dict[str, Any] = {"nominal": tuple(n for n in checked.nominal if n in names)}
         if "encoding" in options:
             shared["encoding"] = encoding
+        if codes := {n: c for n, c in (checked.missing_codes or {}).items() if n in names}:
+            shared["missing_codes"] = codes
+        inputs = problem.encoded.inputs.rename(columns=str)[names].iloc[rows]
         return cls(
-            target=str(target),
-            inputs=problem.encoded.inputs.rename(columns=str)[names].reset_index(drop=True),
+            target=problem.target,
+            inputs=inputs.reset_index(drop=True),
             y=y,
             classes=classes,
             sample_weight=weight,
@@ -67,6 +91,8 @@ class Dataset:
             columns=columns,
             options=shared,
             warnings=list(problem.warnings),
+            groups=None if groups is None else groups[rows],
+            n_cases=objective.n_rows,
         )
 
     @property
@@ -86,7 +112,15 @@ class Dataset:
     def for_folds(self) -> "Dataset":
         """Return the same with every column parsed, so that no fold reads one as another kind."""
         typed = {plan.name: _typed(self.inputs[plan.name], plan) for plan in self.columns}
-        return replace(self, inputs=pd.DataFrame(typed))
+        options = {name: value for name, value in self.options.items() if name != "missing_codes"}
+        if items := {
+            plan.name: _item_choice(plan) for plan in self.columns if plan.kind in ITEM_KINDS
+        }:
+            encoding = options.get("encoding", "auto")
+            options["encoding"] = (
+                {"*": encoding} if isinstance(encoding, str) else encoding
+            ) | items
+        return replace(self, inputs=pd.DataFrame(typed), options=options)
 
     def take(self, rows: Ints) -> "Dataset":
         """Return some of the rows."""
@@ -95,7 +129,10 @@ class Dataset:
     def take_target(self, rows: Ints) -> "Dataset":
         """Return some of the rows without their inputs, which scoring does not need."""
         sample_weight = None if self.sample_weight is None else self.sample_weight[rows]
-        return replace(self, inputs=pd.DataFrame(), y=self.y[rows], sample_weight=sample_weight)
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self, inputs=pd.DataFrame(), y=self.y[rows], sample_weight=sample_weight, groups=groups
+        )
 
     def credits(self, predicted: np.ndarray) -> Floats:
         """Return each row's weighted part in the accuracy, or in R squared."""
@@ -121,6 +158,18 @@ class Dataset:
         return float(np.mean(right[total > 0] / total[total > 0]))
 
 
+def _cases(objective: Objective) -> tuple[Ints | slice, Floats | None]:
+    """Return the rows, each once for each of its copies or batch of them, and their weights.
+
+    A counted row must reach several folds: held out whole, its kind would be missing from training.
+    """
+    if objective.counts is None:
+        return slice(None), objective.sample_weight
+    parts = np.ceil(objective.counts / math.ceil(objective.n_rows / _MOST_CASES)).astype(np.int64)
+    weight = np.repeat(objective.weight / parts, parts)
+    return np.repeat(np.arange(len(parts)), parts), None if (weight == 1).all() else weight
+
+
 def _target(problem: Problem, column: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
     first, *others = problem.objectives
     if first.numeric:
@@ -135,16 +184,35 @@ def _target(problem: Problem, column: pd.Series) -> tuple[np.ndarray, tuple[Any,
     return y, (f"not {spell(first.positive)}", spell(first.positive))
 
 
-def _typed(column: pd.Series, plan: ColumnPlan) -> Any:
+def _item_choice(plan: ColumnPlan) -> str:
+    assert plan.reader
+    return "words" if plan.kind == "words" else f"tags:{plan.reader.separator or _BETWEEN_TAGS}"
+
+
+def _typed(cells: pd.Series, plan: ColumnPlan) -> Any:
+    assert plan.reader
+    column = Column(plan.reader, cells)
+    if plan.kind in ITEM_KINDS:
+        return column.series.map(_joined).astype(TEXT)
+    if plan.order:
+        ranks = np.nan_to_num(column.points, nan=-1).astype(np.int64)
+        return pd.Categorical.from_codes(ranks, pd.Index(plan.order), ordered=True)
     if plan.kind == "category" or (plan.kind == "number" and plan.categories):
         if plan.kind == "number":
-            codes, _ = pd.factorize(values.read(column, "number").values, sort=True)
+            codes, _ = pd.factorize(column.points, sort=True)
         else:
-            found = values.categories(column)
+            found = values.categories(column.cells)
             codes = np.append(np.argsort(np.argsort(found.keys)), -1)[found.codes]
         # Text that sorts as the categories do, and cannot be taken for a number.
-        return pd.Series(codes).map("c{:07d}".format).where(codes >= 0).astype("str")
-    numbers = values.read(column, plan.kind).values
-    if plan.kind == "boolean" and column.dtype.kind == "O":
-        return pd.Series(numbers).map({0: "no", 1: "yes"}).astype("str")
-    return to_stamps(numbers) if plan.kind == "date" else numbers
+        return pd.Series(codes).map("c{:07d}".format).where(codes >= 0).astype(TEXT)
+    if plan.kind == "boolean" and cells.dtype.kind == "O":
+        return pd.Series(column.points).map({0: "no", 1: "yes"}).astype(TEXT)
+    return to_stamps(column.points) if plan.kind == "date" else column.points
+
+
+def _joined(cell: Any) -> Any:
+    """Return a list of tags as text, which the baselines can at least tell from other lists."""
+    is_list = isinstance(cell, list | tuple | set | frozenset | np.ndarray)
+    return (
+        _BETWEEN_TAGS.join(sorted(spell(tag) for tag in cell if pd.notna(tag))) if is_list else cell
+    )

@@ -80,7 +80,7 @@ def test_two_positives_get_two_folds_and_one_gets_an_error():
 def test_values_and_classes_that_only_one_fold_has_do_no_harm():
     X = fair_bits(90, 3)
     rooms = (X.b1 + 1).astype(str).mask(X.index == 5, "4+")
-    y = pd.Series(np.where(X.b0 & X.b1, "a", "b")).mask(X.index == 7, "rare")
+    y = pd.Series(np.where(X.b0 & X.b1, "a", "b")).mask(X.index.isin([7, 8]), "rare")
     table = X.assign(b0=X.b0.mask(X.index == 3, 2), b1=rooms, y=y)
     found = compare(table, baselines=["tree", "gradient-boosting"])
     assert found.results["formula"].score > 0.95

@@ -1,0 +1,207 @@
+"""Groups, known factors, treatments and durations: what each finds, ignores and refuses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from corrviz import CorrvizError, assess, col, discover, load_sample
+from corrviz.discovery.problem import prepare
+from corrviz.objectives import sampling
+from corrviz.options import Options
+from corrviz.studies import cross_validation
+from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
+from corrviz.studies.dataset import Dataset
+
+QUICK = {"budget": 3e6, "max_order": 3, "n_jobs": 1}
+
+
+def coins(n, seed=0):
+    random = np.random.default_rng(seed)
+    return pd.DataFrame(random.random((n, 5)) < 0.5, columns=list("abcde")), random
+
+
+def significant(table, **options):
+    found = discover(table, "y", **QUICK | options)
+    return ["".join(each.formula.columns) for each in found if each.significant]
+
+
+def people(seed=0, n=80):
+    """Return 3 to 15 rows for each person, who has one set of inputs and one chance of y."""
+    table, random = coins(n, seed)
+    table = table.assign(who=range(n), y=random.beta(0.3, 0.3, n))
+    table = table.loc[table.index.repeat(random.integers(3, 16, n))].reset_index(drop=True)
+    return table.assign(y=random.random(len(table)) < table.y)
+
+
+def test_rows_of_one_person_are_not_separate_witnesses():
+    table = people()
+    assert significant(table.drop(columns="who")) and not significant(table, groups="who")
+    assert significant(table.assign(y=table.y | (table.a & table.b)), groups="who") == ["ab"]
+
+
+def test_holdouts_resamples_and_shuffles_move_whole_groups():
+    table, random = people(n=300), np.random.default_rng(0)
+    who = table.who.to_numpy()
+    (objective,) = prepare(table, "y", Options(groups="who")).objectives
+    searched, kept = (set(who[part.rows]) for part in sampling.hold_out([objective], 0.3, random))
+    assert (len(searched), len(kept)) == (210, 90)
+    rows, repeats, _ = sampling.resample(objective, random)
+    assert np.isin(who, who[rows]).sum() == len(rows)
+    assert pd.Series(repeats).groupby(who[rows]).first().sum() == 300
+    moved = who[sampling.shuffle([objective], random)[1].rows]
+    assert len(set(zip(who, moved, strict=True))) == 300 and (moved != who).mean() > 0.85
+
+
+def test_groups_of_unlike_sizes_are_shuffled_too():
+    who = np.repeat(np.arange(30), np.arange(1, 31))
+    table = pd.DataFrame({"who": who, "x": who % 2, "y": who % 2})
+    found = discover(table, "y", groups="who", permutations=39, **QUICK)
+    assert found[0].p_adjusted < 1e-4
+
+
+def test_folds_keep_groups_whole_so_that_no_model_can_recognise_a_person():
+    table = people()
+    table["height"] = np.random.default_rng(1).random(80)[table.who]
+    plan = ComparisonPlan(baselines=["tree"], folds=3, parameters={"max_terms": 1, "budget": 1e5})
+    grouped, plain = Dataset.of(table, "y", groups="who"), Dataset.of(table, "y", exclude="who")
+    tests, _, _ = cross_validation._test_rows(grouped, plan)
+    assert sorted(who for test in tests for who in set(table.who[test])) == list(range(80))
+    honest, fooled = (cross_validate(d, plan, n_jobs=1).results["tree"] for d in (grouped, plain))
+    assert honest.score < 0.6 < fooled.score
+
+
+def test_models_of_a_table_of_counts_are_those_of_the_expanded_table():
+    table = pd.DataFrame({"a": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [40, 10, 15, 35]})
+    plan = ComparisonPlan(baselines=["tree"], folds=3, parameters={"max_terms": 1, "budget": 1e5})
+    counted, plain = (
+        cross_validate(data, plan, n_jobs=1)
+        for data in (
+            Dataset.of(table, "y", counts="n"),
+            Dataset.of(table.loc[table.index.repeat(table.n), ["a", "y"]], "y"),
+        )
+    )
+    assert counted.results["tree"].score == plain.results["tree"].score > 0.7
+    huge = Dataset.of(table.assign(n=table.n * 10**8), "y", counts="n")
+    assert len(huge.y) <= 50_004 and huge.sample_weight.sum() == pytest.approx(huge.n_cases)
+    with pytest.raises(CorrvizError, match="treatment changes what a search asks"):
+        Dataset.of(table, "y", treatment="a")
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda age, sex: ((age - 50) / 12) ** 2,
+        lambda age, sex: 2 * np.sin(age / 4),
+        lambda age, sex: 4.0 * (age > 64.3),
+        lambda age, sex: sex * ((age - 40) / 15) ** 2,
+    ],
+    ids=["bowl", "wave", "step", "by sex"],
+)
+def test_proxies_of_a_known_factor_find_nothing_whatever_its_shape(shape):
+    table, random = coins(1500)
+    age, sex = random.uniform(20, 80, 1500), random.random(1500) < 0.5
+    table = table.assign(age=age, sex=sex, bones=age + random.normal(0, 2, 1500), old=age > 64.3)
+    table["tall"], table["y"] = sex ^ (random.random(1500) < 0.05), shape(age, sex)
+    table["y"] += random.normal(size=1500)
+    assert not significant(table, adjust_for=["age", "sex"])
+    table["y"] += table.a & table.b
+    assert significant(table, adjust_for=["age", "sex"]) == ["ab"]
+
+
+def test_adjusting_for_a_models_predictions_shows_where_it_is_wrong():
+    table, random = coins(3000)
+    table["risk"] = 1 / (1 + np.exp(2 - 2 * table.c - random.normal(size=3000)))
+    table["y"] = random.random(3000) < table.risk
+    assert significant(table, exclude="risk")[0] == "c" and not significant(
+        table, adjust_for="risk"
+    )
+    table["y"] |= table.a & table.b & (random.random(3000) < 0.4)
+    assert significant(table, adjust_for="risk") == ["ab"]
+
+
+def experiment(extra):
+    table, random = coins(3000)
+    table["arm"] = np.where(random.random(3000) < 0.8, "new", "control")
+    effect = (1 + extra * (table.a & table.b)) * (table.arm == "new")
+    return table.assign(y=random.normal(size=3000) + 3 * table.c + 2 * table.d + effect)
+
+
+def test_a_treatment_finds_where_its_effect_differs_and_not_what_predicts_the_target():
+    assert not significant(experiment(0), treatment="arm")
+    found = discover(experiment(2), "y", treatment="arm", holdout=0.3, **QUICK)
+    (row,) = found.to_frame().itertuples()
+    assert row.formula == "a AND b" and row.holdout_p < 0.01
+    assert row.effect == pytest.approx(row.effect_true - row.effect_false)
+    assert row.effect_true_low < 3 < row.effect_true_high
+    assert row.effect_false_low < 1 < row.effect_false_high
+    assert "arm = new against arm = control" in found.notes[0] and "random" in found.notes[0]
+    assert found.warnings == []
+
+
+def test_columns_that_predict_the_arm_are_warned_of():
+    table = experiment(0)
+    table.loc[table.e & (table.index % 4 == 0), "arm"] = "control"
+    assert (
+        "The columns predict the arm" in discover(table, "y", treatment="arm", **QUICK).warnings[0]
+    )
+
+
+def test_a_duration_tells_a_higher_hazard_from_a_longer_watch():
+    table, random = coins(1500)
+    ends = random.exponential(1 / (1 + (table.a & table.b)))
+    lost = random.exponential(0.3 + 3 * table.c)
+    table = table.assign(time=np.minimum(ends, lost), y=ends <= lost)
+    assert "c" in significant(table, exclude="time")[0]
+    (row,) = discover(table, "y", duration="time", **QUICK).to_frame().itertuples()
+    assert row.formula == "a AND b" and row.hazard_ratio_low < 2 < row.hazard_ratio_high
+    assert row.effect == pytest.approx(np.log(row.hazard_ratio))
+
+
+def test_a_side_without_events_has_a_finite_hazard_ratio():
+    table = pd.DataFrame({"a": np.arange(60) < 30, "time": np.arange(60) % 30})
+    mine = assess(table.assign(y=~table.a), "y", col("a") == 1, duration="time")[0]
+    assert -np.inf < mine.effect_low < mine.effect < mine.effect_high < 0 and mine.significant
+
+
+def test_a_total_that_builds_up_over_the_duration_is_warned_of():
+    problem = prepare(load_sample("telco_churn"), "churn", Options(duration="tenure"))
+    assert [w for w in problem.warnings if "exclude=['total_charges']" in w]
+
+
+@pytest.mark.parametrize("design", [{"adjust_for": "x"}, {"treatment": "e"}, {"duration": "x"}])
+@pytest.mark.parametrize("units", [{"counts": "n"}, {"groups": "g", "weights": "w", "counts": "n"}])
+def test_every_design_takes_every_further_check(design, units):
+    table, random = coins(900)
+    table = table.assign(x=random.random(900), g=np.arange(900) // 2, n=1 + np.arange(900) % 2)
+    table["w"] = random.uniform(1, 2, 900)
+    table["y"] = random.random(900) < 0.1 + 0.85 * (
+        table.a & (table.e | ("treatment" not in design))
+    )
+    checks = {"holdout": 0.3, "permutations": 2, "bootstrap": 2, "top": 1}
+    first = discover(table, "y", **design, **units, **checks, **QUICK)[0]
+    assert first.formula.columns == ["a"] and first.holdout_p < 0.01 and first.stability == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"treatment": "a", "duration": "x"}, "treatment and duration cannot be used together"),
+        ({"adjust_for": "a", "treatment": "b"}, "adjust_for and treatment cannot be used together"),
+        ({"groups": "a", "treatment": "a"}, "'a' cannot be both groups and treatment"),
+        ({"adjust_for": "y"}, "'y' cannot be both the target and adjust_for"),
+        ({"adjust_for": "copy"}, "adjust_for already accounts for all of the target"),
+        ({"adjust_for": "name"}, "seldom recur"),
+        ({"treatment": "x"}, "needs two values, but has 50"),
+        ({"treatment": "a", "score": "coefficient"}, "cannot be used with treatment"),
+        ({"duration": "signed"}, "duration must be finite and not negative, but row 1 has -1"),
+        ({"duration": "name"}, "row 1 has 'n0'"),
+        ({"counts": "x"}, "counts must be whole numbers"),
+        ({"groups": "same"}, "every row in one group"),
+        ({"groups": "nmae"}, "no groups column 'nmae'. Did you mean 'name'"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_by_name(options, message):
+    table, random = coins(50)
+    table = table.assign(y=table.e, copy=table.e, x=random.random(50), same=1, signed=range(-1, 49))
+    with pytest.raises(CorrvizError, match=message):
+        discover(table.assign(name=[f"n{n}" for n in range(50)]), "y", **options)
