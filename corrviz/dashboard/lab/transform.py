@@ -163,5 +163,6 @@ def _stepper(label: str, key: str, most: int, *, start: int) -> int:
 
 
 def _metrics(values: dict[str, str]) -> None:
-    for column, (label, value) in zip(st.columns(4), values.items(), strict=False):
-        column.metric(label, value)
+    with st.container(horizontal=True, gap="large"):  # wraps in a narrow window
+        for label, value in values.items():
+            st.metric(label, value, width="content")
