@@ -15,7 +15,8 @@ from corrviz.search.task import TypeProgress
 
 _WIDTHS = (1, 4, 16, 64, 256)  # formulas improved at each order, stage by stage
 _MOST_CONDITIONS = 128  # in a formula of the local search, whatever the task allows
-_LEAST_WIDTH = 16  # from here on, a stage that finds nothing better is the last
+# From these widths on, a stage that finds nothing better is the last.
+_LEAST_WIDTH, _LEAST_FRUGAL_WIDTH = 16, 4
 
 
 class RuleMethod(ABC):
@@ -52,6 +53,7 @@ class RuleMethod(ABC):
         self.start(seeds)
         archive.offer(self.type)
         run.stage = f"Swapping the conditions of {self.plural}"
+        least_width = _LEAST_FRUGAL_WIDTH if run.task.frugal else _LEAST_WIDTH
         for width in _WIDTHS:
             before, improved = self._progress(), set[Rule]()
             archive.widen(max(4 * width, min(run.task.top, _WIDTHS[-1])))
@@ -63,7 +65,7 @@ class RuleMethod(ABC):
                 improved.update(fresh)
                 self.improve(fresh)
             archive.offer(self.type)
-            if not run.left or (width >= _LEAST_WIDTH and self._progress() == before):
+            if not run.left or (width >= least_width and self._progress() == before):
                 break
 
     def descend(self) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from corrviz.formula import FormulaType
+from corrviz.search import costs
 from corrviz.search.rules.checklists import ChecklistMethod
 from corrviz.search.rules.method import RuleMethod
 from corrviz.search.rules.rule_sets import RuleSetMethod
@@ -18,7 +19,8 @@ RULE_METHODS: dict[str, Callable[[RuleRun], RuleMethod]] = {
     "m_of_n": ChecklistMethod,
     "or_of_ands": RuleSetMethod,
 }
-_SIMPLE_SHARE = 0.15  # of the budget, for ANDs and ORs; twice that with XORs
+# Of the budget, for ANDs and ORs. XORs double it, and so does a frugal task, which seldom uses it.
+_SIMPLE_SHARE = 0.15
 _LOCAL_SHARE = 0.75  # of what is then left, for the local searches; proofs get the remainder
 # With no budget, a local search still has to end. So do the proofs of ORs of ANDs with no
 # `max_order`, since even four conditions make too many.
@@ -44,7 +46,9 @@ def search_rules(
     relay = watch and _Relay(task, watch)
     others = [type for type in task.types if type not in RULE_METHODS]
     simple_task = replace(task, types=tuple(dict.fromkeys([*others, "or", "and"])))
-    share = budget and budget * _SIMPLE_SHARE * (2 if len(simple_task.types) > 2 else 1)
+    share = budget and budget * _SIMPLE_SHARE * (1 + (len(simple_task.types) > 2)) * (
+        1 + task.frugal
+    )
     simple = search_simple(simple_task, budget=share, n_jobs=n_jobs, seed=seed, watch=relay)
     with closing(RuleRun(task, _conditions_in_play(task, simple), n_jobs, watch)) as run:
         seeds = run.adopt(simple)
@@ -98,12 +102,15 @@ def _conditions_in_play(task: Task, simple: Outcome) -> list[int]:
 
 
 def _can_prove(method: RuleMethod, budget: float | None) -> bool:
-    if method.complete or not (method.run.left and method.run.has_every_condition):
+    run, most = method.run, method.run.left
+    if method.complete or not (most and run.has_every_condition):
         return False
-    is_endless = (
-        budget is None and not method.run.task.max_order and isinstance(method, RuleSetMethod)
-    )
-    return method.proof_cost() < (_WITHOUT_BUDGET if is_endless else method.run.left)
+    if run.task.max_order is None:
+        if budget is None and isinstance(method, RuleSetMethod):
+            most = _WITHOUT_BUDGET
+        elif budget is not None and run.task.frugal:
+            most = min(most, budget / costs.FRUGAL_PARTS)
+    return method.proof_cost() < most
 
 
 def _outcome(run: RuleRun, simple: Outcome, methods: list[RuleMethod]) -> Outcome:

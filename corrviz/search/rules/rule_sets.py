@@ -52,6 +52,11 @@ class RuleSetMethod(RuleMethod):
             exact=False,
         )
 
+    def explore(self, seeds: list[Rule]) -> None:
+        super().explore(seeds)
+        for rule, is_negative in self.archive.strongest():
+            self.run.ranking.offer(self._with_fewer_nots(rule, is_negative))
+
     def start(self, seeds: list[Rule]) -> None:
         for seed in seeds[:_SEEDS]:
             if seed.type == "and":
@@ -134,6 +139,21 @@ class RuleSetMethod(RuleMethod):
                 terms[-1].append(literal)
         rule = or_of_ands(terms)
         return rule if len(rule.literals) == order else None
+
+    def _with_fewer_nots(self, rule: Rule, is_negative: int) -> Rule:
+        """Replace each negated literal by a plain one, where that selects the very same rows."""
+        run, terms = self.run, list(rule.terms)
+        rows, plain = run.ranking.rows(rule), np.tile([0, -1], run.n_conditions)
+        scan = self.scan(0, run.choices(plain))
+        for place, original in enumerate(rule.terms):
+            for negated in (literal for literal in original if literal & 1 and not run.stopped):
+                others = without(tuple(terms), place)
+                rest = tuple(literal for literal in terms[place] if literal != negated)
+                best = run.scan_now(scan, [(gap_after(others, rest), 0)], run.layout)
+                term = (*rest, best.literals.item(0, 0, PHI, is_negative))
+                if np.array_equal(run.ranking.rows(or_of_ands((*others, term))), rows):
+                    terms[place] = term
+        return or_of_ands(terms)
 
     def _every_term(self, size: int) -> Iterator[Literals]:
         signs = range(1 + self.run.task.negation)
