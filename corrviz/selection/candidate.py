@@ -80,6 +80,8 @@ class Candidate:
     def simplified(self) -> "Candidate":
         """Return the candidate as the simplest type that says it."""
         formula = simplify(self.formula, negation=False, types=[self.formula.type])
+        if formula.order == 1 and formula.counts:  # "none of one": its opposite splits rows alike
+            formula = Formula("or", formula.parts)
         bits = dict(zip(self.formula.conditions, self.bits, strict=True))
         rows = [bits[c] if c in bits else ~bits[~c] for c in formula.conditions]
         return Candidate(formula, np.array(rows) if rows else self.bits[:0], self.n_rows)

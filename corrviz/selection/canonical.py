@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from corrviz.encoding import Encoded
-from corrviz.formula import Condition, Formula
+from corrviz.formula import Condition, Formula, simplify
 from corrviz.options.search import Options
 from corrviz.selection.candidate import with_conditions
 from corrviz.selection.price import shown_types
@@ -15,10 +15,13 @@ def canonical_form(
 ) -> tuple[Formula, bool] | None:
     """Choose between a formula and its complement; None if the options allow neither.
 
-    The one with the fewest NOTs wins, then the one with a positive score. Only NOTs that a reader
-    sees count: ``age <= 40`` and ``sex = female`` have none. Returns whether it is the complement.
+    The one with the fewest NOTs wins, then the one with a positive score, then "at least" before
+    "at most". Only NOTs that a reader sees count: ``age <= 40`` and ``sex = female`` have none.
+    Returns whether it is the complement.
     """
     types = shown_types(options.types)
+    if formula.counts and options.negates:  # "none of" is an AND of the opposite conditions
+        formula = simplify(formula)
     if formula.order < 2 and options.engine != "paper":
         formula = replace(formula, type=types[0])
     forms = (
@@ -30,13 +33,14 @@ def canonical_form(
         n, (low, high) = form.order, form.counts
         opposites = [~condition for condition in form.conditions]
         forms.append((Formula(form.type, opposites, (n - high, n - low)), is_complement))
-    allowed: list[tuple[int, bool, bool, int, Formula]] = []
+    allowed: list[tuple[int, bool, bool, bool, int, Formula]] = []
     for form, is_complement in forms:
         signed = -score if is_complement else score
         wanted = {"both": True, "positive": signed > 0, "negative": signed < 0}[options.direction]
         if wanted and form.type in types:
             nots = sum(_shows_not(condition, encoded) for condition in form.conditions)
-            allowed.append((nots, signed < 0, is_complement, len(allowed), form))
+            is_at_most = form.counts is not None and form.counts[0] == 0
+            allowed.append((nots, signed < 0, is_at_most, is_complement, len(allowed), form))
     if not allowed:
         return None
     *_, is_complement, _, form = min(allowed)
