@@ -8,6 +8,7 @@ from typing import Any
 
 from corrviz.discovery import caveats, resampling
 from corrviz.discovery.class_search import AdjustP
+from corrviz.discovery.fragments import suggestions
 from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.discovery.procedure import Listings, bonferroni, carry_on, search_classes
@@ -100,7 +101,7 @@ def _discover(
         proof=proof(listings),
         nodes=monitor.nodes,
         warnings=problem.warnings + caveats.warnings(listings, findings) + unfinished,
-        notes=[*problem.notes, *caveats.endings(listings, findings)],
+        notes=[*problem.notes, *caveats.endings(listings, findings), *suggestions(listings)],
         stopped=stopped,
         target=problem.target,
         options=options,

@@ -1,0 +1,132 @@
+"""Notices when findings look like the fragments of one checklist, or of one OR of ANDs.
+
+The sign is that a single such formula, made of the findings' own conditions, explains as much of
+the target as all the findings added up, and much more than any one of them. Where risk is a matter
+of degree, as in most tables, the sum is far better. This is plain NumPy on a sample of the rows,
+so a default search compiles nothing for it.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from corrviz.bits import Floats, Mask, truth_of
+from corrviz.discovery.class_search import ClassSearch
+from corrviz.discovery.procedure import Listings
+from corrviz.errors import Mention, Message
+from corrviz.formula import Formula, FormulaType
+
+_MOST_FINDINGS, _MOST_CONDITIONS, _MOST_ROWS = 10, 24, 5000
+# Of the variance explained: by the sum of the findings, and by the best one.
+_SHARE_OF_SUM, _TIMES_THE_BEST = 0.95, 1.3
+_LEAST_GAIN = 25  # chi-square beyond the best finding's
+_PRICE = 8  # chi-square that each condition of the formula must bring
+_NAMES = {"m_of_n": 'one checklist, such as "at least 3 of 7"', "or_of_ands": "one OR of ANDs"}
+
+
+def suggestions(listings: Listings) -> Iterator[Message]:
+    """Yield a note that names the type to try, if the findings look like fragments of one."""
+    options = next(iter(listings)).options
+    if options.selects not in ("standalone", "diverse") or set(_NAMES) & set(options.types):
+        return
+    for search, listing in listings.items():
+        formulas = [pick.formula for pick in listing.picks[:_MOST_FINDINGS]]
+        if len(formulas) > 1 and (type := _Sample(search, formulas).best_type()):
+            which = f" for {search.objective.positive!r}" if len(listings) > 1 else ""
+            sign = f"The findings{which} look like fragments of {_NAMES[type]}. Try "
+            yield Message(sign, Mention("types", (*options.types, type)), ".")
+            return
+
+
+class _Sample:
+    """The findings and their conditions on evenly spaced rows, with the target's row weights."""
+
+    def __init__(self, search: ClassSearch, formulas: Sequence[Formula]) -> None:
+        encoded, objective = search.encoded, search.objective
+        rows = np.unique(np.linspace(0, encoded.n_rows - 1, _MOST_ROWS).astype(int))
+        conditions = list(dict.fromkeys(chain.from_iterable(f.conditions for f in formulas)))
+        truths = np.array(encoded.encoder.evaluate(conditions, encoded.inputs.iloc[rows]), bool)
+        self.parts = [truths[[conditions.index(c) for c in f.conditions]] for f in formulas]
+        self.formulas = formulas
+        self.findings = np.array(
+            [truth_of(*pair) for pair in zip(formulas, self.parts, strict=True)]
+        )
+        different = {(truth ^ truth[0]).tobytes(): truth for truth in truths}
+        self.conditions = np.array(list(different.values())[:_MOST_CONDITIONS])
+
+        weight, signal = objective.weight[rows], objective.signal("balanced")[0][rows]
+        self.share = weight / weight.sum()
+        centred = signal - self.share * signal.sum()
+        # Scaled so that a formula's squared sum over its variance is its chi-square.
+        self.signal = centred * np.sqrt(len(rows) / ((centred**2 / self.share).sum() or 1))
+
+    def best_type(self) -> FormulaType | None:
+        """Return the type of the formula that best stands in for the findings, if one does."""
+        design = np.column_stack([np.ones(len(self.share)), *self.findings])
+        sums = self.signal @ design
+        together = sums @ np.linalg.pinv((design.T * self.share) @ design) @ sums
+        alone = self._of_rows(self.findings).max()
+        least = max(_SHARE_OF_SUM * together, _TIMES_THE_BEST * alone, alone + _LEAST_GAIN)
+        fits = {"m_of_n": self._checklist(), "or_of_ands": max(map(self._or_of_ands, (1, -1)))}
+        type = max(fits, key=fits.__getitem__)
+        return type if fits[type] >= least else None
+
+    def _chi_square(self, signal: Floats, share: Floats) -> Floats:
+        return signal**2 / np.maximum(share * (1 - share), 1e-9)
+
+    def _of_rows(self, truths: Mask) -> Floats:
+        return self._chi_square(truths @ self.signal, truths @ self.share)
+
+    def _or_of_ands(self, sign: int) -> float:
+        """Return the chi-square of a greedy OR of the findings' ANDs that have this sign."""
+        terms: list[tuple[Mask, int]] = []
+        for formula, parts, truth in zip(self.formulas, self.parts, self.findings, strict=True):
+            if formula.order > 1 and not formula.operator.dual:
+                continue
+            if sign * (truth @ self.signal) < 0:  # De Morgan turns the complement into the dual
+                parts, truth = ~parts, ~truth
+            is_and = np.array_equal(parts.all(axis=0), truth)
+            terms += [(truth, len(parts))] if is_and else [(part, 1) for part in parts]
+        covered, best, sizes = np.zeros(len(self.share), bool), 0.0, list[int]()
+        while terms:
+            fits = self._of_rows(np.array([covered | rows for rows, _ in terms]))
+            rows, size = terms.pop(int(fits.argmax()))
+            if fits.max() > best + _PRICE * size:
+                covered, best, sizes = covered | rows, float(fits.max()), [*sizes, size]
+        return best if len(sizes) > 1 and max(sizes) > 1 else 0.0
+
+    def _checklist(self) -> float:
+        """Return the chi-square of the best checklist found by dropping and negating conditions.
+
+        It starts from each condition's riskier side, and again from its rarer side, which suits
+        "exactly m".
+        """
+        best = 0.0
+        for flips in (self.conditions @ self.signal < 0, self.conditions @ self.share > 0.5):
+            items = self.conditions ^ flips[:, None]
+            fit, is_plain = self._best_window(items.sum(axis=0), len(items))
+            while len(items) > 2:
+                met, n = items.sum(axis=0), len(items)
+                dropped = [self._best_window(met - item, n - 1) for item in items]
+                negated = [self._best_window(met - item + ~item, n) for item in items]
+                gains = [x + _PRICE - fit for x, _ in dropped] + [
+                    x - 1e-6 - fit for x, _ in negated
+                ]
+                if gains[move := int(np.argmax(gains))] <= 0:
+                    best = max(best, 0.0 if is_plain else fit)
+                    break
+                fit, is_plain = (dropped + negated)[move]
+                if move < n:
+                    items = np.delete(items, move, axis=0)
+                else:
+                    items[move - n] ^= True
+        return best
+
+    def _best_window(self, met: np.ndarray, n: int) -> tuple[float, bool]:
+        """Return the best chi-square of "at least m" and "exactly m", and if it is an OR or AND."""
+        levels = np.array(
+            [np.bincount(met, amounts, n + 1) for amounts in (self.signal, self.share)]
+        )
+        fits = self._chi_square(*np.hstack([levels.cumsum(axis=1)[:, :-1], levels[:, 1:-1]]))
+        return float(fits.max()), int(fits.argmax()) in (0, n - 1)
