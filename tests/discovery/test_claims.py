@@ -13,9 +13,16 @@ QUICK = {"budget": 3e8, "n_jobs": 1}
 
 @pytest.mark.parametrize("selection", ["standalone", "diverse", "distinct"])
 def test_the_proof_names_the_order_limit(selection):
-    table = planted_or(600, 45, order=12, noise=0, density=0.05)
+    table = planted_or(600, 20, order=12, noise=0, density=0.05)
     found = discover(
-        table, "y", max_order=8, selection=selection, top=1, types=["or"], negation=False
+        table,
+        "y",
+        max_order=8,
+        selection=selection,
+        top=1,
+        types=["or"],
+        negation=False,
+        budget=None,
     )
     assert "all ORs up to order 8" in found.proof
     assert "any order" not in found.proof
