@@ -16,7 +16,7 @@ from corrviz.discovery.result import Discovery
 from corrviz.search.workers import run_each
 from corrviz.tables.samples import SAMPLES, noisy_parity, planted_or, pure_noise
 
-NULLS = ("auto", "paper", "skewed numeric", "rare class", "many classes", "weighted")
+NULLS = ("auto", "paper", "skewed numeric", "rare class", "many classes", "weighted", "50 levels")
 REAL = [name for name, sample in SAMPLES.items() if sample.path]
 
 
@@ -25,6 +25,8 @@ def cries_wolf(kind: str, budget: float | str, seed: int) -> bool:
     name, random = REAL[seed % len(REAL)], np.random.default_rng(seed)
     table, target = load_sample(name), SAMPLES[name].target
     n = len(table)
+    if kind == "50 levels":
+        table.insert(0, "noise", random.choice([f"level {at}" for at in range(50)], n))
     y = {
         "skewed numeric": random.lognormal(0, 2, n) * (random.random(n) < [1, 0.2][seed // 10 % 2]),
         "rare class": np.arange(n) < max(n // 100, 5),
@@ -73,6 +75,17 @@ def _two_formulas(seed: int) -> Planted:
     return table, [("xor", parity), ("and", join)]
 
 
+def _segment(seed: int) -> Planted:
+    random, n = np.random.default_rng(seed), 5000
+    cities = [f"city {at}" for at in range(30)]
+    table = pd.DataFrame({"city": random.choice(cities, n), "age": random.integers(18, 80, n)})
+    table["income"], table["plan"] = random.lognormal(10, 0.5, n), random.choice(list("abc"), n)
+    chosen = sorted(random.choice(cities, 5, replace=False))
+    inside = table.city.isin(chosen) & (table.age > 30) & (table.age <= 50)
+    table["y"] = random.random(n) < np.where(inside, 0.7, 0.1)
+    return table, [("and", [f"city in {{{', '.join(chosen)}}}", "30 < age <= 50"])]
+
+
 PLANTED: dict[str, Callable[[int], Planted]] = {
     "OR of 8 in 5,000 x 100, 20% flipped": partial(_generated, "or", planted_or),
     "AND of 4 in 2,000 x 30, 10% flipped": _and_of_four,
@@ -84,11 +97,16 @@ PLANTED: dict[str, Callable[[int], Planted]] = {
         _generated, "xor", partial(noisy_parity, 2000, 1000, order=4)
     ),
     "XOR of 3 or AND of 3 in 3,000 x 30, 10% flipped": _two_formulas,
+    "5 of 30 cities with 30 < age <= 50 in 5,000 rows, 70% against 10%": _segment,
 }
 
 
 def _significant(found: Discovery) -> list[tuple[str, list[str]]]:
-    return [(f.formula.type, f.formula.columns) for f in found.findings if f.significant]
+    formulas = (finding.formula for finding in found if finding.significant)
+    # Which condition of an XOR carries the NOT is a matter of spelling.
+    return [
+        (f.type, f.columns if f.type == "xor" else list(map(str, f.conditions))) for f in formulas
+    ]
 
 
 def recovery(seeds: int) -> None:
