@@ -55,6 +55,8 @@ def truth_of(formula: Formula, conditions: Rows) -> Rows:
 
     The padding of a packed result may be set.
     """
+    if formula.is_flat:
+        return combine(formula.type, conditions, formula.counts)
     rows = iter(conditions)
     return formula.fold(
         lambda _: next(rows),

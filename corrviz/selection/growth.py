@@ -27,6 +27,8 @@ from corrviz.selection.sums import condition_sums, sums_cost
 from corrviz.selection.thresholds import Thresholds
 
 _SEEDS = 3  # of the search's formulas, and as many single conditions
+_SHORT = 4  # conditions
+_WITHIN_REACH = 0.7  # of the best net evidence so far
 _EXTENSIONS = 2  # columns tried for each further condition
 _MANY_CATEGORIES = 5  # from here on, a column's best set can be far better than its best category
 _PERFECT = 1 - 1e-9  # a correlation
@@ -58,6 +60,7 @@ class Grower:
         self._gain, self._price, self._thresholds = gain, price, thresholds
         self._reshaper = Reshaper(encoded, thresholds, gain, options.negates)
         self._weighed: dict[Formula, _Weighed] = {}
+        self._sound: set[Formula] = set()  # those in which everything earns its place
         self._climbed: set[Formula] = set()
         self._work = -thresholds.work
 
@@ -70,12 +73,18 @@ class Grower:
         """Return some grown formulas, the best first. Once `spent`, they are only pruned."""
         ranked = sorted(proposed, key=lambda c: (-self._estimate(c), c.formula.order))
         each_type = {c.formula.type: c for c in reversed(ranked)}.values()
-        ranked = sorted(ranked[: 3 * _SEEDS], key=self._rank)
+        # The estimate flatters long formulas of rare conditions, so the short ones compete too.
+        short = [c for c in ranked if c.formula.order <= _SHORT][:_SEEDS]
+        ranked = sorted([*ranked[: 2 * _SEEDS], *short], key=self._rank)
         seeds = [*ranked[:1], *self._singles(), *ranked[1:_SEEDS], *each_type]
         grown: dict[Formula, Candidate] = {}
         for seed in {seed.formula: seed for seed in seeds}.values():
             if grown and spent():
                 break
+            # A long formula is slow to prune, and far behind the best it will not catch up.
+            to_beat = max([0, *map(self.net, grown.values())])
+            if seed.formula.order > _SHORT and self.net(seed) <= to_beat * _WITHIN_REACH:
+                continue
             candidate = self._climb(seed, spent)
             if candidate and self.net(candidate) > -math.inf:
                 grown[candidate.formula] = candidate
@@ -178,16 +187,26 @@ class Grower:
         return candidate
 
     def _pruned(self, candidate: Candidate) -> Candidate:
-        """Drop, one at a time, whatever does not earn its place."""
-        while simpler := list(self._failures(candidate)):
-            candidate = max(simpler, key=self.net)
+        """Drop whatever does not earn its place, the worst first."""
+        while candidate.formula not in self._sound:
+            failures = sorted(self._failures(candidate), key=lambda each: -self.net(each[1]))
+            if not failures:
+                self._sound.add(candidate.formula)
+                break
+            # The idle conditions of a long AND or OR go together, where that is no worse.
+            idle = [position for position, _ in failures if position is not None]
+            is_long = _SHORT < len(idle) < candidate.formula.order and candidate.formula.is_flat
+            together = (
+                [candidate.without(*idle)] if is_long and not candidate.formula.counts else []
+            )
+            candidate = max([failures[0][1], *together], key=self.net)
         return candidate
 
-    def _failures(self, candidate: Candidate) -> Iterator[Candidate]:
+    def _failures(self, candidate: Candidate) -> Iterator[tuple[int | None, Candidate]]:
         """Yield the formula without each condition, member or end that does not earn its place.
 
-        Each must raise the formula's own correlation with the target, be significant on the rows
-        that it decides, and leave the formula more net evidence than it would have without.
+        A condition comes with its position. Each must raise the formula's own correlation with
+        the target, be significant on the rows that it decides, and add to the net evidence.
         """
         whole, test = self._weigh(candidate), self._tests[0]
         sign = whole.sign
@@ -197,20 +216,30 @@ class Grower:
             is_as_good = less.net > -math.inf and (less.net >= whole.net or less.own >= whole.own)
             return is_as_good or less.correlation >= whole.correlation * (1 - 1e-9)
 
-        for position, condition in enumerate(candidate.formula.conditions):
+        for position in range(candidate.formula.order):
             parts = [
                 part.without
                 for part in self._reshaper.parts(candidate, position)
                 if sign * test.evidence(candidate.truth, part.among) < part.hurdle
                 or does_as_well(part.without)
             ]
-            yield from parts
+            yield from ((None, simpler) for simpler in parts)
             if candidate.formula.order > 1:
                 simpler = max(candidate.shortened(position), key=self.net)
-                evidence = condition_evidence(candidate, position, test, sign)
-                is_weak = not parts and evidence < self._price.of_condition(condition)
-                if is_weak or does_as_well(simpler):
-                    yield simpler
+                if does_as_well(simpler) or not (
+                    parts or self._decides(candidate, position, simpler)
+                ):
+                    yield position, simpler
+
+    def _decides(self, candidate: Candidate, position: int, simpler: Candidate) -> bool:
+        """Tell whether a condition is significant on its rows, as the best of all conditions."""
+        whole, formula = self._weigh(candidate), candidate.formula
+        evidence = condition_evidence(candidate, position, self._tests[0], whole.sign)
+        hurdle = self._price.of_condition(formula.conditions[position])
+        # A test of a few rows' mean is cautious, since it must learn their spread from them alone.
+        # So half the hurdle will do, if the whole formula gains all of it by the condition.
+        gained = 0 if is_xor(formula) else whole.own - self._weigh(simpler).own
+        return evidence >= hurdle or (gained >= hurdle and evidence >= hurdle / 2)
 
     def _singles(self) -> Iterator[Candidate]:
         """Yield the best single conditions, each from another column."""

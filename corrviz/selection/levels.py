@@ -11,7 +11,7 @@ import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.encoding import ColumnPlan, Encoded
-from corrviz.formula import Value
+from corrviz.formula import ITEM_KINDS, Value
 from corrviz.selection.candidate import Candidate
 
 
@@ -86,6 +86,6 @@ def set_members(plan: ColumnPlan) -> tuple[Value, ...]:
 
 def count_cuts(plan: ColumnPlan) -> int:
     """Return at most how many thresholds a column can have, and so how many ends of ranges."""
-    if plan.movable:
-        return plan.n_candidates
+    if plan.movable or plan.kind in ITEM_KINDS:
+        return plan.n_candidates * plan.movable
     return len({condition.values for condition in plan.conditions if condition.is_threshold})
