@@ -16,6 +16,8 @@ _HOMES = {
     "Discovery": "corrviz.discovery.result",
     "Finding": "corrviz.discovery.result",
     "Progress": "corrviz.discovery.result",
+    "coverage": "corrviz.discovery.coverage",
+    "Coverage": "corrviz.discovery.coverage",
     "Formula": "corrviz.formula",
     "Condition": "corrviz.formula",
     "FeatureSet": "corrviz.export",

@@ -1,40 +1,17 @@
-"""Read the findings, and look closer at one."""
-
-import re
+"""Read the findings, edit them or write your own, and check them on a new file."""
 
 import streamlit as st
 
-from corrviz import plots
-from corrviz.dashboard.findings import findings_view
-from corrviz.dashboard.shared import widgets
-from corrviz.discovery import wording
+from corrviz.dashboard.findings import checking, rule_view, search_view
+from corrviz.dashboard.shared import state, widgets
 
 widgets.heading("Findings", "What goes with the target. Correlation is not cause.")
-run = findings_view.need_run()
-found = run.found
-
-# Why a list ends and which columns are left out are routine. A leak or a misread file changes
-# what the findings mean, and goes above them.
-notes = [text for text in found.warnings if re.match("The list |Columns? .* left out: ", text)]
-if alarms := [text for text in found.warnings if text not in notes]:
-    st.warning(widgets.bullets(alarms))
-if not found.findings:
-    widgets.send_to("search", "No formula meets these options. Loosen them and search again.")
-
-at = findings_view.table(found)
-st.caption(widgets.plain(" ".join(filter(None, [wording.ranking(found), found.proof, *notes]))))
-one, scores, overlap = st.tabs(["The selected finding", "All scores", "Shared columns"])
-with one:
-    findings_view.closer_look(run, at)
-with scores:
-    widgets.chart(plots.findings(found), "scores")
-    st.caption(
-        widgets.plain(
-            wording.chance(found)
-            or "For a chance level, and checks on unseen rows, see More options on the Search page."
-        )
-    )
-with overlap:
-    widgets.chart(plots.overlap(found), "overlap")
-    st.caption("Findings that share columns may tell the same story. Hover to read the conditions.")
-widgets.next_steps(export="Download them as new columns")
+VIEWS = {view.TITLE: view.show for view in (search_view, rule_view, checking)}
+chosen = st.segmented_control(
+    "View",
+    list(VIEWS),
+    required=True,
+    label_visibility="collapsed",
+    **state.kept(rule_view.VIEW, search_view.TITLE),
+)
+VIEWS[chosen]()

@@ -16,12 +16,12 @@ if workspace.source is None or not workspace.target:
         models.predictions(None)
     st.stop()
 
-learning.controls(workspace)
-learnt = widgets.job_panel("learn")
+settings = learning.controls(workspace)
+learnt = widgets.job_panel("learn", settings=settings)
 
 if learnt is None or not learnt.comparison.results:
     if learnt is not None:
-        st.info("Stopped before two folds were finished, so there is nothing to compare.")
+        st.info("Fewer than two folds were finished, so there is nothing to compare.")
     elif "learn" not in workspace.jobs:
         st.info("Press Compare to fit and test the models.")
     with st.expander("Predict with a saved model"):
@@ -29,8 +29,8 @@ if learnt is None or not learnt.comparison.results:
     st.stop()
 
 learning.summary(learnt.comparison)
-compared, model, features, predict = st.tabs(
-    ["Comparison", "The model", "Do features help?", "Predict"]
+compared, model, features, predict = widgets.tabs(
+    "learn_tab", "Comparison", "The model", "Do features help?", "Predict"
 )
 with compared:
     learning.comparison(learnt.comparison)

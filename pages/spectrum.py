@@ -12,9 +12,10 @@ widgets.heading(
 )
 workspace = widgets.need_table()
 
+settings = None
 with widgets.mistakes():
-    spectrum.controls(workspace)
-measured = widgets.job_panel("spectrum")
+    settings = spectrum.controls(workspace)
+measured = widgets.job_panel("spectrum", settings=settings)
 if measured is not None:
     spectrum.show(measured)
 elif "spectrum" not in workspace.jobs:

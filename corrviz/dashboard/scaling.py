@@ -9,6 +9,7 @@ import streamlit as st
 
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.widgets import counted
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery.problem import prepare
 from corrviz.formula import TYPES, FormulaType
@@ -112,8 +113,8 @@ def one_table(workspace: Workspace) -> None:
             "Longest search", list(_EFFORTS), width=150, **state.kept("scaling_effort", "About 1 s")
         )
         if st.button("Measure", key="measure_table", type="primary"):
-            _start(workspace, name, titles[name], types, _EFFORTS[effort])
-    sweeps: _Sweeps | None = widgets.job_panel("scaling_table")
+            _start(workspace, name, titles[name], types, effort)
+    sweeps: _Sweeps | None = widgets.job_panel("scaling_table", settings=(name, types, effort))
     if "scaling_table" not in workspace.jobs:
         own = "" if _OWN in titles else " To measure your own table, load it on the Data page."
         st.info(f"Press Measure to search ever larger parts of the table.{own}")
@@ -121,7 +122,7 @@ def one_table(workspace: Workspace) -> None:
         _show(sweeps)
 
 
-def _start(workspace: Workspace, name: str, title: str, types: str, budget: float) -> None:
+def _start(workspace: Workspace, name: str, title: str, types: str, effort: str) -> None:
     own = (workspace.table, workspace.target, workspace.data_options()) if name == _OWN else None
 
     def work(job: Job) -> _Sweeps | None:
@@ -131,18 +132,20 @@ def _start(workspace: Workspace, name: str, title: str, types: str, budget: floa
             task = scaling.table_task(problem, _TYPES[types])
         else:
             task = scaling.sample_task(name, _TYPES[types])
-        measured = scaling.measure_table(task, job.report, budget=budget)
+        measured = scaling.measure_table(task, job.report, budget=_EFFORTS[effort])
         return (
             _Sweeps(title, types, None if own else name, measured) if measured.by_inputs else None
         )
 
-    workspace.start("scaling_table", work, uses_table=own is not None)
+    workspace.start(
+        "scaling_table", work, settings=(name, types, effort), uses_table=own is not None
+    )
 
 
 def _show(sweeps: _Sweeps) -> None:
     measured, last = sweeps.measured, sweeps.measured.by_inputs[-1]
     reach = (
-        f"the best of {last.inputs:,} conditions took {last.nodes:,} nodes."
+        f"the best of {counted(last.inputs, 'condition')} took {counted(last.nodes, 'node')}."
         if last.finished
         else f"at {last.inputs:,} conditions the search had not finished after {last.nodes:,} "
         "nodes (the open triangle, which the fits leave out). The tuned engine goes further."
@@ -167,15 +170,24 @@ def _show(sweeps: _Sweeps) -> None:
         f"Conditions are added in a random order, and classes are scored as in the paper. {_WALSH}"
     )
     left, right = st.columns(2)
-    used = f"On {measured.by_rows[0].inputs:,} conditions. " if measured.by_rows else ""
+    used = f"On {counted(measured.by_rows[0].inputs, 'condition')}. " if measured.by_rows else ""
     with left:
         widgets.chart(growth.nodes_against(measured.by_rows, "rows"), "by_rows")
-        st.caption(f"{used}A few rows are easy to fit; many rows give the bound more to cancel.")
+        st.caption(f"{used}{_trend(measured.by_rows)}")
     with right:
         widgets.chart(growth.nodes_against(measured.by_wanted, "wanted"), "by_wanted")
         st.caption(f"{used}Each further formula lowers the score that a branch has to beat.")
     if not all(run.finished for run in measured.by_rows + measured.by_wanted):
         st.caption("An open triangle is a search that was cut short: its true count is higher.")
+
+
+def _trend(by_rows: Sequence[Measurement]) -> str:
+    """Say what the sweep over rows measured, which differs from table to table."""
+    ends = [
+        "over " * (not run.finished) + f"{counted(run.nodes, 'node')} on {counted(run.rows, 'row')}"
+        for run in [*by_rows[:1], *by_rows[1:][-1:]]
+    ]
+    return f"The search took {', and '.join(ends)}." if ends else ""
 
 
 def _fits(runs: Sequence[Measurement], published: float | None = None) -> None:

@@ -15,8 +15,8 @@ _EFFORTS = {"Quick": 3e8, "Thorough": 3e9}
 _SCORES = {"balanced": "Balanced", "coefficient": "The paper's coefficient"}
 
 
-def controls(workspace: Workspace) -> None:
-    """Show the options and the button that starts the measurement."""
+def controls(workspace: Workspace) -> object:
+    """Show the options and the button that starts the measurement; return them as set."""
     problem = workspace.problem()
     chosen = workspace.data_options()
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -49,6 +49,7 @@ def controls(workspace: Workspace) -> None:
             effort = st.selectbox(
                 "Effort", list(_EFFORTS), width=130, **state.kept("spectrum_effort", effort)
             )
+        settings = chosen["positive"], chosen["score"], top, max_order, effort
         if st.button("Measure", key="measure_spectrum", type="primary"):
             table, target, options = workspace.table, workspace.target, Options(**chosen)
             workspace.start(
@@ -62,22 +63,30 @@ def controls(workspace: Workspace) -> None:
                     budget=_EFFORTS[effort],
                     report=job.report,
                 ),
+                settings=settings,
             )
+    return settings
 
 
 def show(spectrum: TableSpectrum) -> None:
     """Show a measured spectrum."""
-    st.markdown(widgets.plain(_extent(spectrum)))
+    subject = wording.outcome(spectrum.target, spectrum.positive)
+    st.markdown(widgets.plain(_extent(spectrum, subject)))
     for column, part in zip(st.columns(3), spectrum.types, strict=True):
+        formula, score = part.strongest[0] if part.strongest else ("", 0.0)
         with column:
-            st.metric(f"Best {part.type.upper()}", f"{part.sizes.max(initial=0):.3f}")
-            notes = [textwrap.shorten(str(formula), 130) for formula, _ in part.strongest[:1]]
+            st.metric(f"Strongest {part.type.upper()}", f"{score:z.3f}")
+            notes = [textwrap.shorten(str(formula), 130)]
+            if round(score, 3) < 0:
+                notes.append(f"Negative: it goes against {subject}")
             if part.chance is not None:
                 every = part.n_above_chance == len(part.strongest) and not spectrum.whole
                 many = f"{'At least ' * every}{part.n_above_chance:,}"
                 notes.append(f"{many} above the chance level of {part.chance:.3f}")
             st.caption("  \n".join(map(widgets.plain, notes)))
-    scores, parities, listed = st.tabs(["Scores", "XOR energy and influence", "The formulas"])
+    scores, parities, listed = widgets.tabs(
+        "spectrum_tab", "Scores", "XOR energy and influence", "The formulas"
+    )
     with scores:
         widgets.chart(spectra.scores_by_rank(spectrum), "by_rank")
         widgets.chart(spectra.scores_by_order(spectrum), "by_order")
@@ -89,7 +98,7 @@ def show(spectrum: TableSpectrum) -> None:
         )
         st.caption(
             f"{chance} As in the paper, formulas here have no NOT, and near-copies of a good one "
-            "all count. Hover to read a formula."
+            "all count. Scores are drawn without their sign: hover to read it, and the formula."
         )
     with parities:
         left, right = st.columns(2)
@@ -127,9 +136,11 @@ def show(spectrum: TableSpectrum) -> None:
         st.caption("True counts as +1, so an XOR's score is minus its Fourier coefficient.")
 
 
-def _extent(spectrum: TableSpectrum) -> str:
-    many, conditions = wording.count(spectrum.n_formulas), f"{spectrum.n_conditions:,} conditions"
-    subject = wording.outcome(spectrum.target, spectrum.positive)
+def _extent(spectrum: TableSpectrum, subject: str) -> str:
+    many, conditions = (
+        wording.count(spectrum.n_formulas),
+        widgets.counted(spectrum.n_conditions, "condition"),
+    )
     if spectrum.whole:
         return (
             f"The whole spectrum of {subject}: all {many} formulas of each type, on {conditions}."

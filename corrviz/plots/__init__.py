@@ -5,16 +5,19 @@ from typing import Any
 
 # Each name is loaded on first use, so that one figure does not import what the others need.
 _MODULES = {
+    "sides": ["effects"],
+    "strips": ["coverage", "or_parts"],
     "ranking": ["findings"],
     "shared_columns": ["overlap"],
     "split": ["two_by_two"],
     "parts": ["contributions"],
-    "cells": ["truth_table"],
+    "cells": ["truth_table", "conditions_met"],
     "columns": ["histogram", "balance"],
     "tree": ["search_tree"],
     "convergence": ["best_against_bound"],
     "steps": ["replay"],
-    "learning": ["scorecard", "accuracy_by_terms", "margins"],
+    "points": ["scorecard"],
+    "learning": ["accuracy_by_terms", "margins"],
     "butterflies": ["walsh_butterfly"],
     "terms": ["fourier_terms", "fourier_energy", "fourier_influence"],
 }

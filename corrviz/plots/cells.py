@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from corrviz.bits import truth_of
@@ -19,7 +19,7 @@ MOST_CELLS = 2**WHOLE_UP_TO
 FEW_ROWS = 10  # a bar on fewer is drawn pale, since its height means little
 
 
-def truth_table(found: Discovery, table: pd.DataFrame, name: str | None = None) -> go.Figure:
+def truth_table(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw a finding's truth table.
 
     Each column is one combination of answers to the conditions, under a bar for the target's rate
@@ -30,8 +30,8 @@ def truth_table(found: Discovery, table: pd.DataFrame, name: str | None = None) 
     ----------
     found : Discovery
         The result of `corrviz.discover`.
-    table : DataFrame
-        The table that was searched.
+    table : DataFrame, optional
+        The table that was searched. By default, ``found.table``.
     name : str, optional
         The finding's name, such as ``"feature_2"``. By default, the first finding.
 
@@ -41,9 +41,9 @@ def truth_table(found: Discovery, table: pd.DataFrame, name: str | None = None) 
 
     Examples
     --------
-    >>> import corrviz
+    >>> import corrviz, pandas as pd
     >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
-    >>> figure = truth_table(corrviz.discover(table, "y"), table)
+    >>> figure = truth_table(corrviz.discover(table, "y"))
     >>> figure.layout.xaxis.ticktext
     ('20', '20', '20', '20')
     """
@@ -58,7 +58,7 @@ def draw(explanation: Explanation) -> go.Figure:
         for answers in set(product((False, True), repeat=formula.order)) - {c[0] for c in seen}:
             cells.append(Cell(answers, truth_of(formula, np.c_[list(answers)]).item(), 0, np.nan))
     elif len(seen) > MOST_CELLS:
-        share = wording.percent(sum(cell.rows for cell in cells) / len(explanation.rows))
+        share = wording.percent(sum(cell.rows for cell in cells) / explanation.repeats.sum())
         title += f" (the {MOST_CELLS} commonest of {len(seen):,} combinations: {share} of rows)"
     cells.sort(key=lambda cell: (sum(cell.answers), [not answer for answer in cell.answers]))
 
@@ -86,11 +86,43 @@ def draw(explanation: Explanation) -> go.Figure:
     )
 
 
+def conditions_met(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+    """Draw the target's rate against how many of a finding's conditions are met.
+
+    This is the picture of a checklist ("at least 3 of these 7"), and it sums up any long formula.
+    Bars on fewer than ten rows are pale.
+
+    Parameters
+    ----------
+    found : Discovery
+        The result of `corrviz.discover` or `corrviz.assess`.
+    table : DataFrame, optional
+        The table that was searched. By default, ``found.table``.
+    name : str, optional
+        The finding's name, such as ``"feature_2"``. By default, the first finding.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import corrviz, pandas as pd
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> [(bars.x, bars.y) for bars in conditions_met(corrviz.discover(table, "y")).data[:2]]
+    [((2,), (1.0,)), ((0, 1), (0.0, 0.0))]
+    """
+    return draw_tallies(explain(found, table, name))
+
+
 def draw_tallies(explanation: Explanation) -> go.Figure:
-    """Return the target's rate by how many conditions hold, which sums up a long formula."""
-    tallies = explanation.tallies()
+    """Return `conditions_met` of a finding already explained."""
+    tallies, formula = explanation.tallies(), explanation.finding.formula
+    noun = "conditions" if formula.is_flat else "parts"
     return _bars(explanation, list(tallies.values()), list(tallies)).update_xaxes(
-        title_text="How many of the conditions hold", dtick=1
+        title_text=f"How many of the {len(formula.parts)} {noun} hold (and on how many rows)",
+        tickvals=list(tallies),
+        ticktext=[f"<b>{held}</b><br>({cell.rows:,})" for held, cell in tallies.items()],
     )
 
 
@@ -108,8 +140,8 @@ def _bars(explanation: Explanation, cells: Sequence[Cell], places: Sequence[int]
             text=[literal(wording.rate(cell.rate, finding.positive)) for cell in own.values()],
             textposition="outside",
             cliponaxis=False,
-            customdata=[cell.rows for cell in own.values()],
-            hovertemplate="%{text} on %{customdata:,} rows<extra></extra>",
+            customdata=[theme.counted(cell.rows, "row") for cell in own.values()],
+            hovertemplate="%{text} on %{customdata}<extra></extra>",
         )
     ends = [min(places) - 0.6, max(places) + 0.6]
     name = literal(f"All rows: {wording.rate(explanation.overall, finding.positive)}")

@@ -1,6 +1,5 @@
-"""Figures of learners: cross-validated scores, accuracy against size, margins, and a scorecard."""
+"""Figures of learners: cross-validated scores, accuracy against size, and margins."""
 
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,12 +7,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from corrviz.bits import Floats
-from corrviz.formula import operator_of
 from corrviz.plots import theme
-from corrviz.plots.theme import ACCENT, MUTED, SERIES, TYPE_COLOURS, literal
+from corrviz.plots.theme import ACCENT, MUTED, SERIES
 from corrviz.studies.comparison import Comparison, Curve
 
-MOST_BARS = 30
 _LINE_COLOURS = [colour for colour in SERIES if colour != MUTED]
 _NO_FOLDS = "No folds are finished."
 
@@ -110,69 +107,6 @@ def margins(model: Any, X: Any, y: Any) -> go.Figure:
     True
     """
     return _margins({type(model).__name__: model.margins(X, y)})
-
-
-def scorecard(model: Any) -> go.Figure:
-    """Draw the points of a fitted model's first 30 terms; with many classes, as a heat map.
-
-    Parameters
-    ----------
-    model : estimator
-        A fitted corrviz classifier or regressor.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
-
-    Examples
-    --------
-    >>> from corrviz import FormulaRegressor
-    >>> model = FormulaRegressor().fit([[0], [1]] * 10, [5.0, 8.0] * 10)
-    >>> scorecard(model).layout.yaxis.ticktext[-1]
-    'x0'
-    """
-    terms = model.to_frame().head(MOST_BARS)
-    if terms.empty:
-        return theme.empty("No formula earned a place in this model.", x="Points")
-    points = terms.filter(regex="^points")
-    texts = [literal(text) for text in terms["formula"]]
-    if points.shape[1] > 1:
-        figure = go.Figure(
-            go.Heatmap(
-                z=points.to_numpy(),
-                x=[literal(label) for label in model.classes_],
-                customdata=[[text] * points.shape[1] for text in texts],
-                hovertemplate="%{customdata}<br>%{x}: %{z:+.3~g}<extra></extra>",
-                texttemplate="%{z:+.2f}" if points.shape[1] <= 10 else None,
-                colorscale="RdBu",
-                zmid=0,
-                colorbar={"title": "Points"},
-            )
-        )
-        figure.update_xaxes(type="category")
-    else:
-        figure = go.Figure()
-        # A lone condition is no more an OR than an AND.
-        kinds = terms["type"].where(terms["order"] > 1, "single")
-        for kind, colour in [("single", MUTED), *TYPE_COLOURS.items()]:
-            if (rows := np.flatnonzero(kinds == kind)).size:
-                name = "One condition" if kind == "single" else operator_of(kind).word
-                lengths = points.iloc[rows, 0].tolist()
-                theme.add_row_bars(figure, lengths, rows.tolist(), name, colour).data[-1].update(
-                    width=0.7,  # or Plotly would fill the gap to the type's next bar
-                    texttemplate="%{x:+.3~r}",
-                    hovertext=[texts[row] for row in rows],
-                    hovertemplate="%{hovertext}<br>%{x:+.4~g}<extra></extra>",
-                )
-        low, high = min(points.min(axis=None), 0), max(points.max(axis=None), 0)
-        room = 0.12 * (high - low)  # for the figures at the ends of the bars
-        figure.update_xaxes(range=[low - room * (low < 0), high + room])
-        figure.update_layout(barmode="overlay", showlegend=True)
-    wrapped = [textwrap.wrap(text, 64, max_lines=2, placeholder="…") for text in terms["formula"]]
-    theme.label_rows(figure, ["<br>".join(map(literal, lines)) for lines in wrapped])
-    pitch = 36 if max(map(len, wrapped)) > 1 else 26
-    x = "Class" if points.shape[1] > 1 else "Points where the formula is true"
-    return theme.styled(figure, x=x, height=110 + pitch * len(terms))
 
 
 def _curves(lines: Mapping[str, Curve], numeric: bool) -> go.Figure:

@@ -1,6 +1,7 @@
 """What each condition adds to a finding."""
 
-import pandas as pd
+from typing import Any
+
 import plotly.graph_objects as go
 
 from corrviz.discovery import wording
@@ -11,7 +12,7 @@ from corrviz.plots.ranking import SCORE_TITLES
 from corrviz.plots.theme import MUTED, TYPE_COLOURS, literal
 
 
-def contributions(found: Discovery, table: pd.DataFrame, name: str | None = None) -> go.Figure:
+def contributions(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw what each condition adds to a finding.
 
     One bar is the score that the formula loses without the condition, and the other is the
@@ -21,8 +22,8 @@ def contributions(found: Discovery, table: pd.DataFrame, name: str | None = None
     ----------
     found : Discovery
         The result of `corrviz.discover`.
-    table : DataFrame
-        The table that was searched.
+    table : DataFrame, optional
+        The table that was searched. By default, ``found.table``.
     name : str, optional
         The finding's name, such as ``"feature_2"``. By default, the first finding.
 
@@ -32,9 +33,9 @@ def contributions(found: Discovery, table: pd.DataFrame, name: str | None = None
 
     Examples
     --------
-    >>> import corrviz
+    >>> import corrviz, pandas as pd
     >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
-    >>> figure = contributions(corrviz.discover(table, "y"), table)
+    >>> figure = contributions(corrviz.discover(table, "y"))
     >>> [bars.name for bars in figure.data]
     ['Lost if dropped', 'On its own']
     """
@@ -57,8 +58,9 @@ def draw(explanation: Explanation) -> go.Figure:
         ("On its own", "Alone", alone, [sign * side.score for side in alone], MUTED),
     ):
         hovers = [
-            f"{literal(condition, 120)}<br>{lead}: {side.rows:,} rows, {literal(what)} "
-            f"{literal(wording.rate(side.rate, finding.positive))}, score {side.score:.3f}"
+            f"{literal(condition, 120)}<br>{lead}: {theme.counted(side.rows, 'row')}, "
+            f"{literal(what)} {literal(wording.rate(side.rate, finding.positive))}, "
+            f"score {side.score:.3f}"
             for condition, side in zip(formula.conditions, sides, strict=True)
         ]
         rows = range(formula.order)

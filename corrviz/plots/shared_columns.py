@@ -39,7 +39,7 @@ def overlap(found: Discovery, *, most: int = 30) -> go.Figure:
         return theme.empty("No finding uses a column", x="Column", y="Finding")
     places = {column: at for at, (column, _) in enumerate(uses.most_common(MOST_COLUMNS))}
     figure = go.Figure()
-    for type, operator in OPERATORS.items():
+    for type in OPERATORS:
         marks = [
             (places[column], rank, [c for c in finding.formula.conditions if c.column == column])
             for rank, finding in enumerate(shown, 1)
@@ -50,7 +50,7 @@ def overlap(found: Discovery, *, most: int = 30) -> go.Figure:
         if marks:
             x, y, conditions = zip(*marks, strict=True)
             square = {"symbol": "square", "size": 15, "color": TYPE_COLOURS[type]}
-            theme.add_markers(figure, x, y, operator.word, square).data[-1].update(
+            theme.add_markers(figure, x, y, OPERATORS[type].word, square).data[-1].update(
                 hovertext=["<br>".join(literal(c, 80) for c in own) for own in conditions],
                 hovertemplate="Finding %{y}<br>%{hovertext}<extra></extra>",
             )

@@ -1,7 +1,8 @@
 """The target where a finding is true and where it is false."""
 
+from typing import Any
+
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from corrviz.discovery import wording
@@ -13,15 +14,15 @@ from corrviz.plots.theme import MUTED, TYPE_COLOURS, literal
 _SIDES = ["true", "false"]
 
 
-def two_by_two(found: Discovery, table: pd.DataFrame, name: str | None = None) -> go.Figure:
+def two_by_two(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw a finding against the target: a 2x2 table, or box plots for a numeric target.
 
     Parameters
     ----------
     found : Discovery
         The result of `corrviz.discover`.
-    table : DataFrame
-        The table that was searched.
+    table : DataFrame, optional
+        The table that was searched. By default, ``found.table``.
     name : str, optional
         The finding's name, such as ``"feature_2"``. By default, the first finding.
 
@@ -31,9 +32,9 @@ def two_by_two(found: Discovery, table: pd.DataFrame, name: str | None = None) -
 
     Examples
     --------
-    >>> import corrviz
+    >>> import corrviz, pandas as pd
     >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
-    >>> figure = two_by_two(corrviz.discover(table, "y"), table)
+    >>> figure = two_by_two(corrviz.discover(table, "y"))
     >>> figure.layout.annotations[0].text
     '<b>20</b> rows<br>100%'
     """
@@ -65,11 +66,11 @@ def draw(explanation: Explanation) -> go.Figure:
         share = (
             f"<br>{literal(wording.percent(shares.item(row, column)))}" if counts[row].any() else ""
         )
-        text = f"<b>{rows:,}</b> rows{share}"
-        figure.add_annotation(x=column, y=row, text=text, showarrow=False, font_size=15)
-    theme.styled(figure, x=explanation.target, y="The formula is", height=260)
-    other = f"not {positive}" if explanation.other is None else wording.label(explanation.other)
-    ticks = [literal(positive, 24), literal(other, 24)]
+        text = f"<b>{rows:,}</b> {'row' if rows == 1 else 'rows'}{share}"
+        figure.add_annotation(x=column, y=row, text=text, showarrow=False, font_size=14)
+    title = explanation.target + " (percentages are weighted)" * explanation.objective.is_weighted
+    theme.styled(figure, x=title, y="The formula is", height=260)
+    ticks = [literal(positive, 24), literal(explanation.other_label, 24)]
     figure.update_xaxes(tickvals=[0, 1], ticktext=ticks, showgrid=False, zeroline=False)
     return theme.label_rows(figure, _SIDES).update_layout(margin_t=10)
 
@@ -85,7 +86,7 @@ def _boxes(explanation: Explanation) -> go.Figure:
             )
             names = ("lowerfence", "q1", "median", "q3", "upperfence")
             figure.add_box(
-                y=[f"{side}<br>{rows.sum():,} rows"],
+                y=[f"{side}<br>{theme.counted(int(explanation.repeats[rows].sum()), 'row')}"],
                 orientation="h",
                 name=side,
                 mean=[np.average(values, weights=sample_weight)],

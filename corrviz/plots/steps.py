@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from corrviz.discovery.replay import TreeNode, entries, formula
+from corrviz.discovery.replay import TreeNode, entries, formula, short
 from corrviz.discovery.result import Discovery
 from corrviz.errors import CorrvizError
 from corrviz.plots import theme
@@ -49,7 +49,7 @@ def replay(found: Discovery, step: int) -> go.Figure:
     across, depth = lay_out(nodes)
     shown = [entry for entry in every if entry.made < step]
     hovers = [
-        f"{literal(entry.label, 60)}<br>{literal(formula(entry, found.conditions), 110)}"
+        f"{literal(short(entry.label))}<br>{literal(formula(entry, found.conditions), 110)}"
         f"<br>bound {entry.bound:.3f}"
         for entry in shown
     ]

@@ -1,6 +1,8 @@
 """One look for every figure, legible on a light and on a dark background."""
 
 import html
+import re
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -17,6 +19,8 @@ CONTRAST = "#D55E00"  # limits: bounds, chance levels, cut points
 MUTED = "#8A8F98"  # whatever the subject is compared with
 SERIES = (ACCENT, CONTRAST, "#56B4E9", MUTED, "#9467BD", "#B5A800", "#A6761D")
 
+_JOINTS = "|".join(re.escape(operator.joint or operator.word) for operator in OPERATORS.values())
+_BEFORE_OPERATOR = re.compile(f" (?=(?:{_JOINTS}) )|(?<=,) ")
 _GRID = "rgba(138,143,152,0.25)"
 _AXIS = {"gridcolor": _GRID, "zerolinecolor": _GRID, "automargin": True, "title": {"standoff": 8}}
 
@@ -108,6 +112,32 @@ def literal(text: object, most: int | None = None) -> str:
         shown = f"{shown[: most - tail - 1]}…{shown[-tail:]}"
     # Notebooks load MathJax, which would typeset whatever stands between two dollar signs.
     return html.escape(shown, quote=False).replace("$", "&#36;")
+
+
+def counted(many: int, noun: str) -> str:
+    """Return a count with its noun.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{many:,} {noun}{'' if many == 1 else 's'}"
+
+
+def wrapped(formula: object, width: int, most: int = 6) -> list[str]:
+    """Return a formula's text in at most `most` escaped lines, broken between its conditions.
+
+    >>> wrapped("plan = basic AND age > 40 AND visits <= 2", 26)
+    ['plan = basic AND age &gt; 40', 'AND visits &lt;= 2']
+    """
+    lines: list[str] = []
+    for part in _BEFORE_OPERATOR.split(str(formula)):
+        if lines and len(lines[-1]) + 1 + len(part) <= width:
+            lines[-1] += f" {part}"
+        else:
+            lines += textwrap.wrap(part, width, break_on_hyphens=False)
+    if len(lines) > most:
+        lines[most - 1 :] = [f"{lines[most - 1]} …"]
+    return [literal(line) for line in lines]
 
 
 def faded(colour: str, opacity: float) -> str:

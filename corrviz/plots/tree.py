@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from corrviz.discovery import wording
-from corrviz.formula import Condition, Formula, operator_of
+from corrviz.formula import OPERATORS, Condition, Formula
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS, literal
 from corrviz.plots.tree_layout import lay_out, summarise
@@ -101,7 +101,7 @@ def draw(
     for root in np.flatnonzero(parents < 0).tolist():
         type = nodes[root].type
         font = {"color": TYPE_COLOURS[type], "size": 14}
-        text = f"<b>{operator_of(type).word}</b>"
+        text = f"<b>{OPERATORS[type].word}</b>"
         figure.add_annotation(x=x[root], y=0, yshift=16, text=text, font=font, showarrow=False)
     deepest = max(*depth, 1)
     theme.styled(figure, y="Depth (decisions made)", height=380)

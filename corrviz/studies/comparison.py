@@ -79,11 +79,6 @@ class Comparison:
     warnings: list[str]
 
     @property
-    def standings(self) -> dict[str, ModelResult]:
-        """`results`, under the name that cli/evaluate.py reads."""
-        return self.results
-
-    @property
     def stopped(self) -> bool:
         """Whether some folds were not run."""
         return self.folds_done < self.folds * self.repeats

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from corrviz.tables.samples import noisy_parity, pure_noise
+from corrviz.tables.samples import noisy_parity, planted_or, pure_noise
 from tests.dashboard.tables import at_risk, customers
 
 
@@ -16,7 +16,15 @@ def test_the_first_finding_is_told_in_the_tables_own_words_and_numbers(visitor):
     inside, left = at_risk(table), table["left"] == "yes"
     first = visitor.table("ranked").iloc[0]
     assert first["Finding"] == "plan = basic AND age > 40"
-    assert first[["Rows", "Evidence", "Search"]].tolist() == [inside.sum(), "significant", "proven"]
+    assert first[["Rows", "Evidence"]].tolist() == [inside.sum(), "significant"]
+    rate, otherwise = left[inside].mean(), left[~inside].mean()
+    assert first.index[2:7].tolist() == ["Where true", "Otherwise", "Effect", "Lift", "Recall"]
+    assert first["Effect"].startswith(f"{100 * (rate - otherwise):+.0f} points (")
+    assert first["Lift"] == f"{rate / left.mean():.2f}×" and "optimistic" in visitor.text
+    assert first["Recall"] == f"{inside[left].mean():.0%}"
+    dots = [trace["x"][0] for trace in visitor.figure("effects")["data"][:3]]
+    assert dots == pytest.approx([left.mean(), otherwise, rate])
+    assert not visitor.at.warning or "country" in visitor.at.warning[0].value
     assert (
         f"plan = basic AND age > 40: {left[inside].mean():.0%} left against "
         f"{left[~inside].mean():.1%} otherwise, {inside.sum()} rows"
@@ -45,6 +53,7 @@ def test_selecting_a_row_explains_that_finding(visitor):
     assert len(visitor.table("Matching rows")) == visitor.found.findings[3].n_true
     assert "Finding 4" in visitor.open("data").open("findings").text
     assert "Finding 1" in visitor.search(top=2).open("findings").text
+    assert "Finding 1" in visitor.select("ranked", 3).text  # a click on the list from before
 
 
 def test_noise_is_marked_as_possibly_chance(visitor):
@@ -55,7 +64,7 @@ def test_noise_is_marked_as_possibly_chance(visitor):
 
 def test_shuffles_holdout_and_resamples_are_explained(visitor):
     visitor.load(customers(), "left").open("search").set("max_order", 2)
-    visitor.set("permutations", 39).set("holdout_percent", 25).set("bootstrap", 5)
+    visitor.set("permutations", 39).set("holdout", 25).set("bootstrap", 5)
     visitor.click("search").finish("search").open("findings")
     first = visitor.found.findings[0]
     assert visitor.table("ranked").loc[0, ["Unseen rows", "Comes back"]].tolist() == [
@@ -71,7 +80,35 @@ def test_shuffles_holdout_and_resamples_are_explained(visitor):
         assert words in visitor.text
     lines = {trace["name"]: trace for trace in visitor.figure("scores")["data"]}
     assert lines["Chance level"]["x"][0] == visitor.found.chance_level
-    assert len(visitor.table("Matching rows")) == first.n_true
+    assert len(visitor.table("Matching rows")) == at_risk(customers()).sum() > first.n_true
+    assert "of the 450 rows searched" in visitor.text
+
+
+def test_weighted_figures_say_so(visitor):
+    table = customers().assign(weight=lambda table: table["visits"] + 1)
+    visitor.load(table, "left", weights="weight").search().open("findings")
+    assert "are weighted; counts of rows are not" in visitor.text
+    assert visitor.figure("effects")["layout"]["xaxis"]["title"]["text"].startswith("Weighted")
+    assert "weighted" in visitor.figure("two_by_two")["layout"]["xaxis"]["title"]["text"]
+
+
+def test_notes_are_quiet_and_many_warnings_are_summarised(visitor):
+    visitor.load(customers().drop(columns=["code", "country"]), "left").search().open("findings")
+    assert not visitor.at.warning and visitor.found.notes[0] in visitor.text
+    visitor.found.warnings.extend(f"Doubt {number}." for number in range(8))
+    assert visitor.run().at.warning[0].value.count("Doubt") == 3
+    assert visitor.at.expander[0].label == "Read 8 warnings in full" and "Doubt 7." in visitor.text
+
+
+def test_a_long_or_is_read_part_by_part(visitor):
+    table = planted_or(1500, 12, order=5, density=0.1, noise=0)
+    planted = table.attrs["planted"]
+    table["near"] = table[planted[0]].where(table.index % 10 > 0, 0)
+    visitor.load(table, "y").search().open("findings")
+    parts = visitor.table("parts").set_index("Part")
+    assert parts["Rows"].to_dict() == table[planted].sum().to_dict()
+    assert parts["Stand-ins"][lambda names: names != ""].to_dict() == {planted[0]: "near"}
+    assert visitor.figure("coverage")["layout"]["yaxis"]["ticktext"][:-1] == parts.index.tolist()
 
 
 def test_many_classes_are_listed_class_by_class(visitor):

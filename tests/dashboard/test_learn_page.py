@@ -44,16 +44,16 @@ def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
         "Majority class",
         "Logistic regression",
     ]
-    assert terms["formula"].tolist() == [f"{NAME} XOR b"]
+    assert terms["Formula"].tolist() == ["To start with", f"{NAME} XOR b"]
     assert helped[["Model", "Verdict"]].values.tolist() == [["Logistic regression", "better"]]
     curve = visitor.figure("learn_curves")["data"][0]
     assert (curve["x"], curve["y"]) == ([1], [1])
     assert min(visitor.figure("learn_margins")["data"][0]["x"]) > 0
     ticks = visitor.figure("learn_scorecard")["layout"]["yaxis"]["ticktext"]
-    assert ticks == ["&lt;b&gt;&#36;x&#36;&lt;/b&gt; XOR b"]
+    assert ticks == ["To start with", "&lt;b&gt;&#36;x&#36;&lt;/b&gt; XOR b"]
     assert load_model(visitor.download("learn_save").encode()).score(table, table.y) == 1
 
-    visitor.upload("learn_new_file", "new.csv", f"id,b,{NAME}\n007,1,0\n008,1,1\n".encode())
+    visitor.upload("learn_new_file", "new.2026.q1.csv", f"id,b,{NAME}\n007,1,0\n008,1,1\n".encode())
     visitor.open("data").open("learn")
     out = pd.read_csv(io.BytesIO(visitor.download("learn_download")), dtype=str)
     assert out[["id", "prediction"]].values.tolist() == [["007", "go"], ["008", "stay"]]
@@ -62,7 +62,9 @@ def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
         in visitor.upload("learn_new_file", "x.csv", f"{NAME},c\n1,0\n".encode()).text
     )
 
-    assert len(frames(visitor.set("learn_model", "Low degree (LMN)"))[1]) == 1 + 4 + 6
+    assert len(frames(visitor.set("learn_model", "Low degree (LMN)"))[1]) == 1 + (1 + 4 + 6)
+    assert "stale" not in visitor.text and "stale" in visitor.set("learn_folds", 3).text
+    assert "stale" not in visitor.set("learn_folds", 2).text
     assert "stale" in visitor.load(table[:100], "y").text
 
 
@@ -80,9 +82,9 @@ def test_a_saved_model_predicts_without_a_comparison(visitor, table):
 def test_a_numeric_target_and_many_classes(visitor, table):
     compared(visitor, table.assign(y=10 * table.b + table.c))
     assert visitor.metrics["Formula model"] == "1.000"
-    assert frames(visitor)[1]["points"].round(3).tolist() == [10, 1]
+    assert frames(visitor)[1]["Points"].astype(float).round(2).tolist() == [0, 10, 1]
     compared(visitor, table.assign(y=np.select([table.b == 1, table.c == 1], ["p", "q"], "r")))
-    assert visitor.figure("learn_scorecard")["data"][0]["x"] == ["p", "q", "r"]
+    assert visitor.figure("learn_scorecard")["layout"]["xaxis"]["ticktext"] == ["p", "q", "r"]
 
 
 def test_stop_ends_a_long_run(visitor, table):

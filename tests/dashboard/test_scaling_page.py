@@ -34,6 +34,22 @@ def test_a_sample_needs_no_table_loaded(visitor):
     assert trace(visitor.figure("by_inputs"), "Measured")["y"][-1] == 209
     assert trace(visitor.figure("by_rows"), "Measured")["x"][-1] == 3196
     assert trace(visitor.figure("by_wanted"), "Measured")["y"][-1] == 2010
+    by_rows = trace(visitor.figure("by_rows"), "Measured")
+    fewest = f"{by_rows['y'][0]:,} nodes on {by_rows['x'][0]} rows"
+    assert f"The search took {fewest}, and 209 nodes on 3,196 rows." in visitor.text
+    assert "stale" not in visitor.text and "stale" in visitor.set("scaling_types", "OR").text
+
+
+def test_a_stopped_sweep_says_that_it_is_partial(visitor, monkeypatch):
+    def stop_after_one(sizes, known):
+        visitor.workspace.jobs["scaling_table"].stop()
+        return dict.fromkeys(sizes, 0.001)
+
+    monkeypatch.setattr(scaling, "walsh_seconds", stop_after_one)
+    visitor.open("scaling").set("lab_scaling_view", "One table")
+    visitor.click("measure_table").finish("scaling_table")
+    assert len(trace(visitor.figure("by_inputs"), "Measured")["x"]) == 1
+    assert "these results are partial" in visitor.text
 
 
 def test_the_users_own_table(visitor):

@@ -20,8 +20,9 @@ def test_spect_has_a_whole_spectrum_led_by_the_or_of_eight(visitor):
     measure(visitor.set("spectrum_score", "coefficient"))
 
     assert "The whole spectrum" in visitor.text
-    assert visitor.metrics["Best OR"] == f"{201 / 267:.3f}"
-    assert visitor.metrics["Best XOR"] == f"{157 / 267:.3f}"
+    assert visitor.metrics["Strongest OR"] == f"{201 / 267:.3f}"
+    assert visitor.metrics["Strongest XOR"] == f"{-157 / 267:.3f}"
+    assert visitor.text.count("it goes against OVERALL_DIAGNOSIS") == 1
     ors, _, _ = visitor.figure("by_rank")["data"]
     assert ors["x"][-1] == 2**22 and ors["y"] == sorted(ors["y"], reverse=True)
     best = visitor.figure("by_order")["data"][0]
@@ -40,12 +41,14 @@ def test_a_wide_table_gets_the_top_of_each_type_and_goes_stale(visitor):
     assert "The top 20 of each type" in visitor.text and "466 formulas" in visitor.text
     assert visitor.at.dataframe[0].value.iloc[0]["Formula"] == "c0 AND c1"
     assert set(visitor.figure("influence")["layout"]["yaxis"]["ticktext"][:2]) == {"c0", "c1"}
+    assert "stale" not in visitor.text and "stale" in visitor.set("spectrum_order", 3).text
+    assert "stale" not in visitor.set("spectrum_order", 2).text
     assert "stale" in visitor.load(hostile(), HOSTILE[2]).text
 
 
 def test_names_that_look_like_markup_appear_as_typed(visitor):
     measure(visitor.load(hostile(), HOSTILE[2]).open("spectrum"))
-    assert HOSTILE[2] in visitor.text and visitor.metrics["Best XOR"] == "1.000"
+    assert HOSTILE[2] in visitor.text and visitor.metrics["Strongest XOR"].lstrip("-") == "1.000"
     ticks = visitor.figure("influence")["layout"]["yaxis"]["ticktext"]
     assert set(ticks) == {literal(name) for name in HOSTILE[:2]}
     assert "<b>" not in "".join(visitor.figure("by_rank")["data"][2]["hovertext"])
@@ -55,7 +58,7 @@ def test_many_classes_and_numbers(visitor):
     table = pd.DataFrame({"a": [0, 0, 1, 1] * 9, "b": [0, 1, 0, 1] * 9})
     visitor.load(table.assign(y=["one", "two", "two", "six"] * 9), "y").open("spectrum")
     measure(visitor.set("spectrum_class", "two"))
-    assert visitor.metrics["Best XOR"] == "1.000" != visitor.metrics["Best AND"]
+    assert visitor.metrics["Strongest XOR"] == "1.000" != visitor.metrics["Strongest AND"]
     measure(visitor.load(table.assign(y=4 * table.a + table.b), "y"))
     assert visitor.at.dataframe[0].value.iloc[0]["Formula"] == "a"
 

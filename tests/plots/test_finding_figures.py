@@ -44,7 +44,7 @@ def test_an_explanation_agrees_with_its_finding(table, options):
     for finding in found.findings:
         explanation = explain(found, table, finding.name)
         expected = finding.n_true, finding.rate_true, finding.score
-        assert explanation.side(explanation.truth) == pytest.approx(expected)
+        assert explanation.group(explanation.truth) == pytest.approx(expected)
         assert sum(cell.rows for cell in explanation.cells() if cell.true) == finding.n_true
 
 

@@ -50,7 +50,7 @@ def test_the_report_draws_offline_and_shows_names_as_typed(table, page, tmp_path
     [
         ("amount", {}, "mean amount"),
         ("kind", {}, "<th>Class</th>"),
-        (TARGET, {"selection": "all", "top": 60}, "The first 10 findings"),
+        (TARGET, {"selection": "all", "top": 60}, "The leading 10 findings"),
     ],
 )
 def test_every_finding_is_listed_and_no_row_of_the_table(table, target, options, words):

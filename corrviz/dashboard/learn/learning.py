@@ -10,7 +10,7 @@ import streamlit as st
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.formula import OPERATORS, TYPES
+from corrviz.formula import OPERATORS
 from corrviz.plots import learning as plots
 from corrviz.studies import learner_registry
 from corrviz.studies.comparison import Comparison
@@ -35,9 +35,9 @@ class LearnResult:
     models: dict[str, Any]
 
 
-def controls(workspace: Workspace) -> None:
-    """Show the choices, and start the work when Compare is pressed."""
-    numeric = workspace.problem().targets[0].numeric
+def controls(workspace: Workspace) -> object:
+    """Show the choices, start the work when Compare is pressed, and return the choices as set."""
+    numeric = workspace.problem().objectives[0].numeric
     names = ["formula"] if numeric else list(learner_registry.LEARNERS)
     title = partial(learner_registry.title, numeric=numeric)
     left, middle, right = st.columns([3, 1, 1])
@@ -72,6 +72,7 @@ def controls(workspace: Workspace) -> None:
             "Also test whether found features help the usual models",
             **state.kept("learn_features", False),
         )
+    settings = learners, baselines, parameters, max_terms, with_features, folds, repeats
     if pressed:
         with widgets.mistakes():
             plan = ComparisonPlan(
@@ -85,9 +86,9 @@ def controls(workspace: Workspace) -> None:
             options = workspace.data_options()
             if options["encoding"] == "auto":
                 del options["encoding"]  # the papers' learners then keep the papers' encoding
-            workspace.start(
-                "learn", partial(_work, workspace.table, workspace.target, options, plan)
-            )
+            work = partial(_work, workspace.table, workspace.target, options, plan)
+            workspace.start("learn", work, settings=settings)
+    return settings
 
 
 def _more_options() -> tuple[int, dict[str, Any]]:
@@ -104,7 +105,7 @@ def _more_options() -> tuple[int, dict[str, Any]]:
     )
     types = columns[3].multiselect(
         "Function types",
-        TYPES,
+        list(OPERATORS),
         format_func=lambda type: OPERATORS[type].word,
         placeholder="Learner's own",
         help="For the formula model and boosted formulas.",

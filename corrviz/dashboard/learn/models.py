@@ -11,7 +11,7 @@ from corrviz.dashboard.shared import reading, state, widgets
 from corrviz.export.append import FileFormat, check_new_names, with_columns
 from corrviz.learners.predictions import prediction_columns
 from corrviz.learners.saved import load_model
-from corrviz.plots import learning as plots
+from corrviz.plots import points
 from corrviz.tables import read_table
 
 _PREVIEW_ROWS = 200
@@ -30,19 +30,14 @@ def scorecard(learnt: LearnResult) -> Any:
         title = st.radio("Model", titles, horizontal=True, **kept)
     model = learnt.models[title]
     terms = model.to_frame()
-    start = model.intercept_
-    starting = f" Every row starts with {start:+.4g}." if isinstance(start, float) and start else ""
-    st.markdown(widgets.plain(f"Fitted on all rows.{starting} {model.how_to_read()}"))
-    widgets.chart(plots.scorecard(model), "learn_scorecard")
-    if len(terms) > plots.MOST_BARS:
-        st.caption(f"The first {plots.MOST_BARS} of {len(terms):,} terms.")
-    with st.expander(f"All {len(terms):,} terms as a table"):
-        st.dataframe(terms, hide_index=True, key="learn_terms_table")
-        if not isinstance(start, float):
-            pairs = (
-                f"{label}: {value:+.4g}" for label, value in zip(model.classes_, start, strict=True)
-            )
-            st.text(f"Every row starts with {', '.join(pairs)}")
+    st.markdown(widgets.plain(f"Fitted on all rows. {model.how_to_read()}"))
+    widgets.chart(points.scorecard(model), "learn_scorecard")
+    if len(terms) > points.MOST_TERMS:
+        st.caption(
+            f"The first {points.MOST_TERMS} of {len(terms):,} terms. The table has them all."
+        )
+    with st.expander(f"All {widgets.counted(len(terms), 'term')} as a table"):
+        st.dataframe(points.as_text(model), hide_index=True, key="learn_terms_table")
     st.download_button(
         "Download the model",
         model.to_json,
@@ -95,9 +90,9 @@ def predictions(model: Any) -> None:
                 "Format", _FORMATS, horizontal=True, **state.kept("learn_format", "CSV")
             )
             st.download_button(
-                f"Download {len(table):,} rows with predictions",
+                f"Download {widgets.counted(len(table), 'row')} with predictions",
                 partial(with_columns, data, added, format=_FORMATS[kind], **options),
-                f"{Path(name).name.split('.')[0]}_predictions.{_FORMATS[kind]}",
+                f"{Path(name.removesuffix('.gz')).stem}_predictions.{_FORMATS[kind]}",
                 key="learn_download",
                 type="primary",
                 icon=":material/download:",

@@ -1,0 +1,110 @@
+"""The view in which the analyst edits a finding or builds a rule, and keeps it for export."""
+
+import streamlit as st
+
+from corrviz.dashboard.findings import detail, editor, overview, own_rules
+from corrviz.dashboard.findings.draft import Draft
+from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared.workspace import Workspace
+from corrviz.discovery import wording
+from corrviz.errors import CorrvizError
+from corrviz.formula import Formula
+
+TITLE = "Your own rules"
+VIEW, DRAFT, NAME, CLASS = "findings_view", "own_draft", "own_name", "own_class"
+
+
+def start(
+    formula: Formula, origin: Formula | None, name: str = "", positive: object = None
+) -> None:
+    """Open the editor on a formula; a callback for a button."""
+    draft = Draft.of(formula, origin)
+    state.current().choices.update({VIEW: TITLE, DRAFT: draft, NAME: name, CLASS: positive})
+
+
+def show() -> None:
+    """Show the editor with its rule's figures, and the rules kept so far."""
+    workspace = widgets.need_table()
+    _kept(workspace)
+    draft: Draft = workspace.choices.setdefault(DRAFT, Draft())
+    plans = {plan.name: plan for plan in workspace.problem().encoded.columns if plan.conditions}
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**A new rule**" if draft.origin is None else "**Editing a finding**")
+            if draft.lines:
+                st.button("Start again", key="rule_clear", type="tertiary", on_click=_clear)
+        if draft.origin is not None:
+            st.caption(widgets.plain(f"It was: {draft.origin}"))
+        for line in draft.lines:
+            plan = plans.get(line.condition.column)
+            if plan is None or plan.kind != line.condition.kind:
+                raise CorrvizError(
+                    f"The rule reads {line.condition.column!r}, which is no longer an input or is "
+                    "now read another way. Undo that on the Encoding page, or start again."
+                )
+        editor.show(draft, plans)
+    if not draft.lines:
+        st.info("Add a condition to see its figures, or press Edit on one of the findings.")
+        return
+    with widgets.mistakes():
+        _figures(workspace, draft.formula(), draft.origin)
+
+
+def _clear() -> None:
+    state.current().choices.update({DRAFT: Draft(), NAME: ""})
+
+
+def _figures(workspace: Workspace, formula: Formula, origin: Formula | None) -> None:
+    name = workspace.choices.get(NAME, "").strip() or own_rules.free_name(workspace)
+    edited = [] if origin is None else ["rule"]
+    found = workspace.memo(
+        "own_draft",
+        (workspace.stamp, formula, edited),
+        lambda: own_rules.measure(workspace, {"rule": formula}, edited),
+    )
+    classes = list(found.objectives)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Name", placeholder=name, width=230, **state.kept(NAME, ""))
+        label = "Replace the kept rule" if name in own_rules.kept(workspace) else "Keep for export"
+        pressed = st.button(label, key="rule_keep", type="primary", icon=":material/bookmark:")
+        positive = classes[0]
+        if len(classes) > 1:
+            chosen = state.kept(CLASS, positive, among=classes)
+            positive = st.selectbox(
+                "Class", classes, format_func=wording.label, width=180, **chosen
+            )
+    if pressed:
+        with widgets.mistakes():
+            own_rules.keep(workspace, name, formula, origin)
+            workspace.choices[NAME] = name
+            st.rerun()  # the list of kept rules stands above
+
+    def title() -> None:
+        st.markdown("**Your rule**", width="content")
+        if origin is not None:
+            st.badge("edited", color="blue")
+
+    overview.picture(found, "rule_effects")
+    detail.show(found, classes.index(positive), "rule_", title)
+    st.caption(widgets.plain(f"On all {widgets.counted(found.n_rows, 'row')} that have a target."))
+    if origin is None:
+        overview.notes(found)
+
+
+def _kept(workspace: Workspace) -> None:
+    rules, origins = own_rules.kept(workspace), own_rules.origins(workspace)
+    if not rules:
+        return
+    st.markdown("**Kept for export**")
+    for number, (name, formula) in enumerate(rules.items()):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.text(f"{name}{' (edited)' * (name in origins)}: {formula}", width="stretch")
+            for label, action, arguments in (
+                ("Edit", start, (formula, origins.get(name), name)),
+                ("Remove", own_rules.forget, (workspace, name)),
+            ):
+                key = f"kept_{label.lower()}_{number}"
+                st.button(label, key=key, on_click=action, args=arguments)
+    with widgets.mistakes():
+        if found := own_rules.assessed(workspace):
+            overview.table(found, "kept_rules")

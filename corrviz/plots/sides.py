@@ -1,0 +1,172 @@
+"""One picture of all findings: the target on both sides of each, and the size of its group."""
+
+from collections import Counter
+
+import numpy as np
+import plotly.graph_objects as go
+
+from corrviz.discovery import wording
+from corrviz.discovery.result import Discovery, Finding
+from corrviz.plots import theme
+from corrviz.plots.estimates import Estimate, scale_of
+from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
+
+MOST_FINDINGS = 12
+_TEXT_WIDTH = 72  # characters that fit across the dashboard in a window of 900 pixels
+_LINE, _MARKS = 18, 40  # pixels for a line of the formula, and for the marks below it
+
+
+def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
+    """Draw the target's rate, or mean, where each finding is true and where it is false.
+
+    Lines through the dots are 95% intervals, which are optimistic on rows that were searched. A
+    tick marks the rate on all rows, and a bar at the right the size of the group. The dot
+    of a finding that may be chance is hollow. A skewed target's medians are diamonds.
+
+    Under `treatment` the dots are its effect on each side. Under `adjust_for` and `duration` one
+    dot compares the sides: the adjusted difference, or the hazard ratio.
+
+    Parameters
+    ----------
+    found : Discovery
+        The result of `corrviz.discover` or `corrviz.assess`.
+    most : int, default=12
+        How many findings to draw. With several classes, the first few of each are drawn.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import corrviz, pandas as pd
+    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
+    >>> figure = effects(corrviz.discover(table, "y"))
+    >>> [(trace.name, trace.x) for trace in figure.data[:3]]
+    [('All rows: 25%', (0.25,)), ('Otherwise', (0.0,)), ('Where true', (1.0,))]
+    """
+    shown = leading(found, most)
+    if not shown:
+        return theme.empty("No findings", x=found.target)
+    findings = list(shown.values())
+    headings = [_heading(found, rank, finding) for rank, finding in shown.items()]
+    # The y axis counts pixels, so that each finding is as tall as its formula needs.
+    tops = np.cumsum([0, *(_LINE * len(lines) + _MARKS for lines in headings)])
+    rows = (tops[1:] - 0.6 * _MARKS).tolist()
+    figure = go.Figure()
+    for top, lines in zip(tops.tolist(), headings, strict=False):
+        place = {"x": 0, "xref": "paper", "xanchor": "left", "y": top, "yanchor": "top"}
+        figure.add_annotation(text="<br>".join(lines), align="left", showarrow=False, **place)
+
+    scale = scale_of(found, findings)
+    tick = {"symbol": "line-ns-open", "size": 20, "color": CONTRAST, "line_width": 1.5}
+    theme.add_markers(figure, scale.reference, rows, literal(scale.reference_name), tick)
+    figure.update_traces(hovertemplate="%{x:.3~r}")
+    if scale.outside:
+        _add_dots(figure, scale.outside, rows, "Otherwise", MUTED)
+    _add_dots(figure, scale.inside, rows, "Where true", ACCENT)
+    figure.data[-1].marker.symbol = ["circle" if f.significant else "circle-open" for f in findings]
+    medians = _add_medians(figure, findings, rows) if scale.outside else [[]] * len(rows)
+    _add_sizes(figure, findings, rows)
+
+    reaches = []
+    for at, row in enumerate(rows):
+        sides = [scale.inside[at], *scale.outside[at : at + 1]]
+        reach = [scale.reference[at], *medians[at], *(x for side in sides for x in side[:3])]
+        reaches += [np.nanmin(reach), np.nanmax(reach)]
+        _add_numbers(figure, sides, scale.reference[at], reaches[-2:], row)
+    low, high = 0 if scale.axis.get("rangemode") else min(reaches), max(reaches)
+    longest = max(len(side.text) for side in (*scale.inside, *scale.outside))
+    room = (0.05 + 0.035 * longest) * (high - low) or 1  # for the numbers beside the dots
+    theme.styled(figure, height=100 + int(tops[-1]))
+    return figure.update_layout(
+        xaxis={
+            "domain": [0, 0.76],
+            "range": [low - room, high + room],
+            "title_text": literal(f"{scale.title[0].upper()}{scale.title[1:]}", 60),
+            "showgrid": False,
+            "zeroline": False,
+            "showline": True,
+            "linecolor": MUTED,
+            "ticks": "outside",
+            **scale.axis,
+        },
+        xaxis2={"domain": [0.8, 1], "range": [0, 1], "showticklabels": False, "showgrid": False},
+        yaxis={"range": [int(tops[-1]), 0], "visible": False},
+        barmode="overlay",
+        legend_traceorder="reversed",
+    )
+
+
+def leading(found: Discovery, most: int = MOST_FINDINGS) -> dict[int, Finding]:
+    """Return at most `most` findings by their number in the list, shared among the classes."""
+    seen: Counter[object] = Counter()
+    rank_in_class = {}
+    for number, finding in enumerate(found.findings, 1):
+        seen[finding.positive] += 1
+        rank_in_class[number] = seen[finding.positive]
+    chosen = sorted(rank_in_class, key=rank_in_class.__getitem__)[:most]
+    return {number: found.findings[number - 1] for number in sorted(chosen)}
+
+
+def _heading(found: Discovery, number: int, finding: Finding) -> list[str]:
+    text = f"{number}. {finding.formula}"
+    if len(found.overall) > 1:
+        text = f"{number}. For {wording.label(finding.positive)}: {finding.formula}"
+    doubt = "" if finding.significant else f" ({wording.verdict(finding)})"
+    lines = theme.wrapped(text + doubt, _TEXT_WIDTH)
+    return [lines[0], *(f"\u2003{line}" for line in lines[1:])]
+
+
+def _add_dots(
+    figure: go.Figure, estimates: list[Estimate], rows: list[float], name: str, colour: str
+) -> None:
+    values, lows, highs = np.array([estimate[:3] for estimate in estimates]).T
+    dots = {"color": colour, "size": 11, "line": {"color": colour, "width": 2}}
+    bars = {"array": highs - values, "arrayminus": values - lows, "color": colour, "width": 4}
+    hover = {"hovertext": [literal(each.text) for each in estimates], "hoverinfo": "text+name"}
+    theme.add_markers(figure, values.tolist(), rows, name, dots, error_x=bars, **hover)
+
+
+def _add_medians(
+    figure: go.Figure, findings: list[Finding], rows: list[float]
+) -> list[list[float]]:
+    """Add the medians that a skewed target comes with, and return each finding's."""
+    names = [name for name in ("median_false", "median_true") if name in findings[0].details]
+    medians = [[finding.details[name] for name in names] for finding in findings]
+    if names:
+        diamonds = {"symbol": "diamond-open", "size": 8, "color": [MUTED, ACCENT] * len(rows)}
+        x, y = np.ravel(medians).tolist(), np.repeat(rows, 2).tolist()
+        theme.add_markers(figure, x, y, "Medians", diamonds, hovertemplate="%{x:.4~r}")
+    return medians
+
+
+def _add_numbers(
+    figure: go.Figure, sides: list[Estimate], reference: float, reach: list[float], row: float
+) -> None:
+    """Write one finding's numbers past the ends of its marks, each on the side of its dot."""
+    is_higher = not sides[0].value < (sides[1].value if sides[1:] else reference)
+    for side, colour, right in zip(
+        sides, (ACCENT, MUTED), (is_higher, not is_higher), strict=False
+    ):
+        figure.add_annotation(
+            x=reach[right],
+            y=row,
+            text=f"<b>{literal(side.text)}</b>",
+            font_color=colour,
+            xanchor="left" if right else "right",
+            xshift=7 if right else -7,
+            showarrow=False,
+        )
+
+
+def _add_sizes(figure: go.Figure, findings: list[Finding], rows: list[float]) -> None:
+    """Add a bar for the share of the rows that each finding selects, on a track for all rows."""
+    shares = [finding.n_true / (finding.n_true + finding.n_false) for finding in findings]
+    look = {"xaxis": "x2", "width": 18, "showlegend": False, "hoverinfo": "skip"}
+    theme.add_row_bars(figure, [1] * len(rows), rows, "All", theme.faded(MUTED, 0.12), **look)
+    theme.add_row_bars(figure, shares, rows, "Rows", theme.faded(ACCENT, 0.35), **look)
+    for finding, row in zip(findings, rows, strict=True):
+        text = theme.counted(finding.n_true, "row")
+        figure.add_annotation(x=0, xref="x2", xanchor="left", y=row, text=text, showarrow=False)
+    figure.update_layout(xaxis2={"title_text": "Group size", "zeroline": False})

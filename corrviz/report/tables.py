@@ -1,0 +1,132 @@
+"""Findings as cells of text, which the report and the dashboard both show."""
+
+import math
+from collections.abc import Sequence
+from textwrap import shorten
+from typing import NamedTuple
+
+import pandas as pd
+
+from corrviz.discovery import wording
+from corrviz.discovery.coverage import Coverage, name_stand_ins
+from corrviz.discovery.result import Discovery, Finding
+from corrviz.discovery.stand_ins import LEAST_SIMILARITY
+from corrviz.plots.estimates import scale_of
+
+MOST_REMARKS = 3
+_LONGEST_REMARK = 260  # characters
+
+
+class Remarks(NamedTuple):
+    """Warnings or notes: the few to show at once, and if that is not all, every one in full."""
+
+    brief: list[str]
+    full: list[str]
+
+
+def summarise(remarks: Sequence[str]) -> Remarks:
+    """Return a long list of remarks, or long remarks, cut to what a reader takes in at once."""
+    brief = [
+        text if len(text) <= _LONGEST_REMARK else shorten(text, _LONGEST_REMARK, placeholder=" …")
+        for text in remarks[:MOST_REMARKS]
+    ]
+    return Remarks(brief, [] if brief == list(remarks) else list(remarks))
+
+
+def findings_table(found: Discovery) -> pd.DataFrame:
+    """Return a row for each finding. A column that applies to none of them is left out."""
+    table = pd.DataFrame(_row(found, number, finding) for number, finding in enumerate(found, 1))
+    if found.options.treatment is not None:  # its two effects are compared, not the plain rates
+        scale = scale_of(found, found.findings)
+        unit = "" if found[0].positive is None else " points"
+        for name, estimates in (("Where true", scale.inside), ("Otherwise", scale.outside)):
+            table[name] = [each.text + unit * math.isfinite(each.value) for each in estimates]
+    return table.loc[:, (table != "").any()]
+
+
+def findings_legend(found: Discovery) -> str:
+    """Say what the columns of `findings_table` are, and which rows they are of."""
+    first = found[0]
+    what = "the class" if len(found.overall) > 1 else wording.outcome(found.target, first.positive)
+    rates = f"the {what}" if first.positive is None else f"the rate of {what}"
+    if found.options.treatment is not None:
+        rates = f"how much {found.options.treatment} changes {rates}"
+    elif not found.objectives[first.positive].is_plain:
+        rates += ", which is not what is tested"
+    said = [f"“Where true” and “Otherwise” give {rates}.", wording.figures(found)]
+    if any(math.isfinite(finding.lift) for finding in found):
+        measure, whole = ("mean", "the total") if first.positive is None else ("rate", "all cases")
+        said.append(
+            f"Lift is the group's {measure} over the overall {measure}, and recall its share of "
+            f"{whole}."
+        )
+    if any(finding.adds is not None for finding in found):
+        said.append("“Adds” is the effect beyond the findings above.")
+    return " ".join(filter(None, said))
+
+
+def _row(found: Discovery, number: int, finding: Finding) -> dict[str, object]:
+    held_out = "confirmed" if wording.confirmed(finding) else "not confirmed"
+    return {
+        "#": number,
+        "Name": "" if finding.name == f"feature_{number}" else finding.name,
+        "Class": wording.label(finding.positive) if len(found.overall) > 1 else "",
+        "Finding": str(finding.formula),
+        "Where true": wording.rate(finding.rate_true, finding.positive),
+        "Otherwise": wording.rate(finding.rate_false, finding.positive),
+        "Effect": wording.effect(finding, found),
+        "Hazard ratio": _detail(finding, "{}×", "hazard_ratio"),
+        "Medians": _detail(finding, "{} against {}", "median_true", "median_false"),
+        "Lift": f"{finding.lift:.2f}×" if math.isfinite(finding.lift) else "",
+        "Recall": wording.percent(finding.recall) if math.isfinite(finding.recall) else "",
+        "Rows": finding.n_true,
+        "Evidence": wording.verdict(finding),
+        "Unseen rows": held_out if found.options.holdout else "",
+        "Comes back": "" if finding.stability is None else wording.percent(finding.stability),
+        "Adds": wording.adds(finding, found) or "",
+    }
+
+
+def _detail(finding: Finding, form: str, *names: str) -> str:
+    """Write some of the figures that only certain questions have; "" if this one lacks them."""
+    if names[0] not in finding.details:
+        return ""
+    return form.format(*(wording.number(finding.details[name]) for name in names))
+
+
+def parts_table(covered: Coverage) -> pd.DataFrame:
+    """Return a row for each part of an OR."""
+    positive = covered.explanation.finding.positive
+    measure = "Mean" if positive is None else "Rate"
+    table = pd.DataFrame(
+        {
+            "Part": str(part.rule),
+            "Rows": part.rows,
+            measure: wording.rate(part.rate, positive),
+            "Only this": part.only_rows,
+            f"{measure} there": wording.rate(part.only_rate, positive),
+            "Stand-ins": name_stand_ins(part),
+        }
+        for part in covered.parts
+    )
+    return table.loc[:, (table != "").any()]
+
+
+def parts_legend(covered: Coverage) -> str:
+    """Say what the columns of `parts_table` are."""
+    said = "“Only this” counts the rows that no other part covers."
+    if any(part.stand_ins for part in covered.parts):
+        said += (
+            f" A stand-in selects nearly the same rows (an overlap of {LEAST_SIMILARITY:.0%} or "
+            "more), so the data can hardly say which of the two matters."
+        )
+    return said
+
+
+def stand_in_sentences(covered: Coverage) -> list[str]:
+    """Name the stand-ins of a finding that gets no `parts_table`."""
+    return [
+        f"Nearly the same rows as “{part.rule}”, so it could be either: {name_stand_ins(part)}."
+        for part in covered.parts
+        if part.stand_ins
+    ]
