@@ -14,7 +14,7 @@ from corrviz.encoding import as_table
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Formula
 from corrviz.objectives import Objective
-from corrviz.statistics.scores import Score
+from corrviz.options import Options
 
 
 class Group(NamedTuple):
@@ -44,7 +44,7 @@ class Explanation:
 
     finding: Finding
     target: str
-    score: Score
+    options: Options
     parts: Mask
     objective: Objective
     table: pd.DataFrame
@@ -126,7 +126,7 @@ class Explanation:
 
     def group(self, truth: Mask) -> Group:
         """Measure the rows where `truth` holds."""
-        measures = self.objective.measure(truth, self.score)
+        measures = self.objective.measure(truth, self.options.score)
         return Group(measures.n_true, measures.rate_true, measures.score)
 
     def _cells(self, codes: Ints) -> dict[int, Cell]:
@@ -176,7 +176,7 @@ def explain(found: Discovery, table: Any = None, name: str | None = None) -> Exp
     explanation = Explanation(
         finding=finding,
         target=found.target,
-        score=found.options.score,
+        options=found.options,
         parts=found.features.encoder.evaluate(finding.formula.conditions, table)[:, found.rows],
         objective=found.objectives[finding.positive],
         table=table,

@@ -7,6 +7,7 @@ from typing import Any
 _MODULES = {
     "sides": ["effects"],
     "strips": ["coverage", "or_parts"],
+    "designs": ["arms", "survival"],
     "ranking": ["findings"],
     "shared_columns": ["overlap"],
     "split": ["two_by_two"],

@@ -44,7 +44,7 @@ def contributions(found: Discovery, table: Any = None, name: str | None = None) 
 
 def draw(explanation: Explanation) -> go.Figure:
     """Return `contributions` of a finding already explained."""
-    finding, title = explanation.finding, SCORE_TITLES[explanation.score]
+    finding, title = explanation.finding, SCORE_TITLES[explanation.options.score]
     formula = finding.formula
     if not formula.order:
         return theme.empty("This formula has no conditions", x=title, height=260)

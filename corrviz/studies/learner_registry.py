@@ -69,8 +69,8 @@ def learner(name: str, numeric: bool, parameters: Mapping[str, Any]) -> Any:
         raise CorrvizError(
             Message(
                 f"The learner {name!r} predicts classes, and this target is a number. Use "
-                "'formula', or to treat its values as classes, name the target in ",
-                Mention("nominal"),
+                "'formula', or choose a class with ",
+                Mention("positive"),
                 ".",
             )
         )

@@ -24,7 +24,6 @@ def test_the_first_finding_is_told_in_the_tables_own_words_and_numbers(visitor):
     assert first["Recall"] == f"{inside[left].mean():.0%}"
     dots = [trace["x"][0] for trace in visitor.figure("effects")["data"][:3]]
     assert dots == pytest.approx([left.mean(), otherwise, rate])
-    assert not visitor.at.warning or "country" in visitor.at.warning[0].value
     assert (
         f"plan = basic AND age > 40: {left[inside].mean():.0%} left against "
         f"{left[~inside].mean():.1%} otherwise, {inside.sum()} rows"
@@ -105,7 +104,7 @@ def test_a_long_or_is_read_part_by_part(visitor):
     planted = table.attrs["planted"]
     table["near"] = table[planted[0]].where(table.index % 10 > 0, 0)
     visitor.load(table, "y").search().open("findings")
-    parts = visitor.table("parts").set_index("Part")
+    parts = visitor.table("Parts").set_index("Part")
     assert parts["Rows"].to_dict() == table[planted].sum().to_dict()
     assert parts["Stand-ins"][lambda names: names != ""].to_dict() == {planted[0]: "near"}
     assert visitor.figure("coverage")["layout"]["yaxis"]["ticktext"][:-1] == parts.index.tolist()

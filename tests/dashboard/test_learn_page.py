@@ -87,6 +87,15 @@ def test_a_numeric_target_and_many_classes(visitor, table):
     assert visitor.figure("learn_scorecard")["layout"]["xaxis"]["ticktext"] == ["p", "q", "r"]
 
 
+def test_counts_weights_and_groups_reach_the_comparison(visitor, table):
+    # 60% of the rows say "go", but "stay" weighs more once counts and weights are multiplied.
+    table = table.assign(y=np.where(table.index % 5 < 3, "go", "stay"), who=table.index // 5)
+    table = table.assign(n=np.where(table.y == "go", 1, 2), w=np.where(table.y == "go", 1, 3))
+    compared(visitor, table, counts="n", weights="w", groups="who", treatment="c")
+    assert frames(visitor)[0].set_index("Model")["Accuracy"]["Majority class"] == "80.0% ±0.0"
+    assert "168 rows" in visitor.text and "ordinary inputs here" in visitor.text
+
+
 def test_stop_ends_a_long_run(visitor, table):
     visitor.load(table, "y", learn_folds=20, learn_repeats=30).open("learn").click("learn_start")
     assert "Stopped" in visitor.click("stop_learn").finish("learn").text

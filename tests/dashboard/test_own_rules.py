@@ -84,7 +84,7 @@ def test_findings_are_checked_on_a_new_file(visit):
     first.load(customers(), "left").search().open("findings")
     first.set("findings_view", "Check on a new file").upload("check_file", "new.csv", as_csv(new))
     expected = [f"{(new['left'][at_risk(new)] == 'yes').mean():.0%}", at_risk(new).sum()]
-    row = first.table("check_0_table").iloc[0]
+    row = first.table("Figures on the new file").iloc[0]
     assert row[["Where true", "Rows"]].tolist() == expected
     assert row["Effect before"] == f"{100 * first.found[0].effect:+.0f} points"
     assert "'left'" in first.upload("check_file", "x.csv", as_csv(new.drop(columns="left"))).text
@@ -92,7 +92,7 @@ def test_findings_are_checked_on_a_new_file(visit):
     second = visit().open("findings").set("findings_view", "Check on a new file")
     second.upload("check_file", "new.csv", as_csv(new))
     second.upload("check_saved", "saved.json", first.found.features.to_json().encode())
-    row = second.set("check_target", "left").table("check_0_table").iloc[0]
+    row = second.set("check_target", "left").table("Figures on the new file").iloc[0]
     assert row[["Where true", "Rows"]].tolist() == expected
 
 

@@ -70,6 +70,18 @@ def of_the_studies(table, target):
     yield "time_against_walsh", growth.time_against_walsh({"Search": swept.by_inputs}, swept.walsh)
 
 
+def of_the_designs(telco):
+    rules = [corrviz.col("contract") == "Two year", corrviz.col("monthly_charges") > 70]
+    for draw, design in (
+        (plots.survival, {"duration": "tenure"}),
+        (plots.arms, {"treatment": "gender"}),
+        (plots.two_by_two, {"adjust_for": ["tenure"]}),
+    ):
+        found = corrviz.assess(telco, "churn", rules, **design)
+        yield draw.__name__, draw(found)
+        yield f"effects under {design}", plots.effects(found)
+
+
 def of_the_lab():
     truth = np.array([1, -1, -1, 1, 1, 1, -1, 1.0])
     yield "walsh_butterfly", plots.walsh_butterfly(truth, stage=2)
@@ -97,6 +109,7 @@ def figures():
             *of_a_search(telco, "monthly_charges", top=4),
             *of_a_model(telco, "monthly_charges", corrviz.FormulaRegressor),
         ],
+        "designs": [*of_the_designs(telco)],
         "lab": [*of_the_lab()],
     }
     return {(name, source): figure for source, own in sources.items() for name, figure in own}

@@ -101,5 +101,6 @@ def _results(
     )
     overview.warnings(checked)
     overview.picture(checked, f"{key}_effects")
-    overview.table(checked, f"{key}_table", before=source if rules is not source else None)
+    before = None if source is rules else source
+    overview.table(checked, f"{key}_table", before, alt="Figures on the new file")
     overview.notes(checked)

@@ -43,7 +43,7 @@ def show(found: Discovery, at: int, key: str, title: Callable[[], None]) -> None
     for panel in (panel for panel in listed if panel.wide):
         _panel(panel, key)
     if by_part:
-        _parts(covered, key)
+        _parts(covered)
     _matching(found, finding)
 
 
@@ -55,12 +55,12 @@ def _panel(panel: panels.Panel, key: str) -> None:
             st.caption(widgets.plain(panel.caption))
 
 
-def _parts(covered: Coverage, key: str) -> None:
+def _parts(covered: Coverage) -> None:
     st.markdown("**Part by part**")
     table, config = tables.parts_table(covered), st.column_config
     columns = {name: config.Column(alignment="right") for name in table.columns[1:5]}
     columns |= {name: config.NumberColumn(format="localized") for name in ("Rows", "Only this")}
-    st.dataframe(table, key=f"{key}parts", hide_index=True, column_config=columns)
+    st.dataframe(table, alt="Parts of the formula", hide_index=True, column_config=columns)
     st.caption(tables.parts_legend(covered))
 
 

@@ -17,6 +17,7 @@ from corrviz.studies.comparison import Comparison
 from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
 from corrviz.studies.dataset import Dataset
 
+_NOT_FOR_MODELS = ("adjust_for", "treatment", "duration")
 _LEARNERS_HELP = """
 - **Formula model**: a few formulas with weights fitted together. The one to use.
 - **Boosted formulas**: AdaBoost on parities of up to three conditions, as in Reyzin's slides.
@@ -72,6 +73,11 @@ def controls(workspace: Workspace) -> object:
             "Also test whether found features help the usual models",
             **state.kept("learn_features", False),
         )
+    if any(workspace.data_options()[role] for role in _NOT_FOR_MODELS):
+        st.caption(
+            "These models predict the target itself. Known factors and a treatment are ordinary "
+            "inputs here, and the time observed is left out."
+        )
     settings = learners, baselines, parameters, max_terms, with_features, folds, repeats
     if pressed:
         with widgets.mistakes():
@@ -83,12 +89,20 @@ def controls(workspace: Workspace) -> object:
                 folds=folds,
                 repeats=repeats,
             )
-            options = workspace.data_options()
-            if options["encoding"] == "auto":
-                del options["encoding"]  # the papers' learners then keep the papers' encoding
+            options = _data_options(workspace)
             work = partial(_work, workspace.table, workspace.target, options, plan)
             workspace.start("learn", work, settings=settings)
     return settings
+
+
+def _data_options(workspace: Workspace) -> dict[str, Any]:
+    """Return how the table is read, with its weights, counts and groups."""
+    options = workspace.data_options()
+    if options["duration"] is not None:  # it is not known when a prediction is wanted
+        options["exclude"] += (options["duration"],)
+    if options["encoding"] == "auto":
+        del options["encoding"]  # the papers' learners then keep the papers' encoding
+    return {name: value for name, value in options.items() if name not in _NOT_FOR_MODELS}
 
 
 def _more_options() -> tuple[int, dict[str, Any]]:
