@@ -18,7 +18,7 @@ def select(look: Look, search: ClassSearch, listing: Listing, adjust_p: AdjustP)
 
     The first finding is listed even if it is not significant.
     """
-    top, stop = search.options.top, search.monitor.stop
+    top, stop, n_before = search.options.top, search.monitor.stop, len(listing.picks)
     if not listing.outcomes:
         listing = _accept(look(search, listing, adjust_p))
     while listing.strata and len(listing.picks) < top and not stop():
@@ -33,7 +33,9 @@ def select(look: Look, search: ClassSearch, listing: Listing, adjust_p: AdjustP)
             listing = _accept(listing)
         elif not stop():
             return replace(listing, ending="nothing more is significant")
-    return replace(listing, is_open=len(listing.picks) < top and not listing.ending and stop())
+    # Even a full list is unfinished if its last finding was cut short.
+    was_working = n_before < top and not listing.ending
+    return replace(listing, is_open=listing.is_open or (was_working and stop()))
 
 
 def passes(found: Found | None, adjust_p: AdjustP) -> bool:

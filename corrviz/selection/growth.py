@@ -13,10 +13,10 @@ import numpy as np
 
 from corrviz.bits import Floats, Mask
 from corrviz.encoding import Encoded
-from corrviz.formula import OPERATORS, TYPES, Formula, FormulaType
+from corrviz.formula import OPERATORS, TYPES, Condition, Formula, FormulaType
 from corrviz.objectives.base import AssociationTest
 from corrviz.options.search import Options
-from corrviz.selection.candidate import Candidate
+from corrviz.selection.candidate import Candidate, with_conditions
 from corrviz.selection.gain import Gain
 from corrviz.selection.levels import set_members
 from corrviz.selection.price import Price, shown_types
@@ -29,6 +29,8 @@ from corrviz.selection.thresholds import Thresholds
 _SEEDS = 3  # of the search's formulas, and as many single conditions
 _SHORT = 4  # conditions
 _WITHIN_REACH = 0.7  # of the best net evidence so far
+_SHORTLIST = 500  # conditions among which the leading columns are looked for
+_CLOSE = 0.1  # a shape whose estimate is within this share of the best is tested too
 _EXTENSIONS = 2  # columns tried for each further condition
 _MANY_CATEGORIES = 5  # from here on, a column's best set can be far better than its best category
 _PERFECT = 1 - 1e-9  # a correlation
@@ -61,6 +63,7 @@ class Grower:
         self._reshaper = Reshaper(encoded, thresholds, gain, options.negates)
         self._weighed: dict[Formula, _Weighed] = {}
         self._sound: set[Formula] = set()  # those in which everything earns its place
+        self._best_shapes: dict[tuple[Formula, float], Candidate | None] = {}
         self._climbed: set[Formula] = set()
         self._work = -thresholds.work
 
@@ -166,12 +169,26 @@ class Grower:
 
     def _reshaped(self, candidate: Candidate, position: int, sign: float = 0) -> Candidate:
         """Return the candidate with the best condition on one position's column."""
-        if not self._reshaper.can_reshape(candidate.formula.conditions[position]):
+        formula, sign = candidate.formula, sign or self._weigh(candidate).sign
+        conditions = formula.conditions
+        if not self._reshaper.can_reshape(conditions[position]):
             return candidate
-        shapes = self._reshaper.shapes(candidate, position, sign or self._weigh(candidate).sign)
-        shapes.sort(key=lambda shape: self._price.of_condition(shape.condition) - shape.gain)
-        trials = [self._reshaper.with_shape(candidate, position, shape) for shape in shapes[:2]]
-        return max(trials, key=self.net, default=candidate)
+        # The answer depends on the column and on the rest of the formula, not on the condition.
+        blank = Condition(conditions[position].column, conditions[position].kind, "missing")
+        question = (
+            with_conditions(formula, [*conditions[:position], blank, *conditions[position + 1 :]]),
+            sign,
+        )
+        if question not in self._best_shapes:
+            shapes = self._reshaper.shapes(candidate, position, sign)
+            promise = {s.gain - self._price.of_condition(s.condition): s for s in reversed(shapes)}
+            leading = sorted(promise, reverse=True)[:2]
+            close = [
+                promise[each] for each in leading if each >= leading[0] - _CLOSE * abs(leading[0])
+            ]
+            trials = [self._reshaper.with_shape(candidate, position, shape) for shape in close]
+            self._best_shapes[question] = max(trials, key=self.net, default=None)
+        return self._best_shapes[question] or candidate
 
     def _merged(self, candidate: Candidate) -> Candidate:
         """Let one set or range stand for several conditions on a column, if it does as well."""
@@ -246,7 +263,7 @@ class Grower:
         sums = self._sums(np.ones(self._encoded.n_rows, bool))
         signs = [sign for sign in (1, -1) if self._allows(None, sign)]
         gains = np.max([self._gain(sums, sign) for sign in signs], axis=0)
-        for _, index in self._leading(gains[None], _SEEDS):
+        for *_, index in self._leading(gains[None], _SEEDS):
             yield Candidate.single(index, self._encoded)
 
     def _extensions(self, candidate: Candidate) -> Iterator[Candidate]:
@@ -254,7 +271,7 @@ class Grower:
         formula, truth, amounts = candidate.formula, candidate.truth, self._gain.amounts
         if formula.order >= (self._options.max_order or math.inf):
             return
-        sign = self._weigh(candidate).sign
+        sign, proposals = self._weigh(candidate).sign, []
         for type in ("and", "or"):
             if (formula.order == 1 or formula.type == type) and self._allows(type, sign):
                 # A further condition decides the true rows of an AND, and the false rows of an OR.
@@ -264,26 +281,35 @@ class Grower:
                 both = [holding, (amounts @ open_rows)[:, None] - holding]
                 sides = np.stack(both[: 1 + self._options.negates], axis=1)
                 gains = self._gain(settled[:, None, None] + sides, sign)
-                for negated, index in self._leading(gains, _EXTENSIONS):
-                    longer = candidate.joined(type, Candidate.single(index, self._encoded, negated))
-                    yield max(longer, self._reshaped(longer, formula.order, sign), key=self.net)
+                proposals += [(*each, type) for each in self._leading(gains, _EXTENSIONS)]
+        now = float(self._gain(amounts @ truth, sign))
+        for rank, (gain, negated, index, type) in enumerate(sorted(proposals, reverse=True)):
+            if (rank <= _EXTENSIONS and gain > now) or self._has_many_categories(index):
+                longer = candidate.joined(type, Candidate.single(index, self._encoded, negated))
+                yield self._reshaped(longer, formula.order, sign)
 
     def _sums(self, within: Mask) -> Floats:
         self._work += sums_cost(self._encoded)
         return condition_sums(self._encoded, within, self._gain.amounts)
 
-    def _leading(self, gains: Floats, count: int) -> Iterable[tuple[bool, int]]:
+    def _leading(self, gains: Floats, count: int) -> Iterable[tuple[float, bool, int]]:
         """Return the best conditions of `count` columns, and of one with many categories.
 
         `gains` has a row for the conditions as they are, and may have one for their negations.
+        Each condition comes as its gain, whether it is negated, and its number.
         """
         best = gains.max(axis=0) - self._price.of_each_condition
-        first = np.argpartition(-best, min(len(best) - 1, 500))[:501]
-        leading: dict[str, tuple[bool, int]] = {}
+        first = np.argpartition(-best, min(len(best) - 1, _SHORTLIST))[: _SHORTLIST + 1]
+        leading: dict[str, tuple[float, bool, int]] = {}
         for index in first[np.lexsort((first, -best[first].round(6)))].tolist():
-            plan = self._encoded.plan(self._encoded.conditions[index])
-            has_many = len(plan.categories) >= _MANY_CATEGORIES and set_members(plan)
-            is_wanted = len(leading) < count or (len(leading) == count and has_many)
-            if best[index] > -math.inf and is_wanted and plan.name not in leading:
-                leading[plan.name] = bool(np.argmax(gains[:, index])), index
+            column = self._encoded.conditions[index].column
+            if len(leading) > count or best[index] == -math.inf:
+                break
+            if column not in leading and (len(leading) < count or self._has_many_categories(index)):
+                gain = round(gains[:, index].max(), 6)
+                leading[column] = gain, bool(np.argmax(gains[:, index])), index
         return leading.values()
+
+    def _has_many_categories(self, index: int) -> bool:
+        plan = self._encoded.plan(self._encoded.conditions[index])
+        return len(plan.categories) >= _MANY_CATEGORIES and bool(set_members(plan))

@@ -21,6 +21,7 @@ _STRIDES = 512  # cuts tried across a column, before all those around the best
 # Cuts whose gain is this near the best fit the data as well, and the roundest of them is taken.
 # One wrong row costs a perfect formula about 2.
 _AS_GOOD = 0.9
+_UNEXPECTED = 1.5  # times the gain, for a set that skips categories with higher rates
 
 
 class Shape(NamedTuple):
@@ -111,22 +112,29 @@ class Reshaper:
     def _best_set(
         self, plan: ColumnPlan, levels: Levels, start: Floats, steps: Floats, sign: float
     ) -> list[Shape]:
-        """Sort the categories by their mean residual, and take the best few from the top."""
-        sizes = np.abs(steps[2])
-        mean = sign * steps[1] / np.maximum(sizes, 1e-300)
-        ranked = np.argsort(-mean[:-1], kind="stable")
-        # Leave out the categories too small to stand out from the rest.
-        lead = (mean - sign * steps[1].sum() / (sizes.sum() or 1)) * np.sqrt(sizes)
-        ranked = ranked[(lead[ranked] > 1) | (ranked == np.argmax(lead[:-1]))]
-        gains = self._gain(start[:, None] + np.cumsum(steps[:, ranked], axis=1), sign)
-        shapes = []
-        for size in {1, int(np.argmax(gains)) + 1}:
-            chosen = sorted(ranked[:size].tolist())
-            values = tuple(levels.members[level] for level in chosen)
-            shapes.append(
-                Shape(gains[size - 1], replace(plan.conditions[0], values=values), chosen)
-            )
-        return shapes
+        """Return the best single category, and the best few from the top of a ranking.
+
+        A reader expects a set to hold the categories with the highest rates, so they are ranked by
+        those. Ranked by their residuals, they have to do much better.
+        """
+
+        def from_the_top(amount: Floats) -> list[Shape]:
+            sizes = np.abs(steps[2])
+            mean = sign * amount / np.maximum(sizes, 1e-300)
+            ranked = np.argsort(-mean[:-1], kind="stable")
+            # Leave out the categories too small to stand out from the rest.
+            lead = (mean - sign * amount.sum() / (sizes.sum() or 1)) * np.sqrt(sizes)
+            ranked = ranked[(lead[ranked] > 1) | (ranked == np.argmax(lead[:-1]))]
+            gains = self._gain(start[:, None] + np.cumsum(steps[:, ranked], axis=1), sign)
+            return [shape(ranked[:size], gains[size - 1]) for size in (1, np.argmax(gains) + 1)]
+
+        def shape(chosen: np.ndarray, gain: float) -> Shape:
+            listed = sorted(chosen.tolist())
+            values = tuple(levels.members[level] for level in listed)
+            return Shape(gain, replace(plan.conditions[0], values=values), listed)
+
+        (_, natural), (single, other) = from_the_top(steps[0]), from_the_top(steps[1])
+        return [single, other if other.gain > _UNEXPECTED * natural.gain else natural]
 
 
 class _Scan:
