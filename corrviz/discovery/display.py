@@ -79,8 +79,7 @@ def _cells(found: Discovery) -> list[list[str]]:
         [
             finding.name.removeprefix("feature_"),
             *[wording.label(finding.positive)] * several,
-            wording.rate(finding.rate_true, finding.positive),
-            wording.rate(finding.rate_false, finding.positive),
+            *wording.sides(finding),
             f"{finding.n_true:,}",
             wording.effect(finding, found),
             wording.p_value(finding.p_adjusted) + ("" if finding.significant else " (chance?)"),

@@ -73,14 +73,30 @@ def rate(value: float, positive: object) -> str:
     return number(value) if positive is None else percent(value)
 
 
+def sides(finding: Finding) -> tuple[str, str]:
+    """Return the rate or mean on each side; under a treatment, its effect on each side."""
+    if "effect_true" not in finding.details:
+        return rate(finding.rate_true, finding.positive), rate(finding.rate_false, finding.positive)
+    inside, outside = (
+        f"{value:+.3g}" if finding.positive is None else f"{100 * value:+.1f} points"
+        for value in (finding.details["effect_true"], finding.details["effect_false"])
+    )
+    return inside, outside
+
+
 def rates(finding: Finding, target: str) -> str:
     """Return "51% churn against 17% otherwise, 1,994 rows"."""
     what = outcome(target, finding.positive)
-    inside, outside = (rate(x, finding.positive) for x in (finding.rate_true, finding.rate_false))
+    inside, outside = sides(finding)
     rows = f"{finding.n_true:,} row{'' if finding.n_true == 1 else 's'}"
     lead = f"{what} {inside}" if finding.positive is None else f"{inside} {what}"
     if not finding.n_true:
         return "true on no row"
+    # Under these designs the plain rates are not what was tested, and may point the other way.
+    if "effect_true" in finding.details:
+        lead = f"the treatment changes {what} by {inside}"
+    elif math.isfinite(ratio := finding.details.get("hazard_ratio", math.nan)):
+        return f"{ratio:.3g} times the hazard of {what} of the other rows, {rows}"
     if not finding.n_false:
         return f"{lead}, all {rows}"
     return f"{lead} against {outside} otherwise, {rows}"
@@ -154,6 +170,10 @@ def figures(found: Discovery) -> str | None:
         " that is optimistic, since the search chose these formulas on these rows." * found.searched
         or "."
     )
+    if found.options.treatment is not None:
+        said = f"Each side shows the treatment's effect there. {said}"
+    elif not next(iter(found.objectives.values())).is_plain:
+        said += " The rates beside it are plain ones, which do not allow for the design."
     if found.options.holdout:
         said += f" Rows and rates are of the {found.n_rows:,} rows searched, not those kept aside."
     if next(iter(found.objectives.values())).is_weighted:
