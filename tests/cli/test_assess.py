@@ -4,7 +4,11 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+
+import corrviz
+from corrviz.discovery import wording
 
 SEARCH = ("search", "customers.csv", "--target", "churn", "--max-order", "2")
 
@@ -34,3 +38,46 @@ def test_notes_are_not_warnings(run, customers):
     assert "The list ends" in result.stdout and "Warning" not in result.stderr
     printed = json.loads(run(*SEARCH, "--json").stdout)
     assert printed["warnings"] == [] and "The list ends" in printed["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("--counts n --groups shop", {"counts": "n", "groups": "shop"}),
+        ("--adjust-for n,arm", {"adjust_for": ["n", "arm"]}),
+        ("--treatment arm", {"treatment": "arm"}),
+        ("--duration n", {"duration": "n"}),
+        ("--missing-codes n=1,2", {"missing_codes": {"n": [1, 2]}}),
+    ],
+)
+def test_design_flags_give_what_the_library_gives(run, flags, options):
+    random = np.random.default_rng(0)
+    sizes = {"a": 2, "arm": 2, "shop": 60, "n": 6}
+    table = pd.DataFrame({name: random.integers(size, size=600) for name, size in sizes.items()})
+    table = table.assign(
+        n=table["n"] + 1, y=(table["a"] & table["arm"]) ^ (random.random(600) < 0.1)
+    )
+    table.to_csv("t.csv", index=False)
+    expected = corrviz.discover(corrviz.read_table("t.csv"), "y", max_order=2, **options)
+    common = ("t.csv", "--target", "y", *flags.split())
+    printed = run("search", *common, "--max-order", "2", "--save", "f.json", "--json").stdout
+    assert json.loads(printed)["findings"][0]["effect"] == expected[0].effect
+    shown = run("assess", "f.json", *common).stdout
+    assert wording.effect(expected[0], expected) in shown
+    assert max(map(len, shown.splitlines())) <= 80
+
+
+def test_evaluate_takes_groups_and_refuses_a_treatment_by_its_flag(run, customers):
+    customers.assign(shop=np.arange(300) // 10).to_csv("customers.csv", index=False)
+    command = (
+        "evaluate",
+        "customers.csv",
+        "--target",
+        "churn",
+        "--folds",
+        "2",
+        "--baselines",
+        "none",
+    )
+    assert "age > 40" in run(*command, "--groups", "shop", "--max-order", "2").stdout
+    assert "--treatment" in run(*command, "--treatment", "zip", status=2).stderr

@@ -62,7 +62,7 @@ def test_one_declaration_gives_a_flag_a_check_a_keyword_and_a_docstring():
             "--missing-codes a=-9,99",
             "“Missing codes: -9,99” for a",
         ),
-        (Mention("exclude", ["id"]), "--exclude id", "“Encoding: Leave out: id”"),
+        (Mention("exclude", ["id"]), "--exclude id", "“Encoding: Leave out” for id"),
     ],
 )
 def test_each_reader_sees_their_own_name_and_users_text_is_left_alone(mention, flag, label):

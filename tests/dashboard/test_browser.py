@@ -6,6 +6,7 @@ from contextlib import suppress
 import pandas as pd
 import pytest
 
+from corrviz.tables.generated import diagnoses
 from tests.dashboard.server import serve
 from tests.dashboard.tables import HOSTILE, as_csv, customers, endless, hostile
 from tests.dashboard.visitor import PATIENCE
@@ -180,3 +181,26 @@ def test_mistakes_cost_neither_the_table_nor_the_results(server, page):
     settle(page)
     page.reload()
     expect(page.get_by_text("New file, with the same column names")).to_be_visible()
+
+
+def test_from_a_file_of_tags_to_the_coverage_picture_and_the_download(server, page):
+    table = diagnoses()
+    planted = table.attrs["planted"]
+    page.goto(server)
+    upload(page, "patients.csv", table)
+    go_to(page, "Encoding")
+    expect(page.get_by_text(re.compile("Find among its .* conditions"))).to_be_visible()
+    page.get_by_role("button", name="Search this table").click()
+    press(page, "search")
+    page.get_by_role("button", name="Read the findings").click()
+    expect(page.locator(".st-key-headline")).to_contain_text("codes has any of {")
+    for code in planted:
+        expect(page.locator(".st-key-coverage")).to_contain_text(code)
+
+    go_to(page, "Export")
+    with page.expect_download() as download:
+        press(page, "download_csv")
+    downloaded = pd.read_csv(download.value.path())
+    assert downloaded["codes"].tolist() == table["codes"].tolist()
+    expected = [int(any(code in planted for code in cell.split(";"))) for cell in table["codes"]]
+    assert downloaded["feature_1"].tolist() == expected

@@ -134,3 +134,18 @@ def test_the_study_design_reaches_the_options_and_a_column_has_one_role(visitor)
     )
     assert "Counts: age. Known factors: plan." in visitor.text
     assert visitor.set("target", "plan").workspace.data_options()["adjust_for"] == ()
+
+
+def test_a_code_in_the_target_is_offered_as_missing(visitor):
+    upload(visitor, "genotypes.raw").set("target", "PHENOTYPE")
+    assert "“Missing codes: -9” for PHENOTYPE" in visitor.text
+    visitor.click("offer_0_0")
+    assert visitor.at.selectbox(key="interest").value == "PHENOTYPE = 2"
+    assert not visitor.workspace.problem().objectives[0].numeric
+    assert visitor.open("encoding").at.text_input(key="target_codes").value == "-9"
+
+
+def test_a_repeated_id_becomes_the_groups_in_one_click(visitor):
+    assert "“Groups: patient_id”" in upload(visitor, "repeated_id.csv").text
+    assert visitor.click("offer_0_0").at.selectbox(key="groups").value == "patient_id"
+    assert visitor.search().found.options.groups == "patient_id"

@@ -10,7 +10,10 @@ from click.testing import CliRunner
 
 import corrviz
 from corrviz.cli import main
+from corrviz.dashboard.findings import own_rules
+from corrviz.formula import as_formula
 from tests.dashboard.tables import as_csv, at_risk, customers, endless
+from tests.dashboard.visitor import unescaped
 
 
 @pytest.fixture
@@ -99,3 +102,24 @@ def test_saved_features_apply_to_a_new_file_with_no_table_loaded(export, visit):
     other.upload("apply_file", "new.csv", as_csv(new.drop(columns="age")))
     assert "age" in other.at.error[0].value
     assert other.upload("apply_features", "saved.json", b"[1, 2]").at.error
+
+
+def test_a_dialect_that_was_never_run_says_so(export):
+    assert not export.at.warning
+    assert "not been run on Snowflake" in unescaped(
+        export.set("sql_dialect", "snowflake").at.warning[0].value
+    )
+
+
+@pytest.mark.parametrize("searched", [False, True])
+def test_the_users_own_rules_are_exported_with_or_without_a_search(visitor, searched):
+    visitor.load(customers(), "left")
+    if searched:
+        visitor.search(top=1)
+    own_rules.keep(visitor.workspace, "regular", as_formula(corrviz.col("visits") > 2), None)
+    assert visitor.open("export").table("picked")["Evidence"].iloc[-1].startswith("your own")
+    added = read_csv(visitor.download("download_csv")).iloc[:, 6:]
+    assert list(added) == ["feature_1"] * searched + ["regular"]
+    assert (added["regular"] == "1").equals(customers()["visits"] > 2)
+    assert read_csv(visitor.download("download_findings"))["name"].tolist() == list(added)
+    assert "visits &gt; 2" in visitor.download("download_report")

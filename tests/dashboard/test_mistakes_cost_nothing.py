@@ -1,6 +1,7 @@
 """A mistake never costs the user their table, choices, names or results."""
 
 import io
+import re
 from datetime import date
 
 import pandas as pd
@@ -45,9 +46,14 @@ def test_each_kind_of_slip_can_be_undone(worked):
     assert_intact(worked.click("sample_spect").click("go_back"))
 
 
-def test_names_reach_the_findings_file_and_outlast_a_new_search(worked):
+def test_names_reach_the_report_and_the_findings_file_and_outlast_a_new_search(worked):
     worked.search(top=5).open("export")
     assert pd.read_csv(io.BytesIO(worked.download("download_findings")))["name"][0] == "mine"
+    report = worked.download("download_report")
+    assert (
+        re.search(r"\bmine\b", re.sub(r"(?s)<script.*?</script>", "", report))
+        and "feature_1" not in report
+    )
 
 
 def test_a_search_that_fails_leaves_the_last_results(visitor):

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -46,6 +47,7 @@ def test_the_controls_give_what_the_library_gives(visitor):
     expected = corrviz.discover(customers(), "left", types="and", min_support=0.1, **chosen)
     assert visitor.found.findings == expected.findings
     assert visitor.metrics["Best score"] == f"{abs(expected.findings[0].score):.3f}"
+    assert "**AND**: :green[:material/check:] all checked" in visitor.text
 
 
 @pytest.mark.parametrize("choices", [{"selection": "distinct"}, {"engine": "paper"}])
@@ -105,3 +107,9 @@ def test_a_checklist_is_one_more_choice_of_type(visitor):
     visitor.set("types", ["or", "m_of_n", "or_of_ands"]).set("effort", "Quick")
     assert "1. at least 3 of (c0, c1, c2, c3, c4)" in visitor.click("search").finish("search").text
     assert visitor.open("export").table("The new columns")["feature_1"].any()
+
+
+def test_a_running_search_says_how_far_each_type_is_checked(visitor):
+    under_way(visitor, selection="distinct")
+    assert re.search(r"\*\*XOR\*\*: .*; .* could score up to \d\.\d{3}", visitor.text)
+    assert "99.9%" not in visitor.text + str(visitor.metrics)

@@ -21,9 +21,7 @@ _MOST_SHOWN = 5
 
 def show(workspace: Workspace, problem: "Problem") -> None:
     """Show each message that proposes a value for an option of this page or the next."""
-    messages = dict.fromkeys(
-        [*problem.warnings, *problem.encoded.notes, *getattr(problem, "notes", ())]
-    )
+    messages = dict.fromkeys([*problem.warnings, *problem.notes])
     offers = [(message, found) for message in messages if (found := list(_remedies(message)))]
     for at, (message, remedies) in enumerate(offers[:_MOST_SHOWN]):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):

@@ -12,16 +12,16 @@ from corrviz.dashboard.export import picking
 from corrviz.dashboard.search.searching import FinishedSearch
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import LoadedFile
+from corrviz.discovery.result import Discovery
 from corrviz.export import repeat
 from corrviz.export.append import check_new_names, with_columns
 from corrviz.export.features import FeatureSet
-from corrviz.export.sql import DIALECTS
+from corrviz.export.sql import DIALECTS, TITLES
 from corrviz.files.write import Format, table_bytes
 from corrviz.files.write_excel import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_ROWS
 from corrviz.report import render_report
 
 _FORMATS: dict[Format, str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
-_DATABASES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
 _PREVIEW_ROWS = 20
 _PREVIEW_CHARACTERS = 20_000
 
@@ -76,7 +76,7 @@ def code_downloads(features: FeatureSet, source: LoadedFile) -> None:
         dialect = row.selectbox(
             "Database",
             DIALECTS,
-            format_func=lambda name: _DATABASES.get(name, name.capitalize()),
+            format_func=TITLES.__getitem__,
             **state.kept("sql_dialect", "sqlite"),
         )
         with row:
@@ -93,27 +93,37 @@ def code_downloads(features: FeatureSet, source: LoadedFile) -> None:
         query = state.current().memo("sql", (features, table, dialect, keep), write)
         with row:
             _download("SQL", lambda: query, f"{name}_features.sql", key="download_sql")
+        if notes := features.sql_notes(dialect):
+            st.warning(widgets.bullets(notes))
         _code(query, "sql")
-    with python:
+    with python, widgets.mistakes():
         module = features.to_python()
         st.caption("A module that needs only pandas, and defines `transform(table)`.")
         _download("Python module", lambda: module, f"{name}_features.py", key="download_python")
         _code(module, "python")
 
 
-def report_downloads(run: FinishedSearch) -> None:
-    """Offer every finding with its evidence, as a page to read and as a table."""
-    found, source = picking.renamed(run.found), run.source
-    with st.container(horizontal=True, vertical_alignment="center"):
-        origin: dict[str, Any] = {"name": source.name, "read_options": source.read_options}
-        report = partial(render_report, found, source.table, sample=_sample(source), **origin)
-        _download("HTML report", report, f"{stem(source)}_report.html", key="download_report")
-        _download(
-            "Findings as CSV",
-            lambda: table_bytes(found.to_frame(), "csv"),
-            f"{stem(source)}_findings.csv",
-            key="download_findings",
+def report_downloads(results: list[Discovery], source: LoadedFile) -> None:
+    """Offer a search's findings, the user's own rules or both, as a page and as a table."""
+    results = [picking.renamed(found) for found in results]
+
+    def report() -> str:
+        return render_report(
+            results[0],
+            name=source.name,
+            read_options=source.read_options,
+            sample=_sample(source),
+            own=results[1] if results[1:] else None,
         )
+
+    def findings() -> bytes:
+        frames = [found.to_frame() for found in results if found.findings]
+        return table_bytes(pd.concat(frames, ignore_index=True), "csv")
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _download("HTML report", report, f"{stem(source)}_report.html", key="download_report")
+        name = f"{stem(source)}_findings.csv"
+        _download("Findings as CSV", findings, name, key="download_findings")
         st.caption("All the findings with their evidence. The report opens offline.")
 
 

@@ -1,57 +1,70 @@
-"""Choosing the findings to export, and naming them."""
+"""Choosing what to export, and naming it."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard.search.searching import FinishedSearch
 from corrviz.dashboard.shared import state
 from corrviz.discovery import wording
 from corrviz.discovery.result import Discovery, Finding
+from corrviz.encoding import Encoder
+from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
+from corrviz.formula import Formula
 
 
-def pick(run: FinishedSearch) -> FeatureSet:
-    """Show the findings with a tick and a name each, and return those ticked, renamed."""
-    findings, unticked = run.found.findings, run.unticked
-    rows = pd.DataFrame(
-        {
-            "Use": finding.name not in unticked,
-            "Column name": _name(finding),
-            "Finding": str(finding.formula),
-            "Evidence": wording.verdict(finding),
-        }
-        for finding in findings
-    )
-    key = f"picked_{st.session_state.setdefault('picked_version', 0)}"
+class _Row(NamedTuple):
+    """A finding or a rule of the user's own. `subject` is what its tick and its name belong to."""
 
-    def use(finding: Finding, wanted: bool) -> None:
-        (unticked.discard if wanted else unticked.add)(finding.name)
+    subject: object
+    name: str
+    formula: Formula
+    evidence: str
+    significant: bool
+
+
+def pick(results: list[Discovery]) -> FeatureSet:
+    """List the findings of one table with a tick and a name each; return those that are ticked."""
+    workspace = state.current()
+    rows = [row for found in results for row in _rows(found)]
+    unticked = workspace.choices.setdefault("result_unticked", set())
+    version = st.session_state.setdefault("picked_version", 0)
+    key = f"picked_{version}_{hash(tuple(row.subject for row in rows))}"
+
+    def use(row: _Row, wanted: bool) -> None:
+        (unticked.discard if wanted else unticked.add)(row.subject)
 
     def store() -> None:
         for at, cells in st.session_state[key]["edited_rows"].items():
-            finding = findings[int(at)]
-            use(finding, cells.get("Use", finding.name not in unticked))
+            row = rows[int(at)]
+            use(row, cells.get("Use", row.subject not in unticked))
             if "Column name" in cells:
-                state.current().names[_subject(finding)] = (cells["Column name"] or "").strip()
+                workspace.names[row.subject] = (cells["Column name"] or "").strip()
 
-    def tick(wanted: Callable[[Finding], bool]) -> None:
-        for finding in findings:
-            use(finding, wanted(finding))
+    def tick(wanted: Callable[[_Row], bool]) -> None:
+        for row in rows:
+            use(row, wanted(row))
         st.session_state["picked_version"] += 1  # a new key drops the editor's own edits
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Tick the findings to keep. Double-click a name to change it.")
         for label, wanted in (
-            ("All", lambda finding: True),
-            ("Significant only", lambda finding: finding.significant),
-            ("None", lambda finding: False),
+            ("All", lambda row: True),
+            ("Significant only", lambda row: row.significant),
+            ("None", lambda row: False),
         ):
             st.button(label, key=f"tick_{label}", type="tertiary", on_click=tick, args=(wanted,))
     st.data_editor(
-        rows,
+        pd.DataFrame(
+            [
+                (row.subject not in unticked, row.name, row.evidence, str(row.formula))
+                for row in rows
+            ],
+            columns=["Use", "Column name", "Evidence", "Finding"],
+        ),
         key=key,
         on_change=store,
         hide_index=True,
@@ -59,27 +72,40 @@ def pick(run: FinishedSearch) -> FeatureSet:
         disabled=["Finding", "Evidence"],
         column_config={
             "Use": st.column_config.CheckboxColumn(width=64),
-            "Column name": st.column_config.TextColumn(required=True, width=150),
-            "Finding": st.column_config.TextColumn(width="large"),
+            "Column name": st.column_config.TextColumn(required=True, width=130),
+            "Finding": st.column_config.TextColumn(width=640),
         },
     )
-    names = {finding.name: _name(finding) for finding in findings if finding.name not in unticked}
-    return run.found.features.select(names).rename(names)
+    formulas: dict[str, Formula] = {}
+    for row in rows:
+        if row.subject not in unticked:
+            if row.name in formulas:
+                raise CorrvizError(f"Two findings are named {row.name!r}. Rename one.")
+            formulas[row.name] = row.formula
+    readers = (plan.reader for found in results for plan in found.columns if plan.reader)
+    return FeatureSet(formulas, encoder=Encoder(readers))
 
 
 def renamed(found: Discovery) -> Discovery:
     """Return the findings under the user's names, or under their own while those clash."""
-    names = [_name(finding) or finding.name for finding in found.findings]
+    given = state.current().names
+    names = [given.get(_subject(found, finding)) or finding.name for finding in found]
     if len(set(names)) < len(names):
         return found
-    pairs = zip(found.findings, names, strict=True)
+    pairs = zip(found, names, strict=True)
     return replace(found, findings=tuple(replace(finding, name=name) for finding, name in pairs))
 
 
-def _name(finding: Finding) -> str:
-    return state.current().names.get(_subject(finding), finding.name)
+def _rows(found: Discovery) -> list[_Row]:
+    rows, formulas = [], found.features.formulas
+    for finding in found:
+        subject = _subject(found, finding)
+        name = state.current().names.get(subject, finding.name)
+        evidence = "your own, " * (not found.searched) + wording.verdict(finding)
+        rows.append(_Row(subject, name, formulas[finding.name], evidence, finding.significant))
+    return rows
 
 
-def _subject(finding: Finding) -> object:
-    """What a name is given to. It is the same if another search finds this again."""
-    return finding.formula, finding.positive
+def _subject(found: Discovery, finding: Finding) -> object:
+    """Return what a name is given to. It is the same if another search finds this again."""
+    return (finding.formula, finding.positive) if found.searched else finding.name

@@ -52,7 +52,6 @@ class FinishedSearch:
     options: dict[str, Any]
     live: SearchSnapshot
     seconds: float
-    unticked: set[str] = field(default_factory=set)  # findings left out of the exports
 
 
 def start(workspace: Workspace) -> None:
@@ -94,7 +93,7 @@ class _Recorder:
         live = replace(self.live, nodes=update.nodes)
         live = replace(live, findings=update.findings()[:10] or live.findings)
         if tree := update.tree():
-            measures = update.best, update.bound, update.ruled_out, getattr(update, "by_type", {})
+            measures = update.best, update.bound, update.ruled_out, update.by_type
             now = RoundSnapshot(update.round, *measures, tree, update.conditions)
             earlier = [old for old in live.rounds if old.number != now.number][: _MOST_ROUNDS - 1]
             # With nothing left the bound is 0; the lines should meet instead.
@@ -111,6 +110,3 @@ def _thinned(points: tuple[Point, ...]) -> tuple[Point, ...]:
     slot = 2 * points[-1].seconds / _MOST_POINTS
     firsts = {int(point.seconds / slot): point for point in reversed(points[:-1])}
     return (*reversed(firsts.values()), points[-1])
-
-
-Run = FinishedSearch  # its earlier name

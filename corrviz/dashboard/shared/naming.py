@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from corrviz.errors import Mention, respell
 from corrviz.options import DECLARED, Option
-from corrviz.options.domains import as_values, join_list
+from corrviz.options.domains import Columns, as_names, as_values, join_list
 
 
 def with_labels(text: object) -> str:
@@ -20,6 +20,8 @@ def _as_label(mention: Mention) -> str:
     if isinstance(mention.value, Mapping):  # a value for each of some columns
         named = mention.value.items()
         return " and ".join(f"“{label}: {_shown(option, v)}” for {column}" for column, v in named)
+    if option and isinstance(option.domain, Columns):
+        return f"“{label}” for {', '.join(as_names(mention.value))}"
     return f"“{label}: {_shown(option, mention.value)}”"
 
 
