@@ -93,7 +93,9 @@ def _with_interval(finding: Finding, name: str) -> list[float]:
 def _difference(finding: Finding, *estimate: float) -> Estimate:
     """Return a difference of means as it is, and one of rates in percentage points."""
     value, low, high = (x * (1 if finding.positive is None else 100) for x in estimate)
-    shown = wording.number(value if abs(value) >= 100 else float(f"{value:.3g}"))
+    shown = wording.number(value)
+    if finding.positive is not None and abs(value) >= 0.1:
+        shown = f"{value:.1f}"
     return Estimate(value, low, high, f"{'+' * (value > 0)}{shown}")
 
 

@@ -53,7 +53,7 @@ def _sides(explanation: Explanation) -> Panel:
     if options.duration is not None:
         curves = designs.draw_survival(explanation)
         caption = "Kaplan-Meier curves, which allow for rows that were not watched to the end."
-        return Panel("survival", "Time to the event", curves, caption, False)
+        return Panel("survival", "Time to the event", curves, caption)
     caption = ""
     if options.adjust_for:
         caption = f"These are plain rates, before allowing for {', '.join(options.adjust_for)}."

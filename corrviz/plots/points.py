@@ -8,9 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from corrviz.bits import Floats
-from corrviz.formula import OPERATORS
+from corrviz.formula import Formula
 from corrviz.plots import theme
-from corrviz.plots.theme import MUTED, TYPE_COLOURS, literal
+from corrviz.plots.theme import MUTED, literal
 
 MOST_TERMS = 30
 START = "To start with"
@@ -41,17 +41,17 @@ def scorecard(model: Any) -> go.Figure:
     >>> scorecard(model).layout.yaxis.ticktext
     ('To start with', 'x0')
     """
-    terms = model.to_frame().head(MOST_TERMS)
-    points = _points(model)[: len(terms) + 1]
-    labels = [theme.wrapped(text, _LABEL_WIDTH, most=8) for text in (START, *terms["formula"])]
+    formulas = [term.formula for term in model.terms_[:MOST_TERMS]]
+    points = _points(model)[: len(formulas) + 1]
+    labels = [theme.wrapped(text, _LABEL_WIDTH, most=8) for text in (START, *formulas)]
     # The y axis counts pixels, so that each row is as tall as its label needs.
     edges = np.cumsum([0, *(_GAP + _LINE * len(lines) for lines in labels)])
     middles = (edges[:-1] + edges[1:]) / 2
-    hovers = [literal(text) for text in (START, *terms["formula"])]
+    hovers = [literal(text) for text in (START, *formulas)]
     if points.shape[1] > 1:
         figure, title = _heat_map(points, model.classes_, edges, middles, hovers), "Class"
     else:
-        figure, title = _bars(points[:, 0], terms, middles, hovers), "Points"
+        figure, title = _bars(points[:, 0], formulas, middles, hovers), "Points"
     theme.label_rows(figure, ["<br>".join(lines) for lines in labels])
     figure.update_yaxes(tickvals=middles.tolist(), range=[int(edges[-1]), 0])
     return theme.styled(figure, x=title, height=100 + int(edges[-1]))
@@ -82,7 +82,7 @@ def _written(points: Floats) -> np.ndarray:
     return np.vectorize(lambda value: f"{value:+z,.{decimals}f}")(points)
 
 
-def _bars(points: Floats, terms: pd.DataFrame, rows: Floats, hovers: list[str]) -> go.Figure:
+def _bars(points: Floats, formulas: list[Formula], rows: Floats, hovers: list[str]) -> go.Figure:
     figure, texts = go.Figure(), _written(points)
     # The start gets no bar: a numeric target's would dwarf the terms.
     start = {
@@ -92,18 +92,17 @@ def _bars(points: Floats, terms: pd.DataFrame, rows: Floats, hovers: list[str]) 
         "cliponaxis": False,
     }
     figure.add_scatter(x=[0], y=rows[:1], showlegend=False, hoverinfo="skip", **start)
-    series = {"One condition": (terms["order"] <= 1, MUTED)}  # no more an OR than an AND
-    for type, colour in TYPE_COLOURS.items():
-        series[OPERATORS[type].word] = (terms["type"] == type) & (terms["order"] > 1), colour
-    for name, (members, colour) in series.items():
-        if own := (np.flatnonzero(members) + 1).tolist():
-            lengths = points[own].tolist()
-            theme.add_row_bars(figure, lengths, rows[own], name, colour).data[-1].update(
-                width=_LINE,  # or Plotly would fill the gap up to the type's next bar
-                text=texts[own].tolist(),
-                hovertext=[hovers[at] for at in own],
-                hovertemplate="%{hovertext}<br>%{text}<extra></extra>",
-            )
+    series: dict[tuple[str, str], list[int]] = {}
+    for at, formula in enumerate(formulas, 1):
+        series.setdefault(theme.look_of(formula), []).append(at)
+    for (name, colour), own in series.items():
+        lengths = points[own].tolist()
+        theme.add_row_bars(figure, lengths, rows[own], name, colour).data[-1].update(
+            width=_LINE,  # or Plotly would fill the gap up to the type's next bar
+            text=texts[own].tolist(),
+            hovertext=[hovers[at] for at in own],
+            hovertemplate="%{hovertext}<br>%{text}<extra></extra>",
+        )
     low, high = points[1:].min(initial=0), points[1:].max(initial=0)
     room = 0.3 * (high - low) or 1  # for the numbers at the ends of the bars
     figure.update_xaxes(range=[low - room * (low < 0), high + room])

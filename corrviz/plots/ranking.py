@@ -1,15 +1,13 @@
 """The findings' scores side by side, with the chance level and the holdout's intervals."""
 
-from itertools import product
 
 import numpy as np
 import plotly.graph_objects as go
 
 from corrviz.discovery import wording
-from corrviz.discovery.result import Discovery
-from corrviz.formula import OPERATORS
+from corrviz.discovery.result import Discovery, Finding
 from corrviz.plots import theme
-from corrviz.plots.theme import CONTRAST, MUTED, TYPE_COLOURS, literal
+from corrviz.plots.theme import CONTRAST, MUTED, literal
 
 SCORE_TITLES = {
     "balanced": "Balanced score",
@@ -46,24 +44,21 @@ def findings(found: Discovery, *, most: int = 30) -> go.Figure:
     if not shown:
         return theme.empty("No findings", x=title)
     figure = go.Figure()
-    for type, significant in product(OPERATORS, (True, False)):
-        own = {
-            row: finding
-            for row, finding in enumerate(shown)
-            if (finding.formula.type, finding.significant) == (type, significant)
-        }
-        if own:
-            name = OPERATORS[type].word + ("" if significant else ", possibly chance")
-            scores = [finding.score for finding in own.values()]
-            theme.add_row_bars(figure, scores, own, name, TYPE_COLOURS[type]).data[-1].update(
-                width=0.7,
-                marker_pattern_shape="" if significant else "/",
-                hovertext=[
-                    f"{literal(f.formula, 120)}<br>{literal(wording.rates(f, found.target))}"
-                    for f in own.values()
-                ],
-                hovertemplate="%{hovertext}<br>score %{x:.3f}<extra></extra>",
-            )
+    series: dict[tuple[str, str, str], dict[int, Finding]] = {}
+    for row, finding in enumerate(shown):
+        doubt = "" if finding.significant else f", {wording.verdict(finding)}"
+        series.setdefault((*theme.look_of(finding.formula), doubt), {})[row] = finding
+    for (name, colour, doubt), own in series.items():
+        scores = [finding.score for finding in own.values()]
+        theme.add_row_bars(figure, scores, own, name + doubt, colour).data[-1].update(
+            width=0.7,
+            marker_pattern_shape="/" if doubt else "",
+            hovertext=[
+                f"{literal(f.formula, 120)}<br>{theme.counted(f.n_true, 'row')}"
+                for f in own.values()
+            ],
+            hovertemplate="%{hovertext}<br>score %{x:.3f}<extra></extra>",
+        )
     held = [
         (row, f.holdout_score, f.holdout_score - f.holdout_low, f.holdout_high - f.holdout_score)
         for row, f in enumerate(shown)
@@ -84,6 +79,8 @@ def findings(found: Discovery, *, most: int = 30) -> go.Figure:
         levels = sorted({found.chance_level * (1 if f.score >= 0 else -1) for f in shown})
         x, y = np.repeat(levels, 3).tolist(), [-0.5, len(shown) - 0.5, None] * len(levels)
         theme.add_line(figure, x, y, "Chance level", CONTRAST, "dash", hovertemplate="%{x:.3f}")
-    theme.label_rows(figure, [f"{n}. {literal(f.formula, 64)}" for n, f in enumerate(shown, 1)])
-    theme.styled(figure, x=title, height=120 + 30 * len(shown))
+    labels = [theme.wrapped(f"{n}. {f.formula}", 40, most=2) for n, f in enumerate(shown, 1)]
+    pitch = 13 + 17 * max(map(len, labels))
+    theme.label_rows(figure, ["<br>".join(lines) for lines in labels])
+    theme.styled(figure, x=title, height=120 + pitch * len(shown))
     return figure.update_layout(barmode="overlay", showlegend=True)

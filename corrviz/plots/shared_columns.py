@@ -5,9 +5,8 @@ from collections import Counter
 import plotly.graph_objects as go
 
 from corrviz.discovery.result import Discovery
-from corrviz.formula import OPERATORS
 from corrviz.plots import theme
-from corrviz.plots.theme import TYPE_COLOURS, literal
+from corrviz.plots.theme import literal
 
 MOST_COLUMNS = 48
 
@@ -39,18 +38,18 @@ def overlap(found: Discovery, *, most: int = 30) -> go.Figure:
         return theme.empty("No finding uses a column", x="Column", y="Finding")
     places = {column: at for at, (column, _) in enumerate(uses.most_common(MOST_COLUMNS))}
     figure = go.Figure()
-    for type in OPERATORS:
+    for name, colour in dict(theme.look_of(finding.formula) for finding in shown).items():
         marks = [
             (places[column], rank, [c for c in finding.formula.conditions if c.column == column])
             for rank, finding in enumerate(shown, 1)
-            if finding.formula.type == type
+            if theme.look_of(finding.formula)[0] == name
             for column in finding.formula.columns
             if column in places
         ]
         if marks:
             x, y, conditions = zip(*marks, strict=True)
-            square = {"symbol": "square", "size": 15, "color": TYPE_COLOURS[type]}
-            theme.add_markers(figure, x, y, OPERATORS[type].word, square).data[-1].update(
+            square = {"symbol": "square", "size": 15, "color": colour}
+            theme.add_markers(figure, x, y, name, square).data[-1].update(
                 hovertext=["<br>".join(literal(c, 80) for c in own) for own in conditions],
                 hovertemplate="Finding %{y}<br>%{hovertext}<extra></extra>",
             )

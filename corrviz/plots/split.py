@@ -9,7 +9,7 @@ from corrviz.discovery import wording
 from corrviz.discovery.explain import Explanation, explain
 from corrviz.discovery.result import Discovery
 from corrviz.plots import theme
-from corrviz.plots.theme import MUTED, TYPE_COLOURS, literal
+from corrviz.plots.theme import MUTED, literal
 
 _SIDES = ["true", "false"]
 
@@ -49,7 +49,7 @@ def draw(explanation: Explanation) -> go.Figure:
     counts = np.array(explanation.two_by_two())
     # Shares are weighted, as the finding's own rates are.
     shares = np.array([[rate, 1 - rate] for rate in (finding.rate_true, finding.rate_false)])
-    colour, positive = TYPE_COLOURS[finding.formula.type], wording.label(finding.positive)
+    colour, positive = theme.look_of(finding.formula)[1], wording.label(finding.positive)
     figure = go.Figure(
         go.Heatmap(
             z=np.nan_to_num(shares),
@@ -77,7 +77,7 @@ def draw(explanation: Explanation) -> go.Figure:
 
 def _boxes(explanation: Explanation) -> go.Figure:
     figure, truth = go.Figure(), explanation.truth
-    colours = TYPE_COLOURS[explanation.finding.formula.type], MUTED
+    colours = theme.look_of(explanation.finding.formula)[1], MUTED
     for side, rows, colour in zip(_SIDES, (truth, ~truth), colours, strict=True):
         if rows.any():
             values, sample_weight = explanation.values[rows], explanation.sample_weight[rows]

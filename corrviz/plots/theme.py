@@ -9,10 +9,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from corrviz.formula import OPERATORS
+from corrviz.formula import OPERATORS, Formula
 
 # Hues from Okabe and Ito's colour-blind-safe palette; the blue is lightened to show on black.
-_TYPE_HUES = ("#E69F00", "#1F83C6", "#CC79A7", "#009E73", "#9467BD", "#B5A800")
+_TYPE_HUES = ("#E69F00", "#1F83C6", "#CC79A7", "#9467BD", "#B5A800", "#A6761D")
 TYPE_COLOURS = dict(zip(OPERATORS, cycle(_TYPE_HUES)))
 ACCENT = "#009E73"  # the subject of a figure that is not about one function type
 CONTRAST = "#D55E00"  # limits: bounds, chance levels, cut points
@@ -22,7 +22,8 @@ SERIES = (ACCENT, CONTRAST, "#56B4E9", MUTED, "#9467BD", "#B5A800", "#A6761D")
 _JOINTS = "|".join(re.escape(operator.joint or operator.word) for operator in OPERATORS.values())
 _BEFORE_OPERATOR = re.compile(f" (?=(?:{_JOINTS}) )|(?<=,) ")
 _GRID = "rgba(138,143,152,0.25)"
-_AXIS = {"gridcolor": _GRID, "zerolinecolor": _GRID, "automargin": True, "title": {"standoff": 8}}
+_TITLE = {"standoff": 8, "font": {"size": 14}}
+_AXIS = {"gridcolor": _GRID, "zerolinecolor": _GRID, "automargin": True, "title": _TITLE}
 
 # Backgrounds are clear and text colour is unset, so both follow the page. The template is always
 # named because importing Streamlit makes the default one black outside the dashboard.
@@ -37,6 +38,16 @@ _TEMPLATE = go.layout.Template(
         "yaxis": _AXIS,
     }
 )
+
+
+def look_of(formula: Formula) -> tuple[str, str]:
+    """Return what a legend calls a formula's type, and its colour.
+
+    A lone condition is no more an OR than an AND, whichever type it is stored as.
+    """
+    if formula.order < 2:
+        return "One condition", ACCENT
+    return formula.operator.word, TYPE_COLOURS[formula.type]
 
 
 def styled(figure: go.Figure, *, x: str = "", y: str = "", height: int = 340) -> go.Figure:
@@ -59,7 +70,7 @@ def label_rows(figure: go.Figure, labels: Sequence[str], axis: str = "yaxis") ->
 
     Rows are numbered, since Plotly would merge categories that have the same text.
     """
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels)}
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "ticklabelstandoff": 5}
     bare = {"range": [len(labels) - 0.5, -0.5], "showgrid": False, "zeroline": False}
     return figure.update_layout({axis: ticks | bare})
 

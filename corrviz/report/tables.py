@@ -12,6 +12,7 @@ from corrviz.discovery.coverage import Coverage, name_stand_ins
 from corrviz.discovery.result import Discovery, Finding
 from corrviz.discovery.stand_ins import LEAST_SIMILARITY
 from corrviz.plots.estimates import scale_of
+from corrviz.plots.theme import counted
 
 MOST_REMARKS = 3
 _LONGEST_REMARK = 260  # characters
@@ -41,7 +42,23 @@ def findings_table(found: Discovery) -> pd.DataFrame:
         unit = "" if found[0].positive is None else " points"
         for name, estimates in (("Where true", scale.inside), ("Otherwise", scale.outside)):
             table[name] = [each.text + unit * math.isfinite(each.value) for each in estimates]
+    if not _has_lift(found):
+        table = table.drop(columns=["Lift", "Recall"])
     return table.loc[:, (table != "").any()]
+
+
+def gist(finding: Finding, found: Discovery) -> str:
+    """Return a finding's leading figures as a phrase: those that its question is about."""
+    if found.objectives[finding.positive].is_plain or not (finding.n_true and finding.n_false):
+        return wording.rates(finding, found.target)
+    scale = scale_of(found, [finding])
+    otherwise = "".join(f" against {each.text} otherwise" for each in scale.outside)
+    return f"{scale.title} {scale.inside[0].text}{otherwise}, {counted(finding.n_true, 'row')}"
+
+
+def _has_lift(found: Discovery) -> bool:
+    """Tell whether lift and recall bear on the question: they ignore arms and time observed."""
+    return found.options.treatment is None and found.options.duration is None
 
 
 def findings_legend(found: Discovery) -> str:
@@ -54,7 +71,7 @@ def findings_legend(found: Discovery) -> str:
     elif not found.objectives[first.positive].is_plain:
         rates += ", which is not what is tested"
     said = [f"“Where true” and “Otherwise” give {rates}.", wording.figures(found)]
-    if any(math.isfinite(finding.lift) for finding in found):
+    if _has_lift(found) and any(math.isfinite(finding.lift) for finding in found):
         measure, whole = ("mean", "the total") if first.positive is None else ("rate", "all cases")
         said.append(
             f"Lift is the group's {measure} over the overall {measure}, and recall its share of "
@@ -62,6 +79,8 @@ def findings_legend(found: Discovery) -> str:
         )
     if any(finding.adds is not None for finding in found):
         said.append("“Adds” is the effect beyond the findings above.")
+    if found.options.holdout:
+        said.append("A confirmed finding holds on the rows kept aside too.")
     return " ".join(filter(None, said))
 
 
@@ -75,8 +94,8 @@ def _row(found: Discovery, number: int, finding: Finding) -> dict[str, object]:
         "Where true": wording.rate(finding.rate_true, finding.positive),
         "Otherwise": wording.rate(finding.rate_false, finding.positive),
         "Effect": wording.effect(finding, found),
-        "Hazard ratio": _detail(finding, "{}×", "hazard_ratio"),
-        "Medians": _detail(finding, "{} against {}", "median_true", "median_false"),
+        "Hazard ratio": _hazard_ratio(finding, found),
+        "Medians": _medians(finding),
         "Lift": f"{finding.lift:.2f}×" if math.isfinite(finding.lift) else "",
         "Recall": wording.percent(finding.recall) if math.isfinite(finding.recall) else "",
         "Rows": finding.n_true,
@@ -87,11 +106,13 @@ def _row(found: Discovery, number: int, finding: Finding) -> dict[str, object]:
     }
 
 
-def _detail(finding: Finding, form: str, *names: str) -> str:
-    """Write some of the figures that only certain questions have; "" if this one lacks them."""
-    if names[0] not in finding.details:
-        return ""
-    return form.format(*(wording.number(finding.details[name]) for name in names))
+def _hazard_ratio(finding: Finding, found: Discovery) -> str:
+    return "" if found.options.duration is None else scale_of(found, [finding]).inside[0].text
+
+
+def _medians(finding: Finding) -> str:
+    names = [name for name in ("median_true", "median_false") if name in finding.details]
+    return " against ".join(wording.number(finding.details[name]) for name in names)
 
 
 def parts_table(covered: Coverage) -> pd.DataFrame:

@@ -74,7 +74,7 @@ def of_the_designs(telco):
     rules = [corrviz.col("contract") == "Two year", corrviz.col("monthly_charges") > 70]
     for draw, design in (
         (plots.survival, {"duration": "tenure"}),
-        (plots.arms, {"treatment": "gender"}),
+        (plots.arms, {"treatment": "female"}),
         (plots.two_by_two, {"adjust_for": ["tenure"]}),
     ):
         found = corrviz.assess(telco, "churn", rules, **design)
