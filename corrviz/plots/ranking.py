@@ -1,6 +1,5 @@
 """The findings' scores side by side, with the chance level and the holdout's intervals."""
 
-
 import numpy as np
 import plotly.graph_objects as go
 
@@ -54,7 +53,7 @@ def findings(found: Discovery, *, most: int = 30) -> go.Figure:
             width=0.7,
             marker_pattern_shape="/" if doubt else "",
             hovertext=[
-                f"{literal(f.formula, 120)}<br>{theme.counted(f.n_true, 'row')}"
+                f"{literal(f.formula, 120)}<br>{literal(wording.rates(f, found.target))}"
                 for f in own.values()
             ],
             hovertemplate="%{hovertext}<br>score %{x:.3f}<extra></extra>",

@@ -47,7 +47,7 @@ def scores_by_order(spectrum: TableSpectrum) -> go.Figure:
             col=column,
         )
     most = spectrum.max_order
-    return figure.update_xaxes(dtick=1 if most <= 12 else 4, range=[-0.6, most + 0.6])
+    return figure.update_xaxes(dtick=1 + most // 7, range=[-0.6, most + 0.6])
 
 
 def parity_energy(spectrum: TableSpectrum) -> go.Figure:
@@ -106,7 +106,9 @@ def _hovers(scored: list[Scored]) -> list[str]:
 def _panels(spectrum: TableSpectrum, x: str) -> go.Figure:
     """Return a panel for each type, on one scale, with the chance levels drawn."""
     titles = [operator_of(part.type).word for part in spectrum.types]
-    figure = make_subplots(1, len(titles), shared_yaxes=True, subplot_titles=titles)
+    figure = make_subplots(
+        1, len(titles), shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.04
+    )
     for column, part in enumerate(spectrum.types, 1):
         if part.chance is not None:
             figure.add_hline(

@@ -35,7 +35,7 @@ _TEMPLATE = go.layout.Template(
         "font": {"size": 13},
         "hoverlabel": {"align": "left"},
         "xaxis": _AXIS,
-        "yaxis": _AXIS,
+        "yaxis": _AXIS | {"ticklabelstandoff": 6},
     }
 )
 
@@ -70,7 +70,7 @@ def label_rows(figure: go.Figure, labels: Sequence[str], axis: str = "yaxis") ->
 
     Rows are numbered, since Plotly would merge categories that have the same text.
     """
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "ticklabelstandoff": 5}
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels)}
     bare = {"range": [len(labels) - 0.5, -0.5], "showgrid": False, "zeroline": False}
     return figure.update_layout({axis: ticks | bare})
 

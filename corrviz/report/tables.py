@@ -12,7 +12,6 @@ from corrviz.discovery.coverage import Coverage, name_stand_ins
 from corrviz.discovery.result import Discovery, Finding
 from corrviz.discovery.stand_ins import LEAST_SIMILARITY
 from corrviz.plots.estimates import scale_of
-from corrviz.plots.theme import counted
 
 MOST_REMARKS = 3
 _LONGEST_REMARK = 260  # characters
@@ -37,23 +36,9 @@ def summarise(remarks: Sequence[str]) -> Remarks:
 def findings_table(found: Discovery) -> pd.DataFrame:
     """Return a row for each finding. A column that applies to none of them is left out."""
     table = pd.DataFrame(_row(found, number, finding) for number, finding in enumerate(found, 1))
-    if found.options.treatment is not None:  # its two effects are compared, not the plain rates
-        scale = scale_of(found, found.findings)
-        unit = "" if found[0].positive is None else " points"
-        for name, estimates in (("Where true", scale.inside), ("Otherwise", scale.outside)):
-            table[name] = [each.text + unit * math.isfinite(each.value) for each in estimates]
     if not _has_lift(found):
         table = table.drop(columns=["Lift", "Recall"])
     return table.loc[:, (table != "").any()]
-
-
-def gist(finding: Finding, found: Discovery) -> str:
-    """Return a finding's leading figures as a phrase: those that its question is about."""
-    if found.objectives[finding.positive].is_plain or not (finding.n_true and finding.n_false):
-        return wording.rates(finding, found.target)
-    scale = scale_of(found, [finding])
-    otherwise = "".join(f" against {each.text} otherwise" for each in scale.outside)
-    return f"{scale.title} {scale.inside[0].text}{otherwise}, {counted(finding.n_true, 'row')}"
 
 
 def _has_lift(found: Discovery) -> bool:
@@ -85,14 +70,15 @@ def findings_legend(found: Discovery) -> str:
 
 
 def _row(found: Discovery, number: int, finding: Finding) -> dict[str, object]:
+    inside, outside = wording.sides(finding)
     held_out = "confirmed" if wording.confirmed(finding) else "not confirmed"
     return {
         "#": number,
         "Name": "" if finding.name == f"feature_{number}" else finding.name,
         "Class": wording.label(finding.positive) if len(found.overall) > 1 else "",
         "Finding": str(finding.formula),
-        "Where true": wording.rate(finding.rate_true, finding.positive),
-        "Otherwise": wording.rate(finding.rate_false, finding.positive),
+        "Where true": inside,
+        "Otherwise": outside,
         "Effect": wording.effect(finding, found),
         "Hazard ratio": _hazard_ratio(finding, found),
         "Medians": _medians(finding),

@@ -74,8 +74,7 @@ def test_a_treatment_shows_its_effect_on_each_side(table):
     assert findings_table(found)["Where true"][0] == f"{gains[True]:+.1f} points"
     assert np.array([bars.y for bars in plots.arms(found).data]) == pytest.approx(rates.T.values)
     assert keys(found) == ["arms", "contributions"]
-    gist = f"(points) {gains[True]:+.1f} against"
-    assert gist in render_report(found) and "Lift" not in findings_table(found)
+    assert "how much arm changes" in render_report(found) and "Lift" not in findings_table(found)
 
 
 def test_a_duration_shows_the_hazard_ratio_and_two_curves(table):

@@ -31,7 +31,7 @@ def show(found: Discovery, at: int, key: str, title: Callable[[], None]) -> None
             if found.searched:
                 st.badge(wording.standing(finding), color="green" if finding.proven else "gray")
         with st.container(key="headline"):
-            st.text(f"{finding.formula}: {tables.gist(finding, found)}")
+            st.text(wording.headline(finding, found.target))
         sentences = [wording.meaning(finding.formula), *wording.evidence(finding, found)]
         sentences += [] if by_part else tables.stand_in_sentences(covered)
         st.markdown(widgets.bullets(sentences))
