@@ -68,8 +68,8 @@ def samples(workspace: Workspace) -> None:
     if result and runs:
         _fits(list(runs.values()), FIGURE_4_EXPONENT[wanted])
         counts = [(TABLE_1[name].inputs, _published(name, wanted)) for name in runs]
-        left, right = st.columns([3, 2])
-        with left:
+        grid = st.grid(2, min_column_width=380)
+        with grid.container():
             figure = growth.nodes_against_inputs(
                 list(runs.values()),
                 names=[TABLE_1[name].title for name in runs],
@@ -82,7 +82,7 @@ def samples(workspace: Workspace) -> None:
                 "The fits are least squares on the logarithm of the nodes. On the published "
                 f"counts, that gives an exponent of {refitted.rate:.1f}."
             )
-        with right:
+        with grid.container():
             searches = {"Search": list(runs.values())}
             widgets.chart(growth.time_against_walsh(searches, result.walsh), "sample_times")
             st.caption(_WALSH)
@@ -153,15 +153,15 @@ def _show(sweeps: _Sweeps) -> None:
     st.markdown(widgets.plain(f"{sweeps.title}, {sweeps.types}: {reach}"))
     _fits(measured.by_inputs)
     row = TABLE_1[sweeps.sample] if sweeps.sample and sweeps.types == "XOR" else None
-    left, right = st.columns([3, 2])
-    with left:
+    grid = st.grid(2, min_column_width=380)
+    with grid.container():
         figure = growth.nodes_against_inputs(
             measured.by_inputs,
             published=[(row.inputs, row.best_1)] if row else [],
             trees=len(_TYPES[sweeps.types]),
         )
         widgets.chart(figure, "by_inputs")
-    with right:
+    with grid.container():
         figure = growth.time_against_walsh(
             {"Search": measured.by_inputs}, measured.walsh, joined=True
         )
@@ -169,12 +169,12 @@ def _show(sweeps: _Sweeps) -> None:
     st.caption(
         f"Conditions are added in a random order, and classes are scored as in the paper. {_WALSH}"
     )
-    left, right = st.columns(2)
+    grid = st.grid(2, min_column_width=380)
     used = f"On {counted(measured.by_rows[0].inputs, 'condition')}. " if measured.by_rows else ""
-    with left:
+    with grid.container():
         widgets.chart(growth.nodes_against(measured.by_rows, "rows"), "by_rows")
         st.caption(f"{used}{_trend(measured.by_rows)}")
-    with right:
+    with grid.container():
         widgets.chart(growth.nodes_against(measured.by_wanted, "wanted"), "by_wanted")
         st.caption(f"{used}Each further formula lowers the score that a branch has to beat.")
     if not all(run.finished for run in measured.by_rows + measured.by_wanted):
@@ -199,8 +199,9 @@ def _fits(runs: Sequence[Measurement], published: float | None = None) -> None:
         shown["Published exponent"] = f"{published}"
     shown["Fit of the power law (R²)"] = f"{power.r_squared:.2f}"
     shown["Fit of the exponential (R²)"] = f"{exponential.r_squared:.2f}"
-    for column, (label, value) in zip(st.columns(4), shown.items(), strict=False):
-        column.metric(label, value)
+    grid = st.grid(4, min_column_width=200)
+    for label, value in shown.items():
+        grid.metric(label, value)
 
 
 def _published(name: str, wanted: int) -> int | None:

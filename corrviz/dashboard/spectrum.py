@@ -101,15 +101,15 @@ def show(spectrum: TableSpectrum) -> None:
             "all count. Scores are drawn without their sign: hover to read it, and the formula."
         )
     with parities:
-        left, right = st.columns(2)
-        with left:
+        grid = st.grid(2, min_column_width=380)
+        with grid.container():
             widgets.chart(spectra.parity_energy(spectrum), "energy")
             st.caption(
                 "Energy is the squared score. Even noise puts it at the orders with the most "
                 f"formulas, here {'the middle ones' if spectrum.whole else 'the highest'}, so "
                 "look for what departs from that."
             )
-        with right:
+        with grid.container():
             widgets.chart(spectra.column_influence(spectrum), "influence")
             st.caption(
                 "A column's influence is the share of the energy in the XORs that read it. "

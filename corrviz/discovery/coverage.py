@@ -12,7 +12,7 @@ from corrviz.discovery.result import Discovery
 from corrviz.discovery.stand_ins import StandIn, find_stand_ins
 from corrviz.formula import TESTS, Condition, Formula
 
-MOST_STAND_INS = 5  # named in a table; the rest are counted
+MOST_STAND_INS = 3  # named in a table; the rest are counted
 
 
 class Part(NamedTuple):
@@ -64,8 +64,7 @@ def coverage(found: Discovery, table: Any = None, name: str | None = None) -> Co
     item, or the ANDs of an OR of ANDs. Any other formula's parts are measured in the same way.
 
     A stand-in is another of the search's conditions that selects nearly the same rows, such as a
-    neighbouring gene. The data can hardly tell the two apart, so either may be the one that
-    matters.
+    neighbouring gene. The closer the two, the less the data can tell which of them matters.
 
     Parameters
     ----------
@@ -134,7 +133,8 @@ def items(formula: Formula) -> list[Condition | Formula]:
 
 def name_stand_ins(part: Part) -> str:
     """Return a part's closest stand-ins as text."""
-    named = [str(other.condition) for other in part.stand_ins[:MOST_STAND_INS]]
+    closest = part.stand_ins[:MOST_STAND_INS]
+    named = [f"{other.condition} ({other.similarity:.0%} overlap)" for other in closest]
     more = len(part.stand_ins) - len(named)
     return "; ".join(named) + (f"; and {more:,} more" if more else "")
 

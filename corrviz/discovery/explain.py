@@ -15,6 +15,7 @@ from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Formula
 from corrviz.objectives import Objective
 from corrviz.options import Options
+from corrviz.statistics.scores import Score
 
 
 class Group(NamedTuple):
@@ -60,6 +61,11 @@ class Explanation:
     def sample_weight(self) -> Floats:
         """Each row's weight."""
         return self.objective.weight
+
+    @property
+    def score(self) -> Score:
+        """What the parts are measured by. Each part of a standalone finding raises its phi."""
+        return "phi" if self.options.selects == "standalone" else self.options.score
 
     @property
     def repeats(self) -> Ints:
@@ -126,7 +132,7 @@ class Explanation:
 
     def group(self, truth: Mask) -> Group:
         """Measure the rows where `truth` holds."""
-        measures = self.objective.measure(truth, self.options.score)
+        measures = self.objective.measure(truth, self.score)
         return Group(measures.n_true, measures.rate_true, measures.score)
 
     def _cells(self, codes: Ints) -> dict[int, Cell]:

@@ -16,7 +16,8 @@ def contributions(found: Discovery, table: Any = None, name: str | None = None) 
     """Draw what each condition adds to a finding.
 
     One bar is the score that the formula loses without the condition, and the other is the
-    condition's score alone. Both count in the direction of the finding's own score.
+    condition's score alone. Both count in the direction of the finding's own score. The score is
+    the correlation (phi) under ``selection="standalone"``, which chooses conditions by it.
 
     Parameters
     ----------
@@ -44,14 +45,15 @@ def contributions(found: Discovery, table: Any = None, name: str | None = None) 
 
 def draw(explanation: Explanation) -> go.Figure:
     """Return `contributions` of a finding already explained."""
-    finding, title = explanation.finding, SCORE_TITLES[explanation.options.score]
+    finding, title = explanation.finding, SCORE_TITLES[explanation.score]
     formula = finding.formula
     if not formula.order:
         return theme.empty("This formula has no conditions", x=title, height=260)
-    sign = -1 if finding.score < 0 else 1
+    whole = explanation.group(explanation.truth).score
+    sign = -1 if whole < 0 else 1
     without, alone = explanation.without(), explanation.alone()
     what = wording.outcome(explanation.target, finding.positive)
-    lost = [sign * (finding.score - side.score) for side in without]
+    lost = [sign * (whole - side.score) for side in without]
     figure = go.Figure()
     for name, lead, sides, lengths, colour in (
         ("Lost if dropped", "Without it", without, lost, TYPE_COLOURS[formula.type]),
@@ -65,6 +67,6 @@ def draw(explanation: Explanation) -> go.Figure:
         ]
         rows = range(formula.order)
         theme.add_row_bars(figure, lengths, rows, name, colour, hovertext=hovers, hoverinfo="text")
-    title = f"{title}{', sign reversed' if sign < 0 else ''} (formula: {abs(finding.score):.2f})"
+    title = f"{title}{', sign reversed' if sign < 0 else ''} (formula: {abs(whole):.2f})"
     theme.styled(figure, x=title, height=max(260, 100 + 28 * formula.order))
     return theme.label_rows(figure, [literal(condition, 38) for condition in formula.conditions])

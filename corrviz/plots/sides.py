@@ -13,7 +13,7 @@ from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
 
 MOST_FINDINGS = 12
 _TEXT_WIDTH = 72  # characters that fit across the dashboard in a window of 900 pixels
-_LINE, _MARKS = 18, 40  # pixels for a line of the formula, and for the marks below it
+_LINE, _MARKS = 19, 42  # pixels for a line of the formula, and for the marks below it
 
 
 def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
@@ -52,14 +52,16 @@ def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
     headings = [_heading(found, rank, finding) for rank, finding in shown.items()]
     # The y axis counts pixels, so that each finding is as tall as its formula needs.
     tops = np.cumsum([0, *(_LINE * len(lines) + _MARKS for lines in headings)])
-    rows = (tops[1:] - 0.6 * _MARKS).tolist()
+    rows = (tops[1:] - 0.55 * _MARKS).tolist()
     figure = go.Figure()
     for top, lines in zip(tops.tolist(), headings, strict=False):
         place = {"x": 0, "xref": "paper", "xanchor": "left", "y": top, "yanchor": "top"}
-        figure.add_annotation(text="<br>".join(lines), align="left", showarrow=False, **place)
+        figure.add_annotation(
+            text="<br>".join(lines), align="left", showarrow=False, font_size=14, **place
+        )
 
     scale = scale_of(found, findings)
-    tick = {"symbol": "line-ns-open", "size": 20, "color": CONTRAST, "line_width": 1.5}
+    tick = {"symbol": "line-ns-open", "size": 16, "color": CONTRAST, "line_width": 1.5}
     theme.add_markers(figure, scale.reference, rows, literal(scale.reference_name), tick)
     figure.update_traces(hovertemplate="%{x:.3~r}")
     if scale.outside:
@@ -78,7 +80,7 @@ def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
     low, high = 0 if scale.axis.get("rangemode") else min(reaches), max(reaches)
     longest = max(len(side.text) for side in (*scale.inside, *scale.outside))
     room = (0.05 + 0.035 * longest) * (high - low) or 1  # for the numbers beside the dots
-    theme.styled(figure, height=100 + int(tops[-1]))
+    theme.styled(figure, height=120 + int(tops[-1]))
     return figure.update_layout(
         xaxis={
             "domain": [0, 0.76],
@@ -153,7 +155,7 @@ def _add_numbers(
             x=reach[right],
             y=row,
             text=f"<b>{literal(side.text)}</b>",
-            font_color=colour,
+            font={"color": colour, "size": 13},
             xanchor="left" if right else "right",
             xshift=7 if right else -7,
             showarrow=False,

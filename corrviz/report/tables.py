@@ -10,7 +10,6 @@ import pandas as pd
 from corrviz.discovery import wording
 from corrviz.discovery.coverage import Coverage, name_stand_ins
 from corrviz.discovery.result import Discovery, Finding
-from corrviz.discovery.stand_ins import LEAST_SIMILARITY
 from corrviz.plots.estimates import scale_of
 
 MOST_REMARKS = 3
@@ -64,6 +63,8 @@ def findings_legend(found: Discovery) -> str:
         )
     if any(finding.adds is not None for finding in found):
         said.append("“Adds” is the effect beyond the findings above.")
+    if any(math.isnan(finding.p_adjusted) for finding in found):
+        said.append("A rule that was edited from a finding is not tested, and looks its best here.")
     if found.options.holdout:
         said.append("A confirmed finding holds on the rows kept aside too.")
     return " ".join(filter(None, said))
@@ -124,8 +125,8 @@ def parts_legend(covered: Coverage) -> str:
     said = "“Only this” counts the rows that no other part covers."
     if any(part.stand_ins for part in covered.parts):
         said += (
-            f" A stand-in selects nearly the same rows (an overlap of {LEAST_SIMILARITY:.0%} or "
-            "more), so the data can hardly say which of the two matters."
+            " A stand-in selects nearly the same rows. The larger the overlap, the less the data "
+            "can tell which of the two matters."
         )
     return said
 
@@ -133,7 +134,7 @@ def parts_legend(covered: Coverage) -> str:
 def stand_in_sentences(covered: Coverage) -> list[str]:
     """Name the stand-ins of a finding that gets no `parts_table`."""
     return [
-        f"Nearly the same rows as “{part.rule}”, so it could be either: {name_stand_ins(part)}."
+        f"Much the same rows as “{part.rule}” also meet: {name_stand_ins(part)}."
         for part in covered.parts
         if part.stand_ins
     ]

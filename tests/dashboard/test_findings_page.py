@@ -106,7 +106,8 @@ def test_a_long_or_is_read_part_by_part(visitor):
     visitor.load(table, "y").search().open("findings")
     parts = visitor.table("Parts").set_index("Part")
     assert parts["Rows"].to_dict() == table[planted].sum().to_dict()
-    assert parts["Stand-ins"][lambda names: names != ""].to_dict() == {planted[0]: "near"}
+    near = f"near ({table['near'].sum() / table[planted[0]].sum():.0%} overlap)"
+    assert parts["Stand-ins"][lambda names: names != ""].to_dict() == {planted[0]: near}
     assert visitor.figure("coverage")["layout"]["yaxis"]["ticktext"][:-1] == parts.index.tolist()
 
 

@@ -60,7 +60,7 @@ def test_the_truth_table_and_contributions_match_a_group_by(table, found):
     assert false.y == pytest.approx([rates[False, False], rates[True, False], rates[False, True]])
 
     def score(selected):
-        return selected[left].mean() - selected[~left].mean()
+        return np.corrcoef(selected, left)[0, 1]
 
     lost, alone = plots.contributions(found, table).data
     assert alone.x == pytest.approx([score(basic), score(old)])

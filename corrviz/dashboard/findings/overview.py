@@ -12,27 +12,9 @@ from corrviz.plots import sides
 from corrviz.report import tables
 
 CHOSEN = "result_finding"
-_ROOM = 935  # pixels for the table's columns in a window of 1,280; a wider one stretches them
+_ROOM = 925  # pixels for the table's columns in a window of 1,280; a wider one stretches them
 _LEAST_ROOM = 230  # for the formula; with less, the table scrolls sideways
 _CHARACTER = 6.3  # pixels
-_WIDTHS = {
-    "#": 34,
-    "Name": 110,
-    "Class": 100,
-    "Where true": 86,
-    "Otherwise": 86,
-    "Effect": 168,
-    "Effect before": 96,
-    "Hazard ratio": 90,
-    "Medians": 150,
-    "Lift": 54,
-    "Recall": 54,
-    "Rows": 62,
-    "Evidence": 108,
-    "Unseen rows": 102,
-    "Comes back": 88,
-    "Adds": 84,
-}
 _WORDED = ("Name", "Class", "Evidence", "Unseen rows")
 
 
@@ -73,8 +55,10 @@ def table(found: Discovery, key: str, before: Discovery | None = None, **more: A
         effects = {finding.name: wording.effect(finding, before) for finding in before}
         earlier = [effects.get(finding.name, "").partition(" (")[0] for finding in found]
         shown.insert(list(shown).index("Effect") + 1, "Effect before", earlier)
-    widths = {name: width for name, width in _WIDTHS.items() if name in shown}
-    widths["Effect"] = 20 + round(_CHARACTER * shown["Effect"].str.len().max())
+    widths = {
+        name: 18 + round(_CHARACTER * max(len(name), min(cells.astype(str).str.len().max(), 30)))
+        for name, cells in shown.drop(columns="Finding").items()
+    }
     room = max(_LEAST_ROOM, _ROOM - sum(widths.values()))
     # Cells wrap only in rows over 64 pixels high.
     row_height = 66 if shown["Finding"].str.len().max() * _CHARACTER > room - 16 else 35
@@ -82,7 +66,7 @@ def table(found: Discovery, key: str, before: Discovery | None = None, **more: A
         name: config.Column(width=width, alignment="left" if name in _WORDED else "right")
         for name, width in widths.items()
     }
-    columns["Rows"] = config.NumberColumn(width=widths["Rows"], format="localized")
+    columns["Rows"] = config.NumberColumn(width=widths["Rows"] + 6, format="localized")
     st.dataframe(
         shown,
         key=key,

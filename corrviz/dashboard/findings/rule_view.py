@@ -105,6 +105,6 @@ def _kept(workspace: Workspace) -> None:
             ):
                 key = f"kept_{label.lower()}_{number}"
                 st.button(label, key=key, on_click=action, args=arguments)
-    with widgets.mistakes():
+    with st.expander("Their figures", type="compact"), widgets.mistakes():
         if found := own_rules.assessed(workspace):
             overview.table(found, "kept_rules")

@@ -158,16 +158,16 @@ def _work(
 def summary(found: Comparison) -> None:
     """Show the first learner beside the best of the usual models."""
     first, *_ = found.models()
-    columns = st.columns(4)
-    columns[0].metric(first.title, found.show(first.score), help=f"{found.metric} on unseen rows.")
-    columns[1].metric("Its terms", f"{first.terms:,.0f}", help="The mean over the folds.")
+    grid = st.grid(4, min_column_width=200)
+    grid.metric(first.title, found.show(first.score), help=f"{found.metric} on unseen rows.")
+    grid.metric("Its terms", f"{first.terms:,.0f}", help="The mean over the folds.")
     if usual := [result for result in found.models() if not result.curve]:
         best = max(usual, key=lambda result: result.score)
-        columns[2].metric(best.title, found.show(best.score), help="The best of the usual models.")
+        grid.metric(best.title, found.show(best.score), help="The best of the usual models.")
         verdict = {"better": best.title, "worse": first.title}.get(
             best.verdict, "Too close to call"
         )
-        columns[3].metric("Better of the two", verdict, help="By a paired permutation test.")
+        grid.metric("Better of the two", verdict, help="By a paired permutation test.")
 
 
 def comparison(found: Comparison) -> None:
@@ -177,13 +177,13 @@ def comparison(found: Comparison) -> None:
     st.dataframe(found.to_text(), hide_index=True, key="learn_results")
     st.caption(widgets.plain(f"{found.describe()} {found.legend()}"))
     widgets.chart(plots.scores(found), "learn_scores")
-    left, right = st.columns(2)
-    with left:
+    grid = st.grid(2, min_column_width=380)
+    with grid.container():
         st.subheader(f"{found.metric} against number of terms", anchor=False)
         widgets.chart(plots.curves(found), "learn_curves")
         st.caption("Where the curve flattens, more terms only make the model longer.")
     if not found.numeric:
-        with right:
+        with grid.container():
             st.subheader("Margins", anchor=False)
             widgets.chart(plots.held_out_margins(found), "learn_margins")
             st.caption(
