@@ -1,6 +1,6 @@
 """The learners that a comparison can hold, and the usual models that they are set beside."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,16 +14,19 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
 )
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from corrviz.bits import Floats
 from corrviz.cells import values
+from corrviz.cells.items import split_tags, split_words
+from corrviz.encoding import ColumnPlan
 from corrviz.errors import CorrvizError, Mention, Message
-from corrviz.formula import TYPES
+from corrviz.formula import ITEM_KINDS, TYPES
 from corrviz.learners.additive import FormulaClassifier, FormulaRegressor
 from corrviz.learners.boosted import BoostedFormulaClassifier
 from corrviz.learners.spectral import FourierClassifier, LowDegreeClassifier
@@ -46,6 +49,7 @@ BASELINES = {
 # Baselines that can be tried again with found features as extra columns.
 TAKE_FEATURES = ("logistic", "tree", "gradient-boosting")
 
+_MOST_ITEM_CELLS = 20_000_000  # rows x items of one column, since the baselines take dense arrays
 _FOR_NUMBERS = {"majority": "Mean", "logistic": "Ridge regression"}
 _CLASSIFIERS: dict[str, Any] = {
     "formula": FormulaClassifier,
@@ -98,9 +102,21 @@ def baseline(name: str, numeric: bool, seed: int) -> Any:
     return trees(early_stopping=False, random_state=seed)
 
 
-def preparation(inputs: pd.DataFrame) -> ColumnTransformer:
-    """Return the step that gives the baselines numbers: scaled, filled in, and one-hot."""
-    texts = [name for name, dtype in inputs.dtypes.items() if dtype.kind == "O"]
+def preparation(inputs: pd.DataFrame, plans: Sequence[ColumnPlan] = ()) -> ColumnTransformer:
+    """Return the step that gives the baselines numbers: scaled, filled in, and one-hot.
+
+    A column that `plans` reads as tags or words gives a 0/1 column for each of its commonest.
+    """
+    most = int(np.clip(_MOST_ITEM_CELLS // max(len(inputs), 1), 50, 2000))
+    items = [
+        (f"items_{at}", _item_columns(plan, most), plan.name)
+        for at, plan in enumerate(plans)
+        if plan.kind in ITEM_KINDS
+    ]
+    taken = {column for _, _, column in items}
+    texts = [
+        name for name, dtype in inputs.dtypes.items() if dtype.kind == "O" and name not in taken
+    ]
     numbers = [name for name, dtype in inputs.dtypes.items() if dtype.kind != "O"]
     scaled = make_pipeline(
         FunctionTransformer(_finite_numbers),
@@ -113,7 +129,21 @@ def preparation(inputs: pd.DataFrame) -> ColumnTransformer:
         handle_unknown="infrequent_if_exist",
         sparse_output=False,
     )
-    return ColumnTransformer([("numbers", scaled, numbers), ("texts", one_hot, texts)])
+    steps = [("numbers", scaled, numbers), ("texts", one_hot, texts), *items]
+    return ColumnTransformer(steps, sparse_threshold=0)
+
+
+def _item_columns(plan: ColumnPlan, most: int) -> Pipeline:
+    def split(cells: pd.Series) -> list[list[str]]:
+        separator = plan.reader.separator if plan.reader else None
+        items = split_words(cells) if plan.kind == "words" else split_tags(cells, separator)
+        by_row: list[list[str]] = [[] for _ in range(len(cells))]
+        for row, code in zip(items.rows.tolist(), items.codes.tolist(), strict=True):
+            by_row[row].append(items.names[code])
+        return by_row
+
+    counter = CountVectorizer(analyzer=list, binary=True, max_features=most)
+    return make_pipeline(FunctionTransformer(split), counter)
 
 
 def _finite_numbers(table: pd.DataFrame) -> Floats:

@@ -1,0 +1,20 @@
+"""The usual models see tags and words one by one, as corrviz's learners do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from corrviz.studies.dataset import Dataset
+from corrviz.studies.learner_registry import preparation
+
+
+@pytest.mark.parametrize(
+    ("encoding", "join"), [("tags:|", "|".join), ("tags", list), ("words", " ".join)]
+)
+def test_each_item_gets_a_column(encoding, join):
+    has = np.random.default_rng(0).random((120, 4)) < 0.4
+    has[:, 3] |= ~has.any(axis=1)
+    cells = [join(np.array(["ant", "bee", "cat", "dog"])[row].tolist()) for row in has]
+    table = pd.DataFrame({"seen": cells, "y": np.arange(120) % 2})
+    data = Dataset.of(table, "y", encoding={"seen": encoding}).for_folds()
+    assert (preparation(data.inputs, data.columns).fit_transform(data.inputs) == has).all()
