@@ -1,6 +1,6 @@
 """The learners that a comparison can hold, and the usual models that they are set beside."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from corrviz.bits import Floats
 from corrviz.cells import values
 from corrviz.cells.items import split_tags, split_words
-from corrviz.encoding import ColumnPlan
+from corrviz.encoding.choices import Choice, split_encoding
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import ITEM_KINDS, TYPES
 from corrviz.learners.additive import FormulaClassifier, FormulaRegressor
@@ -102,16 +102,16 @@ def baseline(name: str, numeric: bool, seed: int) -> Any:
     return trees(early_stopping=False, random_state=seed)
 
 
-def preparation(inputs: pd.DataFrame, plans: Sequence[ColumnPlan] = ()) -> ColumnTransformer:
+def preparation(inputs: pd.DataFrame, encoding: object = "auto") -> ColumnTransformer:
     """Return the step that gives the baselines numbers: scaled, filled in, and one-hot.
 
-    A column that `plans` reads as tags or words gives a 0/1 column for each of its commonest.
+    A column that `encoding` names as tags or words gives a 0/1 column for each of its commonest.
     """
     most = int(np.clip(_MOST_ITEM_CELLS // max(len(inputs), 1), 50, 2000))
     items = [
-        (f"items_{at}", _item_columns(plan, most), plan.name)
-        for at, plan in enumerate(plans)
-        if plan.kind in ITEM_KINDS
+        (f"items_{at}", _item_columns(choice, most), name)
+        for at, (name, choice) in enumerate(split_encoding(encoding)[1].items())
+        if choice.method in ITEM_KINDS
     ]
     taken = {column for _, _, column in items}
     texts = [
@@ -133,10 +133,10 @@ def preparation(inputs: pd.DataFrame, plans: Sequence[ColumnPlan] = ()) -> Colum
     return ColumnTransformer(steps, sparse_threshold=0)
 
 
-def _item_columns(plan: ColumnPlan, most: int) -> Pipeline:
+def _item_columns(choice: Choice, most: int) -> Pipeline:
     def split(cells: pd.Series) -> list[list[str]]:
-        separator = plan.reader.separator if plan.reader else None
-        items = split_words(cells) if plan.kind == "words" else split_tags(cells, separator)
+        is_words = choice.method == "words"
+        items = split_words(cells) if is_words else split_tags(cells, choice.separator)
         by_row: list[list[str]] = [[] for _ in range(len(cells))]
         for row, code in zip(items.rows.tolist(), items.codes.tolist(), strict=True):
             by_row[row].append(items.names[code])

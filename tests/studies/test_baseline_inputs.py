@@ -17,4 +17,5 @@ def test_each_item_gets_a_column(encoding, join):
     cells = [join(np.array(["ant", "bee", "cat", "dog"])[row].tolist()) for row in has]
     table = pd.DataFrame({"seen": cells, "y": np.arange(120) % 2})
     data = Dataset.of(table, "y", encoding={"seen": encoding}).for_folds()
-    assert (preparation(data.inputs, data.columns).fit_transform(data.inputs) == has).all()
+    step = preparation(data.inputs, data.options["encoding"])
+    assert (step.fit_transform(data.inputs) == has).all()
