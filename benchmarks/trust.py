@@ -1,6 +1,6 @@
 """How often default searches cry wolf, and how often they find what was planted.
 
-Run ``python -m benchmarks.trust alarms`` or ``planted``; the counts that it prints repeat exactly.
+Run ``python -m benchmarks.trust alarms``, ``planted`` or ``designs``; the counts repeat exactly.
 """
 
 import argparse
@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from benchmarks import designs
 from benchmarks.speed.timing import header, row
 from corrviz import discover, load_sample
 from corrviz.discovery.result import Discovery
@@ -124,11 +125,13 @@ def recovery(seeds: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("section", choices=["alarms", "planted"])
+    parser.add_argument("section", choices=["alarms", "planted", "designs"])
     parser.add_argument("--runs", type=int, help="default: 200 shuffles, or 10 seeds")
-    parser.add_argument("--budget", type=float, help="for the shuffles; default: auto")
+    parser.add_argument("--budget", type=float, help="default: auto for alarms, 3e7 for designs")
     arguments = parser.parse_args()
     if arguments.section == "alarms":
         false_alarms(arguments.runs or 200, arguments.budget or "auto")
+    elif arguments.section == "designs":
+        designs.main(arguments.runs, arguments.budget)
     else:
         recovery(arguments.runs or 10)

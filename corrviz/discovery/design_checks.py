@@ -12,7 +12,10 @@ from corrviz.cells import values
 from corrviz.cells.text import quote
 from corrviz.discovery.roles import codes_of
 from corrviz.encoding import Encoded
-from corrviz.errors import Mention, Message
+from corrviz.encoding.choices import Choice
+from corrviz.encoding.fitting import fit_column
+from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.formula import ITEM_KINDS
 from corrviz.objectives import Objective
 from corrviz.objectives.plain import ClassRate
 from corrviz.objectives.survival import Survival
@@ -31,13 +34,17 @@ _GROWS = 0.8  # a column's rank correlation with the duration, at least
 _CHUNK = 2**22  # cells unpacked at a time
 
 
-def repeated_ids(table: pd.DataFrame, skipped: Collection[str], objective: Objective) -> list[str]:
+def repeated_ids(
+    table: pd.DataFrame, not_inputs: Collection[str], chosen: Collection[str], objective: Objective
+) -> list[str]:
     """Return the columns that seem to name who each row is about, several rows to each.
 
     They have the name of an id. Failing that, one column within whose many small groups the target
-    hardly varies is taken for one.
+    hardly varies is taken for one, unless it is the only input. Columns whose encoding the analyst
+    has `chosen` never are.
     """
-    named, unnamed = [], {}
+    named, unnamed, skipped = [], {}, {*not_inputs, *chosen}
+    n_inputs = len(set(map(str, table.columns)).difference(not_inputs))
     for at, (label, dtype) in enumerate(table.dtypes.items()):
         if (name := str(label)) in skipped or dtype.kind in "bMmc" or dtype == np.int8:
             continue
@@ -56,7 +63,9 @@ def repeated_ids(table: pd.DataFrame, skipped: Collection[str], objective: Objec
         elif _FEWEST_UNNAMED <= n_values <= copies.sum() / 2 <= n_values * _MOST_REPEATS / 2:
             unnamed[name] = _share_between(column.iloc[rows], codes, objective.values[rows], copies)
     best = max(unnamed, key=lambda name: unnamed[name], default="")
-    return named or ([best] if unnamed.get(best, 0) >= _ALIKE else [])
+    if named and len(named) == n_inputs:
+        raise CorrvizError(Message(offer_groups(named[0]), " There is no other input."))
+    return named or ([best] if n_inputs > 1 and unnamed.get(best, 0) >= _ALIKE else [])
 
 
 def offer_groups(name: str) -> Message:
@@ -106,9 +115,10 @@ def _may_be_id(column: pd.Series) -> bool:
 
 
 def _share_between(column: pd.Series, codes: Ints, target: Floats, copies: Floats) -> float:
-    """Return the share of the target's variance that lies between the values, and no cut explains.
+    """Return the share of the target's variance that lies between the values of a possible id.
 
-    Where neighbouring numbers have like targets, the column is a measurement that matters.
+    It is 0 for what is plainly a measurement: tags, ordered labels, and numbers whose neighbours
+    have like targets.
     """
     sizes = np.bincount(codes, copies)
     means = np.bincount(codes, copies * target) / sizes
@@ -116,9 +126,12 @@ def _share_between(column: pd.Series, codes: Ints, target: Floats, copies: Float
     within = copies @ (target - means[codes]) ** 2 / (copies.sum() - len(sizes))
     if not within < (1 - _ALIKE) * total:
         return 0.0
-    if (kind := values.kind_of(column)) in ("number", "date"):
+    read = fit_column(str(column.name), column, Choice("auto"), counts=copies)
+    if read.kind in ITEM_KINDS or read.reader.order:
+        return 0.0
+    if read.kind in ("number", "date"):
         points = np.empty(len(sizes))
-        points[codes] = values.read(column, kind).values
+        points[codes] = read.points
         if np.mean(np.diff(means[np.argsort(points)]) ** 2) < total:  # unrelated ones give twice it
             return 0.0
     return float(1 - within / total)

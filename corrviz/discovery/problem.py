@@ -45,11 +45,6 @@ class Problem:
         return self.encoded_for(self.objectives[0])
 
     @property
-    def targets(self) -> tuple[Objective, ...]:
-        """OLD NAME."""
-        return self.objectives
-
-    @property
     def target(self) -> str:
         """The target's name, as the table spells it."""
         return self.not_inputs[0]
@@ -165,9 +160,9 @@ def prepare(
     _check_question(roles, objectives)
 
     rows = table if usable.all() else table[usable]
-    chosen = () if isinstance(options.encoding, str) else options.encoding
-    skipped = {*roles.names, *options.exclude, *options.nominal, *chosen}
-    ids = [] if groups is not None else repeated_ids(rows, skipped, objectives[0])
+    chosen = {*options.nominal, *(() if isinstance(options.encoding, str) else options.encoding)}
+    not_inputs = {*roles.names, *options.exclude}
+    ids = [] if groups is not None else repeated_ids(rows, not_inputs, chosen, objectives[0])
     if design := roles.design(usable, objectives[0]):
         objectives = tuple(design(o.positive, o.values, weight, counts, groups) for o in objectives)
         objectives = _with_something_left(roles, objectives)
@@ -213,10 +208,12 @@ def _check_question(roles: Roles, objectives: tuple[Objective, ...]) -> None:
             raise CorrvizError(
                 Message(
                     *(f"The target {name!r} is numeric, and ", option, " needs classes. Leave "),
-                    *("that out, give ", Mention("positive"), " a value, or list the target "),
-                    *("under ", Mention("nominal"), "."),
+                    *("that out, or choose a class with ", Mention("positive"), "."),
                 )
             )
+    if first.is_weighted and not all(map(_keeps_spread, objectives)):
+        fault = f" leave all but one value of the target {name!r} with next to no weight."
+        raise CorrvizError(Message(Mention("weights"), fault, " Make them more even."))
     if options.duration is not None and (first.numeric or len(objectives) > 1):
         raise CorrvizError(
             Message(
@@ -239,6 +236,12 @@ def _check_question(roles: Roles, objectives: tuple[Objective, ...]) -> None:
             raise CorrvizError(
                 Message(Mention(draw), " cannot draw from ", Mention("counts"), fault)
             )
+
+
+def _keeps_spread(objective: Objective) -> bool:
+    """Tell whether the target's weighted variance stands clear of rounding errors."""
+    mean, square = (np.average(objective.y**power, weights=objective.weight) for power in (1, 2))
+    return bool(square - mean**2 > 1e-10 * square)
 
 
 def _with_something_left(roles: Roles, objectives: tuple[Objective, ...]) -> tuple[Objective, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.objectives.base import Measures, Objective
 from corrviz.objectives.plain import ClassRate, Mean
-from corrviz.objectives.words import amount, with_interval
+from corrviz.objectives.words import amount, points, with_interval
 from corrviz.statistics.means import InteractionTest, is_rounding
 from corrviz.statistics.projection import Projection
 from corrviz.statistics.robust import UNKNOWN, Effect
@@ -95,12 +95,11 @@ class Treatment(Objective):
     def sentence(self, details: dict[str, float]) -> str | None:
         if math.isnan(details["effect_true"] + details["effect_false"]):
             return "One side has rows of only one arm, so the effects cannot be compared."
-        what, unit, scale = ("mean", "", 1) if self.numeric else ("rate", " points", 100)
+        what, unit = ("mean", "") if self.numeric else ("rate", " points")
 
         def said(name: str) -> str:
-            value, low, high = (
-                amount(scale * details[name + end], "+") for end in ("", "_low", "_high")
-            )
+            figures = (details[name + end] for end in ("", "_low", "_high"))
+            value, low, high = (amount(x, "+") if self.numeric else points(x) for x in figures)
             return f"{value}{unit} (95% interval {low} to {high})"
 
         return (

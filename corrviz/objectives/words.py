@@ -16,6 +16,15 @@ def amount(value: float, sign: str = "") -> str:
     return f"{value:{sign},.0f}" if 100 <= abs(value) < 1e15 else f"{value:{sign}.3g}"
 
 
+def points(difference: float) -> str:
+    """Return a difference between two rates in percentage points.
+
+    >>> points(0.1614), points(-0.00032)
+    ('+16.1', '-0.032')
+    """
+    return f"{100 * difference:+.1f}" if abs(difference) >= 0.001 else f"{100 * difference:+.2g}"
+
+
 def with_interval(name: str, effect: Effect) -> dict[str, float]:
     """Return an effect as three of a finding's details."""
     return {name: effect.value, f"{name}_low": effect.low, f"{name}_high": effect.high}

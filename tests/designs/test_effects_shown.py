@@ -92,6 +92,8 @@ def test_numbers_too_large_to_add_up_are_refused():
     table = pd.DataFrame({"x": [0, 1] * 10, "y": np.arange(20.0)})
     with pytest.raises(CorrvizError, match="weights are too uneven"):
         discover(table, "y", weights=[1e20] + [1] * 19)
+    with pytest.raises(CorrvizError, match="next to no weight"):
+        discover(table.assign(y=table.y > 2), "y", weights=[1e-30] * 3 + [1] * 17)
     with pytest.raises(CorrvizError, match="too large to add up"):
         discover(table.assign(y=table.y * 9e306), "y")
 
@@ -120,13 +122,23 @@ def test_an_id_is_known_by_its_name_or_by_a_target_that_is_constant_within_it():
     person = np.arange(600) // 6
 
     def ids(column, y, **options):
-        return prepare(pd.DataFrame(column | {"y": y}), "y", Options(**options)).repeated_ids
+        return prepare(
+            pd.DataFrame(column | {"other": noise, "y": y}), "y", Options(**options)
+        ).repeated_ids
 
     own, noise = (random.random(100) < 0.5)[person], random.random(600) < 0.5
     assert ids({"who": person}, own) == ids({"who": [f"p{n}" for n in person]}, own) == ("who",)
     assert ids({"SubjectID": person}, noise) == ("SubjectID",)
     assert ids({"who": person}, noise) == ids({"age": person}, person > 40) == ()
     assert ids({"region_id": person % 5}, noise) == ids({"paid": person}, noise) == ()
+    bands = [f"{5 * n}-{5 * n + 4}" for n in person]
+    tags = [
+        ";".join(tag for bit, tag in enumerate("abcdefg") if (n + 1) >> bit & 1) for n in person
+    ]
+    assert ids({"band": bands}, person > 40) == ids({"codes": tags}, person % 2) == ()
+    assert ids({"who": person}, own, exclude="other") == ()
+    with pytest.raises(CorrvizError, match=r"'user_id' looks like a repeated id.*no other input"):
+        ids({"user_id": person}, own, exclude="other")
     assert ids({"user_id": person}, noise, encoding={"user_id": "auto"}) == ()
 
 
