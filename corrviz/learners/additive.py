@@ -1,25 +1,32 @@
 """The recommended learners: a short sum of formulas, all of whose weights are fitted together."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
+import pandas as pd
 from sklearn.base import RegressorMixin
 
 from corrviz.bits import Floats
 from corrviz.encoding import uses_target
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import Formula
-from corrviz.learners.base import ScorecardClassifier, ScorecardModel, commonest, probabilities
+from corrviz.learners.base import ScorecardClassifier, ScorecardModel, codes_of, commonest
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.greedy import grow
 from corrviz.learners.inputs import as_numbers, require_count, require_positive, training_rows
+from corrviz.learners.logistic import probabilities
 from corrviz.learners.losses import Logistic, Squared
 from corrviz.learners.parameters import SearchParameters
+from corrviz.learners.points import points_table, rounded
+from corrviz.learners.printing import table_lines
 from corrviz.learners.scorecard import Scorecard
+from corrviz.learners.weights import ClassWeight, as_evidence, class_factors
 from corrviz.options.search import Options
 
 _MOST_TERMS = 500  # every term refits all the others
+_MOST_POINTS = 1_000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -33,11 +40,15 @@ class _AdditiveModel(ScorecardModel, SearchParameters):
         require_positive("ridge", self.ridge, 1e9)
         return self._options()
 
-    def _keep(self, finder: FormulaFinder, formulas: list[Formula], path: list[Floats]) -> Self:
-        self._card = Scorecard.of(formulas, finder.encoded.columns, path[-1], "points", path[1:-1])
+    def _keep(
+        self, finder: FormulaFinder, formulas: list[Formula], path: list[Floats], coverage: Floats
+    ) -> Self:
+        columns = finder.encoded.columns
+        self._card = Scorecard.of(formulas, columns, path[-1], "points", path[1:-1], coverage)
         return self
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
     """A logistic model of a few formulas, each the best for what the earlier ones leave.
 
@@ -49,7 +60,10 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
         The most formulas in the model. It stops sooner when none would add enough.
     ridge
         How strongly the weights are pulled towards 0, relative to their own mean square.
-    types, max_order, negation, encoding, nominal, exclude, n_jobs, random_state
+    class_weight
+        ``"balanced"``, which gives every class the same total weight, or a dict from class to
+        weight. The probabilities are then those of a table with the classes so weighted.
+    types, max_order, negation, encoding, nominal, exclude, missing_codes, n_jobs, random_state
         As in `corrviz.discover`.
     budget
         Operations for each search.
@@ -68,13 +82,18 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
     ['age > 40']
     """
 
+    class_weight: ClassWeight = None
+    _log_odds = 1.0
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Encode `X` and grow the model. A weight of 2 acts as a repeated row."""
+        """Encode `X` and grow the model. Whole weights act as repeated rows, others as ratios."""
         options = self._checked()
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
+        codes = codes_of(membership)
+        factors = class_factors(self.class_weight, self.classes_, codes, rows.sample_weight)
         finder = FormulaFinder(rows, options, commonest(membership, rows.sample_weight))
-        loss = Logistic(membership, rows.sample_weight)
+        loss = Logistic(membership, as_evidence(rows.sample_weight, factors, codes))
         return self._keep(finder, *grow(finder, loss, self.max_terms, self.ridge))
 
     def predict_proba(self, X: Any) -> Floats:
@@ -85,16 +104,75 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
         """Yield the probabilities of the models with one, two, ... terms."""
         yield from map(probabilities, self._staged_scores(X))
 
+    def to_points(self, most: int = 10) -> Self:
+        """Return a copy whose terms are worth whole points, to be added up by hand.
+
+        The copy predicts, saves and exports from those points, and prints with its
+        `points_table`. A term that rounds to no points is left out.
+
+        Parameters
+        ----------
+        most
+            The most points, for or against, that a term may have.
+
+        Returns
+        -------
+        FormulaClassifier
+            Fitted. Its ``decision_function`` is still the log-odds.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"age": range(18, 78)})
+        >>> FormulaClassifier().fit(X, X["age"] > 40).to_points(1).to_frame()["points"].tolist()
+        [1]
+        """
+        require_count("most", most, 1, _MOST_POINTS)
+        model = copy(self)
+        model._card = rounded(self._fitted().unscaled(), most)
+        return model
+
+    def points_table(self) -> pd.DataFrame:
+        """Return what each total of whole points stands for, in a model of two classes.
+
+        Returns
+        -------
+        pandas.DataFrame
+            ``total``, the ``probability`` of the second of `classes_`, and the ``prediction``.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"age": range(18, 78)})
+        >>> model = FormulaClassifier().fit(X, X["age"] > 40).to_points(1)
+        >>> model.points_table()[["total", "prediction"]].to_numpy().tolist()
+        [[0, False], [1, True]]
+        """
+        return points_table(self._fitted(), self.classes_)
+
+    def lines(self) -> list[str]:
+        """Return the lines that ``print`` shows, which for whole points end with their table."""
+        has_table = self._fitted().scale is not None and len(self.classes_) == 2
+        return [*super().lines(), *(["", *table_lines(self.points_table())] if has_table else [])]
+
+    def how_to_read(self) -> str:
+        """Return a sentence or two on how the points make a prediction."""
+        caveat = " The probabilities are for weighted classes, not for their real shares."
+        return super().how_to_read() + caveat * (self.class_weight is not None)
+
     def _meaning(self) -> str:
+        scale = self._fitted().scale
         if len(self.classes_) > 2:
-            return f"{super()._meaning()} The probabilities are in proportion to exp(total)."
+            total = f"{scale.unit:.4g} * total" if scale else "total"
+            return f"{super()._meaning()} The probabilities are in proportion to exp({total})."
+        if scale:
+            return f"The table gives the probability of {self.classes_[1]} for each total."
         return f"The total is the log-odds of {self.classes_[1]}: 0 is 50%, +1 is 73%, -1 is 27%."
 
 
 class FormulaRegressor(RegressorMixin, _AdditiveModel):
     """A linear model of a few formulas, each the best for what the earlier ones leave.
 
-    The parameters are those of `FormulaClassifier`. A term's weight is in the target's units.
+    The parameters are those of `FormulaClassifier`, but for `class_weight`. A term's weight is in
+    the target's units.
 
     Examples
     --------
@@ -106,18 +184,19 @@ class FormulaRegressor(RegressorMixin, _AdditiveModel):
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Encode `X` and grow the model. A weight of 2 acts as a repeated row."""
+        """Encode `X` and grow the model. Whole weights act as repeated rows, others as ratios."""
         options = self._checked()
         if uses_target(options.encoding):
-            raise CorrvizError(
+            fault = (
                 "The encodings 'paper' and 'best' choose thresholds that separate two classes, "
-                "and a numeric target has none. Use encoding='auto'."
+                "and a numeric target has none. Use "
             )
+            raise CorrvizError(Message(fault, Mention("encoding", "auto"), "."))
         rows = training_rows(self, X, y, sample_weight)
-        loss = Squared(as_numbers(rows.y), rows.sample_weight)
+        loss = Squared(as_numbers(rows.y), as_evidence(rows.sample_weight))
         finder = FormulaFinder(rows, options, None)
-        formulas, path = grow(finder, loss, self.max_terms, self.ridge)
-        return self._keep(finder, formulas, [loss.in_target_units(weights) for weights in path])
+        formulas, path, coverage = grow(finder, loss, self.max_terms, self.ridge)
+        return self._keep(finder, formulas, list(map(loss.in_target_units, path)), coverage)
 
     def predict(self, X: Any) -> Floats:
         """Return each row's total."""

@@ -1,30 +1,34 @@
 """What the estimators share: options, predicting from a scorecard, printing and saving."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
-from corrviz.bits import Floats, Mask
-from corrviz.errors import CorrvizError
+from corrviz.bits import Floats, Ints, Mask
+from corrviz.cells.text import spell
+from corrviz.errors import CorrvizError, suggest
 from corrviz.export.features import FeatureSet
 from corrviz.export.schema import document_text
 from corrviz.files.write import FilePath, write_whole
-from corrviz.learners.inputs import Training, new_rows, seed_of
+from corrviz.learners.inputs import Training, new_rows, require_count, seed_of
+from corrviz.learners.printing import card_lines
+from corrviz.learners.reasons import main_reasons
 from corrviz.learners.scorecard import Scorecard, Term
 from corrviz.options.search import Options
+
+if TYPE_CHECKING:
+    from corrviz.learners.deploy import Deployment
 
 FORMAT = "corrviz-model"
 VERSION = 2
 MAX_TERMS = 20_000
 MAX_CLASSES = 200
-_PRINTED_TERMS = 50
+MAX_REASONS = 100
 
 
 class TableEstimator(BaseEstimator):
@@ -49,6 +53,9 @@ class ScorecardModel(TableEstimator):
     """A predictor whose whole fitted state is a `Scorecard`."""
 
     _card: Scorecard
+    _log_odds: ClassVar[float | None] = (
+        None  # that a score of 1 is worth, if it gives probabilities
+    )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_card")
@@ -75,7 +82,10 @@ class ScorecardModel(TableEstimator):
         return self._fitted().sizes
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row per term, with the points that it adds where its formula is true."""
+        """Return a row per term, with the points that it adds where its formula is true.
+
+        A formula that boosting chose in several rounds has one row, with their sum.
+        """
         return self._fitted().to_frame(getattr(self, "classes_", ()))
 
     def to_json(self) -> str:
@@ -86,6 +96,8 @@ class ScorecardModel(TableEstimator):
         parameters = {name: getattr(self, name) for name in ours().get_params()}
         if isinstance(parameters.get("random_state"), np.random.RandomState):
             parameters["random_state"] = None
+        if isinstance(weights := parameters.get("class_weight"), Mapping):  # JSON's keys are text
+            parameters["class_weight"] = {spell(label): weights[label] for label in weights}
         document = {
             "format": FORMAT,
             "version": VERSION,
@@ -97,6 +109,8 @@ class ScorecardModel(TableEstimator):
             "terms": card.features.to_dict(),
             "weights": card.weights,
             "stages": card.stages,
+            "coverage": card.coverage,
+            "scale": card.scale and card.scale._asdict(),
         }
         return document_text(document, indent=1, default=_plain)
 
@@ -117,21 +131,103 @@ class ScorecardModel(TableEstimator):
     def lines(self) -> list[str]:
         """Return the lines that ``print`` shows: the points of each term, and how to read them."""
         card = self._fitted()
-        points = np.vstack([card.weights[:1], card.outcomes()[0][:_PRINTED_TERMS]])
-        # Enough decimals for four figures of the largest, so that the points line up.
-        decimals = max(0, 3 - int(np.floor(np.log10(np.abs(points).max() or 1))))
-        cells = [[f"{value:+,.{decimals}f}" for value in row] for row in points]
-        names = ["to start with", *map(str, card.formulas[:_PRINTED_TERMS])]
-        if points.shape[1] > 1:
-            cells, names = [list(map(str, self.classes_)), *cells], ["", *names]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = [
-            f"{'  '.join(map(str.rjust, row, widths))}  {name}".rstrip()
-            for row, name in zip(cells, names, strict=True)
-        ]
-        if (hidden := len(card.features) - _PRINTED_TERMS) > 0:
-            lines.append(f"... and {hidden:,} more terms, which to_frame() lists")
-        return [self.how_to_read(), *lines]
+        return [self.how_to_read(), *card_lines(card, getattr(self, "classes_", ()))]
+
+    def reasons(self, X: Any, *, top: int = 3, towards: Any = None) -> pd.DataFrame:
+        """Return each row's main reasons: the terms that set it furthest from the average row.
+
+        A false formula can be a reason too, and is then shown as its opposite. Of an OR, only the
+        parts that hold on the row are shown.
+
+        Parameters
+        ----------
+        X
+            The rows, as for ``predict``.
+        top
+            How many reasons to give at most.
+        towards
+            The class that the reasons are to favour; by default each row's predicted one. For a
+            numeric target the reasons are the largest in either direction.
+
+        Returns
+        -------
+        pandas.DataFrame
+            ``reason_1``, ``points_1``, ``reason_2`` and so on, missing where a row has fewer. The
+            points are what the term adds on this row, less its average over the training rows.
+
+        Examples
+        --------
+        >>> from corrviz import FormulaClassifier
+        >>> X = pd.DataFrame({"age": range(18, 78)})
+        >>> model = FormulaClassifier().fit(X, X["age"] > 40)
+        >>> model.reasons(pd.DataFrame({"age": [30, 50]}), top=1)["reason_1"].tolist()
+        ['age <= 40', 'age > 40']
+        """
+        require_count("top", top, 1, MAX_REASONS)
+        card = self._fitted()
+        table = new_rows(self, X, card.features)
+        return main_reasons(card, table, top, self._favoured(table, towards))
+
+    def to_sql(
+        self, table: str | Sequence[str], *, dialect: str = "sqlite", keep: str | Sequence[str] = ()
+    ) -> str:
+        """Return one SELECT that makes the model's predictions.
+
+        Parameters
+        ----------
+        table, dialect, keep
+            As in `corrviz.FeatureSet.to_sql`.
+
+        Returns
+        -------
+        str
+            It selects ``prediction``, any ``probability_CLASS``, and the total of the points:
+            ``score``, or with three or more classes, ``score_CLASS``.
+
+        Examples
+        --------
+        >>> import sqlite3
+        >>> from corrviz import FormulaClassifier
+        >>> model = FormulaClassifier().fit([[0], [1]] * 10, ["no", "yes"] * 10)
+        >>> database = sqlite3.connect(":memory:")
+        >>> _ = database.execute("CREATE TABLE people AS SELECT 1 AS x0")
+        >>> database.execute(model.to_sql("people")).fetchone()[0]
+        'yes'
+        >>> database.close()
+        """
+        parts, kept = ([it] if isinstance(it, str) else list(it) for it in (table, keep))
+        return self._deployment().to_sql(parts, dialect, kept)
+
+    def to_python(self) -> str:
+        """Return a module that needs only pandas and makes the model's predictions.
+
+        Returns
+        -------
+        str
+            Its ``predict(table)`` gives the columns of `to_sql`, ``transform(table)`` the terms.
+
+        Examples
+        --------
+        >>> from corrviz import FormulaClassifier
+        >>> model, module = FormulaClassifier().fit([[0], [1]] * 10, ["no", "yes"] * 10), {}
+        >>> exec(model.to_python(), module)
+        >>> module["predict"](pd.DataFrame({"x0": [1]}))["prediction"].tolist()
+        ['yes']
+        """
+        return self._deployment().to_python()
+
+    def _deployment(self) -> "Deployment":
+        from corrviz.learners.deploy import Deployment  # it loads sqlglot
+
+        card = self._fitted().merged().as_points()
+        classes = self.classes_.tolist() if isinstance(self, ScorecardClassifier) else []
+        return Deployment(card, classes, self._log_odds)
+
+    def _favoured(self, table: pd.DataFrame, towards: Any) -> Ints | None:
+        """Return the position of the class that each row's reasons are to favour."""
+        if towards is not None:
+            raise CorrvizError("A numeric target has no classes, so leave out towards.")
+        return None
 
     def _meaning(self) -> str:
         return "The total is the prediction."
@@ -141,11 +237,11 @@ class ScorecardModel(TableEstimator):
         return self._card
 
     def _scores(self, X: Any) -> Floats:
-        card = self._fitted()
+        card = self._fitted().unscaled()
         return card.scores(new_rows(self, X, card.features))
 
     def _staged_scores(self, X: Any) -> Iterator[Floats]:
-        card = self._fitted()
+        card = self._fitted().unscaled()
         return card.staged_scores(new_rows(self, X, card.features))
 
 
@@ -177,7 +273,7 @@ class ScorecardClassifier(ClassifierMixin, ScorecardModel):
         true = pd.Index(self.classes_).get_indexer(np.ravel(y))
         if len(true) != len(scores):
             raise CorrvizError(f"X has {len(scores):,} rows but y has {len(true):,}. Match them.")
-        weights = np.abs(self._card.weights)
+        weights = np.abs(self._card.unscaled().weights)
         total = weights.max(axis=1).sum() or 1
         if scores.shape[1] == 1:
             scores = np.hstack([-scores, scores])
@@ -186,11 +282,14 @@ class ScorecardClassifier(ClassifierMixin, ScorecardModel):
         return np.where(true < 0, -1.0, lead / (2 * total))  # a class never seen gets no vote
 
     def _decide(self, scores: Floats) -> np.ndarray:
-        # A tied vote must come out the same however its sum was rounded.
-        scores = np.round(scores, 10)
-        if scores.shape[1] == 1:
-            return self.classes_[(scores[:, 0] >= 0).astype(int)]
-        return self.classes_[scores.argmax(axis=1)]
+        return self.classes_[_winners(scores)]
+
+    def _favoured(self, table: pd.DataFrame, towards: Any) -> Ints:
+        if towards is None:
+            return _winners(self._card.unscaled().scores(table))
+        if towards not in (labels := self.classes_.tolist()):
+            raise CorrvizError(f"There is no class {towards!r}. {suggest(towards, labels)}")
+        return np.full(len(table), labels.index(towards))
 
     def _note_classes(self, rows: Training) -> Mask:
         """Set `classes_`, and return (rows, scores): whether each row is of each score's class."""
@@ -199,10 +298,15 @@ class ScorecardClassifier(ClassifierMixin, ScorecardModel):
             raise CorrvizError("y mixes text and other values. Convert it with y.astype(str).")
         if y.dtype.kind == "f" and not np.isfinite(y).all():
             raise CorrvizError("y holds infinity, which is not a class. Leave those rows out.")
-        if (kind := type_of_target(y)) not in ("binary", "multiclass"):
+        is_fractional = y.dtype.kind == "f" and (y != y.round()).any()
+        if (
+            is_fractional
+            or y.dtype.kind == "c"
+            or (y.dtype == object and not isinstance(y[0], str))
+        ):
             raise CorrvizError(
-                f"Unknown label type: {kind}. A classifier needs classes as text or whole "
-                "numbers. For a quantity, use FormulaRegressor."
+                f"Unknown label type: {'continuous' if is_fractional else 'unknown'}. A classifier "
+                "needs classes as text or whole numbers. For a quantity, use FormulaRegressor."
             )
         classes, codes = np.unique(y, return_inverse=True)
         if len(classes) == 1:
@@ -227,11 +331,14 @@ def commonest(membership: Mask, sample_weight: Floats) -> Mask:
     return membership[:, np.argmax(sample_weight @ membership)]
 
 
-def probabilities(log_odds: Floats) -> Floats:
-    """Return (rows, classes) from (rows, scores)."""
-    if log_odds.shape[1] == 1:
-        return expit(np.hstack([-log_odds, log_odds]))
-    return softmax(log_odds, axis=1)
+def codes_of(membership: Mask) -> Ints:
+    """Return the position of each row's class."""
+    return membership.argmax(axis=1) if membership.shape[1] > 1 else membership[:, 0].astype(int)
+
+
+def _winners(scores: Floats) -> Ints:
+    scores = np.round(scores, 10)  # a tied vote must come out the same however its sum was rounded
+    return (scores[:, 0] >= 0).astype(int) if scores.shape[1] == 1 else scores.argmax(axis=1)
 
 
 def _plain(value: object) -> object:

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import expit
 
 from corrviz.bits import Floats
-from corrviz.learners.base import MAX_TERMS, ScorecardClassifier, commonest, probabilities
+from corrviz.learners.base import MAX_TERMS, ScorecardClassifier, commonest
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.inputs import require_count, training_rows
+from corrviz.learners.logistic import probabilities
 from corrviz.learners.parameters import SearchParameters
 from corrviz.learners.scorecard import Scorecard
 from corrviz.search.task import Subset
@@ -29,10 +30,11 @@ class BoostedFormulaClassifier(ScorecardClassifier, SearchParameters):
     ----------
     n_rounds
         Rounds, each of which adds a term. Boosting ends early on a perfect formula, or when
-        none is better than a coin.
+        none is better than a coin. `terms_` has every round, while printing and ``to_frame`` give
+        each formula once.
     types, max_order
         The weak learners. The default is Reyzin's 3-parities, and ``max_order=1`` gives stumps.
-    negation, encoding, nominal, exclude, n_jobs, random_state
+    negation, encoding, nominal, exclude, missing_codes, n_jobs, random_state
         As in `corrviz.discover`.
     budget
         Operations for each search. With None, each round's formula is proven the best.
@@ -49,6 +51,7 @@ class BoostedFormulaClassifier(ScorecardClassifier, SearchParameters):
     n_rounds: int = 100
     types: Sequence[str] = ("xor",)
     max_order: int | None = 3
+    _log_odds = 2.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Encode `X` and boost; `sample_weight` is the first round's distribution."""
@@ -57,9 +60,8 @@ class BoostedFormulaClassifier(ScorecardClassifier, SearchParameters):
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
         finder = FormulaFinder(rows, options, commonest(membership, rows.sample_weight), effort=0.4)
-        rounds = list(
-            _boost(finder, np.where(membership, 1.0, -1.0), rows.sample_weight, self.n_rounds)
-        )
+        signs = np.where(membership, 1.0, -1.0)
+        rounds = list(_boost(finder, signs, rows.sample_weight, self.n_rounds))
         weights = np.array([np.zeros(membership.shape[1]), *(votes for _, votes in rounds)])
         formulas = [finder.formula(subset) for subset, _ in rounds]
         self._card = Scorecard.of(formulas, finder.encoded.columns, weights, "votes")
@@ -72,7 +74,7 @@ class BoostedFormulaClassifier(ScorecardClassifier, SearchParameters):
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probabilities that minimise the exponential loss; they tend to be too sure."""
-        return probabilities(2 * self._scores(X))
+        return probabilities(self._log_odds * self._scores(X))
 
 
 def _boost(

@@ -6,7 +6,7 @@ import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask, Words, pack, unpack
 from corrviz.encoding import encode
-from corrviz.formula import Formula
+from corrviz.formula import TYPES, Formula
 from corrviz.learners.inputs import Training
 from corrviz.options.search import Options
 from corrviz.search import search
@@ -22,7 +22,8 @@ class FormulaFinder:
 
     The search sees each pattern of bits once, in sorted order, with the sum of its rows'
     weights. So neither the order of the rows, nor whether a row is repeated or weighted, can
-    change what a search finds within its budget.
+    change what a search finds within its budget. A table with many tags or words is searched row
+    by row instead.
 
     Parameters
     ----------
@@ -41,12 +42,18 @@ class FormulaFinder:
             encoding=options.encoding,
             nominal=options.nominal,
             exclude=options.exclude,
+            missing_codes=options.missing_codes,
             negation=options.negates,
             weights=None if (rows.sample_weight == 1).all() else rows.sample_weight,
             labels=labels,
         )
-        self._bits, self._pattern = _distinct_rows(self.encoded.bits, len(rows.table))
-        auto = effort * max(5e7, 2_000.0 * self._bits.size)
+        if self.encoded.rare is None:
+            self._bits, self._pattern = _distinct_rows(self.encoded.bits, len(rows.table))
+        else:  # with many tags or words, hardly any two rows are alike
+            self._bits, self._pattern = self.encoded.bits, np.arange(len(rows.table))
+        # With less, checklists and ORs of ANDs are found only in fragments.
+        least = 5e7 if set(options.types) <= set(TYPES) else 5e8
+        auto = effort * max(least, 2_000.0 * self._bits.size)
         self._budget = auto if options.budget == "auto" else options.budget
         self._searches = 0
 
@@ -66,6 +73,7 @@ class FormulaFinder:
             max_order=self.options.max_order,
             negation=self.options.negates,
             keep=keep,
+            rare=self.encoded.rare,
         )
         self._searches += 1
         seed = self.options.random_state + self._searches
@@ -73,7 +81,7 @@ class FormulaFinder:
 
     def truth(self, subset: Subset) -> Mask:
         """Return the training rows on which a formula is true."""
-        return subset.truth(self.encoded.bits, self.encoded.n_rows)
+        return subset.truth(self.encoded.bits, self.encoded.n_rows, self.encoded.rare)
 
     def formula(self, subset: Subset) -> Formula:
         """Return a formula in the table's own words."""

@@ -29,6 +29,8 @@ _CHARGE = 0.6  # times the log of how many more formulas there are than single c
 _XOR_CHARGE = 1.0
 _XOR_SHARE = 0.6
 _LONG_HURDLE = 1.5  # several types and orders each get a chance at the test against noise
+# Of more than so many classes, only a few are searched for each term, unless they give none.
+_MANY_CLASSES, _CLASSES_SEARCHED = 10, 4
 _LEAST_NEW = 0.05  # share of a formula's variation that the present terms must leave unexplained
 
 
@@ -41,8 +43,8 @@ class _Term(NamedTuple):
 
 def grow(
     finder: FormulaFinder, loss: Loss, max_terms: int, ridge: float
-) -> tuple[list[Formula], list[Floats]]:
-    """Return the formulas, and the weights of the model with none, one, ... and all of them."""
+) -> tuple[list[Formula], list[Floats], Floats]:
+    """Return the formulas, the weights with none, one, ... and all of them, and their coverage."""
     formulas: list[Formula] = []
     design, penalty = np.ones((finder.encoded.n_rows, 1)), ridge
     fit = loss.fit(design, penalty)
@@ -58,22 +60,24 @@ def grow(
         design = np.column_stack([design, chosen.truth])
         # The penalty follows the size of the weights, as if two more had size 1. It becomes
         # heavy on a noisy table and light where the rules are exact.
-        squares = loss.fit(design, penalty).weights[1:] ** 2
+        trial = loss.fit(design, penalty, fit.weights).weights
+        squares = trial[1:] ** 2
         penalty = ridge * (len(squares) + 2) / (squares.sum() + 2)
-        fit = loss.fit(design, penalty)
+        fit = loss.fit(design, penalty, trial)
         path.append(fit.weights)
-    return formulas, path
+    return formulas, path, loss.sample_weight @ design[:, 1:] / loss.sample_weight.sum()
 
 
 def _best_for_any_score(scorer: "_TermScorer", promise: Floats) -> _Term | None:
     """Search class after class, most promising first, while one might still hold the best.
 
     `promise` is each class's best gain when it was last searched, and is updated. Gains mostly
-    fall as terms are added, so with many classes this saves most of the searches.
+    fall as terms are added, so this saves most of the searches. With very many classes, each term
+    is the best from a few of them, and the others get their turn with later terms.
     """
-    best = None
-    for score in np.argsort(-promise, kind="stable"):
-        if best is not None and best.penalised_gain >= promise[score]:
+    best, most = None, _CLASSES_SEARCHED if len(promise) > _MANY_CLASSES else len(promise)
+    for turn, score in enumerate(np.argsort(-promise, kind="stable")):
+        if best is not None and (best.penalised_gain >= promise[score] or turn >= most):
             break
         found = max(scorer.candidates(score), key=lambda c: c.penalised_gain, default=None)
         promise[score] = -np.inf if found is None else found.penalised_gain
@@ -140,7 +144,7 @@ class _TermScorer:
         own = np.maximum(shared[:, 0] - explained, 1e-12)
         # The probabilities of many classes sum to 1, which ties one of their scores.
         n_scores = len(own)
-        squares = self._fit.gradient[truth].sum(axis=0) ** 2 / 2 * (1 - (n_scores > 1) / n_scores)
+        squares = (truth @ self._fit.gradient) ** 2 / 2 * (1 - (n_scores > 1) / n_scores)
         spare = max(n_scores - 2, 0) / 2  # what chance gains from each further class
 
         order, is_parity = formula.order, is_xor(formula)

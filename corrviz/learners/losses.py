@@ -5,12 +5,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.linalg import solve
 from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression
 
 from corrviz.bits import Floats, Mask
-from corrviz.learners.base import probabilities
+from corrviz.learners.base import codes_of
+from corrviz.learners.logistic import fit_logistic, probabilities
 
-_MOST_NEWTON_WEIGHTS = 300  # beyond, building the Hessian costs more than L-BFGS's extra steps
 _LEAST_VARIANCE = 1e-12  # as a share of the target's; what is left below it is rounding
 
 
@@ -31,11 +30,12 @@ class Loss(Protocol):
     """Maximises a log-likelihood less ``penalty * sum(weights**2) / 2``.
 
     The design has a column of ones, whose weight goes unpenalised, then a 0/1 column per term.
+    A fit is quicker given `near`, the weights of a like model of the first columns or of all.
     """
 
     sample_weight: Floats
 
-    def fit(self, design: Floats, penalty: float) -> Fit: ...
+    def fit(self, design: Floats, penalty: float, near: Floats | None = None) -> Fit: ...
 
 
 class Logistic:
@@ -43,11 +43,12 @@ class Logistic:
 
     def __init__(self, membership: Mask, sample_weight: Floats) -> None:
         self._membership, self.sample_weight = membership, sample_weight
-        classes = membership.argmax(axis=1) if membership.shape[1] > 1 else membership[:, 0]
-        self._classes = classes.astype(np.uint8)
+        self._classes = codes_of(membership)
 
-    def fit(self, design: Floats, penalty: float) -> Fit:
-        weights = self._weights(design, penalty) if design.shape[1] > 1 else self._base_rates()
+    def fit(self, design: Floats, penalty: float, near: Floats | None = None) -> Fit:
+        weights = self._base_rates() if near is None else near
+        if design.shape[1] > 1:
+            weights = self._weights(design, penalty, weights)
         chances = probabilities(design @ weights)[:, -self._membership.shape[1] :]
         errors, sample_weight = self._membership - chances, self.sample_weight[:, None]
         perfect = bool(np.abs(errors).max() < 0.5 - 1e-9)
@@ -59,17 +60,16 @@ class Logistic:
         logs = log_softmax(np.log(np.bincount(self._classes, self.sample_weight)))
         return np.array([logs - logs.mean() if len(logs) > 2 else np.diff(logs)])
 
-    def _weights(self, design: Floats, penalty: float) -> Floats:
-        # Rows that agree on every term and on the class are one weighted row.
-        keys = np.column_stack([np.packbits(design > 0, axis=1), self._classes])
-        keys = np.ascontiguousarray(keys).view(f"V{keys.shape[1]}").ravel()
-        _, first, cell = np.unique(keys, return_index=True, return_inverse=True)
-        if design.shape[1] * self._membership.shape[1] <= _MOST_NEWTON_WEIGHTS:
-            model = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-9)
-        else:
-            model = LogisticRegression(C=1 / penalty, tol=1e-6, max_iter=2000)
-        model.fit(design[first, 1:], self._classes[first], np.bincount(cell, self.sample_weight))
-        return np.vstack([model.intercept_, model.coef_.T])
+    def _weights(self, design: Floats, penalty: float, near: Floats) -> Floats:
+        # Rows that agree on every term are one row, with a count for each class.
+        keys = np.ascontiguousarray(np.packbits(design > 0, axis=1))
+        _, first, cell = np.unique(
+            keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
+        )
+        counts = np.zeros((len(first), max(2, near.shape[1])))
+        np.add.at(counts, (cell, self._classes), self.sample_weight)
+        start = np.pad(near, ((0, design.shape[1] - len(near)), (0, 0)))
+        return fit_logistic(design[first], counts, penalty, start)
 
 
 class Squared:
@@ -83,7 +83,7 @@ class Squared:
         self._unit = widest * (deviation or 1.0)
         self._y = (y - self._centre) / self._unit
 
-    def fit(self, design: Floats, penalty: float) -> Fit:
+    def fit(self, design: Floats, penalty: float, near: Floats | None = None) -> Fit:
         weighted = design.T * self.sample_weight
         gram, moments = weighted @ design, weighted @ self._y
         prior = np.diag([0] + [penalty] * (len(gram) - 1))

@@ -18,6 +18,7 @@ class EncodingParameters:
     encoding: str | Mapping[str, Any] = "auto"
     nominal: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    missing_codes: Mapping[str, Any] | None = None
     n_jobs: int | None = None
 
 

@@ -13,7 +13,7 @@ from corrviz.learners.additive import FormulaClassifier, FormulaRegressor
 from corrviz.learners.base import FORMAT, VERSION, ScorecardClassifier, ScorecardModel
 from corrviz.learners.boosted import BoostedFormulaClassifier
 from corrviz.learners.inputs import set_columns
-from corrviz.learners.scorecard import Coding, Scorecard
+from corrviz.learners.scorecard import Coding, Scale, Scorecard
 from corrviz.learners.spectral import FourierClassifier, LowDegreeClassifier
 
 _CODINGS: dict[type[ScorecardModel], Coding] = {
@@ -53,7 +53,7 @@ def load_model(source: Source) -> Any:
     """
     data = read_document(source)
     check_envelope(data, FORMAT, VERSION)
-    fields = require_fields(data, "the file", _FIELDS)
+    fields = require_fields(data, "the file", _FIELDS, ("coverage", "scale"))
     model = _unfitted(fields["estimator"], fields["parameters"])
     features = FeatureSet.from_dict(fields["terms"])
     columns = fields["columns"]
@@ -78,8 +78,30 @@ def load_model(source: Source) -> Any:
     lengths = [len(matrix) for matrix in (*stages, weights)]
     if lengths != sorted(set(lengths)):
         raise invalid("the lengths of the stages and the weights", "rising", lengths)
-    model._card = Scorecard(features, weights, _CODINGS[type(model)], stages)
+    coverage = _coverage(fields.get("coverage"), len(features))
+    scale = _scale(fields.get("scale"), model, weights, stages)
+    model._card = Scorecard(features, weights, _CODINGS[type(model)], stages, coverage, scale)
     return model
+
+
+def _coverage(shares: Any, n_terms: int) -> Floats | None:
+    if shares is None:
+        return None
+    are_shares = _is_list_of(shares, int, float) and all(0 <= it <= 1 + 1e-9 for it in shares)
+    if not are_shares or len(shares) != n_terms:
+        raise invalid("'coverage'", f"a list of {n_terms} numbers from 0 to 1", shares)
+    return np.array(shares, float)
+
+
+def _scale(data: Any, model: Any, weights: Floats, stages: tuple[Floats, ...]) -> Scale | None:
+    if data is None:
+        return None
+    fields = require_fields(data, "'scale'", Scale._fields)
+    scale = Scale(*_matrix([[fields[name] for name in Scale._fields]], "'scale'", 2)[0].tolist())
+    are_points = np.array_equal(weights, weights.round()) and np.abs(weights).max() <= 10**6
+    if scale.unit <= 0 or stages or not are_points or not isinstance(model, FormulaClassifier):
+        raise invalid("'scale'", "null, or a positive unit for a model in whole points", data)
+    return scale
 
 
 def _unfitted(name: object, parameters: object) -> Any:

@@ -1,7 +1,7 @@
 """What every learner fits: formulas with weights. It scores raw rows, with no search attached."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -31,6 +31,13 @@ class Term(NamedTuple):
         return f"{weights}  {self.formula}"
 
 
+class Scale(NamedTuple):
+    """What whole points stand for: the score is ``offset + unit * total``."""
+
+    unit: float
+    offset: float
+
+
 @dataclass(frozen=True, eq=False)
 class Scorecard:
     """A sum of weighted formulas.
@@ -43,12 +50,18 @@ class Scorecard:
     stages
         The same for the shorter models met on the way, shortest first, where a shorter model
         has weights of its own. Without any, a shorter model is the first terms as they stand.
+    coverage
+        The share of the training rows on which each formula was true, if that is known.
+    scale
+        Set if the weights are whole points.
     """
 
     features: FeatureSet
     weights: Floats
     coding: Coding
     stages: tuple[Floats, ...] = ()
+    coverage: Floats | None = None
+    scale: Scale | None = None
 
     @classmethod
     def of(
@@ -58,10 +71,12 @@ class Scorecard:
         weights: Floats,
         coding: Coding,
         stages: Sequence[Floats] = (),
+        coverage: Floats | None = None,
     ) -> "Scorecard":
         """Return the scorecard of these formulas, which may repeat."""
         named = {f"term_{number}": formula for number, formula in enumerate(formulas, 1)}
-        return cls(FeatureSet.from_formulas(named, columns), weights, coding, tuple(stages))
+        features = FeatureSet.from_formulas(named, columns)
+        return cls(features, weights, coding, tuple(stages), coverage)
 
     @property
     def formulas(self) -> list[Formula]:
@@ -84,8 +99,43 @@ class Scorecard:
             return [*(len(stage) - 1 for stage in self.stages), count]
         return list(range(min(1, count), count + 1))
 
+    def shares(self) -> Floats:
+        """Return `coverage`, or a half for each term where that is not known."""
+        return np.full(len(self.features), 0.5) if self.coverage is None else self.coverage
+
+    def merged(self) -> "Scorecard":
+        """Return the same scores with each formula of a boosted vote once, and no constant ones."""
+        if self.coding != "votes":
+            return self
+        start, names, sums = self.weights[0], dict[Formula, str](), dict[str, Floats]()
+        for (name, formula), weight in zip(
+            self.features.formulas.items(), self.weights[1:], strict=True
+        ):
+            if formula.order == 0:
+                start = start + (weight if 0 in formula.accepted else -weight)
+                continue
+            if ~formula in names:
+                formula, weight = ~formula, -weight
+            first = names.setdefault(formula, name)
+            sums[first] = sums.get(first, 0) + weight
+        return Scorecard(self.features.select(sums), np.vstack([start, *sums.values()]), "votes")
+
+    def as_points(self) -> "Scorecard":
+        """Return the same scores from terms that add nothing where they are false."""
+        true, false = self.outcomes()
+        weights = np.vstack([self.weights[0] + false.sum(axis=0), true - false])
+        return replace(self, weights=weights, coding="points", stages=())
+
+    def unscaled(self) -> "Scorecard":
+        """Return the card with whole points turned into what they stand for."""
+        if self.scale is None:
+            return self
+        weights = self.weights * self.scale.unit
+        weights[0] += self.scale.offset
+        return replace(self, weights=weights, scale=None)
+
     def scores(self, table: pd.DataFrame) -> Floats:
-        """Return ``(rows, scores)``."""
+        """Return the total of the weights, as ``(rows, scores)``."""
         return self._total(self._truth(table), self.weights, len(table))
 
     def staged_scores(self, table: pd.DataFrame) -> Iterator[Floats]:
@@ -115,10 +165,14 @@ class Scorecard:
         """Return a row per term, with what it adds where it is true; `classes` name the scores."""
         many = self.weights.shape[1] > 1
         names = [f"points for {label}" for label in classes] if many else ["points"]
-        frame = pd.DataFrame(self.outcomes()[0], columns=names)
-        frame.insert(0, "formula", pd.array([str(f) for f in self.formulas], dtype=TEXT))
-        frame.insert(1, "type", pd.array([f.type for f in self.formulas], dtype=TEXT))
-        frame.insert(2, "order", np.array([f.order for f in self.formulas], int))
+        card = self.merged()
+        formulas, points = card.formulas, card.outcomes()[0]
+        if (constant := card.weights[0] - self.weights[0]).any():  # what merging moved to the start
+            formulas, points = [*formulas, Formula("and")], np.vstack([points, constant])
+        frame = pd.DataFrame(points, columns=names).astype(int if self.scale else float)
+        frame.insert(0, "formula", pd.array([str(f) for f in formulas], dtype=TEXT))
+        frame.insert(1, "type", pd.array([f.type for f in formulas], dtype=TEXT))
+        frame.insert(2, "order", np.array([f.order for f in formulas], int))
         return frame
 
     def _truth(self, table: pd.DataFrame) -> Words:

@@ -10,7 +10,7 @@ from sklearn.linear_model import SGDRegressor
 
 from corrviz.bits import Floats, Words, pack, unpack
 from corrviz.encoding import ColumnPlan, uses_target
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import OPERATORS, Formula
 from corrviz.learners.base import MAX_TERMS, ScorecardClassifier
 from corrviz.learners.finder import FormulaFinder
@@ -70,7 +70,7 @@ class FourierClassifier(_SpectralClassifier, SearchParameters):
         coefficients themselves, and the vote is the paper's Eq. 7.
     learning_rate
         The share of a row's error that one step of the descent corrects.
-    types, max_order, negation, encoding, nominal, exclude, n_jobs, random_state
+    types, max_order, negation, encoding, nominal, exclude, missing_codes, n_jobs, random_state
         As in `corrviz.discover`.
     budget
         Operations for each search. With None, the formulas are proven the best.
@@ -165,7 +165,7 @@ class LowDegreeClassifier(_SpectralClassifier, EncodingParameters):
     ----------
     max_order
         The degree.
-    encoding, nominal, exclude, n_jobs
+    encoding, nominal, exclude, missing_codes, n_jobs
         As in `corrviz.discover`.
 
     Examples
@@ -189,11 +189,14 @@ class LowDegreeClassifier(_SpectralClassifier, EncodingParameters):
         n_conditions = len(finder.encoded.conditions)
         count = sum(comb(n_conditions, order) for order in range(self.max_order + 1))
         if count > MAX_TERMS:
-            raise CorrvizError(
+            fault = (
                 f"{n_conditions:,} conditions have {count:,} parities up to order "
-                f"{self.max_order}, and the limit is {MAX_TERMS:,}. Lower max_order, exclude "
-                "columns, or use FourierClassifier, which keeps only the largest."
+                f"{self.max_order}, and the limit is {MAX_TERMS:,}. Lower "
             )
+            remedy = (
+                ", leave out columns, or use the Fourier learner, which keeps only the largest."
+            )
+            raise CorrvizError(Message(fault, Mention("max_order"), remedy))
         return finder.best(weights, top=count)
 
 

@@ -3,6 +3,7 @@
 import random
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,6 +14,7 @@ from corrviz.formula import Condition, Formula
 from tests.export.databases import opened
 from tests.export.naive import stored_case
 from tests.export.routes import by_python, by_transform
+from tests.learners.tables import fitted_models
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 # The kind of fact in each of the random tables' columns, which is text unless it is listed.
@@ -142,3 +144,31 @@ def test_a_spelling_that_the_sql_cannot_read_stops_it(database, features, cell):
     database.store({"x": ("TEXT", [cell])})
     with pytest.raises(Exception, match=r"cannot read|out of range|[Cc]onver|invalid input"):
         database.run(features)
+
+
+def test_a_whole_model_gives_its_own_predictions_and_probabilities(database):
+    X, models = fitted_models()
+    X = X[:150].set_axis([7] * 150)
+    types = ["DOUBLE PRECISION", "TEXT", "TEXT", "TEXT", "INTEGER"]
+    cells = X.astype({"signup": "string"}).astype(object).where(X.notna(), None)
+    database.store({name: (type, list(cells[name])) for name, type in zip(X, types, strict=True)})
+    for name, model in models.items():
+        module = {}
+        exec(model.to_python(), module)
+        in_python, in_sql = module["predict"](X), pd.DataFrame(database.run(model), X.index)
+        assert in_python.index.equals(X.index) and list(in_python) == list(in_sql)
+        for result in (in_python, in_sql):
+            if name == "number":
+                np.testing.assert_allclose(result["prediction"], model.predict(X), rtol=1e-12)
+            else:
+                assert result["prediction"].tolist() == model.predict(X).tolist(), name
+            chances = result.filter(like="probability_")
+            if hasattr(model, "predict_proba"):
+                np.testing.assert_allclose(
+                    chances, model.predict_proba(X), rtol=1e-10, err_msg=name
+                )
+            else:
+                assert chances.empty
+        np.testing.assert_allclose(
+            *(it.filter(like="score") for it in (in_python, in_sql)), atol=1e-9
+        )

@@ -1,7 +1,11 @@
 """Seeded tables whose targets follow known rules."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
+
+import corrviz
 
 
 def customers(n_rows=400, seed=0, noise=0.05):
@@ -30,3 +34,26 @@ def fair_bits(n_rows, n_columns, seed=0):
 
 def flipped(y, share, seed=1):
     return np.asarray(y, int) ^ (np.random.default_rng(seed).random(len(y)) < share)
+
+
+@cache
+def fitted_models():
+    """Return a table, and a model of each kind that was fitted on it."""
+    X, y = customers(500)
+    X = X.fillna({"age (years)": 40})
+    random = np.random.default_rng(0)
+    amount = 2 * y + X["flag"] + 0.7 * (X["<b>paid</b>"] == "Yes") + random.normal(0, 0.4, 500)
+    two = np.where(amount > 1.4, "it's so", "no")
+    three = np.digitize(amount, [0.8, 1.8])
+    models = {
+        "two": corrviz.FormulaClassifier(max_order=2).fit(X, two),
+        "three": corrviz.FormulaClassifier(max_order=2).fit(X, three),
+        "number": corrviz.FormulaRegressor(max_order=2).fit(X, amount + 1_234_567),
+        "boosted": corrviz.BoostedFormulaClassifier(n_rounds=8, max_order=1).fit(X, amount > 1.4),
+        "vote": corrviz.FourierClassifier(n_terms=40, max_order=3, epochs=0).fit(X, three),
+        "no terms": corrviz.FormulaClassifier().fit(X[["flag"]][:6], [0, 1, 0, 1, 0, 0]),
+    }
+    return X, models | {
+        "points": models["two"].to_points(),
+        "three in points": models["three"].to_points(),
+    }

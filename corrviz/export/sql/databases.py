@@ -17,6 +17,7 @@ class SQLite(Dialect):
     """Any column may hold any type, there are no dates, and GLOB stands in for regexes."""
 
     double_type, false = "REAL", "0"
+    greatest, least = "MAX", "MIN"
     finest_microseconds = 1000
     holds_dates = "ISO dates as text, such as 2024-03-01 or 2024-03-01 14:30:00"
     holds_lists = "JSON arrays"

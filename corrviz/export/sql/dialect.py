@@ -39,6 +39,7 @@ class Dialect:
 
     text_type, double_type = "TEXT", "DOUBLE"
     false = "FALSE"
+    greatest, least = "GREATEST", "LEAST"
     backreference = "\\{}"
     converts_text = True  # whether numbers and dates may be stored as text
     finest_microseconds = 1

@@ -1,0 +1,75 @@
+"""Each row's main reasons: the terms that move its score furthest from the average row's."""
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Floats, Ints
+from corrviz.export.features import FeatureSet
+from corrviz.formula import Formula, as_formula
+from corrviz.learners.scorecard import Scorecard
+
+_CELLS_AT_ONCE = 2**22  # rows x terms
+
+
+def main_reasons(
+    card: Scorecard, table: pd.DataFrame, top: int, towards: Ints | None
+) -> pd.DataFrame:
+    """Return ``reason_N`` and ``points_N`` for the `top` terms of each row.
+
+    A term counts for what it adds on the row, less what it adds on average, so a false formula can
+    be a reason too. `towards` has the class that each row's reasons must favour. Without it, the
+    largest count whatever their sign.
+    """
+    card = card.merged().as_points()
+    truth = card.features.transform(table, warn=False).to_numpy(bool)
+    terms = np.full((len(table), top), -1)
+    points = np.full((len(table), top), np.nan)
+    step = max(1, _CELLS_AT_ONCE // max(1, truth.shape[1]))
+    for start in range(0, len(table), step):
+        rows = slice(start, start + step)
+        gains = _gains(card.weights[1:], None if towards is None else towards[rows])
+        pushes = (truth[rows] - card.shares()) * gains
+        sizes = (np.abs(pushes) if towards is None else pushes).round(10)
+        best = np.argsort(-sizes, axis=1, kind="stable")[:, :top]
+        counts = np.take_along_axis(sizes, best, axis=1) > 0
+        terms[rows, : best.shape[1]] = np.where(counts, best, -1)
+        points[rows, : best.shape[1]] = np.where(
+            counts, np.take_along_axis(pushes, best, 1), np.nan
+        )
+
+    texts = np.full(terms.shape, None, object)
+    formulas = card.formulas
+    for term in np.unique(terms[terms >= 0]):
+        positions, ranks = np.nonzero(terms == term)
+        for holds, formula in ((True, formulas[term]), (False, ~formulas[term])):
+            if (side := truth[positions, term] == holds).any():
+                texts[positions[side], ranks[side]] = _why(formula, card, table)[positions[side]]
+    columns: dict[str, object] = {}
+    for rank in range(top):
+        columns[f"reason_{rank + 1}"] = pd.array(texts[:, rank], dtype="string")
+        columns[f"points_{rank + 1}"] = points[:, rank]
+    return pd.DataFrame(columns, index=table.index)
+
+
+def _gains(weights: Floats, towards: Ints | None) -> Floats:
+    """Return what each term, when true, does for each row's class against the average other."""
+    if towards is None:
+        return weights.T
+    if weights.shape[1] == 1:
+        return np.outer(2 * towards - 1, weights)
+    n_classes = weights.shape[1]
+    return (weights.T - weights.mean(axis=1))[towards] * n_classes / (n_classes - 1)
+
+
+def _why(formula: Formula, card: Scorecard, table: pd.DataFrame) -> np.ndarray:
+    """Return, for rows where a formula is true, its text; of an OR, only the parts that hold."""
+    if formula.operator.symbol != "|" or len(formula.parts) < 2:
+        return np.full(len(table), str(formula), object)
+    parts = {str(number): as_formula(part) for number, part in enumerate(formula.parts)}
+    truth = FeatureSet(parts, encoder=card.features.encoder).transform(table, warn=False)
+    patterns, which = np.unique(truth.to_numpy(bool), axis=0, return_inverse=True)
+    texts = [
+        str(Formula("and", (part for part, holds in zip(formula.parts, own, strict=True) if holds)))
+        for own in patterns
+    ]
+    return np.array(texts, object)[which.ravel()]

@@ -1,0 +1,65 @@
+"""Class weights, and how much evidence weighted rows are worth."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from corrviz.bits import Floats, Ints
+from corrviz.cells.text import spell
+from corrviz.errors import CorrvizError, Mention, Message, suggest
+
+ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
+
+
+def class_factors(
+    class_weight: ClassWeight, classes: np.ndarray, codes: Ints, sample_weight: Floats
+) -> Floats:
+    """Return each row's class weight. A class is named by its value, or by that as text."""
+    if class_weight is None:
+        return np.ones(len(codes))
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(codes, sample_weight)
+        return (totals.mean() / totals)[codes]
+    if not isinstance(class_weight, Mapping):
+        wanted = f" must be 'balanced', or a dict from class to weight, not {class_weight!r}."
+        raise CorrvizError(Message(Mention("class_weight"), wanted))
+    labels, factors = classes.tolist(), np.ones(len(classes))
+    places = {key: at for at, label in enumerate(labels) for key in (spell(label), label)}
+    for label, weight in class_weight.items():
+        if not isinstance(weight, Real) or not 0 < float(weight) < math.inf:
+            fault = f" needs a number above 0 for the class {label!r}, not {weight!r}."
+            raise CorrvizError(Message(Mention("class_weight"), fault))
+        if label in places:
+            factors[places[label]] = weight
+    # A training fold may lack a rare class, so an extra name is a mistake only beside a gap.
+    unknown = [label for label in class_weight if label not in places]
+    if unknown and len(class_weight) - len(unknown) < len(labels):
+        fault = f" names {unknown[0]!r}, which is not a class. {suggest(unknown[0], labels)}"
+        raise CorrvizError(Message(Mention("class_weight"), fault))
+    return factors[codes]
+
+
+def as_evidence(
+    sample_weight: Floats, factors: Floats | float = 1.0, codes: Ints | None = None
+) -> Floats:
+    """Return weights times class `factors`, scaled to add up to the rows that they are worth.
+
+    Whole numbers count repeated rows. Any other weights only shift importance, which adds no
+    evidence and wastes some: their sum becomes Kish's effective sample size. So does that of whole
+    numbers that merely tell the classes (`codes`) apart, such as 1 and 50.
+    """
+    is_whole = np.array_equal(sample_weight, np.rint(sample_weight))
+    are_counts = is_whole and not (codes is not None and _follow_classes(sample_weight, codes))
+    counts = sample_weight if are_counts else np.ones(len(sample_weight))
+    importance = sample_weight / counts * factors
+    importance = importance / importance.max()  # so that its squares cannot overflow
+    return counts * importance * ((counts @ importance) / (counts @ importance**2))
+
+
+def _follow_classes(sample_weight: Floats, codes: Ints) -> bool:
+    by_class = np.empty(codes.max() + 1)
+    by_class[codes] = sample_weight
+    return bool(np.ptp(by_class)) and np.array_equal(by_class[codes], sample_weight)
