@@ -27,7 +27,7 @@ def fit_logistic(design: Floats, counts: Floats, penalty: float, start: Floats) 
     """Return the weights, (columns, scores), that maximise the penalised likelihood.
 
     `counts` is (rows, classes). The design's first column is ones, and its weights go unpenalised.
-    There is one score for two classes; with more, each column's weights add up to 0, as must `start`'s.
+    Two classes have one score. With more, each column's weights add up to 0, in `start` too.
     """
     n_scores, totals = start.shape[1], counts.sum(axis=1, keepdims=True)
     ridge = np.append(0, np.full(design.shape[1] - 1, penalty))[:, None]

@@ -120,7 +120,7 @@ class DuckDB(Dialect):
 
 
 class PostgreSQL(DuckDB):
-    """Names are cut to 63 bytes, and their case counts."""
+    """DuckDB copies most of its SQL. Here names are cut to 63 bytes, and their case counts."""
 
     double_type = "DOUBLE PRECISION"
 
