@@ -29,7 +29,8 @@ class Finding:
         the study's design asks for another. On the rows searched, the interval is optimistic.
     lift, recall
         `rate_true` over the overall rate, and the share of the outcome that falls on the true
-        side. NaN for a numeric target that has negative values.
+        side. NaN for a numeric target that has negative values, and under `adjust_for`,
+        `treatment` or `duration`.
     adds
         The effect beyond the findings above this one; None where none was allowed for.
     details

@@ -27,7 +27,7 @@ def proof(listings: Listings) -> str:
             f"The search ended early. Findings proven: {certain:,}; any others are the best seen."
         )
     first, overall = _reach(firsts, options), _reach(outcomes, options)
-    covered = f"{first} for the first finding" if first != overall else overall
+    covered = f"{first}, for the first finding" if first != overall else overall
     if first != overall and options.selects == "diverse":
         covered += f", and {overall} for the others"
     return f"The search covered all {covered}{scope}. Beyond that, these are only the best found."
@@ -42,12 +42,12 @@ def _reach(outcomes: list[Outcome], options: Options) -> str:
     names: dict[int | None, list[str]] = {}
     for type in options.types:
         names.setdefault(orders[type], []).append(_plural(type))
-    return _listed([f"{_listed(words)} {_up_to(order)}" for order, words in names.items()])
+    return ", and ".join(f"{_listed(words)} {_up_to(order)}" for order, words in names.items())
 
 
 def _plural(type: FormulaType) -> str:
     word = OPERATORS[type].word
-    return f"{word}s" if word.isalpha() else f"'{word}' formulas"
+    return f"{word}s" if word.isalpha() else f"{word.replace(' ', '-')} formulas"
 
 
 def _up_to(order: int | None) -> str:

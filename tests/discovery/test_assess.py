@@ -92,6 +92,7 @@ def test_a_result_behaves_as_a_sequence_and_shows_both_rates(tmp_path):
     for shown in (repr(found), found._repr_html_(), repr(found[0])):
         assert "80" in shown and "20" in shown
     assert "&lt;b&gt;$x$" in found._repr_html_() and "<b>$x$" in repr(found)
+    assert found.plot().data
     found.report(tmp_path / "report.html")
     assert (tmp_path / "report.html").read_text(encoding="utf-8") == found.report()
 
