@@ -175,7 +175,7 @@ def test_a_new_name_cannot_become_a_formula_in_csv():
 def test_features_give_the_same_rows_on_the_file_that_was_exported(format, seed):
     table, features, expected = random_case(seed)
     features = features.rename({name: f"new {AWKWARD.index(name)}" for name in features.names})
-    source = table.to_csv(index=False).encode()
+    source = with_columns(table, None, format="csv")
     again = read_table(with_columns(source, features.transform(table), format=format))
     assert again[features.names].T.to_numpy().tolist() == list(expected.values())
     assert features.transform(again).T.to_numpy().tolist() == list(expected.values())
