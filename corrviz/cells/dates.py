@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from corrviz.bits import Floats
 from corrviz.cells.text import Cells, Reading
@@ -77,13 +78,16 @@ def both_orders(cells: Cells) -> dict[bool, Floats]:
     is_iso = texts.str.fullmatch(_ISO).to_numpy(bool)
     stamps = pd.to_datetime(texts.where(is_iso), format="ISO8601", utc=True, errors="coerce")
     read = {order: from_stamps(stamps) for order in (False, True)}
-    for at in np.flatnonzero(~is_iso).tolist():
+    # Before version 3, pandas also leaves unread the years outside 1677 to 2262.
+    for at in np.flatnonzero(stamps.isna()).tolist():
         read[False][at], read[True][at] = _moments(cells.texts[at].lower())
     return read
 
 
 def from_stamps(column: pd.Series) -> Floats:
     """Put a datetime column on the scale. Nanoseconds round up, which keeps ``>`` exact."""
+    if isinstance(column.dtype, pd.ArrowDtype):  # pandas 2 would convert by way of nanoseconds
+        column = pa.array(column).to_pandas(date_as_object=False)
     stamps = pd.DatetimeIndex(column)
     if stamps.tz is not None:
         stamps = stamps.tz_convert(None)

@@ -113,6 +113,11 @@ def test_typed_and_untyped_reading_agree_on_rows_of_missing_values(rows, n_rows)
     assert len(read_table(data)) == len(read_table(data, as_text=True)) == n_rows
 
 
+def test_dates_that_nanoseconds_cannot_hold():
+    table = read_table(b"until,x\n9999-12-31,1\n1066-10-14 09:30,2\n2024-03-01,3\n")
+    assert table["until"].dt.year.tolist() == [9999, 1066, 2024]
+
+
 def test_a_wide_table():
     cells = np.random.default_rng(0).integers(0, 3, (12, 5000))
     rows = [[f"g{at}" for at in range(5000)], *cells.tolist()]
