@@ -63,7 +63,10 @@ def print_findings(found: Discovery) -> None:
         console.print(_table(shown, found))
         if len(findings) > len(shown):
             console.print(f"{len(findings) - len(shown):,} more are in --json and in every file.")
-        legend = f"{what if positive is None else f'rate of {what}'} where the formula holds"
+        side = what if positive is None else f"rate of {what}"
+        if found.options.treatment is not None:
+            side = f"the treatment's effect on the {side}"
+        legend = f"{side} where the formula holds"
         console.print(Text(plain(f"If true: {legend}. If false: in the other rows."), "dim"))
         console.print(_sizes(shown, found))
         for finding in shown:
@@ -101,8 +104,7 @@ def _table(findings: list[Finding], found: Discovery) -> Table:
             _formula(finding.formula),
             f"{finding.score:+.3f}",
             f"{finding.n_true:,}",
-            wording.rate(finding.rate_true, finding.positive),
-            wording.rate(finding.rate_false, finding.positive),
+            *wording.sides(finding),
             evidence.append(wording.standing(finding) * found.searched, "dim"),
         )
     return table

@@ -41,13 +41,14 @@ def look_at(workspace: Workspace, plans: Mapping[str, ColumnPlan]) -> None:
     listing, figure = st.columns([1, 2], gap="large")
     picked = state.kept("histogram_column", most_cut, among=plans)
     plan = plans[listing.selectbox("Look at a column", list(plans), **picked)]
+    if plan.kind in ITEM_KINDS:  # these have no scale to draw, and their list needs the room
+        with figure:
+            _conditions(plan)
+        return
     with listing:
         _conditions(plan)
     with figure:
-        if plan.kind in ITEM_KINDS:
-            st.caption(f"Each {plan.kind.removesuffix('s')} that recurs is one condition.")
-        else:
-            widgets.chart(plots.histogram(workspace.table, plan.name, plan.conditions), "histogram")
+        widgets.chart(plots.histogram(workspace.table, plan.name, plan.conditions), "histogram")
 
 
 def _interest(plan: ColumnPlan) -> int:

@@ -124,6 +124,4 @@ def _proof(round: RoundSnapshot) -> None:
             )
             said = f"{done}; {'longer ones' if order else 'they'} could score up to {bound:.3f}"
         lines.append(f"**{operator_of(type).word}**: {said}")
-    with st.container(horizontal=True, gap="medium", key="proof"):
-        for line in lines:
-            st.markdown(line, width="content")
+    st.markdown("  \n".join(lines))
