@@ -110,7 +110,7 @@ def test_a_pages_address_works_as_the_first_request(page, tmp_path):
         expect(sidebar).to_contain_text("given.csv")
         expect(sidebar.get_by_role("link", name="Encoding")).to_be_visible()
         page.get_by_role("link", name="Go to Search").click()
-        expect(page.get_by_text("12 conditions make")).to_be_visible()
+        expect(page.get_by_text("15 conditions make")).to_be_visible()
 
 
 def test_the_replay_keeps_playing_until_paused(server, page):

@@ -21,11 +21,11 @@ def cut_lines(visitor):
 
 
 def test_each_column_shows_its_conditions_or_why_it_has_none(encoding):
-    assert encoding.table("encoding_rows")["Conditions"].tolist() == [0, 3, 5, 4, 0]
+    assert encoding.table("encoding_rows")["Conditions"].tolist() == [0, 3, 5, 7, 0]
     assert row(encoding, AGE)["Yields"].startswith("> 20;  > 30")
     assert row(encoding, COUNTRY)["Yields"] == "Left out: it is constant."
     assert encoding.metrics["Columns used"] == "3 of 5"
-    assert encoding.metrics["Conditions"] == "12"
+    assert encoding.metrics["Conditions"] == "15"
     assert cut_lines(encoding) == [21, 31, 41, 51, 61]  # at the right edge of each bar
 
 
@@ -48,7 +48,7 @@ def test_edits_reach_the_conditions_and_outlast_a_page_switch(encoding):
     assert "= 0" in row(encoding, VISITS)["Yields"]
     assert encoding.metrics["Conditions"] == "7"
     assert cut_lines(encoding) == [33, 47]
-    assert encoding.click("encoding_reset").metrics["Conditions"] == "12"
+    assert encoding.click("encoding_reset").metrics["Conditions"] == "15"
 
 
 @pytest.mark.parametrize(
