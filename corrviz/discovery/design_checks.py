@@ -24,10 +24,12 @@ from corrviz.objectives.treatment import Treatment
 _ID_WORDS = {"id", "uid", "uuid", "guid"}
 _OWNERS = "patient|subject|participant|respondent|person|student|customer|client|user|household"
 _ID_NAME = re.compile(rf"({_OWNERS})(id|no|nr|num|number|key)?|(cust|account|order|session)id")
+_ID_HINT = re.compile(f"id|{_OWNERS}")  # a quick first look, for very wide tables
 _FEWEST_NAMED = 12  # values of a column with the name of an id; fewer are plain categories
 _FEWEST_UNNAMED = 30
 _MOST_REPEATS = 20  # rows to a value, on average, of an id that lacks the name
 _ALIKE = 0.8  # the share of the target's variance that lies between its values, at least
+_MOST_EXAMINED = 300  # inputs; in a wider table only their names are looked at
 _SAMPLE = 2_000  # rows that are enough to rule out most columns
 _UNEVEN = 0.01  # the p-value, corrected for all conditions, at which arms look unequal
 _GROWS = 0.8  # a column's rank correlation with the duration, at least
@@ -44,13 +46,13 @@ def repeated_ids(
     has `chosen` never are.
     """
     named, unnamed, skipped = [], {}, {*not_inputs, *chosen}
-    n_inputs = len(set(map(str, table.columns)).difference(not_inputs))
-    for at, (label, dtype) in enumerate(table.dtypes.items()):
-        if (name := str(label)) in skipped or dtype.kind in "bMmc" or dtype == np.int8:
-            continue
+    n_inputs = len(set(map(str, table.columns.tolist())).difference(not_inputs))
+    for at, name in enumerate(map(str, table.columns.tolist())):
         has_name = _is_id_name(name)
+        if name in skipped or not (has_name or n_inputs <= _MOST_EXAMINED):
+            continue
         column = table.iloc[:, at]
-        if not has_name and not _may_be_id(column):
+        if column.dtype.kind in "bMmc" or not (has_name or _may_be_id(column)):
             continue
         rows = np.flatnonzero(~values.missing(column))
         codes = codes_of(column.iloc[rows])
@@ -90,6 +92,8 @@ def design_warnings(objective: Objective, encoded: Encoded) -> list[str]:
 
 
 def _is_id_name(name: str) -> bool:
+    if not _ID_HINT.search(name.lower()):
+        return False
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return bool(_ID_WORDS & {*words[:1], *words[-1:]} or _ID_NAME.fullmatch("".join(words)))
 

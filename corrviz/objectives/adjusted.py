@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -90,8 +91,16 @@ class Adjusted(Objective):
     def _known(self, strata: Strata | None) -> Projection:
         if strata is None:
             return self._own_known
-        cells, terms = self._adjustment
-        return Projection(self.units, cross(cells, strata.rows), terms)
+        if self._last.get("strata") is not strata:
+            cells, terms = self._adjustment
+            known = Projection(self.units, cross(cells, strata.rows), terms)
+            self._last.update(strata=strata, known=known)
+        return self._last["known"]
+
+    @cached_property
+    def _last(self) -> dict[str, Any]:
+        """The fit within the latest strata, which a round asks for many times."""
+        return {}
 
     def _residuals(self, known: Projection) -> Floats:
         values = self._standard[0]

@@ -24,6 +24,7 @@ _MOST_TERMS = 80  # up to which products are added; the cost of each test grows 
 _MOST_KNOTS = 20
 _MOST_STEPS = 8
 _STEP = 14.0  # the squared t statistic that the best of all cuts passes by chance 1 time in 50
+_PRODUCT = 2.0  # the squared t statistic that a product needs: Akaike's criterion
 _COMMONEST = 6  # categories of a factor that enter products
 
 
@@ -58,7 +59,7 @@ def adjust(values: Floats, units: Units, numbers: Floats, categories: Ints) -> A
         return Adjustment(cells, None)
     fit = _Fit(values, units, cells, np.vstack(terms).astype(float))
     room = int(min(copies.sum() / _ROWS_PER_TERM, _MOST_TERMS)) - len(fit.terms)
-    fit.add_best(_products(coarse), room)
+    fit.add_best(_products(coarse), room, _PRODUCT / copies.sum())
     if len(coarse) > 1:  # a rate levels off near 0 and 1, and other targets may bend too
         fit.add(_spline(np.round(values - fit.residuals, 9), copies, most_knots=3))
     for _ in range(_MOST_STEPS if curves else 0):
@@ -82,14 +83,16 @@ class _Fit:
         self.known = Projection(self._units, self._cells, self.terms)
         self.residuals = self.known.residuals(self._values)
 
-    def add_best(self, candidates: Iterator[Floats], room: int) -> None:
-        """Add the terms that each explain most, as many as there is room for."""
+    def add_best(self, candidates: Iterator[Floats], room: int, least: float) -> None:
+        """Add, as room allows, the terms that each explain over this share of the residuals."""
         weight, best = self._units.weight, list[tuple[float, Floats]]()
+        least *= float(weight @ self.residuals**2)
         for term in candidates if room > 0 else ():
             new = self.known.residuals(term)
             if (size := weight @ new**2) > 1e-9 * (weight @ term**2):
-                best.append((float(((weight * new) @ self.residuals) ** 2 / size), term))
-                best = sorted(best, key=lambda each: -each[0])[:room]
+                gain = float(((weight * new) @ self.residuals) ** 2 / size)
+                if gain > least:
+                    best = sorted([*best, (gain, term)], key=lambda each: -each[0])[:room]
         if best:
             self.add(np.array([term for _, term in best]))
 

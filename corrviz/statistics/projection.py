@@ -25,7 +25,7 @@ class Projection:
 
     def take(self, rows: Ints) -> "Projection":
         """Return the same fit, made afresh on some of the rows."""
-        terms = None if self.basis is None else self.basis[:, rows]
+        terms = None if self.basis is None else self.basis.take(rows, axis=1)
         return Projection(self.units.take(rows), renumber(self.cells[rows]), terms)
 
     @cached_property
@@ -47,9 +47,12 @@ class Projection:
 
     def _orthonormal(self, terms: Floats) -> Floats | None:
         """Return what the terms span within the cells, with none that the others make idle."""
-        weight = self.units.weight
-        sizes = np.sqrt(np.einsum("ij,ij,j->i", terms, terms, weight))
-        centred = np.array([self._centred(term) for term in terms]) / (sizes + 1e-300)[:, None]
-        spreads, directions = np.linalg.eigh((centred * weight) @ centred.T)
-        kept = spreads > 1e-10
-        return (directions[:, kept] / np.sqrt(spreads[kept])).T @ centred if kept.any() else None
+        root, centred = np.sqrt(self.units.weight), np.empty(terms.shape)
+        for term, row in zip(terms, centred, strict=True):
+            np.multiply(self._centred(term), root / (np.linalg.norm(term * root) or 1), out=row)
+        spreads, directions = np.linalg.eigh(centred @ centred.T)
+        if not (kept := spreads > 1e-10).any():
+            return None
+        basis: Floats = (directions[:, kept] / np.sqrt(spreads[kept])).T @ centred
+        basis /= root
+        return basis
