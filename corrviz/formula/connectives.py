@@ -1,9 +1,7 @@
 """The operators ``&``, ``|`` and ``^``, which conditions and formulas share."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn
-
-from corrviz.errors import CorrvizError
+from typing import Any, ClassVar
 
 
 class Connectives:
@@ -20,10 +18,3 @@ class Connectives:
 
     def __xor__(self, other: "Connectives") -> Any:
         return Connectives.join("xor", self, other)
-
-    def __bool__(self) -> NoReturn:
-        # Python would otherwise drop one side of `a and b` or of `1 < x <= 2` without a word.
-        raise CorrvizError(
-            f"'{self}' is true on some rows and false on others, so it cannot be used with if, "
-            "and, or, not, or in a chain such as 1 < x <= 2. Use &, | and ~, or between(1, 2)."
-        )

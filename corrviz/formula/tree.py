@@ -201,6 +201,10 @@ class Formula(Connectives):
         ways = count_variants([self.type], negation, order, repeats)
         return (1 + len(rules)) * share * max(ways, 1)
 
+    def __bool__(self) -> bool:
+        """True, as any object is; but a rule that is still being written with `col` refuses."""
+        return all(self.conditions)
+
     def __invert__(self) -> "Formula":
         if self.counts == (0, 0) and len(self.parts) == 1:
             return as_formula(self.parts[0])
