@@ -57,7 +57,7 @@ def _search(tags: Tags, order: int, watch: Watcher | None = None) -> Outcome:
 
 
 def _by_highs(tags: Tags, order: int) -> tuple[float, float | None]:
-    """Return the seconds that solving took, and the weight covered if it was proven best.
+    """Return the processor seconds that solving took, and the weight covered if it was proven best.
 
     A wanted row counts only if a chosen item has it, and an unwanted row whenever one has. Copies
     and items with no wanted row are dropped first, untimed.
@@ -76,7 +76,7 @@ def _by_highs(tags: Tags, order: int) -> tuple[float, float | None]:
             [sparse.csr_array(np.ones((1, n_items))), None],
         ]
     )
-    started = time.perf_counter()
+    started = time.process_time()
     result = milp(
         np.concatenate([np.zeros(n_items), -tags.weights / scale]),
         constraints=LinearConstraint(matrix, ub=np.append(np.zeros(matrix.shape[0] - 1), order)),
@@ -84,7 +84,7 @@ def _by_highs(tags: Tags, order: int) -> tuple[float, float | None]:
         bounds=Bounds(0, 1),
         options={"time_limit": _PATIENCE},
     )
-    return time.perf_counter() - started, -result.fun * scale if result.success else None
+    return time.process_time() - started, -result.fun * scale if result.success else None
 
 
 def against_highs(folder: Path) -> None:
