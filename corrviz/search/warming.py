@@ -20,6 +20,7 @@ from corrviz.search.beam import BeamShard
 from corrviz.search.compiling import is_uncached
 from corrviz.search.parities import ParityShard
 from corrviz.search.parity_decoding import DecodingShard, MeetingShard
+from corrviz.search.rare.prover import RareOrProver, grow_rare_ors
 from corrviz.search.run import SearchRun
 from corrviz.search.shard import Shard
 from corrviz.search.task import RowLists, Task
@@ -90,11 +91,13 @@ def _try(method: Method, n_rows: int = 64) -> None:
 
 
 def _try_rare_ors() -> None:
-    from corrviz.search.planner import search  # which imports this module
-
     rare = RowLists(np.arange(4, dtype=np.int64), np.arange(3, dtype=np.int32))
     no_bits, weights = np.zeros((0, 1), np.uint64), np.array([1.0, 1, 1, -4])
-    search(Task(no_bits, weights, ("or",), top=8, rare=rare), budget=None)
+    task = Task(no_bits, weights, ("or",), rare=rare)
+    with closing(SearchRun(task, None, 1, 0, None)) as run:
+        assert run.catalogue
+        grow_rare_ors(run, run.catalogue, [1])
+        RareOrProver(run, run.catalogue, task.types, [0], 1).advance()
 
 
 def _family(run: SearchRun) -> conjunctions.AndFamily:
