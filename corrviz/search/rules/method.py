@@ -14,6 +14,7 @@ from corrviz.search.rules.run import JOB_COST, Job, RuleRun, Scan
 from corrviz.search.task import TypeProgress
 
 _WIDTHS = (1, 4, 16, 64, 256)  # formulas improved at each order, stage by stage
+_BATCH = 400  # formulas whose moves are listed at once, so that a stop is prompt
 _MOST_CONDITIONS = 128  # in a formula of the local search, whatever the task allows
 # From these widths on, a stage that finds nothing better is the last.
 _LEAST_WIDTH, _LEAST_FRUGAL_WIDTH = 16, 4
@@ -63,7 +64,9 @@ class RuleMethod(ABC):
                 fresh := [x for x in archive.promising(width) if x not in improved]
             ):
                 improved.update(fresh)
-                self.improve(fresh)
+                for start in range(0, len(fresh), _BATCH):
+                    if run.left:
+                        self.improve(fresh[start : start + _BATCH])
             archive.offer(self.type)
             if not run.left or (width >= least_width and self._progress() == before):
                 break
