@@ -74,7 +74,7 @@ with st.container(), widgets.mistakes():
     remarks = [*encoded.warnings, *encoded.notes]
     used = sum(bool(plan.conditions) for plan in encoded.columns)
     formulas = settings.formulas(workspace)
-    with totals.grid(3, min_column_width=90):
+    with totals.grid(3, min_column_width=130):
         st.metric("Columns used", f"{used:,} of {len(encoded.columns):,}")
         st.metric("Conditions", f"{len(encoded.conditions):,}")
         st.metric(

@@ -44,8 +44,9 @@ class TableSource:
             sample = find_sample(str(self.sample))
             self.file = str(sample.path) if sample.path else None  # None for a generated one
             if self.target in (None, sample.target):
-                self.target = sample.target
-                self.usual = {"positive": sample.positive, **sample.options}
+                # A command that names its target, as a repeat does, also states its own design.
+                design = sample.options if self.target is None else {}
+                self.target, self.usual = sample.target, {"positive": sample.positive, **design}
         self.paths = [self.file] if self.file else []
 
     @functools.cached_property

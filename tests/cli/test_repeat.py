@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from corrviz.cli.source import TableSource
 from corrviz.export.repeat import SHELLS, command_line
 
 NAMES = [
@@ -71,3 +72,8 @@ def test_cmd_passes_awkward_names_on():
         else:
             words[-1] += character
     assert words[1:] == EXPECTED
+
+
+def test_a_repeat_on_a_sample_gets_no_design_that_the_search_lacked():
+    assert TableSource(None, None, "ab_test", {}).usual["treatment"] == "arm"
+    assert "treatment" not in TableSource(None, "bought", "ab_test", {}).usual
