@@ -28,7 +28,8 @@ def controls(workspace: Workspace) -> object:
                 width=170,
                 **state.kept("spectrum_class", classes[0], among=classes),
             )
-        scores = list(_SCORES)[: 1 if problem.objectives[0].numeric else 2]
+        first = problem.objectives[0]
+        scores = list(_SCORES)[: 2 if first.is_plain and not first.numeric else 1]
         chosen["score"] = st.selectbox(
             "Score",
             scores,

@@ -71,7 +71,7 @@ def _by_rate(covered: Coverage) -> list[Panel]:
         caption = "A part with few rows of its own repeats what the others say."
         listed.append(Panel("or_parts", "Each part", strips.draw_parts(covered), caption))
     if by_part:
-        caption = "Each strip is dark on the rows that meet that part."
+        caption = "Each strip is coloured on the rows that meet that part."
         if len(covered.parts) > strips.MOST_STRIPS:
             caption += f" The {strips.MOST_STRIPS} largest of {len(covered.parts):,} are drawn."
         listed.append(Panel("coverage", "Which rows it covers", strips.draw(covered), caption))

@@ -67,6 +67,6 @@ def draw(explanation: Explanation) -> go.Figure:
         ]
         rows = range(formula.order)
         theme.add_row_bars(figure, lengths, rows, name, colour, hovertext=hovers, hoverinfo="text")
-    title = f"{title}{', sign reversed' if sign < 0 else ''} (formula: {abs(whole):.2f})"
+    title = f"{title}{', sign reversed' if sign < 0 else ''}; whole formula {abs(whole):.2f}"
     theme.styled(figure, x=title, height=max(260, 100 + 28 * formula.order))
     return theme.label_rows(figure, [literal(condition, 38) for condition in formula.conditions])

@@ -22,7 +22,7 @@ _STRIP, _PROFILE = 22, 80  # pixels for a strip, and for a numeric target's curv
 def coverage(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw which rows each part of an OR covers: a strip for each, and one for the whole formula.
 
-    Rows run from left to right, sorted by the target, so a good part is dark at one end only. Each
+    Rows run from left to right, sorted by the target, so a good part fills one end only. Each
     class is stretched to fill its own block. `corrviz.coverage` gives the numbers.
 
     Parameters
@@ -52,7 +52,7 @@ def coverage(found: Discovery, table: Any = None, name: str | None = None) -> go
 def or_parts(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw each part of an OR, such as each AND of an OR of ANDs: its rows, rate and overlap.
 
-    The dark part of a bar counts the rows that no other part covers.
+    The solid part of a bar counts the rows that no other part covers.
 
     Parameters
     ----------

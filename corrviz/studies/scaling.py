@@ -17,6 +17,7 @@ from corrviz.fourier import walsh_transform
 from corrviz.options.search import Options
 from corrviz.search.paper import search_paper
 from corrviz.search.task import Task
+from corrviz.studies.dense import dense_bits
 from corrviz.studies.published import TABLE_1
 from corrviz.tables.samples import SAMPLES, load_sample
 
@@ -108,7 +109,7 @@ def table_task(problem: Problem, types: tuple[FormulaType, ...]) -> Task:
     """Return the search for a table's best formula: by the paper's Eq. 4, for its first class."""
     objective = problem.objectives[0]
     weights, _ = objective.signal("balanced" if objective.numeric else "coefficient")
-    return Task(problem.encoded.bits, weights, types)
+    return Task(dense_bits(problem.encoded), weights, types)
 
 
 def sample_task(name: str, types: tuple[FormulaType, ...] = ("xor",)) -> Task:

@@ -15,6 +15,7 @@ from corrviz.options.search import Options
 from corrviz.search import search
 from corrviz.search.space import count_formulas
 from corrviz.search.task import Outcome, Subset, Task
+from corrviz.studies.dense import dense_bits
 
 MOST_WHOLE = 22  # conditions: 4 million formulas of each type, in 32 MB
 SHUFFLES = 19  # a real score that beats the best of them all does so by chance 1 time in 20
@@ -99,7 +100,7 @@ def measure_spectrum(
     step = ("Scoring the formulas", 0.0)
     scorer = _Scorer(whole, max_order, budget, lambda: report(*step))
     report(*step)
-    bits, weights = problem.encoded.bits, np.multiply(*outcome.signal(options.score))
+    bits, weights = dense_bits(problem.encoded), np.multiply(*outcome.signal(options.score))
     spectra, every_size, energy, influence = [], [], {}, {}
     for type in TYPES:
         if whole:
@@ -121,7 +122,7 @@ def measure_spectrum(
     for done in range(1, SHUFFLES + 1):
         step = (f"Shuffle {done} of {SHUFFLES}, for the chance level", done / (SHUFFLES + 1))
         shuffled = problem.shuffled(generator)
-        bits = shuffled.encoded.bits
+        bits = dense_bits(shuffled.encoded)
         weights = np.multiply(*shuffled.objectives[0].signal(options.score))
         highest = np.maximum(highest, [scorer.highest(type, bits, weights) for type in TYPES])
         if whole and len(bits) == len(conditions) and len(shuffled_energy) < _ENERGY_SHUFFLES:

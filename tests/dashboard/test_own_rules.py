@@ -87,6 +87,9 @@ def test_findings_are_checked_on_a_new_file(visit):
     row = first.table("Figures on the new file").iloc[0]
     assert row[["Where true", "Rows"]].tolist() == expected
     assert row["Effect before"] == f"{100 * first.found[0].effect:+.0f} points"
+    flipped = new.assign(left=new["left"].map({"yes": "no", "no": "yes"}))
+    first.upload("check_file", "flipped.csv", as_csv(flipped))
+    assert first.table("Figures on the new file")["Evidence"].tolist() == ["reversed"]
     assert "'left'" in first.upload("check_file", "x.csv", as_csv(new.drop(columns="left"))).text
 
     second = visit().open("findings").set("findings_view", "Check on a new file")

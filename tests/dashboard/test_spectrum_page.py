@@ -63,6 +63,15 @@ def test_many_classes_and_numbers(visitor):
     assert visitor.at.dataframe[0].value.iloc[0]["Formula"] == "a"
 
 
+def test_tags_are_part_of_the_spectrum(visitor):
+    tags = [f"t{row % 70};u{row % 5}" for row in range(700)]
+    table = pd.DataFrame({"tags": tags, "a": np.arange(700) % 2, "y": np.arange(700) % 5 == 3})
+    visitor.load(table, "y", encoding={"tags": "tags"}).open("spectrum")
+    assert visitor.workspace.problem().encoded.rare is not None
+    measure(visitor.set("spectrum_top", 20).set("spectrum_order", 1))
+    assert visitor.at.dataframe[0].value.iloc[0]["Formula"] == "tags has u3"
+
+
 def test_one_condition_that_says_nothing(visitor):
     table = pd.DataFrame({"a": [0, 0, 1, 1], "y": [0, 1, 0, 1]})
     measure(visitor.load(table, "y").open("spectrum"))

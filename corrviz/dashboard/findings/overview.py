@@ -52,8 +52,13 @@ def table(found: Discovery, key: str, before: Discovery | None = None, **more: A
     """
     shown, config = tables.findings_table(found), st.column_config
     if before is not None:
-        effects = {finding.name: wording.effect(finding, before) for finding in before}
-        earlier = [effects.get(finding.name, "").partition(" (")[0] for finding in found]
+        was = {finding.name: finding for finding in before}
+        earlier = [""] * len(found)
+        for at, finding in enumerate(found):
+            if finding.name in was:
+                earlier[at] = wording.effect(was[finding.name], before).partition(" (")[0]
+                if was[finding.name].effect * finding.effect < 0:
+                    shown.loc[at, "Evidence"] = "reversed"  # a small p-value would be no support
         shown.insert(list(shown).index("Effect") + 1, "Effect before", earlier)
     widths = {
         name: 18 + round(_CHARACTER * max(len(name), min(cells.astype(str).str.len().max(), 30)))

@@ -51,6 +51,15 @@ def scorecard(learnt: LearnResult) -> Any:
     return model
 
 
+def predictions_name(name: str, format: str) -> str:
+    """Return what to call a file once its predictions are added.
+
+    >>> predictions_name("new.2026.q1.csv.gz", "xlsx")
+    'new.2026.q1_predictions.xlsx'
+    """
+    return f"{Path(name.removesuffix('.gz')).stem}_predictions.{format}"
+
+
 def predictions(model: Any) -> None:
     """Take a new file, and a saved model in place of `model`; offer the file with predictions."""
     workspace = state.current()
@@ -92,7 +101,7 @@ def predictions(model: Any) -> None:
             st.download_button(
                 f"Download {widgets.counted(len(table), 'row')} with predictions",
                 partial(with_columns, data, added, format=_FORMATS[kind], **options),
-                f"{Path(name.removesuffix('.gz')).stem}_predictions.{_FORMATS[kind]}",
+                predictions_name(name, _FORMATS[kind]),
                 key="learn_download",
                 type="primary",
                 icon=":material/download:",
