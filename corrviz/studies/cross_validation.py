@@ -189,7 +189,8 @@ def _run(data: Dataset, plan: ComparisonPlan, job: tuple[Ints, str]) -> dict[str
     if name in LEARNERS:
         return {name: _try_learner(plan.model(name, data), train, test)}
     started = time.perf_counter()
-    numbers = learner_registry.preparation(train.inputs).fit(train.inputs)
+    encoding = data.options.get("encoding", "auto")
+    numbers = learner_registry.preparation(train.inputs, encoding).fit(train.inputs)
     steps = [numbers]
     if name == _FEATURES:
         finder = CorrelationFeatures(

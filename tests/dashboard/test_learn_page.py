@@ -1,6 +1,8 @@
 """The Learn page's values."""
 
 import io
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -66,6 +68,19 @@ def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
     assert "stale" not in visitor.text and "stale" in visitor.set("learn_folds", 3).text
     assert "stale" not in visitor.set("learn_folds", 2).text
     assert "stale" in visitor.load(table[:100], "y").text
+
+
+def test_the_model_is_offered_in_whole_points_as_sql_and_with_reasons(visitor, table):
+    compared(visitor, table).set("learn_whole", True)
+    assert visitor.table("Totals")["Prediction"].tolist() == ["go", "stay"]  # points are for "stay"
+    assert all(cell.lstrip("+-").isdecimal() for cell in frames(visitor)[2]["Points"])
+    with closing(sqlite3.connect(":memory:")) as database:
+        table.to_sql("new_rows", database, index=False)
+        predicted = pd.read_sql(visitor.download("learn_sql"), database)["prediction"]
+    assert predicted.tolist() == table.y.tolist()
+    visitor.upload("learn_new_file", "new.csv", f"b,{NAME}\n1,0\n".encode())
+    out = pd.read_csv(io.BytesIO(visitor.set("learn_reasons", True).download("learn_download")))
+    assert out[["prediction", "reason_1"]].values.tolist() == [["go", f"{NAME} XOR b"]]
 
 
 def test_a_saved_model_predicts_without_a_comparison(visitor, table):

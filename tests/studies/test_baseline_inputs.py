@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
 from corrviz.studies.dataset import Dataset
 from corrviz.studies.learner_registry import preparation
 
@@ -19,3 +20,11 @@ def test_each_item_gets_a_column(encoding, join):
     data = Dataset.of(table, "y", encoding={"seen": encoding}).for_folds()
     step = preparation(data.inputs, data.options["encoding"])
     assert (step.fit_transform(data.inputs) == has).all()
+
+
+def test_a_baseline_learns_from_one_tag_among_many():
+    has = np.random.default_rng(0).random((200, 12)) < 0.5
+    cells = [[f"t{at}" for at in np.flatnonzero(row)] for row in has]
+    data = Dataset.of(pd.DataFrame({"seen": cells, "y": has[:, 0]}), "y")
+    plan = ComparisonPlan(baselines=["tree"], folds=2, parameters={"max_terms": 1})
+    assert cross_validate(data, plan, n_jobs=1).results["tree"].score > 0.95

@@ -9,12 +9,14 @@ import streamlit as st
 from corrviz.dashboard.learn.learning import LearnResult
 from corrviz.dashboard.shared import reading, state, widgets
 from corrviz.export.append import FileFormat, check_new_names, with_columns
+from corrviz.export.sql import DIALECTS, TITLES
 from corrviz.learners.predictions import prediction_columns
 from corrviz.learners.saved import load_model
 from corrviz.plots import points
 from corrviz.tables import read_table
 
 _PREVIEW_ROWS = 200
+_WHOLE = "Round the points, to be added up by hand. The comparison is of the model unrounded."
 _FORMATS: dict[str, FileFormat] = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 
 
@@ -29,6 +31,10 @@ def scorecard(learnt: LearnResult) -> Any:
         kept = state.kept("learn_model", title, among=titles)
         title = st.radio("Model", titles, horizontal=True, **kept)
     model = learnt.models[title]
+    can_round = hasattr(model, "to_points")
+    whole = can_round and st.toggle("Whole points", help=_WHOLE, **state.kept("learn_whole", False))
+    if whole:
+        model = state.current().memo("learn_rounded", model, model.to_points)
     terms = model.to_frame()
     st.markdown(widgets.plain(f"Fitted on all rows. {model.how_to_read()}"))
     widgets.chart(points.scorecard(model), "learn_scorecard")
@@ -36,19 +42,39 @@ def scorecard(learnt: LearnResult) -> Any:
         st.caption(
             f"The first {points.MOST_TERMS} of {len(terms):,} terms. The table has them all."
         )
+    if whole and len(model.classes_) == 2:
+        st.markdown("**From the total to a probability**")
+        chance = st.column_config.NumberColumn(
+            f"Probability of {model.classes_[1]}", format="percent"
+        )
+        totals = model.points_table().rename(columns=str.capitalize)
+        st.dataframe(totals, alt="Totals", hide_index=True, column_config={"Probability": chance})
     with st.expander(f"All {widgets.counted(len(terms), 'term')} as a table"):
         st.dataframe(points.as_text(model), hide_index=True, key="learn_terms_table")
-    st.download_button(
-        "Download the model",
-        model.to_json,
-        "model.json",
-        "application/json",
-        key="learn_save",
-        icon=":material/download:",
-        on_click="ignore",
-        help="For `corrviz apply model.json new.csv --output out.csv`, or `corrviz.load_model`.",
-    )
+    _downloads(model)
     return model
+
+
+def _downloads(model: Any) -> None:
+    """Offer the model as a saved file, as Python and as SQL."""
+    download = partial(st.download_button, icon=":material/download:", on_click="ignore")
+    with st.container(horizontal=True):
+        use = "For `corrviz apply model.json new.csv --output out.csv`, or `corrviz.load_model`."
+        download("Download the model", model.to_json, "model.json", key="learn_save", help=use)
+        use = "A module that needs only pandas, and defines `predict(table)`."
+        download("As Python", model.to_python, "model.py", key="learn_python", help=use)
+    with st.expander("As SQL"), widgets.mistakes():
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        table = row.text_input("Table name", **state.kept("learn_sql_table", "new_rows"))
+        chosen = state.kept("sql_dialect", "sqlite")
+        dialect = row.selectbox("Database", DIALECTS, format_func=TITLES.__getitem__, **chosen)
+        # Written now, since a download that fails can show no reason.
+        write = partial(model.to_sql, table, dialect=dialect)
+        query = state.current().memo("learn_sql", (model, table, dialect), write)
+        with row:
+            download("SQL", lambda: query, "model.sql", key="learn_sql")
+        if notes := model.features_.sql_notes(dialect):
+            st.warning(widgets.bullets(notes))
 
 
 def predictions_name(name: str, format: str) -> str:
@@ -90,6 +116,9 @@ def predictions(model: Any) -> None:
         added, notes = workspace.memo(
             "learn_predicted", (model, new, options), lambda: prediction_columns(model, table)
         )
+        if st.checkbox("Add each row's main reasons", **state.kept("learn_reasons", False)):
+            key = model, new, options
+            added = added.join(workspace.memo("learn_reasons", key, lambda: model.reasons(table)))
         check_new_names(list(table.columns), list(added.columns))
         if notes:
             st.warning(widgets.bullets(notes))
