@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,3 +62,12 @@ def test_every_finding_is_listed_and_no_row_of_the_table(table, target, options,
     assert words in html
     assert html.count('<td class="rule">') == len(found.findings) > 0
     assert "person-" not in html
+
+
+def test_findings_and_own_rules_go_by_the_users_names(table):
+    found = corrviz.discover(table, TARGET, max_order=1, top=1)
+    renamed = replace(found, findings=(replace(found[0], name="at <risk>"),))
+    own = corrviz.assess(table, TARGET, {"my_rule": corrviz.col("kind") == "b"})
+    html = render_report(renamed, own=own)
+    assert html.count("<bdi>at &lt;risk&gt;</bdi>") == 2 and "<bdi>my_rule</bdi>" in html
+    assert "feature_1" not in html
