@@ -41,7 +41,9 @@ def compile_for(task: Task, n_jobs: int) -> None:
     with _conjunctions_elsewhere():
         _try(_beams)
         if any(parities):
-            _try(_walsh if task.n_conditions <= codes.MOST_CONDITIONS else _enumeration)
+            _try(_enumeration)
+        if any(parities) and task.n_conditions <= codes.MOST_CONDITIONS:
+            _try(_walsh)
         if task.n_conditions > len(task.bits):
             _try_rare_ors()
 
