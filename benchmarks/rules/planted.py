@@ -1,4 +1,7 @@
-"""How often a planted formula is the first finding, with all five types allowed."""
+"""How often a planted formula is the first finding, with all five types allowed.
+
+The budgets are far below the default, to keep the run short.
+"""
 
 import time
 from collections.abc import Callable
@@ -35,7 +38,7 @@ def recovered(name: str) -> list[tuple[bool, float]]:
         truth = rule(random.permutation(x))
         table = pd.DataFrame(x.T).add_prefix("x").assign(y=truth ^ (random.random(5000) < 0.1))
         started = time.process_time()
-        found = _discover(table)
+        found = _discover(table, budget=1e9)
         seconds, formula = time.process_time() - started, found[0].formula
         rows = found.features.transform(table).to_numpy(bool)[:, 0]
         is_exact = (formula.type, formula.order) == (type, order) and len(set(rows ^ truth)) == 1
@@ -50,7 +53,7 @@ def false_alarms() -> list[bool]:
         random = np.random.default_rng(seed)
         table = pd.DataFrame(random.random((500, 10)) < 0.4).add_prefix("x")
         table["number"], table["kind"] = random.normal(size=500), random.choice(list("abcd"), 500)
-        found = _discover(table.assign(y=random.random(500) < 0.3), budget=1e9)
+        found = _discover(table.assign(y=random.random(500) < 0.3), budget=2e8)
         results.append(any(finding.significant for finding in found.findings))
     return results
 
