@@ -21,7 +21,21 @@ def readable_share(formula: Formula, is_perfect: bool) -> float:
     length = max(sum(map(_length, formula.conditions)) - _PER_CONDITION, 0)
     length *= not is_perfect  # a rule without a single exception is worth reading to its end
     share = math.exp(-length if formula.type in TYPES else -length / 2)  # rules are longer
-    return share * (_OF_AN_XOR if formula.operator.is_parity and formula.order > 1 else 1)
+    is_exempt = is_perfect and formula.type not in TYPES  # it has no part that fits noise
+    return share * (_OF_AN_XOR if _cuts_both_ways(formula) and not is_exempt else 1)
+
+
+def _cuts_both_ways(formula: Formula) -> bool:
+    """Tell whether meeting a condition can both make and break the formula, as in an XOR.
+
+    Such formulas share one discount. Otherwise an XOR would lose to itself, written out as an OR
+    of ANDs or as "exactly 1 of", with a part added that only fits noise.
+    """
+    if formula.counts:
+        return 0 < formula.counts[0] <= formula.counts[1] < formula.order
+    if formula.operator.is_parity:
+        return formula.order > 1
+    return len(set(formula.conditions)) > len(formula.distinct_conditions)
 
 
 def count_or_missing(formula: Formula) -> int:

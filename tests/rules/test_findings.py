@@ -45,6 +45,14 @@ def test_a_planted_formula_comes_first_as_its_own_type(text):
     assert str(first(flags(PLANTED[text])).formula) == text
 
 
+def test_an_xor_does_not_lose_to_itself_written_out_with_a_noise_term():
+    random = np.random.default_rng([3, 3])
+    x = random.random((50, 5000)) < 0.5
+    y = np.logical_xor.reduce(random.permutation(x)[:3]) ^ (random.random(5000) < 0.1)
+    formula = first(pd.DataFrame(x.T).add_prefix("x").assign(y=y), 1e9).formula
+    assert (formula.type, formula.order) == ("xor", 3)
+
+
 @pytest.mark.parametrize(
     ("rule", "type", "order"),
     [
