@@ -137,9 +137,11 @@ def _plan_categories(
             sizes = counts if weights is None else np.bincount(codes + 1, weights)[1:]
             share = np.round(sizes / sizes.sum(), 12)  # rescaled weights keep their ties
             kept = np.array(sorted(kept, key=lambda at: (-share[at], keys[at]))[:MOST_CATEGORIES])
+            commonest = f"{len(kept)} commonest have a condition each"
             context.warnings.append(
-                f"Column {plan.name!r} has {len(keys):,} categories. The {len(kept)} commonest "
-                f"have a condition each; the other {len(keys) - len(kept):,} "
+                f"Column {plan.name!r} has {len(keys):,} categories. The "
+                f"{commonest if len(kept) > 1 else 'commonest has a condition'}; "
+                f"the other {len(keys) - len(kept):,} "
                 f"({counts.sum() - counts[kept].sum():,} rows) have none."
             )
         conditions = [matching(key) for key in sorted(keys[at] for at in kept)]
