@@ -34,7 +34,8 @@ def test_odd_columns_as_inputs_and_as_the_target(visitor, target):
         for column in visitor.at.selectbox(key="histogram_column").options:
             assert visitor.set("histogram_column", column).figure("histogram")
     visitor.search(max_order=2).open("findings")
-    assert len(visitor.table("Matching rows")) == visitor.found.findings[0].n_true
+    matching = visitor.found.features.transform(visitor.found.table)["feature_1"]
+    assert len(visitor.table("Matching rows")) == matching.sum()  # rows without a target too
     assert visitor.open("export").download("download_csv").startswith(b"flag,day,")
 
 
@@ -49,7 +50,7 @@ def test_a_table_with_nothing_to_search_is_explained(visitor, data):
 
 def test_row_weights_reach_the_search(visitor):
     table = odd_columns()[["flag", "*"]].assign(weight=[0, 1, 2] * 20, negative=-1)
-    visitor.load(table, "*").set("weights_column", "negative")
+    visitor.load(table, "*").set("weights", "negative")
     assert "not negative" in visitor.text
-    visitor.set("weights_column", "weight").search()
+    visitor.set("weights", "weight").search()
     assert visitor.found.n_rows == 40

@@ -197,7 +197,7 @@ def test_stop_and_the_time_limit_keep_the_best_so_far(engine):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({}, {"target": "Y "}, "Did you mean 'y'"),
+        ({}, {"target": "yy"}, "Did you mean 'y'"),
         ({"y": ["churned", "stayed"] * 10}, {"positive": "churnd"}, "Did you mean 'churned'"),
         ({}, {"target": [0, 1]}, "must be a column's name"),
         ({"y": 1}, {}, "only one value"),
@@ -216,7 +216,7 @@ def test_stop_and_the_time_limit_keep_the_best_so_far(engine):
         ({}, {"n_jobs": 0}, "n_jobs must be"),
         ({}, {"holdout": 0.001}, "too few rows"),
         ({}, {"exclude": ["c9"]}, "not an input column"),
-        ({}, {"weights": [1, 2]}, "one weight per row"),
+        ({}, {"weights": [1, 2]}, "one number per row"),
         ({}, {"weights": [-1] + [1] * 19}, "row 1 has -1"),
         ({}, {"weights": [0] * 20}, "All weights are 0"),
         ({}, {"weights": "y"}, "both the target and the weights"),

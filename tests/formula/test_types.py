@@ -9,7 +9,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from corrviz import CorrvizError
+from corrviz import CorrvizError, col
 from corrviz.bits import pack, truth_of, unpack
 from corrviz.formula import OPERATORS, TYPES, Condition, Formula, simplify
 from corrviz.formula.operators import count_variants
@@ -157,7 +157,7 @@ def test_the_shares_of_all_formulas_on_a_set_of_conditions_add_up_to_at_most_one
         (lambda: Formula("m_of_n", (A, B), (1, 3)), "counts from 0 to 2"),
         (lambda: Formula("or_of_ands", (A ^ B, C)), "cannot have the part 'a XOR b'"),
         (lambda: A & 3, "not 3"),
-        (lambda: A and B, "Use &"),
+        (lambda: ((col("a") > 1) | A) and B, "Use &"),
     ],
 )
 def test_impossible_formulas_are_refused(make, message):

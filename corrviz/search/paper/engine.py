@@ -46,8 +46,9 @@ def search_paper(
     --------
     >>> from corrviz.bits import pack
     >>> bits = pack(np.array([[0, 0, 1, 1], [0, 1, 0, 1]], bool))
-    >>> search_paper(Task(bits, np.array([-1.0, 1, 1, -1])), budget=None).subsets
-    [Subset(type='xor', members=(0, 1), negated=(False, False), value=4.0)]
+    >>> [best] = search_paper(Task(bits, np.array([-1.0, 1, 1, -1])), budget=None).subsets
+    >>> best.type, best.members, best.value
+    ('xor', (0, 1), 4.0)
     """
     if task.negation or task.phi or task.keep != "all":
         raise CorrvizError(
