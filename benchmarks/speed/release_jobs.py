@@ -19,7 +19,7 @@ SAMPLES = (
 )
 
 
-def _is_first(found: corrviz.Discovery, planted: list[str]) -> bool:
+def _is_first(found: "corrviz.Discovery", planted: list[str]) -> bool:
     significant = [finding for finding in found.findings if finding.significant]
     return bool(significant) and sorted(significant[0].formula.columns) == sorted(planted)
 

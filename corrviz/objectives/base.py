@@ -212,7 +212,8 @@ class Objective(ABC):
         """A number for each row, shared by rows whose copies are alike in all but their inputs."""
         arrays = self._by_row() | {"sample_weight": self._own_weight}
         columns = np.column_stack([each for name, each in arrays.items() if name != "counts"])
-        return np.unique(np.nan_to_num(columns, nan=math.inf), axis=0, return_inverse=True)[1]
+        _, codes = np.unique(np.nan_to_num(columns, nan=math.inf), axis=0, return_inverse=True)
+        return codes.ravel()  # NumPy 2.0.0 gives a column
 
     def _by_row(self) -> dict[str, np.ndarray]:
         given = {field.name: getattr(self, field.name) for field in fields(self)}
