@@ -12,16 +12,19 @@ from itertools import chain
 import numpy as np
 
 from corrviz.bits import Floats, Mask, truth_of
-from corrviz.discovery.class_search import ClassSearch
+from corrviz.discovery.class_search import ClassSearch, Listing, bonferroni
 from corrviz.discovery.procedure import Listings
 from corrviz.errors import Mention, Message
 from corrviz.formula import Formula, FormulaType
+from corrviz.selection.candidate import Candidate
 
 _MOST_FINDINGS, _MOST_CONDITIONS, _MOST_ROWS = 10, 24, 5000
 # Of the variance explained: by the sum of the findings, and by the best one.
 _SHARE_OF_SUM, _TIMES_THE_BEST = 0.95, 1.3
 _LEAST_GAIN = 25  # chi-square beyond the best finding's
 _PRICE = 8  # chi-square that each condition of the formula must bring
+_LONG_PARITY = 4  # conditions, from which an XOR is hard to read
+_CLEARLY = 1e-4  # the corrected p-value below which a single condition is worth a remark
 _NAMES = {"m_of_n": 'one checklist, such as "at least 3 of 7"', "or_of_ands": "one OR of ANDs"}
 
 
@@ -32,11 +35,36 @@ def suggestions(listings: Listings) -> Iterator[Message]:
         return
     for search, listing in listings.items():
         formulas = [pick.formula for pick in listing.picks[:_MOST_FINDINGS]]
+        which = f" for {search.objective.positive!r}" if len(listings) > 1 else ""
         if len(formulas) > 1 and (type := _Sample(search, formulas).best_type()):
-            which = f" for {search.objective.positive!r}" if len(listings) > 1 else ""
             sign = f"The findings{which} look like fragments of {_NAMES[type]}. Try "
             yield Message(sign, Mention("types", (*options.types, type)), ".")
             return
+        if len(formulas) == 1 and (single := _hidden_by_parity(search, listing)):
+            sign = (
+                f"The only finding{which} is a long XOR, though {single} goes with the target too. "
+                "An OR of ANDs or a checklist may say it more plainly. Try "
+            )
+            yield Message(sign, Mention("types", (*options.types, *_NAMES)), ".")
+            return
+
+
+def _hidden_by_parity(search: ClassSearch, listing: Listing) -> Formula | None:
+    """Return the best single condition, if it is significant and no part of a long first XOR.
+
+    A true parity leaves no trace outside its own conditions. Where there is one, the XOR may only
+    count what some rules have in common, as the number of blank squares tells who won a game.
+    """
+    first = listing.picks[0].formula
+    if not first.operator.is_parity or first.order < _LONG_PARITY:
+        return None
+    singles = (subset for subset in listing.outcomes[0].subsets if len(subset.members) == 1)
+    if (best := next(singles, None)) is None:
+        return None
+    pick = search.pick(Candidate.of(best, search.encoded), [search.objective.test()])
+    if pick is None or set(pick.formula.distinct_conditions) <= set(first.distinct_conditions):
+        return None
+    return pick.formula if bonferroni(pick.log_p) < _CLEARLY else None
 
 
 class _Sample:

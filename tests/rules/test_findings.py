@@ -108,6 +108,13 @@ def test_fragments_bring_a_note(text, types):
     assert suggested(flags(PLANTED[text])) == types
 
 
+def test_a_long_xor_brings_a_note_unless_it_is_a_true_parity():
+    notes = corrviz.discover(pd.read_csv(DATASETS / "tic_tac_toe.csv"), "class").notes
+    assert "though middle-middle-square = o goes with" in notes[-1] and "or_of_ands" in notes[-1]
+    found = corrviz.discover(flags(lambda x: x[:5].sum(axis=0) % 2 == 1), "y", budget=1e9)
+    assert found[0].formula.order == 5 and not any("or_of_ands" in note for note in found.notes)
+
+
 def test_an_ordinary_table_brings_no_note():
     assert suggested(corrviz.load_sample("telco_churn")) == []
 
