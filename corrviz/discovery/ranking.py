@@ -8,7 +8,7 @@ from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing, Pick
 from corrviz.search.task import Step
 from corrviz.selection.candidate import Candidate
 
-_GRACE_SECONDS = 0.3  # after Stop, for making findings of the best formulas so far
+_GRACE_SECONDS = 0.2  # after Stop, for making findings of the best formulas so far
 
 
 def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:

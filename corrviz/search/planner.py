@@ -13,7 +13,7 @@ from corrviz.search.prover import Prover
 from corrviz.search.provers import ConjunctionProver, conjunction_provers, parity_provers
 from corrviz.search.rare.prover import RareOrProver, grow_rare_ors, score_rare_singles
 from corrviz.search.rules import RULE_METHODS, search_rules
-from corrviz.search.run import Outlook, SearchRun
+from corrviz.search.run import MOST_SHOWN, Outlook, SearchRun
 from corrviz.search.sampling import SAMPLE_WORDS
 from corrviz.search.task import Outcome, Status, StopReason, Task, TypeProgress, Watcher
 from corrviz.search.warming import compile_for
@@ -163,10 +163,12 @@ def _outcome(run: SearchRun, provers: list[Prover]) -> Outcome:
     if waiting:
         out_of_scope = any(prover.gave_up == "scope" for prover in waiting)
         stopped = "caller" if run.stopped else "scope" if out_of_scope else "budget"
+    # Handing back a list of 100,000 would keep a caller who has asked to stop waiting.
+    count = MOST_SHOWN if stopped == "caller" else None
     return Outcome(
-        subsets=run.subsets(),
+        subsets=run.subsets(count),
         exact=not waiting,
-        proven=sum((entry.minus_key, entry.order) <= safe for entry in run.entries),
+        proven=sum((entry.minus_key, entry.order) <= safe for entry in run.entries[:count]),
         nodes=run.nodes,
         work=run.work,
         stopped=stopped,

@@ -24,7 +24,7 @@ from corrviz.search.task import Choice, Node, Status, Subset, Task, TypeProgress
 from corrviz.search.workers import Workers
 
 _WATCH_SECONDS = 0.1
-_WATCHED = 1000  # leaders that a watcher can list
+MOST_SHOWN = 1000  # leaders that a watcher can list, and that a stopped search returns
 
 SomeShard = TypeVar("SomeShard", bound=Shard)
 Outlook = tuple[dict[FormulaType, TypeProgress], float]  # with the share ruled out; bounds are keys
@@ -162,7 +162,7 @@ class SearchRun:
             }
             bound = max((own.bound for own in by_type.values()), default=self.ceiling * self.unit)
             figures = self.nodes, self.work, best * self.unit, bound, ruled_out
-            status = Status(stage, *figures, partial(self.subsets, _WATCHED), self._tree, by_type)
+            status = Status(stage, *figures, partial(self.subsets, MOST_SHOWN), self._tree, by_type)
             self.stopped |= bool(self._watch(status))
             self._watched = time.monotonic()
 

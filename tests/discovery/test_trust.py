@@ -90,6 +90,19 @@ def test_real_columns_come_back_and_lucky_ones_do_not():
     assert kept.stability == 1 and lucky.stability < 0.6
 
 
+def test_a_stopped_search_lists_only_the_head_of_a_very_long_list():
+    table = pd.DataFrame(np.random.default_rng(0).random((200, 60)) < 0.5).add_prefix("x")
+
+    def watch(update):
+        if update.nodes > 50_000:
+            update.stop()
+
+    found = discover(table, "x0", top=100_000, selection="all", budget=None, progress=watch)
+    sizes = found.to_frame().score.abs()
+    assert found.stopped and 0 < len(found) <= 1000
+    assert (sizes.diff().dropna() < 1e-12).all()
+
+
 def test_stopping_the_shuffles_keeps_the_findings_and_says_so():
     table, _ = customers()
 
