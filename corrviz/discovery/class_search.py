@@ -92,7 +92,7 @@ class ClassSearch:
         """The options of the call."""
         return self.problem.options
 
-    @property
+    @cached_property
     def encoded(self) -> Encoded:
         """The conditions and their bits."""
         return self.problem.encoded_for(self.objective)

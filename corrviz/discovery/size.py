@@ -26,9 +26,7 @@ def size_of(
     objective: Objective, truth: Mask, measures: Measures, earlier: Strata | None = None
 ) -> Size:
     """Return the size of a formula with these `measures`, and what it adds to `earlier` ones."""
-    # A ratio of plain rates would ignore the design, and one of means needs values of one sign.
-    has_ratio = objective.is_plain and objective.overall > 0 and objective.values.min() >= 0
-    lift = measures.rate_true / objective.overall if has_ratio else math.nan
+    lift = measures.rate_true / objective.overall if objective.has_ratios else math.nan
     effect, low, high = objective.effect(truth)
     return Size(
         effect,

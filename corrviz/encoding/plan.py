@@ -135,12 +135,13 @@ class Encoded:
     def packed(self, indices: Sequence[int] | Ints) -> Words:
         """Return a row of bits for each of these conditions, whether it is in `bits` or `rare`."""
         indices = np.asarray(indices, np.int64)
+        if self.rare is None:
+            return self.bits[indices]
         is_dense = indices < len(self.bits)
         words = np.empty((len(indices), self.bits.shape[1]), np.uint64)
         words[is_dense] = self.bits[indices[is_dense]]
-        if self.rare is not None:
-            lists = indices[~is_dense] - len(self.bits)
-            words[~is_dense] = pack_lists(self.rare.starts, self.rare.rows, lists, self.n_rows)
+        lists = indices[~is_dense] - len(self.bits)
+        words[~is_dense] = pack_lists(self.rare.starts, self.rare.rows, lists, self.n_rows)
         return words
 
     def numbers(self, column: str) -> Floats:

@@ -111,6 +111,11 @@ class Objective(ABC):
         """The target's rate or mean on all the rows."""
         return self._rate(self._sums[1])
 
+    @cached_property
+    def has_ratios(self) -> bool:
+        """Whether lift means anything: it would ignore a design, and needs values of one sign."""
+        return bool(self.is_plain and self.overall > 0 and self.values.min() >= 0)
+
     @property
     @abstractmethod
     def effect_name(self) -> str:
@@ -180,8 +185,7 @@ class Objective(ABC):
 
     def rate_interval(self, rows: Mask) -> tuple[float, float]:
         """Return the 95% interval of the target's rate or mean on some rows; NaN on too few."""
-        at = np.flatnonzero(rows)
-        _, low, high = mean_interval(self.values[at], self.units.take(at), not self.numeric)
+        _, low, high = self._estimate(rows)
         return low, high
 
     def score_interval(self, truth: Mask, score: Score, seed: int) -> tuple[float, float, float]:
@@ -214,6 +218,11 @@ class Objective(ABC):
         columns = np.column_stack([each for name, each in arrays.items() if name != "counts"])
         _, codes = np.unique(np.nan_to_num(columns, nan=math.inf), axis=0, return_inverse=True)
         return codes.ravel()  # NumPy 2.0.0 gives a column
+
+    def _estimate(self, rows: Mask) -> Effect:
+        """Return the target's rate or mean on some rows, with its interval."""
+        at = np.flatnonzero(rows)
+        return mean_interval(self.values[at], self.units.take(at), not self.numeric)
 
     def _by_row(self) -> dict[str, np.ndarray]:
         given = {field.name: getattr(self, field.name) for field in fields(self)}

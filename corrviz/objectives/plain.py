@@ -9,7 +9,7 @@ from corrviz.bits import Floats, Ints, Mask
 from corrviz.objectives.base import AssociationTest, Objective
 from corrviz.objectives.words import amount
 from corrviz.statistics.counts import CountTest
-from corrviz.statistics.intervals import difference, mean_interval
+from corrviz.statistics.intervals import difference, wilson
 from corrviz.statistics.means import MeanTest
 from corrviz.statistics.projection import Projection
 from corrviz.statistics.robust import Effect
@@ -30,24 +30,31 @@ class ClassRate(Objective):
     def test(self, strata: Strata | None = None) -> AssociationTest:
         cells = self._cells(strata)
         if self._is_countable(cells):
-            return CountTest(self.values > 0, cells, self.counts)
+            return CountTest(self._is_case, cells, self.counts)
         return MeanTest(self.values, Projection(self.units, cells))
 
     def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
-        cells = self._cells(strata)
-        if cells.any() or self.units.groups is not None:
-            test = MeanTest(self.values, Projection(self.units, cells))
+        if self.units.groups is not None or (strata is not None and strata.rows.any()):
+            test = MeanTest(self.values, Projection(self.units, self._cells(strata)))
             return test.effect(truth, is_rate=True).within(1.0)
-        sides = np.flatnonzero(truth), np.flatnonzero(~truth)
-        inside, outside = (
-            mean_interval(self.values[at], self.units.take(at), True) for at in sides
-        )
-        return difference(inside, outside)
+        return difference(self._estimate(truth), self._estimate(~truth))
 
     def unexplained(self, strata: Strata, interactions: bool) -> Floats:
         if interactions:
             return super().unexplained(strata, interactions)
         return self.y - strata.logistic_fit(self.y, self.weight, self.n_rows)[strata.rows]
+
+    def _estimate(self, rows: Mask) -> Effect:
+        """Plain rows need only counting, which matters when thousands of findings are listed."""
+        n_rows = int(np.count_nonzero(rows))
+        design = self.sample_weight, self.counts, self.units.groups
+        if not n_rows or any(part is not None for part in design):
+            return super()._estimate(rows)
+        return wilson(int(np.count_nonzero(rows & self._is_case)) / n_rows, n_rows)
+
+    @cached_property
+    def _is_case(self) -> Mask:
+        return self.values > 0
 
 
 class Mean(Objective):

@@ -75,8 +75,12 @@ def _margins(tables: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _side(tables: Floats) -> int:
-    n, positive, true = _margins(tables)
-    excess = float((tables[:, 1, 1] - positive * true / n).sum())
+    if len(tables) == 1:  # the usual case, in which plain floats are ten times quicker
+        neither, only_true, only_positive, both = cells = tables.ravel().tolist()
+        excess = (both * neither - only_true * only_positive) / sum(cells)
+    else:
+        n, positive, true = _margins(tables)
+        excess = float((tables[:, 1, 1] - positive * true / n).sum())
     return 0 if abs(excess) < 1e-9 else 1 if excess > 0 else -1
 
 

@@ -33,7 +33,7 @@ def mean_interval(values: Floats, units: Units, is_rate: bool) -> Effect:
                 size = min(
                     size, mean * (1 - mean) / rows.squares(rows.each(shares * (values - mean)))
                 )
-        return _wilson(min(max(mean, 0.0), 1.0), size)
+        return wilson(min(max(mean, 0.0), 1.0), size)
     if units.size < 2:
         return Effect(mean, math.nan, math.nan)
     df = max(size - 1, 1.0)
@@ -51,7 +51,8 @@ def difference(first: Effect, second: Effect) -> Effect:
     )
 
 
-def _wilson(rate: float, size: float) -> Effect:
+def wilson(rate: float, size: float) -> Effect:
+    """Return a rate among `size` independent rows of equal weight, with Wilson's interval."""
     added = Z * Z / size
     centre = (rate + added / 2) / (1 + added)
     reach = math.sqrt(added * rate * (1 - rate) + added**2 / 4) / (1 + added)
