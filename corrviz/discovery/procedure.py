@@ -24,7 +24,7 @@ def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonfe
     """Search for each class, sharing the budget evenly."""
     budget, n_classes = problem.options.budget, len(problem.objectives)
     if isinstance(budget, str):
-        budget = auto_budget(len(problem.rows), len(problem.encoded.conditions), n_classes)
+        budget = auto_budget(problem.encoded.one_pass, n_classes)
     monitor.budget = budget
     share = budget and budget / n_classes
     searches = (ClassSearch(problem, objective, share, monitor) for objective in problem.objectives)

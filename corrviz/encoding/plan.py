@@ -128,6 +128,11 @@ class Encoded:
         """What reads other tables, or some of this one's rows, as this one was read."""
         return Encoder(plan.reader for plan in self.columns if plan.reader)
 
+    @property
+    def one_pass(self) -> float:
+        """What scoring every condition once reads: words of 64 rows, and the cells of lists."""
+        return len(self.bits) * self.n_rows / 64 + (0 if self.rare is None else len(self.rare.rows))
+
     def plan(self, condition: Condition) -> ColumnPlan:
         """Return the plan of the condition's column."""
         return self.columns[self._positions[condition.column]]

@@ -72,12 +72,12 @@ _SELECTIONS = OneOf(
 )
 
 
-def auto_budget(n_rows: int, n_conditions: int, n_classes: int = 1) -> float:
-    """Return the operations that ``budget="auto"`` allows.
+def auto_budget(one_pass: float, n_classes: int = 1) -> float:
+    """Return the operations that ``budget="auto"`` allows, given `Encoded.one_pass`.
 
     That is about three seconds of one core, or on a large table enough for beams in every round.
     """
-    return max(1.5e10, 4_000 * n_classes * n_conditions * n_rows / 64)
+    return max(1.5e10, 4_000 * n_classes * one_pass)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -224,3 +224,10 @@ def test_encoding_can_be_stopped_between_columns():
     assert encoded.stopped and list(truths(encoded)) == ["c0", "c1", "c2"]
     assert len(encoded.columns) == 9 and "not reached" in encoded.warnings[0]
     assert not encode(table, stop=lambda: False).stopped
+
+
+def test_a_pass_over_rare_tags_costs_their_cells_whatever_the_vocabulary():
+    for n_tags in (2_000, 4_000):
+        lists = [[f"t{row % n_tags}", f"u{row % 1_999}"] for row in range(20_000)]
+        encoded = encode(pd.DataFrame({"x": lists}))
+        assert encoded.one_pass == 2 * len(lists)

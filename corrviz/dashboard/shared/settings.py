@@ -82,4 +82,4 @@ def _budget(workspace: Workspace) -> float | str | None:
     if effort is None or effort == 1:
         return effort and "auto"
     encoded, n_classes = problem(workspace).encoded, len(problem(workspace).objectives)
-    return round(effort * auto_budget(encoded.n_rows, len(encoded.conditions), n_classes))
+    return round(effort * auto_budget(encoded.one_pass, n_classes))
