@@ -206,7 +206,8 @@ def _run(data: Dataset, plan: ComparisonPlan, job: tuple[Ints, str]) -> dict[str
         # The folds already fill the cores.
         with _THREAD_POOLS.limit(limits=1, user_api="openmp"):
             model = learner_registry.baseline(baseline, data.numeric, plan.seed)
-            model.fit(known, train.y, sample_weight=train.sample_weight)
+            matrix = learner_registry.training_matrix(baseline, known)
+            model.fit(matrix, train.y, sample_weight=train.sample_weight)
             seconds = shared + time.perf_counter() - started
             trials[baseline + WITH_FEATURES * (name == _FEATURES)] = _Trial(
                 model.predict(new), seconds

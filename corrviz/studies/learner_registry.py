@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import (
@@ -100,6 +101,16 @@ def baseline(name: str, numeric: bool, seed: int) -> Any:
     trees = HistGradientBoostingRegressor if numeric else HistGradientBoostingClassifier
     # Early stopping would set rows aside by class, which fails on a class of one row.
     return trees(early_stopping=False, random_state=seed)
+
+
+def training_matrix(name: str, numbers: Floats) -> Floats | sparse.csc_matrix:
+    """Return `numbers` in the form that the baseline `name` fits soonest.
+
+    A decision tree sorts every cell of a dense array, but only the nonzero cells of a sparse one.
+    """
+    is_mostly_zero = np.count_nonzero(numbers) < 0.05 * numbers.size
+    is_tree = name in ("tree", "adaboost")
+    return sparse.csc_matrix(numbers) if is_tree and is_mostly_zero else numbers
 
 
 def preparation(inputs: pd.DataFrame, encoding: object = "auto") -> ColumnTransformer:
