@@ -6,6 +6,9 @@ import numpy as np
 
 from corrviz.bits import Floats, Mask
 
+# Evidence is rounded, so that equally good formulas tie, whatever the order of the additions.
+DECIMALS = 6
+
 
 class Gain:
     """Half the chi-square of a formula: the smaller of its own, and that on a round's residuals.
@@ -53,7 +56,7 @@ class Gain:
             sign * own / np.sqrt(spread + self._ridges[0]),
             sign * residual / np.sqrt(spread + self._ridges[1]),
         )
-        return np.where(self.has_support(share), z * np.abs(z) / 2, -np.inf)
+        return np.where(self.has_support(share), np.round(z * np.abs(z) / 2, DECIMALS), -np.inf)
 
     def has_support(self, share: Floats) -> Mask:
         """Tell which shares of the weight leave enough on both sides."""

@@ -17,7 +17,7 @@ from corrviz.formula import OPERATORS, TYPES, Condition, Formula, FormulaType
 from corrviz.objectives.base import AssociationTest
 from corrviz.options.search import Options
 from corrviz.selection.candidate import Candidate, with_conditions
-from corrviz.selection.gain import Gain
+from corrviz.selection.gain import DECIMALS, Gain
 from corrviz.selection.levels import set_members
 from corrviz.selection.price import Price, shown_types
 from corrviz.selection.readability import OR_MISSING, count_or_missing, readable_share
@@ -105,7 +105,7 @@ class Grower:
         return gain * share - self._price.of_formula(candidate.formula)
 
     def _rank(self, candidate: Candidate) -> tuple[float, int, bool]:
-        return -round(self.net(candidate), 6), candidate.formula.order, is_xor(candidate.formula)
+        return -self.net(candidate), candidate.formula.order, is_xor(candidate.formula)
 
     def _weigh(self, candidate: Candidate) -> _Weighed:
         formula = candidate.formula
@@ -119,7 +119,7 @@ class Grower:
             correlation = self._gain.correlation(sums)
             share = readable_share(formula, correlation > _PERFECT)
             net = min(sign * each for each in evidence) * share - self._price.of_formula(formula)
-            net -= OR_MISSING * count_or_missing(formula)
+            net = round(net - OR_MISSING * count_or_missing(formula), DECIMALS)
             type = formula.type if formula.order > 1 else None
             if not (self._gain.has_support(sums[2]) and self._allows(type, sign)):
                 net = -math.inf
@@ -301,13 +301,12 @@ class Grower:
         best = gains.max(axis=0) - self._price.of_each_condition
         first = np.argpartition(-best, min(len(best) - 1, _SHORTLIST))[: _SHORTLIST + 1]
         leading: dict[str, tuple[float, bool, int]] = {}
-        for index in first[np.lexsort((first, -best[first].round(6)))].tolist():
+        for index in first[np.lexsort((first, -best[first]))].tolist():
             column = self._encoded.conditions[index].column
             if len(leading) > count or best[index] == -math.inf:
                 break
             if column not in leading and (len(leading) < count or self._has_many_categories(index)):
-                gain = round(gains[:, index].max(), 6)
-                leading[column] = gain, bool(np.argmax(gains[:, index])), index
+                leading[column] = gains[:, index].max(), bool(np.argmax(gains[:, index])), index
         return leading.values()
 
     def _has_many_categories(self, index: int) -> bool:

@@ -132,7 +132,7 @@ class Contrary:
             self._by_row = Contrary(Units(units.weight, units.counts), residuals)
         self._units, weight = units, units.each(units.weight)
         residuals = units.each(units.weight * residuals) / weight
-        above = residuals > 0
+        above = residuals > _ROUNDING * np.abs(residuals).max()  # a unit fitted exactly is not
         usual = [
             units.total(weight * side) / max(units.total(side.astype(float)), 1)
             for side in (~above, above)

@@ -57,7 +57,7 @@ def test_berkeleys_sex_effect_is_lost_within_departments(berkeley):
     assert within.effect_low < 0 < within.effect_high
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 3, 4, 6, 9, 12, 13, 15, 17, 19])
+@pytest.mark.parametrize("seed", range(20))  # every design, with and without weights and groups
 def test_counts_equal_the_expanded_table(seed):
     random, n = np.random.default_rng(seed), 150
     table = pd.DataFrame(
