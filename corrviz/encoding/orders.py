@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import of_texts
@@ -30,6 +31,14 @@ _SCALES = {None: 1, "k": 1e3, "m": 1e6}
 _MOST_LABELS = 1000
 
 
+class _Band(NamedTuple):
+    """A label's one or two numbers as spelt, the k or m after each, and which ends they are."""
+
+    digits: tuple[str, ...]
+    scales: tuple[str | None, ...]
+    ends: str
+
+
 def order_of(labels: Sequence[str]) -> tuple[str, ...]:
     """Return the labels that are bands of numbers, lowest first, if the column is one of bands.
 
@@ -43,7 +52,13 @@ def order_of(labels: Sequence[str]) -> tuple[str, ...]:
         return ()
     if sum(not re.search(r"\d", label) for label in labels) > 2:
         return ()
-    ends = {label: both for label in labels if (both := _ends(label.lower()))}
+    bands = {label: band for label in labels if (band := _band(label.lower()))}
+    if len(bands) < max(3, len(labels) - 2):
+        return ()
+    # All in one call, which is slow to start and chooses one decimal mark for them all.
+    spelt = sorted({digits for band in bands.values() for digits in band.digits})
+    numbers = dict(zip(spelt, parse_numbers(of_texts(spelt)).values, strict=True))
+    ends = {label: both for label, band in bands.items() if (both := _ends(band, numbers))}
     ordered = sorted(ends, key=ends.__getitem__)
     n_bands = sum(low < high for low, high in ends.values())
     is_short_list = len(ordered) <= 12 and n_bands  # 0, 1, 2, 3+
@@ -53,17 +68,17 @@ def order_of(labels: Sequence[str]) -> tuple[str, ...]:
     return tuple(ordered) if in_order else ()
 
 
-def _ends(label: str) -> tuple[float, float] | None:
+def _band(label: str) -> _Band | None:
     for shape, ends in _SHAPES:
         if match := shape.fullmatch(label):
-            digits, scales = match.groups()[::2], match.groups()[1::2]
-            numbers = parse_numbers(of_texts(digits)).values
-            # In 10-20k, the k is meant for both.
-            low = (
-                numbers[0]
-                * _SCALES[scales[0] or (scales[-1] if numbers[0] < numbers[-1] else None)]
-            )
-            high = numbers[-1] * _SCALES[scales[-1]]
-            both = (-math.inf if ends == "upper" else low, math.inf if ends == "lower" else high)
-            return both if both[0] <= both[1] else None
+            return _Band(match.groups()[::2], match.groups()[1::2], ends)
     return None
+
+
+def _ends(band: _Band, numbers: Mapping[str, float]) -> tuple[float, float] | None:
+    first, last = numbers[band.digits[0]], numbers[band.digits[-1]]
+    # In 10-20k, the k is meant for both.
+    low = first * _SCALES[band.scales[0] or (band.scales[-1] if first < last else None)]
+    high = last * _SCALES[band.scales[-1]]
+    both = (-math.inf if band.ends == "upper" else low, math.inf if band.ends == "lower" else high)
+    return both if both[0] <= both[1] else None
