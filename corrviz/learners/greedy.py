@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.bits import Floats
-from corrviz.formula import Formula
+from corrviz.formula import ITEM_KINDS, Formula
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.losses import Fit, Loss
 from corrviz.selection.candidate import Candidate
@@ -100,8 +100,13 @@ class _TermScorer:
         self._inverse_gram = np.linalg.pinv((design.T * sample_weight) @ design, hermitian=True)
         # How widely the residuals really scatter, as a share of what the model expects.
         self._dispersion = (fit.gradient**2 / sample_weight[:, None]).sum() / fit.hessian.sum()
-        # The k-th term has to stand out as the k-th best of the columns would by chance.
-        n_columns = sum(plan.reason is None for plan in finder.encoded.columns)
+        # The k-th term has to stand out as the k-th best of the columns would by chance. Each tag
+        # or word counts as a column, as it would if the table had one for each.
+        n_columns = sum(
+            len(plan.conditions) if plan.kind in ITEM_KINDS else 1
+            for plan in finder.encoded.columns
+            if plan.reason is None
+        )
         self._chance = log(max(1, n_columns / design.shape[1]))
 
     def candidates(self, score: int) -> Iterator[_Term]:

@@ -170,6 +170,7 @@ def test_a_new_name_cannot_become_a_formula_in_csv():
     assert csv_cells(with_columns(as_csv(TYPED), new, format="csv"))[0] == [*TYPED[0], "'=cmd()"]
 
 
+@pytest.mark.filterwarnings("ignore:.*which is taken for the category")
 @pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
 @pytest.mark.parametrize("seed", range(3))
 def test_features_give_the_same_rows_on_the_file_that_was_exported(format, seed):

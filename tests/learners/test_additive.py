@@ -6,6 +6,7 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from corrviz import FormulaClassifier, FormulaRegressor, load_sample
+from corrviz.tables.generated import diagnoses
 from tests.learners.tables import customers, fair_bits, flipped
 
 
@@ -46,6 +47,12 @@ def test_noise_gets_few_terms_and_near_the_base_rate():
         sizes.append(len(model.terms_))
         assert np.abs(model.predict_proba(X)[:, 1] - y.mean()).mean() < 0.05
     assert np.mean(sizes) < 2
+
+
+def test_a_column_of_many_tags_gives_noise_no_more_terms_than_many_columns_would():
+    table = diagnoses(2000)
+    y = np.random.default_rng(0).permutation(table.pop("readmitted"))
+    assert len(FormulaClassifier().fit(table, y).terms_) < 3
 
 
 def test_probabilities_come_near_the_true_ones():
