@@ -1,10 +1,12 @@
+import math
 import re
 import time
 
 import pytest
 
 import corrviz
-from corrviz.dashboard.search import player
+from corrviz.dashboard.search import player, searching
+from corrviz.search import run
 from tests.dashboard.tables import customers, endless
 from tests.dashboard.visitor import PATIENCE
 
@@ -48,6 +50,15 @@ def test_the_controls_give_what_the_library_gives(visitor):
     assert visitor.found.findings == expected.findings
     assert visitor.metrics["Best score"] == f"{abs(expected.findings[0].score):.3f}"
     assert "**AND**: :green[:material/check:] all checked" in visitor.text
+
+
+def test_a_finished_round_shows_its_last_figures_even_when_no_tree_is_due(visitor, monkeypatch):
+    never = property(lambda self: math.inf, lambda self, due: None)
+    monkeypatch.setattr(searching._Recorder, "due", never, raising=False)
+    monkeypatch.setattr(run, "_WATCH_SECONDS", 0)
+    visitor.load(endless(), "y").search(types=["xor"], selection="distinct", effort="Quick")
+    order = re.search(r"covered all XORs up to order (\d+)", visitor.text)[1]
+    assert f"**XOR**: checked up to {order} conditions" in visitor.text
 
 
 @pytest.mark.parametrize("choices", [{"selection": "distinct"}, {"engine": "paper"}])

@@ -83,16 +83,20 @@ class _Recorder:
         began, rounds = time.monotonic(), self.live.rounds
         is_new = not rounds or rounds[-1].number != update.round
         if began >= self.due or is_new or update.ruled_out >= 1 or self.job.stopping:
-            self._record(update)
+            self._record(update, update.tree(), update.findings()[:10])
             # Copying a large tree takes time; keep it to a tenth of the search's.
             self.due = began + 10 * (time.monotonic() - began)
+        else:
+            # The figures are never skipped, since any update may be a round's last.
+            self._record(update, rounds[-1].tree, [])
         if self.job.report(update.stage, update.fraction, self.live):
             update.stop()
 
-    def _record(self, update: Progress) -> None:
-        live = replace(self.live, nodes=update.nodes)
-        live = replace(live, findings=update.findings()[:10] or live.findings)
-        if tree := update.tree():
+    def _record(
+        self, update: Progress, tree: list[Node], findings: list[tuple[Formula, float]]
+    ) -> None:
+        live = replace(self.live, nodes=update.nodes, findings=findings or self.live.findings)
+        if tree:
             measures = update.best, update.bound, update.ruled_out, update.by_type
             now = RoundSnapshot(update.round, *measures, tree, update.conditions)
             earlier = [old for old in live.rounds if old.number != now.number][: _MOST_ROUNDS - 1]
