@@ -110,18 +110,21 @@ def draw_arms(explanation: Explanation) -> go.Figure:
         groups = [explanation.group(rows) for rows in cells]
         rates = np.array([group.rate for group in groups])
         low, high = np.transpose([objective.rate_interval(rows) for rows in cells])
+        labels = [literal(wording.rate(group.rate, positive)) for group in groups]
         figure.add_bar(
             x=list(sides),
             y=rates.tolist(),
             name=literal(arm, 24),
             marker_color=theme.faded(colour, 0.55),
             error_y={"array": high - rates, "arrayminus": rates - low, "color": colour},
-            text=[literal(wording.rate(group.rate, positive)) for group in groups],
-            insidetextanchor="start",
-            textangle=0,
+            hovertext=labels,
             customdata=[theme.counted(group.rows, "row") for group in groups],
-            hovertemplate="%{text} on %{customdata}",
+            hovertemplate="%{hovertext} on %{customdata}",
         )
+        # Annotations take the page's text colour, which text inside a bar does not.
+        for side, label in enumerate(labels):
+            middle = side + (0.2 if treated else -0.2)
+            figure.add_annotation(x=middle, y=0, text=label, yanchor="bottom", showarrow=False)
     theme.styled(figure, height=300)
     title = literal(wording.outcome(explanation.target, positive), 28)
     return figure.update_yaxes(title_text=title, tickformat="" if positive is None else ".0%")

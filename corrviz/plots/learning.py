@@ -32,7 +32,7 @@ def scores(found: Comparison) -> go.Figure:
         )
     )
     figure.update_yaxes(autorange="reversed", type="category")
-    figure.update_xaxes(tickformat="" if found.numeric else ".1~%")
+    figure.update_xaxes(tickformat="" if found.numeric else ".3~%")
     return theme.styled(figure, x=f"{found.metric} on unseen rows", height=110 + 30 * len(shown))
 
 
@@ -123,7 +123,7 @@ def _curves(lines: Mapping[str, Curve], numeric: bool) -> go.Figure:
         figure.update_xaxes(type="log", tickvals=ticks)
     else:
         figure.update_xaxes(tickformat="d", tick0=0, dtick=1 if most <= 12 else 5)
-    figure.update_yaxes(tickformat="" if numeric else ".1~%")
+    figure.update_yaxes(tickformat="" if numeric else ".3~%")
     return theme.styled(figure.update_layout(showlegend=True), x="Terms", y=metric)
 
 

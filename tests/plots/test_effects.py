@@ -73,6 +73,8 @@ def test_a_treatment_shows_its_effect_on_each_side(table):
     assert drawn["Where true"].x + drawn["Otherwise"].x == pytest.approx(gains.tolist())
     assert findings_table(found)["Where true"][0] == f"{gains[True]:+.1f} points"
     assert np.array([bars.y for bars in plots.arms(found).data]) == pytest.approx(rates.T.values)
+    labels = sorted(plots.arms(found).layout.annotations, key=lambda label: label.x)
+    assert [label.text for label in labels] == [f"{rate:.0%}" for rate in rates.values.flat]
     assert keys(found) == ["arms", "contributions"]
     assert "how much arm changes" in render_report(found) and "Lift" not in findings_table(found)
 
