@@ -71,7 +71,7 @@ def controls(workspace: Workspace) -> object:
 
 def show(spectrum: TableSpectrum) -> None:
     """Show a measured spectrum."""
-    subject = wording.outcome(spectrum.target, spectrum.positive)
+    subject = spectrum.subject
     st.markdown(widgets.plain(_extent(spectrum, subject)))
     for column, part in zip(st.columns(3), spectrum.types, strict=True):
         formula, score = part.strongest[0] if part.strongest else ("", 0.0)

@@ -7,6 +7,8 @@ import math
 
 from corrviz.discovery.result import Discovery, Finding
 from corrviz.formula import Formula
+from corrviz.options.domains import as_names
+from corrviz.options.search import Options
 from corrviz.statistics.multiplicity import ALPHA
 
 _YES = {"yes", "y", "true", "t", "1"}
@@ -66,6 +68,24 @@ def outcome(target: str, positive: object) -> str:
     if positive is None:
         return f"mean {target}"
     return target if label(positive).casefold() in _YES else f"{target} = {label(positive)}"
+
+
+def scored(target: str, positive: object, options: Options) -> str:
+    """Name what formulas are scored against, which a study design changes.
+
+    >>> scored("bought", 1, Options(treatment="arm", adjust_for=("age", "sex")))
+    'the effect of arm on bought, beyond age and sex'
+    >>> scored("churn", "Yes", Options(duration="tenure"))
+    'the hazard of churn'
+    """
+    said = outcome(target, positive)
+    if options.treatment is not None:
+        said = f"the effect of {options.treatment} on {said}"
+    if options.duration is not None:
+        said = f"the hazard of {said}"
+    if known := as_names(options.adjust_for):
+        said += f", beyond {' and '.join(known)}"
+    return said
 
 
 def rate(value: float, positive: object) -> str:

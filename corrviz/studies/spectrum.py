@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask, Words, unpack
+from corrviz.discovery import wording
 from corrviz.discovery.problem import prepare
 from corrviz.formula import TYPES, Condition, Formula, FormulaType, operator_of
 from corrviz.fourier.transform import digits, every_value
@@ -63,6 +63,8 @@ class TableSpectrum:
         Whether every formula was scored; if not, those up to `max_order` were searched.
     n_formulas
         How many formulas of each type that is.
+    subject
+        What the formulas were scored against, in words.
     energy, influence
         Shares of the parities' squared scores, by order and by the columns that they read. The
         columns are ``strongest`` and, for a whole spectrum, ``all`` and (by order) ``shuffled``.
@@ -73,8 +75,7 @@ class TableSpectrum:
     n_conditions: int
     n_formulas: int
     max_order: int
-    target: str
-    positive: Any
+    subject: str
     energy: pd.DataFrame
     influence: pd.DataFrame
 
@@ -149,8 +150,7 @@ def measure_spectrum(
         if whole
         else count_formulas(len(conditions), types=("xor",), max_order=max_order, negation=False),
         max_order=max_order,
-        positive=outcome.positive,
-        target=target,
+        subject=wording.scored(target, outcome.positive, options),
         energy=pd.DataFrame(energy),
         influence=pd.DataFrame(influence, index=columns),
     )

@@ -46,6 +46,12 @@ def test_a_wide_table_gets_the_top_of_each_type_and_goes_stale(visitor):
     assert "stale" in visitor.load(hostile(), HOSTILE[2]).text
 
 
+def test_under_a_treatment_it_says_that_the_effect_was_scored(visitor):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (200, 4)), columns=list("abcy"))
+    measure(visitor.load(table, "y", treatment="c").open("spectrum"))
+    assert "the effect of c on y" in visitor.text
+
+
 def test_names_that_look_like_markup_appear_as_typed(visitor):
     measure(visitor.load(hostile(), HOSTILE[2]).open("spectrum"))
     assert HOSTILE[2] in visitor.text and visitor.metrics["Strongest XOR"].lstrip("-") == "1.000"
