@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -90,6 +91,9 @@ def table_source(command: Command) -> Command:
     @reading_options
     @functools.wraps(command)
     def gather(**values: Any) -> Any:
+        # Importing and compiling make many objects that stay. At Python's usual pace, looking
+        # through them for garbage takes a tenth of a short search.
+        gc.set_threshold(50_000)
         typed = [values.pop(name) for name in ("file", "target", "sample", "reading")]
         return command(source=TableSource(*typed), **values)
 
