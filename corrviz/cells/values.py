@@ -146,7 +146,8 @@ def flags(column: pd.Series) -> Mask | None:
 
 def outgrows_floats(column: pd.Series) -> bool:
     """Return whether some whole numbers are so long that they share a float with another."""
-    if column.dtype.kind not in "iu" or not (np.abs(_as_array(column) / 2**53) >= 1).any():
+    is_wide = column.dtype.kind in "iu" and getattr(column.dtype, "itemsize", 8) >= 8
+    if not is_wide or not (np.abs(_as_array(column) / 2**53) >= 1).any():
         return False
     return bool(column.nunique() > column.astype(float).nunique())
 

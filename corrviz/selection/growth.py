@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrviz.bits import Floats, Mask
+from corrviz.bits import Floats, Mask, truth_of
 from corrviz.encoding import Encoded
 from corrviz.formula import OPERATORS, TYPES, Condition, Formula, FormulaType
 from corrviz.objectives.base import AssociationTest
@@ -23,7 +23,7 @@ from corrviz.selection.price import Price, shown_types
 from corrviz.selection.readability import OR_MISSING, count_or_missing, readable_share
 from corrviz.selection.refine import condition_evidence, is_xor
 from corrviz.selection.reshape import Reshaper
-from corrviz.selection.sums import condition_sums, sums_cost
+from corrviz.selection.sums import condition_sums, packed_sums, sums_cost
 from corrviz.selection.thresholds import Thresholds
 
 _SEEDS = 3  # of the search's formulas, and as many single conditions
@@ -60,6 +60,7 @@ class Grower:
     ) -> None:
         self._encoded, self._options, self._tests = encoded, options, tests
         self._gain, self._price, self._thresholds = gain, price, thresholds
+        self._by_row = np.ascontiguousarray(gain.amounts.T)  # as the kernels read them
         self._reshaper = Reshaper(encoded, thresholds, gain, options.negates)
         self._weighed: dict[Formula, _Weighed] = {}
         self._sound: set[Formula] = set()  # those in which everything earns its place
@@ -74,7 +75,8 @@ class Grower:
 
     def best(self, proposed: list[Candidate], spent: Callable[[], bool]) -> list[Candidate]:
         """Return some grown formulas, the best first. Once `spent`, they are only pruned."""
-        ranked = sorted(proposed, key=lambda c: (-self._estimate(c), c.formula.order))
+        estimates = dict(zip(proposed, self._estimates(proposed), strict=True))
+        ranked = sorted(proposed, key=lambda c: (-estimates[c], c.formula.order))
         each_type = {c.formula.type: c for c in reversed(ranked)}.values()
         # The estimate flatters long formulas of rare conditions, so the short ones compete too.
         short = [c for c in ranked if c.formula.order <= _SHORT][:_SEEDS]
@@ -97,12 +99,15 @@ class Grower:
         """Return the net evidence; minus infinity if the options rule the formula out."""
         return self._weigh(candidate).net
 
-    def _estimate(self, candidate: Candidate) -> float:
-        """Return about what `net` would, more quickly."""
-        sums = self._gain.amounts @ candidate.truth
-        gain = float(self._gain(sums, math.copysign(1, sums[1])))
-        share = readable_share(candidate.formula, self._gain.correlation(sums) > _PERFECT)
-        return gain * share - self._price.of_formula(candidate.formula)
+    def _estimates(self, candidates: list[Candidate]) -> Iterator[float]:
+        """Yield about what `net` would return for each, more quickly."""
+        truths = np.array([truth_of(each.formula, each.bits) for each in candidates], np.uint64)
+        truths = truths.reshape(len(candidates), self._encoded.bits.shape[1])
+        every_sum = packed_sums(truths, self._encoded.n_rows, self._by_row.T)
+        for candidate, sums in zip(candidates, every_sum.T, strict=True):
+            gain = float(self._gain(sums, math.copysign(1, sums[1])))
+            share = readable_share(candidate.formula, self._gain.correlation(sums) > _PERFECT)
+            yield gain * share - self._price.of_formula(candidate.formula)
 
     def _rank(self, candidate: Candidate) -> tuple[float, int, bool]:
         return -self.net(candidate), candidate.formula.order, is_xor(candidate.formula)
@@ -290,7 +295,7 @@ class Grower:
 
     def _sums(self, within: Mask) -> Floats:
         self._work += sums_cost(self._encoded)
-        return condition_sums(self._encoded, within, self._gain.amounts)
+        return condition_sums(self._encoded, within, self._by_row.T)
 
     def _leading(self, gains: Floats, count: int) -> Iterable[tuple[float, bool, int]]:
         """Return the best conditions of `count` columns, and of one with many categories.

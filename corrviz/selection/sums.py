@@ -1,9 +1,9 @@
-"""Weigh every condition of a table at once, within some of its rows."""
+"""Weigh many conditions or formulas at once, from their packed rows."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corrviz.bits import Floats, Ints, Mask, pack
+from corrviz.bits import Floats, Ints, Mask, Words, pack
 from corrviz.encoding import Encoded
 from corrviz.search.compiling import kernel
 from corrviz.search.vectors import lowest_bit
@@ -19,6 +19,13 @@ def condition_sums(encoded: Encoded, within: Mask, amounts: Floats) -> Floats:
     return sums.T
 
 
+def packed_sums(truths: Words, n_rows: int, amounts: Floats) -> Floats:
+    """Return (3, formulas): three amounts, added over the rows where each packed truth holds."""
+    sums, every_row = np.zeros((len(truths), 3)), pack(np.ones(n_rows, bool)).view(np.int64)
+    _add_packed(truths.view(np.int64), every_row, np.ascontiguousarray(amounts.T), sums)
+    return sums.T
+
+
 def sums_cost(encoded: Encoded) -> int:
     """Return about how many operations `condition_sums` takes."""
     listed = 0 if encoded.rare is None else len(encoded.rare.rows)
@@ -27,7 +34,7 @@ def sums_cost(encoded: Encoded) -> int:
 
 @kernel
 def _add_packed(bits: Ints, within: Ints, by_row: Floats, sums: Floats) -> None:
-    """`bits` is (conditions, words) with zero padding, and `by_row` is (rows, 3)."""
+    """`bits` is (conditions, words), `within` has zero padding, and `by_row` is (rows, 3)."""
     # A stretch of rows at a time, so that their amounts stay in the cache for every condition.
     for first in range(0, len(within), 64):
         for condition in range(len(bits)):

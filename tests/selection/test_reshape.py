@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from corrviz.bits import pack
 from corrviz.encoding import encode
 from corrviz.formula import Formula
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.gain import Gain
 from corrviz.selection.price import Price
 from corrviz.selection.reshape import Reshaper
-from corrviz.selection.sums import condition_sums
+from corrviz.selection.sums import condition_sums, packed_sums
 from corrviz.selection.thresholds import Thresholds
 
 
@@ -33,6 +34,9 @@ def test_every_conditions_sums_are_those_of_its_rows(n_rows):
     ]  # fmt: skip
     expected = [[each[np.array(truth) & within].sum() for truth in truths] for each in amounts]
     np.testing.assert_allclose(condition_sums(encoded, within, amounts), expected, atol=1e-9)
+    opposite = [[each[~np.array(truth)].sum() for truth in truths] for each in amounts]
+    negated = ~pack(np.array(truths))  # which sets the padding too
+    np.testing.assert_allclose(packed_sums(negated, n_rows, amounts), opposite, atol=1e-9)
 
 
 def reshaped(table, y, type):
