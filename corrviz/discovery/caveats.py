@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from corrviz.bits import truth_of
-from corrviz.discovery.class_search import ClassSearch, Listing
+from corrviz.discovery.class_search import ClassSearch, Listing, Pick
 from corrviz.discovery.finding import Finding
 from corrviz.discovery.procedure import Listings
 from corrviz.errors import Mention, Message
+from corrviz.objectives.base import Measures
 from corrviz.selection.candidate import with_conditions
 
 _ALL_BUT = 0.95  # a correlation, or a gap between two rates, that one honest column rarely reaches
@@ -50,19 +51,12 @@ def endings(listings: Listings, findings: Sequence[Finding]) -> Iterator[str]:
 def _leaks(search: ClassSearch, listing: Listing) -> Iterator[str]:
     """Yield the columns whose own part of a finding all but decides the target."""
     objective, encoded = search.objective, search.encoded
-    for pick in listing.picks[:_CHECKED]:
-        formula = pick.formula
-        for column in formula.columns if abs(pick.measures.phi) > 0.5 else ():
-            alone = pick.measures
-            if len(formula.columns) > 1:
-                kept = [c if c.column == column else None for c in formula.conditions]
-                own = with_conditions(formula, kept)
-                truth = truth_of(own, encoded.encoder.evaluate(own.conditions, encoded.inputs))
-                alone = objective.measure(truth, "phi")
-            # A rare outcome keeps the correlation down, however sure the rows that show it are.
-            is_sure = abs(alone.rate_true - alone.rate_false) >= _ALL_BUT and abs(alone.phi) > 0.6
-            if abs(alone.phi) >= _ALL_BUT or (is_sure and not objective.numeric):
-                yield column
+    strong = [pick for pick in listing.picks[:_CHECKED] if abs(pick.measures.phi) > 0.5]
+    for column, alone in _each_column_alone(search, strong):
+        # A rare outcome keeps the correlation down, however sure the rows that show it are.
+        is_sure = abs(alone.rate_true - alone.rate_false) >= _ALL_BUT and abs(alone.phi) > 0.6
+        if abs(alone.phi) >= _ALL_BUT or (is_sure and not objective.numeric):
+            yield column
     if objective.numeric and listing.picks:
         # No single cut restates a number, so look at the columns behind the first finding.
         target = pd.Series(objective.values).rank()
@@ -71,3 +65,20 @@ def _leaks(search: ClassSearch, listing: Listing) -> Iterator[str]:
                 ranks = pd.Series(encoded.numbers(condition.column)).rank()
                 if target[ranks.notna()].nunique() > 1 and abs(ranks.corr(target)) >= _RESTATES:
                     yield condition.column
+
+
+def _each_column_alone(search: ClassSearch, picks: list[Pick]) -> Iterator[tuple[str, Measures]]:
+    """Yield each column of some findings, with the measures of its own part of the formula."""
+    encoded = search.encoded
+    mixed = [pick.formula for pick in picks if len(pick.formula.columns) > 1]
+    conditions = list(dict.fromkeys(each for formula in mixed for each in formula.conditions))
+    truths = encoded.encoder.evaluate(conditions, encoded.inputs)
+    measures = {pick.formula: pick.measures for pick in picks}
+    for formula in [pick.formula for pick in picks]:
+        for column in formula.columns:
+            kept = [c if c.column == column else None for c in formula.conditions]
+            own = with_conditions(formula, kept) if None in kept else formula
+            if own not in measures:
+                truth = truth_of(own, truths[[conditions.index(c) for c in own.conditions]])
+                measures[own] = search.objective.measure(truth, "phi")
+            yield column, measures[own]

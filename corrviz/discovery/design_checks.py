@@ -9,7 +9,8 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints, unpack
 from corrviz.cells import values
-from corrviz.cells.text import quote
+from corrviz.cells.items import holds_lists
+from corrviz.cells.text import distinct, quote
 from corrviz.discovery.roles import codes_of
 from corrviz.encoding import Encoded
 from corrviz.encoding.choices import Choice
@@ -109,12 +110,9 @@ def _is_whole(column: pd.Series) -> bool:
 def _may_be_id(column: pd.Series) -> bool:
     """Rule out quickly what cannot be an id with few rows to each value."""
     first = column.iloc[:_SAMPLE]
-    if not _is_whole(first):
+    if not _is_whole(first) or holds_lists(first):
         return False
-    cells = first.to_numpy()
-    if cells.dtype.kind == "O" and any(np.ndim(cell) for cell in first.dropna().iloc[:5]):
-        return False  # lists of tags
-    n_values = len(pd.unique(cells if cells.dtype.kind != "O" else first.astype(str)))
+    n_values = first.nunique() if values.has_own_type(first) else len(distinct(first).texts)
     return n_values >= max(_FEWEST_UNNAMED, len(first) / (2 * _MOST_REPEATS))
 
 
