@@ -62,7 +62,8 @@ def real(folder: Path) -> None:
 
     seconds, megabytes, (type, items, score, p) = search_file(folder / "sms_words.csv.gz", "label")
     what = f"An {type.upper()} of {len(items)} words, score {score:.3f}"
-    row("sms_words", what, f"{p:.0e}", duration(seconds), f"{megabytes:,.0f} MB")
+    shown = f"{p:.0e}" if p else "< 1e-300"  # a float holds nothing smaller
+    row("sms_words", what, shown, duration(seconds), f"{megabytes:,.0f} MB")
 
 
 def plant(seed: int, n_rows: int, n_codes: int) -> tuple[Path, sparse.csc_array, np.ndarray, set]:
