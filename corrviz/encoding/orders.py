@@ -57,7 +57,10 @@ def order_of(labels: Sequence[str]) -> tuple[str, ...]:
         return ()
     # All in one call, which is slow to start and chooses one decimal mark for them all.
     spelt = sorted({digits for band in bands.values() for digits in band.digits})
-    numbers = dict(zip(spelt, parse_numbers(of_texts(spelt)).values, strict=True))
+    reading = parse_numbers(of_texts(spelt), prefer=",")  # so that both marks are tried
+    # Where either mark reads them all, 1.000 and 1,000 are a thousand: few bands have 3 decimals.
+    either = [each for each in (reading.values, reading.other) if each is not None]
+    numbers = dict(zip(spelt, max(either, key=lambda each: sum(abs(each))), strict=True))
     ends = {label: both for label, band in bands.items() if (both := _ends(band, numbers))}
     ordered = sorted(ends, key=ends.__getitem__)
     n_bands = sum(low < high for low, high in ends.values())
