@@ -60,7 +60,7 @@ class Grower:
     ) -> None:
         self._encoded, self._options, self._tests = encoded, options, tests
         self._gain, self._price, self._thresholds = gain, price, thresholds
-        self._by_row = np.ascontiguousarray(gain.amounts.T)  # as the kernels read them
+        self._amounts = np.asfortranarray(gain.amounts)  # the layout that the sums need, made once
         self._reshaper = Reshaper(encoded, thresholds, gain, options.negates)
         self._weighed: dict[Formula, _Weighed] = {}
         self._sound: set[Formula] = set()  # those in which everything earns its place
@@ -103,7 +103,7 @@ class Grower:
         """Yield about what `net` would return for each, more quickly."""
         truths = np.array([truth_of(each.formula, each.bits) for each in candidates], np.uint64)
         truths = truths.reshape(len(candidates), self._encoded.bits.shape[1])
-        every_sum = packed_sums(truths, self._encoded.n_rows, self._by_row.T)
+        every_sum = packed_sums(truths, self._encoded.n_rows, self._amounts)
         for candidate, sums in zip(candidates, every_sum.T, strict=True):
             gain = float(self._gain(sums, math.copysign(1, sums[1])))
             share = readable_share(candidate.formula, self._gain.correlation(sums) > _PERFECT)
@@ -295,7 +295,7 @@ class Grower:
 
     def _sums(self, within: Mask) -> Floats:
         self._work += sums_cost(self._encoded)
-        return condition_sums(self._encoded, within, self._by_row.T)
+        return condition_sums(self._encoded, within, self._amounts)
 
     def _leading(self, gains: Floats, count: int) -> Iterable[tuple[float, bool, int]]:
         """Return the best conditions of `count` columns, and of one with many categories.
