@@ -15,7 +15,7 @@ LAYERS = [
     *("__main__", "cli", "dashboard"),
     *("report", "plots"),
     *("studies", "learners", "discovery"),
-    *("selection", "objectives", "export", "tables", "options"),
+    *("selection", "questions", "export", "tables", "options"),
     *("encoding", "statistics", "fourier"),
     *("search", "files", "cells"),
     *("bits", "formula", "errors", "limits"),

@@ -116,7 +116,7 @@ def against_the_papers_engine() -> None:
         options = {"types": ("xor",), "score": "coefficient", "encoding": "paper", "top": 1000}
         options |= {"selection": "all", "negation": False, "nominal": sample.nominal, "n_jobs": 1}
         problem = prepare(table, sample.target, Options(**options))
-        task = problem.task(problem.objectives[0])
+        task = problem.task(problem.questions[0])
         tuned, papers = (partial(engine, task, budget=None) for engine in (search, search_paper))
         assert _sizes(tuned()) == _sizes(papers())
         ours, theirs = in_turns(tuned, papers, rounds=10)

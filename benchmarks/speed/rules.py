@@ -49,7 +49,7 @@ def _race(table: pd.DataFrame, positive: str, order: int, python: Path) -> list[
     options = {"types": ("and",), "selection": "all", "negation": False, "direction": "positive"}
     options |= {"positive": positive, "max_order": order, "budget": None, "n_jobs": 1}
     problem = prepare(table, target, Options(**options))
-    task, y = problem.task(problem.objectives[0]), problem.objectives[0].values > 0
+    task, y = problem.task(problem.questions[0]), problem.questions[0].values > 0
     alone, _ = fastest(partial(search, task, budget=None))
     whole, found = fastest(partial(discover, table, target, **options))
     assert found.exact

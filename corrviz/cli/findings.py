@@ -70,7 +70,7 @@ def print_findings(found: Discovery) -> None:
         console.print(Text(plain(f"If true: {legend}. If false: in the other rows."), "dim"))
         console.print(_sizes(shown, found))
         for finding in shown:
-            if sentence := found.objectives[positive].sentence(finding.details):
+            if sentence := found.questions[positive].sentence(finding.details):
                 console.print(plain(f"{_number(finding)}: {sentence}"))
         if found.options.holdout or found.options.bootstrap:
             console.print(_checks(shown, found))

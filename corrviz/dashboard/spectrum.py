@@ -20,15 +20,15 @@ def controls(workspace: Workspace) -> object:
     problem = workspace.problem()
     chosen = workspace.data_options()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if len(problem.objectives) > 1:
-            classes = [target.positive for target in problem.objectives]
+        if len(problem.questions) > 1:
+            classes = [target.positive for target in problem.questions]
             chosen["positive"] = st.selectbox(
                 "Class",
                 classes,
                 width=170,
                 **state.kept("spectrum_class", classes[0], among=classes),
             )
-        first = problem.objectives[0]
+        first = problem.questions[0]
         scores = list(_SCORES)[: 2 if first.is_plain and not first.numeric else 1]
         chosen["score"] = st.selectbox(
             "Score",

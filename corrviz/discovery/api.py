@@ -106,7 +106,7 @@ def _discover(
         target=problem.target,
         options=options,
         rows=problem.rows,
-        objectives={each.positive: each for each in problem.objectives},
+        questions={each.positive: each for each in problem.questions},
         table=table,
         encoded=problem.encoded,
         n_shuffles=n_shuffles,
@@ -124,7 +124,7 @@ def _findings(
     findings: list[Finding] = []
     n_findings = sum(len(listing.picks) for listing in listings.values())
     for index, (search, listing) in enumerate(listings.items()):
-        positive = search.objective.positive
+        positive = search.question.positive
         confirmed = resampling.confirm(listing, kept, index, n_findings) if kept else None
         for rank, pick in enumerate(listing.picks):
             checks: dict[str, Any] = confirmed[rank] if confirmed else {}

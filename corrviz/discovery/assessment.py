@@ -60,8 +60,8 @@ def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
         # Each finding keeps its class, even if another has become the rarer in this table.
         if formulas.target == str(target) and options.get("positive") is None:
             classes = {finding.name: finding.positive for finding in formulas}
-            if len(formulas.objectives) == 1:
-                options["positive"] = next(iter(formulas.objectives))
+            if len(formulas.questions) == 1:
+                options["positive"] = next(iter(formulas.questions))
         formulas = formulas.features
     problem = prepare(table, target, Options(**options))
     doubts = list(problem.row_warnings)
@@ -80,23 +80,23 @@ def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
         raise CorrvizError(f"A formula uses the column {taken[0]!r}, which is not an input here.")
 
     asked = [
-        (name, formula, objective)
-        for objective in problem.objectives
+        (name, formula, question)
+        for question in problem.questions
         for name, formula in features.formulas.items()
-        if len(problem.objectives) == 1 or classes.get(name) in (None, objective.positive)
+        if len(problem.questions) == 1 or classes.get(name) in (None, question.positive)
     ]
     findings = []
-    for name, formula, objective in asked:
+    for name, formula, question in asked:
         truth = truth_of(formula, features.encoder.evaluate(formula.conditions, problem.table))
-        measures = objective.measure(truth, problem.options.score)
+        measures = question.measure(truth, problem.options.score)
         findings.append(
             Finding(
-                name=name if len(asked) == len(features) else f"{name} ({objective.positive})",
+                name=name if len(asked) == len(features) else f"{name} ({question.positive})",
                 formula=formula,
-                positive=objective.positive,
-                p_adjusted=bonferroni(objective.test().log_p(truth) + math.log(len(asked))),
+                positive=question.positive,
+                p_adjusted=bonferroni(question.test().log_p(truth) + math.log(len(asked))),
                 proven=False,
-                **measures._asdict() | size_of(objective, truth, measures)._asdict(),
+                **measures._asdict() | size_of(question, truth, measures)._asdict(),
             )
         )
     return Discovery(
@@ -111,7 +111,7 @@ def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
         target=problem.target,
         options=problem.options,
         rows=problem.rows,
-        objectives={objective.positive: objective for objective in problem.objectives},
+        questions={question.positive: question for question in problem.questions},
         table=table,
         encoded=problem.encoded,
     )

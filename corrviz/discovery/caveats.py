@@ -9,7 +9,7 @@ from corrviz.discovery.class_search import ClassSearch, Listing, Pick
 from corrviz.discovery.finding import Finding
 from corrviz.discovery.procedure import Listings
 from corrviz.errors import Mention, Message
-from corrviz.objectives.base import Measures
+from corrviz.questions.base import Measures
 from corrviz.selection.candidate import with_conditions
 
 _ALL_BUT = 0.95  # a correlation, or a gap between two rates, that one honest column rarely reaches
@@ -42,7 +42,7 @@ def endings(listings: Listings, findings: Sequence[Finding]) -> Iterator[str]:
     """Yield why each list is shorter than asked."""
     for search, listing in listings.items():
         if listing.ending and any(finding.significant for finding in findings):
-            which = f" for {search.objective.positive!r}" if len(listings) > 1 else ""
+            which = f" for {search.question.positive!r}" if len(listings) > 1 else ""
             count = len(listing.picks)
             length = f"{count} finding{'s' * (count > 1)}"
             yield f"The list{which} ends after {length}: {listing.ending}."
@@ -50,16 +50,16 @@ def endings(listings: Listings, findings: Sequence[Finding]) -> Iterator[str]:
 
 def _leaks(search: ClassSearch, listing: Listing) -> Iterator[str]:
     """Yield the columns whose own part of a finding all but decides the target."""
-    objective, encoded = search.objective, search.encoded
+    question, encoded = search.question, search.encoded
     strong = [pick for pick in listing.picks[:_CHECKED] if abs(pick.measures.phi) > 0.5]
     for column, alone in _each_column_alone(search, strong):
         # A rare outcome keeps the correlation down, however sure the rows that show it are.
         is_sure = abs(alone.rate_true - alone.rate_false) >= _ALL_BUT and abs(alone.phi) > 0.6
-        if abs(alone.phi) >= _ALL_BUT or (is_sure and not objective.numeric):
+        if abs(alone.phi) >= _ALL_BUT or (is_sure and not question.numeric):
             yield column
-    if objective.numeric and listing.picks:
+    if question.numeric and listing.picks:
         # No single cut restates a number, so look at the columns behind the first finding.
-        target = pd.Series(objective.values).rank()
+        target = pd.Series(question.values).rank()
         for condition in listing.picks[0].formula.conditions:
             if any(c.is_threshold for c in encoded.plan(condition).conditions[:2]):
                 ranks = pd.Series(encoded.numbers(condition.column)).rank()
@@ -80,5 +80,5 @@ def _each_column_alone(search: ClassSearch, picks: list[Pick]) -> Iterator[tuple
             own = with_conditions(formula, kept) if None in kept else formula
             if own not in measures:
                 truth = truth_of(own, truths[[conditions.index(c) for c in own.conditions]])
-                measures[own] = search.objective.measure(truth, "phi")
+                measures[own] = search.question.measure(truth, "phi")
             yield column, measures[own]

@@ -11,8 +11,8 @@ from corrviz.discovery.problem import Problem
 from corrviz.discovery.size import Size, size_of
 from corrviz.encoding import Encoded
 from corrviz.formula import Formula
-from corrviz.objectives.base import AssociationTest, Measures, Objective
 from corrviz.options.search import Options
+from corrviz.questions.base import AssociationTest, Measures, Question
 from corrviz.search import search
 from corrviz.search.task import Outcome, Status, Step
 from corrviz.selection.candidate import Candidate, formula_of
@@ -80,10 +80,10 @@ class Listing:
 
 @dataclass(frozen=True, eq=False)
 class ClassSearch:
-    """Runs searches for one objective under the monitor's eye, and weighs what they propose."""
+    """Runs searches for one question under the monitor's eye, and weighs what they propose."""
 
     problem: Problem
-    objective: Objective
+    question: Question
     budget: float | None
     monitor: Monitor
 
@@ -95,7 +95,7 @@ class ClassSearch:
     @cached_property
     def encoded(self) -> Encoded:
         """The conditions and their bits."""
-        return self.problem.encoded_for(self.objective)
+        return self.problem.encoded_for(self.question)
 
     @cached_property
     def price(self) -> Price:
@@ -105,7 +105,7 @@ class ClassSearch:
             self.encoded,
             options.types,
             options.negates,
-            len(self.problem.objectives),
+            len(self.problem.questions),
             compound=options.selects == "standalone",
         )
 
@@ -126,13 +126,13 @@ class ClassSearch:
         `phi` says whether to rank by correlation, if that is not up to the options.
         """
         options, (weights, scale) = self.options, signal
-        task, budget = self.problem.task(self.objective, weights), self.allowance(share, listing)
+        task, budget = self.problem.task(self.question, weights), self.allowance(share, listing)
         # Where the budget is ours to choose, it is not spent on proofs that find nothing new.
         is_frugal = options.budget == "auto" and options.selects == "standalone"
         task = replace(task, phi=task.phi if phi is None else phi, frugal=is_frugal)
         heading = f"Finding {len(listing.picks) + 1}: " if task.keep == "by_order" else ""
-        if len(self.problem.objectives) > 1:
-            heading = f"Class {self.objective.positive}: {heading}"
+        if len(self.problem.questions) > 1:
+            heading = f"Class {self.question.positive}: {heading}"
         scale = 1.0 if task.phi else scale
         so_far = partial(self._so_far, listing.picks, scale)
         watch = self.monitor.watcher(heading, self.encoded.conditions, scale, so_far)
@@ -159,23 +159,23 @@ class ClassSearch:
         Returns None if the options allow no form of it.
         """
         options = self.options
-        measures = self.objective.measure(candidate.truth, options.score)
+        measures = self.question.measure(candidate.truth, options.score)
         lean = measures.phi if options.selects == "standalone" else measures.score
         form = canonical_form(candidate.formula, lean, self.encoded, options)
         if form is None:
             return None
         formula, is_complement = form
         if is_complement:
-            measures, sign = self.objective.measure(~candidate.truth, options.score), -sign
+            measures, sign = self.question.measure(~candidate.truth, options.score), -sign
         log_p = max(test.log_p(candidate.truth) for test in tests)
         log_p += self.price.of_formula(candidate.formula)
-        size = size_of(self.objective, candidate.truth != is_complement, measures, earlier)
+        size = size_of(self.question, candidate.truth != is_complement, measures, earlier)
         return Pick(formula, measures, size, float(log_p), sign=sign)
 
     def tops(self, pick: Pick, outcome: Outcome, scale: float, score: Score) -> bool:
         """Tell whether a pick is proven to have the highest score, given a search by `score`."""
         if abs(pick.measures.phi) > 1 - 1e-12 and self.options.score != "coefficient":
-            return not self.objective.numeric or self.options.score == "phi"
+            return not self.question.numeric or self.options.score == "phi"
         best = max((abs(subset.value) for subset in outcome.subsets), default=0.0) * scale
         is_searched = outcome.exact and score == self.options.score
         return is_searched and abs(pick.measures.score) >= best * (1 - 1e-9)

@@ -17,10 +17,10 @@ from corrviz.encoding.choices import Choice
 from corrviz.encoding.fitting import fit_column
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import ITEM_KINDS
-from corrviz.objectives import Objective
-from corrviz.objectives.plain import ClassRate
-from corrviz.objectives.survival import Survival
-from corrviz.objectives.treatment import Treatment
+from corrviz.questions import Question
+from corrviz.questions.plain import ClassRate
+from corrviz.questions.survival import Survival
+from corrviz.questions.treatment import Treatment
 
 _ID_WORDS = {"id", "uid", "uuid", "guid"}
 _OWNERS = "patient|subject|participant|respondent|person|student|customer|client|user|household"
@@ -38,7 +38,7 @@ _CHUNK = 2**22  # cells unpacked at a time
 
 
 def repeated_ids(
-    table: pd.DataFrame, not_inputs: Collection[str], chosen: Collection[str], objective: Objective
+    table: pd.DataFrame, not_inputs: Collection[str], chosen: Collection[str], question: Question
 ) -> list[str]:
     """Return the columns that seem to name who each row is about, several rows to each.
 
@@ -57,14 +57,14 @@ def repeated_ids(
             continue
         rows = np.flatnonzero(~values.missing(column))
         codes = codes_of(column.iloc[rows])
-        copies = np.ones(len(rows)) if objective.counts is None else objective.counts[rows]
+        copies = np.ones(len(rows)) if question.counts is None else question.counts[rows]
         n_values = codes.max(initial=-1) + 1
         if n_values > 0.9 * copies.sum():  # an id that does not repeat, which the encoder knows
             continue
         if has_name and n_values >= _FEWEST_NAMED and _is_whole(column):
             named.append(name)
         elif _FEWEST_UNNAMED <= n_values <= copies.sum() / 2 <= n_values * _MOST_REPEATS / 2:
-            unnamed[name] = _share_between(column.iloc[rows], codes, objective.values[rows], copies)
+            unnamed[name] = _share_between(column.iloc[rows], codes, question.values[rows], copies)
     best = max(unnamed, key=lambda name: unnamed[name], default="")
     if named and len(named) == n_inputs:
         raise CorrvizError(Message(offer_groups(named[0]), " There is no other input."))
@@ -83,12 +83,12 @@ def offer_groups(name: str) -> Message:
     )
 
 
-def design_warnings(objective: Objective, encoded: Encoded) -> list[str]:
+def design_warnings(question: Question, encoded: Encoded) -> list[str]:
     """Return what in the inputs speaks against the design that was declared."""
-    if isinstance(objective, Treatment):
-        return _uneven_arms(objective, encoded)
-    if isinstance(objective, Survival):
-        return _growing_columns(objective, encoded)
+    if isinstance(question, Treatment):
+        return _uneven_arms(question, encoded)
+    if isinstance(question, Survival):
+        return _growing_columns(question, encoded)
     return []
 
 
@@ -139,10 +139,10 @@ def _share_between(column: pd.Series, codes: Ints, target: Floats, copies: Float
     return float(1 - within / total)
 
 
-def _uneven_arms(objective: Treatment, encoded: Encoded) -> list[str]:
+def _uneven_arms(question: Treatment, encoded: Encoded) -> list[str]:
     """Test the condition that best predicts the arm."""
-    treated = objective.treated.astype(float)
-    arm = ClassRate(True, treated, objective.sample_weight, objective.counts, objective.groups)
+    treated = question.treated.astype(float)
+    arm = ClassRate(True, treated, question.sample_weight, question.counts, question.groups)
     amounts = np.array([arm.signal("balanced")[0], arm.weight / arm.weight.sum()]).T
     n_conditions, step = len(encoded.conditions), max(_CHUNK // encoded.n_rows, 1)
     strengths = []
@@ -157,15 +157,15 @@ def _uneven_arms(objective: Treatment, encoded: Encoded) -> list[str]:
     measures = arm.measure(truth, "balanced")
     return [
         f"The columns predict the arm: {measures.rate_true:.0%} of the rows with "
-        f"{encoded.conditions[best]} have {objective.arms[1]}, against {measures.rate_false:.0%} "
+        f"{encoded.conditions[best]} have {question.arms[1]}, against {measures.rate_false:.0%} "
         "of the others. Either the treatment was not randomised, and the effects may be biased, "
         "or that column was recorded afterwards, and should be left out."
     ]
 
 
-def _growing_columns(objective: Survival, encoded: Encoded) -> list[str]:
+def _growing_columns(question: Survival, encoded: Encoded) -> list[str]:
     """Name the numbers and dates that rise or fall in step with the time observed."""
-    times = pd.Series(objective.times).rank()
+    times = pd.Series(question.times).rank()
     names = []
     for plan in encoded.columns:
         if plan.kind in ("number", "date") and plan.movable:

@@ -74,7 +74,7 @@ def _footer(found: Discovery) -> list[str]:
 
 def _cells(found: Discovery) -> list[list[str]]:
     """Return a header and a row per finding, with the formula last."""
-    several = len(found.objectives) > 1
+    several = len(found.questions) > 1
     rows = [
         [
             finding.name.removeprefix("feature_"),

@@ -35,8 +35,8 @@ def _round(
     search: ClassSearch, listing: Listing, share: float, adjust_p: AdjustP, hard: bool = False
 ) -> Listing:
     """Search what the findings leave, and return the listing with the best as its runner-up."""
-    objective, options = search.objective, search.options
-    signal = objective.signal(options.score, listing.strata, interactions=hard)
+    question, options = search.question, search.options
+    signal = question.signal(options.score, listing.strata, interactions=hard)
     outcome, scale = search.run(signal, share, listing)
     listing = replace(
         listing, outcomes=(*listing.outcomes, outcome), work=listing.work + outcome.work
@@ -46,8 +46,8 @@ def _round(
         allowed = search.budget and max(search.budget, _LEAST_MOVING)
         return search.monitor.tick() or (allowed is not None and search.thresholds.work > allowed)
 
-    test = objective.test(listing.strata)
-    weights = signal[0], objective.weight
+    test = question.test(listing.strata)
+    weights = signal[0], question.weight
     refiner = Refiner(test, *weights, search.price, search.thresholds, options, spent)
     tried: list[Found] = []
     for candidate in refiner.best([Candidate.of(s, search.encoded) for s in outcome.subsets]):

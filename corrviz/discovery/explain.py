@@ -13,8 +13,8 @@ from corrviz.discovery.result import Discovery, Finding
 from corrviz.encoding import as_table
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Formula
-from corrviz.objectives import Objective
 from corrviz.options import Options
+from corrviz.questions import Question
 from corrviz.statistics.scores import Score
 
 
@@ -47,7 +47,7 @@ class Explanation:
     target: str
     options: Options
     parts: Mask
-    objective: Objective
+    question: Question
     table: pd.DataFrame
     rows: Ints
     other: object = None
@@ -55,12 +55,12 @@ class Explanation:
     @property
     def values(self) -> Floats:
         """The target: 0/1 for a class."""
-        return self.objective.values
+        return self.question.values
 
     @property
     def sample_weight(self) -> Floats:
         """Each row's weight."""
-        return self.objective.weight
+        return self.question.weight
 
     @property
     def score(self) -> Score:
@@ -70,7 +70,7 @@ class Explanation:
     @property
     def repeats(self) -> Ints:
         """How many cases each row stands for."""
-        counts = self.objective.counts
+        counts = self.question.counts
         return np.ones(len(self.rows), np.int64) if counts is None else counts.astype(np.int64)
 
     @property
@@ -132,7 +132,7 @@ class Explanation:
 
     def group(self, truth: Mask) -> Group:
         """Measure the rows where `truth` holds."""
-        measures = self.objective.measure(truth, self.score)
+        measures = self.question.measure(truth, self.score)
         return Group(measures.n_true, measures.rate_true, measures.score)
 
     def _cells(self, codes: Ints) -> dict[int, Cell]:
@@ -184,7 +184,7 @@ def explain(found: Discovery, table: Any = None, name: str | None = None) -> Exp
         target=found.target,
         options=found.options,
         parts=found.features.encoder.evaluate(finding.formula.conditions, table)[:, found.rows],
-        objective=found.objectives[finding.positive],
+        question=found.questions[finding.positive],
         table=table,
         rows=found.rows,
         other=others[0] if len(others) == 1 else None,

@@ -35,7 +35,7 @@ def suggestions(listings: Listings) -> Iterator[Message]:
         return
     for search, listing in listings.items():
         formulas = [pick.formula for pick in listing.picks[:_MOST_FINDINGS]]
-        which = f" for {search.objective.positive!r}" if len(listings) > 1 else ""
+        which = f" for {search.question.positive!r}" if len(listings) > 1 else ""
         if len(formulas) > 1 and (type := _Sample(search, formulas).best_type()):
             sign = f"The findings{which} look like fragments of {_NAMES[type]}. Try "
             yield Message(sign, Mention("types", (*options.types, type)), ".")
@@ -61,7 +61,7 @@ def _hidden_by_parity(search: ClassSearch, listing: Listing) -> Formula | None:
     singles = (subset for subset in listing.outcomes[0].subsets if len(subset.members) == 1)
     if (best := next(singles, None)) is None:
         return None
-    pick = search.pick(Candidate.of(best, search.encoded), [search.objective.test()])
+    pick = search.pick(Candidate.of(best, search.encoded), [search.question.test()])
     if pick is None or set(pick.formula.distinct_conditions) <= set(first.distinct_conditions):
         return None
     return pick.formula if bonferroni(pick.log_p) < _CLEARLY else None
@@ -71,7 +71,7 @@ class _Sample:
     """The findings and their conditions on evenly spaced rows, with the target's row weights."""
 
     def __init__(self, search: ClassSearch, formulas: Sequence[Formula]) -> None:
-        encoded, objective = search.encoded, search.objective
+        encoded, question = search.encoded, search.question
         rows = np.unique(np.linspace(0, encoded.n_rows - 1, _MOST_ROWS).astype(int))
         conditions = list(dict.fromkeys(chain.from_iterable(f.conditions for f in formulas)))
         truths = np.array(encoded.encoder.evaluate(conditions, encoded.inputs.iloc[rows]), bool)
@@ -83,7 +83,7 @@ class _Sample:
         different = {(truth ^ truth[0]).tobytes(): truth for truth in truths}
         self.conditions = np.array(list(different.values())[:_MOST_CONDITIONS])
 
-        weight, signal = objective.weight[rows], objective.signal("balanced")[0][rows]
+        weight, signal = question.weight[rows], question.signal("balanced")[0][rows]
         self.share = weight / weight.sum()
         centred = signal - self.share * signal.sum()
         # Scaled so that a formula's squared sum over its variance is its chi-square.

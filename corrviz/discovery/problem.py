@@ -1,4 +1,4 @@
-"""A table made ready to search: its usable rows, their weights, the objectives and the bits."""
+"""A table made ready to search: its usable rows, their weights, the questions and the bits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -14,9 +14,9 @@ from corrviz.discovery.design_checks import design_warnings, offer_groups, repea
 from corrviz.discovery.roles import Roles
 from corrviz.encoding import Encoded, Encoder, as_table, code_doubt, encode, uses_target
 from corrviz.errors import CorrvizError, Mention, Message
-from corrviz.objectives import Objective, sampling
-from corrviz.objectives.target import read_objectives, stray_labels
 from corrviz.options.search import Options
+from corrviz.questions import Question, sampling
+from corrviz.questions.target import read_questions, stray_labels
 from corrviz.search.task import Task
 
 # The other selections choose among a few strong formulas of each order.
@@ -30,19 +30,19 @@ class Problem:
     table: pd.DataFrame
     rows: Ints
     not_inputs: tuple[str, ...]  # the target, then the other columns with a role
-    objectives: tuple[Objective, ...]  # one for each class searched
+    questions: tuple[Question, ...]  # one for each class searched
     options: Options
     row_warnings: tuple[str, ...]
     row_notes: tuple[str, ...] = ()
     repeated_ids: tuple[str, ...] = ()  # columns that are left out, and offered as groups
     encoder: Encoder | None = None  # that of the whole table, if these are some of its rows
     stop: Callable[[], bool] | None = None  # ends the encoding early
-    _encodings: dict[Objective | None, Encoded] = field(default_factory=dict)
+    _encodings: dict[Question | None, Encoded] = field(default_factory=dict)
 
     @property
     def encoded(self) -> Encoded:
         """The conditions and bits; the first class's, where the encoding looks at the target."""
-        return self.encoded_for(self.objectives[0])
+        return self.encoded_for(self.questions[0])
 
     @property
     def target(self) -> str:
@@ -61,12 +61,12 @@ class Problem:
 
     @cached_property
     def _design_warnings(self) -> list[str]:
-        return design_warnings(self.objectives[0], self.encoded)
+        return design_warnings(self.questions[0], self.encoded)
 
-    def encoded_for(self, objective: Objective) -> Encoded:
+    def encoded_for(self, question: Question) -> Encoded:
         """Encode on first use: once, or once per class if the encoding looks at the target."""
         options = self.options
-        key = objective if uses_target(options.encoding) else None
+        key = question if uses_target(options.encoding) else None
         if key not in self._encodings:
             codes, encoding = options.missing_codes or {}, options.encoding
             if not isinstance(encoding, str):
@@ -79,28 +79,28 @@ class Problem:
                 nominal=[name for name in options.nominal if name not in self.not_inputs],
                 exclude=[name for name in excluded if name not in self.not_inputs],
                 negation=options.negates,
-                weights=objective.sample_weight,
-                counts=objective.counts,
+                weights=question.sample_weight,
+                counts=question.counts,
                 missing_codes={n: c for n, c in codes.items() if n not in self.not_inputs},
-                labels=objective.values > 0 if key else None,
+                labels=question.values > 0 if key else None,
                 encoder=self.encoder,
                 stop=self.stop,
             )
         return self._encodings[key]
 
-    def task(self, objective: Objective, weights: Floats | None = None) -> Task:
-        """Return the search that the options ask for, by default of the objective itself."""
-        options, encoded = self.options, self.encoded_for(objective)
+    def task(self, question: Question, weights: Floats | None = None) -> Task:
+        """Return the search that the options ask for, by default of the question itself."""
+        options, encoded = self.options, self.encoded_for(question)
         return Task(
             encoded.bits,
-            objective.signal(options.score)[0] if weights is None else weights,
+            question.signal(options.score)[0] if weights is None else weights,
             types=options.types,
             top=int(options.top),
             max_order=options.max_order,
             direction=options.direction,
             negation=options.negates,
             keep=_KEEP.get(options.selects, "by_order"),
-            sample_weight=objective.sample_weight,
+            sample_weight=question.sample_weight,
             phi=options.score == "phi",
             min_support=options.min_support,
             rare=encoded.rare,
@@ -110,7 +110,7 @@ class Problem:
     def take(
         self, positions: Ints, repeats: Ints | None = None, counts: Floats | None = None
     ) -> "Problem":
-        """Return the problem on some rows; see `Objective.take`.
+        """Return the problem on some rows; see `Question.take`.
 
         Its conditions are chosen afresh, but its columns are read as they are here.
         """
@@ -118,18 +118,18 @@ class Problem:
             self,
             table=self.table.iloc[positions],
             rows=self.rows[positions],
-            objectives=tuple(each.take(positions, repeats, counts) for each in self.objectives),
+            questions=tuple(each.take(positions, repeats, counts) for each in self.questions),
             encoder=self.encoded.encoder,
             _encodings={},
         )
 
     def shuffled(self, random: np.random.Generator) -> "Problem":
         """Return the problem with nothing left to find. Every class gets the same shuffle."""
-        inputs, outcomes = sampling.shuffle(self.objectives, random)
+        inputs, outcomes = sampling.shuffle(self.questions, random)
         problem = self if inputs is None else self.take(inputs)
         return replace(
             problem,
-            objectives=tuple(objective.take(*outcomes) for objective in self.objectives),
+            questions=tuple(question.take(*outcomes) for question in self.questions),
             _encodings={key: value for key, value in problem._encodings.items() if key is None},
         )
 
@@ -154,24 +154,24 @@ def prepare(
     weight, counts = _on(usable, weight), _on(usable, counts)
     counts = None if counts is None or counts.max() == 1 else counts
     weight, groups = roles.weights(weight, counts), roles.groups(usable)
-    objectives = read_objectives(column[usable], options.positive, nominal, weight, counts, groups)
-    if objectives[0].numeric and (doubt := code_doubt(roles.names[0], column[usable])):
+    questions = read_questions(column[usable], options.positive, nominal, weight, counts, groups)
+    if questions[0].numeric and (doubt := code_doubt(roles.names[0], column[usable])):
         roles.warnings.append(doubt)
-    _check_question(roles, objectives)
+    _check_question(roles, questions)
 
     rows = table if usable.all() else table[usable]
     chosen = {*options.nominal, *(() if isinstance(options.encoding, str) else options.encoding)}
     not_inputs = {*roles.names, *options.exclude}
-    ids = [] if groups is not None else repeated_ids(rows, not_inputs, chosen, objectives[0])
-    if design := roles.design(usable, objectives[0]):
-        objectives = tuple(design(o.positive, o.values, weight, counts, groups) for o in objectives)
-        objectives = _with_something_left(roles, objectives)
+    ids = [] if groups is not None else repeated_ids(rows, not_inputs, chosen, questions[0])
+    if design := roles.design(usable, questions[0]):
+        questions = tuple(design(o.positive, o.values, weight, counts, groups) for o in questions)
+        questions = _with_something_left(roles, questions)
     doubts = table.attrs.get("corrviz", {}).get("doubts", ())
     return Problem(
         table=rows,
         rows=np.flatnonzero(usable),
         not_inputs=roles.names,
-        objectives=objectives,
+        questions=questions,
         options=options,
         row_warnings=(*doubts, *roles.warnings, *map(offer_groups, ids)),
         row_notes=tuple(roles.notes),
@@ -197,9 +197,9 @@ def _strays(roles: Roles, column: pd.Series, nominal: bool, counts: Floats | Non
     return rows
 
 
-def _check_question(roles: Roles, objectives: tuple[Objective, ...]) -> None:
+def _check_question(roles: Roles, questions: tuple[Question, ...]) -> None:
     """Refuse the options that do not suit this target, or one another."""
-    options, name, first = roles.options, roles.names[0], objectives[0]
+    options, name, first = roles.options, roles.names[0], questions[0]
     for refused, option in (
         (options.score == "coefficient", Mention("score", "coefficient")),
         (uses_target(options.encoding), Message("the 'paper' or 'best' ", Mention("encoding"))),
@@ -211,10 +211,10 @@ def _check_question(roles: Roles, objectives: tuple[Objective, ...]) -> None:
                     *("that out, or choose a class with ", Mention("positive"), "."),
                 )
             )
-    if first.is_weighted and not all(map(_keeps_spread, objectives)):
+    if first.is_weighted and not all(map(_keeps_spread, questions)):
         fault = f" leave all but one value of the target {name!r} with next to no weight."
         raise CorrvizError(Message(Mention("weights"), fault, " Make them more even."))
-    if options.duration is not None and (first.numeric or len(objectives) > 1):
+    if options.duration is not None and (first.numeric or len(questions) > 1):
         raise CorrvizError(
             Message(
                 *("With ", Mention("duration"), " the target says whether the event was seen, "),
@@ -238,15 +238,15 @@ def _check_question(roles: Roles, objectives: tuple[Objective, ...]) -> None:
             )
 
 
-def _keeps_spread(objective: Objective) -> bool:
+def _keeps_spread(question: Question) -> bool:
     """Tell whether the target's weighted variance stands clear of rounding errors."""
-    mean, square = (np.average(objective.y**power, weights=objective.weight) for power in (1, 2))
+    mean, square = (np.average(question.y**power, weights=question.weight) for power in (1, 2))
     return bool(square - mean**2 > 1e-10 * square)
 
 
-def _with_something_left(roles: Roles, objectives: tuple[Objective, ...]) -> tuple[Objective, ...]:
+def _with_something_left(roles: Roles, questions: tuple[Question, ...]) -> tuple[Question, ...]:
     """Drop the classes of which the design leaves nothing to explain; refuse if that is all."""
-    if left := tuple(objective for objective in objectives if objective.varies):
+    if left := tuple(question for question in questions if question.varies):
         return left
     assert roles.design_name
     fault = f" already accounts for all of the target {roles.names[0]!r}: nothing is left to find."

@@ -22,12 +22,12 @@ _SELECTIONS: dict[str, Callable[[ClassSearch, Listing, AdjustP], Listing]] = {
 
 def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonferroni) -> Listings:
     """Search for each class, sharing the budget evenly."""
-    budget, n_classes = problem.options.budget, len(problem.objectives)
+    budget, n_classes = problem.options.budget, len(problem.questions)
     if isinstance(budget, str):
         budget = auto_budget(problem.encoded.one_pass, n_classes)
     monitor.budget = budget
     share = budget and budget / n_classes
-    searches = (ClassSearch(problem, objective, share, monitor) for objective in problem.objectives)
+    searches = (ClassSearch(problem, question, share, monitor) for question in problem.questions)
     return carry_on(dict.fromkeys(searches, Listing()), adjust_p)
 
 

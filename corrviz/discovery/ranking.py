@@ -15,9 +15,9 @@ def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
     """List the top scores, whatever their p-values."""
     if listing.outcomes:
         return listing
-    objective = search.objective
-    outcome, scale = search.run(objective.signal(search.options.score), 1.0, listing)
-    test = objective.test()
+    question = search.question
+    outcome, scale = search.run(question.signal(search.options.score), 1.0, listing)
+    test = question.test()
     steps = tuple(_scaled(step, scale) for step in outcome.steps)
     picks: list[Pick] = []
     deadline = math.inf

@@ -15,7 +15,7 @@ from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem
 from corrviz.discovery.procedure import Listings, bonferroni, search_classes
 from corrviz.errors import CorrvizError, Mention, Message
-from corrviz.objectives import sampling
+from corrviz.questions import sampling
 from corrviz.search.workers import run_each
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.strata import Strata
@@ -116,14 +116,14 @@ def _one_shuffle(problem: Problem, stop: StopToken, index: int) -> tuple[float, 
 
 def _one_resample(problem: Problem, stop: StopToken, index: int) -> ColumnSets:
     random = np.random.default_rng([problem.options.random_state, _BOOTSTRAP, index])
-    drawn = problem.take(*sampling.resample(problem.objectives[0], random))
-    drawn = replace(drawn, objectives=tuple(each for each in drawn.objectives if each.varies))
+    drawn = problem.take(*sampling.resample(problem.questions[0], random))
+    drawn = replace(drawn, questions=tuple(each for each in drawn.questions if each.varies))
     try:
-        listings = search_classes(drawn, Monitor(stop)) if drawn.objectives else {}
+        listings = search_classes(drawn, Monitor(stop)) if drawn.questions else {}
     except CorrvizError:  # no column varies on these rows
         return []
     return [
-        (search.objective.positive, frozenset(pick.formula.columns))
+        (search.question.positive, frozenset(pick.formula.columns))
         for search, listing in listings.items()
         for pick in listing.picks
     ]
@@ -133,10 +133,10 @@ def split(problem: Problem) -> tuple[Problem, Problem]:
     """Return the rows to search and the rows kept aside."""
     options = problem.options
     random = np.random.default_rng([options.random_state, _HOLDOUT])
-    parts = sampling.hold_out(problem.objectives, options.holdout, random)
+    parts = sampling.hold_out(problem.questions, options.holdout, random)
     searched, kept = (problem.take(*part) for part in parts)
-    if not len(kept.rows) or not all(objective.varies for objective in searched.objectives):
-        units = problem.objectives[0].units
+    if not len(kept.rows) or not all(question.varies for question in searched.questions):
+        units = problem.questions[0].units
         what = "rows" if units.groups is None else "groups"
         raise CorrvizError(
             Message(
@@ -154,13 +154,13 @@ def confirm(listing: Listing, kept: Problem, index: int, n_findings: int) -> lis
     The test is the one behind `p_adjusted`, corrected only for the number of findings: of what a
     finding adds under ``"diverse"``, and otherwise of its own effect. One that reverses gets 1.
     """
-    options, objective = kept.options, kept.objectives[index]
+    options, question = kept.options, kept.questions[index]
     assert kept.encoder
     strata, rows = Strata.single(len(kept.rows)), []
     for pick in listing.picks:
         truth = truth_of(pick.formula, kept.encoder.evaluate(pick.formula.conditions, kept.table))
-        score, low, high = objective.score_interval(truth, options.score, options.random_state)
-        test = objective.test(strata)
+        score, low, high = question.score_interval(truth, options.score, options.random_state)
+        test = question.test(strata)
         adds = options.selects == "diverse"
         agrees = test.evidence(truth) * (pick.sign if adds else pick.measures.phi) > 0
         p = bonferroni(test.log_p(truth) + math.log(n_findings)) if agrees else 1.0

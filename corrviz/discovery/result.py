@@ -17,8 +17,8 @@ from corrviz.errors import CorrvizError, suggest
 from corrviz.export.features import FeatureSet
 from corrviz.files.write import write_whole
 from corrviz.formula import Condition
-from corrviz.objectives import Objective
 from corrviz.options.search import Options
+from corrviz.questions import Question
 from corrviz.search.task import Step
 
 _EVIDENCE = (
@@ -53,7 +53,7 @@ class Discovery:
         False if the formulas were given to `corrviz.assess`.
     rows
         The positions in the table of the rows that were searched.
-    objectives
+    questions
         The target on those rows and the question asked of it, by `Finding.positive`.
     table, encoded
         The table as it was given, and the rows searched as conditions and bits.
@@ -83,7 +83,7 @@ class Discovery:
     target: str
     options: Options
     rows: Ints
-    objectives: Mapping[Any, Objective]
+    questions: Mapping[Any, Question]
     table: pd.DataFrame
     encoded: Encoded
     notes: list[str] = field(default_factory=list)
@@ -95,22 +95,22 @@ class Discovery:
     @property
     def n_rows(self) -> int:
         """How many rows were searched; with `counts`, how many they stand for."""
-        return next(iter(self.objectives.values())).n_rows
+        return next(iter(self.questions.values())).n_rows
 
     @property
     def mass(self) -> Floats | None:
         """The weights of `rows`, or None."""
-        return next(iter(self.objectives.values())).sample_weight
+        return next(iter(self.questions.values())).sample_weight
 
     @property
     def outcomes(self) -> dict[Any, Floats]:
         """The target on `rows`, by `Finding.positive`: 1 and 0, or a numeric target."""
-        return {positive: objective.values for positive, objective in self.objectives.items()}
+        return {positive: question.values for positive, question in self.questions.items()}
 
     @property
     def overall(self) -> dict[Any, float]:
         """The target's rate or mean on all of `rows`, by `Finding.positive`."""
-        return {positive: objective.overall for positive, objective in self.objectives.items()}
+        return {positive: question.overall for positive, question in self.questions.items()}
 
     @property
     def columns(self) -> tuple[ColumnPlan, ...]:

@@ -14,12 +14,12 @@ from corrviz.cells import values
 from corrviz.cells.text import quote, spell
 from corrviz.encoding import code_doubt, without_codes
 from corrviz.errors import CorrvizError, Mention, Message, suggest
-from corrviz.objectives import Objective
-from corrviz.objectives.adjusted import Adjusted
-from corrviz.objectives.survival import Survival
-from corrviz.objectives.target import read_arms
-from corrviz.objectives.treatment import Treatment
 from corrviz.options.search import Options
+from corrviz.questions import Question
+from corrviz.questions.adjusted import Adjusted
+from corrviz.questions.survival import Survival
+from corrviz.questions.target import read_arms
+from corrviz.questions.treatment import Treatment
 
 DESIGNS = ("adjust_for", "treatment", "duration")  # each asks another question, so one at most
 _MOST_CASES = 10**12  # beyond this, the exact tests' logarithms lose their digits
@@ -157,8 +157,8 @@ class Roles:
             )
         return groups
 
-    def design(self, usable: Mask, plain: Objective) -> Callable[..., Objective] | None:
-        """Return what makes the design's objective from a plain one's fields; None without one."""
+    def design(self, usable: Mask, plain: Question) -> Callable[..., Question] | None:
+        """Return what makes the design's question from a plain one's fields; None without one."""
         for column in (each for role in DESIGNS for each in self.columns.get(role, ())):
             if doubt := code_doubt(str(column.name), column[usable]):
                 self.warnings.append(doubt)

@@ -24,7 +24,7 @@ def select(look: Look, search: ClassSearch, listing: Listing, adjust_p: AdjustP)
     while listing.strata and len(listing.picks) < top and not stop():
         if adjust_p(listing.picks[0].log_p) >= ALPHA:
             return replace(listing, ending="nothing is significant")
-        if search.objective.explained(listing.strata):
+        if search.question.explained(listing.strata):
             return replace(listing, ending="nothing is left to explain")
         listing = replace(listing, ending=None)
         if not listing.runner_up:

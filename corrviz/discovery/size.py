@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from corrviz.bits import Mask
-from corrviz.objectives import Measures, Objective
+from corrviz.questions import Measures, Question
 from corrviz.statistics.strata import Strata
 
 
@@ -23,19 +23,19 @@ class Size(NamedTuple):
 
 
 def size_of(
-    objective: Objective, truth: Mask, measures: Measures, earlier: Strata | None = None
+    question: Question, truth: Mask, measures: Measures, earlier: Strata | None = None
 ) -> Size:
     """Return the size of a formula with these `measures`, and what it adds to `earlier` ones."""
-    lift = measures.rate_true / objective.overall if objective.has_ratios else math.nan
-    effect, low, high = objective.effect(truth)
+    lift = measures.rate_true / question.overall if question.has_ratios else math.nan
+    effect, low, high = question.effect(truth)
     return Size(
         effect,
         low,
         high,
         lift=lift,
         recall=min(lift * measures.support, 1.0) if measures.n_true else 0.0,
-        rate_true_interval=objective.rate_interval(truth),
-        rate_false_interval=objective.rate_interval(~truth),
-        adds=objective.effect(truth, earlier).value if earlier else None,
-        details=objective.details(truth),
+        rate_true_interval=question.rate_interval(truth),
+        rate_false_interval=question.rate_interval(~truth),
+        adds=question.effect(truth, earlier).value if earlier else None,
+        details=question.details(truth),
     )

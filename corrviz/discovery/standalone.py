@@ -37,17 +37,17 @@ def look(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
 def _round(
     search: ClassSearch, listing: Listing, share: float, adjust_p: AdjustP, hard: bool = False
 ) -> Listing:
-    objective, options, strata = search.objective, search.options, listing.strata
-    signal = residual = objective.signal("balanced", strata)
+    question, options, strata = search.question, search.options, listing.strata
+    signal = residual = question.signal("balanced", strata)
     if hard:  # see what lies beneath the interactions of the earlier findings
-        signal = objective.signal("balanced", strata, interactions=True)
+        signal = question.signal("balanced", strata, interactions=True)
     # Correlation finds the small, sharp groups. Covariance is quicker to prove, and suits parities.
     by_correlation = bool(strata) and not hard and search.budget is not None
     outcome, scale = search.run(signal, share, listing, phi=by_correlation)
 
-    tests = (objective.test(), objective.test(strata)) if strata else (objective.test(),)
-    own = objective.signal("balanced")[0] if strata else signal[0]
-    gain = Gain(own, residual[0], objective.weight, objective.n_rows, options.min_support)
+    tests = (question.test(), question.test(strata)) if strata else (question.test(),)
+    own = question.signal("balanced")[0] if strata else signal[0]
+    gain = Gain(own, residual[0], question.weight, question.n_rows, options.min_support)
     grower = Grower(search.encoded, options, tests, gain, search.price, search.thresholds)
     allowance = max(search.allowance(_GROWING, listing) or math.inf, _LEAST_GROWING)
     grown = grower.best(

@@ -167,9 +167,9 @@ def size(finding: Finding, found: Discovery) -> str | None:
     """Say how large the effect is, and what it adds."""
     if not math.isfinite(finding.effect):
         return None
-    objective = found.objectives[finding.positive]
-    said = [f"The {objective.effect_name} is {effect(finding, found)}."]
-    said += filter(None, [objective.sentence(finding.details)])
+    question = found.questions[finding.positive]
+    said = [f"The {question.effect_name} is {effect(finding, found)}."]
+    said += filter(None, [question.sentence(finding.details)])
     if math.isfinite(finding.lift) and finding.positive is not None:
         said.append(
             f"These rows have {finding.lift:.2g} times the overall rate, and "
@@ -184,7 +184,7 @@ def figures(found: Discovery) -> str | None:
     """Say what the effects are, which rows all figures are of, and whether they are weighted."""
     if not found.findings:
         return None
-    name = next(iter(found.objectives.values())).effect_name
+    name = next(iter(found.questions.values())).effect_name
     said = f"The effect is the {name}, with a 95% interval"
     said += (
         " that is optimistic, since the search chose these formulas on these rows." * found.searched
@@ -192,11 +192,11 @@ def figures(found: Discovery) -> str | None:
     )
     if found.options.treatment is not None:
         said = f"Each side shows the treatment's effect there. {said}"
-    elif not next(iter(found.objectives.values())).is_plain:
+    elif not next(iter(found.questions.values())).is_plain:
         said += " The rates beside it are plain ones, which do not allow for the design."
     if found.options.holdout:
         said += f" Rows and rates are of the {found.n_rows:,} rows searched, not those kept aside."
-    if next(iter(found.objectives.values())).is_weighted:
+    if next(iter(found.questions.values())).is_weighted:
         said += " Rates and effects are weighted; counts of rows are not."
     return said
 

@@ -9,10 +9,10 @@ from corrviz.discovery import wording
 from corrviz.discovery.explain import Explanation, explain
 from corrviz.discovery.result import Discovery
 from corrviz.errors import CorrvizError, Mention, Message
-from corrviz.objectives.survival import Survival
-from corrviz.objectives.treatment import Treatment
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, MUTED, literal
+from corrviz.questions.survival import Survival
+from corrviz.questions.treatment import Treatment
 
 _MOST_STEPS = 600  # of a curve; more than a screen can show
 
@@ -75,14 +75,14 @@ def arms(found: Discovery, table: Any = None, name: str | None = None) -> go.Fig
 
 def draw_survival(explanation: Explanation) -> go.Figure:
     """Return `survival` of a finding already explained."""
-    objective, figure = explanation.objective, go.Figure()
-    if not isinstance(objective, Survival):
+    question, figure = explanation.question, go.Figure()
+    if not isinstance(question, Survival):
         raise CorrvizError(
             Message("This figure needs findings made with ", Mention("duration"), ".")
         )
     for (name, rows), colour in zip(_sides(explanation).items(), (ACCENT, MUTED), strict=True):
         if rows.any():
-            curve = objective.curve(rows)
+            curve = question.curve(rows)
             kept = np.unique(np.linspace(0, len(curve.times) - 1, _MOST_STEPS).round().astype(int))
             times, shares = curve.times[kept].tolist(), curve.survival[kept].tolist()
             name += f" ({theme.counted(int(explanation.repeats[rows].sum()), 'row')})"
@@ -99,17 +99,17 @@ def draw_survival(explanation: Explanation) -> go.Figure:
 
 def draw_arms(explanation: Explanation) -> go.Figure:
     """Return `arms` of a finding already explained."""
-    objective, positive = explanation.objective, explanation.finding.positive
-    if not isinstance(objective, Treatment):
+    question, positive = explanation.question, explanation.finding.positive
+    if not isinstance(question, Treatment):
         raise CorrvizError(
             Message("This figure needs findings made with ", Mention("treatment"), ".")
         )
     figure, sides = go.Figure(), _sides(explanation)
-    for arm, treated, colour in zip(objective.arms, (False, True), (MUTED, ACCENT), strict=True):
-        cells = [rows & (objective.treated == treated) for rows in sides.values()]
+    for arm, treated, colour in zip(question.arms, (False, True), (MUTED, ACCENT), strict=True):
+        cells = [rows & (question.treated == treated) for rows in sides.values()]
         groups = [explanation.group(rows) for rows in cells]
         rates = np.array([group.rate for group in groups])
-        low, high = np.transpose([objective.rate_interval(rows) for rows in cells])
+        low, high = np.transpose([question.rate_interval(rows) for rows in cells])
         labels = [literal(wording.rate(group.rate, positive)) for group in groups]
         figure.add_bar(
             x=list(sides),

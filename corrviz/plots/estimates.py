@@ -44,9 +44,9 @@ class Scale(NamedTuple):
 def scale_of(found: Discovery, findings: Sequence[Finding]) -> Scale:
     """Return the estimates that the question of `found` calls for."""
     first = findings[0]
-    objective, what = found.objectives[first.positive], _measured(found, first)
-    if objective.is_plain:
-        return _rates(found, findings, f"weighted {what}" if objective.is_weighted else what)
+    question, what = found.questions[first.positive], _measured(found, first)
+    if question.is_plain:
+        return _rates(found, findings, f"weighted {what}" if question.is_weighted else what)
     zeros = [0.0] * len(findings)
     if "hazard_ratio" in first.details:
         ratios = [_ratio(finding) for finding in findings]
@@ -61,11 +61,11 @@ def scale_of(found: Discovery, findings: Sequence[Finding]) -> Scale:
         title = f"effect of {found.options.treatment} on the {what}{unit}"
         return Scale(title, inside, outside, zeros, "No effect", {})
     differences = [_difference(f, f.effect, f.effect_low, f.effect_high) for f in findings]
-    return Scale(f"{objective.effect_name}{unit}", differences, [], zeros, "No difference", {})
+    return Scale(f"{question.effect_name}{unit}", differences, [], zeros, "No difference", {})
 
 
 def _measured(found: Discovery, finding: Finding) -> str:
-    if len(found.objectives) > 1:
+    if len(found.questions) > 1:
         return f"rate of each class of {found.target}"
     what = wording.outcome(found.target, finding.positive)
     return what if finding.positive is None else f"rate of {what}"
@@ -79,7 +79,7 @@ def _rates(found: Discovery, findings: Sequence[Finding], title: str) -> Scale:
         outside.append(Estimate(f.rate_false, *f.rate_false_interval, false))
     overall, positive = [found.overall[f.positive] for f in findings], findings[0].positive
     name = "All rows"
-    if len(found.objectives) == 1:
+    if len(found.questions) == 1:
         name += f": {wording.rate(overall[0], positive)}"
     highest = np.nanmax([*overall, *(x for each in (*inside, *outside) for x in each[:3])])
     axis = {} if positive is None else _percent_ticks(highest)

@@ -68,7 +68,7 @@ def draw(explanation: Explanation) -> go.Figure:
         )
         text = f"<b>{rows:,}</b> {'row' if rows == 1 else 'rows'}{share}"
         figure.add_annotation(x=column, y=row, text=text, showarrow=False, font_size=14)
-    title = explanation.target + " (percentages are weighted)" * explanation.objective.is_weighted
+    title = explanation.target + " (percentages are weighted)" * explanation.question.is_weighted
     theme.styled(figure, x=title, y="The formula is", height=260)
     ticks = [literal(positive, 24), literal(explanation.other_label, 24)]
     figure.update_xaxes(tickvals=[0, 1], ticktext=ticks, showgrid=False, zeroline=False)

@@ -52,7 +52,7 @@ def findings_legend(found: Discovery) -> str:
     rates = f"the {what}" if first.positive is None else f"the rate of {what}"
     if found.options.treatment is not None:
         rates = f"how much {found.options.treatment} changes {rates}"
-    elif not found.objectives[first.positive].is_plain:
+    elif not found.questions[first.positive].is_plain:
         rates += ", which is not what is tested"
     said = [f"“Where true” and “Otherwise” give {rates}.", wording.figures(found)]
     if _has_lift(found) and any(math.isfinite(finding.lift) for finding in found):

@@ -13,7 +13,7 @@ DECIMALS = 6
 class Gain:
     """Half the chi-square of a formula: the smaller of its own, and that on a round's residuals.
 
-    It only proposes formulas; the objective's tests then judge them.
+    It only proposes formulas; the question's tests then judge them.
 
     Parameters
     ----------

@@ -14,8 +14,8 @@ import numpy as np
 from corrviz.bits import Floats, Mask, truth_of
 from corrviz.encoding import Encoded
 from corrviz.formula import OPERATORS, TYPES, Condition, Formula, FormulaType
-from corrviz.objectives.base import AssociationTest
 from corrviz.options.search import Options
+from corrviz.questions.base import AssociationTest
 from corrviz.selection.candidate import Candidate, with_conditions
 from corrviz.selection.gain import DECIMALS, Gain
 from corrviz.selection.levels import set_members
@@ -180,11 +180,11 @@ class Grower:
             return candidate
         # The answer depends on the column and on the rest of the formula, not on the condition.
         blank = Condition(conditions[position].column, conditions[position].kind, "missing")
-        question = (
+        slot = (
             with_conditions(formula, [*conditions[:position], blank, *conditions[position + 1 :]]),
             sign,
         )
-        if question not in self._best_shapes:
+        if slot not in self._best_shapes:
             shapes = self._reshaper.shapes(candidate, position, sign)
             promise = {s.gain - self._price.of_condition(s.condition): s for s in reversed(shapes)}
             leading = sorted(promise, reverse=True)[:2]
@@ -192,8 +192,8 @@ class Grower:
                 promise[each] for each in leading if each >= leading[0] - _CLOSE * abs(leading[0])
             ]
             trials = [self._reshaper.with_shape(candidate, position, shape) for shape in close]
-            self._best_shapes[question] = max(trials, key=self.net, default=None)
-        return self._best_shapes[question] or candidate
+            self._best_shapes[slot] = max(trials, key=self.net, default=None)
+        return self._best_shapes[slot] or candidate
 
     def _merged(self, candidate: Candidate) -> Candidate:
         """Let one set or range stand for several conditions on a column, if it does as well."""

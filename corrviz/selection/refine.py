@@ -8,8 +8,8 @@ import numpy as np
 
 from corrviz.bits import Floats
 from corrviz.formula import Formula
-from corrviz.objectives.base import AssociationTest
 from corrviz.options.search import Options
+from corrviz.questions.base import AssociationTest
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.price import Price
 from corrviz.selection.thresholds import Thresholds

@@ -17,9 +17,9 @@ from corrviz.encoding import ColumnPlan
 from corrviz.encoding.reader import Column
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import ITEM_KINDS
-from corrviz.objectives import Objective
-from corrviz.objectives.target import classes
 from corrviz.options.search import Options
+from corrviz.questions import Question
+from corrviz.questions.target import classes
 
 _MOST_CASES = 50_000  # copies of counted rows that are laid out one by one
 _BETWEEN_TAGS = "\u241f"  # when lists become text; no real tag holds it
@@ -68,9 +68,9 @@ class Dataset:
         columns = tuple(plan for plan in problem.encoded.columns if plan.reason is None)
         names = [plan.name for plan in columns]
         y, classes = _target(problem, problem.table.rename(columns=str)[problem.target])
-        objective = problem.objectives[0]
-        rows, weight = _cases(objective)
-        y, groups = y[rows], objective.units.groups
+        question = problem.questions[0]
+        rows, weight = _cases(question)
+        y, groups = y[rows], question.units.groups
         mean = np.average(y, weights=weight)
         encoding = checked.encoding
         if not isinstance(encoding, str):
@@ -92,7 +92,7 @@ class Dataset:
             options=shared,
             warnings=list(problem.warnings),
             groups=None if groups is None else groups[rows],
-            n_cases=objective.n_rows,
+            n_cases=question.n_rows,
         )
 
     @property
@@ -158,25 +158,25 @@ class Dataset:
         return float(np.mean(right[total > 0] / total[total > 0]))
 
 
-def _cases(objective: Objective) -> tuple[Ints | slice, Floats | None]:
+def _cases(question: Question) -> tuple[Ints | slice, Floats | None]:
     """Return the rows, each once for each of its copies or batch of them, and their weights.
 
     A counted row must reach several folds: held out whole, its kind would be missing from training.
     """
-    if objective.counts is None:
-        return slice(None), objective.sample_weight
-    parts = np.ceil(objective.counts / math.ceil(objective.n_rows / _MOST_CASES)).astype(np.int64)
-    weight = np.repeat(objective.weight / parts, parts)
+    if question.counts is None:
+        return slice(None), question.sample_weight
+    parts = np.ceil(question.counts / math.ceil(question.n_rows / _MOST_CASES)).astype(np.int64)
+    weight = np.repeat(question.weight / parts, parts)
     return np.repeat(np.arange(len(parts)), parts), None if (weight == 1).all() else weight
 
 
 def _target(problem: Problem, column: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
-    first, *others = problem.objectives
+    first, *others = problem.questions
     if first.numeric:
         return first.values, ()
     if others:
-        membership = np.array([target.values for target in problem.objectives])
-        return membership.argmax(axis=0), tuple(target.positive for target in problem.objectives)
+        membership = np.array([target.values for target in problem.questions])
+        return membership.argmax(axis=0), tuple(target.positive for target in problem.questions)
     rest = column[first.values == 0]
     y = first.values.astype(np.int64)
     if len(classes(rest)) == 1:

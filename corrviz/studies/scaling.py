@@ -107,8 +107,8 @@ def fit_runs(runs: Sequence[Measurement]) -> tuple[GrowthCurve, GrowthCurve] | N
 
 def table_task(problem: Problem, types: tuple[FormulaType, ...]) -> Task:
     """Return the search for a table's best formula: by the paper's Eq. 4, for its first class."""
-    objective = problem.objectives[0]
-    weights, _ = objective.signal("balanced" if objective.numeric else "coefficient")
+    question = problem.questions[0]
+    weights, _ = question.signal("balanced" if question.numeric else "coefficient")
     return Task(dense_bits(problem.encoded), weights, types)
 
 

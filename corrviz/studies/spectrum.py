@@ -96,7 +96,7 @@ def measure_spectrum(
     `report` returns True to stop, which costs the chance level, or gives None if it comes early.
     """
     problem = prepare(table, target, options)
-    conditions, outcome = problem.encoded.conditions, problem.objectives[0]
+    conditions, outcome = problem.encoded.conditions, problem.questions[0]
     whole = len(conditions) <= MOST_WHOLE
     step = ("Scoring the formulas", 0.0)
     scorer = _Scorer(whole, max_order, budget, lambda: report(*step))
@@ -124,7 +124,7 @@ def measure_spectrum(
         step = (f"Shuffle {done} of {SHUFFLES}, for the chance level", done / (SHUFFLES + 1))
         shuffled = problem.shuffled(generator)
         bits = dense_bits(shuffled.encoded)
-        weights = np.multiply(*shuffled.objectives[0].signal(options.score))
+        weights = np.multiply(*shuffled.questions[0].signal(options.score))
         highest = np.maximum(highest, [scorer.highest(type, bits, weights) for type in TYPES])
         if whole and len(bits) == len(conditions) and len(shuffled_energy) < _ENERGY_SHUFFLES:
             shuffled_energy.append(_by_order(scorer.every("xor", bits, weights) ** 2))

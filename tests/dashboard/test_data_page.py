@@ -33,13 +33,13 @@ def test_every_sample_loads_in_one_click_with_its_own_target(visitor):
 def test_the_kind_of_target_decides_what_can_be_asked(visitor):
     visitor.upload("upload", "customers.csv", as_csv(customers()))
     visitor.set("interest", "left = no")
-    assert visitor.workspace.problem().objectives[0].positive == "no"
+    assert visitor.workspace.problem().questions[0].positive == "no"
     visitor.set("target", "plan")
-    assert {t.positive for t in visitor.workspace.problem().objectives} == {"basic", "plus", "pro"}
+    assert {t.positive for t in visitor.workspace.problem().questions} == {"basic", "plus", "pro"}
     visitor.set("target", "visits")
-    assert visitor.workspace.problem().objectives[0].numeric
+    assert visitor.workspace.problem().questions[0].numeric
     visitor.set("interest", "Each class against the rest")
-    assert len(visitor.workspace.problem().objectives) == 5
+    assert len(visitor.workspace.problem().questions) == 5
     visitor.set("target", "left")
     assert visitor.workspace.data_options()["nominal"] == ()
 
@@ -141,7 +141,7 @@ def test_a_code_in_the_target_is_offered_as_missing(visitor):
     assert "“Missing codes: -9” for PHENOTYPE" in visitor.text
     visitor.click("offer_0_0")
     assert visitor.at.selectbox(key="interest").value == "PHENOTYPE = 2"
-    assert not visitor.workspace.problem().objectives[0].numeric
+    assert not visitor.workspace.problem().questions[0].numeric
     assert visitor.open("encoding").at.text_input(key="target_codes").value == "-9"
 
 

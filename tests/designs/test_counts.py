@@ -6,8 +6,8 @@ import pytest
 
 from corrviz import CorrvizError, assess, col, discover
 from corrviz.discovery.problem import prepare
-from corrviz.objectives import sampling
 from corrviz.options import Options
+from corrviz.questions import sampling
 
 QUICK = {"budget": None, "max_order": 2, "top": 3, "n_jobs": 1}
 DESIGNS = [
@@ -98,10 +98,10 @@ def test_a_shuffle_deals_out_single_cases(berkeley, scale):
     random, cases, means = np.random.default_rng(0), expanded(table), []
     for _ in range(150):
         shuffled = problem.shuffled(random)
-        objective, men = shuffled.objectives[0], (shuffled.table.sex == "male").to_numpy()
-        assert np.bincount(shuffled.rows, objective.counts).tolist() == table.n.tolist()
-        assert objective.overall == pytest.approx(cases.y.mean())
-        means.append(objective.measure(men, "balanced").rate_true)
+        question, men = shuffled.questions[0], (shuffled.table.sex == "male").to_numpy()
+        assert np.bincount(shuffled.rows, question.counts).tolist() == table.n.tolist()
+        assert question.overall == pytest.approx(cases.y.mean())
+        means.append(question.measure(men, "balanced").rate_true)
     n_men = (cases.sex == "male").sum()
     spread = cases.y.std() * np.sqrt(1 / n_men - 1 / len(cases))
     assert np.std(means) == pytest.approx(spread, rel=0.2)  # over three standard errors
@@ -113,6 +113,6 @@ def test_holdouts_and_resamples_draw_single_cases(berkeley):
     first = found[0]
     assert found.n_rows == 3394 and first.holdout_p < 1e-20 and first.stability == 1
     assert 0.08 < first.holdout_high - first.holdout_low < 0.14 and found.chance_level < 0.07
-    (objective,) = prepare(berkeley, "admitted", Options(counts="n")).objectives
-    drawn = objective.take(*sampling.resample(objective, np.random.default_rng(0)))
+    (question,) = prepare(berkeley, "admitted", Options(counts="n")).questions
+    drawn = question.take(*sampling.resample(question, np.random.default_rng(0)))
     assert (drawn.n_rows, drawn.weight.sum()) == pytest.approx((0.632 * 4526, 4526), rel=0.05)

@@ -6,8 +6,8 @@ import pytest
 
 from corrviz import CorrvizError, assess, col, discover, load_sample
 from corrviz.discovery.problem import prepare
-from corrviz.objectives import sampling
 from corrviz.options import Options
+from corrviz.questions import sampling
 from corrviz.studies import cross_validation
 from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
 from corrviz.studies.dataset import Dataset
@@ -42,13 +42,13 @@ def test_rows_of_one_person_are_not_separate_witnesses():
 def test_holdouts_resamples_and_shuffles_move_whole_groups():
     table, random = people(n=300), np.random.default_rng(0)
     who = table.who.to_numpy()
-    (objective,) = prepare(table, "y", Options(groups="who")).objectives
-    searched, kept = (set(who[part.rows]) for part in sampling.hold_out([objective], 0.3, random))
+    (question,) = prepare(table, "y", Options(groups="who")).questions
+    searched, kept = (set(who[part.rows]) for part in sampling.hold_out([question], 0.3, random))
     assert (len(searched), len(kept)) == (210, 90)
-    rows, repeats, _ = sampling.resample(objective, random)
+    rows, repeats, _ = sampling.resample(question, random)
     assert np.isin(who, who[rows]).sum() == len(rows)
     assert pd.Series(repeats).groupby(who[rows]).first().sum() == 300
-    moved = who[sampling.shuffle([objective], random)[1].rows]
+    moved = who[sampling.shuffle([question], random)[1].rows]
     assert len(set(zip(who, moved, strict=True))) == 300 and (moved != who).mean() > 0.85
 
 

@@ -30,17 +30,17 @@ def pairs(literals):
 
 
 def check(run, keys, literals, truths, weights, mass):
-    """`truths` is by literal; `keys` and `literals` are by objective and sign."""
+    """`truths` is by literal; `keys` and `literals` are by question and sign."""
     allowed = {x: t for x, t in truths.items() if min(mass @ t, mass @ ~t) >= 0.1 * mass.sum()}
     scores = (lambda t: slow.value(t, weights), lambda t: slow.signed_phi_squared(t, weights, mass))
     units = run.ranking.value(1), 1 / run.ranking.ceilings[1]
-    for objective, is_negative in np.ndindex(2, 2):
-        every = {x: scores[objective](truth) for x, truth in allowed.items()}
+    for question, is_negative in np.ndindex(2, 2):
+        every = {x: scores[question](truth) for x, truth in allowed.items()}
         sizes = {x: abs(score) for x, score in every.items() if (score < 0) == is_negative}
-        key = keys[objective, is_negative]
+        key = keys[question, is_negative]
         if sizes:
-            assert key * units[objective] == pytest.approx(max(sizes.values()))
-            assert sizes[literals[objective, is_negative]] == pytest.approx(max(sizes.values()))
+            assert key * units[question] == pytest.approx(max(sizes.values()))
+            assert sizes[literals[question, is_negative]] == pytest.approx(max(sizes.values()))
         else:
             assert key == -1
 

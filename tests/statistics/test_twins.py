@@ -12,10 +12,10 @@ import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from corrviz.objectives.adjusted import Adjusted
-from corrviz.objectives.plain import ClassRate, Mean
-from corrviz.objectives.survival import Survival
-from corrviz.objectives.treatment import Treatment
+from corrviz.questions.adjusted import Adjusted
+from corrviz.questions.plain import ClassRate, Mean
+from corrviz.questions.survival import Survival
+from corrviz.questions.treatment import Treatment
 from corrviz.statistics.strata import Strata
 
 N = 1500
@@ -48,9 +48,9 @@ class Study:
         return fit.params[0], *fit.conf_int()[0], math.log(fit.pvalues[0])
 
 
-def agree(objective, truth, expected, strata=None, wider=1.06):
+def agree(question, truth, expected, strata=None, wider=1.06):
     value, low, high, log_p = expected
-    effect, test = objective.effect(truth, strata), objective.test(strata)
+    effect, test = question.effect(truth, strata), question.test(strata)
     assert effect.value == pytest.approx(value, rel=1e-6)
     assert 0.98 < (effect.high - effect.low) / (high - low) < wider
     assert log_p < -5 and 0.7 < test.log_p(truth) / log_p < 1.02
@@ -62,10 +62,10 @@ def agree(objective, truth, expected, strata=None, wider=1.06):
 def test_a_difference_in_means_is_a_robust_regression(units):
     study = Study(units)
     y = 100 + 7 * (study.noise - 0.7 * study.z + study.earlier / 4)
-    objective = Mean(None, y, **study.fields)
-    agree(objective, study.z, study.regress(y, study.z))
+    question = Mean(None, y, **study.fields)
+    agree(question, study.z, study.regress(y, study.z))
     strata = Strata.single(N).split(study.earlier)
-    agree(objective, study.z, study.regress(y, study.z, study.earlier), strata)
+    agree(question, study.z, study.regress(y, study.z, study.earlier), strata)
 
 
 @pytest.mark.parametrize("units", UNITS[1:])
@@ -77,11 +77,11 @@ def test_a_weighted_or_grouped_difference_in_rates_is_a_robust_regression(units)
 
 def test_plain_rates_have_wilsons_and_newcombes_intervals_and_means_students():
     truth, y = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [12, 0, 15, 45], axis=1)
-    objective, truth = ClassRate(1, y * 1.0), truth > 0
-    assert objective.rate_interval(~truth) == pytest.approx(
+    question, truth = ClassRate(1, y * 1.0), truth > 0
+    assert question.rate_interval(~truth) == pytest.approx(
         proportion_confint(15, 60, method="wilson")
     )
-    assert objective.effect(truth)[1:] == pytest.approx(confint_proportions_2indep(12, 12, 15, 60))
+    assert question.effect(truth)[1:] == pytest.approx(confint_proportions_2indep(12, 12, 15, 60))
     numbers = np.random.default_rng(0).normal(size=72)
     expected = sm.stats.DescrStatsW(numbers[truth]).tconfint_mean()
     assert Mean(None, numbers).rate_interval(truth) == pytest.approx(expected)
@@ -91,16 +91,16 @@ def test_adjusting_a_rate_for_categories_is_mantel_and_haenszels_test():
     study = Study("plain")
     site = study.random.integers(5, size=N) + 2 * study.z
     y = (study.random.random(N) < 0.1 + 0.08 * site + 0.13 * study.z) * 1.0
-    objective = Adjusted(1, y, numbers=NO_NUMBERS, categories=site[:, None])
+    question = Adjusted(1, y, numbers=NO_NUMBERS, categories=site[:, None])
     tables = [
         np.histogram2d(~study.z[site == s], 1 - y[site == s], 2, [[0, 1]] * 2)[0]
         for s in range(2, 5)
     ]
     expected = sm.stats.StratifiedTable(tables).test_null_odds(correction=True)
     # Ours is the exact test that theirs approximates.
-    assert objective.test().log_p(study.z) == pytest.approx(math.log(expected.pvalue), rel=0.03)
+    assert question.test().log_p(study.z) == pytest.approx(math.log(expected.pvalue), rel=0.03)
     value, low, high, _ = study.regress(y, study.z, *(site == s for s in range(1, 7)))
-    assert objective.effect(study.z) == pytest.approx((value, low, high), abs=0.001)
+    assert question.effect(study.z) == pytest.approx((value, low, high), abs=0.001)
 
 
 @pytest.mark.parametrize("units", UNITS)
@@ -109,11 +109,11 @@ def test_adjusting_for_a_number_is_a_regression_on_its_true_curve(units):
     age = study.random.uniform(20, 70, N) + 10 * study.z
     curve = 3 * np.sin(age / 8)
     y = curve + study.noise + 0.6 * study.z
-    objective = Adjusted(None, y, **study.fields, numbers=age[:, None], categories=NO_CATEGORIES)
+    question = Adjusted(None, y, **study.fields, numbers=age[:, None], categories=NO_CATEGORIES)
     value, low, high, log_p = study.regress(y, study.z, curve, age, age**2, age**3, age**4)
     # The twin is told the curve, which ours must learn.
-    assert objective.effect(study.z) == pytest.approx((value, low, high), abs=(high - low) / 8)
-    assert 0.7 < objective.test().log_p(study.z) / log_p < 1.1
+    assert question.effect(study.z) == pytest.approx((value, low, high), abs=(high - low) / 8)
+    assert 0.7 < question.test().log_p(study.z) / log_p < 1.1
 
 
 @pytest.mark.parametrize("units", UNITS)
@@ -121,9 +121,9 @@ def test_a_difference_in_treatment_effects_is_an_interaction(units):
     study = Study(units)
     treated = study.random.random(N) < 0.3
     y = study.noise + 3 * study.z + treated * (0.5 + study.z)
-    objective = Treatment(None, y, **study.fields, treated=treated, arms=("a", "b"))
-    agree(objective, study.z, study.regress(y, treated & study.z, treated, study.z))
-    details = objective.details(study.z)
+    question = Treatment(None, y, **study.fields, treated=treated, arms=("a", "b"))
+    agree(question, study.z, study.regress(y, treated & study.z, treated, study.z))
+    details = question.details(study.z)
     for side, other in (("true", ~study.z), ("false", study.z)):
         shown = [details[f"effect_{side}{end}"] for end in ("", "_low", "_high")]
         assert shown == pytest.approx(
@@ -141,14 +141,14 @@ def lifetimes(study):
 def test_hazards_are_compared_by_the_log_rank_test_and_coxs_model(stratified):
     study = Study("plain")
     times, seen = lifetimes(study)
-    objective, by = Survival(1, seen, times=times), study.earlier * 1 if stratified else None
+    question, by = Survival(1, seen, times=times), study.earlier * 1 if stratified else None
     strata = Strata.single(N).split(study.earlier) if stratified else None
     fit = sm.PHReg(times, study.z * 1.0, seen, strata=by).fit()
-    assert objective.effect(study.z, strata) == pytest.approx((fit.params[0], *fit.conf_int()[0]))
+    assert question.effect(study.z, strata) == pytest.approx((fit.params[0], *fit.conf_int()[0]))
     log_p = stats.chi2.logsf(sm.duration.survdiff(times, seen, study.z * 1, strata=by)[0], 1)
-    assert 0.85 < objective.test(strata).log_p(study.z) / log_p <= 1 + 1e-9
+    assert 0.85 < question.test(strata).log_p(study.z) / log_p <= 1 + 1e-9
     gain = fit.llf - fit.model.loglike(np.zeros(1))
-    assert objective.test(strata).evidence(study.z) == pytest.approx(gain, rel=0.01)
+    assert question.test(strata).evidence(study.z) == pytest.approx(gain, rel=0.01)
 
 
 def test_grouped_hazards_have_the_variance_of_a_jackknife_over_groups():
@@ -158,23 +158,23 @@ def test_grouped_hazards_have_the_variance_of_a_jackknife_over_groups():
     fits = [sm.PHReg(times[at], x[at], seen[at]).fit().params[0] for at in groups != np.c_[:41]]
     error = np.std(fits[:40]) * math.sqrt(39)
     reach, log_p = stats.t.ppf(0.975, 39) * error, math.log(2) + stats.t.logsf(fits[40] / error, 39)
-    objective = Survival(1, seen, groups=groups, times=times)
-    assert objective.effect(study.z) == pytest.approx(
+    question = Survival(1, seen, groups=groups, times=times)
+    assert question.effect(study.z) == pytest.approx(
         fits[40] + np.r_[0, -reach, reach], abs=reach / 15
     )
-    assert 0.8 < objective.test().log_p(study.z) / log_p < 1.1
+    assert 0.8 < question.test().log_p(study.z) / log_p < 1.1
 
 
 def test_weighted_hazards_and_curves_are_those_of_repeated_rows():
     study = Study("plain")
     times, seen = lifetimes(study)
     weights = study.random.integers(1, 4, N)
-    objective = Survival(1, seen, weights * 1.0, times=times)
+    question = Survival(1, seen, weights * 1.0, times=times)
     times, seen, z = (np.repeat(each, weights) for each in (times, seen, study.z))
-    assert objective.effect(study.z).value == pytest.approx(
+    assert question.effect(study.z).value == pytest.approx(
         sm.PHReg(times, z * 1.0, seen).fit().params[0]
     )
-    expected, curve = sm.SurvfuncRight(times[z], seen[z]), objective.curve(study.z)
+    expected, curve = sm.SurvfuncRight(times[z], seen[z]), question.curve(study.z)
     at = np.searchsorted(curve.times, expected.surv_times)
     assert curve.survival[at] == pytest.approx(expected.surv_prob)
     assert curve.at_risk[at] == pytest.approx(expected.n_risk)
@@ -185,14 +185,14 @@ def test_evidence_among_some_rows_is_that_of_those_rows_alone(kind):
     study = Study("both")
     times, seen = lifetimes(study)
     y, rows, fields = study.noise + study.z, study.earlier, study.fields
-    objective = {
+    question = {
         "mean": Mean(None, y, **fields),
         "adjusted": Adjusted(None, y, **fields, numbers=NO_NUMBERS, categories=np.c_[seen > 0]),
         "treatment": Treatment(None, y, **fields, treated=seen > 0, arms=("a", "b")),
         "survival": Survival(1, seen, **fields, times=times),
     }[kind]
-    test = objective.test()
+    test = question.test()
     for among in (rows, ~rows, rows):
-        alone = objective.take(np.flatnonzero(among)).test().evidence(study.z[among])
+        alone = question.take(np.flatnonzero(among)).test().evidence(study.z[among])
         assert test.evidence(study.z, among) == pytest.approx(alone) != 0
     assert test.evidence(study.z, study.z) == test.evidence(study.z, np.zeros(N, bool)) == 0

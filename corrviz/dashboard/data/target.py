@@ -11,7 +11,7 @@ from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery import wording
 from corrviz.encoding import without_codes
-from corrviz.objectives.target import classes, default_positive
+from corrviz.questions.target import classes, default_positive
 
 EACH_CLASS = "Each class against the rest"
 AS_NUMBER = "High or low values"

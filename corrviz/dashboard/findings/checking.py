@@ -13,7 +13,7 @@ from corrviz.dashboard.shared.workspace import ROLES, Workspace
 from corrviz.discovery.assessment import assess
 from corrviz.discovery.result import Discovery
 from corrviz.export import load_features
-from corrviz.objectives.target import classes
+from corrviz.questions.target import classes
 from corrviz.tables import read_table
 
 TITLE = "Check on a new file"

@@ -68,7 +68,7 @@ def measure(
     """
     found = assess(workspace.table, workspace.target, rules, **workspace.data_options())
     # There is a finding for each rule in turn, and then again for each further class.
-    names = [*rules] * len(found.objectives)
+    names = [*rules] * len(found.questions)
     findings = (
         replace(finding, p_adjusted=math.nan) if name in edited else finding
         for name, finding in zip(names, found, strict=True)

@@ -62,7 +62,7 @@ def _figures(workspace: Workspace, formula: Formula, origin: Formula | None) -> 
         (workspace.stamp, formula, edited),
         lambda: own_rules.measure(workspace, {"rule": formula}, edited),
     )
-    classes = list(found.objectives)
+    classes = list(found.questions)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name", placeholder=name, width=230, **state.kept(NAME, ""))
         label = "Replace the kept rule" if name in own_rules.kept(workspace) else "Keep for export"

@@ -38,7 +38,7 @@ class LearnResult:
 
 def controls(workspace: Workspace) -> object:
     """Show the choices, start the work when Compare is pressed, and return the choices as set."""
-    numeric = workspace.problem().objectives[0].numeric
+    numeric = workspace.problem().questions[0].numeric
     names = ["formula"] if numeric else list(learner_registry.LEARNERS)
     title = partial(learner_registry.title, numeric=numeric)
     left, middle, right = st.columns([3, 1, 1])

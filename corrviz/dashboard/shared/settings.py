@@ -81,5 +81,5 @@ def _budget(workspace: Workspace) -> float | str | None:
     effort = chosen(workspace)["budget"]
     if effort is None or effort == 1:
         return effort and "auto"
-    encoded, n_classes = problem(workspace).encoded, len(problem(workspace).objectives)
+    encoded, n_classes = problem(workspace).encoded, len(problem(workspace).questions)
     return round(effort * auto_budget(encoded.one_pass, n_classes))

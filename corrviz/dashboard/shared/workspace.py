@@ -176,7 +176,7 @@ class Workspace:
 
         def encode() -> "Problem":
             problem = prepare(self.table, self.target, Options(**self.data_options() | options))
-            problem.encoded_for(problem.objectives[0])  # now, so that a bad encoding is raised here
+            problem.encoded_for(problem.questions[0])  # now, so that a bad encoding is raised here
             return problem
 
         return self.memo("problem", (self.stamp, repr(options)), encode)

@@ -1,4 +1,4 @@
-"""Figures as the objectives' details name them, and their sentences spell them."""
+"""Figures as the questions' details name them, and their sentences spell them."""
 
 import math
 

@@ -1,6 +1,6 @@
 """The question that a search answers: its row weights, scores, tests, shuffles and splits."""
 
-from corrviz.objectives.base import Measures, Objective
+from corrviz.questions.base import Measures, Question
 from corrviz.statistics.robust import Effect
 
-__all__ = ["Effect", "Measures", "Objective"]
+__all__ = ["Effect", "Measures", "Question"]

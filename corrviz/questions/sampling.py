@@ -1,4 +1,4 @@
-"""Shuffle, resample and split an objective's rows as its design demands.
+"""Shuffle, resample and split a question's rows as its design demands.
 
 Groups move whole. The copies of a counted row move one by one, though they are never laid out.
 """
@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import factorial
 
 from corrviz.bits import Floats, Ints
-from corrviz.objectives.base import Objective
+from corrviz.questions.base import Question
 from corrviz.statistics.units import cross
 
 MOST_COPIES = 10**9 - 1  # that NumPy draws from without replacement
@@ -21,31 +21,31 @@ _MOST_REPEATS = 15  # of one copy in a resample; more come once in 1e13
 
 
 class Draw(NamedTuple):
-    """Some rows, with the arguments that `Objective.take` and `Problem.take` need."""
+    """Some rows, with the arguments that `Question.take` and `Problem.take` need."""
 
     rows: Ints
     repeats: Ints | None = None
     counts: Floats | None = None
 
 
-def shuffle(classes: Sequence[Objective], random: np.random.Generator) -> tuple[Ints | None, Draw]:
+def shuffle(classes: Sequence[Question], random: np.random.Generator) -> tuple[Ints | None, Draw]:
     """Return rows of the inputs (None for all, in order), and the outcomes to put beside them.
 
     A row's weight, group, arm and so on move with its outcome. Weights often depend on the class:
     left in place they would make the search on a shuffle clumsier than the real one, and the
     p-values too small.
     """
-    objective = classes[0]
-    units = objective.units
+    question = classes[0]
+    units = question.units
     if units.groups is not None:
         places, outcomes = (_by_group(units.groups, random) for _ in range(2))
         return None, Draw(outcomes[np.argsort(places)])
-    if objective.counts is not None:
+    if question.counts is not None:
         kinds = reduce(cross, (each.kinds for each in classes))
-        inputs, outcomes, counts = _deal(objective.counts.astype(np.int64), kinds, random)
+        inputs, outcomes, counts = _deal(question.counts.astype(np.int64), kinds, random)
         return inputs, Draw(outcomes, counts=counts.astype(float))
-    outcomes = random.permutation(len(objective.values))
-    if (blocks := objective.blocks) is not None:
+    outcomes = random.permutation(len(question.values))
+    if (blocks := question.blocks) is not None:
         outcomes[np.argsort(blocks)] = outcomes[np.argsort(blocks[outcomes], kind="stable")]
     return None, Draw(outcomes)
 
@@ -78,12 +78,12 @@ def _deal(counts: Ints, kinds: Ints, random: np.random.Generator) -> tuple[Ints,
     return inputs, outcomes, times
 
 
-def resample(objective: Objective, random: np.random.Generator) -> Draw:
+def resample(question: Question, random: np.random.Generator) -> Draw:
     """Draw units with replacement.
 
     Repeats become weights, so that a unit drawn twice is not taken for two witnesses.
     """
-    units = objective.units
+    units = question.units
     if units.copies is not None:  # each copy comes a Poisson number of times
         chances = 1 / factorial(np.arange(_MOST_REPEATS + 1))
         copies = random.multinomial(units.copies.astype(np.int64), chances / chances.sum())[:, 1:]
@@ -96,14 +96,14 @@ def resample(objective: Objective, random: np.random.Generator) -> Draw:
 
 
 def hold_out(
-    classes: Sequence[Objective], share: float, random: np.random.Generator
+    classes: Sequence[Question], share: float, random: np.random.Generator
 ) -> tuple[Draw, Draw]:
     """Return the rows to search and those kept aside: that share of each class's units."""
     units = classes[0].units
     if units.copies is not None:
         aside, labels = np.zeros(len(units.copies)), np.zeros(len(units.copies), np.int64)
-        for objective in classes:
-            labels = cross(labels, (objective.values > 0) * int(not objective.numeric))
+        for question in classes:
+            labels = cross(labels, (question.values > 0) * int(not question.numeric))
         for label in range(labels.max() + 1):
             counts = units.copies[labels == label].astype(np.int64)
             wanted = int(counts.sum() * share + 0.5)

@@ -1,4 +1,4 @@
-"""What every objective provides. The layers above ask it, and never look at the kind of target."""
+"""What every question provides. The layers above ask it, and never look at the kind of target."""
 
 import math
 from abc import ABC, abstractmethod
@@ -39,7 +39,7 @@ class Measures(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Objective(ABC):
+class Question(ABC):
     """One question about one target, on a fixed set of rows.
 
     Every field that is an array, in subclasses too, has an entry for each row.
@@ -195,7 +195,7 @@ class Objective(ABC):
         return score_interval(truth, self.y, self.units, score, not self._y_is_class, seed)
 
     def take(self, rows: Ints, repeats: Ints | None = None, counts: Floats | None = None) -> Self:
-        """Return the objective on some rows.
+        """Return the question on some rows.
 
         `repeats` multiplies their weights, and `counts` replaces their numbers of copies.
         """

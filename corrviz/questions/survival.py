@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.objectives.base import Objective
-from corrviz.objectives.words import amount, with_interval
+from corrviz.questions.base import Question
+from corrviz.questions.words import amount, with_interval
 from corrviz.statistics.hazards import Curve, HazardTest, kaplan_meier
 from corrviz.statistics.robust import Effect
 from corrviz.statistics.strata import Strata
@@ -17,7 +17,7 @@ __all__ = ["Curve", "Survival"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Survival(Objective):
+class Survival(Question):
     """Time to an event. `values` is 1 where the event was seen, at the row's entry in `times`."""
 
     times: Floats

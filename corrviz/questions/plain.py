@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.objectives.base import AssociationTest, Objective
-from corrviz.objectives.words import amount
+from corrviz.questions.base import AssociationTest, Question
+from corrviz.questions.words import amount
 from corrviz.statistics.counts import CountTest
 from corrviz.statistics.intervals import difference, wilson
 from corrviz.statistics.means import MeanTest
@@ -18,7 +18,7 @@ from corrviz.statistics.strata import Strata
 _SKEWED = 1.0  # the skewness beyond which a mean misleads about the typical row
 
 
-class ClassRate(Objective):
+class ClassRate(Question):
     """One class against the rest."""
 
     is_plain = True
@@ -57,7 +57,7 @@ class ClassRate(Objective):
         return self.values > 0
 
 
-class Mean(Objective):
+class Mean(Question):
     """A numeric target."""
 
     is_plain = True

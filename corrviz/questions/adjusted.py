@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.objectives.base import AssociationTest, Objective
+from corrviz.questions.base import AssociationTest, Question
 from corrviz.statistics.adjustment import Adjustment, adjust
 from corrviz.statistics.counts import CountTest
 from corrviz.statistics.means import MeanTest, is_rounding
@@ -20,7 +20,7 @@ _BANDS = 20  # of the expected target, within which a shuffle moves rows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Adjusted(Objective):
+class Adjusted(Question):
     """A target and its known factors. Every subset or shuffle of the rows fits them afresh.
 
     Attributes

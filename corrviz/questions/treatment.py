@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.objectives.base import Measures, Objective
-from corrviz.objectives.plain import ClassRate, Mean
-from corrviz.objectives.words import amount, points, with_interval
+from corrviz.questions.base import Measures, Question
+from corrviz.questions.plain import ClassRate, Mean
+from corrviz.questions.words import amount, points, with_interval
 from corrviz.statistics.means import InteractionTest, is_rounding
 from corrviz.statistics.projection import Projection
 from corrviz.statistics.robust import UNKNOWN, Effect
@@ -19,7 +19,7 @@ from corrviz.statistics.units import renumber
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Treatment(Objective):
+class Treatment(Question):
     """A target in two randomised arms.
 
     Attributes

@@ -13,8 +13,8 @@ from corrviz.cells.text import quote, spell
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.formula import Kind
 from corrviz.limits import MAX_CLASSES
-from corrviz.objectives.base import Objective
-from corrviz.objectives.plain import ClassRate, Mean
+from corrviz.questions.base import Question
+from corrviz.questions.plain import ClassRate, Mean
 from corrviz.statistics.multiplicity import ALPHA
 
 _LARGEST = 1e250  # of a numeric target, so that its weighted sums stay finite
@@ -125,14 +125,14 @@ def stray_labels(column: pd.Series, nominal: bool, counts: Floats | None) -> tup
     return is_stray[found.codes], [found.label(code) for code in np.flatnonzero(is_stray)[:100]]
 
 
-def read_objectives(
+def read_questions(
     column: pd.Series,
     positive: Any,
     nominal: bool,
     weight: Floats | None,
     counts: Floats | None = None,
     groups: Ints | None = None,
-) -> tuple[Objective, ...]:
+) -> tuple[Question, ...]:
     """Return the plain questions about a target column without missing cells."""
     name, found = str(column.name), _classify(column)
     n_classes = len(found.keys)
