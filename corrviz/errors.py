@@ -1,6 +1,6 @@
 """The error that a user can cause, and help with wording it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple, Self
 
@@ -35,6 +35,26 @@ class Message(str):
         message = super().__new__(cls, "".join(map(str, parts)))
         message.parts = parts
         return message
+
+
+class AmbiguityError(CorrvizError):
+    """The input could mean several things, and only the user knows which.
+
+    `answers` maps each meaning, in plain words, to the option that chooses it. The message lists
+    them, and the dashboard offers them as a control.
+
+    >>> arms = {"A": Mention("baseline", "A"), "B": Mention("baseline", "B")}
+    >>> print(AmbiguityError("Which arm is the control?", arms))
+    Which arm is the control? For A, use baseline='A'. For B, use baseline='B'.
+    """
+
+    def __init__(self, question: str, answers: Mapping[str, Mention]) -> None:
+        ways = (Message(f" For {meaning}, use ", how, ".") for meaning, how in answers.items())
+        super().__init__(Message(question, *ways))
+        self.question, self.answers = question, dict(answers)
+
+    def __reduce__(self) -> tuple[type, tuple[str, dict[str, Mention]]]:
+        return type(self), (self.question, self.answers)
 
 
 def respell(text: object, spell: Callable[[Mention], str]) -> str:
