@@ -1,8 +1,9 @@
 """The dashboard's navigation. Start it with `corrviz app`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from corrviz.dashboard.shared import frame
+from corrviz.dashboard.shared import frame, origins
 
 # Section -> (script in pages/, title, Material icon). The first page is the home page.
 PAGES = {
@@ -38,7 +39,7 @@ def main() -> None:
 
 # With a plain script, Streamlit would serve pages/ by itself when a page's address is the first
 # request, and skip this file.
-app = st.App(main, lifespan=frame.lifespan)
+app = st.App(main, lifespan=frame.lifespan, middleware=[Middleware(origins.same_origin_only)])
 
 if __name__ == "__main__":
     main()

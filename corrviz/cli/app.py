@@ -16,9 +16,6 @@ HOST = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
 FILE_VARIABLE = "CORRVIZ_APP_FILE"
 
-# The other settings are in .streamlit/config.toml. As flags, these also outrank the environment.
-FLAGS = [f"--server.address={HOST}", "--browser.gatherUsageStats=false", "--server.headless=true"]
-
 
 @click.command()
 @click.argument("file", required=False)
@@ -41,7 +38,10 @@ def app(file: str | None, port: int | None, no_browser: bool) -> None:
     from corrviz.tables.samples import APP_ROOT
 
     threading.Thread(target=_announce, args=(port, not no_browser), daemon=True).start()
-    flags = [*FLAGS, f"--server.port={port}", "--logger.hideWelcomeMessage=true"]
+    # The other settings are in .streamlit/config.toml, which these variables would outrank.
+    for name in [name for name in os.environ if name.startswith("STREAMLIT_")]:
+        del os.environ[name]
+    flags = [f"--server.port={port}", "--server.headless=true", "--logger.hideWelcomeMessage=true"]
     try:
         streamlit(["run", str(APP_ROOT / "app.py"), *flags], standalone_mode=False)
     except click.Abort:  # Ctrl-C, as Streamlit's own command reports it
