@@ -194,11 +194,11 @@ def _fits(runs: Sequence[Measurement], published: float | None = None) -> None:
     if (fits := scaling.fit_runs(runs)) is None:
         return
     power, exponential = fits
-    shown = {"Exponent of the power law": f"{power.rate:.1f}"}
+    shown = {"Exponent of the power law": f"{power.rate:z.1f}"}
     if published is not None:
         shown["Published exponent"] = f"{published}"
-    shown["Fit of the power law (R²)"] = f"{power.r_squared:.2f}"
-    shown["Fit of the exponential (R²)"] = f"{exponential.r_squared:.2f}"
+    shown["Fit of the power law (R²)"] = f"{power.r_squared:z.2f}"
+    shown["Fit of the exponential (R²)"] = f"{exponential.r_squared:z.2f}"
     grid = st.grid(4, min_column_width=200)
     for label, value in shown.items():
         grid.metric(label, value)

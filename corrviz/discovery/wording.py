@@ -213,13 +213,15 @@ def standing(finding: Finding) -> str:
     return "proven" if finding.proven else "best found"
 
 
-def proof(finding: Finding) -> str:
+def proof(finding: Finding, found: Discovery) -> str:
     """Explain `standing`."""
     if finding.proven:
         return (
             "Proven: of the formulas that the options allow on the encoding's conditions and "
             "cuts, none has a better score for this place."
         )
+    if found.exact:
+        return "Best found: it was chosen on its evidence, so another formula may score higher."
     return "Best found: some formulas were not ruled out, so a better one may exist."
 
 
@@ -321,6 +323,6 @@ def evidence(finding: Finding, found: Discovery) -> list[str]:
         significance(finding, found) + " Alone it can look weak." * only_adds,
         holdout(finding, adds=only_adds),
         stability(finding),
-        proof(finding) if found.searched else None,
+        proof(finding, found) if found.searched else None,
     ]
     return [sentence for sentence in said if sentence]

@@ -36,7 +36,7 @@ def nodes_against_inputs(
     add_curve(trees * 2 ** np.minimum(x, 200), whole, MUTED, "dot")
     if fits := fit_runs(runs):
         power, exponential = fits
-        add_curve(power(x), f"Power law n<sup>{power.rate:.1f}</sup>", ACCENT)
+        add_curve(power(x), f"Power law n<sup>{power.rate:z.1f}</sup>", ACCENT)
         add_curve(exponential(x), f"Exponential {exponential.rate:.2f}ⁿ", CONTRAST, "dash")
     if published:
         inputs, nodes = zip(*published, strict=True)

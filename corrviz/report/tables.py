@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from textwrap import shorten
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,7 +12,6 @@ from corrviz.discovery.result import Discovery, Finding
 from corrviz.plots.estimates import scale_of
 
 MOST_REMARKS = 3
-_LONGEST_REMARK = 260  # characters
 
 
 class Remarks(NamedTuple):
@@ -24,12 +22,8 @@ class Remarks(NamedTuple):
 
 
 def summarise(remarks: Sequence[str]) -> Remarks:
-    """Return a long list of remarks, or long remarks, cut to what a reader takes in at once."""
-    brief = [
-        text if len(text) <= _LONGEST_REMARK else shorten(text, _LONGEST_REMARK, placeholder=" …")
-        for text in remarks[:MOST_REMARKS]
-    ]
-    return Remarks(brief, [] if brief == list(remarks) else list(remarks))
+    """Return the first few remarks, each of them whole, since a remedy comes at its end."""
+    return Remarks(list(remarks[:MOST_REMARKS]), list(remarks) if remarks[MOST_REMARKS:] else [])
 
 
 def findings_table(found: Discovery) -> pd.DataFrame:

@@ -94,8 +94,8 @@ def test_weighted_figures_say_so(visitor):
 def test_notes_are_quiet_and_many_warnings_are_summarised(visitor):
     visitor.load(customers().drop(columns=["code", "country"]), "left").search().open("findings")
     assert not visitor.at.warning and visitor.found.notes[0] in visitor.text
-    visitor.found.warnings.extend(f"Doubt {number}." for number in range(8))
-    assert visitor.run().at.warning[0].value.count("Doubt") == 3
+    visitor.found.warnings.extend(f"Doubt {n}. {'Long. ' * 60}Remedy" for n in range(8))
+    assert visitor.run().at.warning[0].value.count("Remedy") == 3
     assert visitor.at.expander[0].label == "Read 8 warnings in full" and "Doubt 7." in visitor.text
 
 
@@ -128,5 +128,13 @@ def test_a_numeric_target_is_told_in_means(visitor):
 
 def test_a_formula_without_conditions_can_be_looked_at(visitor):
     visitor.click("sample_spect").click("paper").search(engine="paper", types=["xor"], top=1)
-    assert visitor.open("findings").table("ranked")["Finding"].tolist() == ["never"]
+    [shown] = visitor.open("findings").table("ranked")["Finding"]
+    assert shown == "a constant (always false)"
     assert not visitor.open("export").at.error
+
+
+def test_a_complete_search_is_not_said_to_have_left_formulas_out(visitor):
+    visitor.click("sample_heart_statlog").search(max_order=2).open("findings")
+    assert visitor.found.exact and not all(finding.proven for finding in visitor.found)
+    for row in range(len(visitor.found)):
+        assert "not ruled out" not in visitor.select("ranked", row).text

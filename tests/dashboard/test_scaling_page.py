@@ -1,6 +1,7 @@
 import pandas as pd
 
 from corrviz.dashboard import scaling as scaling_view
+from corrviz.plots import growth
 from corrviz.studies import scaling
 from tests.dashboard.tables import HOSTILE, endless, hostile
 
@@ -72,3 +73,9 @@ def test_one_condition_and_a_numeric_target(visitor):
     visitor.set("lab_scaling_view", "One table").set("scaling_types", "All three")
     visitor.click("measure_table").finish("scaling_table")
     assert trace(visitor.figure("by_wanted"), "Measured")["x"] == [1, 3] and not visitor.metrics
+
+
+def test_a_flat_curve_has_an_exponent_of_plain_zero():
+    runs = [scaling.Measurement(n, 100, 1, 1000 - n, 0.1, True) for n in (2, 4, 8, 16)]
+    names = [trace.name for trace in growth.nodes_against_inputs(runs).data]
+    assert "Power law n<sup>0.0</sup>" in names

@@ -32,7 +32,7 @@ def test_the_proof_says_that_it_covers_the_encodings_cuts():
     found = discover(load_sample("pima"), "class", max_order=2, selection="distinct")
     assert found.exact and found[0].proven
     assert "the encoding's cuts" in found.proof
-    assert "the encoding's conditions and cuts" in wording.proof(found[0])
+    assert "the encoding's conditions and cuts" in wording.proof(found[0], found)
 
 
 @pytest.mark.parametrize("selection", ["standalone", "diverse"])

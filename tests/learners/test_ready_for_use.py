@@ -108,7 +108,7 @@ def test_boosting_prints_each_formula_once_and_keeps_its_stages():
     X, y = read("boosted_repeats.csv")
     model = BoostedFormulaClassifier().fit(X, y)
     formulas = model.to_frame()["formula"]
-    assert formulas.is_unique and len(formulas) <= 8 and "never" not in str(model)
+    assert formulas.is_unique and len(formulas) <= 8 and "always false" not in str(model)
     assert len(model.lines()) <= 2 + 7
     assert len(list(model.staged_predict(X))) == len(model.errors_) == 100
     np.testing.assert_allclose(by_hand(model, X)[:, 0], model.decision_function(X), atol=0.005)
