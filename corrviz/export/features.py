@@ -9,25 +9,55 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import truth_of
-from corrviz.encoding import ColumnPlan, ColumnReader, Encoder, as_table
+from corrviz.encoding import ColumnPlan, Encoder, as_table
 from corrviz.errors import CorrvizError, suggest
-from corrviz.export.encoders import encoder_from_fields, encoder_to_fields
-from corrviz.export.python import render_python
-from corrviz.export.schema import (
-    Source,
-    check_envelope,
-    document_text,
+from corrviz.export.plain import (
+    encoder_from_dict,
+    encoder_to_dict,
     formula_from_dict,
     formula_to_dict,
-    list_of,
+)
+from corrviz.export.python import render_python
+from corrviz.export.schema import (
+    VERSION,
+    Saved,
+    Source,
+    check_envelope,
+    checked,
+    document_text,
     read_document,
-    require_fields,
 )
 from corrviz.files.write import FilePath, write_whole
-from corrviz.formula import Condition, Formula, Value, as_formula
+from corrviz.formula import Condition, Formula, as_formula
 
 FORMAT = "corrviz-features"
-VERSION = 2
+
+
+class _Feature(Saved, frozen=True):
+    name: str
+    formula: dict[str, Any]
+    description: Any = ""  # for people to read
+    question: dict[str, Any] | None = None
+
+
+class _File(Saved, frozen=True):
+    format: str
+    version: int
+    features: list[_Feature]
+    encoder: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    categories: dict[str, list[Any]] = {}  # noqa: RUF012
+
+    def readers(self, conditions: Iterable[Condition]) -> dict[str, dict[str, Any]]:
+        """Return `encoder` as the current version has it.
+
+        Versions 1 and 2 list each column's `categories` apart. Version 1 has no encoder, so only
+        the conditions say of what kind those are.
+        """
+        readers = {it.column: {"kind": it.kind} for it in conditions if it.is_match} | self.encoder
+        listed = {name: it for name, it in self.categories.items() if name in readers}
+        return self.encoder | {
+            name: readers[name] | {"categories": listed[name]} for name in listed
+        }
 
 
 class FeatureSet:
@@ -37,10 +67,10 @@ class FeatureSet:
     ----------
     formulas
         Each feature's formula, by name.
-    categories
-        The categories known in each column, for a set that is made without an encoder.
     encoder
         How the columns were read when the formulas were found.
+    questions
+        What was asked to find each feature, as plain values, for `corrviz.assess` to ask again.
 
     Attributes
     ----------
@@ -60,35 +90,37 @@ class FeatureSet:
     def __init__(
         self,
         formulas: Mapping[str, Formula],
-        categories: Mapping[str, Iterable[Value]] | None = None,
         *,
         encoder: Encoder | None = None,
+        questions: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         _check_names(formulas)
         self._formulas = {name: as_formula(rule) for name, rule in formulas.items()}
         self._conditions = _conditions_of(self._formulas)
         # Categories are the table's own values, so they are kept only where they are needed.
-        matched = {it.column: it.kind for it in self._conditions if it.is_match}
-        readers = {
-            name: ColumnReader(name, matched[name], categories=tuple(seen))
-            for name, seen in (categories or {}).items()
-            if name in matched
-        } | (encoder.readers if encoder else {})
+        matched = {it.column for it in self._conditions if it.is_match}
+        readers = encoder.readers if encoder else {}
         self.encoder = Encoder(
-            readers[name] if name in matched else replace(readers[name], categories=())
+            replace(it, order=(), categories=it.categories if name in matched else ())
             for name in self.columns
-            if name in readers
+            if (it := readers.get(name))
         )
+        asked = questions or {}
+        self.questions = {name: dict(asked[name]) for name in self._formulas if name in asked}
 
     @classmethod
     def from_formulas(
-        cls, formulas: Mapping[str, Formula], columns: Sequence[ColumnPlan] = ()
+        cls,
+        formulas: Mapping[str, Formula],
+        columns: Sequence[ColumnPlan] | Encoder = (),
+        questions: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> "FeatureSet":
         """Return the set of these formulas, which reads every table as `columns` were read.
 
         The features select what their text says, even where a new table has the first blanks.
         """
-        encoder = Encoder(plan.reader for plan in columns if plan.reader)
+        if not isinstance(encoder := columns, Encoder):
+            encoder = Encoder(plan.reader for plan in encoder if plan.reader)
 
         def as_printed(condition: Condition) -> Condition | Formula:
             had_none = encoder.reader(condition.column, condition.kind).blanks is False
@@ -98,7 +130,7 @@ class FeatureSet:
             name: formula.fold(as_printed, lambda node, parts: replace(node, parts=tuple(parts)))
             for name, formula in formulas.items()
         }
-        return cls(printed, encoder=encoder)
+        return cls(printed, encoder=encoder, questions=questions)
 
     @property
     def formulas(self) -> dict[str, Formula]:
@@ -184,7 +216,8 @@ class FeatureSet:
         """
         wanted = _several(names)
         self._require(wanted)
-        return FeatureSet({name: self._formulas[name] for name in wanted}, encoder=self.encoder)
+        formulas = {name: self._formulas[name] for name in wanted}
+        return FeatureSet(formulas, encoder=self.encoder, questions=self.questions)
 
     def rename(self, mapping: Mapping[str, str]) -> "FeatureSet":
         """Give some of the features other names.
@@ -202,9 +235,9 @@ class FeatureSet:
         self._require(mapping)
         names = [mapping.get(name, name) for name in self._formulas]
         _check_names(names)
-        return FeatureSet(
-            dict(zip(names, self._formulas.values(), strict=True)), encoder=self.encoder
-        )
+        formulas = dict(zip(names, self._formulas.values(), strict=True))
+        questions = {mapping.get(name, name): it for name, it in self.questions.items()}
+        return FeatureSet(formulas, encoder=self.encoder, questions=questions)
 
     def save(self, path: FilePath) -> None:
         """Write the features and their encoder as JSON, which `load_features` reads.
@@ -227,24 +260,22 @@ class FeatureSet:
             "version": VERSION,
             "features": [
                 {"name": name, "description": str(formula), "formula": formula_to_dict(formula)}
+                | ({"question": self.questions[name]} if name in self.questions else {})
                 for name, formula in self._formulas.items()
             ],
-            **encoder_to_fields(self.encoder),
+            "encoder": encoder_to_dict(self.encoder),
         }
 
     @classmethod
     def from_dict(cls, data: object) -> "FeatureSet":
         """Undo `to_dict`, checking every field."""
         check_envelope(data, FORMAT, VERSION)
-        required, optional = ("format", "version", "features"), ("categories", "encoder")
-        fields = require_fields(data, "the file", required, optional)
-        items = [
-            require_fields(item, f"feature {number}", ("name", "formula"), ["description"])
-            for number, item in enumerate(list_of(fields["features"], "'features'"), 1)
-        ]
-        _check_names(item["name"] for item in items)
-        formulas = {i["name"]: formula_from_dict(i["formula"], repr(i["name"])) for i in items}
-        return cls(formulas, encoder=encoder_from_fields(fields, _conditions_of(formulas)))
+        saved = checked(data, _File)
+        _check_names(it.name for it in saved.features)
+        formulas = {it.name: formula_from_dict(it.formula, repr(it.name)) for it in saved.features}
+        encoder = encoder_from_dict(saved.readers(_conditions_of(formulas)))
+        questions = {it.name: it.question for it in saved.features if it.question is not None}
+        return cls(formulas, encoder=encoder, questions=questions)
 
     def to_sql(
         self, table: str | Sequence[str], *, dialect: str = "sqlite", keep: str | Sequence[str] = ()

@@ -13,7 +13,7 @@ from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells.text import spell
 from corrviz.errors import CorrvizError, suggest
 from corrviz.export.features import FeatureSet
-from corrviz.export.schema import document_text
+from corrviz.export.schema import VERSION, document_text
 from corrviz.files.write import FilePath, write_whole
 from corrviz.learners.inputs import Training, new_rows, require_count, seed_of
 from corrviz.learners.printing import card_lines
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from corrviz.learners.deploy import Deployment
 
 FORMAT = "corrviz-model"
-VERSION = 2
 MAX_TERMS = 20_000
 MAX_CLASSES = 200
 MAX_REASONS = 100

@@ -1,16 +1,22 @@
 """Load a saved model. Its file is only ever read as data, and each field is checked."""
 
-import math
-import sys
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 
-from corrviz.bits import Floats
 from corrviz.export.features import FeatureSet
-from corrviz.export.schema import Source, check_envelope, invalid, read_document, require_fields
+from corrviz.export.schema import (
+    VERSION,
+    Saved,
+    Source,
+    check_envelope,
+    checked,
+    damaged,
+    read_document,
+)
 from corrviz.learners.additive import FormulaClassifier, FormulaRegressor
-from corrviz.learners.base import FORMAT, VERSION, ScorecardClassifier, ScorecardModel
+from corrviz.learners.base import FORMAT, ScorecardClassifier, ScorecardModel
 from corrviz.learners.boosted import BoostedFormulaClassifier
 from corrviz.learners.inputs import set_columns
 from corrviz.learners.scorecard import Coding, Scale, Scorecard
@@ -23,18 +29,32 @@ _CODINGS: dict[type[ScorecardModel], Coding] = {
     FourierClassifier: "paper",
     LowDegreeClassifier: "paper",
 }
-_FIELDS = (
-    "format",
-    "version",
-    "estimator",
-    "parameters",
-    "columns",
-    "named",
-    "classes",
-    "terms",
-    "weights",
-    "stages",
-)
+_MOST_POINTS = 10**6
+
+_Weight = Annotated[float, Meta(ge=-1.4e154, le=1.4e154)]  # no sum of these overflows
+_Weights = Annotated[list[list[_Weight]], Meta(min_length=1)]
+
+
+class _Scale(Saved, frozen=True):
+    unit: Annotated[float, Meta(gt=0, le=1.4e154)]
+    offset: _Weight
+
+
+class _Model(Saved, frozen=True):
+    """The file in every version. Its `terms` are a features file, which migrates itself."""
+
+    format: str
+    version: int
+    estimator: str
+    parameters: dict[str, Any]
+    columns: list[str]
+    named: bool
+    classes: list[str | bool | int | float] | None
+    terms: dict[str, Any]
+    weights: _Weights
+    stages: list[_Weights]
+    coverage: list[Annotated[float, Meta(ge=0, le=1 + 1e-9)]] | None = None
+    scale: _Scale | None = None
 
 
 def load_model(source: Source) -> Any:
@@ -53,84 +73,49 @@ def load_model(source: Source) -> Any:
     """
     data = read_document(source)
     check_envelope(data, FORMAT, VERSION)
-    fields = require_fields(data, "the file", _FIELDS, ("coverage", "scale"))
-    model = _unfitted(fields["estimator"], fields["parameters"])
-    features = FeatureSet.from_dict(fields["terms"])
-    columns = fields["columns"]
-    if not _is_list_of(columns, str) or not set(features.columns) <= set(columns):
-        raise invalid("'columns'", "a list of names with all that the terms use", columns)
-    if not isinstance(fields["named"], bool):
-        raise invalid("'named'", "true or false", fields["named"])
-    set_columns(model, columns, named=fields["named"])
-
-    n_scores = 1
-    if isinstance(model, ScorecardClassifier):
-        model.classes_ = _classes(fields["classes"])
-        n_scores = len(model.classes_) if len(model.classes_) > 2 else 1
-    elif fields["classes"] is not None:
-        raise invalid("'classes' of a regressor", "null", fields["classes"])
-    weights = _matrix(fields["weights"], "'weights'", n_scores)
-    if len(weights) != len(features) + 1:
-        raise invalid("the rows of 'weights'", f"{len(features) + 1} in number", len(weights))
-    if not isinstance(fields["stages"], list):
-        raise invalid("'stages'", "a list", fields["stages"])
-    stages = tuple(_matrix(stage, "a stage", n_scores) for stage in fields["stages"])
-    lengths = [len(matrix) for matrix in (*stages, weights)]
-    if lengths != sorted(set(lengths)):
-        raise invalid("the lengths of the stages and the weights", "rising", lengths)
-    coverage = _coverage(fields.get("coverage"), len(features))
-    scale = _scale(fields.get("scale"), model, weights, stages)
-    model._card = Scorecard(features, weights, _CODINGS[type(model)], stages, coverage, scale)
+    saved = checked(data, _Model)
+    model, features = _unfitted(saved), FeatureSet.from_dict(saved.terms)
+    _check_fit(saved, model, features)
+    set_columns(model, saved.columns, named=saved.named)
+    if saved.classes:
+        model.classes_ = np.array(saved.classes, object if type(saved.classes[0]) is str else None)
+    model._card = Scorecard(
+        features,
+        np.array(saved.weights),
+        _CODINGS[type(model)],
+        tuple(map(np.array, saved.stages)),
+        None if saved.coverage is None else np.array(saved.coverage),
+        Scale(saved.scale.unit, saved.scale.offset) if saved.scale else None,
+    )
     return model
 
 
-def _coverage(shares: Any, n_terms: int) -> Floats | None:
-    if shares is None:
-        return None
-    are_shares = _is_list_of(shares, int, float) and all(0 <= it <= 1 + 1e-9 for it in shares)
-    if not are_shares or len(shares) != n_terms:
-        raise invalid("'coverage'", f"a list of {n_terms} numbers from 0 to 1", shares)
-    return np.array(shares, float)
+def _unfitted(saved: _Model) -> Any:
+    kinds = {kind.__name__: kind for kind in _CODINGS}
+    if (kind := kinds.get(saved.estimator)) is None:
+        raise damaged(f"`estimator` must be one of {', '.join(kinds)}")
+    for name in saved.parameters.keys() - kind().get_params():
+        raise damaged(f"`parameters` has the unknown field `{name}`")
+    return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved.parameters.items()})
 
 
-def _scale(data: Any, model: Any, weights: Floats, stages: tuple[Floats, ...]) -> Scale | None:
-    if data is None:
-        return None
-    fields = require_fields(data, "'scale'", Scale._fields)
-    scale = Scale(*_matrix([[fields[name] for name in Scale._fields]], "'scale'", 2)[0].tolist())
-    are_points = np.array_equal(weights, weights.round()) and np.abs(weights).max() <= 10**6
-    if scale.unit <= 0 or stages or not are_points or not isinstance(model, FormulaClassifier):
-        raise invalid("'scale'", "null, or a positive unit for a model in whole points", data)
-    return scale
-
-
-def _unfitted(name: object, parameters: object) -> Any:
-    kind = next((kind for kind in _CODINGS if kind.__name__ == name), None)
-    if kind is None:
-        raise invalid("'estimator'", f"one of {[kind.__name__ for kind in _CODINGS]}", name)
-    given = require_fields(parameters, "'parameters'", (), kind().get_params())
-    return kind(**{key: tuple(v) if isinstance(v, list) else v for key, v in given.items()})
-
-
-def _is_list_of(values: Any, *kinds: type) -> bool:
-    return isinstance(values, list) and all(type(value) in kinds for value in values)
-
-
-def _classes(labels: Any) -> np.ndarray:
-    alike = any(_is_list_of(labels, kind) for kind in (str, bool, int, float))
-    if not alike or not 2 <= len(set(labels)) == len(labels):
-        raise invalid("'classes'", "two or more different values of one kind", labels)
-    return np.array(labels, dtype=object if isinstance(labels[0], str) else None)
-
-
-def _matrix(rows: Any, what: str, width: int) -> Floats:
-    def is_row(row: Any) -> bool:
-        return (
-            _is_list_of(row, int, float)
-            and len(row) == width
-            and all(abs(value) <= math.sqrt(sys.float_info.max) for value in row)
-        )
-
-    if not (isinstance(rows, list) and rows and all(map(is_row, rows))):
-        raise invalid(what, f"rows of {width} finite number(s) each", rows)
-    return np.array(rows, dtype=float)
+def _check_fit(saved: _Model, model: Any, features: FeatureSet) -> None:
+    """Refuse fields that are each of the right type, but do not fit together."""
+    classes, matrices = saved.classes or [], [*saved.stages, saved.weights]
+    width, lengths = len(classes) if len(classes) > 2 else 1, list(map(len, matrices))
+    if not set(features.columns) <= set(saved.columns):
+        raise damaged("`columns` must have all that the terms use")
+    if not isinstance(model, ScorecardClassifier):
+        if saved.classes is not None:
+            raise damaged("`classes` of a regressor must be null")
+    elif not 2 <= len(set(classes)) == len(classes) or len(set(map(type, classes))) > 1:
+        raise damaged("`classes` must be two or more different values of one kind")
+    if any(len(row) != width for matrix in matrices for row in matrix):
+        raise damaged(f"`weights` and `stages` must have rows of {width} number(s)")
+    if lengths[-1] != len(features) + 1 or lengths != sorted(set(lengths)):
+        raise damaged(f"`stages` and `weights` must have ever more rows, up to {len(features) + 1}")
+    if saved.coverage is not None and len(saved.coverage) != len(features):
+        raise damaged("`coverage` must have a share for each term")
+    is_whole = all(it % 1 == 0 and abs(it) <= _MOST_POINTS for row in saved.weights for it in row)
+    if saved.scale and (saved.stages or not is_whole or not isinstance(model, FormulaClassifier)):
+        raise damaged("`scale` is only for a model in whole points")

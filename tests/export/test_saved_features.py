@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from corrviz import CorrvizError, load_features
-from corrviz.export.features import VERSION, FeatureSet
+from corrviz.encoding import ColumnReader, Encoder
+from corrviz.export.features import FeatureSet
+from corrviz.export.schema import VERSION
 from corrviz.formula import Condition, Formula
 
 VERSION_1 = Path(__file__).with_name("features_v1.json")
@@ -16,7 +18,8 @@ OLD = Condition("age", "number", ">", (40.0,), blanks=True)
 BASIC = Condition("plan", "category", "in", ("basic",))
 FEATURES = FeatureSet(
     {"a": Formula("and", (~OLD, BASIC)), "b": Formula("or", (OLD,)), "c": Formula("xor", ())},
-    {"plan": ["basic", "pro"], "unused": ["secret"]},
+    encoder=Encoder([ColumnReader("plan", "category", categories=("basic", "pro"), any_case=True)]),
+    questions={"a": {"positive": "No"}, "b": {"positive": "Yes"}},
 )
 
 
@@ -54,9 +57,10 @@ def test_thresholds_are_saved_exactly(value):
     assert load_features(features.to_json().encode()).formulas == features.formulas
 
 
-def test_only_the_categories_of_columns_in_use_are_saved():
-    assert FEATURES.to_dict()["categories"] == {"plan": ["basic", "pro"]}
-    assert FEATURES.select("b").to_dict()["categories"] == {}
+def test_the_question_stays_with_the_features():
+    changed = load_features(FEATURES.select("b").rename({"b": "z"}).to_json().encode())
+    assert changed.questions == {"z": {"positive": "Yes"}}
+    assert load_features(VERSION_1).questions == {}
 
 
 def test_select_and_rename_leave_the_original_alone():
@@ -113,16 +117,16 @@ def test_a_missing_file_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"negate": True}, "unknown field 'negate'"),
-        ({"negated": "false"}, "true or false"),
-        ({"values": [math.nan]}, "must be a number"),
-        ({"values": [10**400]}, "must be a number"),
-        ({"values": ["1; DROP TABLE t"]}, "must be a number"),
-        ({"values": [1, 2]}, "one value"),
-        ({"kind": "date", "values": ["01/02/2024"]}, "must be a date"),
-        ({"kind": "date", "values": ["2024-02-30"]}, "must be a date"),
+        ({"negate": True}, "unknown field `negate`"),
+        ({"negated": "false"}, r"`bool`, got `str` - at `\$.negated`"),
+        ({"values": [math.nan]}, "values of condition 1 of 'a'"),
+        ({"values": [10**400]}, "out of range"),
+        ({"values": ["1; DROP TABLE t"]}, "values of condition 1 of 'a'"),
+        ({"values": [1, 2]}, "takes 1 value"),
+        ({"kind": "date", "values": ["01/02/2024"]}, "values of condition 1 of 'a'"),
+        ({"kind": "date", "values": ["2024-02-30"]}, "no date 2024-02-30"),
         ({"kind": "category", "values": ["a"]}, "at condition 1 of 'a'.*needs an order"),
-        ({"test": "like"}, "the test of condition 1 of 'a'"),
+        ({"test": "like"}, "at condition 1 of 'a'. There is no test 'like'"),
     ],
 )
 def test_a_damaged_condition_is_pointed_out(change, message):
@@ -140,8 +144,8 @@ def test_an_unknown_type_and_endless_nesting_are_refused():
         formula = formula["conditions"][0]
     with pytest.raises(CorrvizError, match="nested"):
         FeatureSet.from_dict(data)
-    data["features"][0]["formula"]["type"] = "nand"
-    with pytest.raises(CorrvizError, match="the type of 'a'"):
+    data["features"][0]["formula"] = {"type": "nand", "conditions": []}
+    with pytest.raises(CorrvizError, match=r"at 'a'\. There is no function type 'nand'"):
         FeatureSet.from_dict(data)
 
 
@@ -152,9 +156,9 @@ def _places(value, path=()):
             yield from _places(value[key], (*path, key))
 
 
-def test_no_damaged_field_gives_anything_but_a_clear_error():
-    original = json.loads(VERSION_1.read_bytes())
-    refused = 0
+@pytest.mark.parametrize("text", [VERSION_1.read_bytes(), FEATURES.to_json()], ids=["old", "new"])
+def test_no_damaged_field_gives_anything_but_a_clear_error(text):
+    original, refused = json.loads(text), 0
     for *parents, last in _places(original):
         for junk in (None, -1, True, "", [[]], {"a": {}}):
             data = holder = copy.deepcopy(original)
@@ -165,4 +169,4 @@ def test_no_damaged_field_gives_anything_but_a_clear_error():
                 FeatureSet.from_dict(data).to_json()
             except CorrvizError:
                 refused += 1
-    assert refused > 400
+    assert refused > 4 * len(list(_places(original)))
