@@ -42,7 +42,8 @@ def endings(listings: Listings, findings: Sequence[Finding]) -> Iterator[str]:
     """Yield why each list is shorter than asked."""
     for search, listing in listings.items():
         if listing.ending and any(finding.significant for finding in findings):
-            which = f" for {search.question.positive!r}" if len(listings) > 1 else ""
+            key = " and ".join(repr(part) for part in search.question.key if part is not None)
+            which = f" for {key}" if len(listings) > 1 else ""
             count = len(listing.picks)
             length = f"{count} finding{'s' * (count > 1)}"
             yield f"The list{which} ends after {length}: {listing.ending}."

@@ -38,19 +38,23 @@ _CHUNK = 2**22  # cells unpacked at a time
 
 
 def repeated_ids(
-    table: pd.DataFrame, not_inputs: Collection[str], chosen: Collection[str], question: Question
+    table: pd.DataFrame,
+    roles: Collection[str],
+    excluded: Collection[str],
+    chosen: Collection[str],
+    question: Question,
 ) -> list[str]:
     """Return the columns that seem to name who each row is about, several rows to each.
 
-    They have the name of an id. Failing that, one column within whose many small groups the target
-    hardly varies is taken for one, unless it is the only input. Columns whose encoding the analyst
-    has `chosen` never are.
+    They have the name of an id, `excluded` or not. Failing that, one input within whose many small
+    groups the target hardly varies is taken for one, unless it is the only input. Columns whose
+    encoding the analyst has `chosen` never are.
     """
-    named, unnamed, skipped = [], {}, {*not_inputs, *chosen}
-    n_inputs = len(set(map(str, table.columns.tolist())).difference(not_inputs))
+    named, unnamed, skipped = [], {}, {*roles, *chosen}
+    inputs = set(map(str, table.columns.tolist())).difference(roles, excluded)
     for at, name in enumerate(map(str, table.columns.tolist())):
         has_name = _is_id_name(name)
-        if name in skipped or not (has_name or n_inputs <= _MOST_EXAMINED):
+        if name in skipped or not (has_name or (name in inputs and len(inputs) <= _MOST_EXAMINED)):
             continue
         column = table.iloc[:, at]
         if column.dtype.kind in "bMmc" or not (has_name or _may_be_id(column)):
@@ -61,26 +65,21 @@ def repeated_ids(
         n_values = codes.max(initial=-1) + 1
         if n_values > 0.9 * copies.sum():  # an id that does not repeat, which the encoder knows
             continue
+        repeats = copies.sum() / max(n_values, 1)
         if has_name and n_values >= _FEWEST_NAMED and _is_whole(column):
             named.append(name)
-        elif _FEWEST_UNNAMED <= n_values <= copies.sum() / 2 <= n_values * _MOST_REPEATS / 2:
+        elif name in inputs and n_values >= _FEWEST_UNNAMED and 2 <= repeats <= _MOST_REPEATS:
             unnamed[name] = _share_between(column.iloc[rows], codes, question.values[rows], copies)
     best = max(unnamed, key=lambda name: unnamed[name], default="")
-    if named and len(named) == n_inputs:
-        raise CorrvizError(Message(offer_groups(named[0]), " There is no other input."))
-    return named or ([best] if n_inputs > 1 and unnamed.get(best, 0) >= _ALIKE else [])
+    if inputs and inputs.issubset(named):
+        raise CorrvizError(Message(note_id(min(inputs)), " There is no other input."))
+    return named or ([best] if len(inputs) > 1 and unnamed.get(best, 0) >= _ALIKE else [])
 
 
-def offer_groups(name: str) -> Message:
-    """Say that a repeated id is left out, and what to do about it."""
-    return Message(
-        f"Column {name!r} looks like a repeated id, and is left out. Rows that share one are "
-        "seldom independent, which makes findings look surer than they are: use ",
-        Mention("groups", name),
-        ". To search the column after all, give it an ",
-        Mention("encoding"),
-        ".",
-    )
+def note_id(name: str) -> Message:
+    """Say that a repeated id is left out, and how to search it."""
+    said = f"Column {name!r} looks like a repeated id, and is left out. To search it, give it an "
+    return Message(said, Mention("encoding"), ".")
 
 
 def design_warnings(question: Question, encoded: Encoded) -> list[str]:
@@ -141,17 +140,18 @@ def _share_between(column: pd.Series, codes: Ints, target: Floats, copies: Float
 
 def _uneven_arms(question: Treatment, encoded: Encoded) -> list[str]:
     """Test the condition that best predicts the arm."""
-    treated = question.treated.astype(float)
-    arm = ClassRate(True, treated, question.sample_weight, question.counts, question.groups)
+    rows, treated = np.flatnonzero(np.isin(question.assigned, question.pair)), question.treated
+    arm = ClassRate(True, treated * 1.0, question.sample_weight, question.counts, question.groups)
+    arm = arm.take(rows)
     amounts = np.array([arm.signal("balanced")[0], arm.weight / arm.weight.sum()]).T
     n_conditions, step = len(encoded.conditions), max(_CHUNK // encoded.n_rows, 1)
     strengths = []
     for first in range(0, n_conditions, step):
         bits = encoded.packed(range(first, min(first + step, n_conditions)))
-        excess, share = (unpack(bits, encoded.n_rows) @ amounts).T
+        excess, share = (unpack(bits, encoded.n_rows)[:, rows] @ amounts).T
         strengths.append(excess**2 / np.maximum(share * (1 - share), 1e-12))
     best = int(np.argmax(np.concatenate(strengths)))
-    truth = unpack(encoded.packed([best])[0], encoded.n_rows)
+    truth = unpack(encoded.packed([best])[0], encoded.n_rows)[rows]
     if arm.test().log_p(truth) >= math.log(_UNEVEN / n_conditions):
         return []
     measures = arm.measure(truth, "balanced")

@@ -1,9 +1,8 @@
 """Find the columns that have a role in the question, read them, and keep the rows that count."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,17 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells import values
+from corrviz.cells.items import holds_lists
 from corrviz.cells.text import quote, spell
 from corrviz.encoding import code_doubt, without_codes
 from corrviz.errors import CorrvizError, Mention, Message, suggest
+from corrviz.options.domains import NO_COLUMN
 from corrviz.options.search import Options
 from corrviz.questions import Question
 from corrviz.questions.adjusted import Adjusted
+from corrviz.questions.labels import Labels
 from corrviz.questions.survival import Survival
-from corrviz.questions.target import read_arms
-from corrviz.questions.treatment import Treatment
+from corrviz.questions.treatment import Treatment, find_baseline
 
 DESIGNS = ("adjust_for", "treatment", "duration")  # each asks another question, so one at most
 _MOST_CASES = 10**12  # beyond this, the exact tests' logarithms lose their digits
@@ -38,6 +39,8 @@ class Roles:
         By ``"target"`` or the option's name: the columns, with their missing codes blanked.
     warnings, notes
         What reading them has turned up so far: trouble, and normal remarks.
+    decided
+        The options that were left open and have been settled, such as the baseline.
     """
 
     table: pd.DataFrame
@@ -45,6 +48,7 @@ class Roles:
     columns: dict[str, list[pd.Series]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    decided: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def find(cls, table: pd.DataFrame, target: Any, options: Options) -> "Roles":
@@ -53,8 +57,13 @@ class Roles:
             first, second = map(Mention, asked[:2])
             fault = " cannot be used together, as each asks another question. Choose one."
             raise CorrvizError(Message(first, " and ", second, fault))
+        if options.baseline is not None and options.treatment is None:
+            fault = " names the control arm, so it needs "
+            raise CorrvizError(Message(Mention("baseline"), fault, Mention("treatment"), "."))
         roles, taken = cls(table, options), dict[str, str]()
         for role, name in _names(target, options):
+            if role == "groups" and str(name) == NO_COLUMN and name not in table:
+                continue
             column = _column(table, name, role)
             if (other := taken.setdefault(str(column.name), role)) != role:
                 both = _called(other), " and ", _called(role)
@@ -79,6 +88,8 @@ class Roles:
         for role in ("target", "groups", "treatment", "duration"):
             for column in self.columns.get(role, ()):
                 lost, what = usable & values.missing(column), f"{role} {column.name!r}"
+                if role == "duration":  # what R gives as the latest of no dates
+                    lost |= usable & np.isneginf(values.read(column, "number").values)
                 usable &= ~lost
                 if not usable.any():
                     raise CorrvizError(f"The {what} is empty in every row. Choose another.")
@@ -101,15 +112,13 @@ class Roles:
             read = (column / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
             good = read >= 0
         if len(bad := np.flatnonzero(usable & ~good)):
-            remedy = "Give the time from start to end, as a number."
-            raise CorrvizError(
-                Message(
-                    Mention(option),
-                    f" must be {wanted}, but row {bad[0] + 1:,} has "
-                    f"{column.iloc[bad[:1]].tolist()[0]!r}. ",
-                    remedy if option == "duration" else "Give 0 to leave a row out.",
-                )
-            )
+            cell = column.iloc[bad[:1]].tolist()[0]
+            remedy = Message("Give 0 to leave a row out.")
+            if option == "duration":
+                codes = Mention("missing_codes", {str(column.name): [cell]})
+                remedy = Message("Give the time as a number, or leave such rows out: ", codes, ".")
+            fault = f" must be {wanted}, but row {bad[0] + 1:,} has {cell!r}. "
+            raise CorrvizError(Message(Mention(option), fault, remedy))
         if option != "duration" and not read[usable].any():
             raise CorrvizError(f"All {option} are 0. Give some rows a positive value.")
         if option == "counts" and read[usable].sum() > _MOST_CASES:
@@ -120,10 +129,6 @@ class Roles:
         """Return each row's weight times its count; None if all rows count alike."""
         if weight is None:
             return counts
-        if counts is None and "weights" in self.columns and _may_be_counts(weight):
-            offer = Mention("counts", self.columns["weights"][0].name)
-            remark = "The weights are whole numbers, but only their ratios matter. If each row "
-            self.notes.append(Message(remark, "stands for that many cases, use ", offer, "."))
         if weight.min() == weight.max():
             return counts
         if weight.max() / _MOST_UNEVEN > np.quantile(weight, 0.5, method="lower"):
@@ -134,6 +139,13 @@ class Roles:
             weight = np.ldexp(weight, -exponent)
         weight = np.maximum(weight, weight.max() * 1e-100)  # so that no square vanishes
         return weight if counts is None else weight * counts
+
+    def offer_counts(self, weight: Floats | None) -> None:
+        """Remark on whole weights. This is for classes only: a number may be a cell's average."""
+        if weight is not None and "weights" in self.columns and _may_be_counts(weight):
+            offer = Mention("counts", self.columns["weights"][0].name)
+            remark = "The weights are whole numbers, but only their ratios matter. If each row "
+            self.notes.append(Message(remark, "stands for that many cases, use ", offer, "."))
 
     def groups(self, usable: Mask) -> Ints | None:
         """Number the groups of the `usable` rows, if there are groups."""
@@ -157,26 +169,40 @@ class Roles:
             )
         return groups
 
-    def design(self, usable: Mask, plain: Question) -> Callable[..., Question] | None:
-        """Return what makes the design's question from a plain one's fields; None without one."""
+    def design(self, usable: Mask, plain: tuple[Question, ...]) -> tuple[Question, ...]:
+        """Return the design's questions in place of the plain ones."""
         for column in (each for role in DESIGNS for each in self.columns.get(role, ())):
             if doubt := code_doubt(str(column.name), column[usable]):
                 self.warnings.append(doubt)
+        shared = [(q.positive, q.values, q.sample_weight, q.counts, q.groups) for q in plain]
         if "adjust_for" in self.columns:
-            numbers, categories = self._factors(usable, plain.n_rows)
-            return partial(Adjusted, numbers=numbers, categories=categories)
+            numbers, categories = self._factors(usable, plain[0].n_rows)
+            return tuple(Adjusted(*each, numbers=numbers, categories=categories) for each in shared)
         if "treatment" in self.columns:
-            column = self.columns["treatment"][0][usable]
-            treated, labels = read_arms(column, plain.sample_weight)
-            other, own = (f"{column.name} = {spell(label)}" for label in labels)
+            arms = Labels.read(self.columns["treatment"][0][usable])
+            baseline = find_baseline(arms, self.options.baseline)
+            self.decided["baseline"] = arms.labels[baseline]
+            names = [f"{arms.name} = {spell(label)}" for label in arms.labels]
+            others = [code for code in range(len(arms)) if code != baseline]
             self.notes.append(
-                f"Effects are of {own} against {other}, which are assumed to have been assigned at "
-                "random. If they were not, a difference may not be the treatment's doing."
+                f"Effects are of {' and of '.join(names[code] for code in others)} against "
+                f"{names[baseline]}, which are assumed to have been assigned at random. If they "
+                "were not, a difference may not be the treatment's doing."
             )
-            return partial(Treatment, treated=treated, arms=(other, own))
-        if (times := self.amounts("duration", usable)) is not None:
-            return partial(Survival, times=times[usable])
-        return None
+            return tuple(
+                Treatment(
+                    *each,
+                    arm=arms.labels[code],
+                    assigned=arms.codes,
+                    pair=(baseline, code),
+                    arms=(names[baseline], names[code]),
+                )
+                for each in shared
+                for code in others
+            )
+        times = self.amounts("duration", usable)
+        assert times is not None
+        return tuple(Survival(*each, times=times[usable]) for each in shared)
 
     def _factors(self, usable: Mask, n_rows: int) -> tuple[Floats, Ints]:
         """Read the known factors as (rows, columns) of numbers, and of categories."""
@@ -252,7 +278,13 @@ def _column(table: pd.DataFrame, name: Any, role: str) -> pd.Series:
         raise CorrvizError(
             f"The table has no {role} column {name!r}. {hint if found else suggest(name, names)}"
         )
-    return table.iloc[:, found[0]].rename(names[found[0]])
+    column = table.iloc[:, found[0]].rename(names[found[0]])
+    if holds_lists(column):
+        raise CorrvizError(
+            f"The {role} column {column.name!r} holds lists, but needs one value in each row. "
+            "Choose another, or make a column that says whether a row has one of the items."
+        )
+    return column
 
 
 def _may_be_counts(weight: Floats) -> bool:

@@ -12,6 +12,8 @@ from typing import Any, ClassVar
 from corrviz.errors import suggest
 from corrviz.formula import show_value
 
+NO_COLUMN = "none"
+
 
 class Refused(Exception):
     """A value outside a domain. The message continues a sentence that the option's name begins."""
@@ -153,6 +155,10 @@ class Column(Domain):
 
     metavar: str = "COLUMN"
     numbers: bool = False  # whether a control should offer only columns of numbers
+    automatic: bool = False  # whether one is chosen by default, which `NO_COLUMN` or False declines
+
+    def check(self, value: Any) -> Any:
+        return NO_COLUMN if self.automatic and value is False else value
 
     def literal(self, value: Any) -> Any:
         # An array cannot be spelt out in a command.

@@ -29,7 +29,8 @@ from corrviz.options.domains import (
 
 Selection = Literal["standalone", "diverse", "distinct", "all"]
 
-_COUNT = Number("a whole number, 0 or more", whole=True, step=10)
+MAX_REPEATS = 100_000  # shuffles or resamples, each of which is a search
+_COUNT = Number(f"a whole number from 0 to {MAX_REPEATS:,}", 0, MAX_REPEATS, whole=True, step=10)
 _TYPES = SomeOf(metavar="LIST", labels={name: each.word for name, each in OPERATORS.items()})
 _ORDERS = {None: "No limit"} | {order: f"Up to {order}" for order in range(1, 31)}
 _SCORES = OneOf(
@@ -90,7 +91,8 @@ class Options(Declared):
         "Outcome of interest",
         "The target value of interest. Of two: true, yes or the larger number, else the rarer.",
         "Without it, three or more classes are each searched against the rest, and three or more "
-        "numbers are a numeric target.",
+        "numbers are a numeric target. With a duration it is the event, which is asked for unless "
+        "the values make it plain.",
         topic="question",
     )
     types: tuple[FormulaType, ...] = option(
@@ -181,10 +183,11 @@ class Options(Declared):
     )
     groups: Any = option(
         None,
-        Column(),
+        Column(automatic=True),
         "Groups",
-        "The column that ties rows together, such as a patient's id.",
-        "Tests allow for it, and holdouts, shuffles, resamples and folds move whole groups.",
+        "The column that ties rows together, such as a patient's id, or none.",
+        "Tests allow for it, and holdouts, shuffles, resamples and folds move whole groups. By "
+        "default it is a column that looks like a repeated id, if there is one.",
         topic="question",
         asks="Do several rows belong to one person or unit?",
     )
@@ -201,10 +204,19 @@ class Options(Declared):
         None,
         Column(),
         "Treatment",
-        "A randomised column of two values. Findings are where its effect differs.",
-        "The treated value is true, yes or the larger number, else the rarer.",
+        "The column of randomised arms. Findings are where an arm's effect differs.",
+        "Each arm is set against the baseline.",
         topic="question",
         asks="Was a treatment given at random, as in an A/B test?",
+    )
+    baseline: Any = option(
+        None,
+        Domain(),
+        "Control arm",
+        "The value of the treatment that the other arms are set against.",
+        "Without it: false, no, the smallest number, the earliest date or a plain word such as "
+        "control. Otherwise you are asked.",
+        topic="question",
     )
     duration: Any = option(
         None,

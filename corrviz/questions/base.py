@@ -56,6 +56,8 @@ class Question(ABC):
         How many copies each row stands for; None for one.
     groups
         A number for each row, shared by rows that are not independent; None if all are.
+    arm
+        The arm that is set against the baseline, or None without a treatment.
     is_plain
         Whether `y` is the target itself, and the effect the difference between the two rates.
     """
@@ -65,7 +67,13 @@ class Question(ABC):
     sample_weight: Floats | None = None
     counts: Floats | None = None
     groups: Ints | None = None
+    arm: Any = None
     is_plain: ClassVar[bool] = False
+
+    @property
+    def key(self) -> tuple[Any, Any]:
+        """What tells this question from the others of its search: its class and its arm."""
+        return self.positive, self.arm
 
     @property
     def numeric(self) -> bool:

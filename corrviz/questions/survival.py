@@ -3,17 +3,57 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import Question
+from corrviz.questions.labels import Labels, gist, sole
 from corrviz.questions.words import amount, with_interval
 from corrviz.statistics.hazards import Curve, HazardTest, kaplan_meier
 from corrviz.statistics.robust import Effect
 from corrviz.statistics.strata import Strata
 
-__all__ = ["Curve", "Survival"]
+_MOST_OFFERED = 10  # values of a target, of which the user is asked to name the event
+_CENSORED = {"censored", "censor", "cens", "cnsr", "noevent", "eventfree", "zensiert", "censurado"}
+_GOING_ON = {
+    *("alive", "living", "survived", "active", "retained", "stayed", "current", "working"),
+    *("lebend", "aktiv", "vivant", "actif", "vivo", "viva", "activo", "ativo", "attivo"),
+}
+_ENDED = {
+    *("event", "dead", "died", "death", "deceased", "relapsed", "failed", "defaulted", "inactive"),
+    *("churn", "churned", "cancelled", "canceled", "left", "terminated", "resigned", "closed"),
+    *("tot", "verstorben", "gekundigt", "mort", "decede", "resilie", "muerto", "fallecido"),
+    *("morto", "obito", "deceduto", "cancelado", "inactivo", "inativo", "inaktiv", "inactif"),
+}
+
+
+def find_event(target: Labels) -> Any:
+    """Return the value that says that the event was seen, or ask which it is.
+
+    How common the values are says nothing, and the wrong one does not just mirror the result.
+    """
+    if len(target) > _MOST_OFFERED:
+        role = "With ", Mention("duration"), " the target says whether the event was seen, but "
+        fault = f"{target.name!r} has {len(target):,} values. Name the event's as "
+        raise CorrvizError(Message(*role, fault, Mention("positive"), "."))
+    censored = _censored(target) if len(target) == 2 else None
+    if censored is None:
+        raise target.ask(f"Which value of {target.name!r} is the event?", "positive")
+    return target.labels[1 - censored]
+
+
+def _censored(target: Labels) -> int | None:
+    """Return which of two values plainly says that there was no event, if one does."""
+    if target.kind != "category":  # 1 and 2 are used both ways, and 1 may mark the censored rows
+        return 0 if target.keys[0] == 0 and gist(target.name) not in _CENSORED | _GOING_ON else None
+    going_on = target.saying(_GOING_ON)
+    if target.saying(_ENDED) or not going_on:  # beside "pending", "active" may be the event
+        is_numbered = [key[:2] for key in target.keys] == ["0:", "1:"]  # as in 0:DiseaseFree
+        return sole(target.saying(_CENSORED), going_on, target.denials(), [0] * is_numbered)
+    return sole(target.saying(_CENSORED))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

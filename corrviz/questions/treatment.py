@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.questions.base import Measures, Question
+from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.questions.base import AssociationTest, Measures, Question
+from corrviz.questions.labels import Labels, gist, sole
 from corrviz.questions.plain import ClassRate, Mean
 from corrviz.questions.words import amount, points, with_interval
 from corrviz.statistics.means import InteractionTest, is_rounding
@@ -17,26 +20,61 @@ from corrviz.statistics.scores import Score
 from corrviz.statistics.strata import Strata
 from corrviz.statistics.units import renumber
 
+MAX_ARMS = 20  # each is a search of its own
+_CONTROLS = {
+    *("control", "controls", "ctrl", "ctl", "placebo", "sham", "baseline", "holdout", "untreated"),
+    *("notreatment", "nottreated", "usualcare", "standardcare", "standardofcare"),
+    *("kontrolle", "kontrollgruppe", "controle", "temoin", "controllo", "kontroll", "kontrola"),
+    *("контроль", "плацебо", "对照", "对照组", "対照", "対照群"),
+}
+_UNCHANGED = {"none", "nothing", "no", "old", "original"}  # a baseline if no arm is a control
+
+
+def find_baseline(arms: Labels, baseline: Any) -> int:
+    """Return the control arm: the one given, or the one that its value leaves no doubt of."""
+    if not 2 <= len(arms) <= MAX_ARMS:
+        fault = f" needs from 2 to {MAX_ARMS} arms, but has {len(arms):,}. "
+        remedy = "Name the column that says which arm each row was assigned to."
+        raise CorrvizError(Message(Mention("treatment", arms.name), fault, remedy))
+    if baseline is not None:
+        return arms.find(baseline, "treatment")
+    if arms.kind == "category":
+        code = sole(arms.saying(_CONTROLS), arms.saying(_UNCHANGED), arms.denials())
+    else:  # false, the smallest or the earliest, unless the column marks the controls
+        code = None if gist(arms.name) in _CONTROLS else 0
+    if code is None:
+        raise arms.ask(f"Which arm of {arms.name!r} is the control?", "baseline")
+    return code
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Treatment(Question):
-    """A target in two randomised arms.
+    """One randomised arm against the baseline.
+
+    The rows of any other arms stay, so that every arm is searched on the same bits. They take no
+    part in `y`, the tests or the effects.
 
     Attributes
     ----------
-    treated
-        Which rows are in the treated arm.
-    arms
-        The names of the other arm and of the treated one.
+    assigned
+        The number of each row's arm.
+    pair, arms
+        The numbers and the names of the baseline and of the treated arm.
     """
 
-    treated: Mask
+    assigned: Ints
+    pair: tuple[int, int] = (0, 1)
     arms: tuple[str, str]
+
+    @cached_property
+    def treated(self) -> Mask:
+        """Which rows are in the treated arm."""
+        return np.asarray(self.assigned == self.pair[1])
 
     @cached_property
     def y(self) -> Floats:
         """A value whose mean on any rows estimates how much more the treatment does there."""
-        return self._contrast(self._known(None))
+        return self._contrast(None)
 
     @property
     def effect_name(self) -> str:
@@ -44,19 +82,21 @@ class Treatment(Question):
 
     @property
     def varies(self) -> bool:
-        """Whether there are two arms, and the target varies within one."""
-        return super().varies and self.treated.any() != self.treated.all() and bool(self.y.any())
+        """Whether both arms have rows, and the target varies within one."""
+        has_both = 0 < self.treated.sum() < len(self._compared)
+        return bool(super().varies and has_both and self.y.any())
 
     @property
     def blocks(self) -> Ints:
         """The arms, so that a shuffle leaves every row in its own."""
-        return self.treated.astype(np.int64)
+        return self.assigned
 
-    def test(self, strata: Strata | None = None) -> InteractionTest:
-        return InteractionTest(self._standard[0], self._known(strata), self.treated)
+    def test(self, strata: Strata | None = None) -> AssociationTest:
+        return _OnRows(self._interaction(strata), self._compared)
 
     def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
-        return self.test(strata).effect(truth, not self.numeric).times(self._standard[1])
+        effect = self._interaction(strata).effect(truth[self._compared], not self.numeric)
+        return effect.times(self._standard[1])
 
     def measure(self, truth: Mask, score: Score) -> Measures:
         """Give the scores the effect's sign.
@@ -64,21 +104,21 @@ class Treatment(Question):
         The two can disagree where a formula that predicts the target fell unevenly into the arms.
         """
         measures = super().measure(truth, score)
-        sign = self._own_test.difference(truth) or measures.phi
+        sign = self._own_test.difference(truth[self._compared]) or measures.phi
         return measures._replace(
             score=math.copysign(measures.score, sign), phi=math.copysign(measures.phi, sign)
         )
 
     def unexplained(self, strata: Strata, interactions: bool) -> Floats:
         """Return `y` with each stratum's own mean in each arm taken out, as the test has."""
-        return self._contrast(self._known(strata))
+        return self._contrast(strata)
 
     def explained(self, strata: Strata) -> bool:
         return not self.unexplained(strata, True).any()
 
     def effect_among(self, rows: Mask) -> Effect:
-        """Return the treated arm's rate or mean less the other's, on some of the rows."""
-        at = np.flatnonzero(rows)
+        """Return the treated arm's rate or mean less the baseline's, on some of the rows."""
+        at = self._compared[rows[self._compared]]
         if not len(at):
             return UNKNOWN
         part = self.take(at)
@@ -108,16 +148,40 @@ class Treatment(Question):
         )
 
     @cached_property
+    def _compared(self) -> Ints:
+        """The rows of the two arms."""
+        return np.flatnonzero(np.isin(self.assigned, self.pair))
+
+    @cached_property
     def _own_test(self) -> InteractionTest:
-        return self.test()
+        return self._interaction(None)
+
+    def _interaction(self, strata: Strata | None) -> InteractionTest:
+        rows = self._compared
+        return InteractionTest(self._standard[0][rows], self._known(strata), self.treated[rows])
 
     def _known(self, strata: Strata | None) -> Projection:
-        return Projection(self.units, renumber(2 * self._cells(strata) + self.treated))
+        cells = (2 * self._cells(strata) + self.treated)[self._compared]
+        return Projection(self.units.take(self._compared), renumber(cells))
 
-    def _contrast(self, known: Projection) -> Floats:
+    def _contrast(self, strata: Strata | None) -> Floats:
         """Return the residuals times the centred arm."""
-        values = self._standard[0]
-        residuals = known.residuals(values)
-        if is_rounding(residuals, values, self.weight):
-            return np.zeros(len(values))
-        return residuals * (self.treated - np.average(self.treated, weights=self.weight))
+        rows, contrast = self._compared, np.zeros(len(self.values))
+        values, weight, treated = self._standard[0][rows], self.weight[rows], self.treated[rows]
+        residuals = self._known(strata).residuals(values)
+        if not is_rounding(residuals, values, weight):
+            contrast[rows] = residuals * (treated - np.average(treated, weights=weight))
+        return contrast
+
+
+class _OnRows(NamedTuple):
+    """A test of some rows, which takes formulas on all of them."""
+
+    test: AssociationTest
+    rows: Ints
+
+    def evidence(self, truth: Mask, among: Mask | None = None) -> float:
+        return self.test.evidence(truth[self.rows], None if among is None else among[self.rows])
+
+    def log_p(self, truth: Mask) -> float:
+        return self.test.log_p(truth[self.rows])

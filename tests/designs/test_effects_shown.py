@@ -107,16 +107,6 @@ def test_a_skewed_target_shows_its_medians():
     assert "median_true" not in discover(table.assign(y=np.log(table.y)), "y", **QUICK).to_frame()
 
 
-def test_a_repeated_id_is_left_out_and_offered_as_groups():
-    table = read_table(INPUTS / "repeated_id.csv")
-    found = discover(table, "y", **QUICK)
-    assert "groups='patient_id'" in found.warnings[0]
-    assert {condition.column for condition in found.conditions} == {"visit"}
-    grouped = discover(table, "y", groups="patient_id", **QUICK)
-    assert not any(each.significant for each in (*found, *grouped))
-    assert "repeated id" not in str(grouped.warnings)
-
-
 def test_an_id_is_known_by_its_name_or_by_a_target_that_is_constant_within_it():
     random = np.random.default_rng(0)
     person = np.arange(600) // 6
@@ -142,9 +132,10 @@ def test_an_id_is_known_by_its_name_or_by_a_target_that_is_constant_within_it():
     assert ids({"user_id": person}, noise, encoding={"user_id": "auto"}) == ()
 
 
-def test_a_missing_code_in_the_target_is_doubted_and_can_be_declared():
+def test_a_missing_code_in_the_target_is_asked_about_and_can_be_declared():
     table = read_table(INPUTS / "genotypes.raw")
-    assert "missing_codes={'PHENOTYPE': [-9]}" in discover(table, "PHENOTYPE", **QUICK).warnings[0]
+    with pytest.raises(CorrvizError, match=r"missing_codes={'PHENOTYPE': \[-9\]}"):
+        discover(table, "PHENOTYPE")
     found = discover(table, "phenotype", missing_codes={"PHENOTYPE": ["-9"]}, **QUICK)
     assert (found.target, found[0].positive) == ("PHENOTYPE", 2)
     assert found.n_rows == (table.PHENOTYPE != -9).sum()

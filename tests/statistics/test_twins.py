@@ -121,7 +121,7 @@ def test_a_difference_in_treatment_effects_is_an_interaction(units):
     study = Study(units)
     treated = study.random.random(N) < 0.3
     y = study.noise + 3 * study.z + treated * (0.5 + study.z)
-    question = Treatment(None, y, **study.fields, treated=treated, arms=("a", "b"))
+    question = Treatment(None, y, **study.fields, assigned=treated * 1, arms=("a", "b"))
     agree(question, study.z, study.regress(y, treated & study.z, treated, study.z))
     details = question.details(study.z)
     for side, other in (("true", ~study.z), ("false", study.z)):
@@ -188,7 +188,7 @@ def test_evidence_among_some_rows_is_that_of_those_rows_alone(kind):
     question = {
         "mean": Mean(None, y, **fields),
         "adjusted": Adjusted(None, y, **fields, numbers=NO_NUMBERS, categories=np.c_[seen > 0]),
-        "treatment": Treatment(None, y, **fields, treated=seen > 0, arms=("a", "b")),
+        "treatment": Treatment(None, y, **fields, assigned=(seen > 0) * 1, arms=("a", "b")),
         "survival": Survival(1, seen, **fields, times=times),
     }[kind]
     test = question.test()
