@@ -17,6 +17,8 @@ from corrviz.search import search
 from corrviz.search.task import Outcome, Status, Step
 from corrviz.selection.candidate import Candidate, formula_of
 from corrviz.selection.canonical import canonical_form
+from corrviz.selection.climb import Climb
+from corrviz.selection.judge import Judge
 from corrviz.selection.price import Price
 from corrviz.selection.thresholds import Thresholds
 from corrviz.statistics.scores import Score
@@ -24,6 +26,8 @@ from corrviz.statistics.strata import Strata
 
 _TRACED_STEPS = 500
 _LEADERS = 50  # shown to a progress callback
+_CLIMBING = 0.08  # of the budget that is left
+_LEAST_CLIMBING = 2e8  # operations, however small the budget: enough for a small table
 
 AdjustP = Callable[[float], float]  # from a Pick's log_p to its p_adjusted
 
@@ -51,8 +55,8 @@ class Listing:
 
     Attributes
     ----------
-    outcomes, work
-        The searches whose proofs stand, and the operations that all searches took.
+    outcomes
+        The searches whose proofs stand.
     strata
         The groups of rows that the findings cannot tell apart.
     runner_up
@@ -65,7 +69,6 @@ class Listing:
 
     picks: tuple[Pick, ...] = ()
     outcomes: tuple[Outcome, ...] = ()
-    work: int = 0
     strata: Strata | None = None
     runner_up: tuple[Pick, Mask] | None = None
     ending: str | None = None
@@ -114,9 +117,9 @@ class ClassSearch:
         """The sorted columns, which all rounds share."""
         return Thresholds(self.encoded)
 
-    def allowance(self, share: float, listing: Listing) -> float | None:
-        """Return a share of the budget that `listing` has left; None if there is no limit."""
-        return self.budget and max((self.budget - listing.work) * share, 1)
+    def allowance(self, share: float) -> float | None:
+        """Return a share of the budget that is left; None if there is no limit."""
+        return self.budget and max((self.budget - self.monitor.work[self]) * share, 1)
 
     def run(
         self, signal: tuple[Floats, float], share: float, listing: Listing, phi: bool | None = None
@@ -126,7 +129,7 @@ class ClassSearch:
         `phi` says whether to rank by correlation, if that is not up to the options.
         """
         options, (weights, scale) = self.options, signal
-        task, budget = self.problem.task(self.question, weights), self.allowance(share, listing)
+        task, budget = self.problem.task(self.question, weights), self.allowance(share)
         # Where the budget is ours to choose, it is not spent on proofs that find nothing new.
         is_frugal = options.budget == "auto" and options.selects == "standalone"
         task = replace(task, phi=task.phi if phi is None else phi, frugal=is_frugal)
@@ -141,11 +144,20 @@ class ClassSearch:
 
             outcome = search_paper(task, budget=budget, watch=watch, trace=_TRACED_STEPS)
         else:
-            seed = options.random_state + listing.work  # another for each round
+            seed = options.random_state + self.monitor.round  # another for each search
             outcome = search(task, budget=budget, n_jobs=options.n_jobs, seed=seed, watch=watch)
         self.monitor.nodes += outcome.nodes
-        self.monitor.work += outcome.work
+        self.monitor.work[self] += outcome.work
         return outcome, scale
+
+    def grow(self, judge: Judge, outcome: Outcome) -> list[Candidate]:
+        """Climb from a search's formulas; return some of those reached, the best first."""
+        climb = Climb(judge, self.thresholds)
+        allowance = max(self.allowance(_CLIMBING) or math.inf, _LEAST_CLIMBING)
+        proposed = [Candidate.of(subset, self.encoded) for subset in outcome.subsets]
+        grown = climb.best(proposed, spent=lambda: self.monitor.tick() or climb.work > allowance)
+        self.monitor.work[self] += climb.work
+        return grown
 
     def pick(
         self,
@@ -160,8 +172,8 @@ class ClassSearch:
         """
         options = self.options
         measures = self.question.measure(candidate.truth, options.score)
-        lean = measures.phi if options.selects == "standalone" else measures.score
-        form = canonical_form(candidate.formula, lean, self.encoded, options)
+        direction = measures.phi if options.selects == "standalone" else measures.score
+        form = canonical_form(candidate.formula, direction, self.encoded, options)
         if form is None:
             return None
         formula, is_complement = form
@@ -172,7 +184,7 @@ class ClassSearch:
         size = size_of(self.question, candidate.truth != is_complement, measures, earlier)
         return Pick(formula, measures, size, float(log_p), sign=sign)
 
-    def tops(self, pick: Pick, outcome: Outcome, scale: float, score: Score) -> bool:
+    def is_proven_best(self, pick: Pick, outcome: Outcome, scale: float, score: Score) -> bool:
         """Tell whether a pick is proven to have the highest score, given a search by `score`."""
         if abs(pick.measures.phi) > 1 - 1e-12 and self.options.score != "coefficient":
             return not self.question.numeric or self.options.score == "phi"

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -41,8 +42,9 @@ class Monitor:
     ) -> None:
         self.stop, self._progress = stop, progress
         self.budget: float | None = None
-        self.nodes = self.work = 0
-        self._round, self._shown = -1, time.monotonic()
+        self.nodes = 0
+        self.work = Counter[object]()  # operations, by who shares the budget
+        self.round, self._shown = -1, time.monotonic()
         self._last = Progress(
             stage="Encoding the columns",
             fraction=None,
@@ -66,20 +68,20 @@ class Monitor:
         so_far: Callable[[Status], list[tuple[Formula, float]]],
     ) -> Watcher | None:
         """Return the watcher for the next search; `scale` makes its values scores."""
-        self._round += 1
+        self.round += 1
         if not self._progress:
             return self.stop if self.stop.shared or self.stop.deadline < math.inf else None
 
         def watch(status: Status) -> bool:
             self._last = Progress(
                 stage=heading + status.stage,
-                fraction=self.budget and min((self.work + status.work) / self.budget, 1.0),
+                fraction=self.budget and min((self.work.total() + status.work) / self.budget, 1.0),
                 nodes=self.nodes + status.nodes,
                 best=status.best * scale,
                 bound=status.bound * scale,
                 ruled_out=status.ruled_out,
                 by_type={t: p._replace(bound=p.bound * scale) for t, p in status.by_type.items()},
-                round=self._round,
+                round=self.round,
                 conditions=conditions,
                 findings=lambda: so_far(status),
                 tree=lambda: [node._replace(bound=node.bound * scale) for node in status.tree()],

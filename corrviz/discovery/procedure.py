@@ -1,9 +1,6 @@
 """The whole search of a problem, which runs on the real target and on every shuffle alike."""
 
-from collections.abc import Callable
-from functools import partial
-
-from corrviz.discovery import diverse, ranking, rounds, standalone
+from corrviz.discovery import ranking, rounds
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
 from corrviz.discovery.class_search import bonferroni as bonferroni
 from corrviz.discovery.monitor import Monitor
@@ -11,13 +8,6 @@ from corrviz.discovery.problem import Problem
 from corrviz.options.search import auto_budget
 
 Listings = dict[ClassSearch, Listing]
-
-_SELECTIONS: dict[str, Callable[[ClassSearch, Listing, AdjustP], Listing]] = {
-    "standalone": partial(rounds.select, standalone.look),
-    "diverse": partial(rounds.select, diverse.look),
-    "distinct": ranking.select,
-    "all": ranking.select,
-}
 
 
 def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonferroni) -> Listings:
@@ -33,7 +23,9 @@ def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonfe
 
 def carry_on(listings: Listings, adjust_p: AdjustP) -> Listings:
     """Lengthen each list as far as these p-values allow."""
-    return {
-        search: _SELECTIONS[search.options.selects](search, listing, adjust_p)
-        for search, listing in listings.items()
-    }
+    select = (
+        ranking.select
+        if next(iter(listings)).options.selects in ("all", "distinct")
+        else rounds.select
+    )
+    return {search: select(search, listing, adjust_p) for search, listing in listings.items()}

@@ -1,26 +1,35 @@
-"""Add a finding a round, for as long as they are significant."""
+"""The selections that add a finding a round, for as long as they are significant.
 
-from collections.abc import Callable, Iterable
+Under ``"diverse"`` a finding is tested for what it adds to those above it. Under ``"standalone"``
+it must also be significant against the target itself, in the same direction.
+"""
+
+from collections.abc import Iterable
 from dataclasses import replace
 
 from corrviz.bits import Mask
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing, Pick
+from corrviz.selection.canonical import in_table_order
+from corrviz.selection.gain import Gain
+from corrviz.selection.judge import Judge
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.strata import Strata
 
 Found = tuple[Pick, Mask]  # with the rows on which the formula, or its complement, is true
-# Returns the listing with the best next finding, significant or not, as its runner-up.
-Look = Callable[[ClassSearch, Listing, AdjustP], Listing]
+
+# Shares of the budget that is left. Most later findings are easy, so a round looks quickly, and
+# hard only before the list would end.
+_ONLY_LOOK, _FIRST_LOOK, _QUICK_LOOK, _LAST_LOOK = 0.9, 0.4, 0.01, 0.5
 
 
-def select(look: Look, search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
+def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
     """Lengthen a listing. Called again with a sharper `adjust_p`, it may carry on.
 
     The first finding is listed even if it is not significant.
     """
     top, stop, n_before = search.options.top, search.monitor.stop, len(listing.picks)
     if not listing.outcomes:
-        listing = _accept(look(search, listing, adjust_p))
+        listing = _accept(_look(search, listing, adjust_p))
     while listing.strata and len(listing.picks) < top and not stop():
         if adjust_p(listing.picks[0].log_p) >= ALPHA:
             return replace(listing, ending="nothing is significant")
@@ -28,8 +37,8 @@ def select(look: Look, search: ClassSearch, listing: Listing, adjust_p: AdjustP)
             return replace(listing, ending="nothing is left to explain")
         listing = replace(listing, ending=None)
         if not listing.runner_up:
-            listing = look(search, listing, adjust_p)
-        if passes(listing.runner_up, adjust_p):
+            listing = _look(search, listing, adjust_p)
+        if _passes(listing.runner_up, adjust_p):
             listing = _accept(listing)
         elif not stop():
             return replace(listing, ending="nothing more is significant")
@@ -38,12 +47,61 @@ def select(look: Look, search: ClassSearch, listing: Listing, adjust_p: AdjustP)
     return replace(listing, is_open=listing.is_open or (was_working and stop()))
 
 
-def passes(found: Found | None, adjust_p: AdjustP) -> bool:
+def _look(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
+    """Return the listing with the best next finding, significant or not, as its runner-up."""
+    if not listing.picks:
+        share = _FIRST_LOOK if search.options.top > 1 else _ONLY_LOOK
+        return _round(search, listing, share, adjust_p)
+    quick = _round(search, listing, _QUICK_LOOK, adjust_p)
+    if _passes(quick.runner_up, adjust_p) or search.monitor.stop():
+        return quick
+    hard = _round(search, listing, _LAST_LOOK, adjust_p, hard=True)
+    return replace(hard, runner_up=_least_p([quick.runner_up, hard.runner_up]))
+
+
+def _round(
+    search: ClassSearch, listing: Listing, share: float, adjust_p: AdjustP, hard: bool = False
+) -> Listing:
+    question, options, strata = search.question, search.options, listing.strata
+    stands_alone = options.selects == "standalone"
+    score = "balanced" if stands_alone else options.score
+    # A fit's residuals can be mostly interactions of the earlier findings, which the test rightly
+    # ignores. The hard look takes those out too, and so uncovers what lies beneath.
+    signal = question.signal(score, strata, interactions=hard)
+    # Correlation finds the small, sharp groups. Covariance is quicker to prove, and suits parities.
+    by_correlation = bool(strata) and not hard and search.budget is not None
+    outcome, scale = search.run(signal, share, listing, by_correlation if stands_alone else None)
+    listing = replace(listing, outcomes=(*listing.outcomes, outcome))
+
+    tests, residual = [question.test(strata)], question.signal("balanced", strata)[0]
+    own = residual
+    if stands_alone and strata:
+        tests, own = [question.test(), *tests], question.signal("balanced")[0]
+    gain = Gain(own, residual, question.weight, question.n_rows, options.min_support)
+    tried: list[Found] = []
+    for candidate in search.grow(Judge(tests, gain, search.price, options), outcome):
+        truth = candidate.truth
+        evidence = [test.evidence(truth) for test in tests]
+        if strata and (stands_alone or options.direction != "both"):
+            # What it adds, within strata and beside the fit, must go the way of its own effect.
+            effects = [*evidence, residual @ truth, question.measure(truth, "phi").phi]
+            if not (min(effects) > 0 or max(effects) < 0):
+                continue
+        if pick := search.pick(candidate, tests, strata, evidence[-1]):
+            is_best = not strata and search.is_proven_best(pick, outcome, scale, score)
+            formula = in_table_order(pick.formula, search.encoded)
+            tried.append((replace(pick, formula=formula, proven=is_best), truth))
+            if _passes(tried[-1], adjust_p):
+                return replace(listing, runner_up=tried[-1])
+    return replace(listing, runner_up=_least_p(tried))
+
+
+def _passes(found: Found | None, adjust_p: AdjustP) -> bool:
     """Tell whether something was found, and is significant."""
     return found is not None and adjust_p(found[0].log_p) < ALPHA
 
 
-def least_p(tried: Iterable[Found | None]) -> Found | None:
+def _least_p(tried: Iterable[Found | None]) -> Found | None:
     """Return the most significant."""
     return min(filter(None, tried), key=lambda found: found[0].log_p, default=None)
 

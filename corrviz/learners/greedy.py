@@ -16,10 +16,9 @@ from corrviz.bits import Floats
 from corrviz.formula import ITEM_KINDS, Formula
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.losses import Fit, Loss
-from corrviz.selection.candidate import Candidate
+from corrviz.selection.candidate import Candidate, is_xor
 from corrviz.selection.canonical import without_nots
 from corrviz.selection.price import log_rivals
-from corrviz.selection.refine import is_xor
 from corrviz.selection.thresholds import Thresholds
 
 _LEAST_GAIN = 0.3

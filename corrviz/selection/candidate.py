@@ -118,6 +118,11 @@ class Candidate:
         return Candidate(with_conditions(self.formula, conditions), bits, self.n_rows)
 
 
+def is_xor(formula: Formula) -> bool:
+    """Tell whether a formula is a parity of two or more conditions."""
+    return formula.operator.is_parity and formula.order > 1
+
+
 def formula_of(subset: Subset, encoded: Encoded) -> Formula:
     """Put conditions in place of a subset's numbers."""
     members = (encoded.conditions[member] for member in subset.members)

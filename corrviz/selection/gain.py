@@ -29,6 +29,8 @@ class Gain:
     amounts
         (3, rows): the two kinds of row weights, scaled so that a formula's sum over its
         standard deviation is a z-score, and each row's share.
+    by_row
+        The same, laid out as the sums over packed rows need them.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Gain:
             # A chi-square flatters a few rows of a rare outcome. Adding the variance of two such
             # rows tempers that, and still leaves a perfect formula the best.
             self._ridges[at] = 2 * (share @ (squares * squares)) / variance**2 / n_rows
+        self.by_row = np.asfortranarray(self.amounts)
 
     def __call__(self, sums: Floats, sign: float) -> Floats:
         """Return the gain in the direction `sign`, from `amounts` summed down the first axis."""

@@ -31,7 +31,7 @@ class Price:
         compound: bool = False,
     ) -> None:
         self._encoded, self._types, self._negation = encoded, types, negation
-        self._n_classes = n_classes
+        self._n_classes, self.compound = n_classes, compound
         plans = [plan for plan in encoded.columns if plan.conditions]
         self._compound = {plan.name for plan in plans if compound and _has_compounds(plan)}
         self._multiplicity = Multiplicity((p.n_candidates for p in plans), len(self._compound))

@@ -45,16 +45,16 @@ class Part(NamedTuple):
 
 
 class Reshaper:
-    """Proposes conditions on the columns of `encoded`; with `negation`, negated ones too."""
+    """Proposes thresholds; with `negation`, negated ones; with `compound`, sets and ranges."""
 
-    def __init__(self, encoded: Encoded, thresholds: Thresholds, gain: Gain, negation: bool):
-        self._encoded, self._thresholds, self._gain = encoded, thresholds, gain
-        self._nots = (False, True) if negation else (False,)
+    def __init__(self, thresholds: Thresholds, gain: Gain, negation: bool, compound: bool) -> None:
+        self._encoded, self._thresholds, self._gain = thresholds.encoded, thresholds, gain
+        self._nots, self._compound = (False, True) if negation else (False,), compound
 
     def can_reshape(self, condition: Condition) -> bool:
         """Tell whether the condition's column offers a choice."""
         plan = self._encoded.plan(condition)
-        return bool(set_members(plan)) or count_cuts(plan) > 1
+        return (self._compound and bool(set_members(plan))) or count_cuts(plan) > 1
 
     def shapes(self, candidate: Candidate, position: int, sign: float) -> list[Shape]:
         """Return the best condition of each form for one position, in the direction `sign`."""
@@ -71,7 +71,8 @@ class Reshaper:
             else:
                 scan = _Scan(self._encoded, plan, levels, start, steps, self._gain, sign)
                 is_new = not negated or plan.conditions[0].blanks  # else NOT > is just <=
-                found = [*(scan.thresholds() if is_new else ()), *scan.ranges()]
+                found = [*scan.thresholds()] if is_new else []
+                found += scan.ranges() if self._compound else ()
             shapes += [s._replace(condition=replace(s.condition, negated=negated)) for s in found]
         return [shape for shape in shapes if shape.gain > 0]
 

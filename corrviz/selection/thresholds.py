@@ -10,28 +10,25 @@ from corrviz.selection.candidate import Candidate
 from corrviz.selection.levels import Levels
 
 _TIED = 1e-9  # gains this near, relatively, differ only by rounding, and the lowest cut wins
-_ROW_COST = 100  # operations that a pass over a column takes for each row
 
 
 class Thresholds:
-    """Finds best cuts in one encoded table, sorting each column once. `work` counts operations."""
+    """Finds best cuts in one encoded table, sorting each column once."""
 
     def __init__(self, encoded: Encoded) -> None:
-        self._encoded, self.work = encoded, 0
+        self.encoded = encoded
         self._levels: dict[str, Levels] = {}
 
     def levels(self, plan: ColumnPlan) -> Levels:
-        """Return a column's levels, for one pass over it."""
+        """Return a column's levels."""
         if plan.name not in self._levels:
-            self._levels[plan.name] = Levels.of(self._encoded, plan)
-            self.work += 4 * _ROW_COST * self._encoded.n_rows
-        self.work += _ROW_COST * self._encoded.n_rows
+            self._levels[plan.name] = Levels.of(self.encoded, plan)
         return self._levels[plan.name]
 
     def movable(self, candidate: Candidate) -> list[int]:
         """Return the positions of the conditions whose thresholds may move."""
         conditions = enumerate(candidate.formula.conditions)
-        return [at for at, c in conditions if c.is_threshold and self._encoded.plan(c).movable]
+        return [at for at, c in conditions if c.is_threshold and self.encoded.plan(c).movable]
 
     def best_cut(
         self,
@@ -46,7 +43,7 @@ class Thresholds:
         cut makes true, and forbids a cut by minus infinity.
         """
         condition = candidate.formula.conditions[position]
-        levels = self.levels(self._encoded.plan(condition))
+        levels = self.levels(self.encoded.plan(condition))
         assert levels.points is not None
         base, by_level = levels.sums(candidate, position, amounts)
         below = np.cumsum(by_level[:, :-1], axis=1)
@@ -57,5 +54,5 @@ class Thresholds:
             return candidate
         cut = int(np.argmax(gains >= gains.max() - _TIED * abs(gains.max())))
         passes = levels.rows(slice(cut + 1, -1) if condition.test == ">" else slice(cut + 1))
-        moved = self._encoded.recut(condition, *levels.points[cut : cut + 2])
+        moved = self.encoded.recut(condition, *levels.points[cut : cut + 2])
         return candidate.swapped(position, moved, passes != condition.negated)

@@ -45,7 +45,7 @@ def reshaped(table, y, type):
     gain = Gain(y - y.mean(), y - y.mean(), np.ones(len(y)), len(y), 0)
     flag = Candidate.single(len(encoded.conditions) - 1, encoded)
     start = Candidate.single(0, encoded).joined(type, flag)
-    reshaper = Reshaper(encoded, Thresholds(encoded), gain, negation=True)
+    reshaper = Reshaper(Thresholds(encoded), gain, negation=True, compound=True)
     join = {"and": np.logical_and, "or": np.logical_or}[type]
 
     def gain_of(holds):
