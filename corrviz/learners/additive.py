@@ -11,18 +11,17 @@ from sklearn.base import RegressorMixin
 from corrviz.bits import Floats
 from corrviz.encoding import uses_target
 from corrviz.errors import CorrvizError, Mention, Message
-from corrviz.formula import Formula
 from corrviz.learners.base import ScorecardClassifier, ScorecardModel, codes_of, commonest
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.greedy import grow
 from corrviz.learners.inputs import as_numbers, require_count, require_positive, training_rows
 from corrviz.learners.logistic import probabilities
-from corrviz.learners.losses import Logistic, Squared
+from corrviz.learners.losses import Logistic, Loss, Squared
 from corrviz.learners.parameters import SearchParameters
 from corrviz.learners.points import points_table, rounded
 from corrviz.learners.printing import table_lines
 from corrviz.learners.scorecard import Scorecard
-from corrviz.learners.weights import ClassWeight, as_evidence, class_factors
+from corrviz.learners.weights import ClassWeight, WeightType, as_evidence, class_factors, row_counts
 from corrviz.options.search import Options
 
 _MOST_TERMS = 500  # every term refits all the others
@@ -34,17 +33,19 @@ class _AdditiveModel(ScorecardModel, SearchParameters):
     max_terms: int = 20
     max_order: int | None = 4
     ridge: float = 3.0
+    weight_type: WeightType = "auto"
 
     def _checked(self) -> Options:
         require_count("max_terms", self.max_terms, 1, _MOST_TERMS)
         require_positive("ridge", self.ridge, 1e9)
         return self._options()
 
-    def _keep(
-        self, finder: FormulaFinder, formulas: list[Formula], path: list[Floats], coverage: Floats
-    ) -> Self:
+    def _grow(self, finder: FormulaFinder, loss: Loss, counts: Floats) -> Self:
+        formulas, path, coverage = grow(finder, loss, counts, self.max_terms, self.ridge)
+        if isinstance(loss, Squared):
+            path = list(map(loss.in_target_units, path))
         columns = finder.encoded.columns
-        self._card = Scorecard.of(formulas, columns, path[-1], "points", path[1:-1], coverage)
+        self._card = Scorecard.of(formulas, columns, path[-1], "points", coverage, path[1:-1])
         return self
 
 
@@ -63,6 +64,10 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
     class_weight
         ``"balanced"``, which gives every class the same total weight, or a dict from class to
         weight. The probabilities are then those of a table with the classes so weighted.
+    weight_type
+        What `sample_weight` holds: ``"counts"`` of repeated rows, or ``"importance"``, of which
+        only the ratios matter. ``"auto"`` takes small whole numbers as counts and fractions as
+        importance, and asks about whole numbers that average more than 10.
     types, max_order, negation, encoding, nominal, exclude, missing_codes, n_jobs, random_state
         As in `corrviz.discover`.
     budget
@@ -86,15 +91,16 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
     _log_odds = 1.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Encode `X` and grow the model. Whole weights act as repeated rows, others as ratios."""
+        """Encode `X` and grow the model. `weight_type` says how `sample_weight` counts."""
         options = self._checked()
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
         codes = codes_of(membership)
         factors = class_factors(self.class_weight, self.classes_, codes, rows.sample_weight)
+        counts = row_counts(self.weight_type, rows.sample_weight, codes)
+        loss = Logistic(membership, as_evidence(rows.sample_weight * factors, counts))
         finder = FormulaFinder(rows, options, commonest(membership, rows.sample_weight))
-        loss = Logistic(membership, as_evidence(rows.sample_weight, factors, codes))
-        return self._keep(finder, *grow(finder, loss, self.max_terms, self.ridge))
+        return self._grow(finder, loss, counts)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's probability of each of `classes_`."""
@@ -164,7 +170,10 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
             total = f"{scale.unit:.4g} * total" if scale else "total"
             return f"{super()._meaning()} The probabilities are in proportion to exp({total})."
         if scale:
-            return f"The table gives the probability of {self.classes_[1]} for each total."
+            label, table = self.classes_[1], self.points_table()
+            enough = table["total"][table["prediction"] == label]
+            cutoff = f"A total of {enough.min()} or more" if len(enough) else "No total"
+            return f"{cutoff} predicts {label}, and the table gives its probability."
         return f"The total is the log-odds of {self.classes_[1]}: 0 is 50%, +1 is 73%, -1 is 27%."
 
 
@@ -184,7 +193,7 @@ class FormulaRegressor(RegressorMixin, _AdditiveModel):
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Encode `X` and grow the model. Whole weights act as repeated rows, others as ratios."""
+        """Encode `X` and grow the model. `weight_type` says how `sample_weight` counts."""
         options = self._checked()
         if uses_target(options.encoding):
             fault = (
@@ -193,10 +202,9 @@ class FormulaRegressor(RegressorMixin, _AdditiveModel):
             )
             raise CorrvizError(Message(fault, Mention("encoding", "auto"), "."))
         rows = training_rows(self, X, y, sample_weight)
-        loss = Squared(as_numbers(rows.y), as_evidence(rows.sample_weight))
-        finder = FormulaFinder(rows, options, None)
-        formulas, path, coverage = grow(finder, loss, self.max_terms, self.ridge)
-        return self._keep(finder, formulas, list(map(loss.in_target_units, path)), coverage)
+        counts = row_counts(self.weight_type, rows.sample_weight)
+        loss = Squared(as_numbers(rows.y), as_evidence(rows.sample_weight, counts))
+        return self._grow(FormulaFinder(rows, options, None), loss, counts)
 
     def predict(self, X: Any) -> Floats:
         """Return each row's total."""

@@ -2,24 +2,28 @@
 
 A formula is judged by what it adds to the terms already there, so terms do not repeat each other.
 It also pays for the number of formulas as long as itself, so a long one has to be much better.
-Gains and charges are in units of log-likelihood. The constants were chosen on tables other than
-the nine of docs/reproduction.md.
+A model is begun only if some formula is significant; later terms need only predict. Gains and
+charges are in units of log-likelihood. The constants were chosen on tables other than the nine of
+docs/reproduction.md.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from corrviz.bits import Floats
+from corrviz.encoding import uses_target
 from corrviz.formula import ITEM_KINDS, Formula
+from corrviz.learners.evidence import log_p_value
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.losses import Fit, Loss
 from corrviz.selection.candidate import Candidate, is_xor
 from corrviz.selection.canonical import without_nots
 from corrviz.selection.price import log_rivals
 from corrviz.selection.thresholds import Thresholds
+from corrviz.statistics.multiplicity import ALPHA
 
 _LEAST_GAIN = 0.3
 _CHARGE = 0.6  # times the log of how many more formulas there are than single conditions
@@ -41,16 +45,19 @@ class _Term(NamedTuple):
 
 
 def grow(
-    finder: FormulaFinder, loss: Loss, max_terms: int, ridge: float
+    finder: FormulaFinder, loss: Loss, counts: Floats, max_terms: int, ridge: float
 ) -> tuple[list[Formula], list[Floats], Floats]:
-    """Return the formulas, the weights with none, one, ... and all of them, and their coverage."""
+    """Return the formulas, the weights with none, one, ... and all of them, and their coverage.
+
+    `counts` is how many cases each row stands for.
+    """
     formulas: list[Formula] = []
     design, penalty = np.ones((finder.encoded.n_rows, 1)), ridge
     fit = loss.fit(design, penalty)
     path, thresholds = [fit.weights], Thresholds(finder.encoded)
     promise = np.full(fit.weights.shape[1], np.inf)
     while len(formulas) < max_terms and not fit.perfect:
-        scorer = _TermScorer(finder, loss.sample_weight, design, penalty, fit)
+        scorer = _TermScorer(finder, loss.sample_weight, counts, formulas, design, penalty, fit)
         best = _best_for_any_score(scorer, promise)
         if best is None:
             break
@@ -89,32 +96,41 @@ class _TermScorer:
     """Says what a formula would add to one fitted model."""
 
     def __init__(
-        self, finder: FormulaFinder, sample_weight: Floats, design: Floats, penalty: float, fit: Fit
+        self,
+        finder: FormulaFinder,
+        sample_weight: Floats,
+        counts: Floats,
+        formulas: Sequence[Formula],
+        design: Floats,
+        penalty: float,
+        fit: Fit,
     ) -> None:
         self._finder, self._sample_weight, self._design = finder, sample_weight, design
-        self._penalty, self._fit = penalty, fit
+        self._counts, self._penalty, self._fit = counts, penalty, fit
+        self._columns = {column for formula in formulas for column in formula.columns}
         prior = np.diag([0] + [penalty] * (design.shape[1] - 1))
         hessians = np.array([(design.T * column) @ design + prior for column in fit.hessian.T])
         self._inverse_hessians = np.linalg.pinv(hessians, hermitian=True)
         self._inverse_gram = np.linalg.pinv((design.T * sample_weight) @ design, hermitian=True)
         # How widely the residuals really scatter, as a share of what the model expects.
         self._dispersion = (fit.gradient**2 / sample_weight[:, None]).sum() / fit.hessian.sum()
-        # The k-th term has to stand out as the k-th best of the columns would by chance. Each tag
-        # or word counts as a column, as it would if the table had one for each.
-        n_columns = sum(
+        # Each tag or word counts as a column, as it would if the table had one for each.
+        self._n_columns = sum(
             len(plan.conditions) if plan.kind in ITEM_KINDS else 1
             for plan in finder.encoded.columns
             if plan.reason is None
         )
-        self._chance = log(max(1, n_columns / design.shape[1]))
 
-    def candidates(self, score: int) -> Iterator[_Term]:
-        """Yield the worthwhile formulas for one score's residuals, shortest first."""
+    def candidates(self, score: int) -> list[_Term]:
+        """Return the worthwhile formulas for one score's residuals, shortest first."""
         found = self._finder.best(self._fit.gradient[:, score], keep="by_order")
+        terms = []
         for subset in sorted(found, key=lambda subset: len(subset.members)):
             candidate = Candidate.of(subset, self._finder.encoded)
             if (gain := self._penalised_gain(candidate)) >= _LEAST_GAIN:
-                yield _Term(candidate, gain)
+                terms.append(_Term(candidate, gain))
+        is_begun = self._columns or any(self._is_significant(term.candidate) for term in terms)
+        return terms if is_begun else []
 
     def sharpened(self, term: _Term, thresholds: Thresholds) -> Candidate:
         """Move each threshold to its best cut, where that pays for having tried them all."""
@@ -153,12 +169,33 @@ class _TermScorer:
 
         order, is_parity = formula.order, is_xor(formula)
         rivals = log_rivals(formula, len(self._finder.encoded.conditions))
-        hurdle = rivals + self._chance + spare + _LONG_HURDLE * (order > 1)
+        hurdle = rivals + self._chance(formula) + spare + _LONG_HURDLE * (order > 1)
         if (squares / own).sum() < hurdle * self._dispersion:  # the score test, unpenalised
             return -np.inf
         gain = (squares / (own + self._penalty)).sum() * (_XOR_SHARE if is_parity else 1)
         gain = gain - _CHARGE * max(rivals, 0) - _XOR_CHARGE * order * is_parity
         return float(f"{gain:.7g}")  # so that equal formulas tie, and the shorter one wins
+
+    def _chance(self, formula: Formula) -> float:
+        """Return the gain that the k-th best of the columns has by chance, for the k-th term.
+
+        A formula that brings in a new column was free to choose among all its cuts or categories
+        too, so it is set against the k-th best of the conditions.
+        """
+        is_known = self._columns.issuperset(formula.columns)
+        n_tries = self._n_columns if is_known else len(self._finder.encoded.conditions)
+        return log(max(1, n_tries / self._design.shape[1]))
+
+    def _is_significant(self, candidate: Candidate) -> bool:
+        """Test a formula alone, with Bonferroni's correction for all that the search could try."""
+        formula, encoded = candidate.formula, self._finder.encoded
+        n_conditions, order = len(encoded.conditions), formula.order
+        # Order d gets 1 / (d (d + 1)) of the level, and these add up to 1.
+        tries = log_rivals(formula, n_conditions) + log(n_conditions * order * (order + 1))
+        if uses_target(self._finder.options.encoding):  # its thresholds are the best of many
+            plans = map(encoded.plan, formula.conditions)
+            tries += sum(log(plan.n_candidates / len(plan.conditions)) for plan in plans)
+        return log_p_value(candidate.truth, self._fit.gradient, self._counts) + tries < log(ALPHA)
 
     def _repeats(self, inside: Floats, sample_weight: Floats) -> bool:
         """Whether a sum of the present terms says nearly all that a formula on these rows would."""

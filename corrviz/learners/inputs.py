@@ -11,7 +11,7 @@ from sklearn.utils import check_array, check_random_state, column_or_1d
 
 from corrviz.bits import Floats
 from corrviz.encoding.frames import as_table, is_table
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, suggest
 from corrviz.export.features import FeatureSet
 
 
@@ -113,6 +113,12 @@ def require_count(name: str, value: Any, least: int, most: int) -> None:
     if not (is_whole and least <= value <= most):
         wanted = f"a whole number from {least} to {most:,}"
         raise CorrvizError(f"{name} must be {wanted}, not {value!r}.")
+
+
+def require_one_of(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    """Refuse anything but one of these words."""
+    if value not in choices:
+        raise CorrvizError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
 
 
 def require_positive(name: str, value: Any, most: float) -> None:

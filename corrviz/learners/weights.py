@@ -3,15 +3,20 @@
 import math
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints
 from corrviz.cells.text import spell
-from corrviz.errors import CorrvizError, Mention, Message, suggest
+from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message, suggest
+from corrviz.learners.inputs import require_one_of
 
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
+WeightType = Literal["auto", "counts", "importance"]
+
+# Whole weights with a larger mean are as likely to be a survey's, which scale rows to a population.
+_MOST_MEAN_COUNT = 10
 
 
 def class_factors(
@@ -42,19 +47,37 @@ def class_factors(
     return factors[codes]
 
 
-def as_evidence(
-    sample_weight: Floats, factors: Floats | float = 1.0, codes: Ints | None = None
-) -> Floats:
-    """Return weights times class `factors`, scaled to add up to the rows that they are worth.
+def row_counts(weight_type: WeightType, sample_weight: Floats, codes: Ints | None = None) -> Floats:
+    """Return how many cases each row stands for: its weight if that is a count, and otherwise 1.
 
-    Whole numbers count repeated rows. Any other weights only shift importance, which adds no
-    evidence and wastes some: their sum becomes Kish's effective sample size. So does that of whole
-    numbers that merely tell the classes (`codes`) apart, such as 1 and 50.
+    Whole numbers that merely tell the classes (`codes`) apart, such as 1 and 50, are no counts.
     """
+    require_one_of("weight_type", weight_type, get_args(WeightType))
+    if weight_type == "counts":
+        return sample_weight
     is_whole = np.array_equal(sample_weight, np.rint(sample_weight))
-    are_counts = is_whole and not (codes is not None and _follow_classes(sample_weight, codes))
-    counts = sample_weight if are_counts else np.ones(len(sample_weight))
-    importance = sample_weight / counts * factors
+    by_class = codes is not None and _follow_classes(sample_weight, codes)
+    if weight_type == "importance" or not is_whole or by_class:
+        return np.ones(len(sample_weight))
+    if sample_weight.mean() > _MOST_MEAN_COUNT:
+        raise AmbiguityError(
+            f"The weights are whole numbers that add up to {sample_weight.sum():,.0f} on "
+            f"{len(sample_weight):,} rows. Were that many cases observed?",
+            {
+                "rows that each stand for so many observed cases": Mention("weight_type", "counts"),
+                "survey weights or costs": Mention("weight_type", "importance"),
+            },
+        )
+    return sample_weight
+
+
+def as_evidence(weights: Floats, counts: Floats) -> Floats:
+    """Return weights scaled to add up to the rows that they are worth.
+
+    What a weight has beyond its row's count only shifts importance, which adds no evidence and
+    wastes some: the sum becomes Kish's effective sample size.
+    """
+    importance = weights / counts
     importance = importance / importance.max()  # so that its squares cannot overflow
     return counts * importance * ((counts @ importance) / (counts @ importance**2))
 

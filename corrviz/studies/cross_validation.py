@@ -193,9 +193,9 @@ def _run(data: Dataset, plan: ComparisonPlan, job: tuple[Ints, str]) -> dict[str
     numbers = learner_registry.preparation(train.inputs, encoding).fit(train.inputs)
     steps = [numbers]
     if name == _FEATURES:
-        finder = CorrelationFeatures(
-            **{"random_state": plan.seed, **data.options, **(plan.features or {})},
-            target_type="numeric" if data.numeric else "classes",
+        finder = learner_registry.configured(
+            CorrelationFeatures(target_type="numeric" if data.numeric else "classes"),
+            {"random_state": plan.seed, **data.options, **(plan.features or {})},
         )
         steps.append(finder.fit(train.inputs, train.y, train.sample_weight))
     known, new = (np.hstack([step.transform(d.inputs) for step in steps]) for d in (train, test))

@@ -36,7 +36,7 @@ class Dataset:
     variance
         Of a numeric target over all rows, which every fold's R squared is taken against.
     options
-        The learners' parameters that say how to encode `inputs`.
+        The learners' parameters that say how to read `inputs` and `sample_weight`.
     groups
         A number for each row, shared by rows that must stay in one fold; None if all may part.
     n_cases
@@ -76,6 +76,8 @@ class Dataset:
         if not isinstance(encoding, str):
             encoding = {name: how for name, how in encoding.items() if name in ("*", *names)}
         shared: dict[str, Any] = {"nominal": tuple(n for n in checked.nominal if n in names)}
+        if weight is not None:
+            shared["weight_type"] = "counts" if checked.weights is None else "importance"
         if "encoding" in options:
             shared["encoding"] = encoding
         if codes := {n: c for n, c in (checked.missing_codes or {}).items() if n in names}:
@@ -90,7 +92,7 @@ class Dataset:
             variance=float(np.average((y - mean) ** 2, weights=weight)),
             columns=columns,
             options=shared,
-            warnings=list(problem.warnings),
+            warnings=[*problem.warnings, *problem.row_notes],
             groups=None if groups is None else groups[rows],
             n_cases=question.n_rows,
         )

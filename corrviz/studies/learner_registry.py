@@ -79,11 +79,15 @@ def learner(name: str, numeric: bool, parameters: Mapping[str, Any]) -> Any:
                 ".",
             )
         )
-    model = FormulaRegressor() if numeric else _CLASSIFIERS[name]()
-    own = model.get_params()
-    if name in ("fourier", "enhanced"):
-        del own["types"]  # the two differ only in their types, which must not be overridden
-    return model.set_params(**{key: value for key, value in parameters.items() if key in own})
+    if name in ("fourier", "enhanced"):  # the two differ only in their types, which must stay
+        parameters = {key: value for key, value in parameters.items() if key != "types"}
+    return configured(FormulaRegressor() if numeric else _CLASSIFIERS[name](), parameters)
+
+
+def configured(estimator: Any, parameters: Mapping[str, Any]) -> Any:
+    """Return an estimator with those of `parameters` set that it has."""
+    own = estimator.get_params()
+    return estimator.set_params(**{key: value for key, value in parameters.items() if key in own})
 
 
 def baseline(name: str, numeric: bool, seed: int) -> Any:

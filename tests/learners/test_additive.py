@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import hypergeom
 from sklearn.model_selection import train_test_split
 
 from corrviz import FormulaClassifier, FormulaRegressor, load_sample
+from corrviz.errors import AmbiguityError
+from corrviz.learners.evidence import log_p_value
 from corrviz.tables.generated import diagnoses
 from tests.learners.tables import customers, fair_bits, flipped
 
@@ -39,20 +42,62 @@ def test_a_threshold_between_quantiles_is_found_as_one_term():
     assert texts(FormulaClassifier().fit(X, X.income > 437)) == ["income > 437"]
 
 
-def test_noise_gets_few_terms_and_near_the_base_rate():
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [
+        (FormulaClassifier(), lambda chance: chance < 0.5),
+        (FormulaClassifier(), lambda chance: chance < 0.03),
+        (FormulaClassifier(class_weight="balanced"), lambda chance: chance < 0.03),
+        (FormulaClassifier(encoding="best"), lambda chance: chance < 0.5),
+        (FormulaClassifier(), lambda chance: (5 * chance).astype(int)),
+        (FormulaRegressor(), lambda chance: chance),
+        (FormulaRegressor(), lambda chance: 1 / chance),
+    ],
+    ids=["even", "rare", "balanced", "best cuts", "five classes", "number", "outliers"],
+)
+def test_noise_gets_no_terms(model, target):
+    randoms = map(np.random.default_rng, range(100, 110))
+    sizes = [len(model.fit(r.normal(size=(800, 6)), target(r.random(800))).terms_) for r in randoms]
+    assert sizes.count(0) >= 9
+
+
+def test_one_real_column_does_not_let_the_noise_in():
     sizes = []
-    for seed in range(5):
-        X, y = fair_bits(1000, 20, seed), flipped(np.zeros(1000), 0.3, seed + 100)
-        model = FormulaClassifier().fit(X, y)
+    for random in map(np.random.default_rng, range(100, 105)):
+        X = random.normal(size=(800, 6))
+        model = FormulaClassifier().fit(X, random.random(800) < 0.3 + 0.4 * (X[:, 0] > 0))
+        assert "x0" in model.terms_[0].formula.columns
         sizes.append(len(model.terms_))
-        assert np.abs(model.predict_proba(X)[:, 1] - y.mean()).mean() < 0.05
-    assert np.mean(sizes) < 2
+    assert np.median(sizes) <= 3
+
+
+@pytest.mark.parametrize(("share", "size"), [(0.5, 200), (0.03, 40), (0.03, 5)])
+def test_the_first_terms_p_value_is_near_the_exact_one(share, size):
+    y = np.arange(800) < 800 * share
+    hits = int(hypergeom.isf(1e-4, 800, y.sum(), size)) + 1
+    truth = (np.arange(800) < hits) | (np.arange(800) >= 800 - size + hits)
+    found = log_p_value(truth, (y - share)[:, None], np.ones(800))
+    # Within a factor of five; the normal tail is out by a million on the last of these.
+    assert found == pytest.approx(hypergeom.logsf(hits - 1, 800, y.sum(), size), abs=np.log(5))
+
+
+@pytest.mark.parametrize("learner", [FormulaClassifier, FormulaRegressor])
+def test_large_whole_weights_are_asked_about(learner):
+    X, y = fair_bits(800, 6), flipped(np.zeros(800), 0.5)
+    weights = np.random.default_rng(2).integers(500, 3001, 800)
+    with pytest.raises(AmbiguityError, match=r"weight_type='counts'.*weight_type='importance'"):
+        learner().fit(X, y, weights)
+    assert learner(weight_type="importance").fit(X, y, weights).terms_ == []
+    cells, answers, counts = [[0], [0], [1], [1]], [0, 1, 0, 1], [300, 200, 200, 300]
+    counted = learner(weight_type="counts").fit(cells, answers, counts)
+    repeated = learner().fit(np.repeat(cells, counts, axis=0), np.repeat(answers, counts))
+    assert counted.lines() == repeated.lines() and texts(counted) == ["x0"]
 
 
 def test_a_column_of_many_tags_gives_noise_no_more_terms_than_many_columns_would():
     table = diagnoses(2000)
     y = np.random.default_rng(0).permutation(table.pop("readmitted"))
-    assert len(FormulaClassifier().fit(table, y).terms_) < 3
+    assert FormulaClassifier().fit(table, y).terms_ == []
 
 
 def test_probabilities_come_near_the_true_ones():

@@ -135,3 +135,20 @@ def test_the_permutation_test_on_many_real_differences():
     assert paired_p_value(noise - noise.mean()) == paired_p_value(np.zeros(9)) == 1
     # A mean of two standard errors.
     assert paired_p_value(noise - noise.mean() + 2 / 5000**0.5) == pytest.approx(0.05, abs=0.03)
+
+
+def test_whole_weights_are_no_counts_unless_they_are_given_as_counts():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(0, 2, (400, 5)), columns=[*"abcdy"])
+    table["n"] = random.integers(500, 3001, 400)
+    plan = ComparisonPlan(parameters={"max_terms": 2})
+    assert plan.fitted("formula", Dataset.of(table, "y", weights="n")).terms_ == []
+    assert len(plan.fitted("formula", Dataset.of(table, "y", counts="n")).terms_) == 2
+
+
+def test_a_repeated_id_keeps_its_rows_in_one_fold_and_says_so():
+    random = np.random.default_rng(0)
+    patients = pd.DataFrame({"age": random.normal(size=60), "y": random.integers(0, 2, 60)})
+    table = patients.assign(patient_id=range(60)).loc[np.repeat(range(60), 10)]
+    data = Dataset.of(table, "y")
+    assert len(set(data.groups)) == 60 and "groups='none'" in " ".join(data.warnings)
