@@ -1,6 +1,6 @@
 """Found formulas as a step of a scikit-learn pipeline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +10,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from corrviz.discovery import discover
-from corrviz.errors import CorrvizError, suggest
+from corrviz.errors import CorrvizError
 from corrviz.learners.base import TableEstimator
-from corrviz.learners.inputs import new_rows, training_rows
+from corrviz.learners.inputs import new_rows, require_one_of, training_rows
 from corrviz.learners.parameters import SearchParameters
+from corrviz.selection.candidate import with_conditions
 
 _TARGET_TYPES = ("auto", "classes", "numeric")
 _MOST_CLASSES = 20  # whole numbers with more values than this are taken for a quantity
@@ -60,9 +61,7 @@ nominal, exclude, missing_codes, budget, n_jobs, random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search `X` for the formulas that best explain `y`."""
-        if self.target_type not in _TARGET_TYPES:
-            choices = suggest(self.target_type, _TARGET_TYPES)
-            raise CorrvizError(f"target_type cannot be {self.target_type!r}. {choices}")
+        require_one_of("target_type", self.target_type, _TARGET_TYPES)
         options = self._options(score=self.scoring, selection=self.selection or "diverse")
         rows = training_rows(self, X, y, sample_weight)
         target = "y"
@@ -83,14 +82,25 @@ nominal, exclude, missing_codes, budget, n_jobs, random_state
         return self.features_.transform(table, warn=False).to_numpy(copy=True)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Return the formulas as text. One that two classes share gets a number the second time."""
+        """Return the formulas as text. One that two classes share gets a number the second time.
+
+        `input_features` names the columns of an array, such as an earlier step of a pipeline gave.
+        """
         check_is_fitted(self, "features_")
-        if input_features is not None and len(input_features) != self.n_features_in_:
+        given = self._columns if input_features is None else list(map(str, input_features))
+        if self._named and given != self._columns:
+            raise CorrvizError("input_features is not equal to feature_names_in_. Leave it out.")
+        if len(given) != self.n_features_in_:
             raise CorrvizError(
                 f"input_features should have length equal to the {self.n_features_in_} columns "
-                f"that were fitted, not {len(input_features)}."
+                f"that were fitted, not {len(given)}."
             )
-        names = pd.Series([str(f) for f in self.features_.formulas.values()], dtype=object)
+        called = dict(zip(self._columns, given, strict=True))
+        renamed = (
+            with_conditions(f, [replace(c, column=called[c.column]) for c in f.conditions])
+            for f in self.features_.formulas.values()
+        )
+        names = pd.Series(map(str, renamed), dtype=object)
         repeat = names.groupby(names).cumcount()
         return np.array(
             [f"{name} ({n + 1})" if n else name for name, n in zip(names, repeat, strict=True)],

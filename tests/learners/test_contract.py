@@ -10,6 +10,8 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from corrviz import (
@@ -47,6 +49,27 @@ def output(fitted, X):
 @parametrize_with_checks(ESTIMATORS)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_get_feature_names_out_error",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+    ],
+)
+def test_scikit_learn_checks_of_feature_names(check):
+    getattr(estimator_checks, check)("CorrelationFeatures", ESTIMATORS[-1])
+
+
+def test_features_after_a_scaler_are_named_by_the_tables_columns():
+    X = fair_bits(200, 4).set_axis(["x1", "x0", "age", "fee"], axis=1)
+    pipeline = make_pipeline(StandardScaler(), CorrelationFeatures(top=1, budget=SMALL))
+    (name,) = pipeline.fit(X, X["x1"] & X["age"]).get_feature_names_out()
+    assert [part.split()[0] for part in name.split(" AND ")] == ["x1", "age"]
 
 
 def test_importing_the_package_does_not_load_scikit_learn():
@@ -158,6 +181,7 @@ def test_values_that_training_never_saw_are_predicted_with_a_warning():
     ("model", "y", "message"),
     [
         (FormulaClassifier(max_terms=0), [0, 1], "max_terms must be a whole number"),
+        (FormulaRegressor(weight_type="count"), [0, 1], "Did you mean 'counts'"),
         (FormulaClassifier(ridge=-1), [0, 1], "ridge must be a number above 0"),
         (FormulaClassifier(types=["nand"]), [0, 1], "types cannot hold 'nand'"),
         (FormulaClassifier(exclude=["plna"]), [0, 1], "Did you mean 'plan'"),
