@@ -76,6 +76,11 @@ class ScorecardModel(TableEstimator):
         return self._fitted().features
 
     @property
+    def card_(self) -> Scorecard:
+        """The starting points and the terms as they are printed and drawn: each formula once."""
+        return self._fitted().merged()
+
+    @property
     def stage_sizes_(self) -> list[int]:
         """How many terms each model of ``staged_predict`` has."""
         return self._fitted().sizes
@@ -129,14 +134,13 @@ class ScorecardModel(TableEstimator):
 
     def lines(self) -> list[str]:
         """Return the lines that ``print`` shows: the points of each term, and how to read them."""
-        card = self._fitted()
-        return [self.how_to_read(), *card_lines(card, getattr(self, "classes_", ()))]
+        return [self.how_to_read(), *card_lines(self.card_, getattr(self, "classes_", ()))]
 
     def reasons(self, X: Any, *, top: int = 3, towards: Any = None) -> pd.DataFrame:
         """Return each row's main reasons: the terms that set it furthest from the average row.
 
         A false formula can be a reason too, and is then shown as its opposite. Of an OR, only the
-        parts that hold on the row are shown.
+        parts that hold on the row are shown, and a blank cell is said to be missing.
 
         Parameters
         ----------
@@ -153,6 +157,7 @@ class ScorecardModel(TableEstimator):
         pandas.DataFrame
             ``reason_1``, ``points_1``, ``reason_2`` and so on, missing where a row has fewer. The
             points are what the term adds on this row, less its average over the training rows.
+            In a model of whole points they are the term's own, as on the card.
 
         Examples
         --------
@@ -163,7 +168,7 @@ class ScorecardModel(TableEstimator):
         ['age <= 40', 'age > 40']
         """
         require_count("top", top, 1, MAX_REASONS)
-        card = self._fitted()
+        card = self.card_.as_points()
         table = new_rows(self, X, card.features)
         return main_reasons(card, table, top, self._favoured(table, towards))
 
@@ -218,7 +223,7 @@ class ScorecardModel(TableEstimator):
     def _deployment(self) -> "Deployment":
         from corrviz.learners.deploy import Deployment  # it loads sqlglot
 
-        card = self._fitted().merged().as_points()
+        card = self.card_.as_points()
         classes = self.classes_.tolist() if isinstance(self, ScorecardClassifier) else []
         return Deployment(card, classes, self._log_odds)
 

@@ -64,7 +64,8 @@ class BoostedFormulaClassifier(ScorecardClassifier, SearchParameters):
         rounds = list(_boost(finder, signs, rows.sample_weight, self.n_rounds))
         weights = np.array([np.zeros(membership.shape[1]), *(votes for _, votes in rounds)])
         formulas = [finder.formula(subset) for subset, _ in rounds]
-        self._card = Scorecard.of(formulas, finder.encoded.columns, weights, "votes")
+        coverage = np.array([finder.coverage(subset) for subset, _ in rounds])
+        self._card = Scorecard.of(formulas, finder.encoded.columns, weights, "votes", coverage)
         return self
 
     @property

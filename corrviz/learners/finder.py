@@ -36,7 +36,7 @@ class FormulaFinder:
     def __init__(
         self, rows: Training, options: Options, labels: Mask | None, effort: float = 1
     ) -> None:
-        self.options = options
+        self.options, self._sample_weight = options, rows.sample_weight
         self.encoded = encode(
             rows.table,
             encoding=options.encoding,
@@ -82,6 +82,10 @@ class FormulaFinder:
     def truth(self, subset: Subset) -> Mask:
         """Return the training rows on which a formula is true."""
         return subset.truth(self.encoded.bits, self.encoded.n_rows, self.encoded.rare)
+
+    def coverage(self, subset: Subset) -> float:
+        """Return the share of the training rows' weight on which a formula is true."""
+        return float(np.average(self.truth(subset), weights=self._sample_weight))
 
     def formula(self, subset: Subset) -> Formula:
         """Return a formula in the table's own words."""

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Floats
 from corrviz.learners.scorecard import Scorecard
 
 _PRINTED_TERMS = 50
@@ -15,12 +14,9 @@ _PRINTED_TERMS = 50
 
 def card_lines(card: Scorecard, classes: Sequence[Any]) -> list[str]:
     """Return the starting points, then those of each formula where it is true."""
-    card = card.merged()
-    points = np.vstack([card.weights[:1], card.outcomes()[0][:_PRINTED_TERMS]])
-    decimals = 0 if card.scale else _decimals(points)
-    cells = [[f"{value:+z,.{decimals}f}" for value in row] for row in points]
+    cells = written_points(card)[: 1 + _PRINTED_TERMS].tolist()
     names = ["to start with", *map(str, card.formulas[:_PRINTED_TERMS])]
-    if points.shape[1] > 1:
+    if card.weights.shape[1] > 1:
         cells, names = [list(map(str, classes)), *cells], ["", *names]
     lines = [f"{row}  {name}".rstrip() for row, name in zip(_aligned(cells), names, strict=True)]
     if (hidden := len(card.features) - _PRINTED_TERMS) > 0:
@@ -36,10 +32,14 @@ def table_lines(table: pd.DataFrame) -> list[str]:
     return _aligned([list(table.columns), *rows])
 
 
-def _decimals(points: Floats) -> int:
-    """Return enough for four figures of the largest term, whatever the size of the start."""
-    largest = np.abs(points[1:]).max(initial=0) or np.abs(points).max() or 1
-    return max(0, 3 - math.floor(math.log10(largest)))
+def written_points(card: Scorecard) -> np.ndarray:
+    """Return the weights as text, to one precision: that which gives the largest term four figures.
+
+    The start does not set it, since a target near a million may still move by fractions.
+    """
+    largest = np.abs(card.weights[1:]).max(initial=0) or np.abs(card.weights).max() or 1
+    decimals = 0 if card.scale else max(0, 3 - math.floor(math.log10(largest)))
+    return np.vectorize(lambda value: f"{value:+z,.{decimals}f}")(card.weights)
 
 
 def _aligned(cells: list[list[str]]) -> list[str]:

@@ -1,12 +1,16 @@
 """Each row's main reasons: the terms that move its score furthest from the average row's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
 from corrviz.export.features import FeatureSet
-from corrviz.formula import Formula, as_formula
+from corrviz.formula import Condition, Formula, as_formula
+from corrviz.formula.tree import join
 from corrviz.learners.scorecard import Scorecard
+from corrviz.selection.candidate import with_conditions
 
 _CELLS_AT_ONCE = 2**22  # rows x terms
 
@@ -18,9 +22,9 @@ def main_reasons(
 
     A term counts for what it adds on the row, less what it adds on average, so a false formula can
     be a reason too. `towards` has the class that each row's reasons must favour. Without it, the
-    largest count whatever their sign.
+    largest count whatever their sign. Whole points are ranked in the same way, but shown as the
+    card has them. `card` is in the coding ``"points"``.
     """
-    card = card.merged().as_points()
     truth = card.features.transform(table, warn=False).to_numpy(bool)
     terms = np.full((len(table), top), -1)
     points = np.full((len(table), top), np.nan)
@@ -32,6 +36,9 @@ def main_reasons(
         sizes = (np.abs(pushes) if towards is None else pushes).round(10)
         best = np.argsort(-sizes, axis=1, kind="stable")[:, :top]
         counts = np.take_along_axis(sizes, best, axis=1) > 0
+        if card.scale and towards is not None:
+            scores = towards[rows] % card.weights.shape[1]  # two classes share one
+            pushes = np.abs(card.weights[1:].T)[scores]
         terms[rows, : best.shape[1]] = np.where(counts, best, -1)
         points[rows, : best.shape[1]] = np.where(
             counts, np.take_along_axis(pushes, best, 1), np.nan
@@ -47,7 +54,9 @@ def main_reasons(
     columns: dict[str, object] = {}
     for rank in range(top):
         columns[f"reason_{rank + 1}"] = pd.array(texts[:, rank], dtype="string")
-        columns[f"points_{rank + 1}"] = points[:, rank]
+        columns[f"points_{rank + 1}"] = (
+            pd.array(points[:, rank], "Int64") if card.scale else points[:, rank]
+        )
     return pd.DataFrame(columns, index=table.index)
 
 
@@ -62,14 +71,36 @@ def _gains(weights: Floats, towards: Ints | None) -> Floats:
 
 
 def _why(formula: Formula, card: Scorecard, table: pd.DataFrame) -> np.ndarray:
-    """Return, for rows where a formula is true, its text; of an OR, only the parts that hold."""
-    if formula.operator.symbol != "|" or len(formula.parts) < 2:
-        return np.full(len(table), str(formula), object)
-    parts = {str(number): as_formula(part) for number, part in enumerate(formula.parts)}
-    truth = FeatureSet(parts, encoder=card.features.encoder).transform(table, warn=False)
+    """Return, for each row on which a formula is true, what makes it so."""
+    asked = list(dict.fromkeys([*formula.parts, *map(_is_missing, formula.conditions)]))
+    named = {str(number): as_formula(part) for number, part in enumerate(asked)}
+    truth = FeatureSet(named, encoder=card.features.encoder).transform(table, warn=False)
     patterns, which = np.unique(truth.to_numpy(bool), axis=0, return_inverse=True)
-    texts = [
-        str(Formula("and", (part for part, holds in zip(formula.parts, own, strict=True) if holds)))
-        for own in patterns
-    ]
+    texts = [str(_as_met(formula, dict(zip(asked, own, strict=True)))) for own in patterns]
     return np.array(texts, object)[which.ravel()]
+
+
+def _as_met(formula: Formula, holds: dict[Condition | Formula, bool]) -> Formula:
+    """Word a formula for one row: only the parts of an OR that hold, and a blank as a blank.
+
+    A NOT is true of a blank, but where training had none, its text does not say so.
+    """
+
+    def marked(condition: Condition) -> Condition:
+        is_blank = bool(holds[_is_missing(condition)])
+        return replace(condition, blanks=is_blank) if condition.negated else condition
+
+    def worded(part: Condition | Formula) -> Condition | Formula:
+        if isinstance(part, Condition):
+            return _is_missing(part) if holds[_is_missing(part)] else marked(part)
+        if part.operator.symbol == "&":
+            return join("and", *dict.fromkeys(map(worded, part.parts)))
+        return with_conditions(part, list(map(marked, part.conditions)))
+
+    if formula.operator.symbol == "|" or (len(formula.parts) == 1 and 1 in formula.accepted):
+        formula = Formula("and", (part for part in formula.parts if holds[part]))
+    return as_formula(worded(formula))
+
+
+def _is_missing(condition: Condition) -> Condition:
+    return Condition(condition.column, condition.kind, "missing")

@@ -70,8 +70,8 @@ class Scorecard:
         columns: Sequence[ColumnPlan],
         weights: Floats,
         coding: Coding,
+        coverage: Floats,
         stages: Sequence[Floats] = (),
-        coverage: Floats | None = None,
     ) -> "Scorecard":
         """Return the scorecard of these formulas, which may repeat."""
         named = {f"term_{number}": formula for number, formula in enumerate(formulas, 1)}
@@ -104,21 +104,24 @@ class Scorecard:
         return np.full(len(self.features), 0.5) if self.coverage is None else self.coverage
 
     def merged(self) -> "Scorecard":
-        """Return the same scores with each formula of a boosted vote once, and no constant ones."""
-        if self.coding != "votes":
+        """Return the same scores as a card is read: a vote has each formula once, and no constant.
+
+        Each weight is then what its formula adds where it is true.
+        """
+        if self.coding == "points":
             return self
-        start, names, sums = self.weights[0], dict[Formula, str](), dict[str, Floats]()
-        for (name, formula), weight in zip(
-            self.features.formulas.items(), self.weights[1:], strict=True
-        ):
+        start, places, sums = self.weights[0], dict[Formula, int](), dict[int, Floats]()
+        for at, (formula, weight) in enumerate(zip(self.formulas, self.outcomes()[0], strict=True)):
             if formula.order == 0:
                 start = start + (weight if 0 in formula.accepted else -weight)
                 continue
-            if ~formula in names:
+            if ~formula in places:
                 formula, weight = ~formula, -weight
-            first = names.setdefault(formula, name)
+            first = places.setdefault(formula, at)
             sums[first] = sums.get(first, 0) + weight
-        return Scorecard(self.features.select(sums), np.vstack([start, *sums.values()]), "votes")
+        features = self.features.select(np.array(self.features.names, object)[list(sums)])
+        weights = np.vstack([start, *sums.values()])
+        return Scorecard(features, weights, "votes", (), self.shares()[list(sums)])
 
     def as_points(self) -> "Scorecard":
         """Return the same scores from terms that add nothing where they are false."""
@@ -166,8 +169,9 @@ class Scorecard:
         many = self.weights.shape[1] > 1
         names = [f"points for {label}" for label in classes] if many else ["points"]
         card = self.merged()
-        formulas, points = card.formulas, card.outcomes()[0]
-        if (constant := card.weights[0] - self.weights[0]).any():  # what merging moved to the start
+        formulas, points = card.formulas, card.weights[1:]
+        if any(formula.order == 0 for formula in self.formulas):  # merging moved it to the start
+            constant = card.weights[0] - self.weights[0]
             formulas, points = [*formulas, Formula("and")], np.vstack([points, constant])
         frame = pd.DataFrame(points, columns=names).astype(int if self.scale else float)
         frame.insert(0, "formula", pd.array([str(f) for f in formulas], dtype=TEXT))

@@ -31,7 +31,7 @@ class _SpectralClassifier(ScorecardClassifier):
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
         columns: list[ColumnPlan] = []
-        finder, votes = None, []
+        finder, votes, shares = None, [], dict[Formula, float]()
         for labels in membership.T:
             if finder is None or uses_target(options.encoding):
                 finder = FormulaFinder(rows, options, labels, effort=20 / membership.shape[1])
@@ -39,9 +39,11 @@ class _SpectralClassifier(ScorecardClassifier):
             signs = np.where(labels, 1.0, -1.0)
             subsets = self._choose(finder, signs * rows.sample_weight)
             formulas = [finder.formula(subset) for subset in subsets]
+            shares.update(zip(formulas, map(finder.coverage, subsets), strict=True))
             votes.append((formulas, self._weigh(finder, subsets, signs, rows)))
         formulas, (*stages, weights) = _side_by_side(votes)
-        self._card = Scorecard.of(formulas, columns, weights, "paper", stages)
+        coverage = np.array([shares[formula] for formula in formulas])
+        self._card = Scorecard.of(formulas, columns, weights, "paper", coverage, stages)
         return self
 
     def _choose(self, finder: FormulaFinder, weights: Floats) -> list[Subset]:

@@ -1,6 +1,5 @@
 """A fitted model as a scorecard that can be followed by hand."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import plotly.graph_objects as go
 
 from corrviz.bits import Floats
 from corrviz.formula import Formula
+from corrviz.learners.printing import written_points
 from corrviz.plots import theme
 from corrviz.plots.theme import MUTED, literal
 
@@ -41,17 +41,18 @@ def scorecard(model: Any) -> go.Figure:
     >>> scorecard(model).layout.yaxis.ticktext
     ('To start with', 'x0')
     """
-    formulas = [term.formula for term in model.terms_[:MOST_TERMS]]
-    points = _points(model)[: len(formulas) + 1]
+    card = model.card_
+    formulas = card.formulas[:MOST_TERMS]
+    points, texts = (it[: 1 + MOST_TERMS] for it in (card.weights, written_points(card)))
     labels = [theme.wrapped(text, _LABEL_WIDTH, most=8) for text in (START, *formulas)]
     # The y axis counts pixels, so that each row is as tall as its label needs.
     edges = np.cumsum([0, *(_GAP + _LINE * len(lines) for lines in labels)])
     middles = (edges[:-1] + edges[1:]) / 2
     hovers = [literal(text) for text in (START, *formulas)]
     if points.shape[1] > 1:
-        figure, title = _heat_map(points, model.classes_, edges, middles, hovers), "Class"
+        figure, title = _heat_map(points, texts, model.classes_, edges, middles, hovers), "Class"
     else:
-        figure, title = _bars(points[:, 0], formulas, middles, hovers), "Points"
+        figure, title = _bars(points[:, 0], texts[:, 0], formulas, middles, hovers), "Points"
     theme.label_rows(figure, ["<br>".join(lines) for lines in labels])
     figure.update_yaxes(tickvals=middles.tolist(), range=[int(edges[-1]), 0])
     return theme.styled(figure, x=title, height=100 + int(edges[-1]))
@@ -59,31 +60,18 @@ def scorecard(model: Any) -> go.Figure:
 
 def as_text(model: Any) -> pd.DataFrame:
     """Return the whole scorecard as cells to show, with the starting points first."""
-    points = _points(model)
-    names = ["Points"] if points.shape[1] == 1 else [f"Points for {c}" for c in model.classes_]
-    table = pd.DataFrame(_written(points), columns=names)
-    table.insert(0, "Formula", [START, *model.to_frame()["formula"]])
+    card = model.card_
+    many = card.weights.shape[1] > 1
+    names = [f"Points for {label}" for label in model.classes_] if many else ["Points"]
+    table = pd.DataFrame(written_points(card), columns=names)
+    table.insert(0, "Formula", [START, *map(str, card.formulas)])
     return table
 
 
-def _points(model: Any) -> Floats:
-    """Return (1 + terms, scores), where the first row holds the starting points."""
-    return np.vstack([model.intercept_, model.to_frame().filter(regex="^points").to_numpy(float)])
-
-
-def _written(points: Floats) -> np.ndarray:
-    """Write points in full, to one precision: that which gives the largest term four figures.
-
-    The start does not set it, since a target near a million may still move by fractions.
-    """
-    largest = np.abs(points[1:]).max(initial=0) or np.abs(points).max() or 1
-    whole = np.array_equal(points, np.round(points))
-    decimals = 0 if whole else max(0, 3 - math.floor(math.log10(largest)))
-    return np.vectorize(lambda value: f"{value:+z,.{decimals}f}")(points)
-
-
-def _bars(points: Floats, formulas: list[Formula], rows: Floats, hovers: list[str]) -> go.Figure:
-    figure, texts = go.Figure(), _written(points)
+def _bars(
+    points: Floats, texts: np.ndarray, formulas: list[Formula], rows: Floats, hovers: list[str]
+) -> go.Figure:
+    figure = go.Figure()
     # The start gets no bar: a numeric target's would dwarf the terms.
     start = {
         "mode": "text",
@@ -110,9 +98,9 @@ def _bars(points: Floats, formulas: list[Formula], rows: Floats, hovers: list[st
 
 
 def _heat_map(
-    points: Floats, classes: Any, edges: Floats, rows: Floats, hovers: list[str]
+    points: Floats, texts: np.ndarray, classes: Any, edges: Floats, rows: Floats, hovers: list[str]
 ) -> go.Figure:
-    texts, names = _written(points), [literal(label, 24) for label in classes]
+    names = [literal(label, 24) for label in classes]
     written = len(names) <= _MOST_CLASSES_WRITTEN
     colours = (
         theme.faded(theme.CONTRAST, 0.7),

@@ -50,7 +50,7 @@ def test_balancing_a_rare_class_adds_no_evidence():
     whole = np.where(y == 1, round(1 / y.mean()), 1)
     models = [FormulaClassifier().fit(X, y, weights) for weights in (None, 0.5 / shares, whole)]
     models.append(FormulaClassifier(class_weight="balanced").fit(X, y))
-    assert max(len(model.terms_) for model in models) <= 2
+    assert max(len(model.terms_) for model in models) == 0
     np.testing.assert_allclose(models[1].predict_proba(X), models[3].predict_proba(X), atol=1e-6)
 
 
@@ -154,6 +154,46 @@ def test_a_reason_names_only_the_parts_that_hold():
     rows = pd.DataFrame({"b0": [1, 1, 0], "b1": [0, 1, 0]}, index=[7, 7, 2])
     assert model.reasons(rows)["reason_1"].tolist() == ["b0", "b0 AND b1", "NOT b0 AND NOT b1"]
     assert model.reasons(rows, towards=1)["reason_1"].isna().tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("rule", "reason"),
+    [
+        (lambda X: X.tenure <= 3, "tenure is missing"),
+        (lambda X: (X.tenure <= 3) | (X.b0 == 1), "tenure is missing AND NOT b0"),
+    ],
+)
+def test_a_blank_is_given_as_the_reason_that_it_is(rule, reason):
+    X = fair_bits(400, 1).assign(tenure=np.arange(400) % 10)
+    # Either class may be the one that the term's formula describes.
+    models = [FormulaClassifier(types=["or"]).fit(X, y) for y in (rule(X), ~rule(X))]
+    with pytest.warns(UserWarning, match="tenure"):
+        given = [m.reasons(pd.DataFrame({"tenure": [np.nan], "b0": [0]})) for m in models]
+    assert all("tenure is missing" in each["reason_1"][0] for each in given)
+    assert any(
+        set(each["reason_1"][0].split(" AND ")) == set(reason.split(" AND ")) for each in given
+    )
+
+
+def test_whole_points_state_their_cut_off_and_give_whole_reasons():
+    X, models = fitted_models()
+    model = models["points"]
+    least = int(re.search(r"A total of (-?\d+) or more predicts no,", model.how_to_read())[1])
+    assert ((by_hand(model, X)[:, 0] >= least) == (model.predict(X) == "no")).all()
+    for model in (models["points"], models["three in points"]):
+        points = model.reasons(X)["points_1"].dropna()
+        assert points.dtype == "Int64"
+        assert set(points) <= set(model.to_frame().filter(like="points").abs().to_numpy().flat)
+
+
+@pytest.mark.parametrize("name", ["boosted", "vote"])
+def test_a_votes_card_gives_its_scores_and_knows_the_average_row(name):
+    X, models = fitted_models()
+    card = models[name].card_
+    np.testing.assert_allclose(card.coverage, card.features.transform(X).mean())
+    np.testing.assert_allclose(
+        card.scores(X).squeeze(), models[name].decision_function(X), atol=1e-9
+    )
 
 
 def test_many_classes_raise_no_warning():
