@@ -19,10 +19,8 @@ if workspace.source is None or not workspace.target:
 settings = learning.controls(workspace)
 learnt = widgets.job_panel("learn", settings=settings)
 
-if learnt is None or not learnt.comparison.results:
-    if learnt is not None:
-        st.info("Fewer than two folds were finished, so there is nothing to compare.")
-    elif "learn" not in workspace.jobs:
+if learnt is None:
+    if "learn" not in workspace.jobs:
         st.info("Press Compare to fit and test the models.")
     with st.expander("Predict with a saved model"):
         models.predictions(None)

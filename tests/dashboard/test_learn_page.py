@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from corrviz import load_model
+from corrviz import load_model, load_sample
+from corrviz.dashboard.learn import learning
+from corrviz.plots.points import MOST_TERMS
+from corrviz.studies.cross_validation import cross_validate
+from corrviz.studies.learner_registry import LEARNERS
 
 NAME = "<b>$x$</b>"
 
@@ -64,7 +68,7 @@ def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
         in visitor.upload("learn_new_file", "x.csv", f"{NAME},c\n1,0\n".encode()).text
     )
 
-    assert len(frames(visitor.set("learn_model", "Low degree (LMN)"))[1]) == 1 + (1 + 4 + 6)
+    assert len(frames(visitor.set("learn_model", "Low degree (LMN)"))[1]) == 1 + 4 + 6
     assert "stale" not in visitor.text and "stale" in visitor.set("learn_folds", 3).text
     assert "stale" not in visitor.set("learn_folds", 2).text
     assert "stale" in visitor.load(table[:100], "y").text
@@ -76,11 +80,36 @@ def test_the_model_is_offered_in_whole_points_as_sql_and_with_reasons(visitor, t
     assert all(cell.lstrip("+-").isdecimal() for cell in frames(visitor)[2]["Points"])
     with closing(sqlite3.connect(":memory:")) as database:
         table.to_sql("new_rows", database, index=False)
-        predicted = pd.read_sql(visitor.download("learn_sql"), database)["prediction"]
-    assert predicted.tolist() == table.y.tolist()
+        visitor.set("sql_schema", "main").set("sql_keep", ["d"])
+        query = visitor.download("learn_sql")
+        predicted = pd.read_sql(query, database)
+    assert '"main"."new_rows"' in query.replace("`", '"')
+    assert predicted[["d", "prediction"]].values.tolist() == table[["d", "y"]].values.tolist()
+    assert "A total of 0 or more predicts stay" in visitor.text
     visitor.upload("learn_new_file", "new.csv", f"b,{NAME}\n1,0\n".encode())
     out = pd.read_csv(io.BytesIO(visitor.set("learn_reasons", True).download("learn_download")))
     assert out[["prediction", "reason_1"]].values.tolist() == [["go", f"{NAME} XOR b"]]
+    assert out["points_1"].dtype.kind == "i" and "on the card" in visitor.text
+
+
+def test_the_sql_says_which_numbers_to_convert(visitor, table):
+    table = table.assign(fee=np.where(table.y == "go", "$2,062.15", "$15.00"))
+    assert "'fee' holds more than plain numbers" in compared(visitor, table).text.replace("\\", "")
+
+
+def test_every_learners_chart_shows_the_points_of_its_table(visitor):
+    spect = load_sample("spect").iloc[:, -9:].rename(columns={"OVERALL_DIAGNOSIS": "y"})
+    compared(visitor, spect, learn_learners=list(LEARNERS), learn_baselines=[], learn_rounds=20)
+    for title in LEARNERS.values():
+        start, *bars = visitor.set("learn_model", title).figure("learn_scorecard")["data"]
+        drawn = [
+            row for bar in bars for row in zip(bar["hovertext"], bar["text"], bar["x"], strict=True)
+        ]
+        first, *listed = frames(visitor)[1].values.tolist()[: 1 + MOST_TERMS]
+        assert start["text"][0].strip() == first[1]
+        assert sorted([formula, text] for formula, text, _ in drawn) == sorted(listed)
+        assert [x for *_, x in drawn] == pytest.approx([float(t) for _, t, _ in drawn], abs=1e-3)
+        assert not any("constant" in formula for formula, _ in listed)
 
 
 def test_a_saved_model_predicts_without_a_comparison(visitor, table):
@@ -114,3 +143,22 @@ def test_counts_weights_and_groups_reach_the_comparison(visitor, table):
 def test_stop_ends_a_long_run(visitor, table):
     visitor.load(table, "y", learn_folds=20, learn_repeats=30).open("learn").click("learn_start")
     assert "Stopped" in visitor.click("stop_learn").finish("learn").text
+
+
+@pytest.mark.parametrize(("fits", "said"), [(1, "results from before"), (6, "the run before")])
+def test_stopping_a_second_comparison_keeps_the_model(visitor, table, monkeypatch, fits, said):
+    saved = compared(visitor, table).download("learn_save")
+
+    def stopped(data, plan, progress):
+        reports = iter(range(1, 99))
+
+        def report(*status):
+            if next(reports) == fits:
+                progress.__self__.stop()
+            return progress(*status)
+
+        return cross_validate(data, plan, progress=report)
+
+    monkeypatch.setattr(learning, "cross_validate", stopped)
+    visitor.set("learn_folds", 3).click("learn_start").finish("learn")
+    assert visitor.download("learn_save") == saved and said in visitor.text

@@ -10,20 +10,18 @@ import streamlit as st
 
 from corrviz.dashboard.export import picking
 from corrviz.dashboard.search.searching import FinishedSearch
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared import code, state, widgets
 from corrviz.dashboard.shared.workspace import LoadedFile
 from corrviz.discovery.result import Discovery
 from corrviz.export import repeat
 from corrviz.export.append import check_new_names, with_columns
 from corrviz.export.features import FeatureSet
-from corrviz.export.sql import DIALECTS, TITLES
 from corrviz.files.write import Format, table_bytes
 from corrviz.files.write_excel import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_ROWS
 from corrviz.report import render_report
 
 _FORMATS: dict[Format, str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 _PREVIEW_ROWS = 20
-_PREVIEW_CHARACTERS = 20_000
 
 
 def table_downloads(features: FeatureSet, source: LoadedFile, key: str) -> None:
@@ -71,36 +69,12 @@ def code_downloads(features: FeatureSet, source: LoadedFile) -> None:
         )
         _download("Saved features", features.to_json, f"{name}_features.json", key="download_json")
     with sql, widgets.mistakes():
-        row = st.container(horizontal=True, vertical_alignment="bottom")
-        table = row.text_input("Table name", **state.kept("sql_table", name))
-        dialect = row.selectbox(
-            "Database",
-            DIALECTS,
-            format_func=TITLES.__getitem__,
-            **state.kept("sql_dialect", "sqlite"),
-        )
-        with row:
-            chosen = state.current().choices.get("sql_keep", ())
-            known = [column for column in chosen if column in source.table]
-            columns = widgets.shortlist(list(source.table.columns), "sql_keep", known)
-        keep = row.multiselect(
-            "Also select",
-            columns,
-            placeholder="Such as a key column",
-            **state.kept("sql_keep", [], among=columns),
-        )
-        write = partial(features.to_sql, table, dialect=dialect, keep=keep)
-        query = state.current().memo("sql", (features, table, dialect, keep), write)
-        with row:
-            _download("SQL", lambda: query, f"{name}_features.sql", key="download_sql")
-        if notes := features.sql_notes(dialect):
-            st.warning(widgets.bullets(notes))
-        _code(query, "sql")
+        code.sql(features, source.table, name, f"{name}_features.sql", "download_sql")
     with python, widgets.mistakes():
         module = features.to_python()
         st.caption("A module that needs only pandas, and defines `transform(table)`.")
         _download("Python module", lambda: module, f"{name}_features.py", key="download_python")
-        _code(module, "python")
+        code.preview(module, "python")
 
 
 def report_downloads(results: list[Discovery], source: LoadedFile) -> None:
@@ -165,9 +139,3 @@ def _sample(source: LoadedFile) -> str | None:
 
 def _download(label: str, build: Callable[[], bytes | str], name: str, **options: Any) -> None:
     st.download_button(label, build, name, on_click="ignore", icon=":material/download:", **options)
-
-
-def _code(text: str, language: str) -> None:
-    if len(text) > _PREVIEW_CHARACTERS:
-        st.caption("This is the beginning; the download is whole.")
-    st.code(text[:_PREVIEW_CHARACTERS], language, height=260)

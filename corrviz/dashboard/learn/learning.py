@@ -17,7 +17,7 @@ from corrviz.studies.comparison import Comparison
 from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
 from corrviz.studies.dataset import Dataset
 
-_NOT_FOR_MODELS = ("adjust_for", "treatment", "duration")
+_NOT_FOR_MODELS = ("adjust_for", "treatment", "baseline", "duration")
 _LEARNERS_HELP = """
 - **Formula model**: a few formulas with weights fitted together. The one to use.
 - **Boosted formulas**: AdaBoost on parities of up to three conditions, as in Reyzin's slides.
@@ -30,10 +30,14 @@ Every other model is tested against the first.
 
 @dataclass(frozen=True)
 class LearnResult:
-    """A comparison, and each learner fitted on all rows, by title; fewer if it was stopped."""
+    """A comparison, and each learner fitted on all rows, by title.
+
+    A stop costs no finished model: those in `from_before` are carried over from the run before.
+    """
 
     comparison: Comparison
     models: dict[str, Any]
+    from_before: set[str]
 
 
 def controls(workspace: Workspace) -> object:
@@ -73,7 +77,7 @@ def controls(workspace: Workspace) -> object:
             "Also test whether found features help the usual models",
             **state.kept("learn_features", False),
         )
-    if any(workspace.data_options()[role] for role in _NOT_FOR_MODELS):
+    if any(workspace.data_options().get(role) for role in _NOT_FOR_MODELS):
         st.caption(
             "These models predict the target itself. Known factors and a treatment are ordinary "
             "inputs here, and the time observed is left out."
@@ -142,17 +146,22 @@ def _last_search(workspace: Workspace) -> dict[str, Any]:
 
 def _work(
     table: pd.DataFrame, target: str, options: dict[str, Any], plan: ComparisonPlan, job: Job
-) -> LearnResult:
+) -> LearnResult | None:
     job.report("Encoding the columns")
     data = Dataset.of(table, target, **options)
     job.report("Cross-validating", 0)
     found = cross_validate(data, plan, progress=job.report)
+    if not found.results:  # stopped too soon, so the page goes back to the result before
+        return None
     models = {}
     for name in plan.learners:
         if job.report("Fitting on all rows", 1):
             break
         models[learner_registry.title(name, data.numeric)] = plan.fitted(name, data)
-    return LearnResult(found, models)
+    before = (
+        job.replaced.result.models if job.stopping and job.replaced and job.replaced.result else {}
+    )
+    return LearnResult(found, before | models, before.keys() - models.keys())
 
 
 def summary(found: Comparison) -> None:

@@ -7,9 +7,8 @@ from typing import Any
 import streamlit as st
 
 from corrviz.dashboard.learn.learning import LearnResult
-from corrviz.dashboard.shared import reading, state, widgets
+from corrviz.dashboard.shared import code, reading, state, widgets
 from corrviz.export.append import FileFormat, check_new_names, with_columns
-from corrviz.export.sql import DIALECTS, TITLES
 from corrviz.learners.predictions import prediction_columns
 from corrviz.learners.saved import load_model
 from corrviz.plots import points
@@ -17,6 +16,11 @@ from corrviz.tables import read_table
 
 _PREVIEW_ROWS = 200
 _WHOLE = "Round the points, to be added up by hand. The comparison is of the model unrounded."
+_REASONS = "A reason's points are what its term adds on this row, less what it adds on average."
+_WHOLE_REASONS = (
+    "A reason's points are its term's on the card, counted towards the row's prediction. "
+    "Those that set the row furthest from the average come first."
+)
 _FORMATS: dict[str, FileFormat] = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 
 
@@ -35,13 +39,13 @@ def scorecard(learnt: LearnResult) -> Any:
     whole = can_round and st.toggle("Whole points", help=_WHOLE, **state.kept("learn_whole", False))
     if whole:
         model = state.current().memo("learn_rounded", model, model.to_points)
-    terms = model.to_frame()
+    if title in learnt.from_before:
+        st.info("This model is from the run before, as the last one was stopped before fitting it.")
+    n_terms = len(model.card_.features)
     st.markdown(widgets.plain(f"Fitted on all rows. {model.how_to_read()}"))
     widgets.chart(points.scorecard(model), "learn_scorecard")
-    if len(terms) > points.MOST_TERMS:
-        st.caption(
-            f"The first {points.MOST_TERMS} of {len(terms):,} terms. The table has them all."
-        )
+    if n_terms > points.MOST_TERMS:
+        st.caption(f"The first {points.MOST_TERMS} of {n_terms:,} terms. The table has them all.")
     if whole and len(model.classes_) == 2:
         st.markdown("**From the total to a probability**")
         chance = st.column_config.NumberColumn(
@@ -49,7 +53,7 @@ def scorecard(learnt: LearnResult) -> Any:
         )
         totals = model.points_table().rename(columns=str.capitalize)
         st.dataframe(totals, alt="Totals", hide_index=True, column_config={"Probability": chance})
-    with st.expander(f"All {widgets.counted(len(terms), 'term')} as a table"):
+    with st.expander(f"All {widgets.counted(n_terms, 'term')} as a table"):
         st.dataframe(points.as_text(model), hide_index=True, key="learn_terms_table")
     _downloads(model)
     return model
@@ -64,17 +68,7 @@ def _downloads(model: Any) -> None:
         use = "A module that needs only pandas, and defines `predict(table)`."
         download("As Python", model.to_python, "model.py", key="learn_python", help=use)
     with st.expander("As SQL"), widgets.mistakes():
-        row = st.container(horizontal=True, vertical_alignment="bottom")
-        table = row.text_input("Table name", **state.kept("learn_sql_table", "new_rows"))
-        chosen = state.kept("sql_dialect", "sqlite")
-        dialect = row.selectbox("Database", DIALECTS, format_func=TITLES.__getitem__, **chosen)
-        # Written now, since a download that fails can show no reason.
-        write = partial(model.to_sql, table, dialect=dialect)
-        query = state.current().memo("learn_sql", (model, table, dialect), write)
-        with row:
-            download("SQL", lambda: query, "model.sql", key="learn_sql")
-        if notes := model.features_.sql_notes(dialect):
-            st.warning(widgets.bullets(notes))
+        code.sql(model, state.current().table, "new_rows", "model.sql", "learn_sql")
 
 
 def predictions_name(name: str, format: str) -> str:
@@ -119,6 +113,7 @@ def predictions(model: Any) -> None:
         if st.checkbox("Add each row's main reasons", **state.kept("learn_reasons", False)):
             key = model, new, options
             added = added.join(workspace.memo("learn_reasons", key, lambda: model.reasons(table)))
+            st.caption(_WHOLE_REASONS if model.card_.scale else _REASONS)
         check_new_names(list(table.columns), list(added.columns))
         if notes:
             st.warning(widgets.bullets(notes))
