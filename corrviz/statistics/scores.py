@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from corrviz.bits import Floats, Mask
 from corrviz.statistics.units import Units
@@ -59,3 +60,9 @@ def score_interval(
 
 def _terms(truth: Mask, y: Floats) -> Floats:
     return np.array([np.ones(len(y)), truth, y, truth * y, y * y])
+
+
+def rank_correlation(first: Floats, second: Floats) -> float:
+    """Return Spearman's correlation on the rows that have both numbers; NaN if one is constant."""
+    ranks = pd.DataFrame({"first": first, "second": second}).dropna().rank()
+    return float(ranks.corr().to_numpy()[0, 1])
