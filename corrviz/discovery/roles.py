@@ -26,6 +26,7 @@ DESIGNS = ("adjust_for", "treatment", "duration")  # each asks another question,
 _MOST_CASES = 10**12  # beyond this, the exact tests' logarithms lose their digits
 _MOST_UNEVEN = 1e9  # a weight over the median one; beyond this, sums lose the other rows
 _MOST_LEVELS = 100  # of a known factor that needs a term for each
+_MOST_FACTORS = 100  # a fit costs the square of their number
 _FEW_GROUPS = 20
 
 
@@ -207,6 +208,9 @@ class Roles:
     def _factors(self, usable: Mask, n_rows: int) -> tuple[Floats, Ints]:
         """Read the known factors as (rows, columns) of numbers, and of categories."""
         numbers, categories = [], {}
+        if (n := len(self.columns["adjust_for"])) > _MOST_FACTORS:
+            fault = f" takes up to {_MOST_FACTORS} columns, not {n:,}. Give a model's predictions."
+            raise CorrvizError(Message(Mention("adjust_for"), fault))
         for column in (each[usable] for each in self.columns["adjust_for"]):
             name, kind = str(column.name), values.kind_of(column)
             if kind in ("number", "date") and name not in self.options.nominal:

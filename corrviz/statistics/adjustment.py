@@ -9,6 +9,7 @@ the rows that are tested biases nothing, and only what the fit misses of both ca
 """
 
 from collections.abc import Iterator
+from heapq import nlargest
 from itertools import combinations
 from typing import NamedTuple
 
@@ -21,8 +22,10 @@ from corrviz.statistics.units import Units, cross
 _ROWS_PER_CELL = 20  # on average, for another factor to be matched exactly
 _ROWS_PER_TERM = 10  # on average, for products to be added
 _MOST_TERMS = 80  # up to which products are added; the cost of each test grows with them
-_MOST_KNOTS = 20
+_FEWEST_KNOTS, _MOST_KNOTS = 3, 20  # of one spline
+_ALL_KNOTS = 120  # which many splines share, since a fit costs the square of its terms
 _MOST_STEPS = 8
+_SHORTLIST = 3  # numbers in which the next step is looked for
 _STEP = 14.0  # the squared t statistic that the best of all cuts passes by chance 1 time in 50
 _PRODUCT = 2.0  # the squared t statistic that a product needs: Akaike's criterion
 _COMMONEST = 6  # categories of a factor that enter products
@@ -51,19 +54,21 @@ def adjust(values: Floats, units: Units, numbers: Floats, categories: Ints) -> A
         elif points is None:
             terms.append(codes == np.arange(1, codes.max() + 1)[:, None])
         else:
-            terms.append(_spline(points, copies))
-            curves.append(codes)
+            curves.append((codes, points))
         is_exact &= bool(is_matched)
         coarse.append((_coarse(codes, copies, points), is_matched))
     if is_exact:
         return Adjustment(cells, None)
+    n_knots = min(max(_ALL_KNOTS // max(len(curves), 1), _FEWEST_KNOTS), _MOST_KNOTS)
+    terms += [_spline(points, copies, n_knots) for _, points in curves]
     fit = _Fit(values, units, cells, np.vstack(terms).astype(float))
-    room = int(min(copies.sum() / _ROWS_PER_TERM, _MOST_TERMS)) - len(fit.terms)
+    room = int(min(copies.sum() / _ROWS_PER_TERM, _MOST_TERMS)) - fit.n_terms
     fit.add_best(_products(coarse), room, _PRODUCT / copies.sum())
     if len(coarse) > 1:  # a rate levels off near 0 and 1, and other targets may bend too
-        fit.add(_spline(np.round(values - fit.residuals, 9), copies, most_knots=3))
+        fit.add(_spline(np.round(values - fit.residuals, 9), copies, _FEWEST_KNOTS))
     for _ in range(_MOST_STEPS if curves else 0):
-        strength, step = max((fit.best_step(codes) for codes in curves), key=lambda at: at[0])
+        likeliest = nlargest(_SHORTLIST, (codes for codes, _ in curves), key=fit.drift)
+        strength, step = max(map(fit.best_step, likeliest), key=lambda at: at[0])
         if strength * copies.sum() < _STEP:
             break
         fit.add(step[None])
@@ -75,12 +80,12 @@ class _Fit:
 
     def __init__(self, values: Floats, units: Units, cells: Ints, terms: Floats) -> None:
         self._values, self._units, self._cells = values, units, cells
-        self.terms = terms[:0]
+        self.known, self.n_terms = Projection(units, cells), 0
         self.add(terms)
 
     def add(self, terms: Floats) -> None:
-        self.terms = np.vstack([self.terms, terms])
-        self.known = Projection(self._units, self._cells, self.terms)
+        self.known.extend(terms)
+        self.n_terms += len(terms)
         self.residuals = self.known.residuals(self._values)
 
     def add_best(self, candidates: Iterator[Floats], room: int, least: float) -> None:
@@ -95,6 +100,10 @@ class _Fit:
                     best = sorted([*best, (gain, term)], key=lambda each: -each[0])[:room]
         if best:
             self.add(np.array([term for _, term in best]))
+
+    def drift(self, codes: Ints) -> float:
+        """Return how far the residuals' running sum strays along a number: a sign of a step."""
+        return float(np.abs(np.bincount(codes, self._units.weight * self.residuals).cumsum()).max())
 
     def best_step(self, codes: Ints) -> tuple[float, Floats]:
         """Return the share of the residuals that the best step in a number explains, and it."""
@@ -129,7 +138,7 @@ def _number(column: Floats | Ints) -> Ints:
     return np.unique(column, return_inverse=True)[1]
 
 
-def _spline(points: Floats, copies: Floats, most_knots: int = _MOST_KNOTS) -> Floats:
+def _spline(points: Floats, copies: Floats, most_knots: int) -> Floats:
     """Return cubic B-splines with knots at quantiles, and a term for the missing values.
 
     They span the straight line, so a model's predictions are taken out exactly.

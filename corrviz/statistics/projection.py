@@ -14,7 +14,9 @@ class Projection:
     def __init__(self, units: Units, cells: Ints, terms: Floats | None = None) -> None:
         self.units, self.cells = units, cells
         self._sizes = np.bincount(cells, units.weight)
-        self.basis = None if terms is None else self._orthonormal(terms)
+        self.basis: Floats | None = None
+        if terms is not None:
+            self.extend(terms)
 
     def residuals(self, values: Floats | Mask) -> Floats:
         """Return what the fit leaves."""
@@ -45,14 +47,15 @@ class Projection:
             return values - weight @ values / self._sizes[0]
         return values - (np.bincount(self.cells, weight * values) / self._sizes)[self.cells]
 
-    def _orthonormal(self, terms: Floats) -> Floats | None:
-        """Return what the terms span within the cells, with none that the others make idle."""
-        root, centred = np.sqrt(self.units.weight), np.empty(terms.shape)
-        for term, row in zip(terms, centred, strict=True):
+    def extend(self, terms: Floats) -> None:
+        """Add to the basis what is new in the terms. Do so before `leverage` is read."""
+        root, new = np.sqrt(self.units.weight), np.empty(terms.shape)
+        for term, row in zip(terms, new, strict=True):
             np.multiply(self._centred(term), root / (np.linalg.norm(term * root) or 1), out=row)
-        spreads, directions = np.linalg.eigh(centred @ centred.T)
-        if not (kept := spreads > 1e-10).any():
-            return None
-        basis: Floats = (directions[:, kept] / np.sqrt(spreads[kept])).T @ centred
-        basis /= root
-        return basis
+        if self.basis is not None:
+            new -= (new * root) @ self.basis.T @ self.basis * root
+        spreads, directions = np.linalg.eigh(new @ new.T)
+        if (kept := spreads > 1e-10).any():
+            new = (directions[:, kept] / np.sqrt(spreads[kept])).T @ new
+            new /= root
+            self.basis = new if self.basis is None else np.vstack([self.basis, new])

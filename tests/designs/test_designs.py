@@ -210,3 +210,16 @@ def test_what_cannot_be_done_is_refused_by_name(options, message):
     table = table.assign(y=table.e, copy=table.e, x=random.random(50), same=1, signed=range(-1, 49))
     with pytest.raises(CorrvizError, match=message):
         discover(table.assign(name=[f"n{n}" for n in range(50)]), "y", **options)
+
+
+def test_forty_known_numbers_make_a_fit_of_bounded_size_that_still_finds_a_step():
+    table, random = coins(1500)
+    known = pd.DataFrame(random.normal(size=(1500, 40))).add_prefix("x")
+    table = table.join(known).assign(proxy=known.x7 > 0.3)
+    table["y"] = (known**2).sum(axis=1) / 3 + 5 * table.proxy + random.normal(size=1500)
+    (question,) = prepare(table, "y", Options(adjust_for=list(known))).questions
+    assert len(question._adjustment.terms) < 300
+    assert question.test().log_p(table.proxy.to_numpy()) > np.log(0.01)
+    many = pd.DataFrame(random.normal(size=(9, 102))).add_prefix("x")
+    with pytest.raises(CorrvizError, match="adjust_for takes up to 100 columns, not 101"):
+        discover(many, "x0", adjust_for=list(many)[1:])
