@@ -5,7 +5,7 @@ import streamlit as st
 from corrviz.dashboard.encoding import browsing, editor
 from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.discovery import wording
-from corrviz.errors import CorrvizError, Message
+from corrviz.errors import AmbiguityError, CorrvizError, Message
 
 DEFAULTS = {"auto": "Automatic", "paper": "As in the paper"}
 
@@ -28,8 +28,10 @@ def store_edits(key: str, names: list[str]) -> None:
     edits = st.session_state[key]["edited_rows"]
     try:
         choices["encoding_warnings"] = editor.edit(workspace, names, edits)
+    except AmbiguityError as question:
+        choices["encoding_error"] = question
     except CorrvizError as error:
-        choices["encoding_error"] = Message(error.args[0], " The change was not made.")
+        choices["encoding_error"] = CorrvizError(Message(error.args[0], " Nothing was changed."))
     rows = editor.rows(workspace, names)
     if any(rows.at[int(n), name] != cell for n, row in edits.items() for name, cell in row.items()):
         redraw()
@@ -65,8 +67,9 @@ with controls.container(horizontal=True, vertical_alignment="bottom"):
 
 remarks: list[str] = []
 with st.container(), widgets.mistakes():
-    if error := choices.pop("encoding_error", None):
-        st.error(widgets.plain(error))
+    if refusal := choices.pop("encoding_error", None):
+        raise refusal
+with st.container(), widgets.mistakes():
     if caused := choices.pop("encoding_warnings", None):
         st.warning(widgets.bullets(caused))
     with st.spinner("Encoding the table"):

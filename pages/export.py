@@ -48,4 +48,4 @@ with these:
             downloads.how_to_repeat(run)
 
 with new_file, widgets.mistakes():
-    applying.show(features)
+    applying.show(features, source)

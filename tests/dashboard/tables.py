@@ -44,3 +44,18 @@ def endless(n_rows=1500, n_columns=70, seed=0):
 
 def as_csv(table, **options):
     return table.to_csv(index=False, **options).encode()
+
+
+def experiment(n_rows=1600, seed=0):
+    """Arm A, the smaller, is the control. B adds 40 points to `bought` for new visitors only."""
+    random = np.random.default_rng(seed)
+    arm = random.choice(["A", "B"], n_rows, p=[0.45, 0.55])
+    visitor = random.choice(["new", "returning"], n_rows, p=[0.4, 0.6])
+    bought = random.random(n_rows) < 0.2 + 0.4 * ((arm == "B") & (visitor == "new"))
+    phone = random.integers(0, 2, n_rows)
+    return pd.DataFrame({"arm": arm, "visitor": visitor, "phone": phone, "bought": bought * 1})
+
+
+def uplift(rows):
+    """B's rate less A's."""
+    return rows.groupby("arm")["bought"].mean().diff()["B"]

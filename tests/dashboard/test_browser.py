@@ -8,7 +8,7 @@ import pytest
 
 from corrviz.tables.generated import diagnoses
 from tests.dashboard.server import serve
-from tests.dashboard.tables import HOSTILE, as_csv, customers, endless, hostile
+from tests.dashboard.tables import HOSTILE, as_csv, customers, endless, experiment, hostile, uplift
 from tests.dashboard.visitor import PATIENCE
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -204,3 +204,20 @@ def test_from_a_file_of_tags_to_the_coverage_picture_and_the_download(server, pa
     assert downloaded["codes"].tolist() == table["codes"].tolist()
     expected = [int(any(code in planted for code in cell.split(";"))) for cell in table["codes"]]
     assert downloaded["feature_1"].tolist() == expected
+
+
+def test_an_experiment_asks_for_its_control_arm_and_gets_the_right_sign(server, page):
+    table = experiment()
+    page.goto(server)
+    upload(page, "experiment.csv", table)
+    page.get_by_text("Study design").click()
+    choose(page, "treatment", "arm")
+    page.locator(".st-key-question_0").get_by_text(re.compile(r"\bA\b")).last.click()
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("control")
+    settle(page)
+    page.get_by_role("button", name="Search this table").click()
+    press(page, "search")
+    page.get_by_role("button", name="Read the findings").click()
+    headline, gain = page.locator(".st-key-headline"), uplift(table[table["visitor"] == "new"])
+    expect(headline).to_contain_text("visitor = new")
+    assert gain > 0.3 and f"{100 * gain:+.0f} points" in headline.inner_text()

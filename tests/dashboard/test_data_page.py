@@ -109,19 +109,6 @@ def test_a_column_of_nearly_numbers_is_noticed_and_mended_in_one_step(visitor):
     assert plans["age"].kind == "number" and plans["age"].conditions[0].is_threshold
 
 
-def test_events_are_gathered_with_their_outcomes_and_codes_stay_apart(visitor):
-    events = b"id,code\n007,250.1\n007,E11\n8,250.10\n9,250.1\n"
-    visitor.upload("upload", "events.csv", events).set("gather_by", "id").set("gather_item", "code")
-    assert "Upload a table of outcomes" in visitor.click("gather").text
-    visitor.upload("gather_outcomes", "o.csv", b"id,died\n007,1\n8,0\n9,1\n10,0\n").click("gather")
-    assert visitor.table("Preview").to_dict("list") == {
-        "died": [1, 0, 1, 0],
-        "id": ["007", "8", "9", "10"],
-        "code": ["250.1; E11", "250.10", "250.1", ""],
-    }
-    assert visitor.click("go_back").workspace.source.name == "events.csv"
-
-
 def test_the_study_design_reaches_the_options_and_a_column_has_one_role(visitor):
     visitor.upload("upload", "customers.csv", as_csv(customers()))
     assert visitor.at.selectbox(key="counts").options == ["age", "visits"]
@@ -134,18 +121,3 @@ def test_the_study_design_reaches_the_options_and_a_column_has_one_role(visitor)
     )
     assert "Counts: age. Known factors: plan." in visitor.text
     assert visitor.set("target", "plan").workspace.data_options()["adjust_for"] == ()
-
-
-def test_a_code_in_the_target_is_offered_as_missing(visitor):
-    upload(visitor, "genotypes.raw").set("target", "PHENOTYPE")
-    assert "“Missing codes: -9” for PHENOTYPE" in visitor.text
-    visitor.click("offer_0_0")
-    assert visitor.at.selectbox(key="interest").value == "PHENOTYPE = 2"
-    assert not visitor.workspace.problem().questions[0].numeric
-    assert visitor.open("encoding").at.text_input(key="target_codes").value == "-9"
-
-
-def test_a_repeated_id_becomes_the_groups_in_one_click(visitor):
-    assert "“Groups: patient_id”" in upload(visitor, "repeated_id.csv").text
-    assert visitor.click("offer_0_0").at.selectbox(key="groups").value == "patient_id"
-    assert visitor.search().found.options.groups == "patient_id"

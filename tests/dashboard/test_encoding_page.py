@@ -123,3 +123,9 @@ def test_a_wide_table_is_searched_and_paged(visitor):
     visitor.set("encoding_find", "c115").edit("encoding_rows", {1: {"Encoding": "Leave out"}})
     assert visitor.workspace.data_options()["exclude"] == ("c1150",)
     assert visitor.set("encoding_find", "nothing").table("encoding_rows").empty
+
+
+def test_reset_leaves_the_missing_codes_of_the_target(encoding):
+    encoding.workspace.choices["missing_codes"] = {"left": ["unknown"], "age": ["20"]}
+    encoding.click("encoding_reset")
+    assert encoding.workspace.data_options()["missing_codes"] == {"left": ["unknown"]}

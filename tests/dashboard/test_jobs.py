@@ -44,8 +44,8 @@ def test_errors_become_messages():
 
     first, second = Job(mistake, searches=False), Job(lambda job: 1 / 0, searches=False)
     assert first.wait(30) and second.wait(30)
-    assert first.error == "Choose another column."
-    assert "ZeroDivisionError" in second.error
+    assert str(first.error) == "Choose another column."
+    assert "ZeroDivisionError" in str(second.error)
 
 
 def test_jobs_past_the_cap_wait_their_turn_and_can_be_stopped_meanwhile():

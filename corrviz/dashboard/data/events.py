@@ -1,14 +1,24 @@
-"""The folded section of the Data page that turns a row per event into a row per case."""
+"""Turning a row per event into a row per case: on the Data page, and again for a new file."""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import streamlit as st
 
-from corrviz.dashboard.export.downloads import stem
-from corrviz.dashboard.shared import loading, state, widgets
-from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
+from corrviz.cells.facts import facts_of, with_facts
+from corrviz.dashboard.shared import downloading, loading, reading, state, widgets
+from corrviz.dashboard.shared.workspace import Gathering, LoadedFile, Workspace
 from corrviz.errors import CorrvizError
 from corrviz.export.append import with_columns
 from corrviz.tables import read_table
-from corrviz.tables.events import find_column, gather_cases
+from corrviz.tables.events import gather_cases
+
+
+class _Outcomes(NamedTuple):
+    """A file with a row per case, and its column that names the case."""
+
+    file: LoadedFile
+    by: str
 
 
 def panel(workspace: Workspace) -> None:
@@ -16,49 +26,84 @@ def panel(workspace: Workspace) -> None:
     source = workspace.source
     assert source is not None
     if source.events:
-        if doubts := source.table.attrs["corrviz"]["doubts"]:
-            st.warning(widgets.bullets(doubts))
-        label, icon = "The gathered table", ":material/download:"
-        st.download_button(label, source.data, source.name, on_click="ignore", icon=icon)
+        _doubts(source)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("The gathered table", width="content")
+            downloading.table_buttons(source, source.stem, "gathered")
         return
     title = "A row per event, such as a diagnosis or a purchase? Gather them into a row per case"
     with st.expander(title, key="events"), widgets.mistakes():
-        chosen = [workspace.choices.get(key) for key in ("gather_by", "gather_item")]
-        kept = [name for name in chosen if name in source.table]
-        columns = widgets.shortlist(source.table.columns.tolist(), "events", map(str, kept))
         with st.grid(2, min_column_width=260):
-            by, item = (
-                st.selectbox(label, columns, index=None, **state.kept(key, None, among=columns))
-                for key, label in (
-                    ("gather_by", "Column that names the case, such as a patient's id"),
-                    ("gather_item", "Column that names the event, such as a code"),
-                )
-            )
-        label = "Table of outcomes, a row per case, unless the outcome is in this table"
-        outcomes = widgets.upload(label, "gather_outcomes")
-        if st.button("Gather", key="gather", disabled=by is None or item is None):
+            label = "Column that names the case, such as a patient's id"
+            by = widgets.column(label, source.table, "gather_by")
+            label = "Column that names the event, such as a code"
+            item = widgets.column(label, source.table, "gather_item")
+        outcomes = _outcomes(by, "gather")
+        if st.button("Gather", key="gather", disabled=not (by and item)) and by and item:
             with st.spinner("Gathering"):
-                _gather(workspace, source, str(by), str(item), outcomes and outcomes[1])
+                cases = _gather(source, by, item, outcomes)
+            key = outcomes.by if outcomes else by
+            others = cases.table.drop(columns=[key, item])
+            if others.columns.empty:
+                raise CorrvizError(
+                    f"No column is the same in all the events of one {by}, so there is no outcome "
+                    "to explain. Upload a table of outcomes too."
+                )
+            workspace.load(cases, target=loading.guess_target(others), exclude=[key])
             st.rerun()
 
 
-def _gather(
-    workspace: Workspace, events: LoadedFile, by: str, item: str, outcomes: bytes | None
-) -> None:
+def gathered_alike(new: LoadedFile, searched: LoadedFile | None, key: str) -> LoadedFile:
+    """Return `new`, gathered as the `searched` table was if it too has a row per event."""
+    how = searched and searched.events
+    if not how or how.by not in new.table or how.item not in new.table:
+        return new
+    label = f"This file has a row per event: gather it into a row per {how.by}, as for the search"
+    repeats = bool(new.table[how.by].dropna().duplicated().any())
+    if not st.toggle(widgets.plain(label), **state.kept(f"{key}_gather_{new.digest}", repeats)):
+        return new
+    outcomes = _outcomes(how.by, key)
+    made_of = new.id, how.by, how.item, outcomes and (outcomes.file.id, outcomes.by)
+    cases = state.current().memo(
+        f"{key}_cases", made_of, lambda: _gather(new, how.by, how.item, outcomes)
+    )
+    _doubts(cases)
+    return cases
+
+
+def _doubts(cases: LoadedFile) -> None:
+    if doubts := facts_of(cases.table).doubts:
+        st.warning(widgets.bullets(doubts))
+
+
+def _outcomes(by: str | None, key: str) -> _Outcomes | None:
+    label = "Table of outcomes, a row per case, unless the outcome is among the events"
+    file = reading.second_table(label, f"{key}_outcomes")
+    if file is None or by is None:
+        return None
+    alike = next((name for name in file.table if name.casefold() == by.casefold()), None)
+    label = "Column of the outcomes that names the case"
+    if (own := widgets.column(label, file.table, f"{key}_outcomes_by", alike)) is None:
+        raise CorrvizError(f"The outcomes have no column {by!r}. Choose the one for it, above.")
+    return _Outcomes(file, own)
+
+
+def _gather(events: LoadedFile, by: str, item: str, outcomes: _Outcomes | None) -> LoadedFile:
     # Ids and codes are taken as typed: as numbers, 250.1 and 250.10 would be one code.
     text = read_table(events.data, as_text=True, **events.read_options)
-    table = events.table.assign(**{by: text[by], item: text[item]})
-    joined = None if outcomes is None else read_table(outcomes, as_text=True)
-    cases = gather_cases(table, by=by, item=item, outcomes=joined)
-    data = with_columns(outcomes or cases.iloc[:, :-1], cases.iloc[:, -1:], format="parquet")
-    gathered = read_table(data)
-    gathered.attrs["corrviz"]["doubts"] = cases.attrs["corrviz"]["doubts"]
-    key = find_column(gathered, by, "by", "outcomes")
-    others = gathered.drop(columns=[key, item])
-    if others.columns.empty:
-        raise CorrvizError(
-            f"No column is the same in all the events of one {by}, so there is no outcome to "
-            "explain. Upload a table of outcomes too."
-        )
-    source = LoadedFile(f"{stem(events)}_cases.parquet", data, gathered, events=events)
-    workspace.load(source, target=loading.guess_target(others), exclude=[key])
+    if outcomes:
+        file, options = outcomes.file, outcomes.file.read_options
+        known = read_table(file.data, as_text=True, **options)
+        named = text[[by, item]].rename(columns={by: outcomes.by})
+        cases = gather_cases(named, by=outcomes.by, item=item, outcomes=known)
+        data = with_columns(file.data, cases[[item]], format="parquet", **options)
+        how = Gathering(by, item, file.data, options)
+    else:
+        typed = events.table.assign(**{by: text[by], item: text[item]})
+        cases = gather_cases(typed, by=by, item=item)
+        data = with_columns(cases, None, format="parquet")
+        cells = gather_cases(text, by=by, item=item).drop(columns=item)
+        how = Gathering(by, item, cells, {})
+    table = read_table(data)
+    table = with_facts(table, replace(facts_of(table), doubts=facts_of(cases).doubts))
+    return LoadedFile(f"{events.stem}_cases.parquet", data, table, events=how)

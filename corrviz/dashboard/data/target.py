@@ -73,12 +73,13 @@ def _positive(workspace: Workspace, column: pd.Series, values: list[Any], is_num
         return None
 
     positive = choices.get("positive")
+    is_open = positive is None and bool(choices.get("duration"))  # the event is read, or asked for
     if positive is None and len(values) <= 2:
         positive = default_positive(column)
     shown = f"{target} = {wording.label(positive)}"
     if positive is None:
         shown = AS_NUMBER if is_number and target not in choices.get("nominal", ()) else EACH_CLASS
-    choices["interest"] = shown
+    choices["interest"] = None if is_open else shown
 
     def store() -> None:
         choices["positive"] = options[choices["interest"]]
@@ -89,6 +90,7 @@ def _positive(workspace: Workspace, column: pd.Series, values: list[Any], is_num
         "Outcome of interest (the positive class)",
         list(options),
         help="Findings give the rate of this outcome where they are true and where they are false.",
-        **state.kept("interest", next(iter(options)), among=options, then=store),
+        placeholder="The event",
+        **state.kept("interest", next(iter(options)), among=[*options, None], then=store),
     )
-    return options.get(shown)
+    return options.get(choices["interest"])

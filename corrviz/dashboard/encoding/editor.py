@@ -11,7 +11,7 @@ from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.encoding import ColumnPlan, parse_choice
 from corrviz.encoding.choices import DEFAULT_KEY, Choice
 from corrviz.encoding.table import EXCLUDED
-from corrviz.errors import CorrvizError
+from corrviz.errors import AmbiguityError, CorrvizError, Mention
 from corrviz.formula import Condition, show_value
 from corrviz.options import DECLARED
 from corrviz.options.domains import join_list, split_list
@@ -48,10 +48,13 @@ def join(workspace: Workspace, default: str, named: dict[str, str]) -> None:
 
 
 def reset(workspace: Workspace) -> None:
-    """Encode every input automatically."""
-    nominal = [name for name in workspace.choices.get("nominal", ()) if name == workspace.target]
-    workspace.choices |= {"encoding": "auto", "exclude": [], "nominal": nominal}
-    workspace.choices["missing_codes"] = None
+    """Encode every input automatically. What was said of the target and the design stays."""
+    choices, others = workspace.choices, workspace.not_inputs()
+    codes = choices.get("missing_codes") or {}
+    join(workspace, "auto", {n: how for n, how in split(workspace)[1].items() if n in others})
+    choices["missing_codes"] = {name: own for name, own in codes.items() if name in others}
+    choices["nominal"] = [name for name in choices.get("nominal", ()) if name in others]
+    choices["exclude"] = []
 
 
 def codes(workspace: Workspace, column: str) -> str:
@@ -170,8 +173,17 @@ def _edit_row(
         include("exclude", method == "skip")
         named.pop(name, None)
         if method not in ("skip", default):
-            named[name] = str(parse_choice(f"{method}:{setting}" if setting else method))
+            named[name] = _spelt(name, f"{method}:{setting}" if setting else method)
     join(workspace, default, named)
+
+
+def _spelt(name: str, choice: str) -> str:
+    """Return a column's choice in its standard spelling, or ask what is meant."""
+    try:
+        return str(parse_choice(choice))
+    except AmbiguityError as error:
+        ways = {said: Mention(how.option, {name: how.value}) for said, how in error.answers.items()}
+        raise AmbiguityError(f"{name}: {error.question}", ways) from None
 
 
 def _briefly(condition: Condition) -> str:

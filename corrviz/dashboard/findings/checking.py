@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from corrviz.dashboard.data import events
 from corrviz.dashboard.export import picking
 from corrviz.dashboard.findings import overview, own_rules
 from corrviz.dashboard.search.searching import JOB
@@ -14,7 +15,6 @@ from corrviz.discovery.assessment import assess
 from corrviz.discovery.result import Discovery
 from corrviz.export import load_features
 from corrviz.questions.target import classes
-from corrviz.tables import read_table
 
 TITLE = "Check on a new file"
 _MOST_CLASSES = 20  # a target with more values gets no list of them to choose from
@@ -27,7 +27,8 @@ def show() -> None:
     with st.grid(2, min_column_width=300):
         with st.container():
             label = "A new file, with the same column names"
-            new = widgets.upload(label, "check_file", lambda: reading.forget("check_read"))
+            # `assess` reports those of the file's doubts that still matter.
+            new = reading.second_table(label, "check_file", lambda table: [])
         with st.container():
             saved = widgets.upload("Saved features (.json), if not this session's", "check_saved")
     sources: dict[str, Any] = _of_this_session(workspace)
@@ -38,12 +39,8 @@ def show() -> None:
     if wanted or new is None:
         return
 
-    options, table = reading.chosen("check_read"), None
-    with widgets.mistakes():
-        table = workspace.memo("check_table", (new, options), lambda: read_table(new[1], **options))
-    reading.panel("check_read", table, doubts=[])  # assess reports those that still matter
-    if table is None:
-        return
+    new = events.gathered_alike(new, workspace.source, "check")
+    table = new.table
     for number, (title, source) in enumerate(sources.items()):
         if isinstance(source, Discovery):
             target, question = source.target, _question(source, table)
@@ -51,9 +48,9 @@ def show() -> None:
             return
         else:
             target, question = chosen
-        st.subheader(widgets.plain(f"{title} on {new[0]}"), anchor=False)
+        st.subheader(widgets.plain(f"{title} on {new.name}"), anchor=False)
         with widgets.mistakes():
-            _results(source, table, target, question, f"check_{number}", (new, options))
+            _results(source, table, target, question, f"check_{number}", new.id)
 
 
 def _of_this_session(workspace: Workspace) -> dict[str, Discovery]:

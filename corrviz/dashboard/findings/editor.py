@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 
 from corrviz.dashboard.findings.draft import Draft, Line, comparisons, first_condition, known_values
-from corrviz.dashboard.shared import widgets
+from corrviz.dashboard.shared import state, widgets
 from corrviz.encoding import ColumnPlan
 from corrviz.formula import OPERATORS, TESTS, Value, show_value
 
@@ -29,20 +29,14 @@ def show(draft: Draft, plans: Mapping[str, ColumnPlan]) -> None:
             draft.lines.append(Line(first_condition(plans[column]), group))
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        adding = _bound("rule_add", None, add)
+        adding = state.bound("rule_add", None, add)
         st.selectbox("Add a condition", columns, placeholder="Choose a column", width=230, **adding)
         if len(draft.lines) > 1 or draft.is_counted:
             _combination(draft)
 
 
-def _bound(key: str, value: Any, store: Callable[[Any], None]) -> dict[str, Any]:
-    """Return the keywords that make a widget show `value`, and hand any change to `store`."""
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: store(st.session_state[key])}
-
-
 def _field(key: str, owner: object, name: str) -> dict[str, Any]:
-    return _bound(key, getattr(owner, name), partial(setattr, owner, name))
+    return state.bound(key, getattr(owner, name), partial(setattr, owner, name))
 
 
 def _combination(draft: Draft) -> None:
@@ -62,7 +56,7 @@ def _combination(draft: Draft) -> None:
 def _line(draft: Draft, line: Line, key: str, plan: ColumnPlan) -> None:
     condition = line.condition
     offered = {str(each): each for each in comparisons(condition, plan)}
-    choose = _bound(
+    choose = state.bound(
         f"{key}_test", str(condition), lambda text: setattr(line, "condition", offered[text])
     )
     st.selectbox("Condition", list(offered), label_visibility="collapsed", width=340, **choose)
@@ -101,13 +95,13 @@ def _one_value(line: Line, at: int, key: str, plan: ColumnPlan) -> None:
         # "Above 18-24" is printed from the next category, so each choice is shown as it will read.
         texts = {v: str(replace(condition, values=values_with(v))) for v in condition.order}
         look |= {"width": 240, "format_func": texts.__getitem__}
-        st.selectbox("Value", condition.order, **look, **_bound(key, value, store))
+        st.selectbox("Value", condition.order, **look, **state.bound(key, value, store))
     elif plan.kind == "date":
         day = datetime.date.fromisoformat(str(value)[:10])
         look |= {"min_value": datetime.date.min, "max_value": datetime.date.max}
-        st.date_input("Date", format="YYYY-MM-DD", **look, **_bound(key, day, store))
+        st.date_input("Date", format="YYYY-MM-DD", **look, **state.bound(key, day, store))
     else:
-        st.number_input("Value", step=1.0, format="%g", **look, **_bound(key, value, store))
+        st.number_input("Value", step=1.0, format="%g", **look, **state.bound(key, value, store))
 
 
 def _set_of_values(line: Line, key: str, plan: ColumnPlan) -> None:
@@ -125,7 +119,7 @@ def _set_of_values(line: Line, key: str, plan: ColumnPlan) -> None:
         placeholder="Choose or type values",
         accept_new_options=True,
         width=340,
-        **_bound(key, list(map(show_value, chosen)), store),
+        **state.bound(key, list(map(show_value, chosen)), store),
     )
 
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 
-from corrviz.dashboard.shared import jobs, state
+from corrviz.dashboard.shared import jobs, state, widgets
 from corrviz.dashboard.shared.widgets import counted, mistakes, plain
 from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS
 
@@ -53,12 +53,14 @@ def show(page: Callable[[], None]) -> None:
     st.html(_STYLE)
     st.logo(_LOGO, size="large")
     state.keep_address()
+    workspace = state.current()
+    st.session_state[widgets.ASKED] = []
     with st.sidebar:
         _summary()
+        widgets.answered(workspace.choices, "answered")
         if jobs.compiling():
             with st.container():
                 _compile_notice()
-    workspace = state.current()
     with st.container():  # always there, so that the page below keeps its place
         if workspace.notice:
             st.info(plain(workspace.notice))

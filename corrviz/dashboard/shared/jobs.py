@@ -1,5 +1,6 @@
 """Long work on background threads, with progress and Stop. Nothing here touches Streamlit."""
 
+import copy
 import logging
 import threading
 import time
@@ -7,7 +8,6 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from corrviz.dashboard.shared.naming import with_labels
 from corrviz.errors import CorrvizError
 
 MAX_RUNNING = 4  # across all visitors; later jobs wait their turn
@@ -37,7 +37,7 @@ class Job:
     result
         What `work` returned. None until then, after an error, or if stopped before its turn.
     error
-        A message for the user if `work` raised.
+        What to tell the user, or ask them, if `work` raised.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Job:
         self.fraction: float | None = None
         self.partial: Any = None
         self.result: Any = None
-        self.error: str | None = None
+        self.error: CorrvizError | None = None
         self._began: float | None = None
         self._ended: float | None = None
         self._stop = threading.Event()
@@ -110,12 +110,13 @@ class Job:
             finally:
                 _places.release()
         except CorrvizError as error:
-            self.error = with_labels(error)
+            self.error = copy.copy(error)  # without the traceback and its tables
         except MemoryError:
-            self.error = "This ran out of memory. Try fewer rows or columns."
+            self.error = CorrvizError("This ran out of memory. Try fewer rows or columns.")
         except Exception as error:
             _log.exception("A background job failed")
-            self.error = f"corrviz failed ({error!r}). The terminal that runs it has the details."
+            failed = f"corrviz failed ({error!r}). The terminal that runs it has the details."
+            self.error = CorrvizError(failed)
         finally:
             self._ended = time.monotonic()
             self._done.set()

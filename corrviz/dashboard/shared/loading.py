@@ -10,7 +10,7 @@ from corrviz.dashboard.shared.naming import with_labels
 from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, UnreadFile, Workspace
 from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.errors import CorrvizError
-from corrviz.options.domains import Column, Columns
+from corrviz.options.domains import NO_COLUMN, Column, Columns
 from corrviz.tables import read_table
 from corrviz.tables.samples import SAMPLES
 
@@ -82,6 +82,6 @@ def _read(
             choices[key] = {k: v for k, v in value.items() if k in columns or k == DEFAULT_KEY}
         elif isinstance(option.domain, Columns):
             choices[key] = [column for column in value or () if column in columns]
-        elif isinstance(option.domain, Column) and value not in columns:
+        elif isinstance(option.domain, Column) and value not in (*columns, NO_COLUMN):
             choices[key] = None
     workspace.load(LoadedFile(name, data, table, sample, read_options), **choices)

@@ -6,14 +6,36 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from corrviz.cells.facts import FileFacts, facts_of
 from corrviz.dashboard.shared import state
-from corrviz.dashboard.shared.widgets import bullets, plain
+from corrviz.dashboard.shared.widgets import bullets, mistakes, plain, upload
+from corrviz.dashboard.shared.workspace import LoadedFile
 from corrviz.options import ReadOptions
+from corrviz.tables import read_table
 
 AUTO = "Automatic"
 _OVERRIDES = ReadOptions.declared()
 _TYPED_IN = ("separator", "charset")  # these also take a value that is not on the list
 _APPLY_TO = {"xlsx": ("sheet", "header", "decimal", "dayfirst"), "parquet": ("decimal", "dayfirst")}
+
+
+def second_table(
+    label: str, key: str, doubts: Callable[[pd.DataFrame], list[str]] | None = None
+) -> LoadedFile | None:
+    """Take a table beside the loaded one, and show how it was read; see `panel` for `doubts`."""
+    prefix, file = f"{key}_read", None
+    if (given := upload(label, key, lambda: forget(prefix))) is None:
+        return None
+    options = chosen(prefix)
+
+    def read() -> LoadedFile:
+        return LoadedFile(*given, read_table(given[1], **options), read_options=options)
+
+    with mistakes():
+        file = state.current().memo(key, (given, options), read)
+    table = file.table if file else None
+    panel(prefix, table, doubts=doubts(file.table) if file and doubts else None)
+    return file
 
 
 def chosen(prefix: str) -> dict[str, Any]:
@@ -48,12 +70,11 @@ def panel(
 
     `doubts` replace the table's own, where a saved encoder has settled some of them.
     """
-    notes = {} if table is None else table.attrs.get("corrviz", {})
-    decisions = notes.get("decisions", {})
-    doubts = notes.get("doubts", []) if doubts is None else doubts
+    facts = FileFacts() if table is None else facts_of(table)
+    decisions, sheets = facts.decisions, facts.sheets
+    doubts = facts.doubts if doubts is None else doubts
     if doubts:
         st.warning(f"Check how the file was read:\n\n{bullets(doubts)}")
-    sheets = notes.get("sheets") or []
     names = _APPLY_TO.get(decisions.get("format", ""), [n for n in _OVERRIDES if n != "sheet"])
     names = list(dict.fromkeys([*names, *chosen(prefix)]))
     said = [

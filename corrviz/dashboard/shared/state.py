@@ -75,11 +75,16 @@ def kept(
         value = [item for item in value if item in among]
     elif among is not None and value not in among:
         value = default
-    st.session_state[key] = shown(value)
 
-    def store() -> None:
-        workspace.choices[key] = stored(st.session_state[key])
+    def store(new: Any) -> None:
+        workspace.choices[key] = stored(new)
         if then:
             then()
 
-    return {"key": key, "on_change": store}
+    return bound(key, shown(value), store)
+
+
+def bound(key: str, value: Any, store: Callable[[Any], None]) -> dict[str, Any]:
+    """Return the keywords that make a widget show `value`, and hand any change to `store`."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: store(st.session_state[key])}

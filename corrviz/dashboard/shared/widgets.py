@@ -11,15 +11,16 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from corrviz.dashboard.shared import state
+from corrviz.dashboard.shared import answers, state
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.naming import with_labels
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.errors import CorrvizError
+from corrviz.errors import AmbiguityError, CorrvizError, Mention
 
 POLL_SECONDS = 0.5
 MOST_COLUMNS = 200
 MOST_LISTED = 1000  # in one list to choose from
+ASKED = "asked"  # in the session's state, the questions that this run has shown
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 # Streamlit makes symbols, emoji and links of these even when escaped. An invisible word joiner
@@ -62,6 +63,14 @@ def shortlist(names: Sequence[str], key: str, keep: Iterable[str] = ()) -> list[
     found = islice((name for name in names if wanted in name.casefold()), MOST_LISTED)
     exact = [text] if text and text in names else []
     return list(dict.fromkeys([*keep, *exact, *found]))
+
+
+def column(label: str, table: pd.DataFrame, key: str, usual: str | None = None) -> str | None:
+    """Let the user choose one of a table's columns, which is `usual` to begin with."""
+    chosen = [state.current().choices.get(key), usual]
+    names = shortlist(list(table.columns), key, (n for n in chosen if n and n in table))
+    kept = state.kept(key, usual if usual in names else None, among=names)
+    return st.selectbox(label, names, index=None, **kept)
 
 
 def heading(title: str, purpose: str) -> None:
@@ -191,15 +200,49 @@ def need_table() -> Workspace:
 
 
 @contextmanager
-def mistakes() -> Iterator[None]:
-    """Show a `CorrvizError` as a message and carry on below the block.
+def mistakes(choices: answers.Choices | None = None) -> Iterator[None]:
+    """Show a `CorrvizError` as a message, or a question as a control; carry on below the block.
 
-    One that no block catches is shown the same way by app.py, and ends the page.
+    An answer is set in `choices`, which are by default the workspace's. An error that no block
+    catches is shown the same way by app.py, and ends the page.
     """
     try:
         yield
     except CorrvizError as error:
+        _explain(error, state.current().choices if choices is None else choices)
+
+
+def _explain(error: CorrvizError, choices: answers.Choices) -> None:
+    if not isinstance(error, AmbiguityError):
         st.error(plain(error))
+        return
+    asked = st.session_state.setdefault(ASKED, [])
+    if error.question not in asked:  # several parts of a page may come upon the same one
+        with st.container(border=True):
+            label = f":orange[:material/help:] **{plain(error.question)}**"
+            bound = _answering(choices, error.question, error.answers, f"question_{len(asked)}")
+            st.radio(label, list(error.answers), index=None, format_func=plain, **bound)
+        asked.append(error.question)
+
+
+def answered(choices: answers.Choices, key: str) -> None:
+    """Show the questions that were answered in `choices`, so that an answer can be changed."""
+    for at, (question, given) in enumerate(answers.given(choices).items()):
+        bound = _answering(choices, question, given.answers, f"{key}_{at}", given.chosen)
+        st.selectbox(plain(question), list(given.answers), **bound)
+
+
+def _answering(
+    choices: answers.Choices,
+    question: str,
+    offered: dict[str, Mention],
+    key: str,
+    chosen: str | None = None,
+) -> dict[str, Any]:
+    def store(meaning: str) -> None:
+        answers.answer(choices, question, answers.Answered(offered, meaning))
+
+    return state.bound(key, chosen, store)
 
 
 def job_panel(
@@ -219,7 +262,7 @@ def job_panel(
         if not job.error:
             st.info("Stopped before there was anything to show.")
         elif not workspace.is_stale(job, settings):
-            st.error(plain(job.error))
+            _explain(job.error, workspace.choices)
         if (job := job.replaced) is None:
             return None
         st.caption("These are the results from before.")

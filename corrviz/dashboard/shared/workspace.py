@@ -1,16 +1,20 @@
 """All that one visitor has loaded, chosen and computed. Nothing here touches Streamlit."""
 
+import copy
 import hashlib
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import pandas as pd
 
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.errors import CorrvizError
+from corrviz.export.append import with_columns
+from corrviz.files.write import Format
 from corrviz.options import Options
 from corrviz.options.domains import as_names
 
@@ -25,13 +29,25 @@ ROLES = {name: option for name, option in ABOUT_DATA.items() if option.asks}
 _MOST_REMEMBERED = 20  # earlier tables whose choices are kept
 
 
+class Gathering(NamedTuple):
+    """How a row per event became a row per case.
+
+    `cells` holds the cases' other columns as they were typed: the file of outcomes, which is read
+    with `read_options`, or else a table of text.
+    """
+
+    by: str
+    item: str
+    cells: bytes | pd.DataFrame
+    read_options: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class LoadedFile:
     """A file as it came, and the table read from it.
 
     `sample` is its name in ``SAMPLES``, or None for the visitor's own file. `read_options` are
-    the overrides that `table` was read with. If `table` was gathered from a row per event,
-    `events` is the file of those, and `data` holds `table` as Parquet.
+    the overrides that `table` was read with. If it was gathered from `events`, `data` is Parquet.
     """
 
     name: str
@@ -39,7 +55,12 @@ class LoadedFile:
     table: pd.DataFrame = field(repr=False)
     sample: str | None = None
     read_options: dict[str, Any] = field(default_factory=dict)
-    events: "LoadedFile | None" = None
+    events: Gathering | None = field(default=None, repr=False)
+
+    @property
+    def stem(self) -> str:
+        """The file's name without its endings."""
+        return PurePath(self.name.removesuffix(".gz")).stem or "table"
 
     @cached_property
     def digest(self) -> str:
@@ -50,6 +71,13 @@ class LoadedFile:
     def id(self) -> str:
         """The same for two tables if they are one file, read in one way."""
         return f"{self.digest}{sorted(self.read_options.items())}"
+
+    def with_columns(self, added: pd.DataFrame | None, format: Format) -> bytes:
+        """Return the user's cells as they gave them, followed by the columns `added`."""
+        if (how := self.events) and format == "csv":
+            added = pd.concat([self.table[[how.item]], added], axis=1)
+            return with_columns(how.cells, added, format=format, **how.read_options)
+        return with_columns(self.data, added, format=format, **self.read_options)
 
 
 class UnreadFile(NamedTuple):
@@ -126,19 +154,20 @@ class Workspace:
 
         Choices that do not apply to the present target and roles are kept, but left out here.
         """
-        options = {
-            name: self.choices.get(name) or each.default for name, each in ABOUT_DATA.items()
-        }
-        options["positive"] = self.choices.get("positive")  # which may be 0 or False
+        options = {name: self.choices.get(name, each.default) for name, each in ABOUT_DATA.items()}
         for role, option in ROLES.items():
             others = tuple(name for name in as_names(options[role]) if name != self.target)
             options[role] = others if option.domain.repeats else next(iter(others), None)
+        if options["treatment"] is None:
+            options["baseline"] = None
         taken = self.not_inputs()
         if isinstance(encoding := options["encoding"], dict):
-            kept = {name: how for name, how in encoding.items() if name not in taken}
+            # Of a target, the encoding can only say that it is a number.
+            kept = {n: how for n, how in encoding.items() if n not in taken or how == "number"}
             options["encoding"] = kept or "auto"
         options["exclude"] = tuple(name for name in options["exclude"] if name not in taken)
-        return options | {"nominal": tuple(options["nominal"])}
+        codes = options["missing_codes"] or None
+        return options | {"nominal": tuple(options["nominal"]), "missing_codes": codes}
 
     def not_inputs(self) -> set[str]:
         """Return the target, and the columns that have a role in the study."""
@@ -164,10 +193,10 @@ class Workspace:
             try:
                 kept = key, make()
             except CorrvizError as error:
-                kept = key, CorrvizError(*error.args)  # without the traceback and its tables
+                kept = key, copy.copy(error)  # without the traceback and its tables
             self._memos[name] = kept
         if isinstance(kept[1], CorrvizError):
-            raise CorrvizError(*kept[1].args)
+            raise copy.copy(kept[1])
         return kept[1]
 
     def problem(self, **options: Any) -> "Problem":
