@@ -83,20 +83,15 @@ class Problem:
         options = self.options
         key = question if uses_target(options.encoding) else None
         if key not in self._encodings:
-            codes, encoding = options.missing_codes or {}, options.encoding
-            if not isinstance(encoding, str):
-                encoding = {n: how for n, how in encoding.items() if n not in self.not_inputs}
-            excluded = (*options.exclude, *self.repeated_ids)
+            choices = options.for_encoding(without=self.not_inputs)
+            choices["exclude"] += self.repeated_ids
             labels = [name for name in self.table.columns if str(name) in self.not_inputs]
             self._encodings[key] = encode(
                 self.table.drop(columns=labels),
-                encoding=encoding,
-                nominal=[name for name in options.nominal if name not in self.not_inputs],
-                exclude=[name for name in excluded if name not in self.not_inputs],
+                **choices,
                 negation=options.negates,
                 weights=question.sample_weight,
                 counts=question.counts,
-                missing_codes={n: c for n, c in codes.items() if n not in self.not_inputs},
                 labels=question.values > 0 if key else None,
                 encoder=self.encoder,
                 stop=self.stop,

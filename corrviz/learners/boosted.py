@@ -16,6 +16,7 @@ from corrviz.learners.parameters import SearchParameters
 from corrviz.learners.scorecard import Scorecard
 from corrviz.search.task import Subset
 
+_EFFORT = 0.2  # of the automatic budget for a round, whose formula need only beat a coin
 _NO_EDGE = 1e-9  # also how near 1 an edge may come, since a perfect one has infinite weight
 
 
@@ -59,7 +60,7 @@ class BoostedFormulaClassifier(ScorecardClassifier, SearchParameters):
         options = self._options()
         rows = training_rows(self, X, y, sample_weight)
         membership = self._note_classes(rows)
-        finder = FormulaFinder(rows, options, commonest(membership, rows.sample_weight), effort=0.4)
+        finder = FormulaFinder(rows, options, commonest(membership, rows.sample_weight), _EFFORT)
         signs = np.where(membership, 1.0, -1.0)
         rounds = list(_boost(finder, signs, rows.sample_weight, self.n_rounds))
         weights = np.array([np.zeros(membership.shape[1]), *(votes for _, votes in rounds)])

@@ -8,13 +8,16 @@ from corrviz.bits import Floats, Ints, Mask, Words, pack, unpack
 from corrviz.encoding import encode
 from corrviz.formula import TYPES, Formula
 from corrviz.learners.inputs import Training
-from corrviz.options.search import Options
+from corrviz.options.search import Options, auto_budget
 from corrviz.search import search
 from corrviz.search.task import Subset, Task
 from corrviz.selection.candidate import formula_of
 from corrviz.selection.canonical import without_nots
 
 _WEIGHT_BITS = 28
+# A learner searches many times, so on a small table each search gets far less than `discover`'s.
+_LEAST_BUDGET = 1e8
+_LEAST_RULES_BUDGET = 1e9  # with less, checklists and ORs of ANDs are found only in fragments
 
 
 class FormulaFinder:
@@ -30,19 +33,16 @@ class FormulaFinder:
     labels
         A two-class truth, for encodings that choose thresholds on the target.
     effort
-        What ``budget="auto"`` allows each search, as a multiple of the usual.
+        What ``budget="auto"`` allows each search, as a multiple of `auto_budget`.
     """
 
     def __init__(
-        self, rows: Training, options: Options, labels: Mask | None, effort: float = 1
+        self, rows: Training, options: Options, labels: Mask | None, effort: float = 0.5
     ) -> None:
         self.options, self._sample_weight = options, rows.sample_weight
         self.encoded = encode(
             rows.table,
-            encoding=options.encoding,
-            nominal=options.nominal,
-            exclude=options.exclude,
-            missing_codes=options.missing_codes,
+            **options.for_encoding(),
             negation=options.negates,
             weights=None if (rows.sample_weight == 1).all() else rows.sample_weight,
             labels=labels,
@@ -51,9 +51,8 @@ class FormulaFinder:
             self._bits, self._pattern = _distinct_rows(self.encoded.bits, len(rows.table))
         else:  # with many tags or words, hardly any two rows are alike
             self._bits, self._pattern = self.encoded.bits, np.arange(len(rows.table))
-        # With less, checklists and ORs of ANDs are found only in fragments.
-        least = 5e7 if set(options.types) <= set(TYPES) else 5e8
-        auto = effort * max(least, 2_000.0 * self._bits.size)
+        least = _LEAST_BUDGET if set(options.types) <= set(TYPES) else _LEAST_RULES_BUDGET
+        auto = effort * auto_budget(self._bits.size, least=least)
         self._budget = auto if options.budget == "auto" else options.budget
         self._searches = 0
 

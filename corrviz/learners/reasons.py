@@ -9,10 +9,8 @@ from corrviz.bits import Floats, Ints
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula, as_formula
 from corrviz.formula.tree import join
-from corrviz.learners.scorecard import Scorecard
+from corrviz.learners.scorecard import CELLS_AT_ONCE, Scorecard
 from corrviz.selection.candidate import with_conditions
-
-_CELLS_AT_ONCE = 2**22  # rows x terms
 
 
 def main_reasons(
@@ -28,7 +26,7 @@ def main_reasons(
     truth = card.features.transform(table, warn=False).to_numpy(bool)
     terms = np.full((len(table), top), -1)
     points = np.full((len(table), top), np.nan)
-    step = max(1, _CELLS_AT_ONCE // max(1, truth.shape[1]))
+    step = max(1, CELLS_AT_ONCE // max(1, truth.shape[1]))
     for start in range(0, len(table), step):
         rows = slice(start, start + step)
         gains = _gains(card.weights[1:], None if towards is None else towards[rows])

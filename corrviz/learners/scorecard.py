@@ -17,7 +17,7 @@ from corrviz.formula import Formula
 # "paper": as votes, but a parity is +1 where it is even, so where its XOR is false (Eq. 1).
 Coding = Literal["points", "votes", "paper"]
 
-_CELLS_AT_ONCE = 2**22  # rows x terms unpacked to floats at a time
+CELLS_AT_ONCE = 2**23  # rows x terms unpacked to floats at a time
 
 
 class Term(NamedTuple):
@@ -111,7 +111,9 @@ class Scorecard:
         if self.coding == "points":
             return self
         start, places, sums = self.weights[0], dict[Formula, int](), dict[int, Floats]()
-        for at, (formula, weight) in enumerate(zip(self.formulas, self.outcomes()[0], strict=True)):
+        for at, (formula, weight) in enumerate(
+            zip(self.formulas, self.contributions()[0], strict=True)
+        ):
             if formula.order == 0:
                 start = start + (weight if 0 in formula.accepted else -weight)
                 continue
@@ -125,7 +127,7 @@ class Scorecard:
 
     def as_points(self) -> "Scorecard":
         """Return the same scores from terms that add nothing where they are false."""
-        true, false = self.outcomes()
+        true, false = self.contributions()
         weights = np.vstack([self.weights[0] + false.sum(axis=0), true - false])
         return replace(self, weights=weights, coding="points", stages=())
 
@@ -149,12 +151,12 @@ class Scorecard:
                 yield self._total(truth, weights, len(table))
         else:
             running = np.tile(self.weights[0], (len(table), 1))
-            for words, true, false in zip(truth[:-1], *self.outcomes(), strict=False):
+            for words, true, false in zip(truth[:-1], *self.contributions(), strict=False):
                 running = running + np.where(unpack(words, len(table))[:, None], true, false)
                 yield running
         yield self._total(truth, self.weights, len(table))
 
-    def outcomes(self, weights: Floats | None = None) -> tuple[Floats, Floats]:
+    def contributions(self, weights: Floats | None = None) -> tuple[Floats, Floats]:
         """Return what each term adds where its formula is true, and where it is false."""
         true = (self.weights if weights is None else weights)[1:]
         if self.coding == "points":
@@ -180,7 +182,7 @@ class Scorecard:
         return frame
 
     def _truth(self, table: pd.DataFrame) -> Words:
-        names, step = self.features.names, max(1, 16 * _CELLS_AT_ONCE // max(len(table), 1))
+        names, step = self.features.names, max(1, 8 * CELLS_AT_ONCE // max(len(table), 1))
         truth = np.empty((len(names), -(-len(table) // 64)), np.uint64)
         for start in range(0, len(names), step):
             some = self.features.select(names[start : start + step])
@@ -188,9 +190,9 @@ class Scorecard:
         return truth
 
     def _total(self, truth: Words, weights: Floats, n_rows: int) -> Floats:
-        true, false = self.outcomes(weights)
+        true, false = self.contributions(weights)
         total = np.tile(weights[0] + false.sum(axis=0), (n_rows, 1))
-        step = max(1, _CELLS_AT_ONCE // max(n_rows, 1))
+        step = max(1, CELLS_AT_ONCE // max(n_rows, 1))
         for start in range(0, len(true), step):
             some = slice(start, min(start + step, len(true)))
             total += unpack(truth[some], n_rows).T @ (true[some] - false[some])

@@ -16,12 +16,12 @@ from corrviz.learners.base import MAX_TERMS, ScorecardClassifier
 from corrviz.learners.finder import FormulaFinder
 from corrviz.learners.inputs import Training, require_count, require_positive, training_rows
 from corrviz.learners.parameters import EncodingParameters, SearchParameters
-from corrviz.learners.scorecard import Scorecard
+from corrviz.learners.scorecard import CELLS_AT_ONCE, Scorecard
 from corrviz.options.search import Options
 from corrviz.search.task import Subset
 
 _STAGES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000)
-_CELLS_AT_ONCE = 2**23  # rows x terms that gradient descent unpacks at a time
+_EFFORT = 10  # times the automatic budget, shared by the classes: one search gives a whole vote
 
 
 class _SpectralClassifier(ScorecardClassifier):
@@ -34,7 +34,7 @@ class _SpectralClassifier(ScorecardClassifier):
         finder, votes, shares = None, [], dict[Formula, float]()
         for labels in membership.T:
             if finder is None or uses_target(options.encoding):
-                finder = FormulaFinder(rows, options, labels, effort=20 / membership.shape[1])
+                finder = FormulaFinder(rows, options, labels, _EFFORT / membership.shape[1])
                 columns += finder.encoded.columns
             signs = np.where(labels, 1.0, -1.0)
             subsets = self._choose(finder, signs * rows.sample_weight)
@@ -125,7 +125,7 @@ class FourierClassifier(_SpectralClassifier, SearchParameters):
         self, plus: Words, coefficients: Floats, signs: Floats, sample_weight: Floats
     ) -> Floats:
         """Run the delta rule from the coefficients; `plus` has the rows where each term is +1."""
-        step = 64 * max(1, _CELLS_AT_ONCE // (64 * len(plus)))
+        step = 64 * max(1, CELLS_AT_ONCE // (64 * len(plus)))
         batches = [slice(at, min(at + step, len(signs))) for at in range(0, len(signs), step)]
 
         def values(batch: slice) -> Floats:

@@ -7,7 +7,7 @@ repeat command and its entry in the docstring follow.
 # ruff: noqa: RUF009  (`option` returns a dataclass field)
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -73,12 +73,12 @@ _SELECTIONS = OneOf(
 )
 
 
-def auto_budget(one_pass: float, n_classes: int = 1) -> float:
+def auto_budget(one_pass: float, n_classes: int = 1, least: float = 1.5e10) -> float:
     """Return the operations that ``budget="auto"`` allows, given `Encoded.one_pass`.
 
     That is about three seconds of one core, or on a large table enough for beams in every round.
     """
-    return max(1.5e10, 4_000 * n_classes * one_pass)
+    return max(least, 4_000 * n_classes * one_pass)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -307,3 +307,15 @@ class Options(Declared):
     def negates(self) -> bool:
         """`negation` with its default filled in."""
         return self.engine != "paper" if self.negation is None else bool(self.negation)
+
+    def for_encoding(self, without: Container[str] = ()) -> dict[str, Any]:
+        """Return the options on columns, as `encode` and the learners take them, less `without`."""
+        encoding, codes = self.encoding, self.missing_codes or {}
+        if not isinstance(encoding, str):
+            encoding = {name: how for name, how in encoding.items() if name not in without}
+        return {
+            "encoding": encoding,
+            "nominal": tuple(name for name in self.nominal if name not in without),
+            "exclude": tuple(name for name in self.exclude if name not in without),
+            "missing_codes": {name: codes[name] for name in codes if name not in without} or None,
+        }

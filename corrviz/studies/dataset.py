@@ -72,16 +72,11 @@ class Dataset:
         rows, weight = _cases(question)
         y, groups = y[rows], question.units.groups
         mean = np.average(y, weights=weight)
-        encoding = checked.encoding
-        if not isinstance(encoding, str):
-            encoding = {name: how for name, how in encoding.items() if name in ("*", *names)}
-        shared: dict[str, Any] = {"nominal": tuple(n for n in checked.nominal if n in names)}
+        shared = checked.for_encoding(without={*map(str, problem.table.columns)} - {*names})
+        if "encoding" not in options:  # each learner then keeps its own
+            del shared["encoding"]
         if weight is not None:
             shared["weight_type"] = "counts" if checked.weights is None else "importance"
-        if "encoding" in options:
-            shared["encoding"] = encoding
-        if codes := {n: c for n, c in (checked.missing_codes or {}).items() if n in names}:
-            shared["missing_codes"] = codes
         inputs = problem.encoded.inputs.rename(columns=str)[names].iloc[rows]
         return cls(
             target=problem.target,

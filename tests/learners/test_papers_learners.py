@@ -47,7 +47,7 @@ def test_equation_7_votes_with_the_largest_coefficients(seed):
 
 @pytest.mark.parametrize("cells", [2**23, 64 * 12], ids=["at once", "in batches"])
 def test_the_descent_is_the_delta_rule(monkeypatch, cells):
-    monkeypatch.setattr(spectral, "_CELLS_AT_ONCE", cells)
+    monkeypatch.setattr(spectral, "CELLS_AT_ONCE", cells)
     X, y, _ = case(0)
     model = FourierClassifier(n_terms=12, epochs=3, learning_rate=0.1).fit(X, y)
     order = np.random.default_rng(0).permutation(len(y))
