@@ -5,7 +5,6 @@ no quicker for being started near the answer, as each fit of a growing model is.
 """
 
 import numpy as np
-from scipy.linalg import lstsq
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit, logsumexp, softmax
 
@@ -13,7 +12,6 @@ from corrviz.bits import Floats
 
 _MOST_STEPS = 200
 _TOLERANCE = 1e-10  # on the log-likelihood that one more step would gain, for each row
-_MOST_DENSE_WEIGHTS = 300  # beyond, building the Hessian costs more than conjugate gradients
 
 
 def probabilities(log_odds: Floats) -> Floats:
@@ -55,17 +53,14 @@ def fit_logistic(design: Floats, counts: Floats, penalty: float, start: Floats) 
 def _newton_step(
     design: Floats, totals: Floats, chances: Floats, ridge: Floats, gradient: Floats
 ) -> Floats:
-    """Solve ``hessian @ step = gradient``, with the weights in the order of `gradient.ravel()`."""
+    """Solve ``hessian @ step = gradient``; with many classes roughly, by conjugate gradients."""
     (n_columns, n_scores), size = gradient.shape, gradient.size
     expected = totals * chances
-    if n_scores == 1 or size <= _MOST_DENSE_WEIGHTS:
-        spread = (design[:, :, None] * chances[:, None, :]).reshape(len(design), size)
-        hessian = np.diag(np.repeat(ridge, n_scores)) - (totals * spread).T @ spread
-        for score in range(n_scores):
-            hessian[score::n_scores, score::n_scores] += (design.T * expected[:, score]) @ design
-        if n_scores > 1:  # adding one number to every class's start changes nothing: pin that down
-            hessian[:n_scores, :n_scores] += totals.sum() / n_scores**2
-        return lstsq(hessian, gradient.ravel())[0].reshape(gradient.shape)
+    # Each class's own block of the Hessian is a good guide to the whole, and of two it is all.
+    blocks = [(design.T * own) @ design for own in (expected * (1 - chances)).T]
+    inverses = np.linalg.inv(np.array(blocks) + np.diag(ridge.ravel() + 1e-12))
+    if n_scores == 1:
+        return inverses[0] @ gradient
 
     def times_hessian(flat: Floats) -> Floats:
         direction = flat.reshape(gradient.shape)
@@ -73,14 +68,12 @@ def _newton_step(
         change -= np.einsum("ij,ij->i", chances, change)[:, None]
         return (design.T @ (expected * change) + ridge * direction).ravel()
 
-    # Each class's own block of the Hessian is a good guide to the whole.
-    blocks = [(design.T * own) @ design for own in (expected * (1 - chances)).T]
-    inverses = np.linalg.inv(np.array(blocks) + np.diag(ridge.ravel() + 1e-12))
-
-    def guess(flat: Floats) -> Floats:
+    def precondition(flat: Floats) -> Floats:
         step = (inverses @ flat.reshape(n_columns, n_scores).T[:, :, None])[:, :, 0].T
         return (step - step.mean(axis=1, keepdims=True)).ravel()  # the best weights have mean 0
 
-    hessian_operator, guide = (LinearOperator((size, size), it) for it in (times_hessian, guess))
+    hessian_operator, guide = (
+        LinearOperator((size, size), it) for it in (times_hessian, precondition)
+    )
     step, _ = cg(hessian_operator, gradient.ravel(), rtol=0.05, maxiter=200, M=guide)
     return step.reshape(gradient.shape)

@@ -1,6 +1,11 @@
-"""The two likelihoods that an additive model is fitted by, each with its ridge fit."""
+"""The two likelihoods that an additive model is fitted by, each with its ridge fit.
 
-from typing import NamedTuple, Protocol
+`fit` maximises the log-likelihood less ``penalty * sum(weights**2) / 2``. Its design has a column
+of ones, whose weight goes unpenalised, then a 0/1 column per term. It is quicker given `near`, the
+weights of a like model of the first columns or of all.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve
@@ -24,18 +29,6 @@ class Fit(NamedTuple):
     gradient: Floats
     hessian: Floats
     perfect: bool
-
-
-class Loss(Protocol):
-    """Maximises a log-likelihood less ``penalty * sum(weights**2) / 2``.
-
-    The design has a column of ones, whose weight goes unpenalised, then a 0/1 column per term.
-    A fit is quicker given `near`, the weights of a like model of the first columns or of all.
-    """
-
-    sample_weight: Floats
-
-    def fit(self, design: Floats, penalty: float, near: Floats | None = None) -> Fit: ...
 
 
 class Logistic:
@@ -99,3 +92,6 @@ class Squared:
     def in_target_units(self, weights: Floats) -> Floats:
         """Undo the standardising."""
         return np.vstack([weights[:1] * self._unit + self._centre, weights[1:] * self._unit])
+
+
+Loss = Logistic | Squared
