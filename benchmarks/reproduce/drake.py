@@ -10,12 +10,11 @@ from sklearn.linear_model import Perceptron
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 
-from benchmarks.reproduce import markdown, store, tables, trees
+from benchmarks.reproduce import markdown, published, store, tables, trees
 from corrviz import BoostedFormulaClassifier, CorrelationFeatures, FourierClassifier
 from corrviz.bits import unpack
 from corrviz.encoding import encode
 from corrviz.formula import TYPES
-from corrviz.studies import published
 from corrviz.studies.paired import paired_p_value
 
 _TYPES = {"Standard": ("xor",), "Enhanced": TYPES}

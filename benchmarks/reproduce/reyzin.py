@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.reproduce import markdown, store, tables, trees
+from benchmarks.reproduce import markdown, published, store, tables, trees
 from corrviz import BoostedFormulaClassifier
-from corrviz.studies import published
 
 _ORDERS = {"Stumps": 1, "3-parities": 3}
 _SMALL = ("wisconsin_original", "ecoli", "heart_statlog")  # these get 20 trials, and the rest 5

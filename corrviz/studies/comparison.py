@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats
+from corrviz.statistics.multiplicity import ALPHA
 
-ALPHA = 0.05
 WITH_FEATURES = "+features"  # ends the name of a baseline that was given found features as well
 
 

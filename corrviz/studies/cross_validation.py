@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,7 +17,7 @@ from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.learners.inputs import require_count
 from corrviz.learners.transformer import CorrelationFeatures
 from corrviz.search.workers import run_each
-from corrviz.studies import learner_registry
+from corrviz.studies import ProgressCallback, learner_registry
 from corrviz.studies.comparison import WITH_FEATURES, Comparison, Curve, ModelResult
 from corrviz.studies.dataset import Dataset
 from corrviz.studies.learner_registry import BASELINES, LEARNERS, TAKE_FEATURES
@@ -104,7 +104,7 @@ def cross_validate(
     plan: ComparisonPlan,
     *,
     n_jobs: int = -1,
-    progress: Callable[[str, float], bool] | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Comparison:
     """Fit and score every model of `plan` on each fold.
 

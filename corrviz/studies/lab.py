@@ -17,9 +17,7 @@ from corrviz.fourier.transform import default_names, digits, every_value, signs
 from corrviz.learners.sieve import harmonic_sieve
 from corrviz.search.paper import search_paper
 from corrviz.search.task import Task
-
-# Takes what is being done and the share finished; returns True to stop.
-ProgressCallback = Callable[[str, float], bool]
+from corrviz.studies import ProgressCallback, Stopped
 
 FUNCTIONS = {
     "Majority of 3": "majority(x1, x2, x3)",
@@ -142,10 +140,6 @@ class NoisyFunction:
         return self.truth(rows) ^ (self.generator.random(len(rows)) < self.experiment.noise)
 
 
-class _Cancelled(Exception):
-    """Raised from a progress callback to leave the algorithm that is running."""
-
-
 class _Learned(NamedTuple):
     guesses: Mask
     labels: int
@@ -185,7 +179,7 @@ def compare_algorithms(
 
     def check(*_: object) -> bool:
         if report(f"Running {ALGORITHMS[len(results)]}", len(results) / len(ALGORITHMS)):
-            raise _Cancelled
+            raise Stopped
         return False
 
     def voted(vote: Spectrum, *, asked: bool) -> _Learned:
@@ -223,7 +217,7 @@ def compare_algorithms(
         return voted(vote, asked=True)
 
     learners = (lmn, km, sieve, lambda: _best_first(rows, labels, test, target.names, check))
-    with suppress(_Cancelled):
+    with suppress(Stopped):
         for algorithm, learn in zip(ALGORITHMS, learners, strict=True):
             check()
             start = time.perf_counter()

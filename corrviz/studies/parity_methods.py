@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.fourier.noisy_parity import METHODS, examples_needed, find_parity
-from corrviz.studies.lab import ProgressCallback
+from corrviz.studies import ProgressCallback
 
 NAMES = {
     "valiant": "Valiant",

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -17,12 +17,10 @@ from corrviz.fourier import walsh_transform
 from corrviz.options.search import Options
 from corrviz.search.paper import search_paper
 from corrviz.search.task import Task
+from corrviz.studies import ProgressCallback, Stopped
 from corrviz.studies.dense import dense_bits
 from corrviz.studies.published import TABLE_1
 from corrviz.tables.samples import SAMPLES, load_sample
-
-# Takes what is being done and the share finished; returns True to stop.
-ReportProgress = Callable[[str, float], bool]
 
 MOST_TIMED_INPUTS = 22  # a longer transform is estimated from this one
 _SAMPLE_BUDGET = 5e10
@@ -72,10 +70,6 @@ class TableScaling:
     walsh: dict[int, float] = field(default_factory=dict)
 
 
-class _Stopped(Exception):
-    """Raised to leave a sweep when the caller asks to stop."""
-
-
 def fit_growth(inputs: ArrayLike, nodes: ArrayLike) -> tuple[GrowthCurve, GrowthCurve]:
     """Fit a power law and an exponential, by least squares on the logarithm of `nodes`.
 
@@ -121,10 +115,12 @@ def sample_task(name: str, types: tuple[FormulaType, ...] = ("xor",)) -> Task:
     return table_task(prepare(load_sample(name), sample.target, options), types)
 
 
-def measure_samples(report: ReportProgress, names: Sequence[str] = tuple(TABLE_1)) -> SampleScaling:
+def measure_samples(
+    report: ProgressCallback, names: Sequence[str] = tuple(TABLE_1)
+) -> SampleScaling:
     """Find the best parity and the best 1,000 on the paper's tables. A stop keeps what is done."""
     result = SampleScaling()
-    with suppress(_Stopped):
+    with suppress(Stopped):
         for done, name in enumerate(names):
             task = sample_task(name)
             result.walsh |= walsh_seconds([len(task.bits)], result.walsh)
@@ -136,7 +132,7 @@ def measure_samples(report: ReportProgress, names: Sequence[str] = tuple(TABLE_1
 
 
 def measure_table(
-    task: Task, report: ReportProgress, *, budget: float, seed: int = 0
+    task: Task, report: ProgressCallback, *, budget: float, seed: int = 0
 ) -> TableScaling:
     """Search ever more of a task's conditions, then of its rows, then for ever more formulas.
 
@@ -152,7 +148,7 @@ def measure_table(
     def narrowed(size: int) -> Task:
         return replace(task, bits=task.bits[np.sort(order[:size])], top=1)
 
-    with suppress(_Stopped):
+    with suppress(Stopped):
         for done, size in enumerate(sizes):
             step = (f"Searching {size:,} conditions", done / len(sizes) / 3)
             result.by_inputs.append(_measure(narrowed(size), budget, report, step))
@@ -214,14 +210,14 @@ def _fewer_rows(task: Task, generator: np.random.Generator) -> Iterator[Task]:
 
 
 def _measure(
-    task: Task, budget: float, report: ReportProgress, step: tuple[str, float]
+    task: Task, budget: float, report: ProgressCallback, step: tuple[str, float]
 ) -> Measurement:
     if report(*step):
-        raise _Stopped
+        raise Stopped
     start = time.perf_counter()
     outcome = search_paper(task, budget=budget, watch=lambda _: report(*step))
     seconds = time.perf_counter() - start
     if outcome.stopped == "caller":
-        raise _Stopped
+        raise Stopped
     shape = len(task.bits), len(task.weights), task.top
     return Measurement(*shape, outcome.nodes, seconds, outcome.exact, outcome.work)

@@ -15,6 +15,7 @@ from corrviz.options.search import Options
 from corrviz.search import search
 from corrviz.search.space import count_formulas
 from corrviz.search.task import Outcome, Subset, Task
+from corrviz.studies import ProgressCallback
 from corrviz.studies.dense import dense_bits
 
 MOST_WHOLE = 22  # conditions: 4 million formulas of each type, in 32 MB
@@ -88,7 +89,7 @@ def measure_spectrum(
     top: int = 200,
     max_order: int = 4,
     budget: float = 3e8,
-    report: Callable[[str, float], bool] = lambda text, fraction: False,
+    report: ProgressCallback = lambda text, fraction: False,
 ) -> TableSpectrum | None:
     """Score every formula if there are few conditions, and else search for the `top` of each type.
 

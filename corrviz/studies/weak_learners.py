@@ -11,7 +11,8 @@ import pandas as pd
 from corrviz.bits import Floats, Mask, unpack
 from corrviz.encoding import encode
 from corrviz.errors import CorrvizError
-from corrviz.studies.lab import TEST_ROWS, Experiment, NoisyFunction, ProgressCallback
+from corrviz.studies import ProgressCallback
+from corrviz.studies.lab import TEST_ROWS, Experiment, NoisyFunction
 from corrviz.tables.samples import SAMPLES, load_sample
 
 LEAVES = 16
