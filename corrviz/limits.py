@@ -4,5 +4,6 @@ MAX_FILE_BYTES = 4 * 2**30  # on disk, and again after decompression
 MAX_COLUMNS = 200_000
 MAX_CONDITIONS = 1_000_000
 MAX_BITS_BYTES = 8 * 2**30  # of the conditions that take a bit for every row
+MAX_DEPTH = 32  # of formulas within formulas
 MAX_TOP = 100_000
 MAX_CLASSES = 100  # searched one against the rest

@@ -1,6 +1,9 @@
 """Cells that hold several items: tags between separators or in lists, and the words of a text."""
 
+import ast
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +13,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrviz.bits import Ints, Mask
-from corrviz.cells.text import distinct, spell, tidy
+from corrviz.cells.text import Cells, distinct, tidy
 
 # A word is a longest run of these in the lower-cased text: digits, and the blocks of Unicode that
 # hold letters and their accents. Plain ranges mean the same to every engine that an export uses.
 WORD_CHARACTERS = "0-9a-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u2c00-\u2dff\u3040-\ud7a3"
 SEPARATORS = (";", "|", ",")  # those that are recognised unasked
+OTHER_SEPARATORS = (*SEPARATORS, "/", "\n", "\t", " ")  # tried where the tags are known
+_BRACKETED = re.compile(r"(?!.*[\])}][;|])(\[.*\]|\{.*\}|\(.*\)|set\(\))", re.DOTALL)
+_OPENS_LIST = re.compile(r"""set\(|.\s*(["'\d\])}-]|np\.|None|nan|null)""")  # unlike [urgent]
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# A blank; a NumPy scalar, as in np.str_('a'); or an item, quoted or bare.
+_ITEM = re.compile(
+    rf"(?:None|nan|null|NULL)(?![^\s,])|np\.\w+\(({_QUOTED}|[^)]*)\)|({_QUOTED}|[^,\s][^,]*)"
+)
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -51,6 +62,10 @@ class Items:
                 found[rows[starts[at] : starts[at + 1]]] = True
         return found
 
+    def renamed(self, names: list[str]) -> "Items":
+        """Return the same items with a new name for each. Equal names merge."""
+        return self if names == self.names else _items(names, self.codes, self.rows, self.n_rows)
+
 
 def holds_lists(column: pd.Series) -> bool:
     """Return whether the cells are lists or sets, to judge by the dtype or the first cell."""
@@ -62,49 +77,76 @@ def holds_lists(column: pd.Series) -> bool:
     return isinstance(next(filled, None), _LISTS)
 
 
-def split_tags(column: pd.Series, separator: str | None) -> Items:
-    """Return the tags of a column of lists, or of text with `separator` between them.
+def holds_printed_lists(cells: Cells) -> bool:
+    """Return whether every filled cell is a list that was written out, as `to_csv` does."""
+    return any(cells.texts) and all(map(_BRACKETED.fullmatch, filter(None, cells.texts)))
 
-    Text without a separator stands for lists that were saved to a file. Those are joined by ``|``
-    if an item holds a semicolon, and otherwise by semicolons.
+
+def printed_list(text: str) -> list[str]:
+    """Return the items of a list or set as Python, NumPy, JSON or PostgreSQL writes it.
+
+    >>> printed_list("['a, b' 'c']"), printed_list("{a,b}"), printed_list("[1. 2.]")
+    (['a, b', 'c'], ['a', 'b'], ['1', '2'])
+    """
+    inside = text.removeprefix("set")[1:-1]
+    if re.fullmatch(r"[-\d.\s]*", inside):  # NumPy puts only spaces between numbers
+        inside = ",".join(inside.split())
+    found = []
+    for token in map("".join, _ITEM.findall(inside)):
+        is_quoted = re.fullmatch(_QUOTED, token)
+        item = token[1:-1] if is_quoted else re.sub(r"^(-?\d+)\.0?$", r"\1", token)
+        if is_quoted and "\\" in item:
+            with suppress(SyntaxError, UnicodeError):  # JSON writes an emoji as two halves
+                item = ast.literal_eval(token).encode("utf-16", "surrogatepass").decode("utf-16")
+        found.append(item)
+    return found
+
+
+def split_tags(column: pd.Series, separator: str | None, cells: Cells | None = None) -> Items:
+    """Return the tags of a column of lists, of printed lists, or of text with a separator.
+
+    Without `separator`, text is split at ``|`` if it holds one, and otherwise at semicolons.
+    `cells` are the column's distinct cells, if they are at hand.
 
     >>> tags = split_tags(pd.Series(["Crime| Drama", None, "Drama"]), "|")
     >>> tags.names, tags.having(["Drama"]).tolist()
     (['Crime', 'Drama'], [True, False, True])
     """
     if holds_lists(column):
-        cells = [cell if isinstance(cell, _LISTS) else [cell] for cell in column.array]
-        flat = distinct(pd.Series([item for cell in cells for item in cell], dtype=object))
-        rows = np.repeat(np.arange(len(cells)), list(map(len, cells)))
-        return _items(flat.texts, flat.codes, rows, len(cells))
-    texts = as_texts(column)
-    separator = separator or ("|" if pc.any(pc.match_substring(texts, "|")).as_py() else ";")
-    return _flatten(pc.split_pattern(texts, separator))
+        lists = [cell if isinstance(cell, _LISTS) else [cell] for cell in column.array]
+        flat = [item for cell in lists for item in cell]
+        found = distinct(pd.Series(flat, dtype=object, name=column.name))
+        rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+        return _items(found.texts, found.codes, rows, len(lists))
+    cells = cells or distinct(column)
+    opens = map(_OPENS_LIST.match, filter(None, cells.texts))
+    if holds_printed_lists(cells) and (separator is None or all(opens)):
+        parsed = pa.array(map(printed_list, cells.texts), pa.large_list(pa.large_string()))
+        return _flatten(parsed, cells)
+    separator = separator or ("|" if any("|" in text for text in cells.texts) else ";")
+    return _flatten(pc.split_pattern(pa.array(cells.texts, pa.large_string()), separator), cells)
 
 
-def split_words(column: pd.Series) -> Items:
+def split_words(column: pd.Series, cells: Cells | None = None) -> Items:
     """Return the words of a column of text, in lower case.
 
     >>> split_words(pd.Series(["Win £50, WIN a café!"])).names
     ['50', 'a', 'café', 'win']
     """
-    lowered = pc.utf8_lower(as_texts(column))
+    cells = cells or distinct(column)
+    lowered = pc.utf8_lower(pa.array(cells.texts, pa.large_string()))
     spaced = pc.replace_substring_regex(lowered, f"[^{WORD_CHARACTERS} ]+", " ")
-    return _flatten(pc.split_pattern(spaced, " "))
+    return _flatten(pc.split_pattern(spaced, " "), cells)
 
 
-def as_texts(column: pd.Series) -> pa.Array:
-    """Return any column as Arrow text, in one piece."""
-    if not isinstance(column.dtype, pd.StringDtype):
-        cells = zip(column.array, column.isna().tolist(), strict=True)
-        return pa.array(
-            [None if blank else spell(cell) for cell, blank in cells], pa.large_string()
-        )
-    texts = pa.array(column, pa.large_string(), from_pandas=True)
-    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+def as_word(text: str) -> str:
+    """Return a word as `split_words` spells it. Python's own lower case of İ is two characters."""
+    return tidy(text).replace("İ", "i").replace("Σ", "σ").lower()
 
 
-def _flatten(lists: pa.Array) -> Items:
+def _flatten(by_text: pa.Array, cells: Cells) -> Items:
+    """Return the items of the rows, given a list of them for each distinct cell."""
+    lists = by_text.take(pa.array(cells.codes, mask=cells.codes < 0))
     flat = pc.dictionary_encode(pc.list_flatten(lists))
     texts = list(map(tidy, flat.dictionary.to_pylist()))
     rows = pc.list_parent_indices(lists).to_numpy()

@@ -1,12 +1,13 @@
 """A column's distinct cells as tidy text, so that each spelling is parsed only once."""
 
 import datetime as dt
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import compress
+from itertools import compress, filterfalse
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
+from corrviz.errors import CorrvizError
 from corrviz.formula import show_value
 
 # These mean "missing" among numbers, dates and yes/no. Among other text they are categories.
@@ -25,6 +27,7 @@ MISSING_WORDS = frozenset(
 # pandas 3's "str", which pandas 2.2 has under another name.
 TEXT = "string[pyarrow_numpy]" if pd.__version__ < "2.3" else pd.StringDtype("pyarrow", np.nan)
 Style = bool | str  # of dates, whether the day comes first; of numbers, the decimal mark
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _PADDING = " \0\t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
 
@@ -130,8 +133,10 @@ def distinct(column: pd.Series) -> Cells:
     """Return the distinct cells of any column, without the spaces around them."""
     try:
         codes, uniques = column.array.factorize()
-    except (TypeError, NotImplementedError):  # lists and dicts cannot be hashed
-        codes, uniques = column.astype(object).map(str, na_action="ignore").array.factorize()
+    except (TypeError, NotImplementedError, UnicodeError):  # lists and dicts cannot be hashed
+        spelt = pd.Series(list(map(str, column)), dtype=object).mask(column.isna().to_numpy())
+        require_unicode(spelt.dropna().tolist(), f"Column {column.name!r}")
+        codes, uniques = spelt.array.factorize()
     if isinstance(uniques.dtype, pd.StringDtype):
         texts, typed = uniques.to_numpy(object).tolist(), np.zeros(len(uniques), bool)
     else:
@@ -139,7 +144,18 @@ def distinct(column: pd.Series) -> Cells:
         items = uniques.to_numpy() if uniques.dtype.kind == "f" else list(uniques)
         texts = [spell(item) for item in items]
         typed = np.array([not isinstance(item, str) for item in items], bool)
+    require_unicode(texts, f"Column {column.name!r}")
     return Cells(np.asarray(codes, np.int64), list(map(tidy, texts)), typed)
+
+
+def require_unicode(texts: list[str], owner: str) -> None:
+    """Refuse a lone surrogate, which Python can hold but neither Arrow nor a file can."""
+    for text in filterfalse(str.isascii, texts):
+        if _SURROGATE.search(text):
+            raise CorrvizError(
+                f"{owner} has {quote([text])}, which holds half of a Unicode character. Correct "
+                "it, or read the file again with its right encoding."
+            )
 
 
 def tidy(text: str) -> str:

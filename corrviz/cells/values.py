@@ -19,6 +19,7 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells.dates import from_stamps, from_text, parse_dates, to_text
+from corrviz.cells.facts import facts_of
 from corrviz.cells.numerals import CODE, parse_numbers, widen
 from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct
 from corrviz.formula import Kind, Value
@@ -59,7 +60,7 @@ def kind_of(column: pd.Series) -> Kind:
 
 def spelling_of(column: pd.Series) -> Mapping[str, Any]:
     """Return what was recorded of a column's spelling when its table was read."""
-    return column.attrs.get("corrviz", {}).get("spellings", {}).get(column.name, {})
+    return facts_of(column).spellings.get(column.name, {})
 
 
 def infer(cells: Cells, spelling: Mapping[str, Any]) -> tuple[Kind, Reading | None]:

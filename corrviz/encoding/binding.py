@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 
 from corrviz.cells import values
-from corrviz.cells.items import split_words
+from corrviz.cells.items import as_word, split_words
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import MISSING_WORDS, of_texts, tidy
 from corrviz.encoding.encoder import Encoder
-from corrviz.encoding.reader import ColumnReader
+from corrviz.encoding.reader import HOLDS, ColumnReader
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.formula import ITEM_KINDS, TESTS, Condition, Formula, Value, as_formula, show_value
 from corrviz.formula.builder import Unbound
-
-_HOLDS = {"number": "numbers", "date": "dates", "boolean": "yes or no", "category": "categories"}
+from corrviz.formula.conditions import reads_in_order
 
 
 def bind(rule: Formula | Condition, encoder: Encoder) -> Formula:
@@ -83,7 +82,7 @@ def _bind(asked: Condition, reader: ColumnReader) -> Condition:
     if reader.kind != "category":
         points = tuple(_point(value, reader) for value in asked.values)
         bound = replace(like, test=asked.test, values=points)
-    elif not ranks or reader.order:
+    elif not ranks or (reader.order and (asked.kind != "number" or reads_in_order(reader.order))):
         labels = tuple(_category(value, reader) for value in asked.values)
         bound = replace(like, test=asked.test, values=labels, order=reader.order if ranks else ())
     elif asked.kind == "number" and not parse_numbers(of_texts(reader.categories)).unread:
@@ -116,7 +115,7 @@ def _point(value: Value, reader: ColumnReader) -> Value:
 
 
 def _category(value: Value, reader: ColumnReader) -> str:
-    """Return the one category that a value stands for."""
+    """Return the one category, tag or word that a value stands for."""
     text, known = tidy(show_value(value)), list(map(str, reader.categories or reader.order))
     if text in known or not known:  # the categories of a column that was left out are not kept
         return text
@@ -127,8 +126,9 @@ def _category(value: Value, reader: ColumnReader) -> str:
         read = values.truths_of(cells) if isinstance(value, bool) else parse_numbers(cells).values
         fitting = [key for key, number in zip(known, read, strict=True) if number == value]
     if len(fitting) != 1:
+        noun = reader.kind.removesuffix("s")
         raise CorrvizError(
-            f"Column {reader.name!r} has no category {text!r}. {suggest(text, fitting or known)}"
+            f"Column {reader.name!r} has no {noun} {text!r}. {suggest(text, fitting or known)}"
         )
     return fitting[0]
 
@@ -157,7 +157,7 @@ def _yes_or_no(asked: Condition, like: Condition, reader: ColumnReader) -> Condi
 def _items(asked: Condition, reader: ColumnReader) -> tuple[Value, ...]:
     item = tidy(str(asked.values[0]))
     if reader.kind == "words":
-        item = item.lower()
+        item = as_word(item)
         is_whole = split_words(pd.Series([item])).names == [item]
     else:
         is_whole = not reader.separator or reader.separator not in item
@@ -166,13 +166,13 @@ def _items(asked: Condition, reader: ColumnReader) -> tuple[Value, ...]:
             f"{item!r} is not one of the {reader.kind} in {reader.name!r}, but several or none. "
             "Ask for each with its own has(), and join them with & or |."
         )
-    return (item,)
+    return (_category(item, reader),)
 
 
 def _wrong_value(value: Value, reader: ColumnReader) -> CorrvizError:
     is_blank = str(value).lower() in MISSING_WORDS
     return CorrvizError(
-        f"Column {reader.name!r} holds {_HOLDS[reader.kind]}, so it cannot be compared with "
+        f"Column {reader.name!r} holds {HOLDS[reader.kind]}, so it cannot be compared with "
         f"{show_value(value)!r}.{' For missing cells, use is_missing().' * is_blank}"
     )
 
@@ -180,7 +180,7 @@ def _wrong_value(value: Value, reader: ColumnReader) -> CorrvizError:
 def _wrong_test(asked: Condition, reader: ColumnReader) -> CorrvizError:
     fault = (
         f"The rule '{asked}' does not suit column {reader.name!r}, which holds "
-        f"{_HOLDS.get(reader.kind, reader.kind)}. "
+        f"{HOLDS.get(reader.kind, reader.kind)}. "
     )
     if reader.kind in ITEM_KINDS:
         return CorrvizError(f"{fault}Use has().")

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 
 from corrviz.cells.text import tidy
-from corrviz.encoding.cut_points import as_cuts, read_cuts
+from corrviz.encoding.cut_points import USUAL_PAIR, as_cuts, as_one_number, read_cuts
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import show_value
 
@@ -27,8 +27,14 @@ class Choice:
     method: str
     bins: int = 0
     cuts: tuple[float | str, ...] = ()  # numbers, or dates as ISO text
+    typed: str = field(default="", compare=False)  # the cuts as typed, if they could be one number
     labels: tuple[str, ...] = ()  # ordered categories, lowest first
     separator: str = ""  # between tags
+
+    @property
+    def as_one(self) -> float | None:
+        """The one cut point that was meant, if the commas typed belong to a number."""
+        return as_one_number(self.typed) if self.typed else None
 
     def __str__(self) -> str:
         if self.labels:
@@ -37,7 +43,9 @@ class Choice:
         if self.separator:
             return f"tags:{self.separator}"
         if self.method == "cuts":
-            return f"cuts:{','.join(map(show_value, self.cuts))}"
+            joined = ",".join(map(show_value, self.cuts))
+            is_plain = USUAL_PAIR.fullmatch(joined) or as_one_number(joined) is None
+            return f"cuts:{self.typed or (joined if is_plain else joined.replace(',', ', '))}"
         return f"quantiles:{self.bins}" if self.method == "quantiles" else self.method
 
 
@@ -60,7 +68,9 @@ def parse_choice(choice: object) -> Choice:
     if method == "quantiles":
         return _quantiles(rest.strip() if colon else "8")
     if method == "cuts":
-        return Choice("cuts", cuts=read_cuts(rest))
+        cuts = read_cuts(rest)
+        could_be_one = len(cuts) > 1 and as_one_number(rest.strip()) is not None
+        return Choice("cuts", cuts=cuts, typed=rest.strip() * could_be_one)
     if method == "tags":
         return Choice("tags", separator=rest.strip() or rest[:1])
     if method == "ordinal" and colon:

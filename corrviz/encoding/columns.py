@@ -13,13 +13,13 @@ from corrviz.encoding import screening
 from corrviz.encoding.choices import CUTTING, SPARE, Choice
 from corrviz.encoding.doubts import count_rows
 from corrviz.encoding.ordered import plan_ranks, plan_thresholds
-from corrviz.encoding.plan import CONSTANT, EMPTY, ColumnPlan, Context
+from corrviz.encoding.plan import CONSTANT, EMPTY, ColumnPlan, Context, require_room
 from corrviz.encoding.reader import Column
 from corrviz.encoding.recognition import number_doubt
 from corrviz.errors import CorrvizError, Message
 from corrviz.formula import ITEM_KINDS, Condition, Value
 
-MOST_CATEGORIES = 50
+MOST_DENSE = 50  # categories of one column that are kept as bits; the rarer ones are lists of rows
 
 
 def plan_column(
@@ -57,7 +57,7 @@ def plan_column(
         plan = _plan_categories(plan, column, choice, context, screen)
     else:
         plan = plan_thresholds(plan, column, choice, context, screen)
-    if plan.categories and not column.reader.categories:
+    if plan.categories and not (column.reader.categories or column.reader.digests):
         column.reader = replace(column.reader, categories=plan.categories)
     n_candidates = max(plan.n_candidates, len(plan.conditions))
     return replace(plan, n_candidates=n_candidates, reader=column.reader)
@@ -122,33 +122,34 @@ def _plan_categories(
         return replace(plan, reason=reason or screening.why_unique(list(map(str, keys[:1000]))))
     if any(isinstance(key, float) and np.isinf(key) for key in keys):
         raise CorrvizError(f"Column {plan.name!r} holds infinity, which cannot be a category.")
+    require_room(plan.name, len(kept))
     ordered = tuple(sorted(keys))
 
     def matching(*members: Value) -> Condition:
         return Condition(plan.name, column.kind, "in", members, blanks=blanks)
 
+    rare: list[Condition] = []
     if choice.method in SPARE:
         conditions = [matching(*members) for members in _bit_members(ordered)]
     elif len(keys) == 2 and context.negation and not blanks:
         conditions = [matching(ordered[1])]
     else:
-        if screen and len(keys) > min(len(kept), MOST_CATEGORIES):
-            weights = context.weights
-            sizes = counts if weights is None else np.bincount(codes + 1, weights)[1:]
-            share = np.round(sizes / sizes.sum(), 12)  # rescaled weights keep their ties
-            kept = np.array(sorted(kept, key=lambda at: (-share[at], keys[at]))[:MOST_CATEGORIES])
-            commonest = f"{len(kept)} commonest have a condition each"
+        if len(kept) < len(keys):
             context.warnings.append(
-                f"Column {plan.name!r} has {len(keys):,} categories. The "
-                f"{commonest if len(kept) > 1 else 'commonest has a condition'}; "
-                f"the other {len(keys) - len(kept):,} "
-                f"({counts.sum() - counts[kept].sum():,} rows) have none."
+                f"Column {plan.name!r} has {len(keys):,} values, nearly one for each row. Only the "
+                f"{len(kept)} that recur most can be searched; "
+                f"{count_rows(counts.sum() - counts[kept].sum())} have the others."
             )
-        conditions = [matching(key) for key in sorted(keys[at] for at in kept)]
+        weights = context.weights
+        sizes = counts if weights is None else np.bincount(codes + 1, weights)[1:]
+        share = np.round(sizes / sizes.sum(), 12)  # rescaled weights keep their ties
+        by_size = [keys[at] for at in sorted(kept, key=lambda at: (-share[at], keys[at]))]
+        n_dense = MOST_DENSE if screen else len(keys)
+        conditions = list(map(matching, sorted(by_size[:n_dense])))
+        rare = list(map(matching, sorted(by_size[n_dense:])))
     pair = tuple(map(matching, ordered)) if len(keys) == 2 and not blanks else ()
-    return replace(
-        plan, conditions=_with_missing(conditions, choice), categories=ordered, pair=pair
-    )
+    listed = (*_with_missing(conditions, choice), *rare)
+    return replace(plan, conditions=listed, n_rare=len(rare), categories=ordered, pair=pair)
 
 
 def _doubt_strays(

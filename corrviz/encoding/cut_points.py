@@ -13,6 +13,7 @@ from corrviz.errors import CorrvizError
 
 Cut = float | str  # a number, or a date as ISO text
 
+USUAL_PAIR = re.compile(r"-?\d\d?,\d\d")  # 18,65 is far more often two cuts than 18.65
 _ZERO_LED = re.compile(r"\d[, ']0\d")  # no number starts so: the mark is within one
 
 
@@ -24,10 +25,21 @@ def read_cuts(text: str) -> tuple[Cut, ...]:
     """
     if ";" in text:
         return as_cuts(text.split(";"))
-    if not dates.parse_dates(of_texts([text.strip()])).unread:  # Sep 15, 2024
-        return as_cuts([text])
+    if re.search("[a-z]", text.lower()) and not dates.parse_dates(of_texts([text.strip()])).unread:
+        return as_cuts([text])  # Sep 15, 2024
     pieces = re.split(r",\s+", text.strip())
     return as_cuts(point for piece in pieces for point in _points(piece, alone=len(pieces) == 1))
+
+
+def as_one_number(text: str) -> float | None:
+    """Return the number that digits with commas among them spell, if they can be one.
+
+    >>> as_one_number("12,500"), as_one_number("2,5"), as_one_number("1,2,3")
+    (12500.0, 2.5, None)
+    """
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
+        return float(text.replace(",", ""))
+    return float(text.replace(",", ".")) if re.fullmatch(r"-?\d+,\d+", text) else None
 
 
 def as_cuts(points: Iterable[object]) -> tuple[Cut, ...]:
@@ -57,10 +69,11 @@ def _points(piece: str, *, alone: bool) -> list[str]:
             "'25,000; 50,000'."
         )
     if len(parts) > 1 and is_one:
-        if not alone or "." in piece.rpartition(",")[0][-4:-3]:  # 12,500, 25,000 or 1.250,5
+        has_unit = bool(re.search(r"[^-\d,.]", piece))  # as in $42,500: two cuts would have two
+        if has_unit or not alone or "." in piece.rpartition(",")[0][-4:-3]:  # or 1.250,5
             return [piece]
         # Commas part cut points, in any order; but 1250,5 looks more like a decimal comma.
-        if numbers.unread or any(len(a) > len(b) for a, b in pairwise(parts)):
+        if numbers.unread or any(len(a) > len(b) and a[0] != "-" for a, b in pairwise(parts)):
             raise CorrvizError(
                 f"Is {piece!r} one cut point or several? Write one with a decimal point and no "
                 "thousands marks, as in '1250.5', or put semicolons between several."
@@ -73,7 +86,7 @@ def _cut(text: str, dayfirst: bool | None) -> Cut:
     number = parse_numbers(cell)
     if math.isfinite(number.values[0]):
         is_round = re.search(r"[1-9]\d*([.,])000$", text)  # nobody writes 25 as 25.000
-        if is_round and is_round[1] == ",":
+        if (is_round and is_round[1] == ",") or re.match(r"-?[$£¥₹]\s?\d+,\d{3}", text):
             return float(number.values[0])
         if number.doubt or (is_round and len(text) <= 7) or re.search(r"^\d+ [1-9]\d\d$", text):
             raise CorrvizError(

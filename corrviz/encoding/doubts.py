@@ -1,15 +1,18 @@
 """Say how a column of a new table differs from the one that was searched."""
 
+from itertools import compress
+
 import numpy as np
-import pandas as pd
 
 from corrviz.cells import values
-from corrviz.cells.numerals import parse_numbers
-from corrviz.cells.text import MISSING_WORDS, Style, of_texts, quote
+from corrviz.cells.items import holds_lists, holds_printed_lists
+from corrviz.cells.text import MISSING_WORDS, Style, quote
 from corrviz.encoding.reader import Column
 from corrviz.errors import Mention, Message
 from corrviz.formula import ITEM_KINDS
 
+_MORE_NEW_TAGS = 0.1  # a share of all tags, beyond what `coverage` leads one to expect
+_FEWEST_EVENTS = 20  # rows, below which all may have one item by chance
 _STYLES: dict[Style, str] = {
     True: "the day first",
     False: "the month first",
@@ -23,9 +26,12 @@ def doubts_of(column: Column) -> list[str]:
     reader, blank, said = column.reader, column.blank, list[str]()
     if column.kind == "category":
         said += _of_categories(column)
-    elif column.kind not in ITEM_KINDS and column.flags is None:
+    elif column.kind == "tags":
+        said += _of_tags(column)
+    elif column.kind != "words" and column.flags is None:
         said += _of_reading(column)
-    if reader.categories and (unseen := ~(column.among(reader.categories) | blank)).any():
+    is_matched = column.kind not in ITEM_KINDS and (reader.categories or reader.digests)
+    if is_matched and (unseen := column.unseen).any():
         said.append(
             f" has {count_rows(unseen.sum())} in a category that was not seen before "
             f"({quote(values.categories(column.series[unseen]).keys)}). "
@@ -66,17 +72,38 @@ def _of_reading(column: Column) -> list[str]:
     return said
 
 
-def _of_categories(column: Column) -> list[str]:
-    said = [
-        f" has {quote([text])}, which is taken for the category {quote([known])}."
-        for text, known in zip(column.cells.texts, column.recased.texts, strict=True)
-        if text != known
+def _of_case(spelt: list[str], known: list[str], noun: str) -> list[str]:
+    return [
+        f" has {quote([text])}, which is taken for the {noun} {quote([meant])}."
+        for text, meant in zip(spelt, known, strict=True)
+        if text != meant and text.lower() == meant.lower()
     ][:3]
-    if alike := _alike_as_numbers(column):
-        merged = (
-            f" was read as numbers, which cannot tell {quote(alike)} apart. Read the file with "
+
+
+def _of_tags(column: Column) -> list[str]:
+    tags, spelt, reader = column.items, column.spelt_tags.names, column.reader
+    said = _of_case(spelt, column.recase(spelt), "tag")
+    if not (reader.coverage and len(tags.codes)):
+        return said
+    is_known = reader.knows(tags.names)
+    if is_known[tags.codes].mean() < reader.coverage - _MORE_NEW_TAGS:
+        new = list(compress(tags.names, ~is_known))
+        said.append(
+            f" has {count_rows(tags.having(new).sum())} with a tag that was not seen before "
+            f"({quote(new)})."
         )
-        said.append(Message(merged, Mention("as_text", True), "."))
+    is_listed = holds_lists(column.series) or holds_printed_lists(column.cells)
+    has_one_each = len(tags.rows) >= _FEWEST_EVENTS and (np.diff(tags.rows) > 0).all()
+    if reader.separator is None and has_one_each and not is_listed:
+        said.append(
+            " held lists when it was searched, but has one item in each row here. If each row is "
+            "an event, gather the table first."
+        )
+    return said
+
+
+def _of_categories(column: Column) -> list[str]:
+    said = _of_case(column.cells.texts, column.recased.texts, "category")
     # With only numbers or yes/no beside it in the new file, such a word reads as missing.
     words = [str(key) for key in column.reader.categories if str(key).lower() in MISSING_WORDS]
     if words and column.blank.any() and values.kind_of(column.series) != "category":
@@ -86,13 +113,3 @@ def _of_categories(column: Column) -> list[str]:
         )
         said.append(Message(lost, Mention("as_text", True), "."))
     return said
-
-
-def _alike_as_numbers(column: Column) -> list[str]:
-    """Return known categories, such as 1.1 and 1.10, that are all one number in this column."""
-    if column.series.dtype.kind != "f":  # whole numbers are not made of cells such as 007
-        return []
-    known = of_texts(column.reader.categories)
-    numbers = pd.Series(parse_numbers(known).values)
-    is_shared = numbers.duplicated(keep=False) & numbers.isin(column.series.dropna())
-    return known.series[is_shared].tolist()

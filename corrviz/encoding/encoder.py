@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Mask
+from corrviz.cells.facts import facts_of
 from corrviz.encoding.doubts import doubts_of
 from corrviz.encoding.frames import as_table, locate
 from corrviz.encoding.reader import Column, ColumnReader
@@ -38,6 +39,14 @@ class Encoder:
         fitted = self.readers.get(column)
         return fitted if fitted and fitted.kind == kind else ColumnReader(column, kind)
 
+    def for_conditions(self, conditions: Iterable[Condition]) -> "Encoder":
+        """Return the encoder of their columns, with no value of the table that they do not need."""
+        by_column: dict[str, list[Condition]] = {}
+        for condition in conditions:
+            by_column.setdefault(condition.column, []).append(condition)
+        known = (name for name in by_column if name in self.readers)
+        return Encoder(self.readers[name].only_for(by_column[name]) for name in known)
+
     def evaluate(
         self, conditions: Sequence[Condition], table: Any, doubts: list[str] | None = None
     ) -> Mask:
@@ -62,13 +71,13 @@ class Encoder:
 
     def file_doubts(self, table: pd.DataFrame) -> list[str]:
         """Return `read_table`'s doubts about a table, less those that the encoder settles."""
-        about = table.attrs.get("corrviz", {})
+        facts = facts_of(table)
         settled = {
             record.get("doubt")
-            for name, record in about.get("spellings", {}).items()
+            for name, record in facts.spellings.items()
             if name in self.readers and self.readers[name].style is not None
         }
-        return [doubt for doubt in about.get("doubts", ()) if doubt not in settled]
+        return [doubt for doubt in facts.doubts if doubt not in settled]
 
     def _read(
         self, conditions: Sequence[Condition], table: pd.DataFrame

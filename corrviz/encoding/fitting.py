@@ -1,9 +1,13 @@
 """Decide how a column is read, from its own cells and the encoding chosen for it."""
 
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow.types import is_dictionary
 
 from corrviz.bits import Floats
 from corrviz.cells import values
@@ -35,11 +39,22 @@ def fit_column(
     A `named` column must be read as its choice says. For the others, the choice is a default that
     applies where it suits. `counts` says how many cases each row stands for.
     """
+    if isinstance(series.dtype, pd.ArrowDtype) and is_dictionary(series.dtype.pyarrow_dtype):
+        series = pa.array(series).to_pandas().rename(series.name)
     series = without_codes(series, missing_codes)
     column = _with_kind(name, series, choice, counts, nominal=nominal, named=named)
     decided: dict[str, Any] = {"header": values.spelling_of(series).get("header")}
-    if column.kind not in ITEM_KINDS:
+    dtype = series.cat.categories.dtype if series.dtype == "category" else series.dtype
+    is_narrow = dtype.kind == "f" and getattr(dtype, "itemsize", 8) < 8
+    decided["float32"] = is_narrow and column.kind != "boolean"
+    if column.kind in ITEM_KINDS:
+        decided["categories"] = tuple(column.items.names)
+    else:
         decided |= {"blanks": bool(column.blank.any()), "any_case": True}
+    if column.kind == "tags":
+        uses = np.bincount(column.items.codes)
+        coverage = uses[uses > 1].sum() / max(uses.sum(), 1)
+        decided |= {"any_case": True, "coverage": round(float(coverage), 2)}
     if column.kind in ("number", "date"):
         decided[column.reader.option] = column.reading.style
     if column.kind == "category" and not nominal and choice.method not in (*_MATCHING, "paper"):
@@ -66,12 +81,12 @@ def _with_kind(
     if method == "ordinal" and choice.labels and named:
         return read_as("category")
     column = _as_spelt(name, series)
-    is_text = column.kind == "category" and series.dtype.kind == "O"
+    is_text = column.kind == "category" and series.dtype.kind in "OSU"
     if method == "words" and (named or is_text):
         return read_as("words")
     if method == "tags" and (named or is_text):
         return read_as(
-            "tags", separator=choice.separator or recognition.commonest_separator(series)
+            "tags", separator=choice.separator or recognition.commonest_separator(column)
         )
     if method == "number" and (named or recognition.is_nearly_numbers(column)):
         column = read_as("number", lenient=True)
@@ -82,6 +97,8 @@ def _with_kind(
         return column
     if column.kind == "category":
         is_free = is_text and not nominal and method not in _MATCHING
+        if is_free and recognition.is_list_text(column):
+            return read_as("tags")
         if is_free and (separator := recognition.tag_separator(column)):
             return read_as("tags", separator=separator)
         return read_as("words") if is_free and recognition.is_prose(column, counts) else column
@@ -121,9 +138,13 @@ def _order(column: Column, choice: Choice, *, named: bool) -> tuple[str, ...]:
         order = [it if it in seen else folded.get(it.lower(), it) for it in choice.labels]
     elif isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and len(seen) > 2:
         order = [tidy(spell(category)) for category in dtype.categories]
+        if _counts_down(dtype.categories, order):  # or else "v <= 3" would select 3, 4 and 5
+            order.reverse()
     else:
         order = list(order_of(seen))
     if len(set(order).intersection(seen)) > 1:
+        if named and choice.labels:
+            _refuse_typos(column.name, order, seen)
         return tuple(dict.fromkeys(order))
     if named and choice.method == "ordinal":
         raise CorrvizError(
@@ -131,3 +152,20 @@ def _order(column: Column, choice: Choice, *, named: bool) -> tuple[str, ...]:
             "lowest to highest, as in 'ordinal:low,mid,high'."
         )
     return ()
+
+
+def _counts_down(categories: pd.Index, labels: list[str]) -> bool:
+    """Return whether the labels are numbers, dates or bands from the highest to the lowest."""
+    if categories.dtype.kind in "iufM":
+        return bool(categories.is_monotonic_decreasing)
+    return order_of(labels) == tuple(labels[::-1])
+
+
+def _refuse_typos(name: str, order: list[str], seen: list[str]) -> None:
+    """A label may be absent from this table, but not beside a near match that the order omits."""
+    unlisted = {key.lower(): key for key in sorted(set(seen).difference(order))}
+    for label in (it for it in order if unlisted and it not in seen):
+        if near := get_close_matches(label.lower(), unlisted, n=1, cutoff=0.7):
+            raise CorrvizError(
+                f"Column {name!r} has no category {label!r}. Did you mean {unlisted[near[0]]!r}?"
+            )

@@ -1,12 +1,14 @@
 """Tables as users hand them over: any library's, with columns found by name."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from corrviz.cells.facts import FileFacts, facts_of, with_facts
 from corrviz.cells.text import quote
 from corrviz.errors import CorrvizError, suggest
 
@@ -20,7 +22,7 @@ class Shared(dict[str, Any]):
 
 def is_table(table: object) -> bool:
     """Return whether `as_table` takes this."""
-    if isinstance(table, pd.DataFrame):
+    if isinstance(table, pd.DataFrame | pa.Table):
         return True
     import narwhals as nw
 
@@ -35,25 +37,44 @@ def as_table(table: Any) -> pd.DataFrame:
     >>> as_table(pa.table({"id": [2**53 + 1, None]}))["id"].tolist()
     [9007199254740993, <NA>]
     """
+    if isinstance(table, pd.DataFrame):
+        return with_facts(table, facts_of(table))
     if not is_table(table):
         raise CorrvizError(
             f"The table must be a pandas DataFrame, or a polars or Arrow table, not "
             f"{type(table).__name__}. Read a file with corrviz.read_table first."
         )
-    if not isinstance(table, pd.DataFrame):
-        import narwhals as nw
+    arrow = table if isinstance(table, pa.Table) else _as_arrow(table)
+    require_distinct(arrow.column_names)
+    # pandas' metadata would move columns to the index, and may be out of date.
+    frame = arrow.to_pandas(ignore_metadata=True)
+    for name, cells in zip(arrow.column_names, arrow.columns, strict=True):
+        if pa.types.is_integer(cells.type) and cells.null_count:  # as floats, digits are lost
+            frame[name] = pd.array(cells, pd.ArrowDtype(cells.type))
+    indexed = (arrow.schema.pandas_metadata or {}).get("index_columns", ())
+    if index := [name for name in indexed if name in arrow.column_names]:
+        frame = frame.set_index(index)
+    texts = (pa.string(), pa.large_string(), pa.string_view())
+    declared = {field.name: {"text": True} for field in arrow.schema if field.type in texts}
+    return with_facts(frame, FileFacts(spellings=declared))
 
-        arrow = nw.from_native(table, eager_only=True).to_arrow()
-        table = arrow.to_pandas()
-        for at, cells in enumerate(arrow.columns):
-            if pa.types.is_integer(cells.type) and cells.null_count:  # as floats, digits are lost
-                table.isetitem(at, pd.array(cells, pd.ArrowDtype(cells.type)))
-        texts = (pa.string(), pa.large_string(), pa.string_view())
-        declared = {field.name: {"text": True} for field in arrow.schema if field.type in texts}
-        table.attrs = {"corrviz": {"doubts": [], "spellings": declared}}
-    table = table.copy(deep=False)
-    table.attrs = {"corrviz": Shared(table.attrs["corrviz"])} if "corrviz" in table.attrs else {}
-    return table
+
+def _as_arrow(table: Any) -> pa.Table:
+    import narwhals as nw
+
+    frame = nw.from_native(table, eager_only=True)
+    types = {name: str(dtype) for name, dtype in frame.schema.items()}
+    if opaque := [name for name, dtype in types.items() if dtype == "Object"]:
+        raise CorrvizError(f"Column {opaque[0]!r} holds Python objects. Convert it to text.")
+    # Arrow has no such integers. Their text is read as numbers, or as codes if they are too long.
+    wide = [name for name, dtype in types.items() if dtype.endswith("Int128")]
+    return frame.with_columns(nw.col(name).cast(nw.String) for name in wide).to_arrow()
+
+
+def require_distinct(names: Iterable[str]) -> None:
+    """Refuse column names that are repeated."""
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise CorrvizError(f"The table has several columns named {quote(repeated)}. Rename them.")
 
 
 def locate(names: Iterable[str], table: pd.DataFrame) -> dict[str, int]:
@@ -76,8 +97,7 @@ def locate(names: Iterable[str], table: pd.DataFrame) -> dict[str, int]:
             f"The table has no column {quote(absent, 12)}, which the features need. "
             f"Add or rename {'them' if len(absent) > 1 else 'it'}.{hint if 'mean' in hint else ''}"
         )
-    if repeated := [name for name, at in found.items() if len(at) > 1]:
-        raise CorrvizError(f"The table has several columns named {quote(repeated)}. Rename them.")
+    require_distinct(name for name, places in found.items() for _ in places)
     return {name: at[0] for name, at in found.items()}
 
 

@@ -11,9 +11,10 @@ from corrviz.cells.text import quote
 from corrviz.cells.values import to_point, to_value
 from corrviz.encoding import recognition, screening, thresholds
 from corrviz.encoding.choices import SPARE, Choice
+from corrviz.encoding.cut_points import USUAL_PAIR
 from corrviz.encoding.plan import CONSTANT, EMPTY, ColumnPlan, Context
 from corrviz.encoding.reader import Column
-from corrviz.errors import CorrvizError
+from corrviz.errors import AmbiguityError, CorrvizError, Mention
 from corrviz.formula import Condition, Value, show_value
 
 FEW_VALUES = 20  # up to here, "auto" cuts a number between all of its values
@@ -43,7 +44,8 @@ def plan_thresholds(
     n_low, n_high = _count_apart(column, levels, sizes, context) if is_auto else (0, 0)
     ordinary = slice(n_low, len(levels) - n_high)
     if choice.method == "cuts":
-        points = [to_value(to_point(cut, kind), kind, plan.timed) for cut in choice.cuts]
+        meant = _cuts_meant(plan.name, choice, levels)
+        points = [to_value(to_point(cut, kind), kind, plan.timed) for cut in meant]
         _point_out_idle_cuts(plan, points, levels, context)
     else:
         cuts = _cuts(column, levels[ordinary], sizes[ordinary], choice, context)
@@ -69,13 +71,17 @@ def plan_thresholds(
         if len(levels) == 1 and not context.negation and not points and np.isfinite(levels[0]):
             conditions.insert(0, ask("in", to_value(levels[0], kind, plan.timed)))
     is_free = is_auto or choice.method in ("paper", "best")
-    is_pair = len(levels) == 2 and len(points) == 1 and not blanks
+    pair: tuple[Condition, ...] = ()
+    if not blanks and is_auto and levels[0] == 0 and _are_codes(column, levels):
+        pair = (ask(">", 0.0), ask("in", 0.0))
+    elif not blanks and len(levels) == 2 and len(points) == 1:
+        pair = (ask(">", points[0]), ask("<=", points[0]))
     return replace(
         plan,
         conditions=tuple(conditions),
         n_candidates=len(conditions) + is_free * len(tests) * (len(levels) - 1 - len(points)),
         movable=is_auto and len(levels[ordinary]) > FEW_VALUES,
-        pair=(ask(">", points[0]), ask("<=", points[0])) if is_pair else (),
+        pair=pair,
         apart=tuple(apart),
     )
 
@@ -137,6 +143,26 @@ def _are_codes(column: Column, levels: Floats) -> bool:
     if column.kind != "number" or len(levels) > FEW_CODES:
         return False
     return bool((levels == levels.round()).all() and levels[-1] - levels[0] < 2 * len(levels))
+
+
+def _cuts_meant(name: str, choice: Choice, levels: Floats) -> tuple[float | str, ...]:
+    """Let the column's range say whether ``12,500`` is one cut or two, or else ask."""
+    if choice.as_one is None or not levels[0] <= choice.as_one < levels[-1]:
+        return choice.cuts
+    if not any(levels[0] <= float(cut) < levels[-1] for cut in choice.cuts):
+        return (choice.as_one,)
+    is_odd_cut = choice.as_one % 0.5 and np.array_equal(levels, levels.round())  # 2.3 of a count
+    if is_odd_cut or USUAL_PAIR.fullmatch(choice.typed):
+        return choice.cuts
+    one, several = show_value(choice.as_one), list(map(show_value, choice.cuts))
+    parted = "; ".join(several)
+    raise AmbiguityError(
+        f"Is {choice.typed!r} one cut point of {name!r}, or several?",
+        {
+            f"one cut at {one}": Mention("encoding", {name: f"cuts:{one}"}),
+            f"cuts at {' and '.join(several)}": Mention("encoding", {name: f"cuts:{parted}"}),
+        },
+    )
 
 
 def _point_out_idle_cuts(

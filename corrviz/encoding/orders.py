@@ -27,6 +27,9 @@ _SHAPES = [
         (rf"{_NUMBER}{_UNIT}", "both"),
     )
 ]
+_NO_UNIT = re.compile(
+    rf"{_NUMBER}|\b(?:{_LESS}|{_MORE}|to|or|and|less|fewer|younger|more|older|up|old|of age)\b"
+)
 _SCALES = {None: 1, "k": 1e3, "m": 1e6}
 _MOST_LABELS = 1000
 
@@ -53,7 +56,7 @@ def order_of(labels: Sequence[str]) -> tuple[str, ...]:
     if sum(not re.search(r"\d", label) for label in labels) > 2:
         return ()
     bands = {label: band for label in labels if (band := _band(label.lower()))}
-    if len(bands) < max(3, len(labels) - 2):
+    if len(bands) < max(3, len(labels) - 2) or not _share_a_unit(bands):
         return ()
     # All in one call, which is slow to start and chooses one decimal mark for them all.
     spelt = sorted({digits for band in bands.values() for digits in band.digits})
@@ -69,6 +72,20 @@ def order_of(labels: Sequence[str]) -> tuple[str, ...]:
         return ()
     in_order = all(ends[a][1] <= ends[b][0] and ends[a] != ends[b] for a, b in pairwise(ordered))
     return tuple(ordered) if in_order else ()
+
+
+def _share_a_unit(bands: Mapping[str, _Band]) -> bool:
+    """Return whether the numbers can be compared: ``3-6 days`` and ``1-2 weeks`` cannot."""
+    said = {
+        label: tuple(re.findall(r"([a-z]+?)s?\b", _NO_UNIT.sub(" ", label.lower())))
+        for label in bands
+    }
+    units = {unit for unit in said.values() if unit}
+    # A unit may go unsaid in "0" and "Under 18", or in all but an end such as "65 years or older".
+    has_bare_range = any(len(band.digits) == 2 and not said[it] for it, band in bands.items())
+    if has_bare_range and any(said[it] for it, band in bands.items() if band.ends == "both"):
+        return False
+    return len(units) < 2 and len(set(re.findall("[$€£%]", "".join(bands)))) < 2
 
 
 def _band(label: str) -> _Band | None:

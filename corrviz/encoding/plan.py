@@ -7,18 +7,32 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from corrviz import limits
 from corrviz.bits import Floats, Ints, Mask, Words, pack_lists
 from corrviz.cells.values import to_point as to_point
 from corrviz.cells.values import to_value
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.encoding.thresholds import between
+from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, Kind, Value
 from corrviz.search.task import RowLists
 
 # Reasons for leaving a column out.
 CONSTANT = "it is constant"
 EMPTY = "it is empty"
+
+
+def require_room(column: str, n_conditions: int, n_bytes: int = 0) -> None:
+    """Refuse so many conditions, or so many bytes of their bits."""
+    too_many = n_conditions > limits.MAX_CONDITIONS
+    if too_many or n_bytes > limits.MAX_BITS_BYTES:
+        gigabytes = limits.MAX_BITS_BYTES // 2**30
+        limit = f"{limits.MAX_CONDITIONS:,} conditions" if too_many else f"{gigabytes} GB"
+        raise CorrvizError(
+            f"The encoding passes the limit of {limit} at column {column!r}. Exclude columns, or "
+            "choose fewer cuts, such as 'quantiles:4'."
+        )
 
 
 @dataclass(frozen=True)
@@ -53,10 +67,13 @@ class ColumnPlan:
         Every value seen, typed like a condition's values, if the conditions match categories.
     n_candidates
         How many conditions the column could have yielded, once the target is looked at.
+    n_rare
+        How many of the conditions, the last ones, are kept as lists of rows and not as bits.
     movable
         Whether a search may move the thresholds to any other cut.
     pair
-        The conditions for the two values of a two-valued text or number column without blanks.
+        Two conditions that are each other's opposite in a column without blanks: those for its two
+        values, or ``x > 0`` and ``x = 0`` for a small count.
     timed
         Whether a date column has times of day, which its thresholds then show.
     apart
@@ -72,6 +89,7 @@ class ColumnPlan:
     reason: str | None = None
     categories: tuple[Value, ...] = ()
     n_candidates: int = 0
+    n_rare: int = 0
     movable: bool = False
     pair: tuple[Condition, ...] = ()
     timed: bool = False
@@ -164,13 +182,7 @@ class Encoded:
 
     def codes(self, column: str) -> Ints:
         """Return each row's position in its column's `ColumnPlan.categories`, or -1 if missing."""
-        plan, read = self.columns[self._positions[column]], self._column(column)
-        if plan.kind != "category":
-            points = [to_point(category, plan.kind) for category in plan.categories]
-            return pd.Index(points, dtype=float).get_indexer(read.points).astype(np.int64)
-        positions = {category: position for position, category in enumerate(plan.categories)}
-        found = [positions.get(text, -1) for text in read.cells.texts]
-        return np.array([*found, -1], np.int64)[read.cells.codes]
+        return self._column(column).codes(self.columns[self._positions[column]].categories)
 
     def point(self, column: str, value: Value) -> float:
         """Return where a threshold's value lies on the scale of `numbers`."""

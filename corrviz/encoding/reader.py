@@ -1,23 +1,36 @@
 """How one column is read: decided once, on the table searched, and replayed on any other."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Floats, Mask
+from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells import values
-from corrviz.cells.items import Items, holds_lists, split_tags, split_words
+from corrviz.cells.items import (
+    OTHER_SEPARATORS,
+    Items,
+    as_word,
+    holds_lists,
+    holds_printed_lists,
+    split_tags,
+    split_words,
+)
 from corrviz.cells.missing import without_codes
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import Cells, Reading, Style, distinct, of_texts, quote
 from corrviz.cells.values import to_point
-from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.encoding.digests import among_digests, digests_of, normal_form
+from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message
 from corrviz.formula import ITEM_KINDS, Condition, Kind, Value
 
-_WANTED = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
+HOLDS = {"number": "numbers", "date": "dates", "boolean": "yes or no", "category": "categories"}
+_NO_FRACTION = re.compile(r"^(-?\d+)\.0$|^([-\d]{10}) 00:00:00$")
+_FEWEST_EXPECTED = 10  # known tags, below which a table may lack them all by chance
 
 
 @dataclass(frozen=True)
@@ -31,7 +44,13 @@ class ColumnReader:
     dayfirst, decimal
         The order of day and month, and the decimal mark. None where the cells did not show it.
     categories
-        Every value seen, if the column is matched by category.
+        Every category, tag or word seen. `only_for` keeps those that some conditions need.
+    digests
+        Of every category or tag seen, once `categories` holds only some. They decide no match.
+    coverage
+        The share of a later table's tags that should be known: that of the tags that recurred.
+    float32
+        Whether the cells were 32-bit floats, which some databases store with further digits.
     blanks
         Whether some cells were missing. None where that is not known.
     any_case
@@ -60,6 +79,9 @@ class ColumnReader:
     separator: str | None = None
     order: tuple[str, ...] = ()
     header: str | None = None
+    digests: str = ""
+    coverage: float | None = None
+    float32: bool = False
 
     @property
     def option(self) -> str:
@@ -70,6 +92,39 @@ class ColumnReader:
     def style(self) -> Style | None:
         """`dayfirst` for dates, and otherwise `decimal`."""
         return getattr(self, self.option)
+
+    def only_for(self, conditions: Iterable[Condition]) -> "ColumnReader":
+        """Return the reader with no value of the table but those that these conditions need.
+
+        They need what they name, and what must be told from that: ``PRO`` beside ``Pro``.
+        """
+        matching = [it for it in conditions if it.is_match or it.kind == "tags"]
+        if not (matching and self.kind != "words" and (self.categories or self.digests)):
+            return replace(self, categories=(), order=(), digests="", coverage=None)
+        named = list({value for it in matching for value in it.order or it.values})
+        needed = set(map(normal_form, named))
+        if self.kind == "category":  # a cell that is the number 5 can stand for "$5"
+            needed.update(map(normal_form, parse_numbers(of_texts(named)).values.tolist()))
+        kept = tuple(it for it, form in self._forms.items() if form in needed)
+        digests = self.digests or (self._digests if kept != self.categories else "")
+        return replace(self, categories=kept, order=(), digests=digests)
+
+    def knows(self, categories: Sequence[Value]) -> Mask:
+        """Return which of these were seen in the table that was searched."""
+        listed = np.array([it in self._forms for it in categories], bool)
+        if not self.digests:
+            return listed
+        kept = set(self._forms.values())  # another spelling of one of these is not the same
+        is_other = np.array([normal_form(it) not in kept for it in categories], bool)
+        return listed | (is_other & among_digests(categories, self.digests))
+
+    @cached_property
+    def _forms(self) -> dict[Value, str]:
+        return {category: normal_form(category) for category in self.categories}
+
+    @cached_property
+    def _digests(self) -> str:
+        return digests_of(self.categories)
 
 
 class Column:
@@ -108,8 +163,19 @@ class Column:
             reading = self.cells.reading(np.where(np.isnan(truths), nearer, truths))
         if reading.unread and not self.reader.lenient:
             raise CorrvizError(
-                f"Column {self.name!r} should hold {_WANTED[self.kind]}, but has "
+                f"Column {self.name!r} should hold {HOLDS[self.kind]}, but has "
                 f"{quote(reading.unread)}. Correct or empty those cells."
+            )
+        # Only a fitted reader knows of blanks. At fit, the doubt is shown beside the findings.
+        is_guess = reading.doubt or "guessed" in values.spelling_of(self.series)
+        if is_guess and self.kind == "date" and style is None and self.reader.blanks is not None:
+            raise AmbiguityError(
+                f"Does column {self.name!r} have the day or the month first? Neither it nor the "
+                "table that was searched shows which, so say it when you read the file.",
+                {
+                    f"the {unit} first": Mention("dayfirst", unit == "day")
+                    for unit in ("day", "month")
+                },
             )
         return reading if style is None else replace(reading, doubt="")
 
@@ -118,7 +184,7 @@ class Column:
         """Which rows are missing."""
         if self.flags is not None:
             return np.zeros(len(self.flags), bool)
-        if self.kind == "tags" and holds_lists(self.series):
+        if self.kind == "tags" and (holds_lists(self.series) or holds_printed_lists(self.cells)):
             return np.bincount(self.items.rows, minlength=len(self.series)) == 0
         if self.kind in ("category", *ITEM_KINDS):
             return self.cells.equal("")
@@ -134,16 +200,45 @@ class Column:
 
     @cached_property
     def items(self) -> Items:
-        """The tags or the words in the cells."""
+        """The words in the cells, or the tags, spelt as those that they stand for."""
         if self.kind == "words":
-            return split_words(self.series)
+            return split_words(self.series, self.cells)
+        tags = self.spelt_tags.renamed(self.recase(self.spelt_tags.names))
+        expected = len(tags.codes) * (self.reader.coverage or 0)
+        if expected >= _FEWEST_EXPECTED:
+            is_known = self.reader.knows(tags.names)
+            if is_known[tags.codes].sum() < expected / 4:
+                raise CorrvizError(
+                    f"Few of the tags in column {self.name!r} are those that were searched: it has "
+                    f"{quote(list(compress(tags.names, ~is_known)))}. Spell them as they were "
+                    f"spelt then, with {self.reader.separator or ';'!r} between them."
+                )
+        return tags
+
+    @cached_property
+    def spelt_tags(self) -> Items:
+        """The tags as the cells spell them.
+
+        Text without the searched separator is split where that gives the most rows of known tags.
+        """
+        if holds_lists(self.series):
+            return split_tags(self.series, None)
         if self.reader.separator == "," and self.series.dtype.kind in "iuf":
             is_whole = not (values.read(self.series, "number").values % 1 > 0).any()
             if not is_whole or values.spelling_of(self.series).get("marked"):
                 fault = f"Column {self.name!r} holds tags, but cells such as 1,2 were read as "
                 remedy = Mention("as_text", True)
                 raise CorrvizError(Message(fault, "one number. Read the file with ", remedy, "."))
-        return split_tags(self.series, self.reader.separator)
+        own, texts = self.reader.separator, self.cells.texts
+        marks = [own]
+        if self.reader.coverage is not None and not (own and any(own in it for it in texts)):
+            marks += [mark for mark in OTHER_SEPARATORS if any(mark in it for it in texts)]
+        splits = [split_tags(self.series, mark, self.cells) for mark in marks]
+        return min(splits, key=self._count_rows_with_new_tags) if splits[1:] else splits[0]
+
+    def _count_rows_with_new_tags(self, tags: Items) -> int:
+        is_known = self.reader.knows(self.recase(tags.names))
+        return len(np.unique(tags.rows[~is_known[tags.codes]]))
 
     def holds(self, condition: Condition) -> Mask:
         """Return where the condition is true."""
@@ -170,9 +265,13 @@ class Column:
         """Return which rows are above `low` and at most `high`."""
         return self.above(low) & self.at_most(high)
 
+    def outside(self, low: Value, high: Value) -> Mask:
+        """Return which rows are at most `low`, or above `high`."""
+        return self.at_most(low) | self.above(high)
+
     def has(self, items: Sequence[Value]) -> Mask:
         """Return which rows hold any of these tags or words."""
-        return self.items.having(str(it).lower() if self.kind == "words" else it for it in items)
+        return self.items.having(as_word(str(it)) if self.kind == "words" else it for it in items)
 
     def missing(self) -> Mask:
         """Return `blank`."""
@@ -185,6 +284,7 @@ class Column:
         if self.kind != "category":
             points, read = [to_point(value, self.kind) for value in wanted], self.reading.values
             return read == points[0] if len(points) == 1 else np.isin(read, points)
+        self._refuse_merged()
         found = self.recased.among(wanted)
         if self._respelt.any():
             found = found | (self._respelt & self._typed_among(wanted))
@@ -205,12 +305,52 @@ class Column:
     def recased(self) -> Cells:
         """The cells, spelt as the categories that they stand for."""
         known = {*self.reader.categories, *self._named}
-        if not self.reader.any_case or self.cells.among(known).all():
-            return self.cells
+        texts = [  # a number or a date that was saved as text: 1.0 is the category 1
+            short if it not in known and (short := _NO_FRACTION.sub(r"\1\2", it)) in known else it
+            for it in self.recase(self.cells.texts)
+        ]
+        return self.cells if texts == self.cells.texts else replace(self.cells, texts=texts)
+
+    def recase(self, texts: list[str]) -> list[str]:
+        """Replace each text by the one known category that differs from it only in case."""
+        known = {*self.reader.categories, *self._named}
+        if not self.reader.any_case or known.issuperset(texts):
+            return texts
         alike: dict[str, str | None] = {}
         for key in map(str, known):
             alike[key.lower()] = None if key.lower() in alike else key
-        return replace(self.cells, texts=[alike.get(t.lower()) or t for t in self.cells.texts])
+        return [alike.get(text.lower()) or text for text in texts]
+
+    @cached_property
+    def unseen(self) -> Mask:
+        """Which rows hold a category that was not in the table searched."""
+        if self.kind == "category":
+            is_known = self.cells.rows(self.reader.knows(self.recased.texts))
+        else:
+            codes, points = pd.factorize(self.points)
+            found = [values.to_value(point, self.kind) for point in points]
+            is_known = np.append(self.reader.knows(found), True)[codes]
+        return ~(is_known | self.among(self.reader.categories) | self.blank)
+
+    def codes(self, categories: Sequence[Value]) -> Ints:
+        """Return each row's position among these categories, or -1."""
+        if self.kind != "category":
+            points = pd.Index([to_point(it, self.kind) for it in categories], dtype=float)
+            return points.get_indexer(self.points).astype(np.int64)
+        found = pd.Index(categories, dtype=object).get_indexer(self.cells.texts)
+        return np.append(found, -1).astype(np.int64)[self.cells.codes]
+
+    def _refuse_merged(self) -> None:
+        """Refuse a float that could be either of two categories, such as 1.1 and 1.10."""
+        if self.series.dtype.kind != "f" or not self._named:
+            return
+        known = of_texts(self.reader.categories)
+        numbers = pd.Series(parse_numbers(known).values)
+        is_shared = numbers.duplicated(keep=False) & numbers.isin(self._numbers) & numbers.notna()
+        if (is_shared & known.among(self._named)).any():
+            alike = quote(known.series[is_shared].tolist())
+            fault = f"Column {self.name!r} was read as numbers, which cannot tell {alike} apart. "
+            raise CorrvizError(Message(fault, "Read the file with ", Mention("as_text", True), "."))
 
     def _typed_among(self, wanted: Sequence[Value]) -> Mask:
         """Match cells that have lost their spelling: the number 7 is the category ``007``."""

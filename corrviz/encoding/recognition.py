@@ -4,11 +4,10 @@ import re
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from corrviz.bits import Floats
 from corrviz.cells import values
-from corrviz.cells.items import SEPARATORS, as_texts, split_tags
+from corrviz.cells.items import SEPARATORS, holds_printed_lists, printed_list, split_tags
 from corrviz.cells.text import TEXT, Cells, quote
 from corrviz.encoding import screening, thresholds
 from corrviz.encoding.reader import Column
@@ -21,12 +20,24 @@ _MOST_CODES = 4  # at each end of a column's values
 _NINES = re.compile(r"9+\d?(\.9+)?|77+|88+")  # as in 9, 99, 97, 998, 999.9, 77 and 888
 
 
-def commonest_separator(series: pd.Series) -> str:
-    """Return the separator of a column that is known to hold tags."""
-    texts = as_texts(series)
-    counts = {mark: pc.sum(pc.match_substring(texts, mark)).as_py() or 0 for mark in SEPARATORS}
+def commonest_separator(column: Column) -> str | None:
+    """Return the separator of a column that is known to hold tags, or None for printed lists."""
+    if is_list_text(column):
+        return None
+    counts = {mark: sum(mark in text for text in column.cells.texts) for mark in SEPARATORS}
     # A comma is often part of an item, as in "Bus, local; Tram".
     return max(SEPARATORS, key=lambda mark: (counts[mark] > 0 and mark != ",", counts[mark]))
+
+
+def is_list_text(column: Column) -> bool:
+    """Return whether a text column holds printed lists, and not intervals, points or records."""
+    if not holds_printed_lists(column.cells):
+        return False
+    first = [text for text in column.cells.texts[:_TRIAL] if text]
+    if any(re.search(r"""^\{\s*(["']).*?\1\s*:|^.\s*[\[({]""", it) for it in first):
+        return False
+    is_quoted = any(re.match(r"""[\[{](np\.str_\()?["']""", text) for text in first)
+    return is_quoted or len({len(printed_list(text)) for text in first}) > 2
 
 
 def tag_separator(column: Column) -> str | None:

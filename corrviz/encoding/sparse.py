@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
-from corrviz.encoding.plan import ColumnPlan
+from corrviz.encoding.plan import ColumnPlan, require_room
 from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.formula import Condition
 from corrviz.search.task import RowLists
@@ -26,6 +26,7 @@ def plan_items(column: Column, choice: str, cases: Floats | None) -> tuple[Colum
     kept = counts < items.n_rows
     if column.kind == "words":
         kept &= (counts > 1) | (False if cases is None else cases[rows[starts[:-1]]] > 1)
+    require_room(column.name, int(kept.sum()))
     conditions = tuple(
         Condition(column.name, column.kind, "has", (items.names[at],))
         for at in np.flatnonzero(kept).tolist()
@@ -39,6 +40,7 @@ def plan_items(column: Column, choice: str, cases: Floats | None) -> tuple[Colum
         conditions,
         reason,
         n_candidates=len(conditions),
+        n_rare=len(conditions),
         reader=column.reader,
     )
     return plan, RowLists(_starts(counts[kept]), rows[np.repeat(kept, counts)])
@@ -65,9 +67,19 @@ def plan_rare_flag(
     if not 0 < len(rows) <= _RARE * len(cells) or (stored[rows] != 1).any():
         return None
     condition = Condition(name, "boolean", "in", (True,))
-    plan = ColumnPlan(name, "boolean", choice, (condition,), n_candidates=1, reader=reader)
+    plan = ColumnPlan(
+        name, "boolean", choice, (condition,), n_candidates=1, n_rare=1, reader=reader
+    )
     rows = rows if places is None else places[rows]
     return plan, RowLists(np.array([0, len(rows)]), rows.astype(np.int32))
+
+
+def rows_of_categories(column: Column, conditions: Sequence[Condition]) -> RowLists:
+    """Return the rows of conditions that each match one category."""
+    codes = column.codes([condition.values[0] for condition in conditions])
+    rows = np.flatnonzero(codes >= 0)
+    starts = _starts(np.bincount(codes[rows], minlength=len(conditions)))
+    return RowLists(starts, rows[np.argsort(codes[rows], kind="stable")].astype(np.int32))
 
 
 def join_lists(parts: Sequence[RowLists]) -> RowLists:

@@ -1,6 +1,5 @@
 """Encode a whole table, one column at a time."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -11,14 +10,14 @@ from corrviz import limits
 from corrviz.bits import Floats, Mask, Words, pack, pack_lists
 from corrviz.cells import values
 from corrviz.cells.missing import as_codes, holds_code
-from corrviz.cells.text import quote
+from corrviz.cells.text import quote, require_unicode
 from corrviz.encoding import sparse
 from corrviz.encoding.choices import CUTTING, Choice, split_encoding
 from corrviz.encoding.columns import plan_column
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.fitting import fit_column
-from corrviz.encoding.frames import as_table
-from corrviz.encoding.plan import ColumnPlan, Context, Encoded
+from corrviz.encoding.frames import as_table, require_distinct
+from corrviz.encoding.plan import ColumnPlan, Context, Encoded, require_room
 from corrviz.encoding.reader import Column
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.formula import ITEM_KINDS, Condition, Value, show_value
@@ -132,48 +131,41 @@ class _Found:
     def __init__(self, n_rows: int) -> None:
         self.n_rows, self.n_conditions = n_rows, 0
         self.plans: list[ColumnPlan] = []
-        self._truths: list[Words | RowLists] = []
+        self._truths: list[tuple[RowLists | None, Sequence[Words]]] = []
         self._n_bytes = 0
 
-    def add(self, plan: ColumnPlan, truth: Words | RowLists | None = None) -> None:
+    def add(
+        self, plan: ColumnPlan, lists: RowLists | None = None, bits: Sequence[Words] = ()
+    ) -> None:
         self.n_conditions += len(plan.conditions)
-        self._n_bytes += truth.nbytes if isinstance(truth, np.ndarray) else 0
-        too_many = self.n_conditions > limits.MAX_CONDITIONS
-        if too_many or self._n_bytes > limits.MAX_BITS_BYTES:
-            gigabytes = limits.MAX_BITS_BYTES // 2**30
-            limit = f"{limits.MAX_CONDITIONS:,} conditions" if too_many else f"{gigabytes} GB"
-            raise CorrvizError(
-                f"The encoding passes the limit of {limit} at column {plan.name!r}. Exclude "
-                "columns, or choose fewer cuts, such as 'quantiles:4'."
-            )
+        self._n_bytes += sum(row.nbytes for row in bits)
+        require_room(plan.name, self.n_conditions, self._n_bytes)
         self.plans.append(plan)
-        self._truths.append(self._no_bits() if truth is None else truth)
+        self._truths.append((lists, bits))
 
     def arranged(self) -> tuple[tuple[Condition, ...], Words, RowLists | None]:
         """Return the conditions, those with bits first, then their bits and their lists."""
         dense: list[Condition] = []
         listed: list[Condition] = []
-        bits, lists = [self._no_bits()], []
-        n_listed = sum(len(t.starts) - 1 for t in self._truths if isinstance(t, RowLists))
-        for plan, truth in zip(self.plans, self._truths, strict=True):
-            if isinstance(truth, RowLists) and n_listed > sparse.FEW_LISTS:
-                listed += plan.conditions
-                lists.append(truth)
-                continue
-            if isinstance(truth, RowLists):
-                truth = pack_lists(*truth, np.arange(len(plan.conditions)), self.n_rows)
-            dense += plan.conditions
-            bits.append(truth)
-        return (*dense, *listed), np.concatenate(bits), sparse.join_lists(lists) if lists else None
-
-    def _no_bits(self) -> Words:
-        return np.empty((0, -(-self.n_rows // 64)), np.uint64)
+        rows: list[Words] = []
+        parts = []
+        has_lists = sum(plan.n_rare for plan in self.plans) > sparse.FEW_LISTS
+        for plan, (lists, bits) in zip(self.plans, self._truths, strict=True):
+            rows += bits
+            dense += plan.conditions[: len(bits) if has_lists else None]
+            if lists is not None and has_lists:
+                listed += plan.conditions[len(bits) :]
+                parts.append(lists)
+            elif lists is not None:
+                rows.extend(pack_lists(*lists, np.arange(plan.n_rare), self.n_rows))
+        words = np.array(rows, np.uint64).reshape(len(rows), -(-self.n_rows // 64))
+        return (*dense, *listed), words, sparse.join_lists(parts) if parts else None
 
 
 def _plan(
     column: Column, choice: Choice, context: Context, *, nominal: bool, named: bool
-) -> tuple[ColumnPlan, Words | RowLists | None]:
-    """Return a column's plan, and the true rows of its conditions."""
+) -> tuple[ColumnPlan, RowLists | None, list[Words]]:
+    """Return a column's plan, the rows of its rare conditions, and the bits of the others."""
     if column.kind in ITEM_KINDS and not (named and choice.method in CUTTING):
         plan, lists = sparse.plan_items(column, str(choice), context.counts)
         if plan.conditions and choice.method not in ITEM_KINDS:
@@ -183,11 +175,13 @@ def _plan(
                 f"Column {plan.name!r} is read as {plan.kind}{parted}, with a condition for each "
                 f"of {len(plan.conditions):,}, such as {commonest}."
             )
-        return plan, lists
+        return plan, lists, []
     nominal = nominal or isinstance(column.series.dtype, pd.CategoricalDtype)
     plan = plan_column(column, choice, context, nominal=nominal, named=named)
-    rows = [pack(column.holds(condition)) for condition in plan.conditions]
-    return plan, np.stack(rows) if rows else None
+    n_dense = len(plan.conditions) - plan.n_rare
+    bits = [pack(column.holds(condition)) for condition in plan.conditions[:n_dense]]
+    rare = plan.conditions[n_dense:]
+    return plan, sparse.rows_of_categories(column, rare) if rare else None, bits
 
 
 def _missing_codes(given: object, names: Sequence[str]) -> dict[str, tuple[Value, ...]]:
@@ -205,8 +199,8 @@ def _column_names(inputs: pd.DataFrame) -> list[str]:
             "Keep fewer columns."
         )
     names = [str(name) for name in inputs.columns]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise CorrvizError(f"The table has several columns named {quote(repeated)}. Rename them.")
+    require_unicode(names, "The header")
+    require_distinct(names)
     return names
 
 

@@ -97,14 +97,7 @@ class FeatureSet:
         _check_names(formulas)
         self._formulas = {name: as_formula(rule) for name, rule in formulas.items()}
         self._conditions = _conditions_of(self._formulas)
-        # Categories are the table's own values, so they are kept only where they are needed.
-        matched = {it.column for it in self._conditions if it.is_match}
-        readers = encoder.readers if encoder else {}
-        self.encoder = Encoder(
-            replace(it, order=(), categories=it.categories if name in matched else ())
-            for name in self.columns
-            if (it := readers.get(name))
-        )
+        self.encoder = (encoder or Encoder()).for_conditions(self._conditions)
         asked = questions or {}
         self.questions = {name: dict(asked[name]) for name in self._formulas if name in asked}
 

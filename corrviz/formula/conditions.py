@@ -1,7 +1,10 @@
 """Conditions, and the tests that they make of a column's cells."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from types import SimpleNamespace
 from typing import Any, Generic, Literal, Protocol, TypeVar, get_args
 
 from corrviz.errors import CorrvizError
@@ -12,14 +15,15 @@ Value = float | str | bool
 Result = TypeVar("Result")
 
 ITEM_KINDS: tuple[Kind, ...] = ("tags", "words")  # a cell of these holds any number of items
+_SIGN_AFTER_SIGN = re.compile("[<>]=? [<>≤≥]|^[<>≤≥]")  # as in "age <= <25"
 
 
 class Comparisons(Protocol[Result]):  # type: ignore[misc]
     """What can be asked of one column. Each comparison but `missing` is false on a missing cell.
 
     The encoder answers with a mask over the rows, and each export with code in its language.
-    Tests are written in these terms. `between` means ``low < x <= high``, and `has` asks for any
-    of the items.
+    Tests are written in these terms. `between` means ``low < x <= high``, `outside` means
+    ``x <= low or x > high``, and `has` asks for any of the items.
     """
 
     def above(self, value: Value, /) -> Result: ...
@@ -54,12 +58,16 @@ class _Ranked(Generic[Result]):
     def between(self, low: Value, high: Value) -> Result:
         return self.among(self.order[self.rank(low) + 1 : self.rank(high) + 1])
 
+    def outside(self, low: Value, high: Value) -> Result:
+        return self.among(self.order[: self.rank(low) + 1] + self.order[self.rank(high) + 1 :])
+
 
 class Test(ABC):
     """One kind of condition: the columns that it suits, how it is applied and how it reads."""
 
     kinds: tuple[Kind, ...] = ("number", "date", "category")
     n_values: int | None = 1  # None stands for one or more
+    opposite = ""  # the test that the other filled cells pass, if there is one
     ranks = True  # whether it needs values in order, which categories have only if it is given
 
     @abstractmethod
@@ -97,23 +105,29 @@ class Threshold(Test):
         return f"{condition.column} {said} {shown[0]}"
 
 
-class Between(Test):
-    """A range, which leaves out its lower end."""
+class Range(Test):
+    """The values above one and up to another, or else the values outside those."""
 
     n_values = 2
 
+    def __init__(self, comparison: str, opposite: str) -> None:
+        self.comparison, self.opposite = comparison, opposite
+
     def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
-        return column.between(*values)
+        return getattr(column, self.comparison)(*values)
 
     def words(self, condition: "Condition", shown: list[str]) -> str:
         name, (low, high) = condition.column, shown
+        if condition.is_two_sided:
+            if condition.kind == "date":
+                return f"{name} on or before {low} or after {high}"
+            above = f">= {_next(condition, high)}" if high in condition.order[:-1] else f"> {high}"
+            return f"{name} <= {low} or {above}"
         if condition.kind == "date":
-            text = f"{name} after {low} up to {high}"
-        elif low in condition.order[:-1]:
-            text = f"{_next(condition, low)} <= {name} <= {high}"
-        else:
-            text = f"{low} < {name} <= {high}"
-        return f"NOT ({text})" if condition.negated else text
+            return f"{name} after {low} up to {high}"
+        if low in condition.order[:-1]:
+            return f"{_next(condition, low)} <= {name} <= {high}"
+        return f"{low} < {name} <= {high}"
 
 
 class Among(Test):
@@ -169,9 +183,18 @@ def _next(condition: "Condition", category: str) -> str:
     return condition.order[condition.order.index(category) + 1]
 
 
+def reads_in_order(order: tuple[str, ...]) -> bool:
+    """Return whether ``<`` between these labels means what a reader takes it to mean."""
+    try:
+        return all(float(low) < float(high) for low, high in pairwise(order))
+    except ValueError:
+        return True
+
+
 TESTS: dict[str, Test] = {
     **{sign: Threshold(sign) for sign in Threshold.SIGNS},
-    "between": Between(),
+    "between": Range("between", "outside"),
+    "outside": Range("outside", "between"),
     "in": Among(),
     "has": Has(),
     "missing": Missing(),
@@ -193,8 +216,8 @@ class Condition(Connectives):
         How the column's cells are read.
     test
         ``">"``, ``"<="``, ``">="`` and ``"<"`` compare with ``values[0]``, and ``"between"`` asks
-        for ``values[0] < x <= values[1]``. ``"in"`` matches any of `values`, and ``"has"`` looks
-        for any of them among a cell's tags or words.
+        for ``values[0] < x <= values[1]``, ``"outside"`` for the other values. ``"in"`` matches
+        any of `values`, and ``"has"`` looks for any of them among a cell's tags or words.
     values
         Floats for numbers, ISO text for dates, ``(True,)`` or ``(False,)`` for Booleans, text for
         categories, tags and words, and nothing for ``"missing"``.
@@ -241,7 +264,16 @@ class Condition(Connectives):
         if self.kind == "boolean" and self.values == (True,) and not (self.label or self.blanks):
             return f"NOT {self.column}" if self.negated else self.column
         shown = [self.label or show_value(value) for value in self.values]
-        return TESTS[self.test].words(self, shown) + " or missing" * self.admits_blanks
+        words = TESTS[self.test].words(self, shown)
+        if self.order and (_SIGN_AFTER_SIGN.search(words) or not reads_in_order(self.order)):
+            words = str(Condition(self.column, self.kind, "in", self._passing()))
+        return words + " or missing" * self.admits_blanks
+
+    def _passing(self) -> tuple[str, ...]:
+        """Return the ordered categories on which the condition is true."""
+        listing: Any = SimpleNamespace(among=set, has=None, missing=None)
+        passed: set[str] = self.apply(listing)
+        return tuple(label for label in self.order if (label in passed) != self.negated)
 
     def apply(self, column: Comparisons[Result]) -> Result:
         """Return where `column` passes the test, leaving `negated` aside."""
@@ -268,6 +300,11 @@ class Condition(Connectives):
         if isinstance(test, Threshold) and self.negated and not self.blanks:
             return replace(self, test=test.opposite, negated=False)
         return self
+
+    @property
+    def is_two_sided(self) -> bool:
+        """Whether the condition takes the values on both sides of a range."""
+        return self.test == ("between" if self.negated else "outside")
 
     @property
     def admits_blanks(self) -> bool:

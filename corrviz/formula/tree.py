@@ -17,6 +17,7 @@ from corrviz.formula.operators import (
     count_variants,
     operator_of,
 )
+from corrviz.limits import MAX_DEPTH
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,19 @@ class Formula(Connectives):
         type: FormulaType,
         parts: Iterable["Condition | Formula"] = (),
         counts: Counts | None = None,
-        *,
-        conditions: Iterable[Condition] | None = None,  # another name for a flat formula's parts
     ) -> None:
         object.__setattr__(self, "type", type)
-        object.__setattr__(self, "parts", tuple(parts if conditions is None else conditions))
+        object.__setattr__(self, "parts", tuple(parts))
         object.__setattr__(self, "counts", None if counts is None else tuple(map(index, counts)))
         self.operator.accepted(len(self.parts), self.counts)
         for part in self.parts:
             if not isinstance(part, Condition):
                 _check_part(part, self.operator)
+
+    @cached_property
+    def depth(self) -> int:
+        """How many formulas lie one within another: 1 for a flat one."""
+        return 1 + max((it.depth for it in self.parts if isinstance(it, Formula)), default=0)
 
     @property
     def operator(self) -> Operator:
@@ -202,7 +206,6 @@ class Formula(Connectives):
         return (1 + len(rules)) * share * max(ways, 1)
 
     def __bool__(self) -> bool:
-        """True, as any object is; but a rule that is still being written with `col` refuses."""
         return all(self.conditions)
 
     def __invert__(self) -> "Formula":
@@ -250,6 +253,11 @@ def _check_part(part: object, operator: Operator) -> None:
             f"A formula combines conditions, not {part!r}. Put each comparison in brackets, "
             "as in (col('age') > 40) & (col('member') == True)."
         )
+    if part.depth >= MAX_DEPTH:
+        raise CorrvizError(
+            f"A rule can be nested at most {MAX_DEPTH} deep. Write it as an OR of ANDs, or as "
+            "several rules."
+        )
     if operator.part_type and not (part.type == operator.part_type and part.is_flat):
         raise CorrvizError(f"An {operator.word} cannot have the part '{part}'. Use the type 'or'.")
 
@@ -288,7 +296,9 @@ def _gather_items(
 
 
 def _needs_brackets(part: "Condition | Formula") -> bool:
-    return part.admits_blanks if isinstance(part, Condition) else part.counts is None
+    if isinstance(part, Condition):
+        return part.admits_blanks or part.is_two_sided
+    return part.counts is None
 
 
 def _how_many(formula: Formula) -> str:

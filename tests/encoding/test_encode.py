@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from corrviz import CorrvizError, limits
-from corrviz.bits import pack
+from corrviz import CorrvizError, discover, limits
+from corrviz.bits import pack, unpack
 from corrviz.encoding import Encoder, encode, parse_choice, parse_encoding, uses_target
 from tests.encoding import naive
 
@@ -139,13 +139,24 @@ def test_a_named_choice_overrides_the_screening():
     assert [str(c) for c in plan.conditions] == ["id > 49", "id > 99", "id > 149"]
 
 
-def test_the_fifty_commonest_categories_get_conditions():
-    cells = [f"c{n:02}" for n in range(60) for _ in range(4 if n >= 10 else 3)]
-    plan, warnings = plan_of(cells)
-    assert [c.values[0] for c in plan.conditions] == [f"c{n}" for n in range(10, 60)]
-    assert len(plan.categories) == 60
-    assert "the other 10 (30 rows)" in warnings
-    assert len(plan_of(cells, encoding={"x": "categories"})[0].conditions) == 60
+@pytest.mark.parametrize("n_values", [60, 200])
+@pytest.mark.parametrize("spell", ["c{:03}".format, float])
+def test_every_category_has_a_condition_and_the_rarer_ones_are_lists(n_values, spell):
+    cells = [spell(n) for n in range(n_values) for _ in range(4 if n % 4 else 3)]
+    table = pd.DataFrame({"x": [*cells, None]}).sample(frac=1, random_state=0)
+    encoded = encode(table, nominal=["x"])
+    assert len(encoded.conditions) == n_values + 1 and encoded.warnings == []
+    assert len(encoded.bits) == (61 if n_values == 60 else 51)
+    truth = unpack(encoded.packed(range(n_values + 1)), len(table))
+    assert np.array_equal(truth, naive.truth(encoded.conditions, table))
+
+
+@pytest.mark.parametrize("n_shops", [55, 300])
+def test_the_smallest_of_many_shops_is_found(n_shops):
+    shops = [f"s{n}" for n in range(n_shops) for _ in range(20)] + ["tiny"] * 18
+    fails = np.random.default_rng(0).random(len(shops)) < 0.1
+    table = pd.DataFrame({"shop": shops, "fails": fails | (np.array(shops) == "tiny")})
+    assert str(discover(table, "fails").findings[0].formula) == "shop = tiny"
 
 
 def test_a_common_value_among_free_text_is_kept():

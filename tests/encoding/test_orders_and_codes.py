@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from corrviz import CorrvizError, load_features, read_table
+from corrviz import CorrvizError, assess, col, discover, load_features, read_table
 from corrviz.bits import unpack
 from corrviz.encoding import code_doubt, encode, parse_choice, parse_encoding, without_codes
 from corrviz.encoding.orders import order_of
-from corrviz.errors import Mention
+from corrviz.errors import AmbiguityError, Mention
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
 
@@ -46,7 +46,7 @@ def test_a_range_leaves_out_its_lower_end_and_reads_as_one():
     assert applied(of([1, 2]), days, ["2024-01-01", "2024-03-01", "2024-03-02"]) == [0, 1, 0]
     assert [str(c) for c in (ages, ~ages, days)] == [
         "30 < x <= 50",
-        "NOT (30 < x <= 50)",
+        "x <= 30 or > 50",
         "x after 2024-01-01 up to 2024-03-01",
     ]
 
@@ -98,6 +98,8 @@ def test_ordered_categories_get_thresholds_in_their_own_labels(cells, encoding):
         ["0-20k", "20-50k", "50k-1m"],
         ["(-1.5, 0.0]", "(0.0, 2.5]", "(2.5, 10.0]"],
         ["0", "1", "2", "3+"],
+        ["Under 18", "18-24 years old", "25-64 years old", "65 years or older"],
+        ["18-24", "25-64", "65 years or older"],
         ["less than 1 year", "1-2 years", "3–10 years", "10+ years"],
     ],
 )
@@ -113,6 +115,13 @@ def test_bands_are_put_in_order(labels):
         ["2-1", "3-0", "1-1"],
         ["01067", "10115", "80331"],
         ["A1", "A2", "B1"],
+        ["100-500 thousand", "1-5 million", "6-10 million"],
+        ["100-500", "1-5 million", "6-10 million"],
+        ["9-11am", "1-3pm", "4-6pm"],
+        ["3-6 days", "1-2 weeks", "7-9 weeks"],
+        ["1-2 times a week", "3-4 times a month", "5-6 times a week"],
+        ["100-500m", "1-2km", "3-5km"],
+        ["$1-5", "€6-10", "$11-20"],
         [*map(str, range(18, 65)), "65+"],
     ],
 )
@@ -254,6 +263,12 @@ def test_number_treats_stray_cells_alike_whatever_is_beside_them():
         ("65, 18", (18, 65)),
         ("25,000", (25000,)),
         ("1,000,000", (1e6,)),
+        ("$42,500", (42500,)),
+        ("2,5%", (0.025,)),
+        ("-10, 0", (-10, 0)),
+        ("-10, 0, 10", (-10, 0, 10)),
+        ("-10,0", (-10, 0)),
+        ("$10,$500", (10, 500)),
         ("$25,000; $50,000", (25000, 50000)),
         ("25,000, 50,000", (25000, 50000)),
         ("500; 1000", (500, 1000)),
@@ -280,8 +295,66 @@ def test_cut_points_that_could_mean_two_things_get_a_question(typed):
         parse_choice(f"cuts:{typed}")
 
 
+@pytest.mark.parametrize(
+    ("typed", "low", "high", "meant"),
+    [
+        ("12,500", 5000, 90000, [12500]),
+        ("12,500", 0, 900, [12, 500]),
+        ("1,75", 1.4, 2.1, [1.75]),
+        ("18,65", 16, 90, [18, 65]),
+        ("18,65", 16, 60, [18, 65]),
+        ("2, 5", 0, 10, [2, 5]),
+    ],
+)
+def test_the_column_shows_whether_a_comma_parts_two_cuts(typed, low, high, meant):
+    encoding = parse_encoding([f"cuts:{typed}"])
+    assert [c.values[0] for c in of(np.linspace(low, high, 50), encoding).conditions] == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "high", "meant"), [("12,500", 9e4, [[12500], [12, 500]]), ("2,5", 9, [[2.5], [2, 5]])]
+)
+def test_or_else_the_user_is_asked_and_each_answer_works(typed, high, meant):
+    cells = np.linspace(0, high, 50)
+    with pytest.raises(AmbiguityError) as asked:
+        of(cells, f"cuts:{typed}")
+    for answer, cuts in zip(asked.value.answers.values(), meant, strict=True):
+        again = str(parse_choice(answer.value["x"]))
+        assert [c.values[0] for c in of(cells, again).conditions] == cuts
+
+
+def test_a_typo_in_an_order_is_named_but_an_absent_label_is_none():
+    tiers = ["bronze", "silver", "gold", "platinum"]
+    with pytest.raises(CorrvizError, match=r"no category 'platnum'. Did you mean 'platinum'"):
+        of(tiers, "ordinal:bronze, silver, Gold, platnum")
+    assert "x >= gold" in truths(of([*tiers[:3], "Unknown"], f"ordinal:{','.join(tiers)}"))
+
+
+@pytest.mark.parametrize("labels", [[5, 4, 3, 2, 1, 0], list("543210"), [3, 4, 5, 0, 1, 2]])
+def test_an_order_of_numbers_selects_what_it_prints(labels):
+    table = pd.DataFrame({"x": pd.Categorical(labels * 9, labels, ordered=True)})
+    numbers = table.astype(int)
+    for text, rows in truths(encode(table)).items():
+        code = text.replace("{", "[").replace("}", "]").replace(" = ", " == ")
+        assert numbers.eval(code).tolist() == rows
+    mine = assess(table.assign(y=[0, 1] * 27), "y", col("x") <= 3).features
+    assert mine.transform(table).iloc[:, 0].tolist() == (numbers.x <= 3).tolist()
+
+
+def test_a_label_with_a_sign_follows_no_other_sign():
+    encoded = of(["<25", "25-40", "41-60", ">60"])
+    texts = [str(side) for c in encoded.conditions[:3:2] for side in (c, ~c)]
+    assert texts == ["x >= 25-40", "x = <25", "x = >60", "x <= 41-60"]
+
+
+def test_none_of_a_small_count_reads_as_zero():
+    table = pd.DataFrame({"options": [0, 1, 2, 3] * 30})
+    found = discover(table.assign(left=table.options == 0), "left")
+    assert str(found.findings[0].formula) == "options = 0"
+
+
 def test_a_cut_outside_the_data_is_pointed_out():
-    (warning,) = of([1000, 1400, 1600], "cuts:1,500").warnings
+    (warning,) = of([1000, 1400, 1600], "cuts:1;500").warnings
     assert "runs from 1000 to 1600, so the cut at 1 and 500 parts no rows" in warning
     assert of([1000, 1400, 1600], "cuts:1500").warnings == []
 

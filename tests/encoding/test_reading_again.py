@@ -17,6 +17,7 @@ from corrviz import CorrvizError, FormulaClassifier, discover, load_features, re
 from corrviz.cli import main
 from corrviz.discovery.explain import explain
 from corrviz.encoding import as_table, encode
+from corrviz.errors import AmbiguityError
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
 
@@ -69,6 +70,15 @@ def test_a_file_that_contradicts_the_order_gets_a_message(as_text):
         assert features.transform(new)["f0"].tolist() == [0, 1]
 
 
+def test_an_order_that_neither_table_shows_is_asked_for():
+    features = saved(pd.DataFrame({"Signup Date": ["2024-01-15", "2024-08-15"]}), LATE)
+    file = b"Signup Date,x\n02/10/2024,1\n07/03/2024,2\n"
+    for as_text in (False, True):
+        with pytest.raises(AmbiguityError, match="dayfirst=True"):
+            features.transform(read_table(file, as_text=as_text))
+    assert features.transform(read_table(file, dayfirst=True))["f0"].tolist() == [1, 0]
+
+
 def test_numbers_are_read_with_the_searched_decimal_mark():
     high = Condition("x", "number", ">", (2.0,))
     features = saved(read_table(b"x;y\n0,5;1\n3,25;2\n"), high)
@@ -83,10 +93,10 @@ def test_whole_numbers_with_blanks_contradict_no_decimal_mark():
     assert "a decimal point, unlike" in features.check(read_table(b"x,y\n1.250,1\n"))[0]
 
 
-def test_categories_that_a_new_file_merges_into_one_number_are_reported():
+def test_categories_that_a_new_file_merges_into_one_number_are_refused():
     features = saved(pd.DataFrame({"version": ["1.1", "1.10", "beta"] * 5}))
-    (doubt,) = features.check(read_table(b"version,y\n1.10,1\n"))
-    assert "cannot tell '1.1', '1.10' apart" in doubt
+    with pytest.raises(CorrvizError, match=r"cannot tell '1.1', '1.10' apart"):
+        features.transform(pd.DataFrame({"version": [1.1]}))
     assert features.check(read_table(b"version,y\n1.10,1\n", as_text=True)) == []
 
 
@@ -165,6 +175,47 @@ def test_polars_and_arrow_columns_are_matched_by_name(convert):
     found = discover(convert(table), "y")
     assert found.features == discover(table, "y").features
     assert found.features.transform(convert(table)).equals(found.features.transform(table))
+
+
+@pytest.mark.parametrize("order", [["who", "age", "kids"], ["kids", "who", "age"], ["age", "kids"]])
+def test_an_arrow_table_of_an_indexed_frame_keeps_each_columns_values(order):
+    columns = {"who": ["a", "b"], "age": pd.array([30, None]), "kids": pd.array([None, 2])}
+    arrow = pa.Table.from_pandas(pd.DataFrame(columns).set_index("who")).select(order)
+    table = as_table(arrow)
+    assert (table["age"].fillna(-1).tolist(), table["kids"].fillna(-1).tolist()) == (
+        [30, -1],
+        [-1, 2],
+    )
+    assert "who" not in table
+
+
+def test_polars_widest_integers_are_read():
+    table = pl.DataFrame(
+        {"n": [1, 5, 9], "code": [2**70, 2**70 + 1, 3]}, dict.fromkeys(["n", "code"], pl.Int128)
+    )
+    assert {"n > 1", f"code = {2**70 + 1}"} <= set(map(str, encode(table).conditions))
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (pa.table([[1, 2], [3, 4]], names=["x", "x"]), "several columns named 'x'"),
+        (pl.DataFrame({"x": [object(), object()]}), "'x' holds Python objects"),
+        (pd.DataFrame({"x": ["a", "b\ud800"]}, dtype=object), "'x' has .* half of a Unicode"),
+        (pd.DataFrame({"x": [["a"], ["b\ud800"]]}), "'x' has .* half of a Unicode"),
+        (pd.DataFrame([1, 2], columns=pd.Index(["\ud800"], object)), "header has .* half of a"),
+    ],
+)
+def test_a_column_that_cannot_be_read_is_named(table, message):
+    with pytest.raises(CorrvizError, match=message):
+        encode(table)
+
+
+def test_a_number_or_date_saved_as_text_is_still_its_category():
+    one, day = (Condition("x", "category", "in", (key,)) for key in ("1", "2024-03-01"))
+    features = saved(pd.DataFrame({"x": ["1", "2024-03-01", "other"]}), one, day)
+    new = pd.DataFrame({"x": ["1.0", "2024-03-01 00:00:00"]})
+    assert features.transform(new).to_numpy().tolist() == [[1, 0], [0, 1]]
 
 
 @pytest.mark.parametrize("table", [[[1]], np.ones((2, 2)), pl.LazyFrame({"a": [1]}), None])

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import json
 import re
 import tracemalloc
 from pathlib import Path
@@ -9,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from corrviz import CorrvizError, FormulaClassifier, load_features, read_table
+from corrviz import CorrvizError, FormulaClassifier, assess, col, limits, load_features, read_table
 from corrviz.bits import unpack
 from corrviz.encoding import encode
 from corrviz.export.features import FeatureSet
@@ -115,7 +117,7 @@ def test_a_separator_can_be_named_and_is_saved():
     assert truths(encoded) == {"x has a, b": [True, False, False], "x has c": [True, True, False]}
     either = Condition("x", "tags", "has", ("c", "d"))
     new = pd.DataFrame({"x": ["d / e", "cd", "c;d", None]})
-    assert saved(encoded, either).transform(new)["f"].tolist() == [1, 0, 0, 0]
+    assert saved(encoded, either).transform(new, warn=False)["f"].tolist() == [1, 0, 0, 0]
     assert [str(c) for c in (either, ~either, ~encoded.conditions[1])] == [
         "x has any of {c, d}",
         "x has none of {c, d}",
@@ -127,7 +129,110 @@ def test_features_of_lists_apply_to_the_lists_saved_as_text():
     encoded = encode(pd.DataFrame({"x": [[1, 2], [2], []]}))
     features = saved(encoded, encoded.conditions[0])
     for cells in (["2;1", "12"], ["2|1", "12"], [1, 12], [[2.0, 1.0], [12]]):
-        assert features.transform(pd.DataFrame({"x": cells}))["f"].tolist() == [1, 0]
+        assert features.transform(pd.DataFrame({"x": cells}), warn=False)["f"].tolist() == [1, 0]
+
+
+GENRES = ["Drama", "Crime", "Science Fiction", "Children's", "War", "Docudrama", "Café"]
+WRITERS = {
+    "python": str,
+    "numpy": lambda tags: str(np.array(tags, object)),
+    "numpy scalars": lambda tags: str(list(np.array(tags))),
+    "set": lambda tags: str(set(tags)),
+    "json": json.dumps,
+    "lower": lambda tags: "|".join(tags).lower(),
+    **{mark: mark.join for mark in (";", "|", ", ", " / ")},
+}
+
+
+def films(write=list):
+    random = np.random.default_rng(0)
+    lists = [random.permutation(GENRES)[: random.integers(4)].tolist() for _ in range(120)]
+    return pd.DataFrame({"x": list(map(write, lists))}), [int("Drama" in it) for it in lists]
+
+
+@pytest.mark.parametrize("searched", [list, str, "|".join, ", ".join])
+@pytest.mark.parametrize("writer", WRITERS)
+def test_tags_are_found_however_a_later_table_writes_them(searched, writer):
+    features = saved(encode(films(searched)[0]), Condition("x", "tags", "has", ("Drama",)))
+    new, wanted = films(WRITERS[writer])
+    assert features.transform(new, warn=False)["f"].tolist() == wanted
+    assert bool(features.check(new)) == (writer == "lower")
+
+
+@pytest.mark.parametrize("writer", ["python", "numpy", "numpy scalars", "set", "json"])
+def test_lists_that_were_saved_to_csv_can_be_searched(writer):
+    table = read_table(films(WRITERS[writer])[0].to_csv(index_label="n").encode())
+    assert truths(encode(table[["x"]])) == naive_tags(films()[0].x)
+
+
+def test_intervals_points_and_records_are_not_lists():
+    for shape in ("[{0}, 1{0}]", "({0}.5, 2.5)", '{{"a": {0}}}', "[note {0}]"):
+        assert kind([shape.format(n) for n in range(5)] * 4) == "category"
+
+
+def test_a_tag_in_brackets_stays_whole_alone():
+    tag = "(no genres listed)"
+    encoded = encode(pd.DataFrame({"x": [*films("|".join)[0].x, tag]}))
+    features = saved(encoded, Condition("x", "tags", "has", (tag,)))
+    assert features.transform(pd.DataFrame({"x": [tag]}))["f"].tolist() == [1]
+
+
+def test_a_column_of_other_tags_is_refused_but_a_few_new_ones_are_not():
+    features = saved(encode(films()[0]), Condition("x", "tags", "has", ("Drama",)))
+    with pytest.raises(CorrvizError, match="Few of the tags in column 'x'"):
+        features.transform(films(lambda tags: [tag[::-1] for tag in tags])[0])
+    new = pd.DataFrame({"x": [["Western"], ["Drama"]]})
+    with pytest.warns(UserWarning, match=r"1 row with a tag that was not seen before \('Western"):
+        assert features.transform(new)["f"].tolist() == [0, 1]
+    assert "gather the table first" in features.check(films()[0].explode("x"))[0]
+
+
+def test_mostly_new_tags_are_expected_where_few_recurred():
+    lists = pd.DataFrame({"x": random_tags(0, 400, 20_000)})
+    encoded = encode(lists[:200])
+    assert saved(encoded, encoded.conditions[0]).check(lists[200:]) == []
+
+
+def test_a_tag_in_a_rule_is_matched_as_a_category_is():
+    table, y = films()
+    table["y"] = y
+    (finding,) = assess(table, "y", col("x").has("WAR")).findings
+    assert (str(finding.formula), finding.n_true) == (
+        "x has War",
+        sum("War" in it for it in table.x),
+    )
+    with pytest.raises(CorrvizError, match=r"no tag 'Dramma'. Did you mean 'Drama'"):
+        assess(table, "y", col("x").has("Dramma"))
+
+
+@pytest.mark.parametrize("dtype", [pa.string(), pa.large_string()])
+def test_arrow_text_is_tags_and_words_as_plain_text_is(dtype):
+    table = films("|".join)[0].assign(note=[f"it was item {n} of {n % 7}" for n in range(120)])
+    assert truths(encode(table.astype(pd.ArrowDtype(dtype)))) == truths(encode(table))
+
+
+def test_an_ordered_arrow_dictionary_keeps_its_order():
+    table = pd.DataFrame({"x": pd.Categorical(list("mslm"), list("sml"), ordered=True)})
+    arrow = pa.Table.from_pandas(table).to_pandas(types_mapper=pd.ArrowDtype)
+    assert truths(encode(arrow)) == truths(encode(table))
+
+
+@pytest.mark.parametrize(
+    "spellings", [["café", "cafe\u0301", "CAFE\u0301"], ["İzmir", "izmir"], ["STRAẞE", "straße"]]
+)
+def test_a_word_is_the_same_in_every_case_and_composition(spellings):
+    table = pd.DataFrame({"x": [*(f"to {word}!" for word in spellings), "to"]})
+    encoded = encode(table, encoding="words")
+    for word in spellings:
+        features = saved(encoded, Condition("x", "words", "has", (word,)))
+        assert features.transform(table)["f"].tolist() == [1] * len(spellings) + [0]
+
+
+def test_too_many_tags_are_refused_before_any_condition_is_made(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CONDITIONS", 5)
+    monkeypatch.setattr("corrviz.encoding.sparse.Condition", None)
+    with pytest.raises(CorrvizError, match="limit of 5 conditions at column 'x'"):
+        encode(films()[0])
 
 
 def test_tags_that_a_file_reader_took_for_one_number_are_refused():

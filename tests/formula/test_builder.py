@@ -109,3 +109,12 @@ def test_a_rule_with_plain_values_needs_no_table_to_fit_it():
 def test_mistakes_are_named(write, message):
     with pytest.raises(CorrvizError, match=message):
         bind(write(), ENCODER)
+
+
+def test_a_rule_nested_too_deep_is_refused_as_it_is_written():
+    rule = col("x") > 0
+    for level in range(32):
+        rule = rule & (col("x") > level) if level % 2 else rule ^ (col("x") > level)
+    assert rule.depth == 32
+    with pytest.raises(CorrvizError, match="at most 32 deep"):
+        rule | (col("x") > 99)

@@ -163,7 +163,3 @@ def test_the_shares_of_all_formulas_on_a_set_of_conditions_add_up_to_at_most_one
 def test_impossible_formulas_are_refused(make, message):
     with pytest.raises(CorrvizError, match=message):
         make()
-
-
-def test_parts_may_be_given_as_conditions():
-    assert replace(Formula(type="or", conditions=(A, B)), conditions=(C,)) == Formula("or", (C,))
