@@ -5,7 +5,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import commands, parities, rare_ors, releases, rules
+from benchmarks.speed import commands, costs, parities, rare_ors, releases, rules
 from corrviz.search import paper, warm_up
 
 # Each section, with the option that it needs.
@@ -17,6 +17,7 @@ SECTIONS = {
     "walsh": (parities.against_a_walsh_transform, None),
     "nine": (parities.against_the_papers_engine, None),
     "threads": (parities.two_threads, None),
+    "costs": (costs.against_the_clock, None),
     "tall": (commands.against_lightgbm, None),
     "large": (commands.against_read_csv, None),
     "rows": (commands.ten_times_the_rows, None),

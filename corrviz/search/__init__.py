@@ -5,19 +5,7 @@ names. In Drake & Ventura's terms a subset is a label (alpha), a formula is a co
 a value is an unnormalised coefficient, and a bound is f-max(beta).
 """
 
-from typing import Any
+import lazy_loader
 
-__all__ = ["search", "warm_up"]
-
-
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that the plain types in task.py do not cost an import of numba.
-    if name == "search":
-        from corrviz.search.planner import search
-
-        return search
-    if name == "warm_up":
-        from corrviz.search.warming import warm_up
-
-        return warm_up
-    raise AttributeError(f"module 'corrviz.search' has no attribute {name!r}")
+# Loaded on first use, so that the plain types in task.py do not cost an import of numba.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,11 +14,10 @@ from corrviz.search.compiling import kernel
 from corrviz.search.conjunctions import AndFamily, weigh_and, weigh_cover
 from corrviz.search.layout import RowLayout
 from corrviz.search.leaderboard import Criteria, Leaderboard, signed_key
-from corrviz.search.shard import Shard
+from corrviz.search.shard import LONGEST_GROWN, Shard
 from corrviz.search.vectors import aligned
 
 _PATIENCE = 2  # orders without a better formula before the beam ends
-_LONGEST = 64
 _PARENT, _LITERAL, _SIGNATURE = range(3)  # columns of `picks`, the best extensions so far
 
 
@@ -45,7 +44,7 @@ class BeamShard(Shard):
         self.formulas, self.covers = formulas[:size], covers[:size]
         if size and keys[0] > self.best:
             self.best, self.best_order = keys[0], order
-        longest = min(leaders.max_order, _LONGEST, self.best_order + _PATIENCE)
+        longest = min(leaders.max_order, LONGEST_GROWN, self.best_order + _PATIENCE)
         self.done = not size or order >= longest
         self.nodes += parents * len(self.family.literals)
         work = parents * step_cost(layout, self.xor)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrviz.bits import Floats, Ints, unpack
+from corrviz.search import costs
 from corrviz.search.layout import RowLayout
 from corrviz.search.leaderboard import Leaderboard
 from corrviz.search.shard import Shard
@@ -27,10 +28,10 @@ Proposals = tuple[Ints, Floats, int, bool]
 
 
 class Basis(NamedTuple):
-    """The condition behind each bit, and all sets of conditions whose XOR is never true."""
+    """The condition behind each bit, and the *null sets* of conditions, whose XOR is never true."""
 
     conditions: Ints
-    idle: Ints  # as masks over all conditions; the empty set first
+    null_space: Ints  # as masks over all conditions; the empty set first
 
 
 class Codes(NamedTuple):
@@ -42,7 +43,7 @@ class Codes(NamedTuple):
 
 
 def _eliminate(layout: RowLayout) -> Iterator[int]:
-    """Yield, for each condition, an idle set that ends with it, or 0 if it is independent."""
+    """Yield, for each condition, a null set that ends with it, or 0 if it is independent."""
     pivots: dict[int, tuple[int, int]] = {}
     for condition, words in enumerate(layout.bits):
         rows, mask = int.from_bytes(words.tobytes()), 1 << condition
@@ -62,13 +63,13 @@ def small_rank(layout: RowLayout, most: int) -> int | None:
 
 def find_basis(layout: RowLayout) -> Basis:
     """Drop dependent conditions, unless there are too many."""
-    independent, idle = [], np.zeros(1, np.int64)
+    independent, null_sets = [], np.zeros(1, np.int64)
     for condition, mask in enumerate(_eliminate(layout)):
-        if not mask or len(idle) == 2**_MOST_DEPENDENT:
+        if not mask or len(null_sets) == 2**_MOST_DEPENDENT:
             independent.append(condition)
         else:
-            idle = np.concatenate([idle, idle ^ mask])
-    return Basis(np.array(independent, np.int64), idle)
+            null_sets = np.concatenate([null_sets, null_sets ^ mask])
+    return Basis(np.array(independent, np.int64), null_sets)
 
 
 def encode_rows(layout: RowLayout, conditions: Ints) -> Codes:
@@ -104,7 +105,7 @@ class MaskShard(Shard):
         """Search on for about `quota` operations."""
 
     def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
-        work, ways = 0, len(self.basis.idle)
+        work, ways = 0, len(self.basis.null_space)
         if not len(self._masks):
             masks, sizes, work, self._exhausted = self.propose(layout, leaders, quota)
             # Offer the strongest first: they raise the threshold, which then drops most others.
@@ -122,19 +123,19 @@ class MaskShard(Shard):
 
     def threshold_by_bits(self, leaders: Leaderboard) -> Floats:
         """Return the threshold for a mask of each number of bits. More bits never lower it."""
-        # A mask may have a spelling with fewer conditions than it has bits. XOR with an idle set
+        # A mask may have a spelling with fewer conditions than it has bits. XOR with a null set
         # removes at most that set's conditions that have a bit, and adds its others.
-        idle, have_bits = self.basis.idle, (1 << self.basis.conditions).sum()
-        cancelled = np.bitwise_count(idle & have_bits).astype(np.int64)
-        saving = (2 * cancelled - np.bitwise_count(idle)).max()
+        null_sets, have_bits = self.basis.null_space, (1 << self.basis.conditions).sum()
+        cancelled = np.bitwise_count(null_sets & have_bits).astype(np.int64)
+        saving = (2 * cancelled - np.bitwise_count(null_sets)).max()
         return leaders.threshold[
             np.clip(np.arange(65) - saving, self.min_order, len(leaders.threshold) - 1)
         ]
 
     def _offer(self, layout: RowLayout, leaders: Leaderboard, masks: Ints, sizes: Floats) -> int:
         """Offer the spellings of `masks` that could rank; return the cost."""
-        n, (conditions, idle) = len(layout.bits), self.basis
-        spellings = (_members(masks, len(conditions)) @ (1 << conditions))[:, None] ^ idle
+        n, (conditions, null_sets) = len(layout.bits), self.basis
+        spellings = (_members(masks, len(conditions)) @ (1 << conditions))[:, None] ^ null_sets
         orders = np.bitwise_count(spellings).astype(np.int64)
         threshold = leaders.threshold[np.minimum(orders, len(leaders.threshold) - 1)]
         wanted = (orders >= self.min_order) & (sizes[:, None] >= threshold)
@@ -143,7 +144,7 @@ class MaskShard(Shard):
             wanted &= orders == orders.min(axis=1, keepdims=True)
         batch = -np.sort(np.where(_members(spellings[wanted], n), -2 * np.arange(n), 1), axis=1)
         batch = np.ascontiguousarray(batch[:, : orders[wanted].max(initial=0)])
-        numpy_cost = 300_000 + 1_000 * len(masks) + 50 * spellings.size
+        numpy_cost = 30 * costs.CALL + 1_000 * len(masks) + 50 * spellings.size
         return numpy_cost + leaders.offer(layout, batch, xor=True)
 
 

@@ -16,7 +16,7 @@ from corrviz.search.batched_counts import FIRST, N_SIGNS, PARENT, SIBLINGS, Sibl
 from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout, Span, weigh_word
 from corrviz.search.leaderboard import Criteria, Leaderboard, key_ceiling
-from corrviz.search.shard import Shard
+from corrviz.search.shard import SHOWN_SIBLINGS, Shard, summaries
 from corrviz.search.task import Choice, Node, NodeState
 from corrviz.search.vectors import WORDS, aligned, load, popcount, splat, store, total
 
@@ -114,19 +114,15 @@ class ConjunctionShard(Shard):
         parent = 0
         for level in range(max(stack.level[0], 0) + 1):
             size, cursor, first = int(stack.sizes[level]), int(stack.cursors[level]), len(nodes)
-            shown = range(max(cursor - 60, 0), min(cursor + 60, size))
+            shown = range(max(cursor - SHOWN_SIBLINGS, 0), min(cursor + SHOWN_SIBLINGS, size))
             for index in shown:
                 literal, bound = int(stack.literals[level, index]), stack.bounds[level, index]
                 state: NodeState = "expanded" if index < cursor else "waiting"
                 state = "pruned" if bound < leaders.threshold[level + 1] else state
                 choice: Choice = "negated" if literal % 2 != as_or else "with"
                 nodes.append(Node(parent, type, literal >> 1, choice, state, float(bound)))
-            rest = [
-                Node(parent, type, -1, "", "expanded", size=shown.start),
-                Node(parent, type, -1, "", "waiting", size=size - shown.stop),
-                Node(parent, type, -1, "", "pruned", size=int(stack.tried[level]) - size),
-            ]
-            nodes += [node for node in rest if node.size > 0]
+            waiting, pruned = size - shown.stop, int(stack.tried[level]) - size
+            nodes += summaries(parent, type, expanded=shown.start, waiting=waiting, pruned=pruned)
             parent = first + cursor - 1 - shown.start
         return nodes
 
@@ -287,8 +283,8 @@ def _expand(
             if criteria.phi:
                 key, bound = _phi_bounds(layout, family, sign * wanted, gain, support)
             too_few = support + layout.sample_weight.margin < criteria.least_support
-            idle = support == all_support or support == 0
-            if bound < needed or too_few or (criteria.distinct and idle):
+            redundant = support == all_support or support == 0
+            if bound < needed or too_few or (criteria.distinct and redundant):
                 continue
         elif criteria.distinct:
             if other == all_other:
@@ -370,7 +366,7 @@ def descend(
                 wanted = 0
                 for word in range(*family.wanted):
                     wanted += weigh_word(layout.weight, word, covers[level + 1, word])
-                work += 100 * (family.wanted[1] - family.wanted[0])
+                work += costs.RESCORE // 2 * (family.wanted[1] - family.wanted[0])
                 if family.sign * (2.0 * wanted - layout.weight.total) < needed:
                     continue
         stack.level[0] += 1

@@ -6,45 +6,46 @@ hide, and stop once they would have found one that beats the leaders.
 
 import math
 
-from corrviz.search import costs, parity_decoding, parity_screen
+from corrviz.search import costs, parity_decoding, parity_screen, policy
 from corrviz.search.parity_decoding import DecodingShard, MeetingShard
 from corrviz.search.run import SearchRun
 from corrviz.search.sampling import Sample, independent_conditions
 
 _LONGEST_SCREENED = 6  # decoding reaches longer ones more cheaply
-# Ever wider circles of conditions are tried: one from each column or so; then also the others of
-# three even categories, and thresholds far apart; then all.
-_MOST_CORRELATIONS = 0.25, 0.55
-_MOST_NOISE = 0.25  # share of rows flipped, up to which meeting and decoding persist
+# The pools of conditions that are tried in turn, by the most that two members may correlate: one
+# from each column or so; then also the others of three even categories, and thresholds far apart;
+# then all. Each has its share of the budget, and a smaller one in a frugal search.
+_POOLS = (0.25, 1, 1), (0.55, 1 / 2, 1 / 12), (None, 1 / 2, 1 / 36)
+_ATTEMPTS = 8  # times what a success takes on average, so that a miss has a chance of e**-8
+_MOST_NOISE = 0.25  # share of rows flipped, up to which meeting and decoding keep trying
 
 
 def look_for_parities(run: SearchRun, reach: int) -> None:
     """Look for XORs longer than `reach`, the order that enumeration will come to."""
-    if not run.ceiling or run.left < costs.DECODING_PARTS * costs.STEP:
+    if not run.ceiling or run.left * policy.RANDOMISED_SHARE < costs.STEP:
         return
-    sample, left = run.sample, min(run.left, costs.DECODING_PARTS * costs.LONGEST_DETOUR)
-    circles = [independent_conditions(sample, most) for most in _MOST_CORRELATIONS]
-    circles.append(sample.conditions)
-    parts = costs.FRUGAL_CIRCLE_PARTS if run.task.frugal else costs.CIRCLE_PARTS
+    sample, left = run.sample, min(run.left, policy.HEURISTIC_LIMIT / policy.RANDOMISED_SHARE)
     looked_at = 0
-    for chosen, part in zip(circles, parts, strict=True):
-        if len(chosen) > looked_at:
-            _look_among(run, sample.of(chosen), reach, min(left, run.left) / part)
-            looked_at = len(chosen)
+    for most, share, frugal_share in _POOLS:
+        pool = independent_conditions(sample, most) if most else sample.conditions
+        if len(pool) > looked_at:
+            budget = min(left, run.left) * (frugal_share if run.task.frugal else share)
+            _look_among(run, sample.of(pool), reach, budget)
+            looked_at = len(pool)
 
 
 def _look_among(run: SearchRun, sample: Sample, reach: int, budget: float) -> None:
     n = len(sample.conditions)
     longest = min(run.leaders.max_order, n)
-    with run.within(budget / costs.SCREEN_PARTS):
+    with run.within(budget * policy.SCREEN_SHARE):
         while reach < min(longest, _LONGEST_SCREENED) and _screen(run, sample, reach + 1):
             reach += 1
     if reach < min(2 * parity_decoding.half_order(n), longest) and n >= 8:
         stage = "Looking for short XORs by meeting in the middle"
-        _persist(run, MeetingShard, sample, stage, budget / costs.DECODING_PARTS)
+        _repeat(run, MeetingShard, sample, stage, budget * policy.RANDOMISED_SHARE)
     if n <= parity_decoding.MOST_DECODED and longest > max(reach, 4):
         stage = "Looking for long XORs by decoding"
-        _persist(run, DecodingShard, sample, stage, budget / costs.DECODING_PARTS)
+        _repeat(run, DecodingShard, sample, stage, budget * policy.RANDOMISED_SHARE)
 
 
 def _screen(run: SearchRun, sample: Sample, order: int) -> bool:
@@ -53,13 +54,13 @@ def _screen(run: SearchRun, sample: Sample, order: int) -> bool:
     # The weakest effect sought beats the leaders, and the best of so many formulas by chance.
     by_chance = run.chance * math.sqrt(2 * math.log(math.comb(n, order)))
     n_words = parity_screen.enough_words(max(run.leaders.threshold[order], by_chance) / run.ceiling)
-    spare = run.left / costs.LARGER_SCREEN_PARTS
+    spare = run.left * policy.LARGER_SCREEN_SHARE
     while n_words > smallest and parity_screen.screen_cost(n, order, n_words) > spare:
         n_words //= 2
     cost = parity_screen.screen_cost(n, order, n_words)
     if cost > run.left:
         return False
-    screens, n_shards = parity_screen.make_screens(sample, n_words), costs.shard_count(cost)
+    screens, n_shards = parity_screen.make_screens(sample, n_words), policy.shard_count(cost)
     shards = [
         parity_screen.ScreenShard(sample, screens, order, (shard, n_shards), run.ceiling)
         for shard in range(n_shards)
@@ -67,7 +68,7 @@ def _screen(run: SearchRun, sample: Sample, order: int) -> bool:
     return run.finish(shards, f"Screening XORs of order {order} on a sample of rows")
 
 
-def _persist(
+def _repeat(
     run: SearchRun,
     method: type[MeetingShard] | type[DecodingShard],
     sample: Sample,
@@ -77,8 +78,10 @@ def _persist(
     """Run a randomised method until a parity that beats the leaders would have turned up."""
     best = run.leaders.threshold[run.leaders.max_order] / run.ceiling
     noise = min(max((1 - best) / 2, 0), _MOST_NOISE)
-    enough = method.expected_cost(len(sample.conditions), noise) * costs.PERSISTENCE
+    enough = method.expected_cost(len(sample.conditions), noise) * _ATTEMPTS
     if allowance >= costs.STEP:
         allowance = min(allowance, enough)
-        seeds = [(run.seed, run.work, part) for part in range(costs.shard_count(allowance))]
+        # Each method, pool and shard has a stream of its own, whatever was spent before it.
+        stream = run.seed, method is DecodingShard, len(sample.conditions)
+        seeds = [(*stream, shard) for shard in range(policy.shard_count(allowance))]
         run.finish([method(sample, seed) for seed in seeds], stage, allowance)

@@ -66,13 +66,8 @@ def to_integers(values: Floats) -> tuple[Ints, float]:
     return integers // divisor, math.ldexp(divisor, -shift)
 
 
-def arrange(task: Task) -> tuple[RowLayout, float]:
-    """Return the layout of a task's dense conditions, and the unit of its weights."""
-    return place_rows(task)[:2]
-
-
-def place_rows(task: Task) -> tuple[RowLayout, float, Ints]:
-    """Do as `arrange`, and also return the row at each bit position, or -1."""
+def arrange(task: Task) -> tuple[RowLayout, float, Ints]:
+    """Return the dense conditions' layout, the unit of its weights, and each bit's row or -1."""
     weights, unit = to_integers(np.asarray(task.weights, np.float64))
     if task.sample_weight is None:
         sample_weight = np.ones(len(weights), np.int64)

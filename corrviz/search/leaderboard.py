@@ -6,11 +6,13 @@ the rules of ``"distinct"``, the spelling of NOTs and the breaking of ties are a
 A *literal* is ``2 * condition + negated``. A *batch* has a row of literals per formula, padded
 with -1. ORs travel as the AND of the opposite literals (De Morgan). A *key* is what is ranked: the
 absolute value, over ``sqrt(support true * support false)`` for phi. A *support* is a sum of sample
-weights.
+weights. Checklists and ORs of ANDs are steered by two *objectives* at once, each with a key of its
+own: the absolute value, and a multiple of phi squared.
 """
 
 import math
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import groupby
 from typing import NamedTuple
@@ -22,9 +24,13 @@ from corrviz.formula import FormulaType
 from corrviz.search import costs
 from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout, weigh_word
-from corrviz.search.task import Task
+from corrviz.search.task import Subset, Task
 
-_PER_ORDER = 3  # formulas kept of each order under "by_order", for XOR and for the rest
+VALUE, PHI = 0, 1  # the objectives
+# Between formulas of one score and order, the simpler type wins. Types up to XOR are *flat*.
+COMPLEXITY = {"or": 0, "and": 0, "xor": 1, "m_of_n": 2, "or_of_ands": 3}
+_XOR = COMPLEXITY["xor"]
+PER_ORDER = 3  # formulas kept under "by_order", of each order, complexity and objective
 _LONGEST_RARE = 1000  # thresholds are copied often, so a million conditions cannot have one each
 _LONG_LIST = 4096  # entries, beyond which ranking is done in portions, to keep Stop prompt
 
@@ -44,12 +50,30 @@ class Ranked(NamedTuple):
 
     minus_key: float
     order: int
-    is_xor: bool
+    complexity: int
     nots: int
     negative: bool
     literals: tuple[int, ...]
     type: FormulaType
+    counts: tuple[int, int] | None  # as in a `Subset`
+    groups: tuple[int, ...]
     rows: tuple[int, int]  # 128-bit hash of the rows selected, the same for their complement
+    keys: tuple[float, ...]  # by objective
+
+    def subset(self, unit: float) -> Subset:
+        """Return the formula with its signed value, where a key of 1 is worth `unit`."""
+        members = tuple([literal >> 1 for literal in self.literals])
+        negated = tuple([literal & 1 == 1 for literal in self.literals])
+        value = unit * (self.minus_key if self.negative else -self.minus_key)
+        return Subset(self.type, members, negated, value, self.counts, self.groups)
+
+
+def as_batch(formulas: Sequence[Sequence[int] | Ints]) -> Ints:
+    """Return lists of literals as a batch."""
+    batch = np.full((len(formulas), max(map(len, formulas), default=0)), -1, np.int64)
+    for row, literals in zip(batch, formulas, strict=True):
+        row[: len(literals)] = literals
+    return batch
 
 
 class Leaderboard:
@@ -58,8 +82,13 @@ class Leaderboard:
     def __init__(self, task: Task, layout: RowLayout, core: Ints) -> None:
         """`core` has the task's number for each condition of the layout."""
         self.literals = 2 * core
-        self.types, self.negation, self.keep = task.types, task.negation, task.keep
-        self.top = int(task.top)
+        # The flat types to search. Checklists and ORs of ANDs include ORs and ANDs.
+        self.types = tuple(type for type in task.types if COMPLEXITY[type] <= _XOR)
+        if self.types != tuple(task.types):
+            self.types = tuple(dict.fromkeys([*self.types, "or", "and"]))
+        self.negation, self.keep, self.top = task.negation, task.keep, int(task.top)
+        self.objective = PHI if task.phi else VALUE
+        self.keeps_both_objectives = False  # under "by_order"
         self.max_order = min(task.max_order or task.n_conditions, task.n_conditions)
         self.max_order = min(self.max_order, max(len(core), _LONGEST_RARE))
         self.sign = task.sign
@@ -73,7 +102,7 @@ class Leaderboard:
         )
         self.entries: list[Ranked] = []
         self.added: list[Ranked] = []  # since the fork; some may have dropped out again
-        # For each order, the least key that can still rank. It never falls as the order grows.
+        # For each order, the least key with which a flat formula can rank. It rises with the order.
         self.threshold = np.full(self.max_order + 2, math.ulp(0) if self.sign else 0.0)
         self.threshold[-1] = math.inf
         # The least key that is kept, by [is XOR, order]. It is the threshold, except under
@@ -106,11 +135,11 @@ class Leaderboard:
         literals = self.literals if literals is None else literals
         if not len(batch):
             return 0
-        keys, hashes = np.empty(len(batch)), np.empty((len(batch), 2), np.int64)
+        keys, hashes = np.empty((len(batch), 3)), np.empty((len(batch), 2), np.int64)
         scratch, floor = np.empty((2, len(layout.valid)), np.int64), self._floors[int(xor)]
         work = _score(layout, self.criteria, batch, xor, floor, scratch, keys, hashes)
         # Rank the strongest first: they raise the floor, so most of the rest need no spelling.
-        sizes, orders = np.abs(keys), np.minimum((batch >= 0).sum(axis=1), self.max_order + 1)
+        sizes, orders = np.abs(keys[:, 0]), np.minimum((batch >= 0).sum(axis=1), self.max_order + 1)
         waiting, portion = np.lexsort((orders, -sizes)), self.top + 16
         while len(waiting := waiting[sizes[waiting] >= self._floors[int(xor), orders[waiting]]]):
             kept, waiting, portion = waiting[:portion], waiting[portion:], 2 * portion
@@ -135,16 +164,18 @@ class Leaderboard:
             ranked = [entry for entry, _ in groupby(ranked)]
         self.threshold = self.threshold.copy()
         if self.keep == "by_order":
-            self.entries, self._floors, counts = [], self._floors.copy(), Counter[tuple[int, int]]()
-            for entry in ranked:
-                group = int(entry.is_xor), entry.order
-                counts[group] += 1
-                if counts[group] <= _PER_ORDER:
-                    self.entries.append(entry)
-                if counts[group] == _PER_ORDER:
-                    self._floors[group] = -entry.minus_key
-                if counts[group] == 1 and -entry.minus_key > self.threshold[entry.order]:
+            self.entries, self._floors = [], self._floors.copy()
+            for entry, place in _best_of_each_order(ranked):
+                self.entries.append(entry)
+                if entry.complexity > _XOR:
+                    continue
+                if place == PER_ORDER:
+                    self._floors[entry.complexity, entry.order] = -entry.minus_key
+                if place == 1 and -entry.minus_key > self.threshold[entry.order]:
                     self._raise_threshold(entry, entry.order)
+            if self.keeps_both_objectives:
+                ranked.sort(key=lambda entry: -entry.keys[1 - self.objective])
+                self.entries = sorted({*self.entries, *dict(_best_of_each_order(ranked))})
         else:
             self.entries = ranked[: self.top]
             if len(self.entries) == self.top:
@@ -157,10 +188,12 @@ class Leaderboard:
         for order, least in ((first_order, key), (rival.order + 1, math.nextafter(key, math.inf))):
             np.maximum(self.threshold[order:], least, out=self.threshold[order:])
 
-    def _spell(self, row: list[int], key: float, rows: list[int], xor: bool) -> Ranked | None:
+    def _spell(
+        self, row: list[int], keys: list[float], rows: list[int], xor: bool
+    ) -> Ranked | None:
         """Choose between a formula and its complement: fewest NOTs, then a positive value."""
         literals = tuple(row[row.count(-1) :])
-        order, hashed = len(literals), (rows[0], rows[1])
+        order, key, rest = len(literals), keys[0], (None, (), (rows[0], rows[1]), tuple(keys[1:]))
         if xor or order < 2:
             type = "xor" if xor else self.types[0]
             key = -key if order == 0 and type != "and" else key
@@ -169,11 +202,11 @@ class Leaderboard:
                 if not (self.negation and order and key):
                     return None
                 literals, key, nots = (*literals[:-1], literals[-1] ^ 1), -key, 1 - nots
-            return Ranked(-abs(key), order, xor, nots, key < 0, literals, type, hashed)
+            return Ranked(-abs(key), order, int(xor), nots, key < 0, literals, type, *rest)
         nots, opposite = sum([x & 1 for x in literals]), tuple([x ^ 1 for x in literals])
         spellings = (
-            (key, Ranked(-abs(key), order, False, nots, key < 0, literals, "and", hashed)),
-            (-key, Ranked(-abs(key), order, False, order - nots, key > 0, opposite, "or", hashed)),
+            (key, Ranked(-abs(key), order, 0, nots, key < 0, literals, "and", *rest)),
+            (-key, Ranked(-abs(key), order, 0, order - nots, key > 0, opposite, "or", *rest)),
         )
         allowed = [
             entry
@@ -183,6 +216,21 @@ class Leaderboard:
             and (not self.sign or value * self.sign > 0)
         ]
         return min(allowed, default=None)
+
+
+def _best_of_each_order(ranked: Iterable[Ranked]) -> Iterator[tuple[Ranked, int]]:
+    """Yield the first few entries of each complexity and order, with their places from 1.
+
+    A checklist or an OR of ANDs is left out if a shorter one, or a shorter AND or OR, is as good.
+    """
+    places, shortest = Counter[tuple[int, int]](), [math.inf] * len(COMPLEXITY)
+    for entry in ranked:
+        group = complexity, order = entry.complexity, entry.order
+        places[group] += 1
+        if places[group] <= PER_ORDER:
+            shortest[complexity] = min(shortest[complexity], order)
+            if complexity <= _XOR or order <= min(shortest[0], shortest[complexity]):
+                yield entry, places[group]
 
 
 def _rename(batch: Ints, literals: Ints) -> Ints:
@@ -200,6 +248,14 @@ def signed_key(layout: RowLayout, phi: bool, weight: float, support: float) -> f
         return value
     spread = support * (layout.sample_weight.total - support)
     return value / math.sqrt(spread) if spread > 0 else 0.0
+
+
+@helper
+def objective_keys(layout: RowLayout, weight: int, support: int) -> tuple[float, float]:
+    """Return each objective's key, with its sign. A complement has exactly the opposite ones."""
+    other_weight, other_support = layout.weight.total - weight, layout.sample_weight.total - support
+    covariance, spread = weight * other_support - other_weight * support, support * other_support
+    return weight - other_weight, covariance * abs(covariance) / spread if spread > 0 else 0.0
 
 
 @helper
@@ -222,6 +278,16 @@ def mix_hashes(first: int, second: int, word: int) -> tuple[int, int]:
     return _mix(first + 1, word, 0x2545F4914F6CDD1D), _mix(second + 1, word, 0x5851F42D4C957F2D)
 
 
+@helper
+def hash_rows(layout: RowLayout, criteria: Criteria, rows: Ints) -> tuple[int, int]:
+    """Return `Ranked.rows` for these packed rows; zeros where repeats are kept anyway."""
+    first = second = 0
+    flip = -(rows[0] & 1)  # bit 0 of word 0 is always a row
+    for word in range(len(rows) if criteria.distinct else 0):
+        first, second = mix_hashes(first, second, (rows[word] ^ flip) & layout.valid[word])
+    return first, second
+
+
 @kernel
 def _score(
     layout: RowLayout,
@@ -233,13 +299,16 @@ def _score(
     keys: Floats,
     hashes: Ints,
 ) -> int:
-    """Fill in each formula's signed key, or NaN if it cannot rank; return the operations spent."""
+    """Fill in `keys` and `hashes`; return the operations spent.
+
+    A row of `keys` has the signed key, or NaN if the formula cannot rank, and then `Ranked.keys`.
+    """
     bits, valid, n_words = layout.bits, layout.valid, len(layout.valid)
     true, near = scratch[0], scratch[1]  # near: rows on which at most one literal is false
     most_support, work = layout.sample_weight.total - criteria.least_support, 0
-    exact_cost = n_words * (200 if layout.weight.margin else 6)
+    exact_cost = n_words * (costs.RESCORE if layout.weight.margin else 6)
     for index in range(len(batch)):
-        keys[index] = np.nan
+        keys[index, 0] = np.nan
         for word in range(n_words):
             true[word], near[word] = 0 if xor else valid[word], valid[word]
         order = 0
@@ -281,10 +350,7 @@ def _score(
                 break
         if beaten:
             continue
-        keys[index] = key
-        first = second = 0
-        flip = -(true[0] & 1)  # bit 0 of word 0 is always a row
-        for word in range(n_words if criteria.distinct else 0):
-            first, second = mix_hashes(first, second, (true[word] ^ flip) & valid[word])
-        hashes[index, 0], hashes[index, 1] = first, second
+        value, correlation = objective_keys(layout, weight, support)
+        keys[index, 0], keys[index, 1], keys[index, 2] = key, abs(value), abs(correlation)
+        hashes[index, 0], hashes[index, 1] = hash_rows(layout, criteria, true)
     return work

@@ -10,7 +10,7 @@ from corrviz.search import costs
 from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout, Span
 from corrviz.search.leaderboard import Leaderboard, key_ceiling
-from corrviz.search.shard import Shard
+from corrviz.search.shard import SHOWN_SIBLINGS, Shard, summaries
 from corrviz.search.task import Node
 from corrviz.search.vectors import WORDS, aligned, load, popcount, splat, store, total
 
@@ -64,17 +64,15 @@ class ParityShard(Shard):
         nodes = [Node(-1, "xor", -1, "", "expanded")]
         parent, first = 0, 0
         for current in np.minimum(self.cursor[:_DEALT], self.n_conditions - 1).tolist():
-            shown = range(max(first, current - 60), min(current + 60, self.n_conditions))
+            stop = min(current + SHOWN_SIBLINGS, self.n_conditions)
+            shown = range(max(first, current - SHOWN_SIBLINGS), stop)
             here = len(nodes) + current - shown.start
             nodes += [
                 Node(parent, "xor", c, "with", "expanded" if c <= current else "waiting")
                 for c in shown
             ]
-            rest = [
-                Node(parent, "xor", -1, "", "expanded", size=shown.start - first),
-                Node(parent, "xor", -1, "", "waiting", size=self.n_conditions - shown.stop),
-            ]
-            nodes += [node for node in rest if node.size > 0]
+            waiting = self.n_conditions - stop
+            nodes += summaries(parent, "xor", expanded=shown.start - first, waiting=waiting)
             parent, first = here, min(current + 1, self.n_conditions - 1)
         return nodes
 
@@ -170,14 +168,16 @@ def _tile(
 
 
 @helper
-def _advance(cursor: Ints, n_conditions: int) -> bool:
-    """Move to the next prefix; False after the last."""
-    length = len(cursor) - 2
+def next_prefix(conditions: Ints, length: int, n_conditions: int) -> bool:
+    """Move the first `length` conditions to their next combination; False after the last.
+
+    The place after them restarts. Two more conditions always fit.
+    """
     for position in range(length - 1, -1, -1):
-        if cursor[position] < n_conditions - 2 - (length - position):
-            cursor[position] += 1
+        if conditions[position] < n_conditions - 2 - (length - position):
+            conditions[position] += 1
             for later in range(position + 1, length + 1):
-                cursor[later] = cursor[later - 1] + 1
+                conditions[later] = conditions[later - 1] + 1
             return True
     return False
 
@@ -206,7 +206,7 @@ def _enumerate(
         mine = cursor[_DEALT] % n_shards == shard
         if first >= n - 1 or (length and not mine):
             cursor[_DEALT] += 1
-            if not _advance(cursor, n):
+            if not next_prefix(cursor, length, n):
                 return count, scored, True
             continue
         cursor[_NEXT] += 4

@@ -10,9 +10,10 @@ import math
 import numpy as np
 
 from corrviz.bits import Ints
+from corrviz.search import costs
 from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout
-from corrviz.search.leaderboard import Leaderboard
+from corrviz.search.leaderboard import Leaderboard, as_batch
 from corrviz.search.repacking import pick_rows
 from corrviz.search.sampling import SAMPLE_WORDS, Sample
 from corrviz.search.shard import Shard
@@ -22,7 +23,8 @@ MOST_DECODED = 2_000  # conditions; past them one elimination outlasts a step
 _ATTEMPT = 20_000_000  # operations spent on one sample of rows
 _ROUNDS_TO_RENEW = 4  # each round of decoding swaps a quarter of its rows
 _RECORDS = 4  # the best XORs of an attempt that are offered
-_MOST_HALVES = 600_000
+_MOST_HALVES = 600_000  # XORs of one half, so that their table stays within a few megabytes
+_MOST_IN_HALF = 1023  # conditions, since the table packs three into 30 bits
 
 
 class _RandomisedShard(Shard):
@@ -38,9 +40,7 @@ class _RandomisedShard(Shard):
 
     def _offer(self, layout: RowLayout, leaders: Leaderboard, found: list[list[int]]) -> int:
         found = [members for members in found if 2 <= len(members) <= leaders.max_order]
-        batch = np.full((len(found), max(map(len, found), default=0)), -1, np.int64)
-        for row, members in zip(batch, found, strict=True):
-            row[: len(members)] = 2 * self.sample.conditions[members]
+        batch = as_batch([2 * self.sample.conditions[members] for members in found])
         return leaders.offer(layout, batch, xor=True)
 
 
@@ -87,6 +87,11 @@ def half_order(n_conditions: int) -> int:
     return 3 if math.comb(n_conditions // 2, 3) <= _MOST_HALVES else 2
 
 
+def _meeting_cost(halves: int) -> int:
+    """Return the operations of a round: a cache miss or two for each XOR, and the Python."""
+    return 50 * halves + 20 * costs.CALL
+
+
 class MeetingShard(_RandomisedShard):
     """Meet in the middle, for short XORs among very many conditions.
 
@@ -98,17 +103,17 @@ class MeetingShard(_RandomisedShard):
     def expected_cost(n: int, noise: float) -> float:
         """Return the operations until an XOR is dealt evenly and the indexed rows are clean."""
         size = half_order(n)
-        halves = math.comb(min(n // 2, 1023) + 1, size)
+        halves = math.comb(min(n // 2, _MOST_IN_HALF) + 1, size)
         chance = math.comb(2 * size, size) / 4**size * (1 - noise) ** (halves.bit_length() + 1)
-        return (50 * halves + 200_000) / chance
+        return _meeting_cost(halves) / chance
 
     def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         n = len(self.sample.bits)
-        half, size = min(n // 2, 1023), min(half_order(n), (leaders.max_order + 1) // 2)
+        half, size = min(n // 2, _MOST_IN_HALF), min(half_order(n), (leaders.max_order + 1) // 2)
         halves = sum(math.comb(half, order) for order in range(size + 1))
         table = np.empty(2 ** halves.bit_length(), np.int32)
         bits, signs = self._draw(WORDS)
-        lines, cost = aligned(2, half + 1, WORDS), 50 * halves + 200_000
+        lines, cost = aligned(2, half + 1, WORDS), _meeting_cost(halves)
         rounds, found = max(min(quota, _ATTEMPT) // cost, 1), []
         for _ in range(rounds):
             dealt = self.random.permutation(n)[: 2 * half].reshape(2, half)

@@ -15,6 +15,7 @@ from corrviz.search import costs
 from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout
 from corrviz.search.leaderboard import Leaderboard
+from corrviz.search.parities import next_prefix
 from corrviz.search.sampling import Sample
 from corrviz.search.shard import Shard
 from corrviz.search.vectors import WORDS, any_reaches, load, popcount, splat, store, total
@@ -30,7 +31,7 @@ _SECOND_CUT, _SECOND_SLACK = 4.5, 3.0
 def screen_cost(n_conditions: int, order: int, n_words: int) -> int:
     """Return about the operations that screening every XOR of this order takes."""
     formulas, prefixes = math.comb(n_conditions, order), math.comb(n_conditions, order - 1)
-    return (formulas + WORDS * prefixes) * n_words + formulas * costs.SCREEN_SURVIVORS
+    return (formulas + WORDS * prefixes) * n_words + formulas  # the last for those that pass
 
 
 def enough_words(effect: float) -> int:
@@ -86,18 +87,6 @@ def _cut(effect: float, n_words: int, least: float, slack: float) -> int:
 
 
 @helper
-def _next_prefix(prefix: Ints, n_conditions: int) -> bool:
-    """Advance all but the last place of the prefix, and restart that one; False at the end."""
-    for position in range(len(prefix) - 2, -1, -1):
-        if prefix[position] < n_conditions - 1 - (len(prefix) - position):
-            prefix[position] += 1
-            for later in range(position + 1, len(prefix)):
-                prefix[later] = prefix[later - 1] + 1
-            return True
-    return False
-
-
-@helper
 def _second_count(second: Ints, prefix: Ints, last: int) -> int:
     counts = splat(second, 0)
     for word in range(0, _SECOND_WORDS, WORDS):
@@ -129,7 +118,7 @@ def _screen(
     prefix[end] += (shard - prefix[end]) % n_shards
     while work < quota and count + n <= len(batch):
         if prefix[end] >= n - 1:
-            if not _next_prefix(prefix, n):
+            if not next_prefix(prefix, end, n):
                 return count, scored, work, True
             prefix[end] += (shard - prefix[end]) % n_shards
             work += costs.FORMULA
@@ -155,7 +144,7 @@ def _screen(
             for last in range(at, min(at + WORDS, n)):
                 if abs(scratch[n_words + last - at]) < cuts[0]:
                     continue
-                work += costs.SECOND_SCREEN
+                work += costs.RESCORE
                 if abs(_second_count(second, prefix, last) - 32 * _SECOND_WORDS) >= cuts[1]:
                     for position in range(end + 1):
                         batch[count, position] = prefix[position]

@@ -2,24 +2,30 @@
 
 import math
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
 from corrviz.bits import unpack
 from corrviz.errors import CorrvizError
 from corrviz.formula import FormulaType
-from corrviz.search import costs
-from corrviz.search.prover import Prover
+from corrviz.search import costs, policy
+from corrviz.search.leaderboard import as_batch
+from corrviz.search.prover import Prover, Unsearched
 from corrviz.search.provers import ConjunctionProver, conjunction_provers, parity_provers
 from corrviz.search.rare.prover import RareOrProver, grow_rare_ors, score_rare_singles
-from corrviz.search.rules import RULE_METHODS, search_rules
-from corrviz.search.run import MOST_SHOWN, Outlook, SearchRun
+from corrviz.search.rules.checklists import ChecklistProver
+from corrviz.search.rules.rule_sets import RuleSetProver
+from corrviz.search.rules.scorer import RuleScorer
+from corrviz.search.run import MOST_SHOWN, Progress, SearchRun
 from corrviz.search.sampling import SAMPLE_WORDS
 from corrviz.search.task import Outcome, Status, StopReason, Task, TypeProgress, Watcher
 from corrviz.search.warming import compile_for
 
-# How each function type is searched. Types that share a method are handed to it together.
-METHODS = {"or": conjunction_provers, "and": conjunction_provers, "xor": parity_provers}
+# How each flat function type is searched. Types that share a method are handed to it together.
+FLAT_METHODS = {"or": conjunction_provers, "and": conjunction_provers, "xor": parity_provers}
+# These come second, since they start from the best flat formulas.
+RULE_METHODS = {"m_of_n": ChecklistProver, "or_of_ands": RuleSetProver}
 
 
 def search(
@@ -34,29 +40,55 @@ def search(
 
     Single conditions are always scored, whatever the budget.
     """
-    if any(type in RULE_METHODS for type in task.types):
-        return search_rules(task, search, budget=budget, n_jobs=n_jobs, seed=seed, watch=watch)
-    if unknown := [type for type in task.types if type not in METHODS]:
+    if unknown := [type for type in task.types if type not in FLAT_METHODS | RULE_METHODS]:
         raise CorrvizError(f"There is no search for the function type {unknown[0]!r}.")
     compile_for(task, n_jobs)
     with closing(SearchRun(task, budget, n_jobs, seed, watch)) as run:
-        _score_singles(run)
-        provers: list[Prover] = []
-        for method in dict.fromkeys(METHODS.values()):
-            if types := [type for type in task.types if METHODS[type] is method]:
-                provers += method(run, types)
-        scouts = [prover for prover in provers if prover.scout]
-        provers = [prover for prover in provers if not prover.scout]
-        run.outlook = lambda: _outlook(provers)
-        run.report("Scoring single conditions")
-        if run.catalogue:
-            ors = [p for p in provers if isinstance(p, RareOrProver) and 0 in p.negations]
-            grow_rare_ors(run, run.catalogue, [prover.sign for prover in ors])
-            with run.within(_scouting_allowance(run)):
-                _work_on(run, scouts)
-        _work_on(run, provers)
-        run.report("Done", force=True)
+        later = tuple(sorted(type for type in task.types if type in RULE_METHODS))
+        share = policy.SEEDING_SHARE * (1 + ("xor" in task.types)) * (1 + task.frugal)
+        with run.share_of_budget(share if later else 1):
+            provers = _search_flat_types(run, Unsearched(run, later))
+        if later:
+            provers += _search_rules(run, later, provers)
+        run.stage = "Done"
+        run.report(force=True)
         return _outcome(run, provers)
+
+
+def _search_flat_types(run: SearchRun, to_come: Prover) -> list[Prover]:
+    _score_singles(run)
+    provers: list[Prover] = []
+    for method in dict.fromkeys(FLAT_METHODS.values()):
+        if types := [type for type in run.leaders.types if FLAT_METHODS[type] is method]:
+            provers += method(run, types)
+    on_core = [prover for prover in provers if prover.core_only]
+    provers = [prover for prover in provers if not prover.core_only]
+    run.stage = "Scoring single conditions"
+    run.progress = partial(_progress, run, [*provers, to_come])
+    run.report()
+    if run.catalogue:
+        ors = [p for p in provers if isinstance(p, RareOrProver) and 0 in p.negations]
+        grow_rare_ors(run, run.catalogue, [prover.sign for prover in ors])
+        share = np.interp(len(run.task.bits), [0, max(len(run.core), 1)], policy.CORE_SHARES)
+        left = run.left if run.budget < math.inf else 4 * policy.HEURISTIC_LIMIT
+        with run.within(float(share) * left):
+            _work_on(run, on_core)
+    _work_on(run, provers)
+    return provers
+
+
+def _search_rules(
+    run: SearchRun, types: tuple[FormulaType, ...], earlier: list[Prover]
+) -> list[Prover]:
+    scorer = RuleScorer(run)
+    run.keep_both_objectives()
+    provers: list[Prover] = [
+        RULE_METHODS[type](scorer, policy.LOCAL_SEARCH_SHARE / (len(types) - done))
+        for done, type in enumerate(types)
+    ]
+    run.progress = partial(_progress, run, earlier + provers)
+    _work_on(run, provers)
+    return provers
 
 
 def _score_singles(run: SearchRun) -> None:
@@ -66,12 +98,6 @@ def _score_singles(run: SearchRun) -> None:
     run.nodes += n + 1
     if run.catalogue:
         score_rare_singles(run, run.catalogue)
-
-
-def _scouting_allowance(run: SearchRun) -> float:
-    """ANDs and XORs seldom gain from rare conditions, so their share follows the dense ones."""
-    share = np.interp(len(run.task.bits), [0, max(len(run.core), 1)], costs.SCOUT_SHARES)
-    return float(share) * (run.left if run.budget < math.inf else 4 * costs.LONGEST_DETOUR)
 
 
 def _work_on(run: SearchRun, provers: list[Prover]) -> None:
@@ -93,9 +119,11 @@ def _work_on(run: SearchRun, provers: list[Prover]) -> None:
             _screen_conjunctions(run, waiting)
             continue
         # An unfinished order may improve a top list, but "by_order" wants only whole orders.
-        if not affordable and (run.task.keep == "by_order" or run.step_limit < run.left):
+        if not affordable and run.task.keep != "by_order" and run.left <= run.step_limit:
+            affordable = [prover for prover in waiting if prover.is_anytime]
+        if not affordable:
             break
-        cheapest = min(affordable or waiting, key=lambda prover: prover.next_cost())
+        cheapest = min(affordable, key=lambda prover: prover.next_cost())
         before = run.leaders.best
         cheapest.advance()
         cheapest.rewarded = run.leaders.best > before + run.chance
@@ -107,8 +135,8 @@ def _screen_conjunctions(run: SearchRun, waiting: list[Prover]) -> None:
     types = {
         type for prover in waiting if isinstance(prover, ConjunctionProver) for type in prover.types
     }
-    budget = min(run.left / costs.SCREEN_PARTS, run.step_limit)
-    if not types or len(task.weights) < costs.TALL * n_rows or budget < costs.STEP:
+    budget = min(run.left * policy.SCREEN_SHARE, run.step_limit)
+    if not types or len(task.weights) < policy.TALL * n_rows or budget < costs.STEP:
         return
     signs = unpack(run.sample.signs.view(np.uint64), n_rows)
     bits = run.sample.bits[:, : n_rows // 64].view(np.uint64)
@@ -123,42 +151,39 @@ def _screen_conjunctions(run: SearchRun, waiting: list[Prover]) -> None:
     )
 
     def watch(status: Status) -> bool:
-        run.report("Screening ANDs and ORs on a sample of rows")
+        run.stage = "Screening ANDs and ORs on a sample of rows"
+        run.report()
         return run.stopped
 
     outcome = search(smaller, budget=budget, n_jobs=run.n_jobs, watch=watch)
     found = [subset for subset in outcome.subsets if len(subset.members) > 1]
-    batch = np.full((len(found), max([len(s.members) for s in found], default=0)), -1, np.int64)
-    for row, subset in zip(batch, found, strict=True):
-        # An OR travels as the AND of the opposite literals.
-        negated = np.array(subset.negated) != (subset.type == "or")
-        row[: len(negated)] = 2 * np.array(subset.members) + negated
+    # An OR travels as the AND of the opposite literals.
+    ands = [2 * np.array(x.members) + np.not_equal(x.negated, x.type == "or") for x in found]
     run.nodes += outcome.nodes
-    run.work += outcome.work + run.leaders.offer(run.layout, batch, xor=False)
+    run.work += outcome.work + run.leaders.offer(run.layout, as_batch(ands), xor=False)
 
 
-def _outlook(provers: list[Prover]) -> Outlook:
+def _unfinished(run: SearchRun, provers: list[Prover]) -> list[Prover]:
+    """Leave out ANDs and ORs too, if they were searched only as seeds."""
+    return [p for p in provers if not p.complete and set(p.types) & set(run.task.types)]
+
+
+def _progress(run: SearchRun, provers: list[Prover]) -> Progress:
     """Return each type's progress, and the share ruled out in the least advanced family."""
-    waiting = [prover for prover in provers if not prover.complete]
-    progress: dict[FormulaType, TypeProgress] = {}
-    for prover in provers:
-        for type in prover.types:
-            own = [other for other in waiting if type in other.types]
-            order = min((other.order for other in own), default=prover.run.leaders.max_order)
-            bound = max((other.bound for other in own), default=0.0)
-            progress[type] = TypeProgress(order, not own, bound)
+    waiting, progress = _unfinished(run, provers), {}
+    for type in run.task.types:
+        own = [prover for prover in waiting if type in prover.types]
+        order = min((prover.order for prover in own), default=run.leaders.max_order)
+        progress[type] = TypeProgress(order, not own, max((p.bound for p in own), default=0.0))
     return progress, min((prover.ruled_out for prover in waiting), default=1.0)
 
 
 def _outcome(run: SearchRun, provers: list[Prover]) -> Outcome:
-    waiting = [prover for prover in provers if not prover.complete]
-    orders: dict[FormulaType, int] = {}
-    for prover in waiting:
-        for type in prover.types:
-            orders[type] = min(orders.get(type, prover.order), prover.order)
+    waiting, progress = _unfinished(run, provers), _progress(run, provers)[0]
+    orders = {type: own.order for type, own in progress.items() if not own.finished}
     # An unsearched formula is longer than a proven order, so it loses a tie with one that short.
     bound = max((prover.bound for prover in waiting), default=-math.inf)
-    safe = (-bound, min(orders.values(), default=0))
+    shortest = min(orders.values(), default=0)
     stopped: StopReason | None = None
     if waiting:
         out_of_scope = any(prover.gave_up == "scope" for prover in waiting)
@@ -168,7 +193,11 @@ def _outcome(run: SearchRun, provers: list[Prover]) -> Outcome:
     return Outcome(
         subsets=run.subsets(count),
         exact=not waiting,
-        proven=sum((entry.minus_key, entry.order) <= safe for entry in run.entries[:count]),
+        proven=sum(
+            (entry.minus_key, entry.order) <= (-bound, shortest)
+            or run.is_unbeatable(entry, shortest)
+            for entry in run.entries[:count]
+        ),
         nodes=run.nodes,
         work=run.work,
         stopped=stopped,

@@ -12,12 +12,15 @@ from corrviz.search.task import StopReason
 class Prover(ABC):
     """Orders up to `order` are proven; with `complete`, all are.
 
-    A *scout* sees only some of the conditions. It finds formulas, and what it proves counts for
-    nothing.
+    One that is `core_only` sees only some of the conditions. It finds formulas, and what it proves
+    counts for nothing.
     """
 
-    def __init__(self, run: SearchRun, types: tuple[FormulaType, ...], scout: bool = False) -> None:
-        self.run, self.layout, self.types, self.scout = run, run.layout, types, scout
+    core_only = False
+    is_anytime = True  # whether a step that the budget cuts short is still worth starting
+
+    def __init__(self, run: SearchRun, types: tuple[FormulaType, ...]) -> None:
+        self.run, self.layout, self.types = run, run.layout, types
         self.name = " and ".join(f"{type.upper()}s" for type in types)
         self.order, self.longest = 1, min(run.leaders.max_order, len(run.layout.bits))
         self.bound = run.ceiling  # on the keys of longer formulas
@@ -64,7 +67,7 @@ class Prover(ABC):
 
 
 class Unsearched(Prover):
-    """Stands for a family that only a scout looks at, so that nothing is claimed for it."""
+    """Stands for a family that is searched later, or only in part, so that nothing is claimed."""
 
     def __init__(self, run: SearchRun, types: tuple[FormulaType, ...]) -> None:
         super().__init__(run, types)

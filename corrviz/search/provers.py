@@ -1,4 +1,4 @@
-"""The provers of the three basic function types, over the conditions that have bits."""
+"""The provers of the three flat function types, over the conditions that have bits."""
 
 import math
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from corrviz.formula import FormulaType
-from corrviz.search import codes, costs, xor_bound
+from corrviz.search import codes, costs, policy, xor_bound
 from corrviz.search.beam import BeamShard, step_cost
 from corrviz.search.conjunctions import AndFamily, ConjunctionShard, Limits, make_family
 from corrviz.search.hidden_parities import look_for_parities
@@ -38,20 +38,20 @@ def conjunction_provers(run: SearchRun, types: list[FormulaType]) -> list[Prover
         negations = [0, 1] if flip == 0 else [int(flip > 0)]
         provers.append(RareOrProver(run, run.catalogue, tuple(shared), negations, -sign))
         if flip >= 0 or not mostly_rare:  # for plain ORs of rare conditions, bits add nothing
-            on_bits.scout = True
+            on_bits.core_only = True
             provers.append(on_bits)
     return provers
 
 
 def parity_provers(run: SearchRun, types: list[FormulaType]) -> list[Prover]:
     """Return the prover of XORs. Those of rare conditions seldom matter, so most are left out."""
-    if run.core_is_whole:
-        return [ParityProver(run, tuple(types))]
-    return [ParityProver(run, tuple(types), scout=True), Unsearched(run, tuple(types))]
+    prover = ParityProver(run, tuple(types))
+    prover.core_only = not run.core_is_whole
+    return [prover, Unsearched(run, tuple(types))] if prover.core_only else [prover]
 
 
 def _beam_width(affordable: float) -> int:
-    return int(max(min(affordable, costs.BEAM_WIDTH), 1))
+    return int(max(min(affordable, policy.BEAM_WIDTH), 1))
 
 
 class ConjunctionProver(Prover):
@@ -64,8 +64,8 @@ class ConjunctionProver(Prover):
 
     def beams(self) -> list[BeamShard]:
         run = self.run
-        allowance = min(run.left, run.step_limit) / costs.AND_BEAM_PARTS
-        steps = allowance / costs.BEAM_STEPS / self._worst_cost(1)
+        allowance = min(run.left, run.step_limit) * policy.FAMILY_SHARE
+        steps = allowance / policy.BEAM_STEPS / self._worst_cost(1)
         affordable = steps * (1 + run.leaders.negation)  # a literal and its negation are one count
         return [BeamShard(run.layout, self.family, _beam_width(affordable))]
 
@@ -76,10 +76,10 @@ class ConjunctionProver(Prover):
         run, cost = self.run, self.next_cost()
         # Once passes stop growing, the tree is nearly exhausted: take longer strides.
         order = min(self.order + (1 if self._growth > 2 else self.order), self.longest)
-        leap = min(run.left / costs.LEAP_PARTS, costs.LONGEST_DETOUR, run.step_limit)
-        while order < self.longest and self._worst_cost(order + 1) <= leap:
+        unpruned = min(run.left * policy.FAMILY_SHARE, policy.HEURISTIC_LIMIT, run.step_limit)
+        while order < self.longest and self._worst_cost(order + 1) <= unpruned:
             order += 1
-        n_shards, shared = costs.shard_count(cost), 1 if order <= 3 else 2
+        n_shards, shared = policy.shard_count(cost), 1 if order <= 3 else 2
         passes = [Limits(self.order + 1, order, part, n_shards, shared) for part in range(n_shards)]
         shards = [ConjunctionShard(run.layout, self.family, limits) for limits in passes]
         before = run.work
@@ -99,8 +99,8 @@ class ConjunctionProver(Prover):
 class ParityProver(Prover):
     """XORs: enumeration order by order, or all orders at once where that is cheaper."""
 
-    def __init__(self, run: SearchRun, types: tuple[FormulaType, ...], scout: bool = False) -> None:
-        super().__init__(run, types, scout)
+    def __init__(self, run: SearchRun, types: tuple[FormulaType, ...]) -> None:
+        super().__init__(run, types)
         layout = run.layout
         self._basis: codes.Basis | None = None
         self._walsh_cost = math.inf
@@ -121,7 +121,7 @@ class ParityProver(Prover):
     def explore(self) -> None:
         run = self.run
         whole = min(self._walsh_cost, self._all_orders_cost)
-        cheap = min(min(whole, run.left) / costs.WARM_START_PARTS, costs.LONGEST_DETOUR)
+        cheap = min(min(whole, run.left) * policy.WARM_START_SHARE, policy.HEURISTIC_LIMIT)
         if run.leaders.types != self.types and self._use_walsh():
             cheap = 0  # the beams have raised the threshold already
         if self._basis and run.leaders.keep != "by_order":
@@ -131,15 +131,14 @@ class ParityProver(Prover):
         while run.left and not self.complete and self._enumeration_cost() <= cheap:
             self._enumerate()
         if self._basis and not self.complete and whole > 2 * costs.STEP:
-            allowance = min(whole / costs.XOR_BOUND_GAIN, run.left / costs.XOR_BOUND_PARTS)
+            allowance = min(whole / policy.XOR_BOUND_GAIN, run.left * policy.XOR_BOUND_SHARE)
             self._try_xor_bound(self._basis, min(allowance, run.step_limit))
-        if not self.complete and whole > min(
-            run.left / 2, 4 * costs.LONGEST_DETOUR, run.step_limit
-        ):
+        within_reach = min(run.left / 2, 4 * policy.HEURISTIC_LIMIT, run.step_limit)
+        if not self.complete and whole > within_reach:
             # A beam of XORs adds little to those of ANDs and ORs, so it runs only without them.
             if run.leaders.types == self.types:
                 self._grow()
-            sure = min(run.left / costs.DECODING_PARTS, costs.LONGEST_DETOUR, run.step_limit)
+            sure = min(run.left * policy.RANDOMISED_SHARE, policy.HEURISTIC_LIMIT, run.step_limit)
             reach = self.order
             while reach < self.longest and enumeration_cost(self.layout, reach + 1) < sure:
                 reach += 1
@@ -152,7 +151,7 @@ class ParityProver(Prover):
         if not (self._basis and self._use_walsh()):
             self._enumerate()
             return
-        n_shards = costs.shard_count(self._walsh_cost)
+        n_shards = policy.shard_count(self._walsh_cost)
         shards = walsh_shards(self.layout, self._basis, self._rows, self.order + 1, n_shards)
         if self.run.finish(shards, "Proving XORs of every order by Walsh transform"):
             self.bound = -math.inf
@@ -169,7 +168,7 @@ class ParityProver(Prover):
         return enumeration_cost(self.layout, self.order + 1) * (1 + self.run.task.phi)
 
     def _enumerate(self) -> None:
-        order, n_shards = self.order + 1, costs.shard_count(self._enumeration_cost())
+        order, n_shards = self.order + 1, policy.shard_count(self._enumeration_cost())
         shards = [ParityShard(self.layout, order, shard, n_shards) for shard in range(n_shards)]
         if self.run.finish(shards, f"Proving XORs of order {order}"):
             self.order = order
@@ -184,14 +183,15 @@ class ParityProver(Prover):
         # Rows that are all still apart with a third of the bits decided do not cluster.
         sizes = np.diff(shard.merges.starts)
         if sizes[len(sizes) // 3] > 0.9 * sizes[0]:
-            allowance /= costs.UNCLUSTERED_PARTS
+            allowance *= policy.UNCLUSTERED_SHARE
         allowance += 4 * run.leaders.top * costs.RANKING  # any method would have to fill the list
         if run.finish([shard], "Proving XORs of every order by the paper's bound", allowance):
             self.bound = -math.inf
 
     def _grow(self) -> None:
         run, n = self.run, len(self.layout.bits)
-        steps = min(self.longest - 1, costs.BEAM_STEPS)
-        width = _beam_width(run.left / costs.XOR_BEAM_PARTS / steps / step_cost(run.layout, True))
+        steps = min(self.longest - 1, policy.BEAM_STEPS)
+        allowance = run.left * policy.XOR_BEAM_SHARE
+        width = _beam_width(allowance / steps / step_cost(run.layout, True))
         family = make_family(run.layout, 2 * np.arange(n), parity_sign(run.leaders), run.task.phi)
         run.finish([BeamShard(run.layout, family, width, xor=True)], "Growing promising XORs")

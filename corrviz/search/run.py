@@ -6,17 +6,17 @@ merge only between rounds. So findings and node counts do not depend on the numb
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
 from corrviz.formula import FormulaType
-from corrviz.search import costs
-from corrviz.search.layout import RowLayout, place_rows
-from corrviz.search.leaderboard import Leaderboard, Ranked
+from corrviz.search import costs, policy
+from corrviz.search.layout import RowLayout, arrange
+from corrviz.search.leaderboard import PHI, VALUE, Leaderboard, Ranked
 from corrviz.search.rare.catalogue import Catalogue
 from corrviz.search.sampling import SAMPLE_WORDS, Sample, draw_sample
 from corrviz.search.shard import Shard
@@ -24,10 +24,11 @@ from corrviz.search.task import Choice, Node, Status, Subset, Task, TypeProgress
 from corrviz.search.workers import Workers
 
 _WATCH_SECONDS = 0.1
+_BEST_DRAWN = 10
 MOST_SHOWN = 1000  # leaders that a watcher can list, and that a stopped search returns
 
 SomeShard = TypeVar("SomeShard", bound=Shard)
-Outlook = tuple[dict[FormulaType, TypeProgress], float]  # with the share ruled out; bounds are keys
+Progress = tuple[dict[FormulaType, TypeProgress], float]  # and the share ruled out; bounds are keys
 Turn = tuple[Shard, Leaderboard, int]
 
 
@@ -47,7 +48,7 @@ class SearchRun:
         self, task: Task, budget: float | None, n_jobs: int, seed: int, watch: Watcher | None
     ) -> None:
         self.task, self.n_jobs, self.seed = task, n_jobs, seed
-        self.layout, self.unit, rows = place_rows(task)
+        self.layout, self.unit, rows = arrange(task)
         self.core = np.arange(len(task.bits))  # the conditions that the layout has bits for
         self.catalogue: Catalogue | None = None
         if task.n_conditions > len(task.bits):
@@ -58,7 +59,7 @@ class SearchRun:
         self._set_aside: list[Ranked] = []
         self.budget = math.inf if budget is None else budget
         self.work, self.nodes = self.catalogue.cost if self.catalogue else 0, 0
-        self.stopped = False
+        self.stopped, self.stage = False, ""
         weights, sample_weights = self.layout.weight.rows, self.layout.sample_weight.rows
         self.ceiling = float(np.abs(weights).sum())  # no formula's key is larger
         # The standard deviation of a key by chance, for a formula that is true on half the rows.
@@ -72,8 +73,8 @@ class SearchRun:
         # The most that a step may cost, unless the last step of its kind was rewarded.
         self.step_limit = math.inf
         if task.frugal and task.max_order is None:
-            self.step_limit = self.budget / costs.FRUGAL_PARTS
-        self.outlook: Callable[[], Outlook] = lambda: ({}, 0.0)
+            self.step_limit = self.budget * policy.FRUGAL_SHARE
+        self.progress: Callable[[], Progress] = lambda: ({}, 0.0)
         self._workers = Workers(partial(_take_turn, self.layout), n_jobs)
         self.close = self._workers.close
         self._watch, self._watched = watch, -math.inf
@@ -89,6 +90,24 @@ class SearchRun:
         """Some rows of the layout, drawn once for all the methods that screen."""
         self.work += costs.SAMPLED_CELL * 64 * SAMPLE_WORDS * len(self.core)
         return draw_sample(self.layout, self.seed)
+
+    @cached_property
+    def phi_ceiling(self) -> float:
+        """The key of a perfect fit under the objective `PHI`."""
+        weight, support = self.layout.weight, self.layout.sample_weight
+        centred = weight.rows - support.rows * (weight.total / support.total)
+        return float(centred @ (centred / np.maximum(support.rows, 1))) * support.total
+
+    def is_unbeatable(self, entry: Ranked, order: int) -> bool:
+        """Tell whether an entry fits perfectly, and so ranks above all that are over `order`."""
+        if not self.task.phi:
+            return entry.order <= order and entry.keys[VALUE] >= self.ceiling
+        return entry.order <= order and entry.keys[PHI] >= self.phi_ceiling * (1 - 1e-13)
+
+    def is_settled(self, order: int) -> bool:
+        """Tell whether perfect fits leave no room for a formula that is longer than `order`."""
+        place = 0 if self.task.keep == "by_order" else self.leaders.top - 1
+        return any(self.is_unbeatable(x, order) for x in self.leaders.entries[place : place + 1])
 
     @property
     def core_is_whole(self) -> bool:
@@ -112,6 +131,20 @@ class SearchRun:
         self.budget = budget
 
     @contextmanager
+    def share_of_budget(self, share: float) -> Iterator[None]:
+        """Let the code inside plan as if the whole budget were only a share of what it is."""
+        whole = self.budget, self.step_limit
+        self.budget, self.step_limit = share * self.budget, share * self.step_limit
+        yield
+        self.budget, self.step_limit = whole
+
+    def keep_both_objectives(self) -> None:
+        """Keep the best of each order by either objective from now on, so nothing is set aside."""
+        self.leaders.keeps_both_objectives = True
+        self.leaders.merge(self._set_aside)
+        self._set_aside = []
+
+    @contextmanager
     def aside(self) -> Iterator[None]:
         """Keep what the code inside offers, even where the leaders would crowd it out."""
         leaders, earlier = self.leaders, self._set_aside
@@ -122,28 +155,40 @@ class SearchRun:
 
     def finish(self, shards: list[SomeShard], stage: str, allowance: float = math.inf) -> bool:
         """Run `shards`, replacing each by its later state; tell whether all came to their end."""
-        limit, quota = self.work + min(allowance, self.left), costs.FIRST_TURN
+        limit, quota = self.work + min(allowance, self.left), policy.FIRST_TURN
         while active := [index for index, shard in enumerate(shards) if not shard.done]:
             if self.stopped or self.work >= limit:
                 return False
-            share = int(min(quota, (limit - self.work) / len(active))) + 1
-            turns: list[Turn] = [(shards[index], self.leaders.fork(), share) for index in active]
-            with closing(self._workers.map(turns)) as results:
-                for index, (shard, leaders, work, nodes) in zip(active, results, strict=True):
-                    shards[index] = shard  # type: ignore[assignment]
-                    self.work += work
-                    self.nodes += nodes
-                    if len(active) == 1:
-                        self.leaders = leaders
-                    else:
-                        self.leaders.merge(leaders.added)
-                    self.report(stage, shard)
+            self.stage, share = stage, int(min(quota, (limit - self.work) / len(active))) + 1
+            with closing(self.take_turns([shards[index] for index in active], share)) as later:
+                for index, shard in zip(active, later, strict=True):
+                    shards[index] = shard
                     if self.stopped:
                         return False
-            quota = min(2 * quota, costs.LONGEST_TURN)
+            quota = min(2 * quota, policy.LONGEST_TURN)
         return True
 
-    def report(self, stage: str, shard: Shard | None = None, *, force: bool = False) -> None:
+    def take_turns(
+        self, shards: list[SomeShard], quota: int = 1
+    ) -> Generator[SomeShard, None, None]:
+        """Run one round, and yield each shard's later state. Every method's steps pass here."""
+        turns: list[Turn] = [(shard, self.leaders.fork(), quota) for shard in shards]
+        with closing(self._workers.map(turns)) as results:
+            for shard, leaders, work, nodes in results:
+                if len(shards) == 1:
+                    self.leaders = leaders
+                else:
+                    self.leaders.merge(leaders.added)
+                self.work, self.nodes = self.work + work, self.nodes + nodes
+                self.report(shard)
+                yield cast(SomeShard, shard)
+
+    def spend(self, work: float) -> None:
+        """Count work that was done between turns, and call the watcher if it is time to."""
+        self.work += int(work)
+        self.report()
+
+    def report(self, shard: Shard | None = None, *, force: bool = False) -> None:
         """Call the watcher, if it is time to."""
         if not self._watch:
             return
@@ -155,31 +200,23 @@ class SearchRun:
             self._trees[tree[0].type] = tree
         if due:
             best = max([-entry.minus_key for entry in self.entries[:1]], default=0.0)
-            progress, ruled_out = self.outlook()
+            progress, ruled_out = self.progress()
             by_type = {
                 type: own._replace(bound=min(own.bound, self.ceiling) * self.unit)
                 for type, own in progress.items()
             }
             bound = max((own.bound for own in by_type.values()), default=self.ceiling * self.unit)
             figures = self.nodes, self.work, best * self.unit, bound, ruled_out
-            status = Status(stage, *figures, partial(self.subsets, MOST_SHOWN), self._tree, by_type)
-            self.stopped |= bool(self._watch(status))
+            views = partial(self.subsets, MOST_SHOWN), self._tree
+            self.stopped |= bool(self._watch(Status(self.stage, *figures, *views, by_type)))
             self._watched = time.monotonic()
 
     def subsets(self, count: int | None = None) -> list[Subset]:
         """Return the leaders in the task's units."""
-        return [
-            Subset(
-                entry.type,
-                tuple([literal >> 1 for literal in entry.literals]),
-                tuple([literal & 1 == 1 for literal in entry.literals]),
-                self.unit * (entry.minus_key if entry.negative else -entry.minus_key),
-            )
-            for entry in self.entries[:count]
-        ]
+        return [entry.subset(self.unit) for entry in self.entries[:count]]
 
     def _tree(self) -> list[Node]:
-        """Join each type's latest nodes, and the paths to the best formulas."""
+        """Join each type's latest nodes, and the paths to the best flat formulas."""
         nodes: list[Node] = []
         for tree in self._trees.values():
             first = len(nodes)
@@ -191,7 +228,7 @@ class SearchRun:
                 for node in tree
             ]
         places = {node[:4]: index for index, node in enumerate(nodes)}
-        for subset in self.subsets(10):
+        for subset in (x for x in self.subsets(_BEST_DRAWN) if not (x.counts or x.groups)):
             steps = zip(subset.members, subset.negated, strict=True)
             place = -1
             for condition, negated in [(-1, False), *steps]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corrviz.bits import Floats, Mask, Words, combine, pack, unpack
+from corrviz.bits import Floats, Mask, Words, combine, unpack
 from corrviz.formula import TYPES, FormulaType
 
 Direction = Literal["both", "positive", "negative"]
@@ -88,10 +88,6 @@ class Task:
     def n_conditions(self) -> int:
         """How many conditions there are, dense and rare."""
         return len(self.bits) + (0 if self.rare is None else len(self.rare.starts) - 1)
-
-    def dense(self, conditions: Sequence[int]) -> Words:
-        """Return the packed bits of a few conditions, dense or rare."""
-        return pack(rows_of(conditions, self.bits, self.rare, len(self.weights)))
 
     @property
     def sign(self) -> int:

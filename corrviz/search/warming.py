@@ -39,24 +39,24 @@ def compile_for(task: Task, n_jobs: int) -> None:
     if all(parities) or not is_uncached(conjunctions.descend) or count_threads(n_jobs) < 2:
         return
     with _conjunctions_elsewhere():
-        _try(_beams)
+        _exercise(_beams)
         if any(parities):
-            _try(_enumeration)
+            _exercise(_enumeration)
         if any(parities) and task.n_conditions <= codes.MOST_CONDITIONS:
-            _try(_walsh)
+            _exercise(_walsh)
         if task.n_conditions > len(task.bits):
-            _try_rare_ors()
+            _exercise_rare_ors()
 
 
 def warm_up() -> None:
-    """Compile every kernel, or load it from numba's cache."""
+    """Compile the kernels of the flat types, or load them from numba's cache."""
     with _conjunctions_elsewhere():
         for method in (_beams, _enumeration, _walsh, _other_parity_methods):
-            _try(method)
+            _exercise(method)
         # So many uneven rows need the Walsh transform's wider cells, and the quicker repacking.
-        _try(_walsh, n_rows=2**16)
-        _try_rare_ors()
-    _try(_conjunctions)
+        _exercise(_walsh, n_rows=2**16)
+        _exercise_rare_ors()
+    _exercise(_conjunctions)
 
 
 @contextmanager
@@ -65,7 +65,7 @@ def _conjunctions_elsewhere() -> Iterator[None]:
     with _LOCK:
         other = None
         if is_uncached(conjunctions.descend) and not getattr(sys, "frozen", False):
-            script = f"from {__name__} import _conjunctions, _try; _try(_conjunctions)"
+            script = f"from {__name__} import _conjunctions, _exercise; _exercise(_conjunctions)"
             with suppress(OSError):
                 other = subprocess.Popen(
                     [sys.executable, "-P", "-c", script],
@@ -84,7 +84,7 @@ def _conjunctions_elsewhere() -> Iterator[None]:
                 other.wait()
 
 
-def _try(method: Method, n_rows: int = 64) -> None:
+def _exercise(method: Method, n_rows: int = 64) -> None:
     random = np.random.default_rng(0)
     task = Task(pack(random.random((8, n_rows)) < 0.5), random.normal(size=n_rows))
     with closing(SearchRun(task, None, 1, 0, None)) as run:
@@ -92,7 +92,7 @@ def _try(method: Method, n_rows: int = 64) -> None:
             shard.step(run.layout, run.leaders, 1)
 
 
-def _try_rare_ors() -> None:
+def _exercise_rare_ors() -> None:
     rare = RowLists(np.arange(4, dtype=np.int64), np.arange(3, dtype=np.int32))
     no_bits, weights = np.zeros((0, 1), np.uint64), np.array([1.0, 1, 1, -4])
     task = Task(no_bits, weights, ("or",), rare=rare)

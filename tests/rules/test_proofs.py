@@ -7,7 +7,7 @@ import pytest
 
 from corrviz.bits import pack
 from corrviz.search import search
-from corrviz.search.rules.method import RuleMethod
+from corrviz.search.rules.prover import RuleProver
 from corrviz.search.task import Task
 from tests.rules import brute_force as slow
 
@@ -19,7 +19,7 @@ CASES = list(product(slow.EVERY, [False, True], SIGNS))
 @pytest.fixture(params=["with the local search", "by enumeration alone"], autouse=True)
 def _method(request, monkeypatch):
     if request.param == "by enumeration alone":  # or a gap in the enumeration could go unseen
-        monkeypatch.setattr(RuleMethod, "explore", lambda *_: None)
+        monkeypatch.setattr(RuleProver, "explore", lambda *_: None)
 
 
 class Case:

@@ -8,7 +8,7 @@ import pytest
 from corrviz.bits import pack
 from corrviz.search import search
 from corrviz.search.rules.rule import or_of_ands, simplest
-from corrviz.search.task import RowLists, Task
+from corrviz.search.task import RowLists, Subset, Task
 from tests.rules.brute_force import subset_truth
 
 FIVE = ("or", "and", "xor", "m_of_n", "or_of_ands")
@@ -49,6 +49,11 @@ def test_at_most_stands_in_for_negation():
     assert best.counts == (0, 2) and best.value > 0
 
 
+def rule_truth(rule):
+    members, negated = np.divmod(rule.literals, 2)
+    return subset_truth(X, Subset(rule.type, members, negated, 0, rule.counts, rule.groups))
+
+
 @pytest.mark.parametrize(
     ("terms", "checklists", "expected"),
     [
@@ -64,7 +69,7 @@ def test_an_or_of_ands_that_a_flat_formula_can_say(terms, checklists, expected):
     rule = or_of_ands(terms)
     flat = simplest(rule, checklists=checklists)
     assert (flat.type, len(flat.literals), flat.counts) == expected
-    assert (subset_truth(X, flat.subset(0)) == subset_truth(X, rule.subset(0))).all()
+    assert (rule_truth(flat) == rule_truth(rule)).all()
 
 
 def test_threads_and_a_watcher_change_nothing():
@@ -78,6 +83,24 @@ def test_threads_and_a_watcher_change_nothing():
     works, types, subsets, _ = zip(*seen, strict=True)
     assert list(works) == sorted(works) and subsets[-1] == alone.subsets
     assert all(listed == set(FIVE) for listed in types)
+
+
+def test_a_watcher_hears_only_of_the_types_asked_for_and_of_no_early_proof(monkeypatch):
+    monkeypatch.setattr("corrviz.search.run._WATCH_SECONDS", 0)
+    task, seen = task_for(PLANTED["an AND"][2], types=("m_of_n",)), []
+    search(task, budget=1e8, watch=seen.append)
+    assert {"Growing promising ANDs and ORs", "Growing checklists"} <= {x.stage for x in seen}
+    for status in seen:
+        assert list(status.by_type) == ["m_of_n"] and status.ruled_out == 0
+        assert status.bound == pytest.approx(np.abs(task.weights).sum())
+
+
+def test_a_long_list_is_merged_in_portions_and_loses_nothing():
+    task = task_for(X[0], types=("m_of_n",), keep="distinct", max_order=4, top=5000)
+    task = replace(task, bits=pack(X[:9]))
+    everything = search(task, budget=None).subsets
+    assert 300 < len(everything) < 5000
+    assert search(replace(task, top=300), budget=None).subsets == everything[:300]
 
 
 def test_a_watcher_can_stop_a_search_that_has_no_budget():

@@ -8,7 +8,7 @@ import pytest
 
 from corrviz import CorrvizError
 from corrviz.bits import pack
-from corrviz.search import codes, costs, provers, search
+from corrviz.search import codes, policy, provers, search
 from corrviz.search.paper import search_paper
 from corrviz.search.planner import _score_singles
 from corrviz.search.run import SearchRun
@@ -115,10 +115,10 @@ def test_the_planner_returns_the_brute_force_ranking(block):
 
 @pytest.mark.parametrize("block", range(3))
 def test_lanes_and_single_order_passes_lose_nothing(block, monkeypatch):
-    monkeypatch.setattr(costs, "shard_count", lambda cost: 3)
-    monkeypatch.setattr(costs, "LONGEST_DETOUR", 0)
+    monkeypatch.setattr(policy, "shard_count", lambda cost: 3)
+    monkeypatch.setattr(policy, "HEURISTIC_LIMIT", 0)
     monkeypatch.setattr(provers.ConjunctionProver, "beams", lambda self: [])
-    monkeypatch.setattr(costs, "FIRST_TURN", 1)
+    monkeypatch.setattr(policy, "FIRST_TURN", 1)
     for seed in range(1000 + 50 * block, 1050 + 50 * block):
         task, twin = random_case(seed, n_columns=6)
         check(task, twin, search(task, budget=None).subsets)
@@ -127,8 +127,8 @@ def test_lanes_and_single_order_passes_lose_nothing(block, monkeypatch):
 @pytest.mark.parametrize("lanes", [1, 3])
 def test_weighing_siblings_in_fours_loses_nothing(lanes, monkeypatch):
     monkeypatch.setattr("corrviz.search.batched_counts.LEAST_BYTES", 0)
-    monkeypatch.setattr(costs, "shard_count", lambda cost: lanes)
-    monkeypatch.setattr(costs, "LONGEST_DETOUR", 0)
+    monkeypatch.setattr(policy, "shard_count", lambda cost: lanes)
+    monkeypatch.setattr(policy, "HEURISTIC_LIMIT", 0)
     monkeypatch.setattr(provers.ConjunctionProver, "beams", lambda self: [])
     for seed in range(4000, 4060):
         task, twin = random_case(seed, n_columns=6, types=("and", "or"), max_order=3 + seed % 3)

@@ -8,8 +8,9 @@ import pytest
 
 from corrviz import CorrvizError
 from corrviz.bits import pack
-from corrviz.search import costs, search
+from corrviz.search import policy, search
 from corrviz.search.paper import search_paper
+from corrviz.search.rare import catalogue
 from corrviz.search.task import RowLists, Subset, Task
 from tests.search.brute_force import truth_of
 from tests.search.test_exact import check, expected_ranking, random_case
@@ -38,8 +39,8 @@ def ranks(twin, subsets):
 @pytest.fixture
 def small_core(monkeypatch):
     """Leave most conditions without bits, as a large vocabulary does."""
-    monkeypatch.setattr(costs, "WHOLE_CORE", 0)
-    monkeypatch.setattr(costs, "CORE_PICKS", 1)
+    monkeypatch.setattr(catalogue, "_WHOLE_CORE", 0)
+    monkeypatch.setattr(catalogue, "_CORE_PICKS", 1)
 
 
 def test_a_few_rare_conditions_are_proven_in_every_type():
@@ -52,11 +53,11 @@ def test_a_few_rare_conditions_are_proven_in_every_type():
 
 @pytest.mark.parametrize("n_shards", [1, 3])
 def test_ors_and_ands_are_proven_from_lists_alone(small_core, monkeypatch, n_shards):
-    monkeypatch.setattr(costs, "shard_count", lambda cost: n_shards)
+    monkeypatch.setattr(policy, "shard_count", lambda cost: n_shards)
     if n_shards > 1:  # with no head start, and interrupted at every step
         monkeypatch.setattr("corrviz.search.planner.grow_rare_ors", lambda *_: None)
-        monkeypatch.setattr(costs, "SCOUT_SHARES", (0, 0))
-        monkeypatch.setattr(costs, "FIRST_TURN", 1)
+        monkeypatch.setattr(policy, "CORE_SHARES", (0, 0))
+        monkeypatch.setattr(policy, "FIRST_TURN", 1)
     for seed in range(6000 + 100 * n_shards, 6060 + 100 * n_shards):
         types = [("or",), ("or",), ("and",), ("and", "or")][seed % 4]
         task, twin = rare_case(seed, types=types)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from corrviz.bits import pack, unpack
-from corrviz.search import costs, parity_screen, search
+from corrviz.search import costs, parity_decoding, parity_screen, policy, search
 from corrviz.search.run import SearchRun
 from corrviz.search.sampling import independent_conditions
 from corrviz.search.task import Task
@@ -67,7 +67,7 @@ def test_an_and_that_misleads_the_beam_is_found_on_a_sample(monkeypatch):
     task = Task(pack(columns), y - y.mean(), ("and",), keep="by_order", direction="positive")
     outcome = search(task, budget=6e7)
     assert outcome.subsets[0].members == (0, 1, 2) and outcome.proven_orders["and"] < 3
-    monkeypatch.setattr(costs, "TALL", 1000)
+    monkeypatch.setattr(policy, "TALL", 1000)
     assert search(task, budget=6e7).subsets[0].members != (0, 1, 2)
 
 
@@ -85,6 +85,24 @@ def test_a_frugal_search_leaves_noise_early_and_still_finds_a_long_parity():
     assert frugal.work < thorough.work / 2
     task, members = noisy_parity(1000, 30, 15, 0.15)
     assert search(replace(task, frugal=True), budget=1e9).subsets[0].members == members
+
+
+def test_random_draws_follow_the_seed_and_not_the_costs(monkeypatch):
+    task, drawn, draw = noisy_parity(1000, 60, 3, 0.5)[0], {}, parity_decoding.DecodingShard._draw
+
+    def record(shard, n_words):
+        bits, signs = draw(shard, n_words)
+        drawn.setdefault("first", signs.tobytes())
+        return bits, signs
+
+    def first_draw(seed):
+        return search(task, budget=2e8, seed=seed).work, drawn.pop("first")
+
+    monkeypatch.setattr(parity_decoding.DecodingShard, "_draw", record)
+    (work, rows), (_, other_rows) = first_draw(0), first_draw(1)
+    monkeypatch.setattr(costs, "RANKING", 2 * costs.RANKING)
+    later_work, same_rows = first_draw(0)
+    assert later_work != work and same_rows == rows != other_rows
 
 
 def test_a_frugal_search_still_proves_up_to_an_order_limit():

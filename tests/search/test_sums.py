@@ -67,7 +67,7 @@ def test_the_unit_of_the_weights_divides_even_a_lone_odd_one():
 def test_rows_are_arranged_by_weight_with_their_own_bits(outlier):
     weights = np.random.default_rng(0).integers(-50, 50, 2**18).astype(float)
     weights[7] = outlier
-    layout, unit = arrange(Task(pack(weights[None] % 3 == 0), weights))
+    layout, unit, _ = arrange(Task(pack(weights[None] % 3 == 0), weights))
     used = layout.sample_weight.rows > 0
     assert (layout.weight.rows[used] * unit == np.sort(weights)).all()
     assert (

@@ -13,6 +13,8 @@ from corrviz.search.leaderboard import mix_hashes
 from corrviz.search.task import RowLists, Task
 from corrviz.search.vectors import aligned
 
+_WHOLE_CORE = 256  # rare conditions: up to so many, all get bits, and every type can be proven
+_CORE_PICKS = 48  # of more: so many of the heaviest, and of the best correlated
 # Columns of the table of totals. The hashes make 128 bits, as the leaderboard's do.
 _POSITIVE, _NEGATIVE, _SUPPORT, _HASH, _SECOND_HASH = range(5)
 
@@ -65,9 +67,9 @@ class Catalogue:
     def core(self) -> Ints:
         """Return the dense conditions, with all the rare ones or else the most promising."""
         rare = self.kept_rare
-        if len(rare) > costs.WHOLE_CORE:
-            strongest = _best(rare, self.correlations(rare), costs.CORE_PICKS)
-            rare = np.union1d(self.heaviest(rare, costs.CORE_PICKS), strongest)
+        if len(rare) > _WHOLE_CORE:
+            strongest = _best(rare, self.correlations(rare), _CORE_PICKS)
+            rare = np.union1d(self.heaviest(rare, _CORE_PICKS), strongest)
         return np.concatenate([np.arange(self.n_dense), rare])
 
     def with_bits(self, conditions: Ints) -> RowLayout:

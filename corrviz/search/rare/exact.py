@@ -22,7 +22,7 @@ from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout, Weighting
 from corrviz.search.leaderboard import Leaderboard
 from corrviz.search.rare.catalogue import Catalogue
-from corrviz.search.shard import Shard
+from corrviz.search.shard import SCRATCH_WORDS, SHOWN_SIBLINGS, Shard, summaries
 from corrviz.search.task import Choice, Node, RowLists
 from corrviz.search.vectors import aligned, lowest_bit, popcount
 
@@ -113,7 +113,7 @@ class RareOrShard(Shard):
 
     def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         order = self.limits.max_order
-        room = min(leaders.batch_size, costs.SCRATCH_WORDS // (order * len(layout.valid)) + 1)
+        room = min(leaders.batch_size, SCRATCH_WORDS // (order * len(layout.valid)) + 1)
         batch = np.empty((room, order), np.int64)
         least = self.space.least_gains(leaders.threshold[: order + 1])
         known = layout.weight, self.space.held, self.limits, self.stack, least
@@ -140,16 +140,13 @@ class RareOrShard(Shard):
         nodes, parent = [Node(-1, type, -1, "", "expanded")], 0
         for level in range(max(self.stack.level[0], 0) + 1):
             size, cursor = self.stack.nodes[level, [_SIZE, _CURSOR]].tolist()
-            shown = range(max(cursor - 60, 0), cursor)
+            shown = range(max(cursor - SHOWN_SIBLINGS, 0), cursor)
             for literal in self.literals[self.stack.children[level, shown, _CANDIDATE]].tolist():
                 choice: Choice = "negated" if literal % 2 == (type == "or") else "with"
                 nodes.append(Node(parent, type, literal >> 1, choice, "expanded"))
-            rest = [
-                Node(parent, type, -1, "", "expanded", size=shown.start),
-                Node(parent, type, -1, "", "waiting", size=size - cursor),
-            ]
+            rest = summaries(parent, type, expanded=shown.start, waiting=size - cursor)
             parent = len(nodes) - 1
-            nodes += [node for node in rest if node.size > 0]
+            nodes += rest
         return nodes
 
 

@@ -13,12 +13,11 @@ from corrviz.bits import Ints, unpack
 from corrviz.search import costs
 from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout
-from corrviz.search.leaderboard import Leaderboard
+from corrviz.search.leaderboard import Leaderboard, as_batch
 from corrviz.search.rare.catalogue import Catalogue
-from corrviz.search.shard import Shard
+from corrviz.search.shard import LONGEST_GROWN, Shard
 from corrviz.search.task import RowLists
 
-_LONGEST = 64
 _SWAP_EVERY = 8  # swaps are tried at each order up to this one, then at its multiples and the last
 _PATIENCE = 3  # additions in a row that look like chance, after which a frugal search stops
 _MOST_CANDIDATES = 2**16  # the heaviest rare conditions
@@ -118,7 +117,7 @@ class GreedyOrShard(Shard):
     def _grow(self, max_order: int) -> int:
         """Add the best candidate if it helps. If not, swap for a last time, or end."""
         order, work, grown = len(self.members), 0, False
-        if order < min(max_order, _LONGEST) and self._doubtful < _PATIENCE:
+        if order < min(max_order, LONGEST_GROWN) and self._doubtful < _PATIENCE:
             best, score, work = _best_addition(self.cover, self.goal)
             if grown := score > self.score:
                 self._doubtful = self._doubtful + 1 if self._looks_like_chance(best) else 0
@@ -158,9 +157,7 @@ class GreedyOrShard(Shard):
         if not ors:
             return 0
         conditions = np.unique(np.concatenate(ors) >> 1)
-        batch = np.full((len(ors), max(map(len, ors))), -1, np.int64)
-        for row, literals in zip(batch, ors, strict=True):
-            row[: len(literals)] = 2 * np.searchsorted(conditions, literals >> 1) + 1 - literals % 2
+        batch = as_batch([2 * np.searchsorted(conditions, x >> 1) + 1 - x % 2 for x in ors])
         layout = self.catalogue.with_bits(conditions)
         return leaders.offer(layout, batch, xor=False, literals=2 * conditions)
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from corrviz.bits import Floats, Ints
 from corrviz.formula import FormulaType
-from corrviz.search import costs
+from corrviz.search import costs, policy
 from corrviz.search.prover import Prover
 from corrviz.search.rare import exact
 from corrviz.search.rare.catalogue import Catalogue
 from corrviz.search.rare.greedy import Goal, GreedyOrShard, make_candidates
 from corrviz.search.run import SearchRun
+from corrviz.search.shard import SCRATCH_WORDS
 
 _CHANCE_ERRORS = 3  # standard errors
 _UNREACHABLE = 2.0**60  # a gain beyond any sum of weights
@@ -31,7 +32,7 @@ def score_rare_singles(run: SearchRun, catalogue: Catalogue) -> None:
     keys[np.minimum(support, everything - support) < run.leaders.criteria.least_support] = -1
     waiting, portion = np.argsort(-keys, kind="stable"), task.top + 16
     while len(waiting := waiting[keys[waiting] >= run.leaders.threshold[1]]):
-        portion = min(portion, costs.SCRATCH_WORDS // len(layout.valid) + 1)
+        portion = min(portion, SCRATCH_WORDS // len(layout.valid) + 1)
         chosen, waiting, portion = conditions[waiting[:portion]], waiting[portion:], 2 * portion
         singles, own = 2 * np.arange(len(chosen))[:, None], catalogue.with_bits(chosen)
         run.work += run.leaders.offer(own, singles, xor=False, literals=2 * chosen)
@@ -134,7 +135,7 @@ class RareOrProver(Prover):
         order = min(self.order + stride, self.longest, run.leaders.max_order)
         literals, wanted, unwanted = self._survivors(order)
         size = exact.count_words(self.catalogue, literals)
-        room = 4 * (len(self.catalogue.lists.rows) + self.layout.bits.size) + costs.SCRATCH_WORDS
+        room = 4 * (len(self.catalogue.lists.rows) + self.layout.bits.size) + SCRATCH_WORDS
         if order == self.order or size > room:
             self.gave_up = "scope"
             return
@@ -142,7 +143,7 @@ class RareOrProver(Prover):
         run.work += costs.LISTED_CELL * size
         held = exact.sparse_words(self.catalogue, literals, self.sign)
         root = np.column_stack([np.arange(len(literals)), wanted, unwanted])
-        n_shards = min(costs.shard_count(8 * cost), costs.SCRATCH_WORDS // max(root.size, 1) + 1)
+        n_shards = min(policy.shard_count(8 * cost), SCRATCH_WORDS // max(root.size, 1) + 1)
         space = exact.OrSpace(literals, held, root, self._all_wanted, self._least_gains.of_keys)
         passes = [
             exact.OrPass(self.order + 1, order, shard, n_shards, self._irreducible)

@@ -1,7 +1,7 @@
 """Checklists: at least, at most or exactly m of n conditions.
 
 One scan of a set of conditions scores every m at once. "At most m" is the complement of "at least
-m + 1", so only the latter is scored, and the ranking chooses how to write it.
+m + 1", so only the latter is scored, and the scorer chooses how to write it.
 """
 
 from collections import defaultdict
@@ -15,15 +15,13 @@ import numpy as np
 from corrviz.bits import Floats
 from corrviz.search.layout import RowLayout
 from corrviz.search.rules.kernels import Best, Choices, Jobs, extend_checklists
-from corrviz.search.rules.method import RuleMethod
+from corrviz.search.rules.prover import RuleProver
 from corrviz.search.rules.rule import Literals, Rule, checklist, without
-from corrviz.search.rules.run import Job, RuleRun, Scan
+from corrviz.search.rules.scans import Job, Scan
+from corrviz.search.rules.scorer import RuleScorer
 from corrviz.search.vectors import aligned
 
-_LONGEST = 24  # conditions, unless the task sets a limit
-_SLACK = 3
-_GROUPS = 2  # literals compete in this many groups, so that a job also yields a runner-up
-_SEEDS = 24
+_SEEDS = 24  # flat formulas that the local search starts from
 
 
 def _extend(order: int, layout: RowLayout, jobs: Jobs, choices: Choices, best: Best) -> None:
@@ -37,16 +35,18 @@ def _in_slot(literals: Literals, slot: int) -> Rule:
     return checklist(literals, low, high)
 
 
-class ChecklistMethod(RuleMethod):
+class ChecklistProver(RuleProver):
     """Grows sets of conditions one at a time, and then drops and swaps their members."""
 
     type, plural = "m_of_n", "checklists"
+    usual_limit, slack = 24, 3
 
-    def __init__(self, run: RuleRun) -> None:
-        max_order = min(run.task.max_order or run.n_conditions, run.n_conditions)
-        super().__init__(run, max_order, _LONGEST, _SLACK)
-        self._choices = run.choices(np.arange(2 * run.n_conditions) // 2 % _GROUPS)
+    def __init__(self, scorer: RuleScorer, share: float) -> None:
+        super().__init__(scorer, share)
         self._extended: set[Literals] = set()
+
+    def longest_of(self, n_conditions: int) -> int:
+        return n_conditions
 
     def start(self, seeds: list[Rule]) -> None:
         # The members of a good XOR are a start for "exactly m", of which no single part need show.
@@ -68,23 +68,23 @@ class ChecklistMethod(RuleMethod):
 
     def scan(self, order: int, choices: Choices) -> Scan:
         slots = (int(choices.groups.max()) + 1) * (2 * order - 1)
-        return Scan(partial(_extend, order), choices, slots, masks=order)
+        return Scan(partial(_extend, order), self.layout, choices, slots, masks=order)
 
     def wanted(self, keys: Floats, order: int) -> Floats:
         by_window = keys.reshape(len(keys), -1, 2 * order - 1, 2, 2)
         if self.run.task.negation:  # the complement is "at least" of the opposite literals
             by_window[:, :, :order, :, 1] = -1
-        if self.run.ranking.sign:  # "exactly m" has no complement to turn to
-            by_window[:, :, order:, :, int(self.run.ranking.sign > 0)] = -1
+        if self.run.task.sign:  # "exactly m" has no complement to turn to
+            by_window[:, :, order:, :, int(self.run.task.sign > 0)] = -1
         return keys
 
-    def count(self, order: int) -> tuple[float, float]:
-        n, signs = self.run.n_conditions, 2 ** (order - 1) if self.run.task.negation else 1
+    def count_jobs(self, order: int) -> tuple[float, float]:
+        n, signs = self.scorer.n_conditions, 2 ** (order - 1) if self.run.task.negation else 1
         return signs * comb(n - 1, order - 1), signs * comb(n, order)
 
     def every_job(self, order: int) -> Iterator[Job]:
         signs = range(1 + self.run.task.negation)
-        options = [[2 * at + sign for sign in signs] for at in range(self.run.n_conditions - 1)]
+        options = [[2 * at + sign for sign in signs] for at in range(self.scorer.n_conditions - 1)]
         for members in combinations(options, order - 1):
             for literals in product(*members):
                 yield literals, literals[-1] // 2 + 1
@@ -102,7 +102,7 @@ class ChecklistMethod(RuleMethod):
                 waiting[len(literals) + 1].append((literals, 0))
         for order, jobs in waiting.items():
             if order <= self.archive.useful_order:
-                for chunk, best in self.run.scan(self.scan(order, self._choices), jobs):
+                for chunk, best in self.scan(order, self.literals).each(self.run, jobs):
                     self._admit(order, chunk, best)
 
     def _admit(self, order: int, jobs: list[Job], best: Best) -> None:

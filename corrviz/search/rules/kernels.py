@@ -9,6 +9,7 @@ from typing import NamedTuple
 from corrviz.bits import Floats, Ints
 from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout, weigh_word
+from corrviz.search.leaderboard import Criteria, hash_rows, objective_keys, signed_key
 from corrviz.search.vectors import WORDS, load, popcount, splat, store, total
 
 END_OF_TERM = -1
@@ -60,14 +61,6 @@ def _weigh(
 
 
 @helper
-def _signed_keys(layout: RowLayout, weight: int, support: int) -> tuple[float, float]:
-    """Return both keys, with their signs. A complement has exactly the opposite ones."""
-    other_weight, other_support = layout.weight.total - weight, layout.sample_weight.total - support
-    covariance, spread = weight * other_support - other_weight * support, support * other_support
-    return weight - other_weight, covariance * abs(covariance) / spread if spread > 0 else 0.0
-
-
-@helper
 def _record(
     layout: RowLayout,
     choices: Choices,
@@ -79,7 +72,7 @@ def _record(
 ) -> None:
     if choices.min_support <= support <= layout.sample_weight.total - choices.min_support:
         job, slot = place
-        value, correlation = _signed_keys(layout, weight, support)
+        value, correlation = objective_keys(layout, weight, support)
         for objective in range(2):
             key = correlation if objective else value
             is_negative = int(key < 0)
@@ -89,11 +82,14 @@ def _record(
 
 
 @kernel
-def score_rows(layout: RowLayout, rows: Ints) -> tuple[float, float, int]:
-    """Return the exact signed keys of a formula true on ``rows[0]``, and its sample weight."""
+def score_rows(
+    layout: RowLayout, criteria: Criteria, rows: Ints
+) -> tuple[float, tuple[float, float], int, tuple[int, int]]:
+    """Do as `RuleScorer.score`, for a formula that is true on ``rows[0]``."""
     weight, support = _weigh(layout, rows, 0, rows, 0, True)
-    value, correlation = _signed_keys(layout, weight, support)
-    return value, correlation, support
+    key = signed_key(layout, criteria.phi, weight, support)
+    keys = objective_keys(layout, weight, support)
+    return key, keys, support, hash_rows(layout, criteria, rows[0])
 
 
 @kernel

@@ -7,7 +7,6 @@ from operator import and_, or_, xor
 from typing import NamedTuple
 
 from corrviz.formula import FormulaType
-from corrviz.search.task import Subset
 
 Literals = tuple[int, ...]
 Terms = tuple[Literals, ...]
@@ -23,19 +22,6 @@ class Rule(NamedTuple):
     literals: Literals
     counts: tuple[int, int] | None = None
     groups: tuple[int, ...] = ()
-
-    @classmethod
-    def of(cls, subset: Subset) -> "Rule":
-        """Return the formula of a subset."""
-        pairs = zip(subset.members, subset.negated, strict=True)
-        literals = tuple(2 * member + negated for member, negated in pairs)
-        return cls(subset.type, literals, subset.counts, subset.groups)
-
-    def subset(self, value: float) -> Subset:
-        """Undo `of`."""
-        members = tuple(literal >> 1 for literal in self.literals)
-        negated = tuple(literal & 1 == 1 for literal in self.literals)
-        return Subset(self.type, members, negated, value, self.counts, self.groups)
 
     @property
     def terms(self) -> Terms:

@@ -11,51 +11,55 @@ from math import comb, factorial, inf, prod
 import numpy as np
 
 from corrviz.bits import Floats, Ints
+from corrviz.search import costs, policy
+from corrviz.search.leaderboard import PHI
 from corrviz.search.rules.covering import call_extend_terms, gap_after, grow_terms
 from corrviz.search.rules.kernels import END_OF_TERM, Best, Choices
-from corrviz.search.rules.method import RuleMethod
-from corrviz.search.rules.ranking import PHI
+from corrviz.search.rules.prover import GROUPS, RuleProver
 from corrviz.search.rules.rule import Literals, Rule, Terms, or_of_ands, without
-from corrviz.search.rules.run import JOB_COST, Job, RuleRun, Scan
+from corrviz.search.rules.scans import Job, Scan
+from corrviz.search.rules.scorer import RuleScorer
+from corrviz.search.shard import LONGEST_GROWN
 
-_LONGEST = 64  # conditions, unless the task sets a limit
-_SLACK = 6
 _STRICTNESS = (4, 1, 32)  # of the coverings, most useful first
-_POOL_SIZE = 400
-_SEEDS = 12
-_GROUPS = 2  # literals compete in this many groups, so that a job also yields a runner-up
+_POOL_SIZE = 400  # terms, each of which every later scan has to try
+_SEEDS = 12  # flat formulas that the local search starts from
 
 
-class RuleSetMethod(RuleMethod):
+class RuleSetProver(RuleProver):
     """The search for ORs of ANDs."""
 
     type, plural = "or_of_ands", "ORs of ANDs"
+    usual_limit, slack = LONGEST_GROWN, 6
 
-    def __init__(self, run: RuleRun) -> None:
-        # A condition may be in several terms. No term may cover another, so the longest formula
-        # has every term of one size (the LYM inequality). Past 20 conditions nothing gets near it.
-        n, signs = min(run.n_conditions, 20), 1 + run.task.negation
-        longest = max(size * comb(n, size) * signs**size for size in range(n + 1))
-        max_order = min(run.task.max_order or longest, longest) if n > 1 else 1
-        super().__init__(run, max_order, _LONGEST, _SLACK)
-        self._signs = [x for x in (0, 1) if run.ranking.sign != (1 if x else -1)]
+    def __init__(self, scorer: RuleScorer, share: float) -> None:
+        super().__init__(scorer, share)
+        self._signs = [x for x in (0, 1) if scorer.task.sign != (1 if x else -1)]
         self._pool: dict[Literals, Ints] = {}  # each term's rows; the last was used most lately
         self._done: set[tuple[Terms, Literals]] = set()
         self._regrown: set[tuple[Terms, int]] = set()
         # The last row of bits is true everywhere: adding it to a term changes nothing, and adding
         # its negation removes the term. So the same scan scores every drop.
-        groups = run.choices(np.arange(2 * run.n_conditions) // 2 % _GROUPS).groups
-        self._literals = Choices(
-            np.vstack([run.layout.bits, run.layout.valid]),
-            np.append(groups, [_GROUPS, _GROUPS + 1]),
-            run.ranking.min_support,
-            exact=False,
+        self.literals = self.literals._replace(
+            bits=np.vstack([self.layout.bits, self.layout.valid]),
+            groups=np.append(self.literals.groups, [GROUPS, GROUPS + 1]),
         )
 
-    def explore(self, seeds: list[Rule]) -> None:
-        super().explore(seeds)
+    @property
+    def allowance(self) -> float:
+        is_endless = self.run.left == inf and self.run.task.max_order is None
+        return policy.WITHOUT_BUDGET if is_endless else super().allowance
+
+    def longest_of(self, n_conditions: int) -> int:
+        # A condition may be in several terms. No term may cover another, so the longest formula
+        # has every term of one size (the LYM inequality). Past 20 conditions nothing gets near it.
+        n, signs = min(n_conditions, 20), 1 + self.run.task.negation
+        return max(size * comb(n, size) * signs**size for size in range(n + 1)) if n > 1 else 1
+
+    def search_locally(self) -> None:
+        super().search_locally()
         for rule, is_negative in self.archive.strongest():
-            self.run.ranking.offer(self._with_fewer_nots(rule, is_negative))
+            self.scorer.offer(self._with_fewer_nots(rule, is_negative))
 
     def start(self, seeds: list[Rule]) -> None:
         for seed in seeds[:_SEEDS]:
@@ -89,30 +93,30 @@ class RuleSetMethod(RuleMethod):
                 gaps += [(others, ()), (others, term)]
                 gaps += [(others, without(term, at)) for at in range(len(term))]
             self._remember(terms)
-        self.run.spend(JOB_COST * len(gaps))
+        self.run.spend(costs.CALL * len(gaps))
         gaps = [gap for gap in dict.fromkeys(gaps) if gap not in self._done]
         self._done.update(gaps)
-        added: list[Literals | None] = [*zip(range(2 * self.run.n_conditions)), (), None]
-        self._fill(gaps, self._literals, added, [1] * _GROUPS + [0, -1])
+        added: list[Literals | None] = [*zip(range(2 * self.scorer.n_conditions)), (), None]
+        self._fill(gaps, self.literals, added, [1] * GROUPS + [0, -1])
         if pooled := [term for term in self._pool if len(term) > 1]:
             lengths = sorted({len(term) for term in pooled})
             groups = np.array([(lengths.index(len(term)), -1) for term in pooled], np.int64).ravel()
-            choices = self._literals._replace(
+            choices = self.literals._replace(
                 bits=np.array([self._pool[x] for x in pooled]), groups=groups
             )
             added = [x for term in pooled for x in (term, None)]
             self._fill([gap for gap in gaps if not gap[1]], choices, added, lengths)
 
     def scan(self, order: int, choices: Choices) -> Scan:
-        return Scan(call_extend_terms, choices, int(choices.groups.max()) + 1)
+        return Scan(call_extend_terms, self.layout, choices, int(choices.groups.max()) + 1)
 
     def wanted(self, keys: Floats, order: int) -> Floats:
-        if self.run.ranking.sign:
-            keys[..., int(self.run.ranking.sign > 0)] = -1
+        if self.run.task.sign:
+            keys[..., int(self.run.task.sign > 0)] = -1
         return keys
 
-    def count(self, order: int) -> tuple[float, float]:
-        n, signs = self.run.n_conditions, 1 + self.run.task.negation
+    def count_jobs(self, order: int) -> tuple[float, float]:
+        n, signs = self.scorer.n_conditions, 1 + self.run.task.negation
         jobs = tries = 0.0
         for *finished, last in _shapes(order, n):
             ways = prod(comb(n, size) * signs**size for size in finished) * signs ** (last - 1)
@@ -121,7 +125,7 @@ class RuleSetMethod(RuleMethod):
         return jobs, tries
 
     def every_job(self, order: int) -> Iterator[Job]:
-        for *finished, last in _shapes(order, self.run.n_conditions):
+        for *finished, last in _shapes(order, self.scorer.n_conditions):
             for terms in self._every_choice((), finished):
                 start = gap_after(terms, ())
                 # Terms of one length are listed in order, so each formula is reached about once.
@@ -142,22 +146,22 @@ class RuleSetMethod(RuleMethod):
 
     def _with_fewer_nots(self, rule: Rule, is_negative: int) -> Rule:
         """Replace each negated literal by a plain one, where that selects the very same rows."""
-        run, terms = self.run, list(rule.terms)
-        rows, plain = run.ranking.rows(rule), np.tile([0, -1], run.n_conditions)
-        scan = self.scan(0, run.choices(plain))
+        run, scorer, terms = self.run, self.scorer, list(rule.terms)
+        rows, plain = scorer.rows(rule), np.tile([0, -1], scorer.n_conditions)
+        scan = self.scan(0, scorer.choices(plain))
         for place, original in enumerate(rule.terms):
             for negated in (literal for literal in original if literal & 1 and not run.stopped):
                 others = without(tuple(terms), place)
                 rest = tuple(literal for literal in terms[place] if literal != negated)
-                best = run.scan_now(scan, [(gap_after(others, rest), 0)], run.layout)
+                best = scan.at_once(run, [(gap_after(others, rest), 0)])
                 term = (*rest, best.literals.item(0, 0, PHI, is_negative))
-                if np.array_equal(run.ranking.rows(or_of_ands((*others, term))), rows):
+                if np.array_equal(scorer.rows(or_of_ands((*others, term))), rows):
                     terms[place] = term
         return or_of_ands(terms)
 
     def _every_term(self, size: int) -> Iterator[Literals]:
         signs = range(1 + self.run.task.negation)
-        options = [[2 * at + sign for sign in signs] for at in range(self.run.n_conditions)]
+        options = [[2 * at + sign for sign in signs] for at in range(self.scorer.n_conditions)]
         return (term for members in combinations(options, size) for term in product(*members))
 
     def _every_choice(self, chosen: Terms, sizes: list[int]) -> Iterator[Terms]:
@@ -183,7 +187,7 @@ class RuleSetMethod(RuleMethod):
     def _grow(self, terms: Terms, is_negative: int, strictness: int) -> Literals | None:
         """Pool the good terms for what these leave uncovered, and return the best that fits."""
         room = self.archive.longest - sum(map(len, terms))
-        found = grow_terms(self.run, terms, is_negative, strictness, room)
+        found = grow_terms(self.scorer, terms, is_negative, strictness, room)
         self._remember(tuple(reversed(found)))
         return found[0] if found else None
 
@@ -193,7 +197,7 @@ class RuleSetMethod(RuleMethod):
         if not 0 < len(rule.literals) <= self.archive.longest:
             return -inf
         self._remember(terms)
-        keys, _ = self.run.ranking.score(self.run.ranking.rows(rule))
+        keys = self.scorer.score(rule)[1]
         for objective, key in enumerate(keys):
             if int(key < 0) in self._signs:
                 self.archive.add(rule, len(terms), objective, int(key < 0), abs(key))
@@ -202,8 +206,8 @@ class RuleSetMethod(RuleMethod):
     def _remember(self, terms: Terms) -> None:
         for term in terms:
             if term not in self._pool:
-                self._pool[term] = self.run.ranking.rows(Rule("and", term))
-                self.run.spend(5 * JOB_COST + 4 * len(term) * self.run.n_words)
+                self._pool[term] = self.scorer.rows(Rule("and", term))
+                self.run.spend(5 * costs.CALL + 4 * len(term) * len(self.layout.valid))
             self._pool[term] = self._pool.pop(term)
         while len(self._pool) > _POOL_SIZE:
             del self._pool[next(iter(self._pool))]
@@ -221,8 +225,8 @@ class RuleSetMethod(RuleMethod):
         `lengths` is how many conditions each group adds, or -1 likewise.
         """
         waiting, growth = iter(gaps), np.array(lengths)
-        scan = Scan(call_extend_terms, choices, len(lengths))
-        for jobs, best in self.run.scan(scan, ((gap_after(*gap), 0) for gap in gaps)):
+        scan = Scan(call_extend_terms, self.layout, choices, len(lengths))
+        for jobs, best in scan.each(self.run, ((gap_after(*gap), 0) for gap in gaps)):
             self._admit([next(waiting) for _ in jobs], best, added, growth)
 
     def _admit(
