@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
+from corrviz.cells.text import quote
+from corrviz.cells.values import kind_of, read
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import AssociationTest, Question
+from corrviz.questions.roles import Roles, codes_of
 from corrviz.statistics.adjustment import Adjustment, adjust
 from corrviz.statistics.counts import CountTest
 from corrviz.statistics.means import MeanTest, is_rounding
@@ -17,6 +21,8 @@ from corrviz.statistics.strata import Strata
 from corrviz.statistics.units import cross
 
 _BANDS = 20  # of the expected target, within which a shuffle moves rows
+_MOST_FACTORS = 100  # a fit costs the square of their number
+_MOST_LEVELS = 100  # of a known factor that needs a term for each
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,6 +39,12 @@ class Adjusted(Question):
 
     numbers: Floats
     categories: Ints
+    needs = ("adjust_for",)
+
+    @classmethod
+    def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
+        numbers, categories = read_factors(roles, plain[0].n_rows)
+        return [cls.like(each, numbers=numbers, categories=categories) for each in plain]
 
     @cached_property
     def y(self) -> Floats:
@@ -106,3 +118,34 @@ class Adjusted(Question):
         values = self._standard[0]
         residuals = known.residuals(values)
         return np.zeros(len(values)) if is_rounding(residuals, values, self.weight) else residuals
+
+
+def read_factors(roles: Roles, n_rows: int) -> tuple[Floats, Ints]:
+    """Read the known factors as (rows, columns) of numbers, and of categories."""
+
+    def refusal(fault: str) -> CorrvizError:
+        return CorrvizError(Message(Mention("adjust_for"), fault))
+
+    numbers, categories = [], {}
+    if (n := len(roles.columns["adjust_for"])) > _MOST_FACTORS:
+        raise refusal(f" takes up to {_MOST_FACTORS} columns, not {n:,}. Try a model's output.")
+    for column in (each[roles.usable] for each in roles.columns["adjust_for"]):
+        name, kind = str(column.name), kind_of(column)
+        roles.doubt_codes(column)
+        if kind in ("number", "date") and name not in roles.options.nominal:
+            numbers.append(read(column, kind).values)
+            if np.abs(np.nan_to_num(numbers[-1])).max() > 1e150:
+                raise refusal(
+                    f" names {name!r}, which holds infinity or a number near it. Blank those cells."
+                )
+            continue
+        categories[name] = codes_of(column)
+        if (n := categories[name].max() + 1) > max(0.75 * n_rows, 2):
+            raise refusal(
+                f" names {name!r}, whose {n:,} categories seldom recur, so no rows could be "
+                "compared. Leave it out or, if it holds numbers, mend its other cells."
+            )
+    if len(large := [it for it, codes in categories.items() if codes.max() >= _MOST_LEVELS]) > 1:
+        raise refusal(f" takes only one column of over {_MOST_LEVELS} categories: {quote(large)}.")
+    shape = -1, int(roles.usable.sum())
+    return np.reshape(numbers, shape).T, np.array([*categories.values()], int).reshape(shape).T

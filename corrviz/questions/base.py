@@ -9,6 +9,9 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask
+from corrviz.encoding import Encoded
+from corrviz.questions.labels import Labels
+from corrviz.questions.roles import Roles
 from corrviz.statistics.intervals import mean_interval
 from corrviz.statistics.robust import Effect
 from corrviz.statistics.scores import Score, score_from_sums, score_interval
@@ -60,6 +63,8 @@ class Question(ABC):
         The arm that is set against the baseline, or None without a treatment.
     is_plain
         Whether `y` is the target itself, and the effect the difference between the two rates.
+    needs, accepts
+        The options that together ask this kind of question, and those that may be added.
     """
 
     positive: Any
@@ -69,6 +74,32 @@ class Question(ABC):
     groups: Ints | None = None
     arm: Any = None
     is_plain: ClassVar[bool] = False
+    needs: ClassVar[tuple[str, ...]] = ()
+    accepts: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod  # noqa: B027
+    def keep_rows(cls, roles: Roles) -> None:
+        """Leave out the rows of which this kind of question cannot be asked."""
+
+    @classmethod
+    def usual_class(cls, target: Labels) -> Any:
+        """Return the class to ask about if the user names none; None to choose as usual."""
+        return None
+
+    @classmethod
+    def pose(cls, roles: Roles, plain: list["Question"]) -> list["Question"]:
+        """Read this kind's columns, and return its questions in place of the plain ones."""
+        return plain
+
+    @classmethod
+    def like(cls, other: "Question", **more: Any) -> Self:
+        """Return a question of this kind about the target and the rows of another."""
+        shared = other.positive, other.values, other.sample_weight, other.counts, other.groups
+        return cls(*shared, **more)
+
+    def doubts(self, encoded: Encoded) -> list[str]:
+        """Return what in the inputs speaks against this kind of question."""
+        return []
 
     @property
     def key(self) -> tuple[Any, Any]:

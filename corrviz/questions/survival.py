@@ -6,16 +6,24 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
+from corrviz.cells import values
+from corrviz.cells.items import holds_lists
+from corrviz.cells.text import quote
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import Question
 from corrviz.questions.labels import Labels, gist, sole
+from corrviz.questions.roles import Roles
 from corrviz.questions.words import amount, with_interval
 from corrviz.statistics.hazards import Curve, HazardTest, kaplan_meier
 from corrviz.statistics.robust import Effect
+from corrviz.statistics.scores import rank_correlation
 from corrviz.statistics.strata import Strata
 
+_IN_STEP = 0.8  # the rank correlation with the time observed, of a column that builds up over it
+_FEWEST_CENSORED = 20  # rows that are enough to tell it from a risk factor
 _MOST_OFFERED = 10  # values of a target, of which the user is asked to name the event
 _CENSORED = {"censored", "censor", "cens", "cnsr", "noevent", "eventfree", "zensiert", "censurado"}
 _GOING_ON = {
@@ -30,19 +38,39 @@ _ENDED = {
 }
 
 
-def find_event(target: Labels) -> Any:
-    """Return the value that says that the event was seen, or ask which it is.
+def _read_times(cells: pd.Series) -> Floats:
+    if cells.dtype.kind == "m":
+        return np.asarray((cells / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan))
+    return values.read(cells, "number").values
 
-    How common the values are says nothing, and the wrong one does not just mirror the result.
+
+def _leave_out_clocks(roles: Roles, times: Floats, censored: Mask) -> None:
+    """Leave out the numbers and dates that only measure how long each row was watched.
+
+    A true risk factor can also follow the times closely, but not those of the censored rows.
     """
-    if len(target) > _MOST_OFFERED:
-        role = "With ", Mention("duration"), " the target says whether the event was seen, but "
-        fault = f"{target.name!r} has {len(target):,} values. Name the event's as "
-        raise CorrvizError(Message(*role, fault, Mention("positive"), "."))
-    censored = _censored(target) if len(target) == 2 else None
-    if censored is None:
-        raise target.ask(f"Which value of {target.name!r} is the event?", "positive")
-    return target.labels[1 - censored]
+    names = []
+    for name, at in roles.others():
+        if name in roles.chosen or name in roles.options.exclude or name in roles.left_out:
+            continue
+        column = roles.other(at)
+        if not holds_lists(column) and (kind := values.kind_of(column)) in ("number", "date"):
+            points = values.read(column, kind).values
+            if np.count_nonzero(censored & ~np.isnan(points)) >= _FEWEST_CENSORED and all(
+                abs(rank_correlation(points[rows], times[rows])) >= _IN_STEP
+                for rows in (censored, slice(None))
+            ):
+                names.append(name)
+    if names:
+        roles.left_out += names
+        roles.warnings.append(
+            Message(
+                f"Left out, as the time observed all but fixes it: {quote(names)}. What builds up "
+                "over that time, such as a total paid, seems to protect from the event. If it was "
+                "known at the start, use ",
+                *(Mention("encoding", dict.fromkeys(names, "auto")), "."),
+            )
+        )
 
 
 def _censored(target: Labels) -> int | None:
@@ -61,6 +89,37 @@ class Survival(Question):
     """Time to an event. `values` is 1 where the event was seen, at the row's entry in `times`."""
 
     times: Floats
+    needs = ("duration",)
+
+    @classmethod
+    def keep_rows(cls, roles: Roles) -> None:
+        if "duration" in roles.columns:  # R gives -Inf as the latest of no dates
+            cells = roles.column("duration")
+            roles.require("duration", values.missing(cells) | np.isneginf(_read_times(cells)))
+
+    @classmethod
+    def usual_class(cls, target: Labels) -> Any:
+        """Return the event, or ask for it. The wrong one does not just mirror the result."""
+        if len(target) < 2:
+            return None
+        if len(target) > _MOST_OFFERED:
+            role = "With ", Mention("duration"), " the target says whether the event was seen, but "
+            fault = f"{target.name!r} has {len(target):,} values. Name the event's as "
+            raise CorrvizError(Message(*role, fault, Mention("positive"), "."))
+        if len(target) > 2 or (censored := _censored(target)) is None:
+            raise target.ask(f"Which value of {target.name!r} is the event?", "positive")
+        return target.labels[1 - censored]
+
+    @classmethod
+    def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
+        cells = roles.cells("duration")
+        times, way_out = _read_times(cells), Mention("missing_codes")
+        remedy = Message("Give the time as a number, or leave such rows out with ", way_out, ".")
+        good = np.isfinite(times) & (times >= 0)
+        roles.check("duration", good, "finite and not negative", remedy)
+        roles.doubt_codes(cells)
+        _leave_out_clocks(roles, times, plain[0].values == 0)
+        return [cls.like(question, times=times) for question in plain]
 
     @cached_property
     def y(self) -> Floats:

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaln
 
-from corrviz.bits import Floats, Ints, Mask
-from corrviz.cells.text import spell
+from corrviz.bits import Floats, Mask
+from corrviz.cells.text import quote, spell
 from corrviz.encoding.recognition import count_apart
 from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message
 from corrviz.limits import MAX_CLASSES
 from corrviz.questions.base import Question
 from corrviz.questions.labels import Labels
 from corrviz.questions.plain import ClassRate, Mean
+from corrviz.questions.roles import Roles
 from corrviz.statistics.multiplicity import ALPHA
 
 _LARGEST = 1e250  # of a numeric target, so that its weighted sums stay finite
@@ -32,26 +33,46 @@ def default_positive(column: pd.Series) -> Any:
     return target.labels[_usual_class(target)] if len(target) == 2 else None
 
 
-def stray_classes(target: Labels, nominal: bool, counts: Floats | None) -> Mask:
+def read_target(roles: Roles, counts: Floats) -> Labels:
+    """Read the target on the usable rows, less those of stray classes; `counts` is of all rows."""
+    target = Labels.read(roles.column("target"))
+    name, sizes = target.name, target.sizes(counts[roles.usable])
+    if roles.options.positive is not None:
+        if name not in roles.chosen:
+            roles.doubt_codes(target.cells)
+        return target
+    if target.kind == "number" and name not in roles.options.nominal:
+        if name not in roles.chosen:
+            _ask_about_codes(target, sizes)
+        return target
+    if not (n := int(sizes @ (is_stray := _are_strays(sizes)))):
+        return target
+    strays = [spell(target.labels[code]) for code in np.flatnonzero(is_stray)]
+    roles.warnings.append(
+        f"The target {name!r} has {quote(strays, 8)} in only {n:,} row{'s' * (n > 1)}, too few "
+        f"for any finding, so {'they are' if n > 1 else 'it is'} left out."
+    )
+    codes = dict(roles.options.missing_codes or {})
+    roles.decided["missing_codes"] = codes | {name: (*codes.get(name, ()), *strays)}
+    roles.drop(is_stray[target.codes])
+    return Labels.read(roles.column("target"))  # without them, it may be just yes and no
+
+
+def _are_strays(sizes: Floats) -> Mask:
     """Tell which classes are too small for any finding to be significant.
 
     None is, unless two classes, and nearly all the rows, would be left.
     """
-    if len(target) < 3 or (target.kind == "number" and not nominal):
-        return np.zeros(len(target), bool)
-    sizes = target.sizes(counts)
     # A formula that picks out just its rows, paying the least that any search charges.
     log_ways = -betaln(sizes + 1, sizes.sum() - sizes + 1) - np.log(sizes.sum() + 1)
-    is_stray: Mask = (sizes == 1) | (log_ways < np.log(4 * len(target) / ALPHA))
+    is_stray: Mask = (sizes == 1) | (log_ways < np.log(4 * len(sizes) / ALPHA))
     is_stray &= np.count_nonzero(~is_stray) > 1 and sizes @ is_stray <= _STRAYS * sizes.sum()
     return is_stray
 
 
-def ask_about_codes(target: Labels, counts: Floats | None) -> None:
+def _ask_about_codes(target: Labels, sizes: Floats) -> None:
     """Ask what is meant by numbers that look like codes: taken as amounts, they sway every mean."""
-    if target.kind != "number" or len(target) < 3:
-        return
-    levels, sizes = np.array(target.keys, float), target.sizes(counts)
+    levels = np.array(target.keys, float)
     n_low, n_high = count_apart(levels, sizes)
     codes = [*levels[:n_low], *levels[len(levels) - n_high :]] or _beside_a_pair(levels, sizes)
     if not codes or not np.isfinite(levels).all():
@@ -87,13 +108,8 @@ def _beside_a_pair(levels: Floats, sizes: Floats) -> list[float]:
 
 
 def plain_questions(
-    target: Labels,
-    positive: Any,
-    nominal: bool,
-    weight: Floats | None,
-    counts: Floats | None = None,
-    groups: Ints | None = None,
-) -> tuple[Question, ...]:
+    target: Labels, positive: Any, nominal: bool, weight: Floats | None, counts: Floats | None
+) -> list[Question]:
     """Return the plain questions about a target without missing cells."""
     name = target.name
     if len(target) < 2:
@@ -114,17 +130,14 @@ def plain_questions(
                 f"The target {name!r} reaches {largest:.3g}, which is too large to add up. Blank "
                 "such cells, or divide the column by a power of ten."
             )
-        return (Mean(None, numbers, weight, counts, groups),)
+        return [Mean(None, numbers, weight, counts)]
     elif len(target) > MAX_CLASSES:
         fault = f"The target {name!r} has {len(target):,} classes, and the limit is {MAX_CLASSES}. "
         remedy = "Name the one of interest as ", Mention("positive"), ", or choose another target."
         raise CorrvizError(Message(fault, *remedy))
     else:
         chosen = list(range(len(target)))
-    return tuple(
-        ClassRate(target.labels[code], (target.codes == code) * 1.0, weight, counts, groups)
-        for code in chosen
-    )
+    return [ClassRate(target.labels[c], (target.codes == c) * 1.0, weight, counts) for c in chosen]
 
 
 def _usual_class(target: Labels, weight: Floats | None = None) -> int:

@@ -1,17 +1,20 @@
 """For whom does a randomised treatment work better, or worse?"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrviz.bits import Floats, Ints, Mask
+from corrviz.bits import Floats, Ints, Mask, unpack
+from corrviz.cells.text import spell
+from corrviz.encoding import Encoded
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import AssociationTest, Measures, Question
 from corrviz.questions.labels import Labels, gist, sole
 from corrviz.questions.plain import ClassRate, Mean
+from corrviz.questions.roles import Roles
 from corrviz.questions.words import amount, points, with_interval
 from corrviz.statistics.means import InteractionTest, is_rounding
 from corrviz.statistics.projection import Projection
@@ -20,6 +23,8 @@ from corrviz.statistics.scores import Score
 from corrviz.statistics.strata import Strata
 from corrviz.statistics.units import renumber
 
+_UNEVEN = 0.01  # the p-value, corrected for all conditions, at which arms look unequal
+_CHUNK = 2**22  # cells unpacked at a time
 MAX_ARMS = 20  # each is a search of its own
 _CONTROLS = {
     *("control", "controls", "ctrl", "ctl", "placebo", "sham", "baseline", "holdout", "untreated"),
@@ -30,7 +35,7 @@ _CONTROLS = {
 _UNCHANGED = {"none", "nothing", "no", "old", "original"}  # a baseline if no arm is a control
 
 
-def find_baseline(arms: Labels, baseline: Any) -> int:
+def _find_baseline(arms: Labels, baseline: Any) -> int:
     """Return the control arm: the one given, or the one that its value leaves no doubt of."""
     if not 2 <= len(arms) <= MAX_ARMS:
         fault = f" needs from 2 to {MAX_ARMS} arms, but has {len(arms):,}. "
@@ -65,6 +70,58 @@ class Treatment(Question):
     assigned: Ints
     pair: tuple[int, int] = (0, 1)
     arms: tuple[str, str]
+    needs, accepts = ("treatment",), ("baseline",)
+
+    @classmethod
+    def keep_rows(cls, roles: Roles) -> None:
+        roles.require("treatment")
+
+    @classmethod
+    def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
+        arms = Labels.read(roles.column("treatment"))
+        base = _find_baseline(arms, roles.options.baseline)
+        roles.decided["baseline"] = arms.labels[base]
+        roles.doubt_codes(arms.cells)
+        names = [f"{arms.name} = {spell(label)}" for label in arms.labels]
+        others = [code for code in range(len(arms)) if code != base]
+        roles.notes.append(
+            f"Effects are of {' and of '.join(names[code] for code in others)} against "
+            f"{names[base]}, which are assumed to have been assigned at random. If they were "
+            "not, a difference may not be the treatment's doing."
+        )
+        return [
+            cls.like(
+                question,
+                arm=arms.labels[code],
+                assigned=arms.codes,
+                pair=(base, code),
+                arms=(names[base], names[code]),
+            )
+            for question in plain
+            for code in others
+        ]
+
+    def doubts(self, encoded: Encoded) -> list[str]:
+        """Test the condition that best predicts the arm."""
+        rows, n_rows, n_conditions = self._compared, encoded.n_rows, len(encoded.conditions)
+        arm = replace(ClassRate.like(self), positive=True, values=self.treated * 1.0).take(rows)
+        amounts = np.array([arm.signal("balanced")[0], arm.weight / arm.weight.sum()]).T
+        strengths, step = [], max(_CHUNK // n_rows, 1)
+        for first in range(0, n_conditions, step):
+            bits = encoded.packed(range(first, min(first + step, n_conditions)))
+            excess, share = (unpack(bits, n_rows)[:, rows] @ amounts).T
+            strengths.append(excess**2 / np.maximum(share * (1 - share), 1e-12))
+        best = int(np.argmax(np.concatenate(strengths)))
+        truth = unpack(encoded.packed([best])[0], n_rows)[rows]
+        if arm.test().log_p(truth) >= math.log(_UNEVEN / n_conditions):
+            return []
+        measures = arm.measure(truth, "balanced")
+        return [
+            f"The columns predict the arm: {measures.rate_true:.0%} of the rows with "
+            f"{encoded.conditions[best]} have {self.arms[1]}, against {measures.rate_false:.0%} "
+            "of the others. Either the treatment was not randomised, and the effects may be "
+            "biased, or that column was recorded afterwards, and should be left out."
+        ]
 
     @cached_property
     def treated(self) -> Mask:
@@ -121,11 +178,7 @@ class Treatment(Question):
         at = self._compared[rows[self._compared]]
         if not len(at):
             return UNKNOWN
-        part = self.take(at)
-        plain = (Mean if self.numeric else ClassRate)(
-            part.positive, part.values, part.sample_weight, part.counts, part.groups
-        )
-        return plain.effect(part.treated)
+        return (Mean if self.numeric else ClassRate).like(self).take(at).effect(self.treated[at])
 
     def details(self, truth: Mask) -> dict[str, float]:
         """Return the treatment's effect on each side of the formula, with intervals."""

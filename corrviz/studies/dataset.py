@@ -12,13 +12,13 @@ from corrviz.cells import values
 from corrviz.cells.dates import to_stamps
 from corrviz.cells.text import TEXT, spell
 from corrviz.discovery.problem import Problem, prepare
-from corrviz.discovery.roles import designs
 from corrviz.encoding import ColumnPlan
 from corrviz.encoding.reader import Column
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import ITEM_KINDS
 from corrviz.options.search import Options
 from corrviz.questions import Question
+from corrviz.questions.asking import design_options
 from corrviz.questions.target import classes
 
 _MOST_CASES = 50_000  # copies of counted rows that are laid out one by one
@@ -60,7 +60,7 @@ class Dataset:
     def of(cls, table: pd.DataFrame, target: str, **options: Any) -> "Dataset":
         """Read `target` as `discover` does, given those of its options that describe the data."""
         checked = Options(**options)
-        if asked := designs(checked):
+        if asked := design_options(checked):
             fault = " changes what a search asks, but models predict the target itself. "
             raise CorrvizError(Message(Mention(asked[0]), fault, "Leave it out to compare them."))
         # Of this encoding only the usable columns are kept: each fold chooses its own thresholds.

@@ -163,9 +163,22 @@ def test_a_side_without_events_has_a_finite_hazard_ratio():
     assert -np.inf < mine.effect_low < mine.effect < mine.effect_high < 0 and mine.significant
 
 
-def test_a_total_that_builds_up_over_the_duration_is_warned_of():
-    problem = prepare(load_sample("telco_churn"), "churn", Options(duration="tenure"))
-    assert [w for w in problem.warnings if "exclude=['total_charges']" in w]
+def test_a_total_that_builds_up_over_the_duration_is_left_out_unless_it_is_wanted():
+    table = load_sample("telco_churn")
+    problem = prepare(table, "churn", Options(duration="tenure"))
+    assert problem.left_out == ("total_charges",)
+    assert "encoding={'total_charges': 'auto'}" in problem.warnings[0]
+    wanted = Options(duration="tenure", encoding={"total_charges": "auto"})
+    assert prepare(table, "churn", wanted).left_out == ()
+
+
+def test_a_risk_factor_that_all_but_fixes_the_time_to_the_event_stays():
+    random = np.random.default_rng(0)
+    marker = random.normal(size=1000)
+    ends, lost = random.exponential(np.exp(-3 * marker)), random.exponential(20, 1000)
+    table = pd.DataFrame({"marker": marker, "time": np.minimum(ends, lost), "y": ends <= lost})
+    assert table.corr("spearman").marker.time < -0.8
+    assert prepare(table, "y", Options(duration="time")).left_out == ()
 
 
 @pytest.mark.parametrize("design", [{"adjust_for": "x"}, {"treatment": "e"}, {"duration": "x"}])
@@ -192,7 +205,7 @@ def test_every_design_takes_every_further_check(design, units):
         ({"adjust_for": "copy"}, "adjust_for already accounts for all of the target"),
         ({"adjust_for": "name"}, "seldom recur"),
         ({"treatment": "x"}, "needs from 2 to 20 arms, but has 50"),
-        ({"baseline": "a"}, "baseline names the control arm, so it needs treatment"),
+        ({"baseline": "a"}, "baseline needs treatment"),
         ({"treatment": "same"}, "needs from 2 to 20 arms, but has 1"),
         ({"treatment": "a", "baseline": "maybe"}, "The treatment 'a' has no value 'maybe'"),
         ({"permutations": 10**9}, "permutations must be a whole number from 0 to 100,000"),

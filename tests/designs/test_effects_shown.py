@@ -114,7 +114,7 @@ def test_an_id_is_known_by_its_name_or_by_a_target_that_is_constant_within_it():
     def ids(column, y, **options):
         return prepare(
             pd.DataFrame(column | {"other": noise, "y": y}), "y", Options(**options)
-        ).repeated_ids
+        ).left_out
 
     own, noise = (random.random(100) < 0.5)[person], random.random(600) < 0.5
     assert ids({"who": person}, own) == ids({"who": [f"p{n}" for n in person]}, own) == ("who",)

@@ -12,12 +12,12 @@ from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.formula import OPERATORS
 from corrviz.plots import learning as plots
+from corrviz.questions.asking import DESIGN_OPTIONS
 from corrviz.studies import learner_registry
 from corrviz.studies.comparison import Comparison
 from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
 from corrviz.studies.dataset import Dataset
 
-_NOT_FOR_MODELS = ("adjust_for", "treatment", "baseline", "duration")
 _LEARNERS_HELP = """
 - **Formula model**: a few formulas with weights fitted together. The one to use.
 - **Boosted formulas**: AdaBoost on parities of up to three conditions, as in Reyzin's slides.
@@ -77,7 +77,7 @@ def controls(workspace: Workspace) -> object:
             "Also test whether found features help the usual models",
             **state.kept("learn_features", False),
         )
-    if any(workspace.data_options().get(role) for role in _NOT_FOR_MODELS):
+    if any(workspace.data_options().get(role) for role in DESIGN_OPTIONS):
         st.caption(
             "These models predict the target itself. Known factors and a treatment are ordinary "
             "inputs here, and the time observed is left out."
@@ -106,7 +106,7 @@ def _data_options(workspace: Workspace) -> dict[str, Any]:
         options["exclude"] += (options["duration"],)
     if options["encoding"] == "auto":
         del options["encoding"]  # the papers' learners then keep the papers' encoding
-    return {name: value for name, value in options.items() if name not in _NOT_FOR_MODELS}
+    return {name: value for name, value in options.items() if name not in DESIGN_OPTIONS}
 
 
 def _more_options() -> tuple[int, dict[str, Any]]:
