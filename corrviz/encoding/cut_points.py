@@ -4,7 +4,6 @@ import datetime as dt
 import math
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 
 from corrviz.cells import dates
 from corrviz.cells.numerals import parse_numbers
@@ -68,17 +67,9 @@ def _points(piece: str, *, alone: bool) -> list[str]:
             f"Which cut points are meant by {piece!r}? Put semicolons between them, as in "
             "'25,000; 50,000'."
         )
-    if len(parts) > 1 and is_one:
-        has_unit = bool(re.search(r"[^-\d,.]", piece))  # as in $42,500: two cuts would have two
-        if has_unit or not alone or "." in piece.rpartition(",")[0][-4:-3]:  # or 1.250,5
-            return [piece]
-        # Commas part cut points, in any order; but 1250,5 looks more like a decimal comma.
-        if numbers.unread or any(len(a) > len(b) and a[0] != "-" for a, b in pairwise(parts)):
-            raise CorrvizError(
-                f"Is {piece!r} one cut point or several? Write one with a decimal point and no "
-                "thousands marks, as in '1250.5', or put semicolons between several."
-            )
-    return parts
+    # Of $42,500, two cuts would have two signs. In 1.250,5 the point parts the thousands.
+    has_other_marks = re.search(r"[^-\d,.]|\.\d{3},\d*$", piece)
+    return [piece] if is_one and (has_other_marks or not alone) else parts
 
 
 def _cut(text: str, dayfirst: bool | None) -> Cut:

@@ -53,7 +53,8 @@ def as_table(table: Any) -> pd.DataFrame:
             frame[name] = pd.array(cells, pd.ArrowDtype(cells.type))
     indexed = (arrow.schema.pandas_metadata or {}).get("index_columns", ())
     if index := [name for name in indexed if name in arrow.column_names]:
-        frame = frame.set_index(index)
+        names = [None if name.startswith("__index_level_") else name for name in index]
+        frame = frame.set_index(index).rename_axis(names)
     texts = (pa.string(), pa.large_string(), pa.string_view())
     declared = {field.name: {"text": True} for field in arrow.schema if field.type in texts}
     return with_facts(frame, FileFacts(spellings=declared))

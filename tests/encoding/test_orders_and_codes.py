@@ -288,7 +288,7 @@ def test_cut_points_as_people_type_them(typed, meant):
 
 
 @pytest.mark.parametrize(
-    "typed", ["1250,5", "25.000", "25,000,50,000", "1,250; 2,500", "01/02/2024", "100 200"]
+    "typed", ["25.000", "25,000,50,000", "1,250; 2,500", "01/02/2024", "100 200"]
 )
 def test_cut_points_that_could_mean_two_things_get_a_question(typed):
     with pytest.raises(CorrvizError, match=r"\?"):
@@ -312,7 +312,12 @@ def test_the_column_shows_whether_a_comma_parts_two_cuts(typed, low, high, meant
 
 
 @pytest.mark.parametrize(
-    ("typed", "high", "meant"), [("12,500", 9e4, [[12500], [12, 500]]), ("2,5", 9, [[2.5], [2, 5]])]
+    ("typed", "high", "meant"),
+    [
+        ("12,500", 9e4, [[12500], [12, 500]]),
+        ("2,5", 9, [[2.5], [2, 5]]),
+        ("1250,5", 2000, [[1250.5], [5, 1250]]),
+    ],
 )
 def test_or_else_the_user_is_asked_and_each_answer_works(typed, high, meant):
     cells = np.linspace(0, high, 50)
