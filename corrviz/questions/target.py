@@ -18,6 +18,7 @@ from corrviz.questions.roles import Roles
 from corrviz.statistics.multiplicity import ALPHA
 
 _LARGEST = 1e250  # of a numeric target, so that its weighted sums stay finite
+_FAR = 1.5  # times the largest other value, beyond which a code sways the means
 _STRAYS = 0.1  # the largest share of the rows that stray labels can make up
 
 
@@ -37,13 +38,12 @@ def read_target(roles: Roles, counts: Floats) -> Labels:
     """Read the target on the usable rows, less those of stray classes; `counts` is of all rows."""
     target = Labels.read(roles.column("target"))
     name, sizes = target.name, target.sizes(counts[roles.usable])
-    if roles.options.positive is not None:
-        if name not in roles.chosen:
-            roles.doubt_codes(target.cells)
-        return target
-    if target.kind == "number" and name not in roles.options.nominal:
-        if name not in roles.chosen:
+    is_named = roles.options.positive is not None
+    if target.kind == "number" and name not in roles.chosen:
+        if not is_named:
             _ask_about_codes(target, sizes)
+        roles.doubt_codes(target.cells)
+    if is_named or (target.kind == "number" and name not in roles.options.nominal):
         return target
     if not (n := int(sizes @ (is_stray := _are_strays(sizes)))):
         return target
@@ -74,6 +74,8 @@ def _ask_about_codes(target: Labels, sizes: Floats) -> None:
     """Ask what is meant by numbers that look like codes: taken as amounts, they sway every mean."""
     levels = np.array(target.keys, float)
     n_low, n_high = count_apart(levels, sizes)
+    if n_high and levels[-n_high] < _FAR * levels[-n_high - 1]:  # 99 after 90 may top a scale
+        n_high = 0
     codes = [*levels[:n_low], *levels[len(levels) - n_high :]] or _beside_a_pair(levels, sizes)
     if not codes or not np.isfinite(levels).all():
         return

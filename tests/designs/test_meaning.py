@@ -201,7 +201,9 @@ def test_a_target_with_a_few_codes_is_asked_about_and_each_answer_works(usual, o
         assert [q.overall for q in again.questions] == [q.overall for q in problem.questions]
 
 
-@pytest.mark.parametrize("numbers", [[0, 1] * 30 + [2, 2, 3], [-1, 0, 1] * 20, [*range(10)] * 6])
+@pytest.mark.parametrize(
+    "numbers", [[0, 1] * 30 + [2, 2, 3], [-1, 0, 1] * 20, [*range(85), 99, 99]]
+)
 def test_counts_and_scales_are_not_asked_about(numbers):
     assert "positive" not in asked(pd.DataFrame({"y": numbers}), "y")
 
