@@ -5,7 +5,9 @@ A date with no time zone is taken as it stands, and a date with no time is its m
 
 import datetime as dt
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -18,20 +20,18 @@ from corrviz.errors import Mention, Message
 DAY = 86_400_000_000
 _EPOCH = dt.datetime(1970, 1, 1)
 _LAST = 253_402_300_799_000_000  # the last second of 9999; as a float, its end is in 10000
-_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {"sept": 9} | {
-    spelling: number
-    for number, name in enumerate(_NAMES.split(), start=1)
-    for spelling in (name, name[:3])
-}
+# No name means two months among these, as it would with Croatian.
+_LANGUAGES = "en es pt fr de de_AT it nl ca da sv no fi pl cs ro hu tr el ru uk id"
+_YEARS_AHEAD = 10  # how far into the future a year of two digits is taken to reach
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:\d\d)?)?"
 _TIME = re.compile(
-    r"(?:t|,? +(?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?(?:([ap])\.?m\.?)?"
+    r"(?:t|,? +(?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?(?:([ap])\.?\s?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?$"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _YEAR = r"(?P<y>\d{4}|\d\d)"
-_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|º)?"
+_MONTH = r"(?P<m>[^\W\d_]+)"
 # Groups a and b are the day and the month, in an order that one cell may not settle.
 _SHAPES = [
     re.compile(shape)
@@ -40,13 +40,13 @@ _SHAPES = [
         rf"(?P<a>\d\d?)([-/])(?P<b>\d\d?)\2{_YEAR}",
         r"(?P<a>\d\d?)\. ?(?P<b>\d\d?)\. ?(?P<y>\d{4})",
         r"(?P<a>\d\d)\.(?P<b>\d\d)\.(?P<y>\d\d)",
-        rf"{_DAY}[-/. ]*(?P<m>[a-z]+)[-/., ]*{_YEAR}",
-        rf"(?P<m>[a-z]+)[-/. ]+{_DAY}[-/, ]+{_YEAR}",
-        r"(?P<y>\d{4})[-/ ](?P<m>[a-z]+)[-/ ](?P<d>\d\d?)",
+        rf"{_DAY}(?: de |[-/. ]*){_MONTH}(?:\.? del? |[-/., ]*){_YEAR}",
+        rf"{_MONTH}[-/. ]+{_DAY}[-/, ]+{_YEAR}",
+        rf"(?P<y>\d{{4}})[-/ ]{_MONTH}[-/ ](?P<d>\d\d?)",
         r"(?P<y>\d{4})年(?P<m>\d\d?)月(?P<d>\d\d?)日",
         r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
         r"(?P<y>(?:19|20)\d\d)-(?P<m>\d\d)",
-        r"(?P<m>[a-z]+)[-. ]+(?P<y>\d{4})",
+        rf"{_MONTH}(?: de |[-. ]+)(?P<y>\d{{4}})",
     )
 ]
 
@@ -79,9 +79,57 @@ def both_orders(cells: Cells) -> dict[bool, Floats]:
     stamps = pd.to_datetime(texts.where(is_iso), format="ISO8601", utc=True, errors="coerce")
     read = {order: from_stamps(stamps) for order in (False, True)}
     # Before version 3, pandas also leaves unread the years outside 1677 to 2262.
-    for at in np.flatnonzero(stamps.isna()).tolist():
-        read[False][at], read[True][at] = _moments(cells.texts[at].lower())
+    others = {at: _fields(cells.texts[at].lower()) for at in np.flatnonzero(stamps.isna()).tolist()}
+    years = full_years(part["y"] for part, _ in others.values() if part)
+    for at, (part, clock) in others.items():
+        if part:
+            year = years[part["y"]]
+            month, day = part.get("m") or part["a"], part.get("d") or part.get("b", "1")
+            read[False][at] = read[True][at] = _midnight(year, month, day) + clock
+            if "a" in part:
+                read[True][at] = _midnight(year, day, month) + clock
     return read
+
+
+def full_years(typed: Iterable[str]) -> dict[str, int]:
+    """Return the year that each of a column's years stands for.
+
+    Two digits reach ten years ahead. Where that would tear a run of years in two, such as births
+    from 1925 to 1999, the run stays whole, and its middle is at most that far ahead.
+
+    >>> full_years(["45", "99", "07", "1850"])
+    {'1850': 1850, '45': 1945, '99': 1999, '07': 2007}
+    """
+    texts, last = dict.fromkeys(typed), dt.date.today().year + _YEARS_AHEAD
+    short = sorted(last - (last - int(text)) % 100 for text in texts if len(text) == 2)
+    if short and short[0] + 100 - short[-1] <= _YEARS_AHEAD:
+        gaps = np.diff(short, append=short[0] + 100)
+        end, length = short[int(gaps.argmax())], 100 - int(gaps.max())
+        last = end + 100 * (end + 100 - length / 2 <= last)
+    full = {text: int(text) for text in texts if len(text) != 2}
+    return full | {text: last - (last - int(text)) % 100 for text in texts if len(text) == 2}
+
+
+@cache
+def month_numbers(languages: str = _LANGUAGES) -> dict[str, int]:
+    """Return the number of each month's name or abbreviation, in lower case and with no dot.
+
+    >>> [month_numbers()[name] for name in ("sept", "ago", "märz", "janv")]
+    [9, 8, 3, 1]
+    """
+    from babel import Locale
+
+    return {
+        word: number
+        for language in languages.split()
+        for forms in Locale.parse(language).months.values()
+        for width in ("wide", "abbreviated")
+        for number, name in forms[width].items()
+        if (word := name.lower().rstrip(".")).isalpha()
+    } | {"sept": 9, "mrz": 3}  # as Excel writes them
+
+
+_MONTHS = month_numbers("en")
 
 
 def from_stamps(column: pd.Series) -> Floats:
@@ -121,30 +169,25 @@ def from_text(text: str) -> float:
     return float((moment - _EPOCH) // dt.timedelta(microseconds=1))
 
 
-def _moments(text: str) -> tuple[float, float]:
-    """Return the moment with the month first and with the day first; NaN where there is none."""
+def _fields(text: str) -> tuple[dict[str, str], float]:
+    """Return the groups of the shape that a date has, if any, and its time of day."""
     clock = 0.0
     if time := _TIME.search(text):
         text, clock = text[: time.start()], _clock(time)
     text = _WEEKDAY.sub("", text)
-    for shape in _SHAPES:
-        if match := shape.fullmatch(text):
-            part = match.groupdict()
-            if "a" in part:
-                year, a, b = part["y"], part["a"], part["b"]
-                return _midnight(year, a, b) + clock, _midnight(year, b, a) + clock
-            moment = _midnight(part["y"], part["m"], part.get("d", "1")) + clock
-            return moment, moment
-    return np.nan, np.nan
+    match = next(filter(None, (shape.fullmatch(text) for shape in _SHAPES)), None)
+    return match.groupdict() if match else {}, clock
 
 
-def _midnight(year: str, month: str, day: str) -> float:
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as POSIX has it
+def _midnight(year: int, month: str, day: str) -> float:
+    if month.isdecimal():
+        number = int(month)
+    else:  # English first, since the other languages take a moment to load
+        number = month_numbers("en").get(month) or month_numbers().get(month, 0)
     try:
-        date = dt.date(century + int(year), _MONTHS.get(month) or int(month), int(day))
+        return float((dt.date(year, number, int(day)).toordinal() - _EPOCH.toordinal()) * DAY)
     except ValueError:
         return np.nan
-    return float((date.toordinal() - _EPOCH.toordinal()) * DAY)
 
 
 def _clock(time: re.Match[str]) -> float:

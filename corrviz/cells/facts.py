@@ -49,5 +49,5 @@ def facts_of(data: pd.DataFrame | pd.Series) -> FileFacts:
 def with_facts(table: pd.DataFrame, facts: FileFacts) -> pd.DataFrame:
     """Return the table, sharing its cells, with these facts as its only `attrs`."""
     table = table.copy(deep=False)
-    table.attrs = {} if facts == FileFacts() else {"corrviz": _Shared(vars(facts))}
+    table.attrs = {"corrviz": _Shared(vars(facts))}
     return table

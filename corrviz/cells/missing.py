@@ -13,6 +13,8 @@ from corrviz.cells.numerals import CODE, parse_numbers, widen
 from corrviz.cells.text import distinct, of_texts, spell, tidy
 from corrviz.formula import Value, show_value
 
+_INFINITE = r"(?i)[-+]?inf(inity)?"  # kept as text, since JSON has no such number
+
 
 def as_codes(given: Any) -> tuple[Value, ...]:
     """Return one code or several in one spelling: floats for plain numbers, and otherwise text.
@@ -37,6 +39,8 @@ def without_codes(column: pd.Series, codes: Any) -> pd.Series:
 
     >>> without_codes(pd.Series([1, -9, 2]), ["-9"]).tolist()
     [1, <NA>, 2]
+    >>> without_codes(pd.Series([1, -np.inf]), "-Inf").tolist()
+    [1.0, nan]
     """
     if not (codes := as_codes(codes)) or not (is_code := holds_code(column, codes)).any():
         return column
@@ -50,6 +54,7 @@ def without_codes(column: pd.Series, codes: Any) -> pd.Series:
 def holds_code(column: pd.Series, codes: tuple[Value, ...]) -> Mask:
     """Return which rows hold one of the codes, which come from `as_codes`."""
     numbers = [code for code in codes if isinstance(code, float)]
+    numbers += [float(code) for code in codes if re.fullmatch(_INFINITE, str(code))]
     moments = parse_dates(of_texts(code for code in codes if isinstance(code, str))).values
     if column.dtype.kind == "M":
         return np.isin(from_stamps(column), moments)
@@ -59,7 +64,7 @@ def holds_code(column: pd.Series, codes: tuple[Value, ...]) -> Mask:
     found = cells.among(map(show_value, codes))
     if numbers:  # 007 is a category, and not the number 7
         is_number = ~cells.series.str.fullmatch(CODE).to_numpy(bool)
-        found |= is_number & np.isin(parse_numbers(cells.head()).values, numbers)
+        found |= is_number & np.isin(parse_numbers(cells.head(), any_unit=True).values, numbers)
     if not np.isnan(moments).all():
         found |= np.isin(parse_dates(cells.head()).values, moments)
     return cells.rows(found)

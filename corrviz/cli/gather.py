@@ -7,6 +7,7 @@ import click
 from corrviz.cli.common import check_outputs, rereadable
 from corrviz.cli.flags import reading_options
 from corrviz.cli.terminal import Bar, note, warn
+from corrviz.errors import CorrvizError
 
 
 @click.command()
@@ -16,12 +17,21 @@ from corrviz.cli.terminal import Bar, note, warn
 @click.option(
     "--outcomes", metavar="FILE", help="A row for each case, with its id and the target, to join."
 )
+@click.option("--outcomes-by", metavar="COLUMN", help="The id's name there, if it is another.")
+@click.option("--outcomes-sheet", metavar="NAME", help="Their sheet, which may be one of EVENTS.")
 @click.option(
     "--output", required=True, metavar="FILE", help="Where to write: .csv, .tsv, .xlsx or .parquet."
 )
 @reading_options
 def gather(
-    events: str, by: str, item: str, outcomes: str | None, output: str, reading: dict[str, Any]
+    events: str,
+    by: str,
+    item: str,
+    outcomes: str | None,
+    outcomes_by: str | None,
+    outcomes_sheet: str | None,
+    output: str,
+    reading: dict[str, Any],
 ) -> None:
     """Turn EVENTS into a row per case, with a column of tags.
 
@@ -29,33 +39,31 @@ def gather(
     Otherwise it has the columns of EVENTS that never vary within a case. The options on how to
     read a file apply to EVENTS.
     """
-    inputs = [events] if outcomes is None else [events, outcomes]
-    source, *joined = map(rereadable, inputs)
+    if outcomes is None and outcomes_sheet is not None:
+        outcomes = events
+    if outcomes is None and outcomes_by is not None:
+        raise CorrvizError("--outcomes-by names a column of the outcomes. Give --outcomes too.")
+    sources = {path: rereadable(path) for path in dict.fromkeys([events, outcomes or events])}
 
-    from corrviz.export.append import format_of, with_columns
+    from corrviz.export.append import format_of
+    from corrviz.export.gathered import gather_files
     from corrviz.files.write import write_whole
-    from corrviz.tables.events import find_column, gather_cases
-    from corrviz.tables.read import read_table
 
-    check_outputs({"--output": output}, inputs)
+    check_outputs({"--output": output}, sources)
     format = format_of(output)
     with Bar(f"Reading {events}") as bar:
-        # Ids and codes are taken as typed: as numbers, 250.1 and 250.10 would be one code.
-        table = read_table(source, as_text=True, **reading)
-        doubts = []
-        if joined:
-            doubts = table.attrs["corrviz"]["doubts"]
-            known = read_table(joined[0], as_text=True)
-        else:
-            text, table, known = table, read_table(source, **reading), None
-            for option, name in (("by", by), ("item", item)):
-                label = find_column(text, name, option, "events")
-                table[label] = text[label]
-        cases = gather_cases(table, by=by, item=item, outcomes=known)
+        cases = gather_files(
+            sources[events],
+            by=by,
+            item=item,
+            reading=reading,
+            outcomes=sources[outcomes] if outcomes else None,
+            outcomes_by=outcomes_by,
+            outcomes_reading={"sheet": outcomes_sheet},
+        )
         bar.show(f"Writing {output}")
-        own = joined[0] if joined else cases.iloc[:, :-1]
-        write_whole(output, with_columns(own, cases.iloc[:, -1:], format=format), inputs=inputs)
-    for doubt in doubts + cases.attrs["corrviz"]["doubts"]:
+        write_whole(output, cases.with_columns(None, format=format), inputs=sources)
+    for doubt in cases.doubts:
         warn(doubt)
-    n_empty = sum(not tags for tags in cases.iloc[:, -1])
-    note(f"Wrote {output} (cases: {len(cases):,}, of which without tags: {n_empty:,})")
+    n_empty = sum(not tags for tags in cases.table.iloc[:, -1])
+    note(f"Wrote {output} (cases: {len(cases.table):,}, of which without tags: {n_empty:,})")

@@ -6,18 +6,22 @@ import gzip
 import json
 import os
 import re
+from collections.abc import Container, Mapping
 from typing import Any, Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
 
-from corrviz.cells.numerals import mixed_units
+from corrviz.bits import Ints
+from corrviz.cells.facts import FileFacts
+from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import distinct, spell
-from corrviz.encoding.type_inference import whole_if_possible
 from corrviz.errors import CorrvizError
 from corrviz.files.source import Readable, open_source
-from corrviz.files.write import FilePath, Format, parquet_bytes, table_bytes
-from corrviz.tables import read_table
+from corrviz.files.write import FilePath, parquet_bytes, table_bytes
+from corrviz.tables.column_types import whole_if_possible
+from corrviz.tables.events import take_cells
+from corrviz.tables.read import TableFile, read_file
 
 FileFormat = Literal["csv", "tsv", "csv.gz", "tsv.gz", "xlsx", "parquet"]
 
@@ -47,22 +51,33 @@ def with_columns(
     new_columns: pd.DataFrame | None,
     *,
     format: FileFormat,
+    rows: Mapping[Any, Ints] | None = None,
+    as_typed: Container[str] = (),
     **read_options: Any,
 ) -> bytes:
     """Return a file that holds the cells of `source` as they were typed, then `new_columns`.
 
-    `new_columns` has a row for each row that ``read_table(source, **read_options)`` gives. CSV
-    keeps a source's semicolons, which spreadsheets with decimal commas expect. Excel and Parquet
-    get the numbers and dates that the text spells, and codes stay text.
+    `new_columns` has a row for each row that ``read_table(source, **read_options)`` gives. Totals
+    and notes below those come back too, with blanks in the new columns. Or else `rows` names the
+    only columns to keep, each with the rows to take from it.
+
+    CSV keeps a source's semicolons, which spreadsheets with decimal commas expect. Text that they
+    would run as a formula is kept from running, unless it came from a CSV file: the source's own,
+    or the columns `as_typed`. Excel and Parquet get the numbers and dates that the text spells,
+    and codes stay text.
     """
     if isinstance(source, pd.DataFrame):
-        table, notes = source, {}
+        own = TableFile(source, FileFacts(), pd.DataFrame())
     else:
-        table = read_table(source, **{**read_options, "as_text": True})
-        notes = table.attrs["corrviz"]
-    decisions = notes.get("decisions", {})
-    origin = decisions.get("format")
-    headers = notes.get("headers") or list(table.columns)
+        own = read_file(source, **{**read_options, "as_text": True})
+    table, decisions = own.table, own.facts.decisions
+    origin, headers = decisions.get("format"), own.facts.headers or list(table.columns)
+    if origin in ("csv", "xlsx") and format in ("xlsx", "parquet") and format != origin:
+        typed = read_file(cast(Readable, source), **read_options)
+        table = _with_types(table, typed, keep_words=format == "xlsx")
+    if rows is not None:
+        headers = [header for name, header in zip(table, headers, strict=True) if name in rows]
+        table = take_cells(table, rows)
     added = pd.DataFrame(index=table.index) if new_columns is None else new_columns
     check_new_names([*table.columns, *headers], list(added.columns))
     if len(added) != len(table):
@@ -71,27 +86,25 @@ def with_columns(
             "If the file has changed since it was read, start again."
         )
 
-    if origin == "parquet" and format == "parquet":
+    if origin == "parquet" and format == "parquet" and rows is None:
         from corrviz.files.parquet import read_arrow
 
         return parquet_bytes(added, after=read_arrow(open_source(cast(Readable, source))))
-    if origin in ("csv", "xlsx") and format in ("xlsx", "parquet") and format != origin:
-        typed = read_table(cast(Readable, source), **read_options)
-        table = _with_types(table, typed, keep_words=format == "xlsx")
     if origin in ("csv", "xlsx") and format != "xlsx" and format != origin:
         table = _with_days(table)
-    if format != "parquet":  # Parquet's readers need distinct names, which read_table has made
-        table = table.set_axis(headers, axis=1)
     joined = pd.concat([table, added.set_axis(table.index)], axis=1)
-    if format != "parquet":
-        joined = _with_lists_as_text(joined)
-    if format in ("xlsx", "parquet"):
-        return table_bytes(joined, cast(Format, format))
+    if len(own.footer) and rows is None:
+        joined = _with_footer(joined, own.footer, format, decisions["decimal"])
+    if format == "parquet":  # its readers need distinct names, which read_table has made
+        return table_bytes(joined, format)
+    joined = _with_lists_as_text(joined.set_axis([*headers, *added.columns], axis=1))
+    if format == "xlsx":
+        return table_bytes(joined, format)
 
     separator = ";" if decisions.get("separator") == ";" else ","
     separator = "\t" if format.startswith("tsv") else separator
-    is_tags = all(_holds_lists(cells) for _, cells in added.items())  # tags are the user's text too
-    verbatim = (joined if is_tags else table).shape[1]
+    verbatim = {at for at, name in enumerate(joined) if name in as_typed}
+    verbatim.update(range(len(headers)) if origin == "csv" else ())
     data = table_bytes(joined, "csv", verbatim=verbatim, separator=separator)
     if not data.isascii() and (
         origin == "xlsx" or (origin == "csv" and _suits_excel(source, decisions))
@@ -116,17 +129,16 @@ def _suits_excel(source: Any, decisions: dict[str, Any]) -> bool:
     return not is_plain or open_source(source).head(3) == codecs.BOM_UTF8
 
 
-def _with_types(table: pd.DataFrame, typed: pd.DataFrame, *, keep_words: bool) -> pd.DataFrame:
+def _with_types(table: pd.DataFrame, typed: TableFile, *, keep_words: bool) -> pd.DataFrame:
     """Put the numbers and dates of `typed` in place of their text, where their meaning is sure.
 
     With `keep_words`, a word for missing such as ``n/a`` stays in its cell.
     """
-    about = typed.attrs["corrviz"]
     columns = {}
     for name, cells in table.items():
-        values = typed[name]
-        is_guessed = about["spellings"].get(name, {}).get("doubt") in about["doubts"]
-        if values.dtype.kind not in "biufM" or is_guessed or _loses_meaning(cells, values):
+        values = typed.table[name]
+        is_guessed = typed.facts.spellings.get(name, {}).get("doubt") in typed.facts.doubts
+        if values.dtype.kind not in "biufM" or is_guessed or _loses_zones(cells, values):
             columns[name] = cells
             continue
         if values.dtype.kind == "f" and values.hasnans:
@@ -138,12 +150,23 @@ def _with_types(table: pd.DataFrame, typed: pd.DataFrame, *, keep_words: bool) -
     return pd.DataFrame(columns)
 
 
-def _loses_meaning(cells: pd.Series, values: pd.Series) -> bool:
-    """Whether typing the cells drops their time zones, or the units that tell them apart."""
-    spelt = distinct(cells)
-    if values.dtype.kind == "M":
-        return any(map(re.compile(_ZONED).search, spelt.texts))
-    return bool(mixed_units(spelt))
+def _loses_zones(cells: pd.Series, values: pd.Series) -> bool:
+    return values.dtype.kind == "M" and any(map(re.compile(_ZONED).search, distinct(cells).texts))
+
+
+def _with_footer(
+    table: pd.DataFrame, footer: pd.DataFrame, format: FileFormat, decimal: str
+) -> pd.DataFrame:
+    """Put totals and notes back below the table, with the empty rows that set them apart."""
+    if format != "parquet":
+        footer = footer.reindex(range(1, footer.index[-1] + 1))
+    footer = footer.reindex(columns=table.columns).astype(object)
+    if format in ("xlsx", "parquet"):  # a sum among numbers is a number
+        for name in table.select_dtypes("number"):
+            numbers = parse_numbers(distinct(footer[name]), prefer=decimal, any_unit=True).values
+            is_number = ~np.isnan(numbers)
+            footer.loc[is_number, name] = whole_if_possible(numbers[is_number]).astype(object)
+    return pd.concat([table.astype(object), footer], ignore_index=True)
 
 
 def _with_days(table: pd.DataFrame) -> pd.DataFrame:

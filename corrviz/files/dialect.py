@@ -1,47 +1,67 @@
-"""A text file's character set and separator, and how its lines split into cells."""
+"""A text file's character set and separator."""
 
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
 import chardet
 
 from corrviz.cells.text import quote
 from corrviz.errors import Mention, Message
-from corrviz.files.headers import Row
+from corrviz.files.rows import QUOTED
 from corrviz.files.source import BLOCK, InputFile
 
-_CHARSETS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_CHARSETS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 # A tie goes to the earlier mark: commas are common inside names and numbers, and tabs are not.
 _MARKS = "\t;|,"
-_QUOTED = r'(?:[^"]++|"")*+'  # what stands between a cell's quotes
+_SAMPLE_BYTES = 12_000
+_SAMPLE_LINES = 10  # at least, however long they are
 
 
-def find_charset(source: InputFile) -> tuple[str, list[str]]:
-    """Name the character set, from the first block that is not plain ASCII, with any doubt."""
-    with source.open() as stream:
-        blocks = iter(lambda: stream.read(BLOCK) + stream.readline(BLOCK), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-    found = chardet.detect(sample, max_bytes=2 * BLOCK, include_encodings=_CHARSETS)["encoding"]
-    if found is None:
+def decode(source: InputFile, charset: str | None, separator: str | None) -> tuple[bytes, str]:
+    """Return the file's text in UTF-8, and its own character set."""
+    data = source.head(-1)
+    if charset is None:
+        # Control characters as separators, such as Hive's, would pass for binary data.
+        seen = data.replace(separator.encode(), b",") if separator and separator < "\t" else data
+        found = chardet.detect(seen, max_bytes=len(seen) + 1, include_encodings=_CHARSETS)
+        if found["encoding"] is None:
+            raise source.error(
+                f"is not CSV, Excel or Parquet, but {found['mime_type']}. Unpack it, or save the "
+                "table in one of those formats. If it is text after all, give ",
+                *(Mention("charset"), "."),
+            )
+        if found["encoding"] == "ascii":
+            return data, "utf_8"
+        charset = codecs.lookup(found["encoding"]).name.replace("-", "_").removesuffix("_sig")
+    try:
+        return data.decode(charset).encode().removeprefix(codecs.BOM_UTF8), charset
+    except UnicodeError:
         raise source.error(
-            "is not UTF-8, UTF-16 or Windows-1252 text. If it is a table, give ",
-            Mention("charset"),
-            ", or save it as UTF-8.",
-        )
-    charset = codecs.lookup(found).name.replace("-", "_").removesuffix("_sig")
-    if charset != "cp1252":
-        return charset, []
-    # Nearly any bytes are valid Windows-1252, so only the user can tell whether it is right.
-    words = re.findall(r"[^\0-/:-@|]+", sample.decode(charset, "replace"))
+            f"is not {charset} text throughout. Give ", Mention("charset"), ", or save it as UTF-8."
+        ) from None
+
+
+def doubt_charset(text: bytes) -> str:
+    """Nearly any bytes are valid Windows-1252, so only the user can tell whether it is right."""
+    found = re.search(rb"[\x80-\xff]", text)
+    start = text.rfind(b"\n", 0, found.start()) + 1 if found else 0
+    words = re.findall(r"[^\0-/:-@|]+", text[start : start + BLOCK].decode(errors="ignore"))
     words = [word for word in dict.fromkeys(words) if not word.isascii()]
     said = (
         "The file is not UTF-8 and was read as Windows-1252 (cp1252), which gives "
-        f"{quote(words[:3])}. If that is garbled, give the right character "
-        "set, such as "
+        f"{quote(words[:3])}. If that is garbled, give the right character set, such as "
     )
-    return charset, [Message(said, Mention("charset", "cp1250"), ".")]
+    return Message(said, Mention("charset", "cp1250"), ".")
+
+
+def first_lines(text: bytes) -> str:
+    """Return the start of the text, in whole lines."""
+    lines = re.match(rb"(?s).{0,%d}[^\r\n]*" % _SAMPLE_BYTES, text)
+    enough = re.match(rb"([^\r\n]*+[\r\n]*+){%d}" % _SAMPLE_LINES, text)
+    assert lines and enough
+    sample = re.sub(r"\r\n?", "\n", max(lines[0], enough[0]).decode())
+    return sample.rstrip("\n") + "\n"
 
 
 def find_separator(sample: str) -> str:
@@ -55,7 +75,7 @@ def find_separator(sample: str) -> str:
     """
     if re.fullmatch(r"[^,;\t|\n]+(\n-?\d++(,\d++)?)++\n*", sample) and "," in sample:
         return ";"  # one name above numbers with decimal commas
-    lines = re.sub(rf'(?<![^,;\t| \n])"{_QUOTED}"', "x", sample).split("\n")
+    lines = _unquoted(sample)
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in _MARKS}
     steady = {mark: max(counts[mark].values()) for mark in _MARKS if counts[mark]}
     best = max(steady, key=steady.__getitem__, default=",")
@@ -66,43 +86,11 @@ def find_separator(sample: str) -> str:
     return " " if is_spaced else best
 
 
-def split_rows(
-    source: InputFile, lines: Iterable[str], separator: str, first_line: int
-) -> Iterator[Row]:
-    """Split lines into rows, with the cells as typed. Spaces may come before an opening quote.
-
-    The `csv` module is not used: its limit on a cell's length can only be raised process-wide.
-    """
-    mark = re.escape(separator)
-    gap = " +" if separator == " " else mark  # spaces that align columns count as one
-    opening = rf'(?:"| +(?!"{_QUOTED}" *[^{mark} ])")'
-    cell = re.compile(rf'{gap}(?:({opening})({_QUOTED})("?))?([^{mark}]*)')
-    numbered = enumerate(lines, first_line)
-    for number, line in numbered:
-        if '"' not in line:
-            cells = line.rstrip("\r\n").split(separator)
-            yield Row(number, list(filter(None, cells)) or [""] if separator == " " else cells)
-            continue
-        n_lines = 1
-        while True:
-            found = cell.findall(separator + line.rstrip("\r\n"))
-            opened, _, closed, _ = found[-1]
-            if closed or not opened:
-                break
-            more = _up_to_closing_quote(source, numbered, number)
-            line, n_lines = line + "".join(more), n_lines + len(more)
-        typed = [quoted.replace('""', '"') + rest for _, quoted, _, rest in found]
-        yield Row(number, typed, n_lines)
+def usual_width(sample: str, separator: str) -> int:
+    """Return how many cells most lines have."""
+    counts = Counter(line.count(separator) for line in _unquoted(sample) if line)
+    return 1 + max(counts, key=counts.__getitem__, default=0)
 
 
-def _up_to_closing_quote(
-    source: InputFile, lines: Iterator[tuple[int, str]], start: int
-) -> list[str]:
-    taken = []
-    for _, line in lines:
-        taken.append(line)
-        if '"' in line.replace('""', ""):
-            return taken
-    raise source.error(
-        f'has a quote on line {start} that is never closed. Remove the stray " or close it.'
-    )
+def _unquoted(sample: str) -> list[str]:
+    return re.sub(rf"(?<![^,;\t| \n]){QUOTED}", "x", sample).split("\n")

@@ -3,13 +3,15 @@
 import datetime as dt
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from corrviz.cells.numerals import vote_decimal
 from corrviz.cells.text import quote, spell, tidy
 from corrviz.errors import suggest
-from corrviz.files.headers import SAMPLE_ROWS, Grid, Header, Row, advise, excerpt, find_bounds
+from corrviz.files.headers import Grid, Header, advise
+from corrviz.files.layout import Rows, find_layout
 from corrviz.files.sheet_xml import SheetFacts, inspect_sheet, position
 from corrviz.files.source import InputFile
 
@@ -31,17 +33,17 @@ def read_workbook(
     errors = [position(cell) for cell in facts.errors]
     for (row, column), text in zip(errors, facts.errors.values(), strict=True):
         content[row - top][column - left] = text
-    n_sampled = SAMPLE_ROWS + (header if isinstance(header, int) else 0)
-    typed = [
-        Row(line, list(map(spell, cells)))
-        for line, cells in enumerate(content[:n_sampled], start=top + 1)
-    ]
-    rows = list(map(excerpt, typed))
-    if not any(row.filled for row in rows):
+    n_filled = np.array([2 if _is_filled(row[1:]) else _is_filled(row) for row in content], int)
+    if not n_filled.any():
         raise source.error(f"has nothing on the sheet {chosen.name!r}. Choose another sheet.")
-    bounds = find_bounds(rows, header, "row")
-    _fill_merged(content, chosen, bounds.start)
-    kept = range(bounds.start, len(content))
+
+    def texts(start: int, stop: int, width: int | None) -> list[list[str]]:
+        return [list(map(spell, row[:width])) for row in content[start:stop]]
+
+    layout = find_layout(Rows(top + 1 + np.arange(len(content)), n_filled, texts, "row"), header)
+    bounds = layout.bounds
+    _fill_merged(content, chosen, layout.start)
+    kept = range(layout.start, layout.stop)
     used = [at for at in kept if chosen.width == 1 or _is_filled(content[at])]
     cells = pd.DataFrame(
         [[_cell(cell) for cell in content[at]] for at in used],
@@ -49,16 +51,16 @@ def read_workbook(
         columns=range(chosen.width),
         dtype=object,
     )
-    typed_in = (row[at] for row in content[bounds.start : n_sampled] for at in bounds.valued)
+    typed_in = (content[row.line - top - 1][at] for row in layout.sample for at in bounds.valued)
     voted, is_sure = vote_decimal(cell for cell in typed_in if isinstance(cell, str))
     decisions = {
         "format": "xlsx",
         "sheet": chosen.name,
         "decimal": decimal or voted,
-        "header": None if bounds.header is None else rows[bounds.header].line,
+        "header": layout.header_line,
     }
-    doubts += bounds.doubts + _cell_doubts(facts)
-    grid = Grid(cells, bounds.headers(typed), decisions, doubts, bounds.gaps, is_sure, names)
+    doubts += layout.doubts + _cell_doubts(facts)
+    grid = Grid(cells, layout.headers, decisions, doubts, bounds.gaps, is_sure, names)
     grid.errors = [(row + 1, column - left) for row, column in errors]
     return grid
 

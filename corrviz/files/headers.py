@@ -16,22 +16,21 @@ from corrviz.files.levels import are_levels, join_levels, name_questions
 
 Header = int | Literal["auto"] | None
 Join = Callable[[list[str], list[str]], list[str]]
-SAMPLE_ROWS = 300
-_SAMPLE_COLUMNS = 500
 _MOST_HEADER_ROWS = 4
-_TOP = 40  # rows in which a header is looked for
+TOP_ROWS = 40  # rows in which a header is looked for
 # A number, date or time in any spelling, loosely: enough to tell data from names.
 _VALUE = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[-\d.,:/' \u00a0\u202f]*([eET][-+\d:.]+Z?)?[%)€]?")
 _CODE = re.compile(CODE)
 _UNIT = re.compile(r"-*|\(.*\)|\[.*\]")
+# What SurveyMonkey writes below a question that has one answer.
+_RESPONSE = re.compile(r"(open-ended )?response|respuesta|resposta|risposta|réponse|antwort", re.I)
 
 
 class Row(NamedTuple):
-    """A row's cells as text, the line on which it starts, counted from 1, and how many it takes."""
+    """A row's cells as text, and the line on which it starts, counted from 1."""
 
     line: int
     cells: list[str]
-    n_lines: int = 1
 
     @property
     def filled(self) -> list[str]:
@@ -58,13 +57,6 @@ class TableBounds:
     doubts: list[str]
     join: Join | None = None
 
-    def headers(self, rows: Sequence[Row]) -> list[str] | None:
-        """Return the columns' headers, given the sampled rows whole and as typed."""
-        if self.header is None:
-            return None
-        cells = rows[self.header].cells
-        return self.join(cells, rows[self.header + 1].cells) if self.join else cells
-
 
 @dataclass
 class Grid:
@@ -80,6 +72,8 @@ class Grid:
         The lines that had too few cells.
     errors
         The line and column of each cell that holds a spreadsheet's error, such as ``#N/A``.
+    footer
+        The totals and notes that were taken off the end of `cells`.
     """
 
     cells: pd.DataFrame
@@ -91,17 +85,18 @@ class Grid:
     sheets: list[str] = field(default_factory=list)
     short: list[int] = field(default_factory=list)
     errors: list[tuple[int, int]] = field(default_factory=list)
+    footer: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def unit(self) -> str:
+        """What a message calls a row of the file, at the start of a sentence."""
+        return "Line" if self.decisions["format"] == "csv" else "Row"
 
 
-def excerpt(row: Row) -> Row:
-    """Return a row as `find_bounds` takes it: its first cells, without spaces around them."""
-    return Row(row.line, [cell.strip() for cell in row.cells[:_SAMPLE_COLUMNS]])
-
-
-def find_bounds(rows: Sequence[Row], header: Header, unit: str = "line") -> TableBounds:
+def find_bounds(rows: Sequence[Row], header: Header, unit: str) -> TableBounds:
     """Find the header among title rows, and the data below it. `rows` has some filled cell."""
     body = [row for row in rows if row.filled]
-    body = body[min(_TOP, max(1, len(body) // 4)) :]
+    body = body[min(TOP_ROWS, max(1, len(body) // 4)) :]
     valued = _valued_columns(body)
     columns = [{row.at(at) for row in body} for at in valued]
     numbers = set().union(*(cells for cells in columns if not any(map(_CODE.fullmatch, cells))))
@@ -167,7 +162,8 @@ def is_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
+    """Return whether a cell is neither a value nor missing."""
     return cell.lower() not in MISSING_WORDS and not is_value(cell)
 
 
@@ -183,7 +179,7 @@ def _valued_columns(body: Sequence[Row]) -> frozenset[int]:
 
 def _first_full(rows: Sequence[Row]) -> int:
     """Return the first row that fills more than half of the columns in use."""
-    uses = Counter(at for row in rows[: 2 * _TOP] for at, cell in enumerate(row.cells) if cell)
+    uses = Counter(at for row in rows[: 2 * TOP_ROWS] for at, cell in enumerate(row.cells) if cell)
     width = max(sum(n > 1 for n in uses.values()), min(len(uses), 2))
     filled = [len(row.filled) for row in rows]
     return next((at for at, n in enumerate(filled) if n > width / 2), filled.index(max(filled)))
@@ -195,25 +191,33 @@ def _best_header(rows: Sequence[Row], first: int, valued: frozenset[int]) -> int
     Details of an export, or the names of groups of columns, can stand above the header.
     """
     best, n_data = first, 0
-    for at in range(first + 1, min(first + _TOP, len(rows) - 1)):
+    for at in range(first + 1, min(first + TOP_ROWS, len(rows) - 1)):
         row, names = rows[at], len(set(rows[at].filled))
         rival = rows[best]
-        is_set_off = not rows[at - 1].filled or rival.filled[0].startswith("# ")
+        is_set_off = not rows[at - 1].filled or _ends_comments(rows, at, bool(valued))
         if valued:
-            is_names = all(_is_word(row.at(column)) for column in valued if row.at(column))
+            is_names = all(is_word(row.at(column)) for column in valued if row.at(column))
             is_names = is_names and any(row.at(column) for column in valued)
         else:
             # Among categories, only names are found nowhere else in their columns.
-            is_names = not _recurs(row, rows) and all(
-                _recurs(other, rows) for other in rows[at + 1 : at + 4] if other.filled
+            is_names = not recurs(row, rows) and all(
+                recurs(other, rows) for other in rows[at + 1 : at + 4] if other.filled
             )
         is_fuller = names > len(set(rival.filled))
-        is_apart = is_set_off and names == len(rival.filled)
+        is_apart = is_set_off and names >= len(rival.filled)
         if is_names and (is_fuller or is_apart) and row.cells != rival.cells:
             best = at
         elif len(row.filled) >= len(rival.filled) and (n_data := n_data + 1) > 8:
             break
     return best
+
+
+def _ends_comments(rows: Sequence[Row], at: int, has_values: bool) -> bool:
+    """Return whether comments are just above a row. A lone ``#id`` above words is a header."""
+    above = [row.at(0) for row in rows[max(0, at - 2) : at]]
+    if rows[at].at(0).startswith("#") or not above[-1].startswith("#"):
+        return False
+    return has_values or above[-1].startswith("# ") or (at > 1 and above[0].startswith("#"))
 
 
 def _header_rows(
@@ -229,10 +233,10 @@ def _header_rows(
     start, last = at + 1, min(at + _MOST_HEADER_ROWS, len(rows) - 1)
     if at and is_pair(rows[at - 1], rows[at]) and not any(map(is_value, rows[at - 1].filled)):
         at -= 1
-    elif valued and start < last and is_pair(rows[at], rows[start]):
+    elif start < last and (valued or _is_responses(rows, start)) and is_pair(rows[at], rows[start]):
         start += 1
     join: Join | None = join_levels if start > at + 1 else None
-    while start < last and _is_units(rows[start], valued):
+    while start < last and (_is_units(rows[start], valued) or _is_responses(rows, start)):
         start += 1
     # Qualtrics writes each question's code, its text, and a row of ids for its own use.
     has_ids = at + 2 < last and rows[at + 2].at(0).startswith('{"ImportId"')
@@ -243,7 +247,15 @@ def _header_rows(
     return at, start, join
 
 
-def _recurs(row: Row, rows: Sequence[Row]) -> bool:
+def _is_responses(rows: Sequence[Row], at: int) -> bool:
+    """Return whether a row only says, of a survey's columns, that they hold responses."""
+    said = [cell if _RESPONSE.fullmatch(cell) else "" for cell in rows[at].cells]
+    is_alone = not recurs(Row(0, said), rows[at + 1 :])
+    return sum(map(bool, said)) > 1 and is_alone and not any(map(is_value, rows[at].cells))
+
+
+def recurs(row: Row, rows: Sequence[Row]) -> bool:
+    """Return whether some cell of a row is also in its column in another of the rows."""
     others = [other for other in rows if other is not row]
     return any(
         cell and other.at(at) == cell for other in others for at, cell in enumerate(row.cells)
@@ -253,7 +265,7 @@ def _recurs(row: Row, rows: Sequence[Row]) -> bool:
 def _is_data(row: Row, below: Sequence[Row], valued: frozenset[int]) -> bool:
     """Return whether a would-be header is like the rows below it."""
     below = [other for other in below if other.filled and other.cells != row.cells]
-    if not below or any(_is_word(row.at(column)) for column in valued):
+    if not below or any(is_word(row.at(column)) for column in valued):
         return False
     values = [row.at(column) for column in sorted(valued) if is_value(row.at(column))]
     if _counts_up(values):
@@ -280,7 +292,7 @@ def _counts_up(values: list[str]) -> bool:
 
 def _is_sparse_header(row: Row, valued: frozenset[int]) -> bool:
     """Return whether a half-empty row just above the data names columns, unlike a title."""
-    is_words = all(_is_word(cell) for cell in row.filled)
+    is_words = all(is_word(cell) for cell in row.filled)
     return is_words and (len(row.filled) > 1 or (bool(row.filled) and not row.cells[0]))
 
 
@@ -289,6 +301,6 @@ def _is_units(row: Row, valued: frozenset[int]) -> bool:
         return False
     if all(set(cell) <= set("-=:") for cell in row.filled):  # a rule, or "no unit" throughout
         return len(row.filled) > 1
-    n_words = sum(_is_word(row.at(column)) for column in valued)
+    n_words = sum(is_word(row.at(column)) for column in valued)
     is_rest_empty = all(_UNIT.fullmatch(c) for at, c in enumerate(row.cells) if at not in valued)
     return n_words > 1 or (n_words == 1 and is_rest_empty)

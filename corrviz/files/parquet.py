@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from corrviz.cells.text import TEXT, quote, spell
+from corrviz.cells.text import TEXT, quote
 from corrviz.files.headers import Grid
 from corrviz.files.source import InputFile
 
@@ -19,28 +19,45 @@ _FIRST_DAY, _LAST_DAY = ((day - dt.date(1970, 1, 1)).days for day in (dt.date.mi
 
 
 def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
-    """Read a Parquet file in its own types. A named index becomes columns."""
+    """Read a Parquet file in its own types. A named index of pandas' becomes the first columns."""
     stored = read_arrow(source)
     with source.parsed_as("Parquet"):
-        cells = stored.to_pandas()
-        if named := [name for name in cells.index.names if name is not None and name not in cells]:
-            cells = cells.reset_index(named)
-    headers = [spell(name) for name in cells.columns]
-    cells.index, cells.columns = pd.RangeIndex(1, len(cells) + 1), pd.RangeIndex(len(headers))
-    by_name = dict(zip(stored.column_names, stored.columns, strict=True))
-    dtypes = list(cells.dtypes)
-    for at, column in enumerate(map(by_name.get, headers)):
-        if column is None:
-            continue
-        if isinstance(column.type, _LISTS):
-            cells.isetitem(at, pd.Series(column.to_pylist(), cells.index, object))
-        elif pa.types.is_integer(column.type) and column.null_count:
-            # pandas has made floats of these, which hold whole numbers only up to 2**53.
-            if as_text or cells[at].abs().max() >= 2**53:
-                cells.isetitem(at, pd.array(column, pd.ArrowDtype(column.type)))
-        elif column.type in _STRINGS and dtypes[at] not in ("category", TEXT):  # before pandas 3
-            cells.isetitem(at, cells[at].astype(TEXT))
-    return Grid(cells, headers, {"format": "parquet"})
+        columns = _index_first(stored)
+        # pandas' notes on its dtypes are left behind, since it cannot read all that it writes.
+        table = pa.table({str(at): _plain(cells) for at, (_, cells) in enumerate(columns)})
+        cells = table.to_pandas()
+        cells.index, cells.columns = pd.RangeIndex(1, len(cells) + 1), pd.RangeIndex(len(columns))
+        for at, (column, dtype) in enumerate(zip(table.columns, cells.dtypes, strict=True)):
+            if isinstance(column.type, _LISTS):
+                cells.isetitem(at, pd.Series(column.to_pylist(), cells.index, object))
+            elif pa.types.is_integer(column.type) and column.null_count:
+                # pandas has made floats of these, which hold whole numbers only up to 2**53.
+                if as_text or cells[at].abs().max() >= 2**53:
+                    cells.isetitem(at, pd.array(column, pd.ArrowDtype(column.type)))
+            elif column.type in _STRINGS and dtype != TEXT:  # before pandas 3
+                cells.isetitem(at, cells[at].astype(TEXT))
+    return Grid(cells, [name for name, _ in columns], {"format": "parquet"})
+
+
+def _index_first(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:
+    """Return the names and the columns, without an index that has no name."""
+    columns = list(zip(table.column_names, table.columns, strict=True))
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    first = [it for it in columns if it[0] in index and not it[0].startswith("__index_level_")]
+    for run in index:  # an index that counts up is stored as its ends
+        if isinstance(run, dict) and run["name"] not in (None, *table.column_names):
+            numbers = pa.chunked_array([range(run["start"], run["stop"], run["step"])], pa.int64())
+            first += [(str(run["name"]), numbers)] if len(numbers) == len(table) else []
+    return first + [it for it in columns if it[0] not in index]
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cast what pandas cannot take: a time of day in nanoseconds, and some dictionaries."""
+    if pa.types.is_time64(column.type):
+        return column.cast(pa.time64("us"), safe=False)
+    if pa.types.is_dictionary(column.type):
+        return column.cast(pa.dictionary(pa.int32(), column.type.value_type, column.type.ordered))
+    return column
 
 
 def read_arrow(source: InputFile) -> pa.Table:

@@ -19,24 +19,6 @@ from corrviz.errors import CorrvizError, Mention, Message, suggest
 Readable = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 BLOCK = 2**20
 _WORKBOOK_PART = re.compile(r"^xl[/\\]|^content\.xml$|\bworkbook\.(xml|bin)$", re.IGNORECASE)
-_OTHER_FORMATS = {
-    b"%PDF-": "a PDF",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"BZh91AY": "compressed with bzip2",
-    b"\xfd7zXZ": "compressed with xz",
-    b"(\xb5/\xfd": "compressed with zstd",
-    b"ARROW1\0": "an Arrow file",
-    b"SQLite format 3": "a database",
-    b"7z\xbc\xaf": "a 7-Zip archive",
-    b"Rar!\x1a": "a RAR archive",
-    b"\x1f\x8b": "compressed twice",
-    b"$FL2": "an SPSS file",
-    b"<stata_dta>": "a Stata file",
-    b"X\n\0\0\0": "an R data file",
-    b"RDX3\n": "an R data file",
-    b"\x89HDF": "an HDF5 file",
-}
 
 
 @dataclass(frozen=True)
@@ -55,7 +37,7 @@ class InputFile:
         return where.open("rb") if isinstance(where, Path) else where
 
     def head(self, n: int) -> bytes:
-        """Return the first `n` bytes."""
+        """Return the first `n` bytes, or all for -1."""
         with self.open() as stream:
             return stream.read(n)
 
@@ -107,20 +89,13 @@ def open_source(given: Readable) -> InputFile:
 
 def format_of(source: InputFile) -> Literal["csv", "xlsx", "parquet"]:
     """Tell the format from the first bytes, since extensions are often wrong."""
-    magic = source.head(512)
-    if magic[257:265] in (b"ustar\x0000", b"ustar  \0"):
-        raise source.error("is a tar archive. Unpack it and name the table in it.")
+    magic = source.head(5)
     if magic.startswith(b"PAR1\x15"):
         return "parquet"
     if magic.startswith(b"PK\x03\x04"):
         _check_workbook(source)
         return "xlsx"
-    if magic.startswith(b"\xd0\xcf\x11\xe0"):  # the older .xls
-        return "xlsx"
-    for start, what in _OTHER_FORMATS.items():
-        if magic.startswith(start):
-            raise source.error(f"is {what}. Save the table as CSV, Excel or Parquet.")
-    return "csv"
+    return "xlsx" if magic.startswith(b"\xd0\xcf\x11\xe0") else "csv"  # the older .xls
 
 
 def _from_path(path: Path) -> InputFile:
@@ -156,7 +131,7 @@ def _in_memory(given: bytes | IO[bytes] | IO[str]) -> InputFile:
 def _read_all(stream: IO[bytes] | IO[str]) -> bytes:
     held = io.BytesIO()
     while held.tell() <= limits.MAX_FILE_BYTES and (block := stream.read(BLOCK)):
-        held.write(block.encode() if isinstance(block, str) else block)
+        held.write(block.encode(errors="surrogateescape") if isinstance(block, str) else block)
     return held.getvalue()
 
 

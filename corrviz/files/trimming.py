@@ -22,10 +22,11 @@ TOTAL = re.compile(
 )
 _NOTE = re.compile(r"```|\x1a|# |\* |©|(source|notes?|exported|generated)\b|\(?\d+ rows?\b", re.I)
 _MOST_FOOTER_ROWS = 10
+_COMPARED_ROWS = 1000  # those above a last row, which show whether it is like data
 _MOST_SUMS = 200  # columns in which a last row is checked for being their sum
 
 
-def trim(grid: Grid, unit: str) -> None:
+def trim(grid: Grid) -> None:
     """Drop such rows and columns from the grid, and add a doubt for each row that had content."""
     width = grid.cells.shape[1]
     if grid.headers is not None:
@@ -36,7 +37,7 @@ def trim(grid: Grid, unit: str) -> None:
         is_apart = (_equal(grid.cells[at], name).sum() == len(repeats) for at, name in words)
         if len(repeats) and len(words) > 1 and all(is_apart):
             grid.doubts.append(
-                f"{unit.capitalize()} {grid.cells.index[repeats[0]]} repeats the header. Such rows "
+                f"{grid.unit} {grid.cells.index[repeats[0]]} repeats the header. Such rows "
                 f"are left out ({len(repeats):,} in all)."
             )
             _drop_rows(grid, repeats)
@@ -47,7 +48,7 @@ def trim(grid: Grid, unit: str) -> None:
     if empty:
         grid.cells = grid.cells.drop(columns=empty)
     for _ in range(_MOST_FOOTER_ROWS):
-        if len(grid.cells) < 3 or grid.cells.shape[1] < 2 or not _drop_footer(grid, unit):
+        if len(grid.cells) < 3 or grid.cells.shape[1] < 2 or not _drop_footer(grid):
             break
     if len(short := grid.cells.index.intersection(grid.short)):
         more = f" (as have {len(short) - 1:,} more)" if len(short) > 1 else ""
@@ -85,6 +86,11 @@ def _equal(column: pd.Series, text: str) -> Mask:
     return distinct(column).equal(text)
 
 
+def _is_missing(column: pd.Series) -> Mask:
+    cells = distinct(column)
+    return cells.rows(cells.absent, empty=True)
+
+
 def _matching(cells: pd.DataFrame, texts: list[str]) -> np.ndarray:
     """Return the positions of the rows that hold exactly these texts."""
     rows = np.arange(len(cells))
@@ -103,14 +109,16 @@ def _drop_rows(grid: Grid, positions: np.ndarray) -> None:
         grid.cells = grid.cells.drop(index=grid.cells.index[positions])
 
 
-def _drop_footer(grid: Grid, unit: str) -> bool:
+def _drop_footer(grid: Grid) -> bool:
     """Drop the last row if it is a note or a total, and return whether it was."""
     cells, line = grid.cells, grid.cells.index[-1]
     last = {at: spell(cell).strip() for at, cell in cells.iloc[-1].dropna().items()}
     last = {at: text for at, text in last.items() if text.lower() not in MISSING_WORDS}
     words = {at: text for at, text in last.items() if not is_value(text)}
     words = {at: text for at, text in words.items() if text.lower() not in ("true", "false")}
-    if any(_equal(cells[at].iloc[-1001:-1], text).any() for at, text in words.items()):
+    if any(
+        _equal(cells[at].iloc[-_COMPARED_ROWS - 1 : -1], text).any() for at, text in words.items()
+    ):
         return False
     label = next(iter(words.values()), "")
     is_apart = line - cells.index[-2] > 1
@@ -120,9 +128,12 @@ def _drop_footer(grid: Grid, unit: str) -> bool:
         what = "totals"
     else:
         return False
-    grid.cells = cells.iloc[:-1]
+    grid.cells, grid.footer = (
+        cells.iloc[:-1],
+        pd.concat([cells.iloc[-1:].astype(object), grid.footer]),
+    )
     grid.doubts.append(
-        f"{unit.capitalize()} {line} looks like {what} and is left out. If it is data, move it up."
+        f"{grid.unit} {line} looks like {what} and is left out. If it is data, move it up."
     )
     return True
 
@@ -131,8 +142,11 @@ def _is_total(grid: Grid, last: dict[int, str], label: str) -> bool:
     """Return whether the last row is labelled as a total, or holds the sums of the rows above."""
     is_labelled = bool(TOTAL.fullmatch(label))
     if is_labelled and len(label.split()) == 1 and label.lower() not in ("average", "mean"):
-        is_sparse = len(last) < grid.cells.shape[1]
-        if is_sparse or is_value(spell(grid.cells.iloc[-2, 0])):
+        # A firm may be called Total, but not in a column of ids, and its row is filled as others.
+        above = grid.cells.iloc[-_COMPARED_ROWS - 1 : -1]
+        at = next(at for at, text in last.items() if text == label)
+        is_sparse = any(not _is_missing(above[at]).any() for at in above if at not in last)
+        if is_sparse or is_value(spell(above[at].iloc[-1])):
             return True
     n_sums = 0
     for at in [at for at, text in last.items() if is_value(text)][:_MOST_SUMS]:

@@ -6,7 +6,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -19,26 +19,27 @@ Format = Literal["csv", "xlsx", "parquet"]
 FilePath = str | os.PathLike[str]
 
 # What a spreadsheet would evaluate when it opens a CSV file. A sign alone, or a number, is data.
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?\s*$))")
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!-*$|[$€£]?[\d.,]*(?:[eE][+-]?\d+)? ?[%€]?\s*$))")
 
 
 def table_bytes(
-    table: pd.DataFrame, format: Format, *, verbatim: int = 0, separator: str = ","
+    table: pd.DataFrame, format: Format, *, verbatim: Container[int] = (), separator: str = ","
 ) -> bytes:
     """Return a table, without its index, as a CSV (UTF-8), Excel or Parquet file.
 
     CSV cannot mark a cell as text, so a name or cell that a spreadsheet would take for a formula
-    gets an apostrophe in front. The first `verbatim` columns are the user's own and are left alone.
+    gets an apostrophe in front. The columns at the positions `verbatim` are left alone.
 
     >>> table_bytes(pd.DataFrame({"rule": ["=1+1 > 2", "-3"]}), "csv")
     b"rule\\r\\n'=1+1 > 2\\r\\n-3\\r\\n"
     """
-    if format == "csv":
-        return _csv(table, verbatim, separator)
-    if format == "xlsx":
-        from corrviz.files.write_excel import excel_bytes
+    with _only_characters(table):
+        if format == "csv":
+            return _csv(table, verbatim, separator)
+        if format == "xlsx":
+            from corrviz.files.write_excel import excel_bytes
 
-        return excel_bytes(table)
+            return excel_bytes(table)
     if format == "parquet":
         return parquet_bytes(table)
     raise CorrvizError(
@@ -50,7 +51,9 @@ def parquet_bytes(table: pd.DataFrame, *, after: pa.Table | None = None) -> byte
     """Return a Parquet file of the table, whose columns follow those of `after` if it is given."""
     import pyarrow.parquet as pq
 
-    names, arrays = list(map(str, table.columns)), [_arrow(column) for _, column in table.items()]
+    with _only_characters(table):
+        names = [str(name).encode() for name in table.columns]
+        arrays = [_arrow(column) for _, column in table.items()]
     if after is None:
         joined = pa.table(arrays, names=names)
     else:
@@ -88,7 +91,8 @@ def write_whole(path: FilePath, data: bytes | str, *, inputs: Iterable[FilePath]
     Text is written as UTF-8. A path that is one of `inputs`, under any name, is refused.
     """
     check_output(path, inputs=inputs)
-    data = data.encode() if isinstance(data, str) else data
+    with _only_characters(pd.DataFrame()):
+        data = data.encode() if isinstance(data, str) else data
     try:
         if _is_stream(path):
             Path(path).write_bytes(data)
@@ -98,6 +102,24 @@ def write_whole(path: FilePath, data: bytes | str, *, inputs: Iterable[FilePath]
         raise CorrvizError(
             f"Cannot write {path}: {error.strerror}. Check that the disk has room and that no "
             "other program has the file open."
+        ) from None
+
+
+@contextlib.contextmanager
+def _only_characters(table: pd.DataFrame) -> Iterator[None]:
+    """Name the column that holds half of a surrogate pair, which no file can hold."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        half = error.object[error.start]
+        columns = (
+            name for name, cells in table.items() if half in "".join(map(str, [name, *cells]))
+        )
+        where = next((f"The column {name!r}" for name in columns), None)
+        near = error.object[max(0, error.start - 30) : error.start + 1]
+        raise CorrvizError(
+            f"{where or f'The text {near!r}'} holds {half!r}, which is half of a character and "
+            "cannot be written. Correct it, or read its file again in the right character set."
         ) from None
 
 
@@ -126,13 +148,13 @@ def _defuse(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _csv(table: pd.DataFrame, verbatim: int, separator: str) -> bytes:
+def _csv(table: pd.DataFrame, verbatim: Container[int], separator: str) -> bytes:
     table = table.copy(deep=False)
-    for place in range(verbatim, table.shape[1]):
-        if table.dtypes.iloc[place].kind == "O":
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind in "OU" and place not in verbatim:
             cells = [_defuse(cell) for cell in table.iloc[:, place]]
-            table.isetitem(place, pd.array(cells, dtype=object))
-    table.columns = [*table.columns[:verbatim], *map(_defuse, table.columns[verbatim:])]
+            table.isetitem(place, pd.Series(cells, table.index, object))
+    table.columns = [it if at in verbatim else _defuse(it) for at, it in enumerate(table.columns)]
     out = io.BytesIO()
     # With RFC 4180's line end, the writer quotes a cell that holds either of its characters.
     table.to_csv(out, sep=separator, index=False, lineterminator="\r\n")

@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,13 +11,30 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Ints
+from corrviz.cells.facts import facts_of, with_facts
+from corrviz.cells.items import holds_lists
 from corrviz.cells.text import quote
 from corrviz.cells.values import Categories, categories
-from corrviz.encoding.frames import Shared, as_table
+from corrviz.encoding.frames import as_table
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 
 
-def gather(events: Any, *, by: str, item: str, outcomes: Any = None) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Cases:
+    """A table of cases, its column of ids, and the doubts about gathering it.
+
+    If there were no outcomes, `rows` says which of the events' rows each column was taken from.
+    """
+
+    table: pd.DataFrame
+    key: Any
+    doubts: list[str]
+    rows: dict[Any, Ints] | None
+
+
+def gather(
+    events: Any, *, by: str, item: str, outcomes: Any = None, outcomes_by: str | None = None
+) -> pd.DataFrame:
     """Turn a row per event into a row per case, with the case's items as a column of tags.
 
     Parameters
@@ -29,6 +48,8 @@ def gather(events: Any, *, by: str, item: str, outcomes: Any = None) -> pd.DataF
     outcomes : pandas, polars or Arrow table, optional
         A row for each case, with the column `by` and the target. Ids are matched by their text, so
         7 matches ``"7"`` but not ``"007"``.
+    outcomes_by : str, optional
+        The name of the id in `outcomes`, if that is not `by`.
 
     Returns
     -------
@@ -36,6 +57,7 @@ def gather(events: Any, *, by: str, item: str, outcomes: Any = None) -> pd.DataF
         The rows and columns of `outcomes`, then a column named `item` with each case's distinct
         items as a sorted list of text. A case with no events has an empty list. Without
         `outcomes`, a row for each case in `events`, with the columns that never vary within one.
+        A blank does not count as varying.
 
     Warns
     -----
@@ -58,15 +80,22 @@ def gather(events: Any, *, by: str, item: str, outcomes: Any = None) -> pd.DataF
     1        2         no       [E11]
     2        3         no          []
     """
-    cases, doubts = _gather(events, by, item, outcomes)
-    for doubt in doubts:
+    cases = find_cases(events, by=by, item=item, outcomes=outcomes, outcomes_by=outcomes_by)
+    for doubt in cases.doubts:
         warnings.warn(doubt, stacklevel=2)
-    return cases
+    return cases.table
 
 
 def gather_cases(events: Any, *, by: str, item: str, outcomes: Any = None) -> pd.DataFrame:
-    """Do as `gather` does, but warn of nothing: the caller shows the result's doubts."""
-    return _gather(events, by, item, outcomes)[0]
+    """Return the table of `find_cases`."""
+    return find_cases(events, by=by, item=item, outcomes=outcomes).table
+
+
+def take_cells(table: pd.DataFrame, rows: Mapping[Any, Ints]) -> pd.DataFrame:
+    """Return these columns, each with its own choice of rows."""
+    return pd.DataFrame(
+        {name: table[name].iloc[at].reset_index(drop=True) for name, at in rows.items()}
+    )
 
 
 def find_column(table: pd.DataFrame, name: object, option: str, what: str) -> Any:
@@ -79,12 +108,18 @@ def find_column(table: pd.DataFrame, name: object, option: str, what: str) -> An
     raise CorrvizError(Message(f"In the {what}, ", Mention(option, name), f" names {fault}"))
 
 
-def _gather(events: Any, by: str, item: str, outcomes: Any) -> tuple[pd.DataFrame, list[str]]:
+def find_cases(
+    events: Any, *, by: str, item: str, outcomes: Any = None, outcomes_by: str | None = None
+) -> Cases:
+    """Do as `gather` does, but warn of nothing: the caller shows the doubts."""
     events = as_table(events)
     key, name = find_column(events, by, "by", "events"), find_column(events, item, "item", "events")
     if key == name:
         raise CorrvizError(Message(Mention("by"), " and ", Mention("item"), " must differ."))
-    if pd.api.types.is_object_dtype(events[name]):  # an event may bring a list of items
+    source, events = events, events.reset_index(drop=True)
+    if (
+        holds_lists(events[name]) or events[name].dtype == object
+    ):  # an event may bring several items
         events = events.explode(name)
     ids, items, doubts = _ids(events[key]), categories(events[name]), []
     if not ids.keys:
@@ -92,20 +127,22 @@ def _gather(events: Any, by: str, item: str, outcomes: Any) -> tuple[pd.DataFram
     if n_blank := int((ids.codes < 0).sum()):
         doubts.append(f"Events with an empty {quote([str(key)])} are left out ({n_blank:,}).")
     if outcomes is None:
-        source = events
-        cases, owners = _own_cases(events.drop(columns=name), ids, doubts)
+        rows = _own_cells(events.drop(columns=name), ids, doubts)
+        cases, owners = take_cells(source, rows), np.arange(len(ids.keys))
     else:
-        source = as_table(outcomes)
+        source, rows = as_table(outcomes), None
         if name in source.columns:
             raise CorrvizError(f"The outcomes already have a column {name!r}. Rename one of them.")
-        theirs = _ids(source[find_column(source, by, "by", "outcomes")])
-        cases, owners = source.copy(), _match(ids, theirs, doubts)
+        key = find_column(
+            source, by if outcomes_by is None else outcomes_by, "outcomes_by", "outcomes"
+        )
+        cases, owners = source.copy(), _match(ids, _ids(source[key]), doubts)
     tags = _tags(ids, items)
     lists = [tags[owner].copy() if owner >= 0 else [] for owner in owners]
     cases[name] = pd.Series(lists, cases.index, object)
-    about = source.attrs.get("corrviz", {})
-    cases.attrs = {"corrviz": Shared(about, headers=None, doubts=about.get("doubts", []) + doubts)}
-    return cases, doubts
+    facts = facts_of(source)
+    facts = replace(facts, headers=None, doubts=facts.doubts + doubts)
+    return Cases(with_facts(cases, facts), key, doubts, rows)
 
 
 def _ids(column: pd.Series) -> Categories:
@@ -127,19 +164,28 @@ def _tags(ids: Categories, items: Categories) -> list[list[str]]:
     return [listed[start:end] for start, end in pairwise(starts.tolist())]
 
 
-def _own_cases(
-    events: pd.DataFrame, ids: Categories, doubts: list[str]
-) -> tuple[pd.DataFrame, Ints]:
-    """Return each id's first row, in the columns that are the same in all its rows, and the ids."""
+def _own_cells(events: pd.DataFrame, ids: Categories, doubts: list[str]) -> dict[Any, Ints]:
+    """Return, for each column with one value in every case, the label of a row with each case's.
+
+    Blanks do not count: an order's own fields are often on its first line only.
+    """
+    if len(twice := events.columns[events.columns.duplicated()]):
+        raise CorrvizError(f"The events have several columns named {twice[0]!r}. Rename them.")
     rows = np.flatnonzero(ids.codes >= 0)
-    owners, first = np.unique(ids.codes[rows], return_index=True)
-    leaders = rows[first][ids.codes[rows]]
-    cells = (_ids(column).codes for _, column in events.items())
-    is_steady = np.array([np.array_equal(codes[rows], codes[leaders]) for codes in cells])
-    if varying := list(map(str, events.columns[~is_steady])):
+    owners = ids.codes[rows]
+    firsts = np.unique(owners, return_index=True)[1]
+    steady = {}
+    for name, column in events.items():
+        codes, leaders = _ids(column).codes[rows], firsts.copy()
+        filled = np.flatnonzero(codes >= 0)
+        leaders[owners[filled]] = filled  # any of a case's will do
+        if np.array_equal(codes[filled], codes[leaders][owners[filled]]):
+            leaders = np.where(codes[firsts] >= 0, firsts, leaders)
+            steady[name] = events.index.to_numpy()[rows[leaders]]
+    if varying := [str(name) for name in events if name not in steady]:
         doubts.append(f"Columns that vary within a case are left out: {quote(varying, 6)}.")
     doubts += _respelt(ids.keys, ids.keys)
-    return events.iloc[rows[first], is_steady].reset_index(drop=True), owners
+    return steady
 
 
 def _match(ids: Categories, theirs: Categories, doubts: list[str]) -> Ints:

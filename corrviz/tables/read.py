@@ -1,14 +1,29 @@
 """Read a table from a file as people save it."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import pandas as pd
 
-from corrviz.encoding.frames import Shared
-from corrviz.encoding.type_inference import settle, whole_if_possible
+from corrviz.cells.facts import FileFacts, with_facts
 from corrviz.errors import Mention
-from corrviz.files.headers import Header
+from corrviz.files.headers import Grid, Header
 from corrviz.files.source import Readable, format_of, open_source
 from corrviz.files.trimming import name_columns, trim
 from corrviz.options.reading import ReadOptions
+from corrviz.tables.column_types import settle, whole_if_possible
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A file's table, and how it was read.
+
+    `footer` has the totals and notes that were left out, indexed by their distance below it.
+    """
+
+    table: pd.DataFrame
+    facts: FileFacts
+    footer: pd.DataFrame
 
 
 def read_table(
@@ -68,16 +83,43 @@ def read_table(
     >>> table["zip"].tolist(), table["price"].tolist()
     (['01067', '80331'], [1234.5, nan])
     """
-    options = ReadOptions(
+    read = read_file(
+        source,
         separator=separator,
         decimal=decimal,
         charset=charset,
         header=header,
         sheet=sheet,
         dayfirst=dayfirst,
+        as_text=as_text,
+        compact=compact,
     )
-    separator, header = options.separator, options.header
-    file = open_source(source)
+    return with_facts(read.table, read.facts)
+
+
+def read_file(
+    source: Readable, *, as_text: bool = False, compact: bool = False, **given: Any
+) -> TableFile:
+    """Do the work of `read_table`, whose options these are."""
+    options = ReadOptions(**given)
+    grid = _read_grid(source, options, as_text, compact)
+    if not as_text:
+        for line, at in grid.errors:
+            if line in grid.cells.index and at in grid.cells:
+                grid.cells.at[line, at] = None
+    names, spellings = name_columns(grid), {}
+    table = grid.cells.set_axis(names, axis="columns").reset_index(drop=True)
+    if not as_text:
+        spellings = settle(table, grid, decimal=options.decimal, dayfirst=options.dayfirst)
+    headers = grid.headers and [grid.headers[at] for at in grid.cells]
+    footer = grid.footer.reindex(columns=grid.cells.columns).set_axis(names, axis="columns")
+    footer.index = footer.index - grid.cells.index[-1] if len(footer) else footer.index
+    facts = FileFacts(grid.decisions, grid.doubts, headers, grid.sheets, spellings)
+    return TableFile(table, facts, footer)
+
+
+def _read_grid(source: Readable, options: ReadOptions, as_text: bool, compact: bool) -> Grid:
+    file, sheet = open_source(source), options.sheet
     format = format_of(file)
     if sheet is not None and format != "xlsx":
         raise file.error(
@@ -89,39 +131,29 @@ def read_table(
 
         grid = read_delimited(
             file,
-            separator=separator,
-            decimal=decimal,
-            charset=charset,
-            header=header,
+            separator=options.separator,
+            decimal=options.decimal,
+            charset=options.charset,
+            header=options.header,
             as_text=as_text,
             compact=compact,
         )
     elif format == "xlsx":
         from corrviz.files.excel import read_workbook
 
-        grid = read_workbook(file, sheet=sheet, header=header, decimal=decimal)
+        grid = read_workbook(file, sheet=sheet, header=options.header, decimal=options.decimal)
     else:
         from corrviz.files.parquet import read_parquet
 
         grid = read_parquet(file, as_text=as_text)
     n_read = len(grid.cells)
     if format != "parquet":
-        trim(grid, "line" if format == "csv" else "row")
+        trim(grid)
     if grid.cells.empty:
         raise file.error("has a header but no rows. Check how it was exported.")
-    if not as_text:
-        for line, at in grid.errors:
-            if line in grid.cells.index and at in grid.cells:
-                grid.cells.at[line, at] = None
-    table = grid.cells.set_axis(name_columns(grid), axis="columns").reset_index(drop=True)
-    spellings = Shared()
-    if not as_text:
-        if len(table) < n_read:  # the blanks of a dropped row made floats of whole numbers
-            for name in table.select_dtypes(float):
-                table[name] = whole_if_possible(table[name].to_numpy())
-        spellings = settle(table, grid, decimal=decimal, dayfirst=dayfirst)
-    headers = grid.headers and [grid.headers[at] for at in grid.cells]
-    about = Shared(decisions=grid.decisions, doubts=grid.doubts, headers=headers)
-    about.update(sheets=grid.sheets, spellings=spellings)
-    table.attrs = {"corrviz": about}
-    return table
+    if len(grid.cells) < n_read:  # the blanks of a dropped row made floats of whole numbers
+        floats = grid.cells.select_dtypes(float)
+        grid.cells = grid.cells.astype(
+            {at: whole_if_possible(floats[at].to_numpy()).dtype for at in floats}
+        )
+    return grid

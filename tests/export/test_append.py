@@ -135,7 +135,8 @@ def test_a_workbook_keeps_the_type_of_each_cell():
         return with_columns(source.getvalue(), NEW, format=format, sheet="Data")
 
     assert [row[:-1] for row in sheet_cells(export("xlsx"))] == rows
-    assert [row[:-1] for row in csv_cells(export("csv"))] == [list(map(str, row)) for row in rows]
+    texts = [[str(cell).replace("=1+1", "'=1+1") for cell in row] for row in rows]
+    assert [row[:-1] for row in csv_cells(export("csv"))] == texts
     mixed = pq.read_table(io.BytesIO(export("parquet")))["mixed"]
     assert mixed.to_pylist() == ["5", "2024-01-01", "2.5"]
 
@@ -162,7 +163,44 @@ def test_new_columns_line_up_past_title_blank_and_total_rows():
     source = b"Report\n\nname,amount\na,1\n\nb,20\n,\nc,3\nTotal,24\n"
     new = (read_table(source)[["amount"]] > 2).astype(int).set_axis(["big"], axis=1)
     rows = csv_cells(with_columns(source, new, format="csv"))
-    assert rows == [["name", "amount", "big"], ["a", "1", "0"], ["b", "20", "1"], ["c", "3", "1"]]
+    assert list(map(",".join, rows)) == ["name,amount,big", "a,1,0", "b,20,1", "c,3,1", "Total,24,"]
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
+def test_totals_and_notes_come_back_with_blank_new_cells(format):
+    source = b"firm;sales;town\nEni;1,5;Rome\nBP;2;London\nShell;3;London\nTotal;6,5;\n\nDraft;;\n"
+    data = with_columns(source, NEW, format=format)
+    if format == "parquet":
+        columns = pq.read_table(io.BytesIO(data)).to_pydict()
+        assert columns["firm"][3:] == ["Total", "Draft"]
+        assert (columns["sales"][3], columns["flag"]) == (6.5, [1, 0, 1, None, None])
+    else:
+        rows = csv_cells(data, ";") if format == "csv" else sheet_cells(data)
+        total = "6,5" if format == "csv" else 6.5
+        assert rows[4:] == [["Total", total, "", ""], [""] * 4, ["Draft", "", "", ""]]
+        assert read_table(data)["flag"].tolist() == [1, 0, 1]
+
+
+def test_a_firm_called_total_is_a_row_like_any_other():
+    source = b"id,firm,sales,note\n1,Eni,5,\n2,BP,7,x\n9,Total,4,\n"
+    assert csv_cells(with_columns(source, NEW, format="csv"))[-1] == ["9", "Total", "4", "", "1"]
+
+
+@pytest.mark.parametrize("origin", ["xlsx", "parquet", "pandas", "arrow dtypes"])
+def test_text_does_not_become_a_formula_in_csv(origin):
+    table = pd.DataFrame({"=a": ["=1+1", "@me", "-5%"], "b": pd.Categorical(["+A1", "--", "x"])})
+    source = {
+        "pandas": table,
+        "arrow dtypes": table.astype({"=a": pd.ArrowDtype(pa.string())}),
+    }.get(origin)
+    source = with_columns(table, None, format=origin) if source is None else source
+    rows = csv_cells(with_columns(source, NEW, format="csv"))
+    assert [row[:2] for row in rows] == [
+        ["'=a", "b"],
+        ["'=1+1", "'+A1"],
+        ["'@me", "--"],
+        ["-5%", "x"],
+    ]
 
 
 def test_a_new_name_cannot_become_a_formula_in_csv():
@@ -176,7 +214,7 @@ def test_a_new_name_cannot_become_a_formula_in_csv():
 def test_features_give_the_same_rows_on_the_file_that_was_exported(format, seed):
     table, features, expected = random_case(seed)
     features = features.rename({name: f"new {AWKWARD.index(name)}" for name in features.names})
-    source = with_columns(table, None, format="csv")
+    source = with_columns(table, None, format="csv", as_typed=list(table))
     again = read_table(with_columns(source, features.transform(table), format=format))
     assert again[features.names].T.to_numpy().tolist() == list(expected.values())
     assert features.transform(again).T.to_numpy().tolist() == list(expected.values())

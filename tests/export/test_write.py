@@ -22,7 +22,7 @@ def sheet_cells(data):
 
 def test_csv_defuses_our_text_and_leaves_the_users_alone():
     table = pd.DataFrame({"=own": FORMULAS[:5], "=new": FORMULAS[:5]})
-    rows = list(csv.reader(io.StringIO(table_bytes(table, "csv", verbatim=1).decode())))
+    rows = list(csv.reader(io.StringIO(table_bytes(table, "csv", verbatim=[0]).decode())))
     assert rows == [
         [text, "'" + new]
         for text, new in [("=own", "=new"), *zip(*[FORMULAS[:5]] * 2, strict=True)]
@@ -106,3 +106,12 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     reader.join(10)
     assert received == ["new"]
     assert pipe.is_fifo()
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
+def test_half_a_character_is_named_by_its_column(format, tmp_path):
+    table = pd.DataFrame({"n": [1, 2], "note": pd.Series(["fine", "cut \ud83d"], dtype=object)})
+    with pytest.raises(CorrvizError, match="column 'note' holds"):
+        table_bytes(table, format)
+    with pytest.raises(CorrvizError, match=r"The text 'cut .* half of a character"):
+        write_whole(tmp_path / "rule.sql", table["note"][1])

@@ -9,6 +9,7 @@ import pandas as pd
 import xlsxwriter
 
 from corrviz.cells.text import TEXT
+from corrviz.files import rows as splitting
 
 
 def customers(n_rows=40, seed=0):
@@ -62,6 +63,11 @@ def as_workbook(hidden=(), **sheets):
                 sheet.write_row(at, 0, [None if pd.isna(cell) else cell for cell in row])
             sheet.hide() if name in hidden else sheet.activate()
     return data.getvalue()
+
+
+def small_blocks(monkeypatch, n_bytes):
+    monkeypatch.setattr(splitting, "_BLOCK", n_bytes)
+    monkeypatch.setattr(splitting, "_BLOCK_PER_COLUMN", 1)
 
 
 def doubts(table):

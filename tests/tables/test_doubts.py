@@ -105,12 +105,10 @@ def test_repeated_and_empty_headers_get_names_of_their_own():
     [
         (b"plan,x\nBasic,1\nbasic,2\nPro,3\n", "both 'Basic' and 'basic'"),
         (b"area,x\nEU,1\nNA,2\nEU,NA\nEU,4\n", "keeps 'NA' as a category"),
-        ("fee,x\n$5,1\n€7,2\n".encode(), "mixes units"),
         ("город,x\nМосква,1\nКазань,2\n".encode("cp1251"), "read as Windows-1252"),
         (b"a,b,c\n1,2\n3,4\n", "Line 2 has fewer than 3 cells (as have 1 more)"),
         (b"g,x\na,1\na,2\nTotal a,3\nb,4\nb,1\n", "Line 4 looks like a subtotal"),
         (b"Survey, May\n\ncolour,size\nred,big\nblue,big\nred,small\n", "Line 1 ('Survey', 'May')"),
-        (b"rate,x\n5%,1\n7,2\n", "mixes units"),
     ],
 )
 def test_cells_that_may_mean_something_else(data, said):

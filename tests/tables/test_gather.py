@@ -1,5 +1,7 @@
 """Events become tags, and whatever cannot be joined is reported."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,9 +11,10 @@ from click.testing import CliRunner
 
 from corrviz import CorrvizError, read_table
 from corrviz.cli.gather import gather as gather_command
+from corrviz.export.gathered import gather_files
 from corrviz.tables import gather
-from corrviz.tables.events import gather_cases
-from tests.tables.files import doubts
+from corrviz.tables.events import find_cases
+from tests.tables.files import as_workbook, doubts
 
 EVENTS = {"id": [2, 1, 2, 2], "code": ["b", "a", "a", "b"]}
 OUTCOMES = {"id": [3, 2, 1], "y": [0, 1, 0]}
@@ -19,7 +22,8 @@ OUTCOMES = {"id": [3, 2, 1], "y": [0, 1, 0]}
 
 def joined(event_ids, outcome_ids):
     events = pd.DataFrame({"id": event_ids, "code": list("abcd")[: len(event_ids)]})
-    return gather_cases(events, by="id", item="code", outcomes=pd.DataFrame({"id": outcome_ids}))
+    outcomes = pd.DataFrame({"id": outcome_ids})
+    return find_cases(events, by="id", item="code", outcomes=outcomes).table
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -35,11 +39,11 @@ def test_against_a_plain_loop(seed):
         return sorted({code for id, code in pairs if id == case and None not in (id, code)})
 
     outcomes = pd.DataFrame({"id": cases}, index=random.integers(0, 5, 20))
-    table = gather_cases(events, by="id", item="code", outcomes=outcomes)
+    table = find_cases(events, by="id", item="code", outcomes=outcomes).table
     assert table["code"].tolist() == list(map(tags, cases))
     assert table.index.equals(outcomes.index) and list(outcomes) == ["id"]
     seen = [id for id in dict.fromkeys(ids) if id is not None]
-    alone = gather_cases(events, by="id", item="code")
+    alone = find_cases(events, by="id", item="code").table
     assert alone.to_dict("list") == {"id": seen, "code": list(map(tags, seen))}
 
 
@@ -98,7 +102,7 @@ def test_what_does_not_join_is_reported(event_ids, outcome_ids, tags, said):
     [
         ({"item": "cod"}, "item='cod' names no column. Did you mean 'code'"),
         ({"item": "id"}, "must differ"),
-        ({"outcomes": pd.DataFrame({"key": [1]})}, "In the outcomes, by='id' names no column"),
+        ({"outcomes": pd.DataFrame({"key": [1]})}, "outcomes_by='id' names no column"),
         ({"outcomes": pd.DataFrame(EVENTS)}, "already have a column 'code'"),
         ({"outcomes": pd.DataFrame({"id": ["001"]})}, "such as '2', '1', and the outcomes '001'"),
         ({"outcomes": pd.DataFrame({"id": []})}, "and the outcomes none"),
@@ -125,3 +129,45 @@ def test_the_command_keeps_ids_and_codes_as_typed(format, is_joined, tmp_path, m
     expected = tags if format == "parquet" else [";".join(each) for each in tags]
     assert table["code"].fillna("").tolist() == expected
     assert not is_joined or table["fee"].tolist() == [5, 7, 9]
+
+
+def test_fields_that_are_only_on_an_orders_first_line_are_kept():
+    path = Path(__file__).parents[1] / "inputs" / "order_lines.csv"
+    lines = read_table(path)
+    for events in (lines, lines[::-1]):
+        orders = gather(events, by="Name", item="Lineitem name")
+        has_lamp = orders["Lineitem name"].map(lambda tags: "Lamp" in tags)
+        rates = (orders["Financial Status"] == "refunded").groupby(has_lamp).mean()
+        assert (has_lamp.sum(), rates.round(2).tolist()) == (71, [0.02, 0.63])
+        assert orders.notna().all(axis=None)
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
+def test_a_cases_own_codes_and_single_items_stay_apart(format):
+    events = b"id,part,code\n1,1.1,2.1\n1,1.1,2.1\n2,1.10,2.10\n3,1.2,2.2\n"
+    data = gather_files(events, by="id", item="code").with_columns(None, format=format)
+    table = read_table(data)
+    assert table["part"].tolist() == ["1.1", "1.10", "1.2"]
+    assert ["".join(cell) for cell in table["code"]] == ["2.1", "2.10", "2.2"]
+
+
+@pytest.mark.parametrize("is_joined", [True, False])
+def test_outcomes_are_searched_as_numbers_and_come_back_as_given(is_joined):
+    outcomes = b'id,paid,share\r\n1,"$3,857.66",33%\r\n2,$5.00,7%\r\n'
+    events = b'id,paid,share,code\n1,"$3,857.66",33%,@a\n1,,,b\n2,$5.00,7%,b\n'
+    cases = gather_files(events, by="id", item="code", outcomes=outcomes if is_joined else None)
+    assert cases.table.iloc[0].tolist()[1:] == [3857.66, 0.33, ["@a", "b"]]
+    data = cases.with_columns(pd.DataFrame({"new": [1, 0]}), format="csv")
+    assert data.splitlines()[:2] == [b"id,paid,share,code,new", b'1,"$3,857.66",33%,@a;b,1']
+
+
+def test_outcomes_on_another_sheet_with_the_id_under_another_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    events, people = [["id", "code"], [1, "@a"], [2, "b"]], [["who", "y"], [2, "no"], [1, "yes"]]
+    Path("book.xlsx").write_bytes(as_workbook(events=events, people=people))
+    command = "book.xlsx --by id --item code --output out.csv --outcomes-sheet"
+    wrong = CliRunner().invoke(gather_command, [*command.split(), "people"])
+    assert "outcomes_by='id' names no column" in str(wrong.exception)
+    result = CliRunner().invoke(gather_command, f"{command} people --outcomes-by who".split())
+    assert result.exit_code == 0, result.output
+    assert Path("out.csv").read_text().split() == ["who,y,code", "2,no,b", "1,yes,'@a"]

@@ -76,3 +76,69 @@ def test_an_unnamed_column_does_not_make_a_header_of_the_first_row():
 
 def test_a_given_header_is_the_only_one():
     assert len(read_table(INPUTS / "three_header_rows.csv", header=1)) == 62
+
+
+@SAVE
+@pytest.mark.parametrize("columns", [slice(None), slice(1, None)])
+@pytest.mark.parametrize("word", ["Response", "Respuesta"])
+def test_a_row_that_only_says_response(word, columns, save):
+    rows = [[cell.replace("Response", word) for cell in row] for row in rows_in("response_row.csv")]
+    table = read_table(save([row[columns] for row in rows]))
+    assert (list(table), len(table)) == (rows[0][columns], 80)
+    assert "2 looks like units or a second header" in doubts(table)
+
+
+def test_an_answer_called_response_is_data():
+    assert (
+        len(read_table(b"a,b\nResponse,Response\nNone,Response\nResponse,None\nNone,None\n")) == 4
+    )
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(0, None, 2)])
+def test_comment_lines_as_wide_as_the_header(columns):
+    lines = (INPUTS / "hash_header_lines.txt").read_text().splitlines()
+    rows = [line.split("\t")[columns] for line in lines]
+    table = read_table(as_csv(rows, "\t"))
+    assert (list(table), len(table), doubts(table)) == (rows[4], 150, "")
+    assert "AGE" not in table or table["AGE"].dtype.kind == "i"
+
+
+def test_a_header_or_ids_that_start_with_a_hash():
+    table = read_table(b"##made by a tool\n#CHROM\tPOS\tREF\n" + b"X\t5\tA\nY\t7\tC\n" * 5)
+    assert (list(table), len(table)) == (["#CHROM", "POS", "REF"], 10)
+    assert read_table(INPUTS / "order_lines.csv").shape[0] == len(rows_in("order_lines.csv")) - 1
+
+
+@SAVE
+@pytest.mark.parametrize("n_rows", [5, 400])
+@pytest.mark.parametrize("between", [[[]], [[], ["# ----"], ["# By page"]], [["# By page"]]])
+@pytest.mark.parametrize("second", [["page", "views"], ["page", "views", "users", "new", "time"]])
+def test_tables_one_below_another(second, between, n_rows, save):
+    first = [["channel", "users", "rate"], *([f"c{at}", at, 0.5] for at in range(n_rows))]
+    below = [second, *([f"/p{at}", *range(len(second) - 1)] for at in range(30))]
+    above = [["# Report"], ["# All users"], *first, *between]
+    data = save([*above, *below, [], ["day", "n"], [1, 2], [2, 3]])
+    table = read_table(data)
+    assert [list(table), *table.values.tolist()] == first
+    assert f"header={len(above) + 1}" in doubts(table)
+    table = read_table(data, header=len(above) + 1)
+    assert [list(table), *table.values.tolist()] == below
+
+
+@pytest.mark.parametrize("odd", [["Ann", "NA", "x"], ["Ann", "refused", "z"], ["Ann", "", "z"]])
+def test_an_empty_line_amid_the_data_starts_no_table(odd):
+    rows = [[f"p{at}", at, "x"] for at in range(60)]
+    assert len(read_table(as_csv([["who", "age", "group"], *rows, [], odd, *rows]))) == 121
+
+
+def test_details_of_an_export_are_no_table():
+    details = [
+        ["Exported", "2024-01-01"],
+        ["Rows", 9],
+        ["Version", 2],
+        ["Seed", 5],
+        ["Site", 7],
+        [],
+    ]
+    table = read_table(as_csv([*details, list("abcde"), *[[1, 2, 3, 4, 9]] * 60]))
+    assert (list(table), len(table)) == (list("abcde"), 60)

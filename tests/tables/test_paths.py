@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 from corrviz import read_table
-from corrviz.files import delimited
-from tests.tables.files import as_csv, customers, rows_of
+from tests.tables.files import as_csv, customers, rows_of, small_blocks
 
 
 def same_from_a_path(path, data, **options):
@@ -39,7 +38,7 @@ def test_the_first_row_survives_whatever_stands_above_it(data, as_text, tmp_path
 
 @pytest.mark.parametrize("late", ["12", "007", "n/a", "unknown cause", "1.5", "1" * 20])
 def test_a_large_file_whose_last_row_changes_a_type(late, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 1000)
+    small_blocks(monkeypatch, 4000)
     header, *rows = rows_of(customers(1000).drop(columns="zip"))
     data = as_csv([header, *rows, [*rows[0][:3], late, "No"]])
     visits = same_from_a_path(tmp_path / "large.csv", data)["visits"]

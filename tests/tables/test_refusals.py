@@ -32,7 +32,7 @@ CASES = [
     (GOOD + b"1,2,3\n", {}, "3 cells on line 402"),
     (GOOD + b"1,2,3\n4\n", {}, "3 cells on line 402"),
     (GOOD + b'1,"2\n3,4\n', {}, "quote on line 402"),
-    (b"%PDF-1.7 ...", {}, "is a PDF"),
+    (b"%PDF-1.7 ...", {}, "but application/pdf"),
     (b'[{"a": 1, "b": 2}]', {}, "JSON"),
     (bytes(range(256)) * 20, {}, "text"),
     (gzip.compress(GOOD)[:-9], {}, "incomplete gzip"),

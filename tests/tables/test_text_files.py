@@ -12,8 +12,7 @@ import pytest
 from corrviz import CorrvizError, read_table
 from corrviz.cells.text import spell
 from corrviz.export.append import with_columns
-from corrviz.files import delimited
-from tests.tables.files import as_csv, doubts
+from tests.tables.files import as_csv, doubts, small_blocks
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 PIECES = ["a", "é", " ", ",", ";", '"', "\n", "\r\n", "7", "'", "\t"]
@@ -22,24 +21,45 @@ PIECES = ["a", "é", " ", ",", ";", '"', "\n", "\r\n", "7", "'", "\t"]
 @pytest.mark.parametrize("seed", range(30))
 def test_cells_are_those_that_were_written_wherever_blocks_end(seed, monkeypatch):
     random = np.random.default_rng(seed)
-    monkeypatch.setattr(delimited, "BLOCK", 1)
-    monkeypatch.setattr(delimited, "_BLOCK_PER_COLUMN", int(random.choice([1, 20, 10_000])))
-    monkeypatch.setattr(delimited, "_WIDEST_FOR_ARROW", int(random.choice([0, 9, 9])))
+    small_blocks(monkeypatch, int(random.choice([50, 97, 10_000])))
     pieces = random.choice(PIECES, random.integers(2, 8))
 
     def cell():
         return "".join(random.choice(pieces, random.integers(0, 5)))
 
     rows = [[cell(), f"row{at}", cell()] for at in range(60)]
+    typed = [
+        row[: 2 + bool(row[2] or random.integers(2))] + [""] * (at % 9 == 4)
+        for at, row in enumerate(rows)
+    ]
     separator, quoting = random.choice([*",;\t"]), random.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    data = as_csv([["a", "b", "c"], *rows], str(separator), "\r\n", quoting=int(quoting))
+    data = as_csv([["a", "b", "c"], *typed], str(separator), "\r\n", quoting=int(quoting))
     table = read_table(data, separator=str(separator), header=1, as_text=True)
     assert table.fillna("").values.tolist() == rows
 
 
+@pytest.mark.parametrize("cell", ['"never closed', "x" * 500])
+def test_a_row_that_outgrows_a_block_is_named(cell, monkeypatch):
+    small_blocks(monkeypatch, 100)
+    with pytest.raises(CorrvizError, match=r"line 72 that is never closed.*longer than the limit"):
+        read_table(b"a,b\n" + b"1,2\n" * 70 + f"1,{cell}\n".encode() + b"1,2\n" * 200)
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        ("name,n\nZoë,1\nBo,2\n".encode("utf-16-le"), {}),
+        ("name\x01n\nZoë\x011\nBo\x012\n".encode(), {"separator": "\x01"}),
+        ("MZ,n\nZoë,1\nBo,2\n".encode(), {}),
+        ("ID3,n\nZoë,1\nBo,2\n".encode("cp1252"), {}),
+    ],
+)
+def test_text_that_resembles_binary_data(data, options):
+    assert read_table(data, **options).values.tolist() == [["Zoë", 1], ["Bo", 2]]
+
+
 def test_lines_are_counted_across_blocks_and_cells_of_several_lines(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 5)
-    monkeypatch.setattr(delimited, "_BLOCK_PER_COLUMN", 1)
+    small_blocks(monkeypatch, 23)
     data = b"a,b\n" + b'1,x\n2,"y\nz\nw"\n\n' * 50 + b"3,x\n" * 400 + b"1,2,3\n"
     with pytest.raises(CorrvizError, match="3 cells on line 652"):
         read_table(data)
@@ -90,8 +110,7 @@ def test_very_long_cells_leave_the_csv_module_alone(ragged):
 @pytest.mark.parametrize("late", ["1", "12", "x", "", "/", ":"])
 @pytest.mark.parametrize("compact", [False, True])
 def test_single_digits_survive_whatever_follows_them(late, compact, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 1)
-    monkeypatch.setattr(delimited, "_BLOCK_PER_COLUMN", 50)
+    small_blocks(monkeypatch, 100)
     cells = [*"0123456789" * 20, late]
     data = as_csv([["a", "b"], *([cell, 9] for cell in cells)])
     table = read_table(data, compact=compact)
@@ -163,10 +182,10 @@ def tar_of(data, format):
     ("data", "name"),
     [
         ((INPUTS / "small.arff").read_bytes(), "ARFF"),
-        (gzip.compress(tar_of(b"a,b\n1,2\n", tarfile.PAX_FORMAT)), "tar archive"),
-        (tar_of(b"a,b\n1,2\n", tarfile.GNU_FORMAT), "tar archive"),
-        (gzip.compress(gzip.compress(b"a,b\n1,2\n")), "compressed twice"),
-        (b"$FL2@(#) SPSS DATA FILE", "SPSS"),
+        (gzip.compress(tar_of(b"a,b\n1,2\n", tarfile.PAX_FORMAT)), "x-tar"),
+        (tar_of(b"a,b\n1,2\n", tarfile.GNU_FORMAT), "x-tar"),
+        (gzip.compress(gzip.compress((INPUTS / "european.csv").read_bytes())), "gzip"),
+        (b"$FL2@(#) SPSS DATA FILE" + bytes(range(200)), "not CSV, Excel or Parquet"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

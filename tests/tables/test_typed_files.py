@@ -7,6 +7,8 @@ from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -196,3 +198,42 @@ def test_damage_anywhere_gives_a_table_or_a_clear_error(format):
         with suppress(CorrvizError):
             n_read += len(read_table(data)) > 0
     assert 0 < n_read < 80
+
+
+@pytest.mark.parametrize("writer", ["arrow", "pandas", "polars"])
+def test_lists_dictionaries_and_nanoseconds(writer):
+    words = pa.array(["b", "a", None]).dictionary_encode()
+    table = pa.table(
+        {
+            "tags": [["a", "b"], [], None],
+            "small": words.cast(pa.dictionary(pa.int8(), pa.string())),
+            "unsigned": words.cast(pa.dictionary(pa.uint32(), pa.string())),
+            "moment": pa.array([1, 10**18 + 1, None], pa.timestamp("ns")),
+            "clock": pa.array([1, 3600 * 10**9 + 1, None], pa.time64("ns")),
+            "span": pa.array([1, 2, None], pa.duration("ns")),
+        }
+    )
+    out = io.BytesIO()
+    if writer == "pandas":
+        table.to_pandas(types_mapper=pd.ArrowDtype).to_parquet(out)
+    else:
+        pq.write_table(table, out) if writer == "arrow" else pl.from_arrow(table).write_parquet(out)
+    read = read_table(out.getvalue())
+    assert read["tags"].tolist() == [["a", "b"], [], None]
+    assert read["small"][:2].tolist() == read["unsigned"][:2].tolist() == ["b", "a"]
+    assert (read["moment"][1].value, read["clock"][1]) == (10**18 + 1, "01:00:00")
+    for format in ("csv", "xlsx", "parquet"):
+        assert read_table(with_columns(out.getvalue(), None, format=format)).shape[1] == 6
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(5, 8, name="id"), pd.Index([5, 6, 7], name="id")])
+def test_only_a_named_index_is_a_column(index):
+    table = pd.DataFrame({"x": [1, 2, 4]}, index)
+    assert read_table(table.to_parquet()).to_dict("list") == {"id": [5, 6, 7], "x": [1, 2, 4]}
+    assert list(read_table(table.set_axis([9, 2, 4]).to_parquet())) == ["x"]
+
+
+def test_two_parquet_columns_with_one_name():
+    out = io.BytesIO()
+    pq.write_table(pa.table([["x", "y"], [1, 2]], names=["a", "a"]), out)
+    assert read_table(out.getvalue()).to_dict("list") == {"a": ["x", "y"], "a_2": [1, 2]}

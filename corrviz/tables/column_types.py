@@ -8,21 +8,21 @@ import pandas as pd
 
 from corrviz.bits import Floats
 from corrviz.cells import values
-from corrviz.cells.dates import both_orders, to_stamps
+from corrviz.cells.dates import both_orders, to_stamps, to_text
 from corrviz.cells.items import holds_lists
-from corrviz.cells.numerals import mixed_units
-from corrviz.cells.text import TEXT, Cells, Reading, distinct, quote
-from corrviz.encoding.frames import Shared
+from corrviz.cells.numerals import are_dotted_codes, likely_mark, mixed_units
+from corrviz.cells.text import TEXT, Cells, Reading, distinct, quote, spell
 from corrviz.errors import Mention, Message
 from corrviz.files.headers import Grid
 from corrviz.files.trimming import TOTAL
 
 _MOST_COMPARED = 2000  # categories checked for near twins
+_POSIX_FIRST_YEAR = "1969"
 
 
 def settle(
     table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bool | None
-) -> Shared:
+) -> dict[str, dict[str, Any]]:
     """Convert the table's columns in place, and add to the grid's decisions and doubts.
 
     Return the style in which each column's numbers or dates were read (see `_spelling`). An
@@ -30,7 +30,7 @@ def settle(
     """
     # Parquet declares its text as such. To ask for a style of numbers or dates is to overrule that.
     keeps_text = grid.decisions["format"] == "parquet" and decimal is None and dayfirst is None
-    spellings = Shared()
+    spellings: dict[str, dict[str, Any]] = {}
     dated: dict[str, Reading] = {}
     labelled: dict[str, Cells] = {}
     for name, dtype in table.dtypes.items():
@@ -55,6 +55,8 @@ def settle(
             table[name] = _yes_no(cells)
         elif cells.absent.all() or values.is_coded(cells):
             table[name] = _text(cells, cells.texts)
+        elif are_dotted_codes(cells, name):
+            table[name], spellings[name] = _text(cells, cells.texts), {"text": True}
         elif numbers := _numbers(name, cells, grid, decimal):
             table[name] = whole_if_possible(numbers.values)
             spellings[name] = _spelling(name, "decimal", numbers) | {"marked": bool(numbers.style)}
@@ -117,19 +119,21 @@ def _yes_no(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
 
 
 def _numbers(name: str, cells: Cells, grid: Grid, decimal: str | None) -> Reading | None:
-    reading = values.numbers_in(cells, decimal, prefer=grid.decisions.get("decimal", "."))
+    usual = grid.decisions.get("decimal", ".")
+    mark = likely_mark(cells, usual, is_sure=grid.is_decimal_sure)
+    reading = values.numbers_in(cells, decimal, prefer=mark)
     if reading is None:
         if decimal and values.numbers_in(cells) is not None:
             fault = f"Column {name!r} holds numbers, but not with "
             grid.doubts.append(Message(fault, Mention("decimal", decimal), "."))
+        elif not values.count_wordy(cells) and (examples := mixed_units(cells)):
+            grid.doubts.append(
+                f"Column {name!r} mixes units ({quote(examples)}), which cannot be compared, so "
+                "it stays text. Convert the cells to one unit."
+            )
         return None
-    if reading.doubt and not grid.is_decimal_sure:
+    if reading.doubt and (mark != usual or not grid.is_decimal_sure):
         grid.doubts.append(_doubt(name, reading))
-    if examples := mixed_units(cells):
-        grid.doubts.append(
-            f"Column {name!r} mixes units ({quote(examples)}). Currency signs are ignored and "
-            "5% is read as 0.05; convert the cells to one unit."
-        )
     return reading
 
 
@@ -152,11 +156,21 @@ def _settle_dates(
             cause = f", because of {quote(cells.reading(both_orders(cells)[dayfirst]).unread, 1)}."
             read = f"Column {name!r} was read with the {'month' if dayfirst else 'day'} first"
             grid.doubts.append(Message(read, " despite ", Mention("dayfirst", dayfirst), cause))
+        grid.doubts += _century_doubts(name, table[name], reading)
         table[name] = to_stamps(reading.values)
         spellings[name] = _spelling(name, "dayfirst", reading)
     if usual is not None and dated:
         grid.decisions["dayfirst"] = usual
     return spellings
+
+
+def _century_doubts(name: str, column: pd.Series, reading: Reading) -> list[str]:
+    """Doubt a year of two digits that other programs would put in the other century."""
+    at = int(np.nanargmin(reading.values))
+    text, day = spell(column.iloc[at]), to_text(reading.values[at])
+    if day >= _POSIX_FIRST_YEAR or day[:4] in text:
+        return []
+    return [f"Column {name!r}: {text!r} was read as {day}. If that is wrong, write years in full."]
 
 
 def _subtotal_doubts(table: pd.DataFrame, labelled: dict[str, Cells], grid: Grid) -> list[str]:
@@ -170,9 +184,9 @@ def _subtotal_doubts(table: pd.DataFrame, labelled: dict[str, Cells], grid: Grid
         above = np.nan_to_num(above, posinf=0, neginf=0)
         if row > 1 and (np.isclose(above[:-1].sum(axis=0), above[-1]) & (above[-1] > 1)).any():
             return [
-                f"{'Line' if grid.decisions['format'] == 'csv' else 'Row'} "
-                f"{grid.cells.index[row]} looks like a subtotal ({quote([table[name][row]])}), but "
-                "is kept as data. Delete such rows from the file."
+                f"{grid.unit} {grid.cells.index[row]} looks like a subtotal "
+                f"({quote([table[name][row]])}), but is kept as data. "
+                "Delete such rows from the file."
             ]
     return []
 
