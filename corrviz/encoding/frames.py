@@ -13,13 +13,6 @@ from corrviz.cells.text import quote
 from corrviz.errors import CorrvizError, suggest
 
 
-class Shared(dict[str, Any]):
-    """A dict that copies share, since pandas deep-copies `attrs` each time a column is taken."""
-
-    def __deepcopy__(self, memo: object) -> "Shared":
-        return self
-
-
 def is_table(table: object) -> bool:
     """Return whether `as_table` takes this."""
     if isinstance(table, pd.DataFrame | pa.Table):
