@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks import designs
 from benchmarks.speed.timing import header, row
 from corrviz import discover, load_sample
-from corrviz.discovery.result import Discovery
+from corrviz.api import Discovery
 from corrviz.search.workers import run_each
 from corrviz.tables.samples import SAMPLES, noisy_parity, planted_or, pure_noise
 

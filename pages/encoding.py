@@ -4,8 +4,8 @@ import streamlit as st
 
 from corrviz.dashboard.encoding import browsing, editor
 from corrviz.dashboard.shared import settings, state, widgets
-from corrviz.discovery import wording
 from corrviz.errors import AmbiguityError, CorrvizError, Message
+from corrviz.views import wording
 
 DEFAULTS = {"auto": "Automatic", "paper": "As in the paper"}
 

@@ -4,8 +4,8 @@ import streamlit as st
 
 from corrviz.dashboard.search import form, live, player, searching
 from corrviz.dashboard.shared import settings, widgets
-from corrviz.discovery import wording
 from corrviz.errors import CorrvizError
+from corrviz.views import wording
 
 widgets.heading(
     "Search", "The defaults suit most tables. Press Search, and stop whenever you like."
@@ -47,7 +47,7 @@ with st.container(border=True, gap="xsmall"):
     else:
         st.markdown(f"**Finished in {run.seconds:.1f} s with {many}.**")
     for rank, finding in enumerate(found.findings[:3], 1):
-        st.text(f"{rank}. {wording.headline(finding, found.target)} ({wording.verdict(finding)})")
+        st.text(f"{rank}. {wording.headline(finding)} ({wording.verdict(finding)})")
     st.caption(widgets.plain(found.proof))
     widgets.next_steps(findings="Read the findings")
 

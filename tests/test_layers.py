@@ -1,6 +1,8 @@
 """Imports point down the layers, and the light entry points stay light."""
 
 import ast
+import os
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -8,14 +10,20 @@ from pathlib import Path
 
 import pytest
 
+import corrviz
+from corrviz import plots
+
 PACKAGE = Path(__file__).parents[1] / "corrviz"
 
 # Each may import only those after it. docs/code-map.md draws the same order.
 LAYERS = [
     *("__main__", "cli", "dashboard"),
-    *("report", "plots"),
-    *("studies", "learners", "discovery"),
-    *("selection", "questions", "export", "tables", "options"),
+    # The figures of studies and of models. Those of findings stand far below.
+    *("plots.comparison", "plots.growth", "plots.learning", "plots.points", "plots.spectra"),
+    *("studies", "learners", "api"),
+    *("discovery", "selection", "questions"),
+    *("report", "plots", "views"),  # below all that holds rows, so they can read only the record
+    *("record", "export", "tables", "options"),
     *("encoding", "statistics", "fourier"),
     *("search", "files", "cells"),
     *("bits", "formula", "errors", "limits"),
@@ -30,16 +38,42 @@ def imported(path):
             yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
 
 
+def depth(parts):
+    names = [".".join(parts[:2]), *parts[:1]]
+    return next((LAYERS.index(name) for name in names if name in LAYERS), -1)
+
+
 def test_imports_point_down_and_only_the_dashboard_knows_streamlit():
     wrong = []
     for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
-        layer = Path(path.relative_to(PACKAGE).parts[0]).stem
-        allowed = LAYERS[LAYERS.index(layer) :]
+        own = depth(path.relative_to(PACKAGE).with_suffix("").parts)
+        assert own >= 0, f"{path} is in no layer"
         for top, *rest in imported(path):
-            upward = top == "corrviz" and not (rest and rest[0] in allowed)
-            if upward or (top == "streamlit" and layer not in ("dashboard", "cli")):
+            upward = top == "corrviz" and depth(rest) < own
+            if upward or (top == "streamlit" and LAYERS[own] not in ("dashboard", "cli")):
                 wrong.append(f"{path.relative_to(PACKAGE)} imports {'.'.join([top, *rest])}")
     assert wrong == []
+
+
+def test_nothing_is_imported_by_a_string():
+    """Such an import would hide from these tests, and its names from editors and mypy."""
+    by_string = re.compile(r"import_module|__import__|^def __getattr__", re.MULTILINE)
+    assert [p for p in PACKAGE.rglob("*.py") if by_string.search(p.read_text("utf-8"))] == []
+
+
+@pytest.mark.slow
+def test_public_names_have_real_types():
+    api = pytest.importorskip("mypy.api")
+    names = [f"{it.__name__}.{name}" for it in (corrviz, plots) for name in it.__all__]
+    names += ["corrviz.discover(0, 0)[0].n_true", "corrviz.load_analysis('').features"]
+    code = "import corrviz.plots\n" + "".join(f"reveal_type({name})\n" for name in names)
+    # Without other packages' types, which take most of a minute to read.
+    flags = ["--no-site-packages", "--follow-imports=silent", "--cache-dir", os.devnull]
+    printed, _, status = api.run([*flags, "-c", code])
+    types = re.findall('Revealed type is "(.*)"', printed)
+    assert status == 0 and len(types) == len(names), printed
+    assert all(type.startswith("def ") for type in types[:-2])
+    assert types[-2].endswith("int") and types[-1].endswith("FeatureSet")
 
 
 def test_no_modules_import_each_other_in_a_circle():

@@ -8,10 +8,11 @@ from corrviz.cli.evaluate import evaluate
 from corrviz.cli.gather import gather
 from corrviz.cli.samples import samples
 from corrviz.cli.search import search
+from corrviz.cli.show import show
 
 main = Commands(
     "corrviz",
-    commands=[app, search, assess, apply, evaluate, gather, samples],
+    commands=[app, search, show, assess, apply, evaluate, gather, samples],
     help="Find the OR, AND and XOR combinations of columns that correlate most with a target.",
     epilog="To try it: corrviz search --sample telco_churn",
 )

@@ -1,6 +1,5 @@
 """`corrviz assess`: check saved findings on a file that has the outcome."""
 
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -10,6 +9,7 @@ from corrviz.cli.flags import flags
 from corrviz.cli.source import TableSource, table_source
 from corrviz.cli.terminal import Bar, note
 from corrviz.options import DECLARED, Options
+from corrviz.options.domains import NO_COLUMN, Column, Columns, as_names
 
 
 @click.command()
@@ -21,29 +21,40 @@ from corrviz.options import DECLARED, Options
 def assess(
     saved: str, source: TableSource, as_json: bool, report: str | None, options: dict[str, Any]
 ) -> None:
-    """Measure and test SAVED features on FILE, with no search.
+    """Measure and test SAVED features, or a saved analysis, on FILE, with no search.
 
-    SAVED is the JSON file from `corrviz search --save` or from the dashboard. Use rows that the
-    search never saw: on its own rows, findings look better than they are.
+    The target, its class and the study's design are those of the search, unless flags say
+    otherwise. Use rows that the search never saw: on its own, findings look better than they are.
 
     \b
-    corrviz assess features.json next_month.csv --target churn
+    corrviz assess features.json next_month.csv
     """
     require_file(saved)
     inputs = [saved, *source.paths]
     check_outputs({"--report": report}, inputs)
 
+    from corrviz import api
     from corrviz.cli import findings
-    from corrviz.discovery.assessment import assess as measure
-    from corrviz.export import load_features
+    from corrviz.discovery.same_question import searched_target
+    from corrviz.export.features import FeatureSet
+    from corrviz.export.schema import read_document
     from corrviz.files.write import write_whole
+    from corrviz.record import saving
 
-    features = load_features(saved)
+    document = read_document(saved)
+    analysis = saving.from_document(document) if saving.is_analysis(document) else None
+    features = FeatureSet.from_dict(document) if analysis is None else analysis.features
+    if (target := searched_target(features)) is not None:
+        source.target, source.usual = source.target or target, {}  # not a sample's own design
     with Bar(f"Reading {source.sample or source.file}"):
         table, target, options = source.load(options)
-        found = measure(table, target, features, **options)
-    with suppress(BrokenPipeError, SystemExit):  # as in `corrviz search`
-        findings.show(found, as_json)
+        for name in Options.declared("question").keys() & options.keys() - {"groups"}:
+            is_role = isinstance(DECLARED[name].domain, Column | Columns)
+            if is_role and as_names(options[name]) == (NO_COLUMN,) and NO_COLUMN not in table:
+                options[name] = None  # the search's own column is declined
+        found = api.assess(table, target, analysis or features, **options)
+    found = findings.with_source(found, source)
     if report:
-        write_whole(report, source.report(found), inputs=inputs)
+        write_whole(report, str(found.report()), inputs=inputs)
         note(f"Wrote {report}")
+    findings.show(found, as_json)

@@ -1,7 +1,12 @@
 """Findings for a terminal, and for a program that reads the command's output."""
 
+import errno
+import io
 import json
 import math
+import os
+import sys
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -11,27 +16,47 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from corrviz.api import Discovery
 from corrviz.cli.flags import as_flag
+from corrviz.cli.source import TableSource
 from corrviz.cli.terminal import plain, warn
-from corrviz.discovery import wording
-from corrviz.discovery.result import Discovery, Finding
 from corrviz.errors import respell
 from corrviz.formula import ITEM_KINDS, Formula
+from corrviz.record import Analysis, Finding, Source
+from corrviz.views import wording
+from corrviz.views.table import Column, findings_table
 
 MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
+_FURTHER_TABLES = (
+    ("effect", "before", "adds", "lift", "recall"),
+    ("unseen", "unseen_score", "stability"),
+)
 
 
-def show(found: Discovery, for_programs: bool) -> None:
+def with_source(found: Discovery, source: TableSource) -> Discovery:
+    """Return findings with where their table came from, for the report and the saved file."""
+    name = os.path.basename(source.file or "")
+    return replace(found, source=Source(name, source.sample, source.reading))
+
+
+def show(found: Analysis, for_programs: bool) -> None:
     """Print the warnings, and then the findings as JSON or as tables."""
-    for warning in found.warnings:
-        warn(warning)
-    if for_programs:
-        print(as_json(found))
-    else:
-        print_findings(found)
+    try:
+        for warning in found.warnings:
+            warn(warning)
+        if for_programs:
+            print(as_json(found))
+        else:
+            print_findings(found)
+        sys.stdout.flush()
+    except (OSError, SystemExit) as error:
+        # The reader left early, as `| head` does. Windows calls that EINVAL, and rich exits on it.
+        if isinstance(error, OSError) and error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
+        sys.stdout = io.StringIO()  # or Python would try again to flush it on the way out
 
 
-def as_json(found: Discovery) -> str:
+def as_json(found: Analysis) -> str:
     """Return the result as one JSON object, in ASCII so that it is safe on any terminal."""
     document = {
         "exact": found.exact,
@@ -46,113 +71,69 @@ def as_json(found: Discovery) -> str:
     return json.dumps(_jsonable(document), indent=2, allow_nan=False)
 
 
-def print_findings(found: Discovery) -> None:
+def print_findings(found: Analysis) -> None:
     """Print a table of findings per class, laid out for 80 columns or more."""
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = max(console.width, 72)  # any narrower, formulas would fold letter by letter
     if not found.findings:
         console.print("No findings.")
-    for positive, group in groupby(found.findings, key=lambda finding: finding.positive):
+    for subject, group in groupby(found.findings, key=lambda finding: finding.subject):
         findings = list(group)
-        shown = findings[:MOST_SHOWN]
-        what = wording.outcome(found.target, positive)
-        subject = (
-            found.target if positive is None else f"{found.target} = {wording.label(positive)}"
-        )
-        console.print(Text(plain(f"Findings for {subject} in {found.n_rows:,} rows"), "bold"))
-        console.print(_table(shown, found))
+        shown, what = findings[:MOST_SHOWN], found.target
+        if subject.positive is not None:
+            what += f" = {wording.label(subject.positive)}"
+        what += f", {subject.comparison}," * bool(subject.arms)
+        console.print(Text(plain(f"Findings for {what} in {found.n_rows:,} rows"), "bold"))
+        columns = findings_table(found, shown)
+        console.print(_main(shown, columns))
         if len(findings) > len(shown):
             console.print(f"{len(findings) - len(shown):,} more are in --json and in every file.")
-        side = what if positive is None else f"rate of {what}"
-        if found.options.treatment is not None:
-            side = f"the treatment's effect on the {side}"
-        legend = f"{side} where the formula holds"
-        console.print(Text(plain(f"If true: {legend}. If false: in the other rows."), "dim"))
-        console.print(_sizes(shown, found))
-        for finding in shown:
-            if sentence := found.questions[positive].sentence(finding.details):
-                console.print(plain(f"{_number(finding)}: {sentence}"))
-        if found.options.holdout or found.options.bootstrap:
-            console.print(_checks(shown, found))
+        legend = f"If true, If false: {wording.sides_are(found, subject)}."
+        console.print(Text(plain(legend), "dim"))
+        for keys in _FURTHER_TABLES:
+            if further := [columns[key] for key in keys if key in columns]:
+                cells = [[plain(entry) for entry in it.entries] for it in further]
+                console.print(_table([columns["name"], *further], [_names(columns), *cells], " "))
+        for finding, name in zip(shown, _names(columns), strict=True):
+            for sentence in filter(None, [finding.sentence, wording.blanks(finding)]):
+                console.print(f"{name}: {plain(sentence)}")
         console.print()
     said = wording.figures(found), wording.ranking(found), wording.chance(found), found.proof
     for sentence in filter(None, (*said, *found.notes)):
         console.print(plain(sentence))
 
 
-def _frame(*headings: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    for heading in headings:
-        if heading == "Formula":
-            table.add_column(heading, overflow="fold")
-        elif heading == "#":  # a number, or the name that a saved feature was given
-            table.add_column(heading, overflow="fold", max_width=14)
+def _table(columns: list[Column], cells: list[list[Any]], title: str = "") -> Table:
+    table = Table(
+        title=title, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False
+    )
+    for column in columns:
+        if column.short in ("#", "Formula"):  # the first is a number, or a feature's own name
+            widest = 14 if column.short == "#" else None
+            table.add_column(column.short, overflow="fold", max_width=widest)
         else:
-            wordy = heading in ("Evidence", "On unseen rows")
-            table.add_column(heading, justify="left" if wordy else "right", no_wrap=True)
+            table.add_column(
+                column.short, justify="left" if column.is_words else "right", no_wrap=True
+            )
+    for row in zip(*cells, strict=True):
+        table.add_row(*row)
     return table
 
 
-def _table(findings: list[Finding], found: Discovery) -> Table:
-    table = _frame("#", "Formula", "Score", "Rows", "If true", "If false", "Evidence")
-    for finding in findings:
-        evidence = Text(f"{wording.p_value(finding.p_adjusted)}\n")
-        if not finding.significant:
-            evidence.append(f"{wording.verdict(finding)}\n", "red")
-        table.add_row(
-            _number(finding),
-            _formula(finding.formula),
-            f"{finding.score:+.3f}",
-            f"{finding.n_true:,}",
-            *wording.sides(finding),
-            evidence.append(wording.standing(finding) * found.searched, "dim"),
-        )
-    return table
+def _main(findings: list[Finding], columns: dict[str, Column]) -> Table:
+    evidence = []
+    for at, entry in enumerate(columns["evidence"].entries):
+        standing = columns["standing"].entries[at].text if "standing" in columns else ""
+        doubt = Text(f"{entry.text}\n" * entry.doubt, "red")
+        evidence.append(Text.assemble(f"{entry.detail}\n", doubt, (standing, "dim")))
+    figures = [columns[key] for key in ("score", "rows", "true", "false")]
+    cells: list[list[Any]] = [_names(columns), [_formula(it.formula) for it in findings]]
+    cells += [*([entry.text for entry in it.entries] for it in figures), evidence]
+    return _table([columns["name"], columns["formula"], *figures, columns["evidence"]], cells)
 
 
-def _sizes(findings: list[Finding], found: Discovery) -> Table:
-    """Return how large each effect is, without the columns that no finding has a figure for."""
-    columns = {
-        "Effect (95% interval)": [wording.effect(finding, found) for finding in findings],
-        "Adds": [wording.adds(finding, found) or "" for finding in findings],
-        "Lift": [f"{f.lift:.2f}" if math.isfinite(f.lift) else "" for f in findings],
-        "Recall": [wording.percent(f.recall) if math.isfinite(f.recall) else "" for f in findings],
-    }
-    columns = {heading: cells for heading, cells in columns.items() if any(cells)}
-    table = _frame("#", *columns)
-    for finding, *cells in zip(findings, *columns.values(), strict=True):
-        table.add_row(_number(finding), *cells)
-    table.title = " "
-    return table
-
-
-def _checks(findings: list[Finding], found: Discovery) -> Table:
-    holdout = ("On unseen rows", "Score", "95% interval", "Test") if found.options.holdout else ()
-    table = _frame("#", *holdout, *(["Came back in"] if found.options.bootstrap else []))
-    for finding in findings:
-        cells = _holdout(finding) if holdout else []
-        if found.options.bootstrap:
-            share = math.nan if finding.stability is None else finding.stability
-            cells.append(f"{wording.percent(share)} of resamples")
-        table.add_row(_number(finding), *cells)
-    table.title = " "
-    return table
-
-
-def _holdout(finding: Finding) -> list[str]:
-    score, p = finding.holdout_score, finding.holdout_p
-    if score is None or p is None or not math.isfinite(score):
-        return ["not confirmed", "n/a", "n/a", "n/a"]
-    return [
-        "confirmed" if wording.confirmed(finding) else "not confirmed",
-        f"{score:+.3f}",
-        f"{finding.holdout_low:+.2f} to {finding.holdout_high:+.2f}",
-        wording.p_value(p),
-    ]
-
-
-def _number(finding: Finding) -> str:
-    return plain(finding.name.removeprefix("feature_"))
+def _names(columns: dict[str, Column]) -> list[str]:
+    return [plain(entry) for entry in columns["name"].entries]
 
 
 def _formula(formula: Formula) -> Text:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,13 +17,15 @@ from corrviz.options import Options
 if TYPE_CHECKING:
     import pandas as pd
 
-    from corrviz.discovery.result import Discovery, Progress
+    from corrviz.api import Discovery
+    from corrviz.discovery.progress import Progress
 
 
 @click.command()
 @table_source
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object in place of a table.")
 @click.option("--save", metavar="FILE", help="Save the features as JSON, for `corrviz apply`.")
+@click.option("--save-analysis", metavar="FILE", help="Save it all as JSON, for `corrviz show`.")
 @click.option(
     "--output",
     metavar="FILE",
@@ -36,6 +38,7 @@ def search(
     source: TableSource,
     as_json: bool,
     save: str | None,
+    save_analysis: str | None,
     output: str | None,
     report: str | None,
     scheduler: str | None,
@@ -55,7 +58,8 @@ def search(
     from corrviz.export.append import format_of, with_columns
     from corrviz.files.write import write_whole
 
-    check_outputs({"--save": save, "--output": output, "--report": report}, source.paths)
+    outputs = {"--save": save, "--save-analysis": save_analysis, "--report": report}
+    check_outputs(outputs | {"--output": output}, source.paths)
     if output:
         format_of(output)
     with Bar(f"Reading {source.sample or source.file}") as bar, ExitStack() as stack:
@@ -68,14 +72,16 @@ def search(
             _check_room(table, output, top)
         with announcing_compile(bar), catching_interrupt() as interrupted:
             found = _discover(table, target, options, bar, interrupted)
+    found = findings.with_source(found, source)
 
-    # A reader that leaves early, as `| head` does, must not cost the files. rich exits on it.
-    with suppress(BrokenPipeError, SystemExit):
-        findings.show(found, as_json)
     if interrupted.is_set() and not found.findings:
+        findings.show(found, as_json)
         raise KeyboardInterrupt  # an earlier run's files are worth more than empty ones
 
-    with Bar("Writing") as bar:
+    # The files come first, so that a reader who leaves early cannot cost them. A file that cannot
+    # be written does not cost the findings either.
+    with ExitStack() as last, Bar("Writing") as bar:
+        last.callback(findings.show, found, as_json)
 
         def write(path: str, data: bytes | str) -> None:
             write_whole(path, data, inputs=source.paths)
@@ -83,8 +89,10 @@ def search(
 
         if save:
             write(save, found.features.to_json())
+        if save_analysis:
+            write(save_analysis, found.to_json())
         if report:
-            write(report, source.report(found))
+            write(report, str(found.report()))
         if output:
             columns = found.features.transform(table, warn=False)
             cells = source.cells or table  # a file is read again, as typed
@@ -112,7 +120,7 @@ def _discover(
     bar: Bar,
     interrupted: threading.Event,
 ) -> Discovery:
-    from corrviz.discovery import discover
+    from corrviz.api import discover
 
     def watch(update: Progress) -> None:
         if interrupted.is_set():

@@ -6,10 +6,10 @@ import streamlit as st
 
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.discovery import wording
 from corrviz.options.search import Options
 from corrviz.plots import spectra
 from corrviz.studies.spectrum import MOST_WHOLE, SHUFFLES, TableSpectrum, measure_spectrum
+from corrviz.views import wording
 
 _EFFORTS = {"Quick": 3e8, "Thorough": 3e9}
 _SCORES = {"balanced": "Balanced", "coefficient": "The paper's coefficient"}

@@ -1,23 +1,32 @@
-"""`assess`: the figures of formulas that are given, with no search."""
+"""The figures of formulas that are given, with no search."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from corrviz.bits import truth_of
-from corrviz.discovery.class_search import bonferroni
-from corrviz.discovery.finding import Finding
-from corrviz.discovery.problem import prepare
-from corrviz.discovery.result import Discovery
-from corrviz.discovery.size import size_of
-from corrviz.encoding import as_table
-from corrviz.encoding.binding import bind
+from corrviz.cells.facts import facts_of
+from corrviz.cells.missing import as_codes
+from corrviz.discovery.measure import (
+    analysis_of,
+    apart_from_blanks,
+    finding_of,
+    measure,
+    subjects_of,
+)
+from corrviz.discovery.problem import Problem
+from corrviz.discovery.same_question import ask_again
+from corrviz.encoding import Encoder, bind
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
-from corrviz.formula import Condition, Formula
-from corrviz.options import Options, takes
+from corrviz.formula import Condition, Formula, as_formula
+from corrviz.record import Analysis, Finding
+from corrviz.record.analysis import features_of
+from corrviz.record.subject import label
 
+_RULE = Condition, Formula
 _NO_SEARCH = "These formulas were given, not searched for."
 _SAME_ROWS = (
     "The p-values allow only for the number of formulas given. Formulas that were found or tuned "
@@ -25,105 +34,102 @@ _SAME_ROWS = (
 )
 
 
-@takes({**Options.declared("question", "encoding"), "score": Options.declared()["score"]})
-def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
-    """Measure and test your own rules, or saved findings, on a table that has the outcome.
-
-    Parameters
-    ----------
-    table
-        The data: a pandas, polars or Arrow table.
-    target
-        The name of the column to explain.
-    formulas
-        Rules written with `corrviz.col`, by name or in a list; or one rule; or a `FeatureSet`,
-        or a `Discovery`, whose columns are then read as they were in its search.
-    **options
-
-    Returns
-    -------
-    Discovery
-        A finding for each formula, in the order given, and for each class if several are asked
-        about. The p-values are corrected only for how many there are.
-
-    Examples
-    --------
-    >>> import corrviz
-    >>> table = corrviz.load_sample("telco_churn")
-    >>> rule = (corrviz.col("tenure") <= 12) & corrviz.col("contract").isin(["Month-to-month"])
-    >>> mine = assess(table, "churn", {"mine": rule})["mine"]
-    >>> mine.n_true, round(mine.rate_true, 2), round(mine.rate_false, 2)
-    (1994, 0.51, 0.17)
-    """
-    table, classes = as_table(table), {}
-    if isinstance(formulas, Discovery):
-        # Each finding keeps its class, even if another has become the rarer in this table.
-        if formulas.target == str(target) and options.get("positive") is None:
-            classes = {finding.name: finding.positive for finding in formulas}
-            if len(formulas.questions) == 1:
-                options["positive"] = next(iter(formulas.questions))
-        formulas = formulas.features
-    problem = prepare(table, target, Options(**options))
-    doubts = list(problem.row_warnings)
-    if isinstance(formulas, FeatureSet):
-        problem, features = replace(problem, encoder=formulas.encoder), formulas
-        settled = set(table.attrs.get("corrviz", {}).get("doubts", ()))
-        settled -= set(features.encoder.file_doubts(table))
-        doubts = [doubt for doubt in doubts if doubt not in settled]
-    else:
-        encoder = problem.encoded.encoder
-        rules = {name: bind(rule, encoder) for name, rule in _named(formulas).items()}
-        features = FeatureSet.from_formulas(rules, problem.encoded.columns)
-    if not len(features):
+def run_assessment(
+    table: pd.DataFrame, target: Any, formulas: Any, options: dict[str, Any]
+) -> tuple[Analysis, Problem]:
+    """Return the analysis, and the rows that its figures are of."""
+    known, rules, before = _sorted_out(formulas)
+    if not rules:
         raise CorrvizError("There are no formulas to assess. Give at least one.")
+    own = [rule for name, rule in rules.items() if name not in known.formulas]
+    named = [name for it in own if isinstance(it, _RULE) for name in as_formula(it).columns]
+    problem, places = ask_again(table, target, known, options, [*known.columns, *named])
+    features = _features(known, rules, problem)
     if taken := [name for name in features.columns if name in problem.not_inputs]:
         raise CorrvizError(f"A formula uses the column {taken[0]!r}, which is not an input here.")
 
+    subjects, encoder = subjects_of(problem), features.encoder
     asked = [
-        (name, formula, question)
-        for question in problem.questions
+        (name, formula, at)
+        for at in range(len(subjects))
         for name, formula in features.formulas.items()
-        if len(problem.questions) == 1 or classes.get(name) in (None, question.positive)
+        if at in places.get(name, [at])
     ]
     findings = []
-    for name, formula, question in asked:
-        truth = truth_of(formula, features.encoder.evaluate(formula.conditions, problem.table))
-        measures = question.measure(truth, problem.options.score)
-        findings.append(
-            Finding(
-                name=name if len(asked) == len(features) else f"{name} ({question.positive})",
-                formula=formula,
-                positive=question.positive,
-                p_adjusted=bonferroni(question.test().log_p(truth) + math.log(len(asked))),
-                proven=False,
-                **measures._asdict() | size_of(question, truth, measures)._asdict(),
-            )
-        )
-    return Discovery(
-        findings=tuple(findings),
-        exact=False,
+    for name, formula, at in asked:
+        question, subject = problem.questions[at], subjects[at]
+        truth = truth_of(formula, encoder.evaluate(formula.conditions, problem.table))
+        pick = measure(formula, truth, question, problem.options.score, len(asked))
+        earlier = before.get(name) if name in places else None
+        is_comparable = earlier and earlier.subject.effect_name == subject.effect_name
+        was = earlier.effect if earlier and is_comparable else None
+        if len(places.get(name, subjects)) > 1:
+            varied = (i for i in (0, 1) if len({each.key[i] for each in subjects}) > 1)
+            name = f"{name} ({', '.join(label(subject.key[i]) for i in varied)})"
+        findings.append(finding_of(name, pick, question, subject, encoder, before=was))
+
+    settled = set() if own else set(facts_of(table).doubts) - set(encoder.file_doubts(table))
+    warnings = [doubt for doubt in problem.row_warnings if doubt not in settled]
+    if lost := [name for name, at in places.items() if not at]:
+        warnings.append(f"Not checked, as this table lacks its class or arm: {', '.join(lost)}.")
+    analysis = analysis_of(
+        problem,
+        warnings + features.check(problem.table),
+        [*problem.row_notes, _SAME_ROWS],
+        findings=tuple(map(_credited, apart_from_blanks(findings, problem, encoder, len(asked)))),
+        subjects=subjects,
+        encoder=encoder,
         proof=_NO_SEARCH,
-        nodes=0,
-        warnings=doubts + features.check(problem.table),
-        notes=[*(note for note in problem.notes if note not in problem.encoded.notes), _SAME_ROWS],
-        stopped=False,
         searched=False,
-        target=problem.target,
-        options=problem.options,
-        rows=problem.rows,
-        questions={question.positive: question for question in problem.questions},
-        table=table,
-        encoded=problem.encoded,
     )
+    return analysis, problem
 
 
-def _named(formulas: Any) -> dict[str, Any]:
-    """Return rules by name, numbering those that have none."""
+def _sorted_out(formulas: Any) -> tuple[FeatureSet, dict[str, Any], dict[str, Finding]]:
+    """Return the formulas that remember a search, all of them by name, and any findings."""
+    if isinstance(formulas, FeatureSet):
+        return formulas, formulas.formulas, {}
+    if isinstance(formulas, Analysis):
+        features, names = formulas.features, formulas.choices.names
+        return features, features.formulas, {names.get(it.name, it.name): it for it in formulas}
     if isinstance(formulas, Mapping):
-        return dict(formulas)
-    is_one = isinstance(formulas, Formula | Condition | str) or not isinstance(formulas, Iterable)
-    rules = [formulas] if is_one else list(formulas)
-    return {
-        rule.name if isinstance(rule, Finding) else f"rule_{number}": getattr(rule, "formula", rule)
-        for number, rule in enumerate(rules, 1)
+        listed = list(formulas.items())
+    else:
+        is_one = isinstance(formulas, Formula | str) or not isinstance(formulas, Iterable)
+        listed = [
+            (rule.name if isinstance(rule, Finding) else f"rule_{number}", rule)
+            for number, rule in enumerate([formulas] if is_one else formulas, 1)
+        ]
+    findings = [replace(it, name=name) for name, it in listed if isinstance(it, Finding)]
+    return features_of(findings, {}, Encoder()), dict(listed), {it.name: it for it in findings}
+
+
+def _features(known: FeatureSet, rules: dict[str, Any], problem: Problem) -> FeatureSet:
+    """Return all the formulas, with columns read as in their search and with any further codes."""
+    readers, formulas = dict(known.encoder.readers), known.formulas
+    codes = problem.options.missing_codes or {}
+    for column, kind in {c.column: c.kind for f in formulas.values() for c in f.conditions}.items():
+        if column in codes:
+            reader = known.encoder.reader(column, kind)
+            all_codes = dict.fromkeys((*reader.missing_codes, *as_codes(codes[column])))
+            readers[column] = replace(reader, missing_codes=tuple(all_codes))
+    if len(formulas) == len(rules):
+        return FeatureSet(formulas, encoder=Encoder(readers.values()))
+    fresh = problem.encoded.encoder
+    bound = {
+        name: formulas[name] if name in formulas else bind(rules[name], fresh) for name in rules
     }
+    return FeatureSet.from_formulas(bound, Encoder((fresh.readers | readers).values()))
+
+
+def _credited(finding: Finding) -> Finding:
+    """Let a rule claim only what also holds on the rows that it decides."""
+    if (decided := finding.decided) is None:
+        return finding
+    p = max(finding.p_adjusted, decided.p_adjusted if decided.effect * finding.effect > 0 else 1.0)
+    credited = replace(finding, p_adjusted=p)
+    # Fewer rows alone can cost significance; the blanks are to blame if the effect itself shrinks.
+    shrinks = not decided.effect_low <= finding.effect <= decided.effect_high
+    return replace(
+        credited, about_blanks=finding.significant and not credited.significant and shrinks
+    )

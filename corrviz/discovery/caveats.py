@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from corrviz.bits import truth_of
 from corrviz.cells.text import quote
 from corrviz.discovery.class_search import ClassSearch, Listing, Pick
-from corrviz.discovery.finding import Finding
 from corrviz.discovery.procedure import Listings
 from corrviz.errors import Mention, Message
 from corrviz.formula import Formula
 from corrviz.questions.base import Measures
+from corrviz.record import Finding
 from corrviz.selection.candidate import with_conditions
 from corrviz.statistics.scores import rank_correlation
 

@@ -1,126 +1,46 @@
 """Read an OR part by part: the rows that each covers, alone and with others, and its stand-ins."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from corrviz.bits import Mask, truth_of
-from corrviz.discovery.explain import Explanation, explain
-from corrviz.discovery.result import Discovery
-from corrviz.discovery.stand_ins import StandIn, find_stand_ins
+from corrviz.bits import Floats, Ints, Mask, truth_of
+from corrviz.discovery.problem import Problem
+from corrviz.discovery.stand_ins import find_stand_ins
 from corrviz.formula import TESTS, Condition, Formula
+from corrviz.questions import Question
+from corrviz.record import Band, Finding, Part, StandIn
+from corrviz.record.breakdown import MOST_STRIPS, is_union
 
-MOST_STAND_INS = 3  # named in a table; the rest are counted
-
-
-class Part(NamedTuple):
-    """One part of a formula. Its `only` rows meet no other part. Rates are weighted."""
-
-    rule: Condition | Formula
-    rows: int
-    rate: float
-    only_rows: int
-    only_rate: float
-    stand_ins: tuple[StandIn, ...]
+_MOST_BANDS = 250  # for each class; no screen shows more
+_FEWEST_ROWS = 5  # in a band of a numeric target, whose mean must be no row's own value
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Coverage:
-    """A finding part by part, on the rows that were searched. `coverage` makes one.
-
-    Attributes
-    ----------
-    parts : tuple of Part
-        In order of size. Each has its ``rule``; its ``rows`` and their ``rate``; the
-        ``only_rows`` that meet no other part and their ``only_rate``; and its ``stand_ins``, each
-        with a ``condition``, its ``rows``, the ``shared_rows`` and a ``similarity``.
-    truth : ndarray of shape (parts, rows)
-        Where each part holds.
-    """
-
-    explanation: Explanation
-    parts: tuple[Part, ...]
-    truth: Mask
-
-    def to_frame(self) -> pd.DataFrame:
-        """Return a row for each part, with its rule and its stand-ins as text."""
-        rows = [
-            (str(part.rule), *part[1:-1], [str(other.condition) for other in part.stand_ins])
-            for part in self.parts
-        ]
-        return pd.DataFrame(rows, columns=list(Part._fields))
-
-    def __repr__(self) -> str:
-        table = self.to_frame().assign(stand_ins=list(map(name_stand_ins, self.parts)))
-        return table.to_string(index=False, float_format="{:.4g}".format)
-
-
-def coverage(found: Discovery, table: Any = None, name: str | None = None) -> Coverage:
-    """Return what each part of a finding covers, and the conditions that could stand in for it.
-
-    The parts are an OR's conditions, with a set such as ``codes has any of {A, B}`` taken item by
-    item, or the ANDs of an OR of ANDs. Any other formula's parts are measured in the same way.
-
-    A stand-in is another of the search's conditions that selects nearly the same rows, such as a
-    neighbouring gene. The closer the two, the less the data can tell which of them matters.
-
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover` or `corrviz.assess`.
-    table : DataFrame, optional
-        The table that was searched. By default, ``found.table``.
-    name : str, optional
-        The finding's name, such as ``"feature_2"``. By default, the first finding.
-
-    Returns
-    -------
-    Coverage
-        Print it, or call ``to_frame()``.
-
-    Examples
-    --------
-    >>> import corrviz
-    >>> table = pd.DataFrame({"a": [1, 1, 0, 0, 0] * 20, "b": [0, 1, 1, 0, 0] * 20})
-    >>> table["y"] = table["a"] | table["b"]
-    >>> coverage(corrviz.discover(table, "y")).to_frame()[["rule", "rows", "only_rows"]]
-      rule  rows  only_rows
-    0    a    40         20
-    1    b    40         20
-    """
-    return cover(found, explain(found, table, name))
-
-
-def cover(found: Discovery, explanation: Explanation) -> Coverage:
-    """Return `coverage` of a finding already explained."""
-    rules = items(explanation.finding.formula)
+def cover(
+    finding: Finding, problem: Problem, question: Question, truth: Mask, repeats: Ints
+) -> tuple[tuple[Part, ...], tuple[tuple[Band, ...], ...]]:
+    """Return a finding's parts in order of size, and the bands of rows that they cover."""
+    rules = _items(finding.formula)
     conditions = Formula("or", tuple(rules)).conditions
-    holds = found.features.encoder.evaluate(conditions, explanation.table)[:, explanation.rows]
+    holds = finding.encoder.evaluate(conditions, problem.table)
     place = {condition: at for at, condition in enumerate(conditions)}
-    truth = np.zeros((len(rules), len(explanation.rows)), bool)
-    for row, rule in zip(truth, rules, strict=True):
+    covers = np.zeros((len(rules), len(truth)), bool)
+    for row, rule in zip(covers, rules, strict=True):
         whole = Formula("or", (rule,))
         row[:] = truth_of(whole, holds[[place[condition] for condition in whole.conditions]])
-    once = truth.sum(axis=0) == 1
-    parts = []
-    for rule, row in zip(rules, truth, strict=True):
-        every, only = explanation.group(row), explanation.group(row & once)
+    once, parts = covers.sum(axis=0) == 1, []
+    for rule, row in zip(rules, covers, strict=True):
+        every, only = (question.measure(rows, "phi") for rows in (row, row & once))
         others: tuple[StandIn, ...] = ()
         if isinstance(rule, Condition):
-            others = find_stand_ins(found.encoded, rule, row, explanation.repeats, conditions)
-        parts.append(Part(rule, every.rows, every.rate, only.rows, only.rate, others))
+            others = find_stand_ins(problem.encoded, rule, row, repeats, conditions)
+        parts.append(Part(rule, every.n_true, every.rate_true, only.n_true, only.rate_true, others))
     order = sorted(range(len(parts)), key=lambda at: -parts[at].rows)
-    return Coverage(explanation, tuple(parts[at] for at in order), truth[order])
+    strips = np.vstack([covers[order[:MOST_STRIPS]], truth])
+    return tuple(parts[at] for at in order), _bands(question, strips, repeats)
 
 
-def is_union(formula: Formula) -> bool:
-    """Tell whether a formula is true where any one of its parts is."""
-    return formula.accepted == range(1, len(formula.parts) + 1)
-
-
-def items(formula: Formula) -> list[Condition | Formula]:
+def _items(formula: Formula) -> list[Condition | Formula]:
     """Return a formula's parts; in a union, a condition on several values gives one for each."""
     listed: list[Condition | Formula] = []
     for part in formula.parts:
@@ -131,13 +51,31 @@ def items(formula: Formula) -> list[Condition | Formula]:
     return listed
 
 
-def name_stand_ins(part: Part) -> str:
-    """Return a part's closest stand-ins as text."""
-    closest = part.stand_ins[:MOST_STAND_INS]
-    named = [f"{other.condition} ({other.similarity:.0%} overlap)" for other in closest]
-    more = len(part.stand_ins) - len(named)
-    return "; ".join(named) + (f"; and {more:,} more" if more else "")
-
-
 def _is_any_of(condition: Condition) -> bool:
     return TESTS[condition.test].n_values is None and not condition.negated
+
+
+def _bands(question: Question, strips: Mask, repeats: Ints) -> tuple[tuple[Band, ...], ...]:
+    values = question.values
+    # Among rows with one target, those of the first part come first, and so on: a staircase.
+    order = np.lexsort((*~strips[-2::-1], ~strips[-1], -values))
+    blocks = [order] if question.numeric else [order[values[order] == it] for it in (1, 0)]
+    bands = []
+    for rows in blocks:
+        ends = np.concatenate([[0], np.cumsum(repeats[rows])])
+        changes = 1 + np.flatnonzero(np.diff(strips[:, rows]).any(axis=0))
+        edges = np.unique(ends[[0, *changes[:_MOST_BANDS], -1]])
+        if question.numeric or len(changes) >= _MOST_BANDS:
+            edges = np.linspace(0, ends[-1], np.clip(ends[-1] // _FEWEST_ROWS, 1, _MOST_BANDS) + 1)
+        rates = _means(values[rows], ends, edges).tolist()
+        shares = np.array([_means(strip[rows], ends, edges) for strip in strips]).round(6)
+        bands.append(
+            tuple(map(Band, np.diff(edges).tolist(), rates, map(tuple, shares.T.tolist())))
+        )
+    return tuple(bands)
+
+
+def _means(values: np.ndarray, ends: Ints, edges: Floats) -> Floats:
+    """Return the mean between each two `edges`, where row ``i`` lies from ``ends[i]`` on."""
+    sums = np.concatenate([[0], np.cumsum(values * np.diff(ends))])
+    return np.diff(np.interp(edges, ends, sums)) / np.diff(edges)

@@ -40,7 +40,7 @@ def suggestions(listings: Listings) -> Iterator[Message]:
             sign = f"The findings{which} look like fragments of {_NAMES[type]}. Try "
             yield Message(sign, Mention("types", (*options.types, type)), ".")
             return
-        if len(formulas) == 1 and (single := _hidden_by_parity(search, listing)):
+        if len(formulas) == 1 and (single := _hidden_by_parity(search, listing)) is not None:
             sign = (
                 f"The only finding{which} is a long XOR, though {single} goes with the target too. "
                 "An OR of ANDs or a checklist may say it more plainly. Try "

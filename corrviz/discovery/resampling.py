@@ -63,10 +63,10 @@ def resample(problem: Problem, listings: Listings, monitor: Monitor) -> list[Col
     return _repeat(_one_resample, count, "Resample", problem, listings, monitor)
 
 
-def stability(positive: Any, columns: Sequence[str], resamples: list[ColumnSets]) -> float:
+def stability(key: Any, columns: Sequence[str], resamples: list[ColumnSets]) -> float:
     """Return the share of resamples in which one finding for the class has all these columns."""
     returns = [
-        any(other == positive and found.issuperset(columns) for other, found in resample)
+        any(other == key and found.issuperset(columns) for other, found in resample)
         for resample in resamples
     ]
     return sum(returns) / len(returns) if returns else math.nan
@@ -123,7 +123,7 @@ def _one_resample(problem: Problem, stop: StopToken, index: int) -> ColumnSets:
     except CorrvizError:  # no column varies on these rows
         return []
     return [
-        (search.question.positive, frozenset(pick.formula.columns))
+        (search.question.key, frozenset(pick.formula.columns))
         for search, listing in listings.items()
         for pick in listing.picks
     ]

@@ -1,29 +1,16 @@
 """Stand-ins: the conditions that select nearly the same rows as a given one."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints, Mask, pack, unpack
 from corrviz.encoding import Encoded
 from corrviz.formula import ITEM_KINDS, Condition
+from corrviz.record import StandIn
 
 LEAST_SIMILARITY = 0.7
 _CELLS_AT_ONCE = 2**24  # conditions x rows looked at in one step
-
-
-class StandIn(NamedTuple):
-    """A condition that selects nearly the rows of another.
-
-    `similarity` is the Jaccard index of the two: the rows in both, as a share of those in either.
-    Where the other holds on most rows, it is that of the rows left out.
-    """
-
-    condition: Condition
-    rows: int
-    shared_rows: int
-    similarity: float
 
 
 def find_stand_ins(

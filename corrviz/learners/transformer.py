@@ -9,7 +9,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from corrviz.discovery import discover
+from corrviz.api import discover
 from corrviz.errors import CorrvizError
 from corrviz.learners.base import TableEstimator
 from corrviz.learners.inputs import new_rows, require_one_of, training_rows
@@ -68,7 +68,8 @@ nominal, exclude, missing_codes, budget, n_jobs, random_state
         while target in rows.table.columns:
             target += "_"
         table = rows.table.assign(**{target: rows.y})
-        given = vars(options) | {"weights": None if sample_weight is None else rows.sample_weight}
+        given = dict(vars(options))
+        given["weights"] = None if sample_weight is None else rows.sample_weight
         if self._has_numbered_classes(table[target]):
             given["nominal"] = (*options.nominal, target)
         self.discovery_ = discover(table, target, **given)

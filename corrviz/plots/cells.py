@@ -8,18 +8,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from corrviz.bits import truth_of
-from corrviz.discovery import wording
-from corrviz.discovery.explain import Cell, Explanation, explain
-from corrviz.discovery.result import Discovery
 from corrviz.plots import theme
 from corrviz.plots.theme import CONTRAST, MUTED, TYPE_COLOURS, literal
+from corrviz.record import Analysis, Breakdown, Cell, Finding
+from corrviz.views import wording
 
 WHOLE_UP_TO = 4  # conditions; a longer formula shows its commonest cells
-MOST_CELLS = 2**WHOLE_UP_TO
 FEW_ROWS = 10  # a bar on fewer is drawn pale, since its height means little
 
 
-def truth_table(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+def truth_table(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw a finding's truth table.
 
     Each column is one combination of answers to the conditions, under a bar for the target's rate
@@ -47,22 +45,25 @@ def truth_table(found: Discovery, table: Any = None, name: str | None = None) ->
     >>> figure.layout.xaxis.ticktext
     ('20', '20', '20', '20')
     """
-    return draw(explain(found, table, name))
+    return draw(*found.explain(name, table))
 
 
-def draw(explanation: Explanation) -> go.Figure:
+def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `truth_table` of a finding already explained."""
-    formula, seen = explanation.finding.formula, explanation.cells()
-    cells, title = seen[:MOST_CELLS], "Rows with these answers"
+    formula, cells, title = finding.formula, list(breakdown.cells), "Rows with these answers"
     if formula.order <= WHOLE_UP_TO:
-        for answers in set(product((False, True), repeat=formula.order)) - {c[0] for c in seen}:
+        for answers in set(product((False, True), repeat=formula.order)) - {c[0] for c in cells}:
             cells.append(Cell(answers, truth_of(formula, np.c_[list(answers)]).item(), 0, np.nan))
-    elif len(seen) > MOST_CELLS:
-        share = wording.percent(sum(cell.rows for cell in cells) / explanation.repeats.sum())
-        title += f" (the {MOST_CELLS} commonest of {len(seen):,} combinations: {share} of rows)"
+    elif breakdown.n_cells > len(cells):
+        share = wording.percent(
+            sum(cell.rows for cell in cells) / (finding.n_true + finding.n_false)
+        )
+        title += (
+            f" (the {len(cells)} commonest of {breakdown.n_cells:,} combinations: {share} of rows)"
+        )
     cells.sort(key=lambda cell: (sum(cell.answers), [not answer for answer in cell.answers]))
 
-    figure = _bars(explanation, cells, range(len(cells)))
+    figure = _bars(finding, cells, range(len(cells)))
     holds = np.array([cell.answers for cell in cells], bool)
     x, y = np.nonzero(holds)
     dot = {"size": 14, "color": [TYPE_COLOURS[formula.type] if cells[i].true else MUTED for i in x]}
@@ -86,7 +87,7 @@ def draw(explanation: Explanation) -> go.Figure:
     )
 
 
-def conditions_met(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+def conditions_met(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw the target's rate against how many of a finding's conditions are met.
 
     This is the picture of a checklist ("at least 3 of these 7"), and it sums up any long formula.
@@ -112,22 +113,22 @@ def conditions_met(found: Discovery, table: Any = None, name: str | None = None)
     >>> [(bars.x, bars.y) for bars in conditions_met(corrviz.discover(table, "y")).data[:2]]
     [((2,), (1.0,)), ((0, 1), (0.0, 0.0))]
     """
-    return draw_tallies(explain(found, table, name))
+    return draw_tallies(*found.explain(name, table))
 
 
-def draw_tallies(explanation: Explanation) -> go.Figure:
+def draw_tallies(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `conditions_met` of a finding already explained."""
-    tallies, formula = explanation.tallies(), explanation.finding.formula
+    tallies, formula = breakdown.tallies, finding.formula
     noun = "conditions" if formula.is_flat else "parts"
-    return _bars(explanation, list(tallies.values()), list(tallies)).update_xaxes(
+    return _bars(finding, list(tallies.values()), list(tallies)).update_xaxes(
         title_text=f"How many of the {len(formula.parts)} {noun} hold (and on how many rows)",
         tickvals=list(tallies),
         ticktext=[f"<b>{held}</b><br>({cell.rows:,})" for held, cell in tallies.items()],
     )
 
 
-def _bars(explanation: Explanation, cells: Sequence[Cell], places: Sequence[int]) -> go.Figure:
-    finding, figure = explanation.finding, go.Figure()
+def _bars(finding: Finding, cells: Sequence[Cell], places: Sequence[int]) -> go.Figure:
+    overall, figure = finding.subject.overall, go.Figure()
     for true, colour in ((True, TYPE_COLOURS[finding.formula.type]), (False, MUTED)):
         own = {x: c for x, c in zip(places, cells, strict=True) if c.true == true and c.rows}
         figure.add_bar(
@@ -140,12 +141,12 @@ def _bars(explanation: Explanation, cells: Sequence[Cell], places: Sequence[int]
             text=[literal(wording.rate(cell.rate, finding.positive)) for cell in own.values()],
             textposition="outside",
             cliponaxis=False,
-            customdata=[theme.counted(cell.rows, "row") for cell in own.values()],
+            customdata=[wording.counted(cell.rows, "row") for cell in own.values()],
             hovertemplate="%{text} on %{customdata}<extra></extra>",
         )
     ends = [min(places) - 0.6, max(places) + 0.6]
-    name = literal(f"All rows: {wording.rate(explanation.overall, finding.positive)}")
-    theme.add_line(figure, ends, [explanation.overall] * 2, name, CONTRAST, "dot", hoverinfo="skip")
+    name = literal(f"All rows: {wording.rate(overall, finding.positive)}")
+    theme.add_line(figure, ends, [overall] * 2, name, CONTRAST, "dot", hoverinfo="skip")
     theme.styled(figure, height=300)
     return figure.update_layout(
         barmode="overlay",
@@ -153,7 +154,7 @@ def _bars(explanation: Explanation, cells: Sequence[Cell], places: Sequence[int]
         legend_y=1.06,
         xaxis={"range": ends, "showgrid": False, "zeroline": False},
         yaxis={
-            "title_text": literal(wording.outcome(explanation.target, finding.positive), 28),
+            "title_text": literal(finding.subject.outcome, 28),
             "tickformat": "" if finding.positive is None else ".0%",
         },
     )

@@ -7,12 +7,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from corrviz.cells import dates, values
-from corrviz.discovery import wording
-from corrviz.encoding.plan import to_point
+from corrviz.cells.values import to_point
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import Condition, Kind
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
+from corrviz.views import wording
 
 MOST_BARS = 20
 _BINS = 60

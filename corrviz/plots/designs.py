@@ -5,19 +5,16 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.discovery import wording
-from corrviz.discovery.explain import Explanation, explain
-from corrviz.discovery.result import Discovery
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, MUTED, literal
-from corrviz.questions.survival import Survival
-from corrviz.questions.treatment import Treatment
+from corrviz.record import Analysis, Breakdown, Finding
+from corrviz.views import wording
 
-_MOST_STEPS = 600  # of a curve; more than a screen can show
+_SIDES = "Where true", "Otherwise"
 
 
-def survival(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+def survival(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw two Kaplan-Meier curves: of the rows where a finding is true, and of the others.
 
     Parameters
@@ -41,10 +38,10 @@ def survival(found: Discovery, table: Any = None, name: str | None = None) -> go
     >>> [curve.y for curve in survival(found).data]
     [(1.0, 0.5, 0.0), (1.0, 0.5, 0.5)]
     """
-    return draw_survival(explain(found, table, name))
+    return draw_survival(*found.explain(name, table))
 
 
-def arms(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+def arms(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw the target in each arm of an experiment, where a finding is true and where it is false.
 
     The gap between two bars is the treatment's effect on that side. Lines are 95% intervals.
@@ -70,55 +67,44 @@ def arms(found: Discovery, table: Any = None, name: str | None = None) -> go.Fig
     >>> [bars.y for bars in arms(found).data]
     [(0.0, 0.0), (1.0, 0.0)]
     """
-    return draw_arms(explain(found, table, name))
+    return draw_arms(*found.explain(name, table))
 
 
-def draw_survival(explanation: Explanation) -> go.Figure:
+def draw_survival(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `survival` of a finding already explained."""
-    question, figure = explanation.question, go.Figure()
-    if not isinstance(question, Survival):
-        raise CorrvizError(
-            Message("This figure needs findings made with ", Mention("duration"), ".")
-        )
-    for (name, rows), colour in zip(_sides(explanation).items(), (ACCENT, MUTED), strict=True):
-        if rows.any():
-            curve = question.curve(rows)
-            kept = np.unique(np.linspace(0, len(curve.times) - 1, _MOST_STEPS).round().astype(int))
-            times, shares = curve.times[kept].tolist(), curve.survival[kept].tolist()
-            name += f" ({theme.counted(int(explanation.repeats[rows].sum()), 'row')})"
-            theme.add_line(figure, times, shares, name, colour, line_shape="hv").data[-1].update(
-                customdata=curve.at_risk[kept],
+    if not breakdown.curves:
+        raise _needs("duration")
+    figure, sizes = go.Figure(), (finding.n_true, finding.n_false)
+    for at, colour in enumerate((ACCENT, MUTED)):
+        if curve := breakdown.curves[at]:
+            name = f"{_SIDES[at]} ({wording.counted(sizes[at], 'row')})"
+            theme.add_line(figure, curve.times, curve.survival, name, colour).data[-1].update(
+                line_shape="hv",
+                customdata=curve.at_risk,
                 hovertemplate="%{y:.1%} at %{x}, with %{customdata:,.0f} at risk<extra></extra>",
             )
-    event = wording.outcome(explanation.target, explanation.finding.positive)
-    theme.styled(figure, x=str(explanation.options.duration), height=300)
-    title = literal(f"Share without {event}", 30)
+    theme.styled(figure, x=finding.subject.time, height=300)
+    title = "<br>".join(["Share without", literal(finding.subject.outcome, 32)])
     figure.update_yaxes(title_text=title, tickformat=".0%", range=[0, 1.02])
     return figure.update_layout(showlegend=True)
 
 
-def draw_arms(explanation: Explanation) -> go.Figure:
+def draw_arms(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `arms` of a finding already explained."""
-    question, positive = explanation.question, explanation.finding.positive
-    if not isinstance(question, Treatment):
-        raise CorrvizError(
-            Message("This figure needs findings made with ", Mention("treatment"), ".")
-        )
-    figure, sides = go.Figure(), _sides(explanation)
-    for arm, treated, colour in zip(question.arms, (False, True), (MUTED, ACCENT), strict=True):
-        cells = [rows & (question.treated == treated) for rows in sides.values()]
-        groups = [explanation.group(rows) for rows in cells]
-        rates = np.array([group.rate for group in groups])
-        low, high = np.transpose([question.rate_interval(rows) for rows in cells])
+    if not finding.subject.arms:
+        raise _needs("treatment")
+    figure, positive = go.Figure(), finding.positive
+    for treated, (arm, groups) in enumerate(zip(finding.subject.arms, breakdown.arms, strict=True)):
+        colour, (_, rates, low, high) = ACCENT if treated else MUTED, np.transpose(groups)
         labels = [literal(wording.rate(group.rate, positive)) for group in groups]
         figure.add_bar(
-            x=list(sides),
+            x=_SIDES,
             y=rates.tolist(),
-            name=literal(arm, 24),
+            name=literal(arm, 40),
             marker_color=theme.faded(colour, 0.55),
             error_y={"array": high - rates, "arrayminus": rates - low, "color": colour},
             hovertext=labels,
-            customdata=[theme.counted(group.rows, "row") for group in groups],
+            customdata=[wording.counted(group.rows, "row") for group in groups],
             hovertemplate="%{hovertext} on %{customdata}",
         )
         # Annotations take the page's text colour, which text inside a bar does not.
@@ -126,9 +112,9 @@ def draw_arms(explanation: Explanation) -> go.Figure:
             middle = side + (0.2 if treated else -0.2)
             figure.add_annotation(x=middle, y=0, text=label, yanchor="bottom", showarrow=False)
     theme.styled(figure, height=300)
-    title = literal(wording.outcome(explanation.target, positive), 28)
+    title = literal(finding.subject.outcome, 28)
     return figure.update_yaxes(title_text=title, tickformat="" if positive is None else ".0%")
 
 
-def _sides(explanation: Explanation) -> dict[str, np.ndarray]:
-    return {"Where true": explanation.truth, "Otherwise": ~explanation.truth}
+def _needs(option: str) -> CorrvizError:
+    return CorrvizError(Message("This figure needs findings made with ", Mention(option), "."))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corrviz.discovery import wording
-from corrviz.discovery.result import Discovery, Finding
+from corrviz.record import Analysis, Figure, Finding
+from corrviz.views import wording
 
 
 class Estimate(NamedTuple):
@@ -41,70 +41,38 @@ class Scale(NamedTuple):
     axis: dict[str, Any]
 
 
-def scale_of(found: Discovery, findings: Sequence[Finding]) -> Scale:
+def scale_of(found: Analysis, findings: Sequence[Finding]) -> Scale:
     """Return the estimates that the question of `found` calls for."""
-    first = findings[0]
-    question, what = found.questions[first.positive], _measured(found, first)
-    if question.is_plain:
-        return _rates(found, findings, f"weighted {what}" if question.is_weighted else what)
-    zeros = [0.0] * len(findings)
-    if "hazard_ratio" in first.details:
-        ratios = [_ratio(finding) for finding in findings]
-        title = f"hazard ratio of {wording.outcome(found.target, first.positive)}"
-        return Scale(title, ratios, [], zeros, "No difference", _ratio_ticks(ratios))
-    unit = "" if first.positive is None else " (points)"
-    if "effect_true" in first.details:
-        inside, outside = (
-            [_difference(finding, *_with_interval(finding, name)) for finding in findings]
-            for name in ("effect_true", "effect_false")
-        )
-        title = f"effect of {found.options.treatment} on the {what}{unit}"
-        return Scale(title, inside, outside, zeros, "No effect", {})
-    differences = [_difference(f, f.effect, f.effect_low, f.effect_high) for f in findings]
-    return Scale(f"{question.effect_name}{unit}", differences, [], zeros, "No difference", {})
-
-
-def _measured(found: Discovery, finding: Finding) -> str:
-    if len(found.questions) > 1:
-        return f"rate of each class of {found.target}"
-    what = wording.outcome(found.target, finding.positive)
-    return what if finding.positive is None else f"rate of {what}"
-
-
-def _rates(found: Discovery, findings: Sequence[Finding], title: str) -> Scale:
-    inside, outside = [], []
-    for f in findings:
-        true, false = (wording.rate(rate, f.positive) for rate in (f.rate_true, f.rate_false))
-        inside.append(Estimate(f.rate_true, *f.rate_true_interval, true))
-        outside.append(Estimate(f.rate_false, *f.rate_false_interval, false))
-    overall, positive = [found.overall[f.positive] for f in findings], findings[0].positive
-    name = "All rows"
-    if len(found.questions) == 1:
-        name += f": {wording.rate(overall[0], positive)}"
+    subject, zeros = findings[0].subject, [0.0] * len(findings)
+    unit = " (points)" * subject.in_points
+    if ratios := [finding.ratio for finding in findings if finding.ratio]:
+        logs, title = list(map(_estimate, ratios)), f"{ratios[0].label} of {subject.outcome}"
+        return Scale(title, logs, [], zeros, "No difference", _ratio_ticks(logs))
+    if not (subject.is_plain or subject.sides):
+        contrasts = [_estimate(finding.contrast) for finding in findings]
+        what = subject.target if subject.positive is None else subject.outcome
+        title = f"{subject.effect_name} of {what}{unit}"
+        return Scale(title, contrasts, [], zeros, "No difference", {})
+    inside, outside = ([_estimate(finding.sides[at]) for finding in findings] for at in (0, 1))
+    title = wording.sides_are(found).removeprefix("the ")
+    if subject.sides:
+        return Scale(title + unit, inside, outside, zeros, "No effect", {})
+    overall, name = [finding.subject.overall for finding in findings], "All rows"
+    if len(found.subjects) == 1:
+        name += f": {wording.rate(subject.overall, subject.positive)}"
     highest = np.nanmax([*overall, *(x for each in (*inside, *outside) for x in each[:3])])
-    axis = {} if positive is None else _percent_ticks(highest)
-    return Scale(title, inside, outside, overall, name, axis)
+    axis = {} if subject.positive is None else _percent_ticks(highest)
+    return Scale("weighted " * subject.is_weighted + title, inside, outside, overall, name, axis)
 
 
-def _with_interval(finding: Finding, name: str) -> list[float]:
-    return [finding.details[name + end] for end in ("", "_low", "_high")]
-
-
-def _difference(finding: Finding, *estimate: float) -> Estimate:
-    """Return a difference of means as it is, and one of rates in percentage points."""
-    value, low, high = (x * (1 if finding.positive is None else 100) for x in estimate)
-    shown = wording.number(value)
-    if finding.positive is not None and abs(value) >= 0.1:
-        shown = f"{value:.1f}"
-    return Estimate(value, low, high, f"{'+' * (value > 0)}{shown}")
-
-
-def _ratio(finding: Finding) -> Estimate:
-    """Return a hazard ratio on a scale of logarithms, where halving is as far as doubling."""
-    logs = (finding.effect, finding.effect_low, finding.effect_high)
-    value, low, high = (x if math.isfinite(x) else math.nan for x in logs)
-    ratio = finding.details["hazard_ratio"]
-    return Estimate(value, low, high, "n/a" if math.isnan(ratio) else f"{ratio:.3g}×")
+def _estimate(figure: Figure) -> Estimate:
+    """Place a figure: a ratio by its logarithm, so that halving is as far as doubling."""
+    numbers, text = figure[:3], wording.figure(figure)
+    if figure.unit == "ratio":
+        value, low, high = (math.log(x) if 0 < x < math.inf else math.nan for x in numbers)
+    else:
+        value, low, high = (x * (100 if figure.unit == "points" else 1) for x in numbers)
+    return Estimate(value, low, high, text)
 
 
 def _percent_ticks(highest: float) -> dict[str, Any]:

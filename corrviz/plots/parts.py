@@ -4,15 +4,14 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from corrviz.discovery import wording
-from corrviz.discovery.explain import Explanation, explain
-from corrviz.discovery.result import Discovery
 from corrviz.plots import theme
 from corrviz.plots.ranking import SCORE_TITLES
 from corrviz.plots.theme import MUTED, TYPE_COLOURS, literal
+from corrviz.record import Analysis, Breakdown, Finding
+from corrviz.views import wording
 
 
-def contributions(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+def contributions(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw what each condition adds to a finding.
 
     One bar is the score that the formula loses without the condition, and the other is the
@@ -40,19 +39,16 @@ def contributions(found: Discovery, table: Any = None, name: str | None = None) 
     >>> [bars.name for bars in figure.data]
     ['Lost if dropped', 'On its own']
     """
-    return draw(explain(found, table, name))
+    return draw(*found.explain(name, table))
 
 
-def draw(explanation: Explanation) -> go.Figure:
+def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `contributions` of a finding already explained."""
-    finding, title = explanation.finding, SCORE_TITLES[explanation.score]
-    formula = finding.formula
+    formula, title = finding.formula, SCORE_TITLES[breakdown.score]
     if not formula.order:
         return theme.empty("This formula has no conditions", x=title, height=260)
-    whole = explanation.group(explanation.truth).score
-    sign = -1 if whole < 0 else 1
-    without, alone = explanation.without(), explanation.alone()
-    what = wording.outcome(explanation.target, finding.positive)
+    whole, without, alone = breakdown.whole, breakdown.without, breakdown.alone
+    sign, what = -1 if whole < 0 else 1, finding.subject.outcome
     lost = [sign * (whole - side.score) for side in without]
     figure = go.Figure()
     for name, lead, sides, lengths, colour in (
@@ -60,9 +56,9 @@ def draw(explanation: Explanation) -> go.Figure:
         ("On its own", "Alone", alone, [sign * side.score for side in alone], MUTED),
     ):
         hovers = [
-            f"{literal(condition, 120)}<br>{lead}: {theme.counted(side.rows, 'row')}, "
+            f"{literal(condition, 120)}<br>{lead}: {wording.counted(side.rows, 'row')}, "
             f"{literal(what)} {literal(wording.rate(side.rate, finding.positive))}, "
-            f"score {side.score:.3f}"
+            f"score {side.score:z.3f}"
             for condition, side in zip(formula.conditions, sides, strict=True)
         ]
         rows = range(formula.order)

@@ -3,10 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.discovery import wording
-from corrviz.discovery.result import Discovery, Finding
 from corrviz.plots import theme
 from corrviz.plots.theme import CONTRAST, MUTED, literal
+from corrviz.record import Analysis, Finding
+from corrviz.views import wording
 
 SCORE_TITLES = {
     "balanced": "Balanced score",
@@ -15,7 +15,7 @@ SCORE_TITLES = {
 }
 
 
-def findings(found: Discovery, *, most: int = 30) -> go.Figure:
+def findings(found: Analysis, *, most: int = 30) -> go.Figure:
     """Draw a bar for each finding's score.
 
     Bars that may be chance are hatched. With `permutations` the chance level is drawn, and with
@@ -45,7 +45,7 @@ def findings(found: Discovery, *, most: int = 30) -> go.Figure:
     figure = go.Figure()
     series: dict[tuple[str, str, str], dict[int, Finding]] = {}
     for row, finding in enumerate(shown):
-        doubt = "" if finding.significant else f", {wording.verdict(finding)}"
+        doubt = "" if wording.holds(finding) else f", {wording.verdict(finding)}"
         series.setdefault((*theme.look_of(finding.formula), doubt), {})[row] = finding
     for (name, colour, doubt), own in series.items():
         scores = [finding.score for finding in own.values()]
@@ -53,8 +53,7 @@ def findings(found: Discovery, *, most: int = 30) -> go.Figure:
             width=0.7,
             marker_pattern_shape="/" if doubt else "",
             hovertext=[
-                f"{literal(f.formula, 120)}<br>{literal(wording.rates(f, found.target))}"
-                for f in own.values()
+                f"{literal(f.formula, 120)}<br>{literal(wording.rates(f))}" for f in own.values()
             ],
             hovertemplate="%{hovertext}<br>score %{x:.3f}<extra></extra>",
         )

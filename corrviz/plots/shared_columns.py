@@ -4,14 +4,14 @@ from collections import Counter
 
 import plotly.graph_objects as go
 
-from corrviz.discovery.result import Discovery
 from corrviz.plots import theme
 from corrviz.plots.theme import literal
+from corrviz.record import Analysis
 
 MOST_COLUMNS = 48
 
 
-def overlap(found: Discovery, *, most: int = 30) -> go.Figure:
+def overlap(found: Analysis, *, most: int = 30) -> go.Figure:
     """Draw which findings use which columns, with the most used column first.
 
     Parameters

@@ -1,22 +1,20 @@
 """One picture of all findings: the target on both sides of each, and the size of its group."""
 
-from collections import Counter
-
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.discovery import wording
-from corrviz.discovery.result import Discovery, Finding
 from corrviz.plots import theme
 from corrviz.plots.estimates import Estimate, scale_of
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
+from corrviz.record import Analysis, Finding
+from corrviz.record.analysis import LEADING
+from corrviz.views import wording
 
-MOST_FINDINGS = 12
 _TEXT_WIDTH = 72  # characters that fit across the dashboard in a window of 900 pixels
 _LINE, _MARKS = 19, 42  # pixels for a line of the formula, and for the marks below it
 
 
-def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
+def effects(found: Analysis, *, most: int = LEADING) -> go.Figure:
     """Draw the target's rate, or mean, where each finding is true and where it is false.
 
     Lines through the dots are 95% intervals, which are optimistic on rows that were searched. A
@@ -45,7 +43,7 @@ def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
     >>> [(trace.name, trace.x) for trace in figure.data[:3]]
     [('All rows: 25%', (0.25,)), ('Otherwise', (0.0,)), ('Where true', (1.0,))]
     """
-    shown = leading(found, most)
+    shown = found.leading(most)
     if not shown:
         return theme.empty("No findings", x=found.target)
     findings = list(shown.values())
@@ -67,7 +65,9 @@ def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
     if scale.outside:
         _add_dots(figure, scale.outside, rows, "Otherwise", MUTED)
     _add_dots(figure, scale.inside, rows, "Where true", ACCENT)
-    figure.data[-1].marker.symbol = ["circle" if f.significant else "circle-open" for f in findings]
+    figure.data[-1].marker.symbol = [
+        "circle" if wording.holds(f) else "circle-open" for f in findings
+    ]
     medians = _add_medians(figure, findings, rows) if scale.outside else [[]] * len(rows)
     _add_sizes(figure, findings, rows)
 
@@ -80,12 +80,13 @@ def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
     low, high = 0 if scale.axis.get("rangemode") else min(reaches), max(reaches)
     longest = max(len(side.text) for side in (*scale.inside, *scale.outside))
     room = (0.05 + 0.035 * longest) * (high - low) or 1  # for the numbers beside the dots
-    theme.styled(figure, height=120 + int(tops[-1]))
+    title = theme.wrapped(f"{scale.title[0].upper()}{scale.title[1:]}", 64, most=3)
+    theme.styled(figure, height=100 + _LINE * len(title) + int(tops[-1]))
     return figure.update_layout(
         xaxis={
             "domain": [0, 0.76],
             "range": [low - room, high + room],
-            "title_text": literal(f"{scale.title[0].upper()}{scale.title[1:]}", 60),
+            "title_text": "<br>".join(title),
             "showgrid": False,
             "zeroline": False,
             "showline": True,
@@ -100,23 +101,14 @@ def effects(found: Discovery, *, most: int = MOST_FINDINGS) -> go.Figure:
     )
 
 
-def leading(found: Discovery, most: int = MOST_FINDINGS) -> dict[int, Finding]:
-    """Return at most `most` findings by their number in the list, shared among the classes."""
-    seen: Counter[object] = Counter()
-    rank_in_class = {}
-    for number, finding in enumerate(found.findings, 1):
-        seen[finding.positive] += 1
-        rank_in_class[number] = seen[finding.positive]
-    chosen = sorted(rank_in_class, key=rank_in_class.__getitem__)[:most]
-    return {number: found.findings[number - 1] for number in sorted(chosen)}
-
-
-def _heading(found: Discovery, number: int, finding: Finding) -> list[str]:
-    text = f"{number}. {finding.formula}"
-    if len(found.overall) > 1:
-        text = f"{number}. For {wording.label(finding.positive)}: {finding.formula}"
-    doubt = "" if finding.significant else f" ({wording.verdict(finding)})"
+def _heading(found: Analysis, number: int, finding: Finding) -> list[str]:
+    classes, arms = found.several
+    which = [wording.label(finding.positive)] * classes + [finding.subject.comparison] * arms
+    text = f"{number}. " + f"For {', '.join(which)}: " * bool(which) + str(finding.formula)
+    doubt = "" if wording.holds(finding) else f" ({wording.verdict(finding)})"
     lines = theme.wrapped(text + doubt, _TEXT_WIDTH)
+    if finding.decided:
+        lines += theme.wrapped(f"Without blanks: {wording.rates(finding.decided)}", _TEXT_WIDTH)
     return [lines[0], *(f"\u2003{line}" for line in lines[1:])]
 
 
@@ -169,6 +161,6 @@ def _add_sizes(figure: go.Figure, findings: list[Finding], rows: list[float]) ->
     theme.add_row_bars(figure, [1] * len(rows), rows, "All", theme.faded(MUTED, 0.12), **look)
     theme.add_row_bars(figure, shares, rows, "Rows", theme.faded(ACCENT, 0.35), **look)
     for finding, row in zip(findings, rows, strict=True):
-        text = theme.counted(finding.n_true, "row")
+        text = wording.counted(finding.n_true, "row")
         figure.add_annotation(x=0, xref="x2", xanchor="left", y=row, text=text, showarrow=False)
     figure.update_layout(xaxis2={"title_text": "Group size", "zeroline": False})

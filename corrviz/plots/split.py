@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.discovery import wording
-from corrviz.discovery.explain import Explanation, explain
-from corrviz.discovery.result import Discovery
 from corrviz.plots import theme
 from corrviz.plots.theme import MUTED, literal
+from corrviz.record import Analysis, Breakdown, Finding
+from corrviz.views import wording
 
 _SIDES = ["true", "false"]
 
 
-def two_by_two(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+def two_by_two(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw a finding against the target: a 2x2 table, or box plots for a numeric target.
 
     Parameters
@@ -38,15 +37,15 @@ def two_by_two(found: Discovery, table: Any = None, name: str | None = None) -> 
     >>> figure.layout.annotations[0].text
     '<b>20</b> rows<br>100%'
     """
-    return draw(explain(found, table, name))
+    return draw(*found.explain(name, table))
 
 
-def draw(explanation: Explanation) -> go.Figure:
+def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `two_by_two` of a finding already explained."""
-    finding = explanation.finding
+    subject, sizes = finding.subject, (finding.n_true, finding.n_false)
     if finding.positive is None:
-        return _boxes(explanation)
-    counts = np.array(explanation.two_by_two())
+        return _boxes(finding, breakdown)
+    counts = np.column_stack([breakdown.cases, np.subtract(sizes, breakdown.cases)])
     # Shares are weighted, as the finding's own rates are.
     shares = np.array([[rate, 1 - rate] for rate in (finding.rate_true, finding.rate_false)])
     colour, positive = theme.look_of(finding.formula)[1], wording.label(finding.positive)
@@ -68,31 +67,25 @@ def draw(explanation: Explanation) -> go.Figure:
         )
         text = f"<b>{rows:,}</b> {'row' if rows == 1 else 'rows'}{share}"
         figure.add_annotation(x=column, y=row, text=text, showarrow=False, font_size=14)
-    title = explanation.target + " (percentages are weighted)" * explanation.question.is_weighted
+    title = subject.target + " (percentages are weighted)" * subject.is_weighted
     theme.styled(figure, x=title, y="The formula is", height=260)
-    ticks = [literal(positive, 24), literal(explanation.other_label, 24)]
+    ticks = [literal(positive, 24), literal(subject.other, 24)]
     figure.update_xaxes(tickvals=[0, 1], ticktext=ticks, showgrid=False, zeroline=False)
     return theme.label_rows(figure, _SIDES).update_layout(margin_t=10)
 
 
-def _boxes(explanation: Explanation) -> go.Figure:
-    figure, truth = go.Figure(), explanation.truth
-    colours = theme.look_of(explanation.finding.formula)[1], MUTED
-    for side, rows, colour in zip(_SIDES, (truth, ~truth), colours, strict=True):
-        if rows.any():
-            values, sample_weight = explanation.values[rows], explanation.sample_weight[rows]
-            cuts = np.quantile(
-                values, [0.05, 0.25, 0.5, 0.75, 0.95], weights=sample_weight, method="inverted_cdf"
-            )
-            names = ("lowerfence", "q1", "median", "q3", "upperfence")
+def _boxes(finding: Finding, breakdown: Breakdown) -> go.Figure:
+    figure, colours = go.Figure(), (theme.look_of(finding.formula)[1], MUTED)
+    for at, rows in enumerate((finding.n_true, finding.n_false)):
+        if box := breakdown.boxes[at]:
             figure.add_box(
-                y=[f"{side}<br>{theme.counted(int(explanation.repeats[rows].sum()), 'row')}"],
+                y=[f"{_SIDES[at]}<br>{wording.counted(rows, 'row')}"],
                 orientation="h",
-                name=side,
-                mean=[np.average(values, weights=sample_weight)],
-                marker_color=colour,
-                **{name: [cut] for name, cut in zip(names, cuts, strict=True)},
+                name=_SIDES[at],
+                mean=[(finding.rate_true, finding.rate_false)[at]],
+                marker_color=colours[at],
+                **{name: [cut] for name, cut in box._asdict().items()},
             )
-    title = f"{explanation.target} (whiskers at 5% and 95%; dashed: mean)"
+    title = f"{finding.subject.target} (whiskers at 5% and 95%; dashed: mean)"
     theme.styled(figure, x=title, y="The formula is", height=260)
     return figure.update_layout(showlegend=False, yaxis_autorange="reversed", margin_t=10)

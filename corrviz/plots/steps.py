@@ -2,20 +2,20 @@
 
 import plotly.graph_objects as go
 
-from corrviz.discovery.replay import TreeNode, entries, formula, short
-from corrviz.discovery.result import Discovery
 from corrviz.errors import CorrvizError
 from corrviz.plots import theme
 from corrviz.plots.theme import CONTRAST, literal
 from corrviz.plots.tree import draw
 from corrviz.plots.tree_layout import lay_out
+from corrviz.record import Analysis
 from corrviz.search.task import Node
+from corrviz.views.replay import TreeNode, entries, formula, short
 
 _LABEL_ROOM = 80  # characters that fit side by side
 _LONGEST_LABEL = 13
 
 
-def replay(found: Discovery, step: int) -> go.Figure:
+def replay(found: Analysis, step: int) -> go.Figure:
     """Draw the tree of the paper's engine after some steps.
 
     The node just taken from the queue is ringed. Labels have a digit per condition: 1 for in,
@@ -82,7 +82,7 @@ def replay(found: Discovery, step: int) -> go.Figure:
     )
 
 
-def _label(found: Discovery, entry: TreeNode) -> str:
+def _label(found: Analysis, entry: TreeNode) -> str:
     """The node's label, or where labels are too long to draw, its last digit's meaning."""
     if len(entry.label) <= _LONGEST_LABEL:
         return entry.label
@@ -93,7 +93,7 @@ def _label(found: Discovery, entry: TreeNode) -> str:
     return f"{name} {'in' if entry.label[entry.digit] == '1' else 'out'}"
 
 
-def _node(found: Discovery, entry: TreeNode, step: int) -> Node:
+def _node(found: Analysis, entry: TreeNode, step: int) -> Node:
     node = Node(entry.parent, entry.type, entry.digit, "", "waiting", entry.bound)
     if entry.taken is None or entry.taken >= step:
         return node

@@ -5,21 +5,18 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.bits import Floats, Ints
-from corrviz.discovery import coverage as covering
-from corrviz.discovery import wording
-from corrviz.discovery.coverage import Coverage
-from corrviz.discovery.result import Discovery
+from corrviz.bits import Floats
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS, literal
+from corrviz.record import Analysis, Breakdown, Finding
+from corrviz.record.breakdown import MOST_STRIPS
+from corrviz.views import wording
 
-MOST_STRIPS = 40
-_MOST_SLICES = 500  # across the picture; past this, a slice stands for several rows
 _LEAST_WIDTH = 0.4  # of the picture, for either class: a rare one must stay readable
 _STRIP, _PROFILE = 22, 80  # pixels for a strip, and for a numeric target's curve
 
 
-def coverage(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+def coverage(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw which rows each part of an OR covers: a strip for each, and one for the whole formula.
 
     Rows run from left to right, sorted by the target, so a good part fills one end only. Each
@@ -46,10 +43,10 @@ def coverage(found: Discovery, table: Any = None, name: str | None = None) -> go
     >>> coverage(corrviz.discover(table, "y")).layout.yaxis.ticktext
     ('a', 'b', '<b>The whole formula</b>')
     """
-    return draw(covering.coverage(found, table, name))
+    return draw(*found.explain(name, table))
 
 
-def or_parts(found: Discovery, table: Any = None, name: str | None = None) -> go.Figure:
+def or_parts(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw each part of an OR, such as each AND of an OR of ANDs: its rows, rate and overlap.
 
     The solid part of a bar counts the rows that no other part covers.
@@ -75,48 +72,41 @@ def or_parts(found: Discovery, table: Any = None, name: str | None = None) -> go
     >>> [(bars.name, bars.x) for bars in or_parts(corrviz.discover(table, "y")).data]
     [('Only this part', (20, 20)), ('Other parts too', (20, 20))]
     """
-    return draw_parts(covering.coverage(found, table, name))
+    return draw_parts(*found.explain(name, table))
 
 
-def draw(covered: Coverage) -> go.Figure:
+def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `coverage` of a finding already taken apart."""
-    explanation, shown = covered.explanation, covered.parts[:MOST_STRIPS]
-    finding, values, repeats = explanation.finding, explanation.values, explanation.repeats
-    strips = np.vstack([covered.truth[:MOST_STRIPS], explanation.truth])
-    # Among rows with one target, those of the first part come first, and so on: a staircase.
-    order = np.lexsort((*~strips[-2::-1], ~strips[-1], -values))
+    subject, shown = finding.subject, breakdown.parts[:MOST_STRIPS]
     figure, numeric = go.Figure(), finding.positive is None
-    if numeric:
-        blocks, ends = [order], [(0.0, 1.0)]
-    else:
-        blocks = [order[values[order] > 0], order[values[order] <= 0]]
-        split = np.clip(repeats[blocks[0]].sum() / repeats.sum(), _LEAST_WIDTH, 1 - _LEAST_WIDTH)
-        ends = [(0.0, split - 0.01), (split + 0.01, 1.0)]
-    for rows, (left, right) in zip(blocks, ends, strict=True):
-        shares = _slices(strips[:, rows], repeats[rows], round(_MOST_SLICES * (right - left)))
-        edges = np.linspace(left, right, shares.shape[1] + 1)
+    sizes = [round(sum(band.rows for band in block)) for block in breakdown.bands]
+    split = np.clip(sizes[0] / sum(sizes), _LEAST_WIDTH, 1 - _LEAST_WIDTH)
+    ends = [(0.0, 1.0)] if numeric else [(0.0, split - 0.01), (split + 0.01, 1.0)]
+    for block, size, (left, right) in zip(breakdown.bands, sizes, ends, strict=True):
+        shares = np.transpose([band.covered for band in block])
+        edges = left + (right - left) * np.cumsum([0, *(band.rows for band in block)]) / size
         _add_strips(figure, shares[:-1], edges, 0, TYPE_COLOURS[finding.formula.type])
         _add_strips(figure, shares[-1:], edges, len(shown), ACCENT)
     labels = [literal(part.rule, 40) for part in shown]
     theme.label_rows(figure, [*labels, "<b>The whole formula</b>"])
-    height = _STRIP * len(strips)
+    height = _STRIP * (len(shown) + 1)
     theme.styled(figure, height=height + 70 + _PROFILE * numeric)
     figure.update_layout(margin_t=10, showlegend=False)
     figure.update_xaxes(range=[0, 1], showgrid=False, zeroline=False)
     if numeric:
-        return _add_profile(figure, covered, order, height)
-    names = wording.label(finding.positive), explanation.other_label
+        return _add_profile(figure, finding, breakdown, height)
+    names = wording.label(finding.positive), subject.other
     ticks = [
-        f"<b>{literal(name, 24)}</b><br>{theme.counted(int(repeats[rows].sum()), 'row')}"
-        for name, rows in zip(names, blocks, strict=True)
+        f"<b>{literal(name, 24)}</b><br>{wording.counted(size, 'row')}"
+        for name, size in zip(names, sizes, strict=True)
     ]
-    title = literal(f"Rows by {explanation.target}", 60)
+    title = literal(f"Rows by {subject.target}", 60)
     return figure.update_xaxes(tickvals=np.mean(ends, axis=1), ticktext=ticks, title_text=title)
 
 
-def draw_parts(covered: Coverage) -> go.Figure:
+def draw_parts(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `or_parts` of a finding already taken apart."""
-    finding, shown = covered.explanation.finding, covered.parts[:MOST_STRIPS]
+    shown = breakdown.parts[:MOST_STRIPS]
     figure, colour, rows = go.Figure(), TYPE_COLOURS[finding.formula.type], range(len(shown))
     only = [part.only_rows for part in shown]
     theme.add_row_bars(figure, only, rows, "Only this part", colour)
@@ -129,22 +119,12 @@ def draw_parts(covered: Coverage) -> go.Figure:
     labels = [theme.wrapped(part.rule, 40, most=4) for part in shown]
     theme.label_rows(figure, ["<br>".join(lines) for lines in labels])
     pitch = 14 + 17 * max(map(len, labels), default=1)
-    what = covered.explanation.measured
+    what = finding.subject.measured
     theme.styled(figure, x=f"Rows, and their {what}", height=100 + pitch * len(shown))
     longest = max((part.rows for part in shown), default=0)
     return figure.update_layout(
         barmode="stack", legend_traceorder="normal", xaxis_range=[0, 1.2 * longest or 1]
     )
-
-
-def _slices(values: np.ndarray, repeats: Ints, most: int) -> Floats:
-    """Cut the rows into at most `most` equal slices, and return the mean of `values` in each."""
-    ends = np.concatenate([[0], np.cumsum(repeats)])
-    edges = np.linspace(0, ends[-1], max(1, min(most, ends[-1])) + 1)
-    sums = [
-        np.interp(edges, ends, np.concatenate([[0], np.cumsum(row * repeats)])) for row in values
-    ]
-    return np.diff(sums, axis=1) / (edges[1] or 1)
 
 
 def _add_strips(figure: go.Figure, shares: Floats, edges: Floats, first: int, colour: str) -> None:
@@ -163,15 +143,16 @@ def _add_strips(figure: go.Figure, shares: Floats, edges: Floats, first: int, co
     )
 
 
-def _add_profile(figure: go.Figure, covered: Coverage, order: Ints, below: int) -> go.Figure:
+def _add_profile(
+    figure: go.Figure, finding: Finding, breakdown: Breakdown, below: int
+) -> go.Figure:
     """Add the sorted values of a numeric target above the strips, which take `below` pixels."""
-    explanation = covered.explanation
-    (means,) = _slices(explanation.values[None, order], explanation.repeats[order], _MOST_SLICES)
+    means = [band.rate for band in breakdown.bands[0]]
     middles = (np.arange(len(means)) + 0.5) / len(means)
     theme.add_line(figure, middles, means, "", MUTED, yaxis="y2", hovertemplate="%{y:.4~r}")
     split = below / (below + _PROFILE)
-    rows = theme.counted(int(explanation.repeats.sum()), "row")
-    title = f"{rows}, from the highest {explanation.target} to the lowest"
+    rows = wording.counted(finding.n_true + finding.n_false, "row")
+    title = f"{rows}, from the highest {finding.subject.target} to the lowest"
     return figure.update_layout(
         xaxis={"showticklabels": False, "title_text": literal(title, 80)},
         yaxis_domain=[0, split - 0.02],

@@ -125,15 +125,6 @@ def literal(text: object, most: int | None = None) -> str:
     return html.escape(shown, quote=False).replace("$", "&#36;")
 
 
-def counted(many: int, noun: str) -> str:
-    """Return a count with its noun.
-
-    >>> counted(1, "row"), counted(1200, "row")
-    ('1 row', '1,200 rows')
-    """
-    return f"{many:,} {noun}{'' if many == 1 else 's'}"
-
-
 def wrapped(formula: object, width: int, most: int = 6) -> list[str]:
     """Return a formula's text in at most `most` escaped lines, broken between its conditions.
 

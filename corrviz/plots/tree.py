@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.discovery import wording
 from corrviz.formula import OPERATORS, Condition, Formula
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS, literal
 from corrviz.plots.tree_layout import lay_out, summarise
 from corrviz.search.task import Node
+from corrviz.views import wording
 
 MOST_NODES = 2000
 _SYMBOLS = {

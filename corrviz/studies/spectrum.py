@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask, Words, unpack
-from corrviz.discovery import wording
 from corrviz.discovery.problem import prepare
 from corrviz.formula import TYPES, Condition, Formula, FormulaType, operator_of
 from corrviz.fourier.transform import digits, every_value
@@ -17,6 +16,7 @@ from corrviz.search.space import count_formulas
 from corrviz.search.task import Outcome, Subset, Task
 from corrviz.studies import ProgressCallback
 from corrviz.studies.dense import dense_bits
+from corrviz.views import wording
 
 MOST_WHOLE = 22  # conditions: 4 million formulas of each type, in 32 MB
 SHUFFLES = 19  # a real score that beats the best of them all does so by chance 1 time in 20

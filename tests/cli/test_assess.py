@@ -1,5 +1,6 @@
 """`corrviz assess`, the sizes of effects, and the flags for a study's design."""
 
+import errno
 import json
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 import corrviz
-from corrviz.discovery import wording
+from corrviz.views import wording
 
 SEARCH = ("search", "customers.csv", "--target", "churn", "--max-order", "2")
 
@@ -33,11 +34,39 @@ def test_saved_findings_are_measured_on_a_new_file(run, customers):
     assert "No such option" in run(*command, "--top", "3", status=2).stderr
 
 
+def test_a_saved_analysis_is_shown_reported_assessed_and_applied(run, customers):
+    first = run(*SEARCH, "--save-analysis", "a.json", "--report", "first.html").stdout
+    assert run("show", "a.json", "--report", "again.html", "--save", "f.json").stdout == first
+    assert Path("again.html").read_bytes() == Path("first.html").read_bytes()
+    assert "--save-analysis" in run("show", "f.json", status=2).stderr
+    assert "Before" in run("assess", "a.json", "customers.csv").stdout
+
+
+def test_the_class_that_was_searched_stays_and_a_design_can_be_declined(run):
+    table = pd.DataFrame({"a": [0, 1] * 100, "n": 2, "y": ["kept", "lost", "kept", "kept"] * 50})
+    table.to_csv("t.csv", index=False)
+    run("search", "t.csv", "--target", "y", "--counts", "n", "--max-order", "1", "--save", "f.json")
+    table.assign(y=["kept", "lost", "lost", "lost"] * 50)[["a", "y"]].to_csv("new.csv", index=False)
+    assert "--counts none" in run("assess", "f.json", "new.csv", status=2).stderr
+    printed = run("assess", "f.json", "new.csv", "--counts", "none", "--json").stdout
+    [finding] = json.loads(printed)["findings"]
+    assert (finding["positive"], finding["effect"]) == ("lost", 0.5)
+
+
+def test_files_are_written_though_the_reader_has_left_as_on_windows(run, customers, monkeypatch):
+    def closed(found):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("corrviz.cli.findings.print_findings", closed)
+    run(*SEARCH, "--save", "f.json")
+    assert len(corrviz.load_features("f.json")) == 1
+
+
 def test_notes_are_not_warnings(run, customers):
     result = run(*SEARCH)
-    assert "The list ends" in result.stdout and "Warning" not in result.stderr
+    assert "The list ends" in result.stdout and "The list ends" not in result.stderr
     printed = json.loads(run(*SEARCH, "--json").stdout)
-    assert printed["warnings"] == [] and "The list ends" in printed["notes"][-1]
+    assert "The list ends" in printed["notes"][-1] not in printed["warnings"]
 
 
 @pytest.mark.parametrize(
@@ -62,8 +91,8 @@ def test_design_flags_give_what_the_library_gives(run, flags, options):
     common = ("t.csv", "--target", "y", *flags.split())
     printed = run("search", *common, "--max-order", "2", "--save", "f.json", "--json").stdout
     assert json.loads(printed)["findings"][0]["effect"] == expected[0].effect
-    shown = run("assess", "f.json", *common).stdout
-    assert wording.effect(expected[0], expected) in shown
+    shown = run("assess", "f.json", "t.csv").stdout  # the file remembers the question
+    assert wording.effect(expected[0]) in shown
     assert max(map(len, shown.splitlines())) <= 80
 
 

@@ -102,7 +102,7 @@ def test_the_repeated_command_and_call_ask_for_the_same_search(run, customers, m
     def discover(table, target, progress=None, **options):
         raise Asked(list(table.columns), target, Options(**options))
 
-    monkeypatch.setattr("corrviz.discovery.discover", discover)
+    monkeypatch.setattr("corrviz.api.discover", discover)
     names = {"churn": "-it's $HOME", "zip": "a,b", "age": "x=y"}
     customers.rename(columns=names).to_csv("-my file.tsv", sep="\t", index=False)
     options = {
@@ -129,7 +129,7 @@ def test_holdout_bootstrap_and_shuffles_fit_in_80_columns(run, customers):
     shown = run(*SEARCH, "--holdout", "0.3", "--bootstrap", "2", "--permutations", "20").stdout
     assert max(map(len, shown.splitlines())) <= 80
     assert "…" not in shown
-    for words in ("telephoned", "confirmed", "95% interval", "of resamples", "shuffled"):
+    for words in ("telephoned", "confirmed", "95% interval", "Comes back", "shuffled"):
         assert words in shown
 
 

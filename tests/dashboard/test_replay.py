@@ -3,8 +3,8 @@ import re
 import pytest
 
 import corrviz
-from corrviz.discovery import replay
 from corrviz.tables.samples import noisy_parity
+from corrviz.views import replay
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from corrviz import discover, load_sample
-from corrviz.discovery import wording
 from corrviz.tables.samples import planted_or, pure_noise
+from corrviz.views import wording
 
 QUICK = {"budget": 3e8, "n_jobs": 1}
 

@@ -20,6 +20,11 @@ def texts(found):
     return [str(finding.formula) for finding in found]
 
 
+def outcome_of(found):
+    target, positive = found.table[found.target].to_numpy(), found[0].positive
+    return 1.0 * (target if positive is None else target == positive)
+
+
 def rows_of(formula, found):
     parts = found.features.encoder.evaluate(formula.conditions, found.table)
     return {"and": parts.all(axis=0), "or": parts.any(axis=0), "xor": parts.sum(axis=0) % 2 == 1}[
@@ -50,7 +55,7 @@ def segment(seed, n=5000):
 @pytest.mark.parametrize("name", ["telco_churn", "pima", "chess", "voting"])
 def test_each_finding_holds_alone_and_adds_in_the_same_direction(name):
     found = searched(name)
-    y = found.outcomes[found[0].positive]
+    y = outcome_of(found)
     truths = np.array([rows_of(finding.formula, found) for finding in found])
     assert len(found) > 1
     for rank, (finding, truth) in enumerate(zip(found, truths, strict=True)):
@@ -64,7 +69,7 @@ def test_each_finding_holds_alone_and_adds_in_the_same_direction(name):
 @pytest.mark.parametrize("name", ["telco_churn", "pima", "chess", "voting"])
 def test_each_condition_raises_the_correlation_and_matters_where_it_decides(name):
     found = searched(name)
-    y = found.outcomes[found[0].positive]
+    y = outcome_of(found)
     longer = [f for f in found if f.formula.order > 1 and f.formula.type != "xor"]
     assert longer
     for finding in longer:

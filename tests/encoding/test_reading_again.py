@@ -15,7 +15,6 @@ from click.testing import CliRunner
 import corrviz
 from corrviz import CorrvizError, FormulaClassifier, discover, load_features, read_table
 from corrviz.cli import main
-from corrviz.discovery.explain import explain
 from corrviz.encoding import as_table, encode
 from corrviz.errors import AmbiguityError
 from corrviz.export.features import FeatureSet
@@ -132,7 +131,7 @@ def test_a_code_and_a_number_in_one_column_stay_apart_in_a_holdout():
     table = pd.DataFrame({"code": codes, "y": [code == "007" for code in codes]})
     found = discover(table, "y", holdout=0.3)
     assert found.to_frame()["holdout_score"][0] == pytest.approx(1)
-    assert explain(found, table).truth.sum() == found.findings[0].n_true
+    assert sum(c.rows for c in found.explain()[1].cells if c.true) == found.findings[0].n_true
 
 
 def test_new_blanks_are_treated_as_the_scorecard_prints_and_are_counted():

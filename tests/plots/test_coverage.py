@@ -43,8 +43,9 @@ def test_a_strip_is_as_dark_as_the_share_of_the_class_that_it_covers(cell_lines)
     parts, whole, other_parts, other_whole = plots.coverage(found).data
     for strips, union, side in ((parts, whole, 1), (other_parts, other_whole, 0)):
         rows = has.loc[table.y == side, CAUSES]
-        assert strips.z.mean(axis=1) == pytest.approx(rows.mean().tolist(), abs=1e-5)
-        assert union.z.mean() == pytest.approx(rows.any(axis=1).mean(), abs=1e-5)
+        widths = np.diff(strips.x) / np.ptp(strips.x)
+        assert strips.z @ widths == pytest.approx(rows.mean().tolist(), abs=1e-5)
+        assert union.z @ widths == pytest.approx([rows.any(axis=1).mean()], abs=1e-5)
         assert (np.diff(union.z[0]) <= 1e-5).all()  # covered rows first
 
 
@@ -53,8 +54,8 @@ def test_a_numeric_target_sorts_the_rows_from_high_to_low():
     table["y"] = 10 * table.a + 9 * table.b + np.linspace(0, 0.5, 100)
     found = corrviz.discover(table, "y", types="or", negation=False, top=1)
     strips, _, profile = plots.coverage(found).data
-    assert profile.y == pytest.approx(sorted(table.y, reverse=True))
-    assert strips.z.tolist() == [[1] * 25 + [0] * 75, [0] * 25 + [1] * 25 + [0] * 50]
+    assert profile.y == pytest.approx(np.sort(table.y)[::-1].reshape(20, 5).mean(axis=1))
+    assert strips.z.tolist() == [[1] * 5 + [0] * 15, [0] * 5 + [1] * 5 + [0] * 10]
 
 
 @pytest.mark.parametrize("seed", range(6))

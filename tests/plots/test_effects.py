@@ -6,10 +6,9 @@ import pytest
 
 import corrviz
 from corrviz import col, plots
-from corrviz.discovery.explain import explain
 from corrviz.plots.panels import panels
 from corrviz.report import render_report
-from corrviz.report.tables import findings_table
+from corrviz.views.table import findings_table
 
 RULE = {"mine": (col("a") == 1) & (col("b") == 1)}
 
@@ -30,7 +29,7 @@ def dots(found):
 
 
 def keys(found):
-    return [panel.key for panel in panels(corrviz.coverage(found))]
+    return [panel.key for panel in panels(*found.explain())]
 
 
 def test_rates_intervals_and_sizes(table):
@@ -62,7 +61,7 @@ def test_a_skewed_target_shows_its_medians(table):
     found = corrviz.assess(table, "cost", RULE)
     medians = table.groupby("inside").cost.median().tolist()
     assert dots(found)["Medians"].x == pytest.approx(medians, rel=0.02)
-    assert "against" in findings_table(found)["Medians"][0]
+    assert "against" in findings_table(found)["medians"].entries[0].text
 
 
 def test_a_treatment_shows_its_effect_on_each_side(table):
@@ -71,12 +70,14 @@ def test_a_treatment_shows_its_effect_on_each_side(table):
     gains = 100 * (rates[1] - rates[0])
     drawn = dots(found)
     assert drawn["Where true"].x + drawn["Otherwise"].x == pytest.approx(gains.tolist())
-    assert findings_table(found)["Where true"][0] == f"{gains[True]:+.1f} points"
+    assert findings_table(found)["true"].entries[0].text == f"{gains[True]:+.1f} points"
     assert np.array([bars.y for bars in plots.arms(found).data]) == pytest.approx(rates.T.values)
     labels = sorted(plots.arms(found).layout.annotations, key=lambda label: label.x)
     assert [label.text for label in labels] == [f"{rate:.0%}" for rate in rates.values.flat]
     assert keys(found) == ["arms", "contributions"]
-    assert "how much arm changes" in render_report(found) and "Lift" not in findings_table(found)
+    assert "the effect of arm = 1 against arm = 0" in render_report(
+        found
+    ) and "lift" not in findings_table(found)
 
 
 def test_a_duration_shows_the_hazard_ratio_and_two_curves(table):
@@ -96,14 +97,14 @@ def test_an_adjusted_finding_shows_the_adjusted_effect_and_says_which_rates_are_
     found = corrviz.assess(table, "y", RULE, adjust_for=["c"])
     assert dots(found)["Where true"].x == pytest.approx([100 * found[0].effect])
     assert "Otherwise" not in dots(found)
-    assert "plain rates" in panels(corrviz.coverage(found))[0].caption
+    assert "plain rates" in next(panels(*found.explain())).caption
 
 
 def test_counts_give_the_figures_of_the_expanded_table(table):
     rule = (col("a") == 1) | (col("b") == 1) | (col("c") == 1)
     short = corrviz.assess(table, "y", rule, counts="n")
     long = corrviz.assess(table.loc[table.index.repeat(table.n)], "y", rule)
-    assert explain(short).two_by_two() == explain(long).two_by_two()
+    assert short.explain()[1].cases == long.explain()[1].cases
     pd.testing.assert_frame_equal(*(corrviz.coverage(found).to_frame() for found in (short, long)))
     for first, second in zip(plots.coverage(short).data, plots.coverage(long).data, strict=True):
         assert first.z == pytest.approx(second.z, abs=1e-5)
@@ -115,5 +116,5 @@ def test_dropping_a_condition_from_a_nested_formula(table):
         (a & b | c, [table.b | table.c, table.a | table.c, table.a & table.b]),
         (corrviz.at_least(2, a, b, c), [table.b & table.c, table.a & table.c, table.a & table.b]),
     ):
-        without = explain(corrviz.assess(table, "y", rule)).without()
+        without = corrviz.assess(table, "y", rule).explain()[1].without
         assert [group.rows for group in without] == [rows.sum() for rows in expected]

@@ -7,7 +7,6 @@ import pytest
 
 import corrviz
 from corrviz import plots
-from corrviz.discovery.explain import explain
 from corrviz.tables.samples import planted_or
 from tests.dashboard.tables import customers
 
@@ -42,10 +41,9 @@ def test_an_explanation_agrees_with_its_finding(table, options):
     )
     assert len(found.findings) >= 4
     for finding in found.findings:
-        explanation = explain(found, table, finding.name)
-        expected = finding.n_true, finding.rate_true, finding.score
-        assert explanation.group(explanation.truth) == pytest.approx(expected)
-        assert sum(cell.rows for cell in explanation.cells() if cell.true) == finding.n_true
+        _, breakdown = found.explain(finding.name, table)
+        assert breakdown.whole == pytest.approx(finding.score)
+        assert sum(cell.rows for cell in breakdown.cells if cell.true) == finding.n_true
 
 
 def test_the_truth_table_and_contributions_match_a_group_by(table, found):
@@ -74,7 +72,7 @@ def test_a_long_formula_shows_its_commonest_cells_and_tallies():
     counts = table.drop(columns="y").value_counts()
     assert sorted(map(int, figure.layout.xaxis.ticktext), reverse=True) == counts[:16].tolist()
     assert f"16 commonest of {len(counts)}" in figure.layout.xaxis.title.text
-    tallies = {held: cell.rows for held, cell in explain(found, table).tallies().items()}
+    tallies = {held: cell.rows for held, cell in found.explain()[1].tallies.items()}
     assert tallies == table.drop(columns="y").sum(axis=1).value_counts().to_dict()
 
 

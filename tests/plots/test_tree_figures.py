@@ -5,10 +5,10 @@ import pytest
 
 import corrviz
 from corrviz import plots
-from corrviz.discovery import replay
 from corrviz.plots.tree_layout import lay_out, summarise
 from corrviz.search.task import Node
 from corrviz.tables.samples import noisy_parity
+from corrviz.views import replay
 
 
 def random_tree(size, seed):

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from corrviz.discovery import wording
-from corrviz.discovery.result import Finding
 from corrviz.formula import Condition, Formula
+from corrviz.record import Finding, Subject
+from corrviz.views import wording
 
 FINDING = Finding(
     name="feature_1",
@@ -19,11 +19,12 @@ FINDING = Finding(
     rate_false=0.17,
     p_adjusted=0.001,
     proven=True,
+    subject=Subject("churn", "Yes", outcome="churn"),
 )
 
 
 def test_a_headline_reads_as_a_sentence():
-    assert wording.headline(FINDING, "churn") == (
+    assert wording.headline(FINDING) == (
         "tenure <= 12: 51% churn against 17% otherwise, 1,994 rows"
     )
 

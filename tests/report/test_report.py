@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import corrviz
-from corrviz.report import render_report
+from corrviz.record import Choices, Source
 from tests.dashboard.conftest import browser, page  # noqa: F401
 
 SCRIPT = "</script><script>window.ran = 1</script>"
@@ -26,7 +26,7 @@ def table():
 def test_the_report_draws_offline_and_shows_names_as_typed(table, page, tmp_path):  # noqa: F811
     found = corrviz.discover(table, TARGET, max_order=3, top=2, holdout=0.3, bootstrap=2)
     path = tmp_path / "report.html"
-    path.write_text(render_report(found, table, name="<u>.csv"), encoding="utf-8")
+    path.write_text(replace(found, source=Source("<u>.csv")).report(), encoding="utf-8")
     requests, errors = [], []
     page.context.set_offline(True)
     page.on("request", lambda request: requests.append(request.url))
@@ -58,7 +58,7 @@ def test_the_report_draws_offline_and_shows_names_as_typed(table, page, tmp_path
 def test_every_finding_is_listed_and_no_row_of_the_table(table, target, options, words):
     table = table.assign(amount=np.arange(300) % 7 + 5 * table[SCRIPT])
     found = corrviz.discover(table, target, max_order=2, **options)
-    html = render_report(found, table)
+    html = found.report()
     assert words in html
     assert html.count('<td class="rule">') == len(found.findings) > 0
     assert "person-" not in html
@@ -68,6 +68,6 @@ def test_findings_and_own_rules_go_by_the_users_names(table):
     found = corrviz.discover(table, TARGET, max_order=1, top=1)
     renamed = replace(found, findings=(replace(found[0], name="at <risk>"),))
     own = corrviz.assess(table, TARGET, {"my_rule": corrviz.col("kind") == "b"})
-    html = render_report(renamed, own=own)
+    html = replace(renamed, choices=Choices(own=own)).report()
     assert html.count("<bdi>at &lt;risk&gt;</bdi>") == 2 and "<bdi>my_rule</bdi>" in html
     assert "feature_1" not in html

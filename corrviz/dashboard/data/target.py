@@ -9,9 +9,9 @@ from corrviz import plots
 from corrviz.cells.values import kind_of
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.discovery import wording
 from corrviz.encoding import without_codes
 from corrviz.questions.target import classes, default_positive
+from corrviz.views import wording
 
 EACH_CLASS = "Each class against the rest"
 AS_NUMBER = "High or low values"

@@ -1,6 +1,7 @@
 """The downloads of the Export page."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -8,16 +9,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from corrviz.api import Discovery
 from corrviz.dashboard.export import picking
 from corrviz.dashboard.search.searching import FinishedSearch
 from corrviz.dashboard.shared import code, state, widgets
 from corrviz.dashboard.shared.workspace import LoadedFile
-from corrviz.discovery.result import Discovery
 from corrviz.export import repeat
 from corrviz.export.append import check_new_names, with_columns
 from corrviz.export.features import FeatureSet
 from corrviz.files.write import Format, table_bytes
 from corrviz.files.write_excel import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_ROWS
+from corrviz.record import Choices, Source
 from corrviz.report import render_report
 
 _FORMATS: dict[Format, str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
@@ -82,13 +84,9 @@ def report_downloads(results: list[Discovery], source: LoadedFile) -> None:
     results = [picking.renamed(found) for found in results]
 
     def report() -> str:
-        return render_report(
-            results[0],
-            name=source.name,
-            read_options=source.read_options,
-            sample=_sample(source),
-            own=results[1] if results[1:] else None,
-        )
+        origin = Source(source.name, _sample(source), dict(source.read_options))
+        choices = Choices(own=results[1] if results[1:] else None)
+        return render_report(replace(results[0], source=origin, choices=choices))
 
     def findings() -> bytes:
         frames = [found.to_frame() for found in results if found.findings]

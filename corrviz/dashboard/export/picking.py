@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
 
+from corrviz.api import Discovery
 from corrviz.dashboard.shared import state
-from corrviz.discovery import wording
-from corrviz.discovery.result import Discovery, Finding
 from corrviz.encoding import Encoder
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Formula
+from corrviz.record import Finding
+from corrviz.views import wording
 
 
 class _Row(NamedTuple):
@@ -24,6 +25,7 @@ class _Row(NamedTuple):
     formula: Formula
     evidence: str
     significant: bool
+    question: dict[str, Any]
 
 
 def pick(results: list[Discovery]) -> FeatureSet:
@@ -77,13 +79,14 @@ def pick(results: list[Discovery]) -> FeatureSet:
         },
     )
     formulas: dict[str, Formula] = {}
+    questions = {row.name: row.question for row in rows if row.subject not in unticked}
     for row in rows:
         if row.subject not in unticked:
             if row.name in formulas:
                 raise CorrvizError(f"Two findings are named {row.name!r}. Rename one.")
             formulas[row.name] = row.formula
-    readers = (plan.reader for found in results for plan in found.columns if plan.reader)
-    return FeatureSet(formulas, encoder=Encoder(readers))
+    readers = (reader for found in results for reader in found.encoder.readers.values())
+    return FeatureSet(formulas, encoder=Encoder(readers), questions=questions)
 
 
 def renamed(found: Discovery) -> Discovery:
@@ -102,10 +105,11 @@ def _rows(found: Discovery) -> list[_Row]:
         subject = _subject(found, finding)
         name = state.current().names.get(subject, finding.name)
         evidence = "your own, " * (not found.searched) + wording.verdict(finding)
-        rows.append(_Row(subject, name, formulas[finding.name], evidence, finding.significant))
+        formula, question = formulas[finding.name], finding.subject.asked
+        rows.append(_Row(subject, name, formula, evidence, finding.significant, question))
     return rows
 
 
 def _subject(found: Discovery, finding: Finding) -> object:
     """Return what a name is given to. It is the same if another search finds this again."""
-    return (finding.formula, finding.positive) if found.searched else finding.name
+    return (finding.formula, finding.subject.key) if found.searched else finding.name

@@ -5,14 +5,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from corrviz.api import Discovery, assess
 from corrviz.dashboard.data import events
 from corrviz.dashboard.export import picking
 from corrviz.dashboard.findings import overview, own_rules
 from corrviz.dashboard.search.searching import JOB
 from corrviz.dashboard.shared import reading, state, widgets
 from corrviz.dashboard.shared.workspace import ROLES, Workspace
-from corrviz.discovery.assessment import assess
-from corrviz.discovery.result import Discovery
 from corrviz.export import load_features
 from corrviz.questions.target import classes
 
@@ -98,6 +97,5 @@ def _results(
     )
     overview.warnings(checked)
     overview.picture(checked, f"{key}_effects")
-    before = None if source is rules else source
-    overview.table(checked, f"{key}_table", before, alt="Figures on the new file")
+    overview.table(checked, f"{key}_table", alt="Figures on the new file")
     overview.notes(checked)

@@ -5,9 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import count
 
+from corrviz.api import Discovery, assess
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.discovery.assessment import assess
-from corrviz.discovery.result import Discovery
 from corrviz.errors import CorrvizError
 from corrviz.export.append import check_new_names
 from corrviz.formula import Formula
@@ -68,7 +67,7 @@ def measure(
     """
     found = assess(workspace.table, workspace.target, rules, **workspace.data_options())
     # There is a finding for each rule in turn, and then again for each further class.
-    names = [*rules] * len(found.questions)
+    names = [*rules] * len(found.subjects)
     findings = (
         replace(finding, p_adjusted=math.nan) if name in edited else finding
         for name, finding in zip(names, found, strict=True)

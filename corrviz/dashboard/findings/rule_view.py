@@ -6,20 +6,18 @@ from corrviz.dashboard.findings import detail, editor, overview, own_rules
 from corrviz.dashboard.findings.draft import Draft
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.discovery import wording
 from corrviz.errors import CorrvizError
 from corrviz.formula import Formula
+from corrviz.views import wording
 
 TITLE = "Your own rules"
 VIEW, DRAFT, NAME, CLASS = "findings_view", "own_draft", "own_name", "own_class"
 
 
-def start(
-    formula: Formula, origin: Formula | None, name: str = "", positive: object = None
-) -> None:
+def start(formula: Formula, origin: Formula | None, name: str = "", key: object = None) -> None:
     """Open the editor on a formula; a callback for a button."""
     draft = Draft.of(formula, origin)
-    state.current().choices.update({VIEW: TITLE, DRAFT: draft, NAME: name, CLASS: positive})
+    state.current().choices.update({VIEW: TITLE, DRAFT: draft, NAME: name, CLASS: key})
 
 
 def show() -> None:
@@ -62,17 +60,21 @@ def _figures(workspace: Workspace, formula: Formula, origin: Formula | None) -> 
         (workspace.stamp, formula, edited),
         lambda: own_rules.measure(workspace, {"rule": formula}, edited),
     )
-    classes = list(found.questions)
+    # There is a finding for each class and arm.
+    subjects = {subject.key: subject for subject in found.subjects}
+    keys, (classes, arms) = list(subjects), found.several
+
+    def called(key: tuple[object, object]) -> str:
+        return ", ".join([wording.label(key[0])] * classes + [subjects[key].comparison] * arms)
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name", placeholder=name, width=230, **state.kept(NAME, ""))
         label = "Replace the kept rule" if name in own_rules.kept(workspace) else "Keep for export"
         pressed = st.button(label, key="rule_keep", type="primary", icon=":material/bookmark:")
-        positive = classes[0]
-        if len(classes) > 1:
-            chosen = state.kept(CLASS, positive, among=classes)
-            positive = st.selectbox(
-                "Class", classes, format_func=wording.label, width=180, **chosen
-            )
+        key = keys[0]
+        if len(keys) > 1:
+            chosen, label = state.kept(CLASS, key, among=keys), "Class" if classes else "Arm"
+            key = st.selectbox(label, keys, format_func=called, width=260, **chosen)
     if pressed:
         with widgets.mistakes():
             own_rules.keep(workspace, name, formula, origin)
@@ -85,7 +87,7 @@ def _figures(workspace: Workspace, formula: Formula, origin: Formula | None) -> 
             st.badge("edited", color="blue")
 
     overview.picture(found, "rule_effects")
-    detail.show(found, classes.index(positive), "rule_", title)
+    detail.show(found, keys.index(key), "rule_", title)
     st.caption(widgets.plain(f"On all {widgets.counted(found.n_rows, 'row')} that have a target."))
     if origin is None:
         overview.notes(found)

@@ -8,7 +8,7 @@ from corrviz.dashboard.search import searching
 from corrviz.dashboard.search.live import search_panel
 from corrviz.dashboard.search.searching import FinishedSearch
 from corrviz.dashboard.shared import state, widgets
-from corrviz.discovery import wording
+from corrviz.views import wording
 
 TITLE = "From the search"
 
@@ -36,7 +36,7 @@ def show() -> None:
             help="Round a threshold, change a set, drop or add a condition.",
             disabled=source is None or source.id != run.source.id,
             on_click=rule_view.start,
-            args=(finding.formula, finding.formula, "", finding.positive),
+            args=(finding.formula, finding.formula, "", finding.subject.key),
         )
 
     titles = "The selected finding", "All scores", "Shared columns"

@@ -10,8 +10,8 @@ from corrviz import plots
 from corrviz.dashboard.search.searching import JOB, FinishedSearch, RoundSnapshot, SearchSnapshot
 from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.discovery import wording
 from corrviz.formula import operator_of
+from corrviz.views import wording
 
 _TREE = "Each node decides on one more condition. Hover over it to read it."
 _STATES = (

@@ -6,10 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from corrviz import plots
+from corrviz.api import Discovery
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.widgets import counted
-from corrviz.discovery import replay
-from corrviz.discovery.result import Discovery
+from corrviz.views import replay
 
 STEP, PLAYING = "result_step", "result_playing"
 SECONDS_PER_STEP = 1.0

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from corrviz.api import Discovery
 from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
-from corrviz.discovery.result import Discovery, Progress
+from corrviz.discovery.progress import Progress
 from corrviz.formula import Condition, Formula, FormulaType
 from corrviz.options.search import Options
 from corrviz.plots.convergence import Point
@@ -56,7 +57,7 @@ class FinishedSearch:
 
 def start(workspace: Workspace) -> None:
     """Start a search with the present choices."""
-    from corrviz.discovery import discover
+    from corrviz.api import discover
 
     source, target, options = workspace.source, workspace.target, settings.search_options(workspace)
     assert source is not None

@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 from corrviz.errors import CorrvizError
@@ -142,8 +141,10 @@ def compiling() -> bool:
 
 def _compile() -> None:
     try:
-        for engine in ("corrviz.search", "corrviz.search.paper"):
-            import_module(engine).warm_up()
+        from corrviz.search import paper, warm_up  # here, since numba is slow to import
+
+        warm_up()
+        paper.warm_up()
     except Exception:
         # The first search meets the same fault, and shows it to its user.
         _log.exception("Compiling the search engine failed")

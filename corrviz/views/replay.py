@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from corrviz.discovery.result import Discovery
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import TYPES, Condition, Formula, FormulaType
+from corrviz.record import Analysis
 from corrviz.search.task import Step
 
 _MOST_DIGITS = 32  # a longer label is summarised
@@ -33,7 +33,7 @@ class TreeNode(NamedTuple):
         return self.made < step and (self.taken is None or self.taken >= step)
 
 
-def entries(found: Discovery) -> list[TreeNode]:
+def entries(found: Analysis) -> list[TreeNode]:
     """Return every node that the recorded steps made or took, parents first."""
     steps = found.steps
     if not steps:
@@ -98,7 +98,7 @@ def short(label: str) -> str:
     return "; ".join([*parts, f"{usual} {'elsewhere' if parts else 'everywhere'}"])
 
 
-def reason(found: Discovery, nodes: Sequence[TreeNode], at: int) -> str:
+def reason(found: Analysis, nodes: Sequence[TreeNode], at: int) -> str:
     """Say why step `at` took this node, and what came of it."""
     step, others = found.steps[at], queue(nodes, at)[1:]
     bound = f"{step.bound:.3f}"

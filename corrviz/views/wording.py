@@ -5,13 +5,14 @@ Everything returned is plain text that may hold the user's names: escape it wher
 
 import math
 
-from corrviz.discovery.result import Discovery, Finding
-from corrviz.formula import Formula
 from corrviz.options.domains import as_names
 from corrviz.options.search import Options
+from corrviz.record import Analysis, Figure, Finding, Subject
+from corrviz.record.subject import label as label
+from corrviz.record.subject import outcome as outcome
 from corrviz.statistics.multiplicity import ALPHA
 
-_YES = {"yes", "y", "true", "t", "1"}
+MOST_REMARKS = 3  # warnings, or notes, that are shown at once; the rest are folded away
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -34,7 +35,7 @@ def number(value: float) -> str:
     """Return a measurement to about four digits."""
     if not math.isfinite(value):
         return "n/a"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:z.4g}"
 
 
 def count(many: int | float) -> str:
@@ -54,20 +55,22 @@ def p_value(p: float) -> str:
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
 
 
-def label(value: object) -> str:
-    """Return a target value as the table spells it."""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+def counted(many: int, noun: str) -> str:
+    """Return a count with its noun.
 
-
-def outcome(target: str, positive: object) -> str:
-    """Name what a rate is of.
-
-    >>> outcome("churn", "Yes"), outcome("class", "won"), outcome("price", None)
-    ('churn', 'class = won', 'mean price')
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
     """
-    if positive is None:
-        return f"mean {target}"
-    return target if label(positive).casefold() in _YES else f"{target} = {label(positive)}"
+    return f"{many:,} {noun}{'' if many == 1 else 's'}"
+
+
+def signed(value: float, decimals: int) -> str:
+    """Return a number with its sign, unless it rounds to zero.
+
+    >>> signed(16.14, 1), signed(-0.0004, 1)
+    ('+16.1', '0.0')
+    """
+    return f"{value:+,.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
 
 
 def scored(target: str, positive: object, options: Options) -> str:
@@ -93,119 +96,137 @@ def rate(value: float, positive: object) -> str:
     return number(value) if positive is None else percent(value)
 
 
-def sides(finding: Finding) -> tuple[str, str]:
-    """Return the rate or mean on each side; under a treatment, its effect on each side."""
-    if "effect_true" not in finding.details:
-        return rate(finding.rate_true, finding.positive), rate(finding.rate_false, finding.positive)
-    inside, outside = (
-        f"{value:+.3g}" if finding.positive is None else f"{100 * value:+.1f} points"
-        for value in (finding.details["effect_true"], finding.details["effect_false"])
-    )
-    return inside, outside
+def figure(shown: Figure) -> str:
+    """Return a figure's value in its unit, such as "51%" or "+16.1 points"."""
+    value = shown.value
+    if math.isnan(value) or (math.isinf(value) and shown.unit != "ratio"):
+        return "n/a"
+    if shown.unit == "points":
+        return f"{signed(100 * value, 1)} points"
+    if shown.unit == "difference":
+        return signed(value, 0) if not value or 100 <= abs(value) < 1e15 else f"{value:+.3g}"
+    if shown.unit == "ratio":
+        return f"{value:.3g}×"
+    return percent(value) if shown.unit == "rate" else number(value)
 
 
-def rates(finding: Finding, target: str) -> str:
-    """Return "51% churn against 17% otherwise, 1,994 rows"."""
-    what = outcome(target, finding.positive)
-    inside, outside = sides(finding)
-    rows = f"{finding.n_true:,} row{'' if finding.n_true == 1 else 's'}"
-    lead = f"{what} {inside}" if finding.positive is None else f"{inside} {what}"
+def amount(value: float | None, finding: Finding, *, bare: bool = False) -> str:
+    """Return an amount of a finding's effect, as precise as that needs; empty for none."""
+    if value is None or math.isnan(value):
+        return ""
+    if not finding.subject.in_points or math.isinf(value):
+        return figure(finding.contrast._replace(value=value))
+    return signed(100 * value, 0 if abs(finding.effect) >= 0.0995 else 1) + " points" * (not bare)
+
+
+def interval(finding: Finding) -> str:
+    """Return the effect's 95% interval, such as "+32 to +36"."""
+    ends = finding.effect_low, finding.effect_high
+    return " to ".join(amount(end, finding, bare=True) or "n/a" for end in ends)
+
+
+def effect(finding: Finding) -> str:
+    """Return the effect with its interval, such as "+34 points (+32 to +36)"."""
+    if not math.isfinite(finding.effect):
+        return "n/a"
+    return f"{amount(finding.effect, finding)} ({interval(finding)})"
+
+
+def rates(finding: Finding) -> str:
+    """Return "51% churn against 17% otherwise, 1,994 rows", or what the design tests instead."""
+    subject, rows = finding.subject, counted(finding.n_true, "row")
+    what, (inside, outside) = subject.outcome, map(figure, finding.sides)
     if not finding.n_true:
         return "true on no row"
-    # Under these designs the plain rates are not what was tested, and may point the other way.
-    if "effect_true" in finding.details:
-        lead = f"the treatment changes {what} by {inside}"
-    elif math.isfinite(ratio := finding.details.get("hazard_ratio", math.nan)):
-        return f"{ratio:.3g} times the hazard of {what} of the other rows, {rows}"
+    if finding.ratio and math.isfinite(finding.ratio.value):
+        return f"{finding.ratio.label} {figure(finding.ratio)} for {what}, {rows}"
+    lead = f"{what} {inside}" if finding.positive is None else f"{inside} {what}"
+    if subject.arms:
+        control, treated = subject.arms
+        lead = f"compared with {control}, {treated} changes {what} by {inside}"
     if not finding.n_false:
         return f"{lead}, all {rows}"
     return f"{lead} against {outside} otherwise, {rows}"
 
 
-def headline(finding: Finding, target: str) -> str:
+def headline(finding: Finding) -> str:
     """Return the formula followed by its `rates`."""
-    return f"{finding.formula}: {rates(finding, target)}"
+    return f"{finding.formula}: {rates(finding)}"
 
 
-def meaning(formula: Formula) -> str:
-    """Say when a formula is true."""
-    return formula.meaning
+def sides_are(found: Analysis, subject: Subject | None = None) -> str:
+    """Say what is shown on each side of a formula, for one subject or for all."""
+    subjects = found.subjects if subject is None else (subject,)
+    first = subjects[0]
+    said = f"the {first.measured}"
+    if len({each.positive for each in subjects}) > 1:
+        said = f"the rate of each class of {first.target}"
+    if first.arms:
+        treated = first.arms[1] if len({each.arms for each in subjects}) == 1 else "each arm"
+        return f"the effect of {treated} against {first.arms[0]} on {said}"
+    return said if first.is_plain else f"{said}, which is not what is tested"
 
 
-def effect(finding: Finding, found: Discovery) -> str:
-    """Return the effect with its interval, such as "+34 points (+32 to +36)"."""
-    if not math.isfinite(finding.effect):
-        return "n/a"
-    value, low, high = (
-        _amount(x, finding, found)
-        for x in (finding.effect, finding.effect_low, finding.effect_high)
-    )
-    return f"{value}{' points' * _in_points(finding, found)} ({low} to {high})"
-
-
-def adds(finding: Finding, found: Discovery) -> str | None:
-    """Return what a later finding adds, such as "+12 points"; None for the others."""
-    if finding.adds is None or not math.isfinite(finding.adds):
-        return None
-    return _amount(finding.adds, finding, found) + " points" * _in_points(finding, found)
-
-
-def _in_points(finding: Finding, found: Discovery) -> bool:
-    """Tell whether the effect is a difference of rates, which reads best in percentage points."""
-    return finding.positive is not None and found.options.duration is None
-
-
-def _amount(value: float, finding: Finding, found: Discovery) -> str:
-    if not math.isfinite(value):
-        return "n/a"
-    if _in_points(finding, found):
-        return f"{100 * value:+.{0 if abs(finding.effect) >= 0.0995 else 1}f}"
-    return f"{value:+,.0f}" if 100 <= abs(value) < 1e15 else f"{value:+.3g}"
-
-
-def size(finding: Finding, found: Discovery) -> str | None:
+def size(finding: Finding) -> str | None:
     """Say how large the effect is, and what it adds."""
     if not math.isfinite(finding.effect):
         return None
-    question = found.questions[finding.positive]
-    said = [f"The {question.effect_name} is {effect(finding, found)}."]
-    said += filter(None, [question.sentence(finding.details)])
+    said = [f"The {finding.subject.effect_name} is {effect(finding)}.", finding.sentence]
     if math.isfinite(finding.lift) and finding.positive is not None:
         said.append(
             f"These rows have {finding.lift:.2g} times the overall rate, and "
             f"{percent(finding.recall)} of all cases."
         )
-    if added := adds(finding, found):
+    if added := amount(finding.adds, finding):
         said.append(f"Beyond the findings above it, the effect is {added}.")
-    return " ".join(said)
+    if finding.has_reversed:
+        said.append(f"In the search it went the other way: {amount(finding.before, finding)}.")
+    return " ".join(filter(None, said))
 
 
-def figures(found: Discovery) -> str | None:
+def blanks(finding: Finding) -> str | None:
+    """Set apart the rows on which blank cells leave a finding open; None if there are none."""
+    if (decided := finding.decided) is None:
+        return None
+    rows = counted(finding.n_true + finding.n_false - decided.n_true - decided.n_false, "row")
+    said = (
+        f"Blank cells leave it open on {rows}. Among the others the "
+        f"{finding.subject.effect_name} is {effect(decided)}: {rates(decided)}."
+    )
+    return said + " So the effect is about the blanks, not the rule." * finding.about_blanks
+
+
+def figures(found: Analysis) -> str | None:
     """Say what the effects are, which rows all figures are of, and whether they are weighted."""
     if not found.findings:
         return None
-    name = next(iter(found.questions.values())).effect_name
-    said = f"The effect is the {name}, with a 95% interval"
+    subject = found.subjects[0]
+    said = f"The effect is the {subject.effect_name}, with a 95% interval"
     said += (
         " that is optimistic, since the search chose these formulas on these rows." * found.searched
         or "."
     )
-    if found.options.treatment is not None:
-        said = f"Each side shows the treatment's effect there. {said}"
-    elif not next(iter(found.questions.values())).is_plain:
-        said += " The rates beside it are plain ones, which do not allow for the design."
     if found.options.holdout:
         said += f" Rows and rates are of the {found.n_rows:,} rows searched, not those kept aside."
-    if next(iter(found.questions.values())).is_weighted:
+    if subject.is_weighted:
         said += " Rates and effects are weighted; counts of rows are not."
     return said
 
 
 def verdict(finding: Finding) -> str:
-    """Return "significant", "possibly chance" or "not tested"."""
+    """Return "significant", or in a word or two why the finding is not to be relied on."""
+    if finding.has_reversed:
+        return "reversed"  # a small p-value would be no support
     if math.isnan(finding.p_adjusted):
         return "not tested"
+    if finding.about_blanks:
+        return "due to blanks"
     return "significant" if finding.significant else "possibly chance"
+
+
+def holds(finding: Finding) -> bool:
+    """Tell whether the `verdict` speaks for the finding."""
+    return finding.significant and not finding.has_reversed
 
 
 def standing(finding: Finding) -> str:
@@ -213,7 +234,7 @@ def standing(finding: Finding) -> str:
     return "proven" if finding.proven else "best found"
 
 
-def proof(finding: Finding, found: Discovery) -> str:
+def proof(finding: Finding, found: Analysis) -> str:
     """Explain `standing`."""
     if finding.proven:
         return (
@@ -225,7 +246,7 @@ def proof(finding: Finding, found: Discovery) -> str:
     return "Best found: some formulas were not ruled out, so a better one may exist."
 
 
-def significance(finding: Finding, found: Discovery) -> str:
+def significance(finding: Finding, found: Analysis) -> str:
     """Explain `verdict` and ``p_adjusted``."""
     if math.isnan(finding.p_adjusted):
         return (
@@ -237,6 +258,8 @@ def significance(finding: Finding, found: Discovery) -> str:
         what = "what it adds to the findings above it"
     elif finding.adds is not None:
         what += ", or what it adds to the findings above it"
+    if finding.decided and not found.searched:
+        what = "its effect on the rows that it decides"
     basis = "allowing for every formula that the search could have tried"
     if not found.searched:
         basis = "allowing only for the number of formulas given"
@@ -248,12 +271,12 @@ def significance(finding: Finding, found: Discovery) -> str:
     return f"Possibly chance: luck alone could produce {what} ({p}, {basis})."
 
 
-def _only_adds(finding: Finding, found: Discovery) -> bool:
+def _only_adds(finding: Finding, found: Analysis) -> bool:
     """Tell whether a finding was chosen and tested only for what it adds to earlier ones."""
     return finding.adds is not None and found.options.selects == "diverse"
 
 
-def ranking(found: Discovery) -> str | None:
+def ranking(found: Analysis) -> str | None:
     """Explain an order that is not by score; None where no finding builds on another."""
     if all(finding.adds is None for finding in found):
         return None
@@ -305,7 +328,7 @@ def stability(finding: Finding) -> str | None:
     )
 
 
-def chance(found: Discovery) -> str | None:
+def chance(found: Analysis) -> str | None:
     """Explain the chance level; None without `permutations`."""
     if found.chance_level is None:
         return None
@@ -315,11 +338,12 @@ def chance(found: Discovery) -> str | None:
     )
 
 
-def evidence(finding: Finding, found: Discovery) -> list[str]:
+def evidence(finding: Finding, found: Analysis) -> list[str]:
     """Return every sentence that applies to `finding`, from its size to its proof."""
     only_adds = _only_adds(finding, found)
     said = [
-        size(finding, found),
+        size(finding),
+        blanks(finding),
         significance(finding, found) + " Alone it can look weak." * only_adds,
         holdout(finding, adds=only_adds),
         stability(finding),

@@ -1,4 +1,4 @@
-"""`discover`: from a table and a target to ranked findings."""
+"""One search, from a table and a target to its analysis."""
 
 import math
 import time
@@ -6,60 +6,28 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from corrviz.discovery import caveats, resampling
-from corrviz.discovery.class_search import AdjustP
+from corrviz.discovery.class_search import AdjustP, bonferroni
 from corrviz.discovery.fragments import suggestions
+from corrviz.discovery.measure import analysis_of, apart_from_blanks, finding_of, subjects_of
 from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem, prepare
-from corrviz.discovery.procedure import Listings, bonferroni, carry_on, search_classes
+from corrviz.discovery.procedure import Listings, carry_on, search_classes
+from corrviz.discovery.progress import Progress
 from corrviz.discovery.proof import proof
-from corrviz.discovery.result import Discovery, Finding, Progress
-from corrviz.encoding import as_table
-from corrviz.errors import CorrvizError
-from corrviz.options import Options, takes
+from corrviz.options import Options
+from corrviz.record import Analysis, Finding, Subject
+from corrviz.record.analysis import LEADING
 
 FEWEST_SHUFFLES = 19  # with fewer, nothing can be seen to happen only one time in twenty
 
 
-@takes(Options.declared())
-def discover(
-    table: Any, target: Any, *, progress: Callable[[Progress], object] | None = None, **options: Any
-) -> Discovery:
-    """Find the OR, AND and XOR combinations of columns that correlate most with a target.
-
-    Parameters
-    ----------
-    table
-        The data: a pandas, polars or Arrow table.
-    target
-        The name of the column to explain.
-    **options
-    progress
-        Called about ten times a second with an update, whose ``stop()`` ends the search.
-
-    Returns
-    -------
-    Discovery
-        The findings with their evidence, and their formulas as `features` to export.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1, 0, 1] * 20})
-    >>> table["y"] = table.a ^ table.b
-    >>> discover(table, "y").to_frame()[["formula", "score"]]
-       formula  score
-    0  a XOR b    1.0
-    """
-    checked = Options(**options)
-    if progress is not None and not callable(progress):
-        raise CorrvizError(f"progress must be a function or None, not {progress!r}.")
-    return _discover(as_table(table), target, checked, progress)
-
-
-def _discover(
-    table: Any, target: Any, options: Options, progress: Callable[[Progress], object] | None
-) -> Discovery:
+def run_search(
+    table: pd.DataFrame, target: Any, options: Options, progress: Callable[[Progress], Any] | None
+) -> tuple[Analysis, Problem]:
+    """Return the analysis, and the rows that its figures are of."""
     monitor = Monitor(StopToken(time.time() + (options.time_limit or math.inf)), progress)
     problem, kept = prepare(table, target, options, stop=monitor.tick), None
     # Shuffles and resamples run on other threads or machines, which only the token may reach.
@@ -82,7 +50,8 @@ def _discover(
         resamples = resampling.resample(problem, listings, monitor)
         shortfalls.append((len(resamples), options.bootstrap, "resamples"))
 
-    findings = _findings(listings, adjust_p, kept, resamples)
+    subjects = subjects_of(problem)
+    findings = _findings(problem, subjects, listings, adjust_p, kept, resamples)
     unfinished = [f"Only {n:,} of {of:,} {what} were run." for n, of, what in shortfalls if n < of]
     searched = all(outcome.exact for each in listings.values() for outcome in each.outcomes)
     cut_short = any(listing.interrupted for listing in listings.values()) or not is_encoded
@@ -95,51 +64,57 @@ def _discover(
             f"A chance level takes at least {FEWEST_SHUFFLES} shuffles, so there is none, and the "
             "p-values do not use the shuffles."
         )
-    return Discovery(
+    encoded = problem.encoded
+    # By reason, since a wide table may have thousands of columns for one.
+    left_out: dict[str, list[str]] = {}
+    for plan in encoded.columns:
+        if plan.reason:
+            left_out.setdefault(plan.reason, []).append(plan.name)
+    analysis = analysis_of(
+        problem,
+        [*problem.warnings, *caveats.warnings(listings, findings), *unfinished],
+        [*problem.notes, *caveats.endings(listings, findings), *suggestions(listings)],
         findings=findings,
+        subjects=subjects,
+        encoder=encoded.encoder,
         exact=searched and not cut_short,
         proof=proof(listings),
         nodes=monitor.nodes,
-        warnings=problem.warnings + caveats.warnings(listings, findings) + unfinished,
-        notes=[*problem.notes, *caveats.endings(listings, findings), *suggestions(listings)],
         stopped=stopped,
-        target=problem.target,
-        options=options,
-        rows=problem.rows,
-        questions={each.positive: each for each in problem.questions},
-        table=table,
-        encoded=problem.encoded,
+        conditions=encoded.conditions,
+        n_conditions=len(encoded.conditions),
+        n_columns=sum(not plan.reason for plan in encoded.columns),
+        left_out=left_out,
         n_shuffles=n_shuffles,
         chance_level=chance_level,
         steps=next(iter(listings.values())).steps,
     )
+    return analysis, problem
 
 
 def _findings(
+    problem: Problem,
+    subjects: tuple[Subject, ...],
     listings: Listings,
     adjust_p: AdjustP,
     kept: Problem | None,
     resamples: list[resampling.ColumnSets] | None,
 ) -> tuple[Finding, ...]:
+    encoder = problem.encoded.encoder
     findings: list[Finding] = []
     n_findings = sum(len(listing.picks) for listing in listings.values())
     for index, (search, listing) in enumerate(listings.items()):
-        positive = search.question.positive
+        question, own = search.question, []
         confirmed = resampling.confirm(listing, kept, index, n_findings) if kept else None
         for rank, pick in enumerate(listing.picks):
-            checks: dict[str, Any] = confirmed[rank] if confirmed else {}
+            more = {"p_adjusted": adjust_p(pick.log_p), **(confirmed[rank] if confirmed else {})}
             if resamples is not None:
-                checks["stability"] = resampling.stability(
-                    positive, pick.formula.columns, resamples
-                )
-            findings.append(
-                Finding(
-                    name=f"feature_{len(findings) + 1}",
-                    formula=pick.formula,
-                    positive=positive,
-                    p_adjusted=adjust_p(pick.log_p),
-                    proven=pick.proven,
-                    **pick.measures._asdict() | pick.size._asdict() | checks,
-                )
-            )
+                columns = pick.formula.columns
+                more["stability"] = resampling.stability(question.key, columns, resamples)
+            name = f"feature_{len(findings) + rank + 1}"
+            own.append(finding_of(name, pick, question, subjects[index], encoder, **more))
+        # Only where the encoding saw blanks, so that a full table is not read again.
+        if any(encoder.readers[name].blanks for it in own[:LEADING] for name in it.formula.columns):
+            own[:LEADING] = apart_from_blanks(own[:LEADING], problem, encoder)
+        findings += own
     return tuple(findings)

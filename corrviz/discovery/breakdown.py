@@ -1,0 +1,126 @@
+"""Take one finding apart: what each condition adds, its truth table, and its two sides."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import Ints, Mask, truth_of
+from corrviz.discovery.coverage import cover
+from corrviz.discovery.problem import Problem
+from corrviz.formula import Formula
+from corrviz.questions import Question
+from corrviz.questions.survival import Survival
+from corrviz.questions.treatment import Treatment
+from corrviz.record import Box, Breakdown, Cell, Curve, Finding, Group, Rate
+from corrviz.record.breakdown import MOST_CELLS
+from corrviz.statistics.scores import Score
+
+
+def break_down(finding: Finding, problem: Problem, question: Question) -> Breakdown:
+    """Return the figures behind a finding's pictures, from the rows that were searched."""
+    formula, options = finding.formula, problem.options
+    # Each condition of a standalone finding was chosen for raising its phi.
+    score: Score = "phi" if options.selects == "standalone" else options.score
+    holds = finding.encoder.evaluate(formula.conditions, problem.table)
+    truth = truth_of(formula, holds)
+    repeats = (np.ones(len(truth)) if question.counts is None else question.counts).astype(np.int64)
+
+    def group(rows: Mask) -> Group:
+        measures = question.measure(rows, score)
+        return Group(measures.n_true, measures.rate_true, measures.score)
+
+    def cells(codes: Ints, most: int | None = None) -> dict[int, Cell]:
+        """Return a cell for each of the commonest codes, with the answers of its first row."""
+        amounts = repeats, question.weight * question.values, question.weight
+        rows, sums, totals = (np.bincount(codes, each) for each in amounts)
+        seen, first = np.unique(codes, return_index=True)
+        order = np.lexsort((*holds[::-1, first], -rows[seen]))[:most]
+        return {
+            code: Cell(
+                tuple(holds[:, row].tolist()),
+                bool(truth[row]),
+                int(rows[code]),
+                float(sums[code] / totals[code]),
+            )
+            for code, row in zip(seen[order].tolist(), first[order].tolist(), strict=True)
+        }
+
+    # Relabelling after each condition keeps the codes small, whatever the order.
+    answers = np.zeros(len(truth), np.int64)
+    for condition in holds:
+        answers = pd.factorize(2 * answers + condition)[0]
+    parts, bands = cover(finding, problem, question, truth, repeats)
+    return Breakdown(
+        score=score,
+        whole=group(truth).score,
+        alone=tuple(map(group, holds)),
+        without=tuple(group(_truth_without(formula, holds, at)) for at in range(len(holds))),
+        cells=tuple(cells(answers, MOST_CELLS).values()),
+        n_cells=int(answers.max()) + 1,
+        tallies=dict(sorted(cells(_parts_held(formula, holds)).items())),
+        parts=parts,
+        bands=bands,
+        **_sides(question, (truth, ~truth), repeats),
+    )
+
+
+def _parts_held(formula: Formula, conditions: Mask) -> Ints:
+    held, start = np.zeros(conditions.shape[1], np.int64), 0
+    for part in formula.parts:
+        whole = Formula("or", (part,))
+        held += truth_of(whole, conditions[start : start + whole.order])
+        start += whole.order
+    return held
+
+
+def _truth_without(formula: Formula, conditions: Mask, dropped: int) -> Mask:
+    """Evaluate a formula less one condition. A part that is left empty goes as well."""
+    rows = (None if at == dropped else row for at, row in enumerate(conditions))
+
+    def branch(node: Formula, parts: list[Mask | None]) -> Mask | None:
+        kept = [part for part in parts if part is not None]
+        if not kept and node is not formula:
+            return None
+        n = len(kept)
+        counts = None if node.counts is None else (min(node.counts[0], n), min(node.counts[1], n))
+        held = sum(kept, np.zeros(conditions.shape[1], np.int64))
+        return np.isin(held, node.operator.accepted(n, counts))
+
+    return np.asarray(formula.fold(lambda _: next(rows), branch))
+
+
+def _sides(question: Question, sides: tuple[Mask, Mask], repeats: Ints) -> dict[str, Any]:
+    """Return the fields of a `Breakdown` that set the two sides against each other."""
+    fields: dict[str, Any]
+    if question.numeric:
+        fields = {"boxes": tuple(_box(question, rows) if rows.any() else None for rows in sides)}
+    else:
+        fields = {"cases": tuple(int(repeats @ (rows & (question.values > 0))) for rows in sides)}
+    if isinstance(question, Survival):
+        fields["curves"] = tuple(_curve(question, rows) if rows.any() else None for rows in sides)
+    if isinstance(question, Treatment):
+        arms = (question.assigned == arm for arm in question.pair)
+        fields["arms"] = tuple(tuple(_rate(question, arm & it) for it in sides) for arm in arms)
+    return fields
+
+
+def _rate(question: Question, rows: Mask) -> Rate:
+    measures = question.measure(rows, "phi")
+    return Rate(measures.n_true, measures.rate_true, *question.rate_interval(rows))
+
+
+def _box(question: Question, rows: Mask) -> Box:
+    shares, weights = [0.05, 0.25, 0.5, 0.75, 0.95], question.weight[rows]
+    cuts = np.quantile(question.values[rows], shares, weights=weights, method="inverted_cdf")
+    return Box(*cuts.tolist())
+
+
+def _curve(question: Survival, rows: Mask) -> Curve:
+    """Return a curve on a grid of at most 1,000 times, so that it lists no row's own time."""
+    curve = question.curve(rows)
+    times = curve.times.round(2 - math.floor(math.log10(question.times.max() or 1)))
+    kept = np.append(np.diff(times) > 0, True)
+    kept[0] = True
+    return Curve(*(tuple(each[kept].tolist()) for each in (times, curve.survival, curve.at_risk)))

@@ -1,0 +1,146 @@
+"""Ask of a new table what a search asked of its own: the class, the design and the codes."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrviz.discovery.measure import BY_ROW
+from corrviz.discovery.problem import Problem, prepare
+from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.export.features import FeatureSet
+from corrviz.export.schema import Saved, checked, damaged
+from corrviz.options import Options
+from corrviz.options.domains import NO_COLUMN, Column, Columns, Domain, as_names
+from corrviz.record.subject import label
+
+
+class _Asked(Saved, frozen=True, rename={"positive": "class"}):
+    """A feature's question, as `Subject.asked` has it."""
+
+    target: str
+    positive: Any
+    arm: Any
+    options: dict[str, Any]
+
+
+def searched_target(features: FeatureSet) -> str | None:
+    """Return the target that these features were found for, if they remember one."""
+    return next((each.target for each in _remembered(features).values()), None)
+
+
+def ask_again(
+    table: pd.DataFrame, target: Any, known: FeatureSet, given: dict[str, Any], inputs: list[str]
+) -> tuple[Problem, dict[str, list[int]]]:
+    """Prepare a table with the options `given`, and otherwise with those that `known` remembers.
+
+    Also returns, for each feature that keeps its class and arm, the positions of its questions.
+    """
+    asked, columns = _remembered(known), {_folded(name) for name in table.columns}
+    # Beside the old target, a new one is another outcome. In its place, it is only another name.
+    if any(_folded(it.target) in columns - {_folded(target)} for it in asked.values()):
+        options = _options(asked.values(), str(target), columns, given, same_outcome=False)
+        return prepare(table, target, options, inputs=inputs), {}
+    options = _options(asked.values(), str(target), columns, given, same_outcome=True)
+    problem = prepare(table, target, options, inputs=inputs)
+    if "positive" in given:
+        return problem, {}
+
+    def places(positive: Any, arm: Any) -> list[int]:
+        return [
+            at
+            for at, question in enumerate(problem.questions)
+            if options.positive is not None or positive is None or _is(question.positive, positive)
+            if arm is None or given.keys() & {"treatment", "baseline"} or _is(question.arm, arm)
+        ]
+
+    # Of several classes the table may have just two, of which only one is asked about unbidden.
+    for positive, arm in dict.fromkeys((it.positive, it.arm) for it in asked.values()):
+        if options.positive is None and not places(positive, arm):
+            with suppress(CorrvizError):
+                other = prepare(table, target, replace(options, positive=positive), inputs=inputs)
+                new = [it for it in other.questions if it.key not in _keys(problem)]
+                if np.array_equal(other.rows, problem.rows):
+                    problem = replace(problem, questions=(*problem.questions, *new))
+    return problem, {name: places(it.positive, it.arm) for name, it in asked.items()}
+
+
+def _remembered(features: FeatureSet) -> dict[str, _Asked]:
+    return {name: checked(it, _Asked, repr(name)) for name, it in features.questions.items() if it}
+
+
+def _options(
+    asked: Collection[_Asked],
+    target: str,
+    columns: set[str],
+    given: dict[str, Any],
+    same_outcome: bool,
+) -> Options:
+    """Return the remembered options as they apply to a table with these columns, then `given`."""
+    declared = Options.declared("question", "encoding")
+    each = [_for_target(it, target, same_outcome) for it in asked]
+    options = {}
+    for name in {name for it in each for name in it}:
+        if name not in declared:
+            raise damaged(f"There is no option {name!r}", "a question")
+        value = options[name] = declared[name].check(each[0].get(name))
+        if name in given:
+            continue
+        if any(it.get(name) != each[0].get(name) for it in each):
+            fault = "These findings come from searches that differ in ", Mention(name)
+            raise CorrvizError(Message(*fault, ". Give it here, or assess each search's apart."))
+        is_role = declared[name].topic == "question"
+        if is_role and isinstance(declared[name].domain, Column | Columns):
+            _require_columns(name, value, columns)
+    # A column that the formulas do not use need not be there.
+    codes = {n: c for n, c in (options.get("missing_codes") or {}).items() if _folded(n) in columns}
+    options |= given
+    if "treatment" in given and "baseline" not in given:
+        options.pop("baseline", None)
+    for name, more in (declared["missing_codes"].check(given.get("missing_codes")) or {}).items():
+        codes[name] = (*codes.get(name, ()), *more)
+    options["missing_codes"] = codes or None
+    return Options(**options)
+
+
+def _for_target(asked: _Asked, target: str, same_outcome: bool) -> dict[str, Any]:
+    """Return a search's options for its target under a new name, or for another outcome."""
+    options, old = dict(asked.options), asked.target
+    if not same_outcome:
+        # What describes the rows still holds, unless it names the new target.
+        of_outcome = ("positive", "duration", "nominal", "encoding")
+        return {n: it for n, it in options.items() if n not in of_outcome and it != target}
+    if _folded(old) == _folded(target):
+        return options
+    for name in options.keys() & {"missing_codes", "encoding"}:
+        options[name] = {target if it == old else it: how for it, how in options[name].items()}
+    if "nominal" in options:
+        options["nominal"] = [target if it == old else it for it in options["nominal"]]
+    return options
+
+
+def _require_columns(role: str, value: Any, columns: set[str]) -> None:
+    way_out = " Give it here, or ask another question with ", Mention(role, None), "."
+    if value == BY_ROW:
+        fault = " row by row, which is not remembered."
+        raise CorrvizError(Message("The search was given ", Mention(role), fault, *way_out))
+    if absent := [name for name in as_names(value) if _folded(name) not in columns | {NO_COLUMN}]:
+        fault = f", but this table has no column {absent[0]!r}."
+        raise CorrvizError(Message("The search had ", Mention(role, value), fault, *way_out))
+
+
+def _folded(name: object) -> str:
+    """Return a column's name as roles are matched."""
+    return str(name).strip().casefold()
+
+
+def _is(value: Any, remembered: Any) -> bool:
+    spelt = Domain().literal(value)
+    return bool(spelt == remembered) or _folded(label(spelt)) == _folded(label(remembered))
+
+
+def _keys(problem: Problem) -> list[Any]:
+    return [question.key for question in problem.questions]

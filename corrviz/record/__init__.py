@@ -1,0 +1,30 @@
+"""An analysis as plain values, with no row of its table. Every view reads only these.
+
+To add a figure or a picture, give `Finding` or `Breakdown` a field with a default, and fill it in
+`corrviz.discovery`. Saving and opening follow from the field's type.
+"""
+
+from corrviz.record.analysis import Analysis, Choices, NeedsTable, OwnRule, Source
+from corrviz.record.breakdown import Band, Box, Breakdown, Cell, Curve, Group, Part, Rate, StandIn
+from corrviz.record.finding import Figure, Finding
+from corrviz.record.subject import Subject
+
+__all__ = [
+    "Analysis",
+    "Band",
+    "Box",
+    "Breakdown",
+    "Cell",
+    "Choices",
+    "Curve",
+    "Figure",
+    "Finding",
+    "Group",
+    "NeedsTable",
+    "OwnRule",
+    "Part",
+    "Rate",
+    "Source",
+    "StandIn",
+    "Subject",
+]

@@ -1,0 +1,154 @@
+"""The one model of the findings table. Each view picks its columns and lays them out."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from corrviz.record import Analysis, Finding
+from corrviz.views import wording
+
+
+class Entry(NamedTuple):
+    """One cell: its text, a lesser line such as an interval, and whether it casts doubt."""
+
+    text: str = ""
+    detail: str = ""
+    doubt: bool = False
+    number: int | None = None
+
+    @classmethod
+    def of_count(cls, number: int) -> "Entry":
+        """Return the cell of a whole number, which a view may sort by."""
+        return cls(f"{number:,}", number=number)
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.detail})" if self.detail else self.text
+
+
+class Column(NamedTuple):
+    """One column. `short` is its heading where room is scarce; words align left, figures right."""
+
+    heading: str
+    entries: list[Entry]
+    is_words: bool = False
+    short: str = ""
+
+
+def findings_table(found: Analysis, findings: Sequence[Finding] | None = None) -> dict[str, Column]:
+    """Return the columns of all the findings or of some, less those that none has a figure for."""
+    shown = found.findings if findings is None else findings
+    classes, arms = found.several
+
+    def column(
+        heading: str, entry: Callable[[Finding], object], is_words: bool = False, short: str = ""
+    ) -> Column:
+        entries = [
+            it if isinstance(it, Entry) else Entry(str(it or "")) for it in map(entry, shown)
+        ]
+        return Column(heading, entries, is_words, short or heading)
+
+    ratio = found.subjects[0].ratio.replace("_", " ").capitalize()
+    columns = {
+        "name": column("Name", lambda f: f.name.removeprefix("feature_"), True, "#"),
+        "class": column("Class", lambda f: classes and wording.label(f.positive), True),
+        "arm": column("Arm", lambda f: arms and wording.label(f.arm), True),
+        "formula": column("Finding", lambda f: str(f.formula), True, "Formula"),
+        "score": column("Score", lambda f: wording.signed(f.score, 3)),
+        "true": column("Where true", lambda f: wording.figure(f.sides[0]), short="If true"),
+        "false": column("Otherwise", lambda f: wording.figure(f.sides[1]), short="If false"),
+        "effect": column("Effect", _effect, short="Effect (95% interval)"),
+        "before": column("Effect before", lambda f: wording.amount(f.before, f), short="Before"),
+        "ratio": column(ratio, lambda f: f.ratio and wording.figure(f.ratio)),
+        "decided": column("Without blanks", _decided),
+        "medians": column("Medians", _medians),
+        "lift": column("Lift", lambda f: math.isfinite(f.lift) and f"{f.lift:.2f}×"),
+        "recall": column("Recall", lambda f: math.isfinite(f.lift) and wording.percent(f.recall)),
+        "rows": column("Rows", lambda f: Entry.of_count(f.n_true)),
+        "evidence": column("Evidence", _evidence, True),
+        "standing": column("Standing", lambda f: found.searched and wording.standing(f), True),
+        "unseen": column("Unseen rows", _unseen, True),
+        "unseen_score": column("Score there (95% interval)", _unseen_score),
+        "stability": column("Comes back", _stability),
+        "adds": column("Adds", lambda f: wording.amount(f.adds, f)),
+    }
+    return {key: it for key, it in columns.items() if any(entry.text for entry in it.entries)}
+
+
+def page_columns(found: Analysis) -> dict[str, Column]:
+    """Return the columns that the report and the dashboard show, with the findings numbered."""
+    numbers = [Entry.of_count(number) for number in range(1, len(found) + 1)]
+    columns = {"number": Column("#", numbers), **findings_table(found)}
+    if "name" in columns:
+        pairs = zip(found, numbers, strict=True)
+        names = [Entry("" if it.name == f"feature_{n.number}" else it.name) for it, n in pairs]
+        columns["name"] = columns["name"]._replace(entries=names)
+    kept = (key for key in columns if key not in ("score", "standing", "unseen_score"))
+    return {key: columns[key] for key in kept if any(it.text for it in columns[key].entries)}
+
+
+def _effect(finding: Finding) -> Entry:
+    effect = finding.contrast
+    if not math.isfinite(effect.value):
+        return Entry("n/a")
+    return Entry(wording.amount(effect.value, finding), wording.interval(finding))
+
+
+def _decided(finding: Finding) -> Entry:
+    if (decided := finding.decided) is None:
+        return Entry()
+    shown = [decided.ratio] if decided.ratio else decided.sides
+    rows = wording.counted(decided.n_true + decided.n_false, "row")
+    return Entry(" against ".join(map(wording.figure, shown)), rows, finding.about_blanks)
+
+
+def _medians(finding: Finding) -> str:
+    names = [name for name in ("median_true", "median_false") if name in finding.details]
+    return " against ".join(wording.number(finding.details[name]) for name in names)
+
+
+def _evidence(finding: Finding) -> Entry:
+    verdict, p = wording.verdict(finding), wording.p_value(finding.p_adjusted)
+    return Entry(verdict, "" if p == verdict else p, not wording.holds(finding))
+
+
+def _unseen(finding: Finding) -> Entry:
+    if finding.holdout_p is None:
+        return Entry()
+    confirmed, p = wording.confirmed(finding), wording.p_value(finding.holdout_p)
+    return Entry("confirmed" if confirmed else "not confirmed", p, not confirmed)
+
+
+def _unseen_score(finding: Finding) -> Entry:
+    score, low, high = finding.holdout_score, finding.holdout_low, finding.holdout_high
+    if score is None or low is None or high is None or not math.isfinite(score):
+        return Entry("" if score is None else "n/a")
+    return Entry(wording.signed(score, 3), f"{wording.signed(low, 2)} to {wording.signed(high, 2)}")
+
+
+def _stability(finding: Finding) -> str:
+    return "" if finding.stability is None else wording.percent(finding.stability)
+
+
+def legend(found: Analysis) -> str:
+    """Say what the columns of `page_columns` are, and which rows they are of."""
+    subject = found.subjects[0]
+    said = [
+        f"“Where true” and “Otherwise” give {wording.sides_are(found)}.",
+        wording.figures(found),
+    ]
+    if any(math.isfinite(finding.lift) for finding in found):
+        is_mean = subject.positive is None
+        measure, whole = ("mean", "the total") if is_mean else ("rate", "all cases")
+        said.append(
+            f"Lift is the group's {measure} over the overall {measure}, and recall its share of "
+            f"{whole}."
+        )
+    if any(finding.adds is not None for finding in found):
+        said.append("“Adds” is the effect beyond the findings above.")
+    if any(finding.decided for finding in found):
+        said.append("“Without blanks” leaves out the rows on which a blank cell leaves it open.")
+    if any(math.isnan(finding.p_adjusted) for finding in found):
+        said.append("A rule that was edited from a finding is not tested, and looks its best here.")
+    if found.options.holdout:
+        said.append("A confirmed finding holds on the rows kept aside too.")
+    return " ".join(filter(None, said))
