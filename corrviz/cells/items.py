@@ -19,7 +19,7 @@ from corrviz.cells.text import Cells, distinct, tidy
 # hold letters and their accents. Plain ranges mean the same to every engine that an export uses.
 WORD_CHARACTERS = "0-9a-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u2c00-\u2dff\u3040-\ud7a3"
 SEPARATORS = (";", "|", ",")  # those that are recognised unasked
-OTHER_SEPARATORS = (*SEPARATORS, "/", "\n", "\t", " ")  # tried where the tags are known
+OTHER_SEPARATORS = (*SEPARATORS, "/", "+", "&", "\n", "\t", " ")  # tried where the tags are known
 _BRACKETED = re.compile(r"(?!.*[\])}][;|])(\[.*\]|\{.*\}|\(.*\)|set\(\))", re.DOTALL)
 _OPENS_LIST = re.compile(r"""set\(|.\s*(["'\d\])}-]|np\.|None|nan|null)""")  # unlike [urgent]
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

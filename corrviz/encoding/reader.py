@@ -30,6 +30,7 @@ from corrviz.formula import ITEM_KINDS, Condition, Kind, Value
 
 HOLDS = {"number": "numbers", "date": "dates", "boolean": "yes or no", "category": "categories"}
 _NO_FRACTION = re.compile(r"^(-?\d+)\.0$|^([-\d]{10}) 00:00:00$")
+_LEAST_KNOWN, _LEAST_KNOWN_UNSPLIT = 0.25, 0.8  # shares of the known tags that are expected
 _FEWEST_EXPECTED = 10  # known tags, below which a table may lack them all by chance
 
 
@@ -207,9 +208,11 @@ class Column:
         expected = len(tags.codes) * (self.reader.coverage or 0)
         if expected >= _FEWEST_EXPECTED:
             is_known = self.reader.knows(tags.names)
-            if is_known[tags.codes].sum() < expected / 4:
+            # If no cell was split, the unknown tags are likely several with a separator untried.
+            least = _LEAST_KNOWN if (np.diff(tags.rows) == 0).any() else _LEAST_KNOWN_UNSPLIT
+            if is_known[tags.codes].sum() < least * expected:
                 raise CorrvizError(
-                    f"Few of the tags in column {self.name!r} are those that were searched: it has "
+                    f"Too few of the tags in column {self.name!r} were seen in the search: it has "
                     f"{quote(list(compress(tags.names, ~is_known)))}. Spell them as they were "
                     f"spelt then, with {self.reader.separator or ';'!r} between them."
                 )

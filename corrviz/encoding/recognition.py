@@ -37,7 +37,7 @@ def is_list_text(column: Column) -> bool:
     if any(re.search(r"""^\{\s*(["']).*?\1\s*:|^.\s*[\[({]""", it) for it in first):
         return False
     is_quoted = any(re.match(r"""[\[{](np\.str_\()?["']""", text) for text in first)
-    return is_quoted or len({len(printed_list(text)) for text in first}) > 2
+    return is_quoted or len({len(printed_list(text)) for text in first}) > 1
 
 
 def tag_separator(column: Column) -> str | None:

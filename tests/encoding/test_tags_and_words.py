@@ -140,7 +140,7 @@ WRITERS = {
     "set": lambda tags: str(set(tags)),
     "json": json.dumps,
     "lower": lambda tags: "|".join(tags).lower(),
-    **{mark: mark.join for mark in (";", "|", ", ", " / ")},
+    **{mark: mark.join for mark in (";", "|", ", ", " / ", " + ")},
 }
 
 
@@ -179,8 +179,9 @@ def test_a_tag_in_brackets_stays_whole_alone():
 
 def test_a_column_of_other_tags_is_refused_but_a_few_new_ones_are_not():
     features = saved(encode(films()[0]), Condition("x", "tags", "has", ("Drama",)))
-    with pytest.raises(CorrvizError, match="Few of the tags in column 'x'"):
-        features.transform(films(lambda tags: [tag[::-1] for tag in tags])[0])
+    for write in (lambda tags: [tag[::-1] for tag in tags], " ~ ".join):
+        with pytest.raises(CorrvizError, match="Too few of the tags in column 'x'"):
+            features.transform(films(write)[0])
     new = pd.DataFrame({"x": [["Western"], ["Drama"]]})
     with pytest.warns(UserWarning, match=r"1 row with a tag that was not seen before \('Western"):
         assert features.transform(new)["f"].tolist() == [0, 1]
