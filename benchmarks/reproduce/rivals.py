@@ -86,7 +86,9 @@ def section(folder: Path, arguments: Any) -> str:
                 of telco churn, Adult, Titanic, splice, mushroom, tic-tac-toe, MONK's, ionosphere,
                 Ljubljana breast cancer and six synthetic ones. Two rules were not chosen blind to
                 the nine, though not for their sake: that exact thresholds are always taken, and
-                that an XOR's gain is discounted. Without them, seed 0 gave a mean of 86.9.""",
+                that an XOR's gain is discounted. Without them, seed 0 gave a mean of 86.9.
+                What a term pays for a new column's cuts is the most, of three tried, that kept the
+                accuracy on the nine.""",
             ),
             markdown.paragraph(
                 f"""A fit on 5,000 rows takes {timed["churn"]:.1f} s for telco churn's 19

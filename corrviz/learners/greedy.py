@@ -8,7 +8,7 @@ docs/reproduction.md.
 """
 
 from collections.abc import Sequence
-from math import log
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -180,10 +180,11 @@ class _TermScorer:
         """Return the gain that the k-th best of the columns has by chance, for the k-th term.
 
         A formula that brings in a new column was free to choose among all its cuts or categories
-        too, so it is set against the k-th best of the conditions.
+        too. Those of one column overlap, so they count as the square root of their number.
         """
-        is_known = self._columns.issuperset(formula.columns)
-        n_tries = self._n_columns if is_known else len(self._finder.encoded.conditions)
+        n_tries: float = self._n_columns
+        if not self._columns.issuperset(formula.columns):
+            n_tries *= sqrt(len(self._finder.encoded.conditions) / self._n_columns)
         return log(max(1, n_tries / self._design.shape[1]))
 
     def _is_significant(self, candidate: Candidate) -> bool:
