@@ -61,7 +61,7 @@ def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
 
     visitor.upload("learn_new_file", "new.2026.q1.csv", f"id,b,{NAME}\n007,1,0\n008,1,1\n".encode())
     visitor.open("data").open("learn")
-    out = pd.read_csv(io.BytesIO(visitor.download("learn_download")), dtype=str)
+    out = pd.read_csv(io.BytesIO(visitor.download("learn_download_csv")), dtype=str)
     assert out[["id", "prediction"]].values.tolist() == [["007", "go"], ["008", "stay"]]
     assert (
         "no column 'b'"
@@ -87,7 +87,7 @@ def test_the_model_is_offered_in_whole_points_as_sql_and_with_reasons(visitor, t
     assert predicted[["d", "prediction"]].values.tolist() == table[["d", "y"]].values.tolist()
     assert "A total of 0 or more predicts stay" in visitor.text
     visitor.upload("learn_new_file", "new.csv", f"b,{NAME}\n1,0\n".encode())
-    out = pd.read_csv(io.BytesIO(visitor.set("learn_reasons", True).download("learn_download")))
+    out = pd.read_csv(io.BytesIO(visitor.set("learn_reasons", True).download("learn_download_csv")))
     assert out[["prediction", "reason_1"]].values.tolist() == [["go", f"{NAME} XOR b"]]
     assert out["points_1"].dtype.kind == "i" and "on the card" in visitor.text
 

@@ -1,18 +1,16 @@
 """The Learn page's fitted model: read it, save it, and predict a new file with it."""
 
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from corrviz.dashboard.data import events
 from corrviz.dashboard.learn.learning import LearnResult
-from corrviz.dashboard.shared import code, reading, state, widgets
-from corrviz.export.append import FileFormat, check_new_names, with_columns
+from corrviz.dashboard.shared import code, downloading, reading, state, widgets
+from corrviz.export.append import check_new_names
 from corrviz.learners.predictions import prediction_columns
 from corrviz.learners.saved import load_model
 from corrviz.plots import points
-from corrviz.tables import read_table
 
 _PREVIEW_ROWS = 200
 _WHOLE = "Round the points, to be added up by hand. The comparison is of the model unrounded."
@@ -21,7 +19,6 @@ _WHOLE_REASONS = (
     "A reason's points are its term's on the card, counted towards the row's prediction. "
     "Those that set the row furthest from the average come first."
 )
-_FORMATS: dict[str, FileFormat] = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 
 
 def scorecard(learnt: LearnResult) -> Any:
@@ -61,23 +58,15 @@ def scorecard(learnt: LearnResult) -> Any:
 
 def _downloads(model: Any) -> None:
     """Offer the model as a saved file, as Python and as SQL."""
-    download = partial(st.download_button, icon=":material/download:", on_click="ignore")
     with st.container(horizontal=True):
         use = "For `corrviz apply model.json new.csv --output out.csv`, or `corrviz.load_model`."
-        download("Download the model", model.to_json, "model.json", key="learn_save", help=use)
+        downloading.button(
+            "Download the model", model.to_json, "model.json", key="learn_save", help=use
+        )
         use = "A module that needs only pandas, and defines `predict(table)`."
-        download("As Python", model.to_python, "model.py", key="learn_python", help=use)
+        downloading.button("As Python", model.to_python, "model.py", key="learn_python", help=use)
     with st.expander("As SQL"), widgets.mistakes():
         code.sql(model, state.current().table, "new_rows", "model.sql", "learn_sql")
-
-
-def predictions_name(name: str, format: str) -> str:
-    """Return what to call a file once its predictions are added.
-
-    >>> predictions_name("new.2026.q1.csv.gz", "xlsx")
-    'new.2026.q1_predictions.xlsx'
-    """
-    return f"{Path(name.removesuffix('.gz')).stem}_predictions.{format}"
 
 
 def predictions(model: Any) -> None:
@@ -87,9 +76,7 @@ def predictions(model: Any) -> None:
         st.caption('Add the predictions of the model on "The model" tab to a file of new rows.')
     left, right = st.columns(2)
     with left:
-        new = widgets.upload(
-            "A file to predict", "learn_new_file", lambda: reading.forget("learn_read")
-        )
+        new = reading.second_table("A file to predict", "learn_new_file")
     with right:
         label = "A saved model" if model is None else "A saved model to use instead (optional)"
         saved = widgets.upload(label, "learn_saved_model")
@@ -98,36 +85,19 @@ def predictions(model: Any) -> None:
             model = workspace.memo("learn_loaded", saved, lambda: load_model(saved[1]))
         if new is None or model is None:
             return
-        name, data = new
-        options, table = reading.chosen("learn_read"), None
-        with widgets.mistakes():
-            table = workspace.memo(
-                "learn_table", (new, options), lambda: read_table(data, **options)
-            )
-        reading.panel("learn_read", table)
-        if table is None:
-            return
+        new = events.gathered_alike(new, workspace.source, "learn")
+        table, key = new.table, (model, new.id)
         added, notes = workspace.memo(
-            "learn_predicted", (model, new, options), lambda: prediction_columns(model, table)
+            "learn_predicted", key, lambda: prediction_columns(model, table)
         )
         if st.checkbox("Add each row's main reasons", **state.kept("learn_reasons", False)):
-            key = model, new, options
             added = added.join(workspace.memo("learn_reasons", key, lambda: model.reasons(table)))
             st.caption(_WHOLE_REASONS if model.card_.scale else _REASONS)
         check_new_names(list(table.columns), list(added.columns))
         if notes:
             st.warning(widgets.bullets(notes))
         widgets.rows(added.head(_PREVIEW_ROWS).join(table), "The new rows with their predictions")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            kind = st.radio(
-                "Format", _FORMATS, horizontal=True, **state.kept("learn_format", "CSV")
-            )
-            st.download_button(
-                f"Download {widgets.counted(len(table), 'row')} with predictions",
-                partial(with_columns, data, added, format=_FORMATS[kind], **options),
-                predictions_name(name, _FORMATS[kind]),
-                key="learn_download",
-                type="primary",
-                icon=":material/download:",
-                on_click="ignore",
-            )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            stem = f"{new.stem}_predictions"
+            downloading.table_buttons(new, stem, "learn_download", lambda: added, added.shape[1])
+            st.caption(f"Your {widgets.counted(len(table), 'row')} as given, with the predictions.")

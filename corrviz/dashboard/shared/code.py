@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from corrviz.cells.facts import facts_of
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared import downloading, state, widgets
 from corrviz.export.sql import DIALECTS, TITLES
 
 _PREVIEW_CHARACTERS = 20_000
@@ -35,9 +35,8 @@ def sql(subject: Any, table: pd.DataFrame, name: str, file_name: str, key: str) 
     path = (schema, name) if schema else name
     write = partial(subject.to_sql, path, dialect=dialect, keep=keep)
     query = workspace.memo(key, (subject, path, dialect, keep), write)
-    row.download_button(
-        "SQL", lambda: query, file_name, key=key, on_click="ignore", icon=":material/download:"
-    )
+    with row:
+        downloading.button("SQL", lambda: query, file_name, key=key)
     if notes := features.sql_notes(dialect) + _conversions(features.columns, table):
         st.warning(widgets.bullets(notes))
     preview(query, "sql")
