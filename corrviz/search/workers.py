@@ -60,29 +60,46 @@ class Workers(Generic[Item, Result]):
                     future.cancel()
 
     def _on_cluster(self, items: list[Item]) -> Iterator[Result]:
+        from distributed import KilledWorker
+        from distributed.comm import CommClosedError
+
         client, finished = self._client, 0
         for _ in range(_RESENDS):
-            if self._sent is None:
-                try:
-                    client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-                except TimeoutError:
-                    raise CorrvizError(
-                        "The Dask scheduler has no workers. Start one with `dask worker ADDRESS`."
-                    ) from None
-                _check_versions(client)
-                [self._sent] = client.scatter([_Opaque(self._function)], broadcast=True, hash=False)
-            futures = [
-                client.submit(_call_remotely, self._sent, _Opaque(item), pure=False)
-                for item in items[finished:]
-            ]
             try:
+                self._sent = self._sent or self._send_function()
+                futures = [
+                    client.submit(_call_remotely, self._sent, _Opaque(item), pure=False)
+                    for item in items[finished:]
+                ]
                 for result in self._results(futures):
                     yield result
                     finished += 1
                 return
-            except CancelledError:  # every worker that held the function has gone
-                self._sent = None
-        raise CorrvizError("The Dask cluster keeps losing its workers. Check their logs.")
+            except KilledWorker:  # the scheduler has tried this item on several already
+                break
+            except Exception as error:  # a client with no scheduler raises errors of many kinds
+                if client.status != "running":
+                    raise CorrvizError(
+                        "The connection to the Dask scheduler was lost. Check that it is running, "
+                        "and try again."
+                    ) from error
+                if not isinstance(error, CancelledError | CommClosedError):
+                    raise
+                self._sent = None  # the workers that held the function have gone
+        raise CorrvizError(
+            "The Dask cluster keeps losing its workers. Check their logs: they may be running out "
+            "of memory."
+        )
+
+    def _send_function(self) -> Any:
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise CorrvizError(
+                "The Dask scheduler has no workers. Start one with `dask worker ADDRESS`."
+            ) from None
+        _check_versions(self._client)
+        return self._client.scatter([_Opaque(self._function)], broadcast=True, hash=False)[0]
 
 
 def _check_versions(client: Any) -> None:
@@ -145,8 +162,12 @@ def count_threads(n_jobs: int) -> int:
 def _active_client() -> Any:
     if "distributed" not in sys.modules:
         return None
+    from distributed import get_worker
     from joblib.parallel import get_active_backend
 
+    with suppress(ValueError):  # raised outside a worker's task
+        get_worker()
+        return None  # a task that waited for other tasks would hold the thread that they need
     return getattr(get_active_backend()[0], "client", None)
 
 

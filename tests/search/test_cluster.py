@@ -5,13 +5,16 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import joblib
 import pandas as pd
 import pytest
+from sklearn.model_selection import cross_val_score
 
 from corrviz import CorrvizError, discover
+from corrviz.learners import FormulaClassifier
 from corrviz.search import workers
 from tests.discovery.tables import coins
 
@@ -58,6 +61,24 @@ def test_shuffles_run_under_joblibs_dask_backend(client):
     pd.testing.assert_frame_equal(spread.to_frame(), alone.to_frame(), check_exact=True)
 
 
+def test_folds_that_fill_every_worker_search_where_they_are(client):
+    X, random = coins(300, 8)
+    y = X.iloc[:, 0] ^ X.iloc[:, 1] ^ (random.random(300) < 0.1)
+    model = FormulaClassifier(max_terms=2)
+    alone = cross_val_score(model, X, y, cv=3)
+    client.wait_for_workers(2, timeout=60)  # with one, joblib would run everything here
+    with client.as_current(), joblib.parallel_config(backend="dask"):
+        # First by a route that fails, and does not hang, if the work leaves its worker.
+        stays = joblib.delayed(lambda: workers._active_client() is None)
+        assert joblib.Parallel(2)([stays(), stays()]) == [True, True]
+        assert cross_val_score(model, X, y, cv=3, n_jobs=-1).tolist() == alone.tolist()
+
+
+def test_an_error_in_the_work_itself_comes_back_as_it_is(client):
+    with workers.cluster(client.scheduler.address), pytest.raises(FileNotFoundError):
+        list(workers.run_each(os.stat, ["no such file"] * 2, n_jobs=1))
+
+
 @contextmanager
 def dask_process(prelude, make):
     """Run a scheduler or a worker of our own on loopback, after `prelude`; yield its address."""
@@ -93,6 +114,26 @@ def test_a_missing_or_different_corrviz_is_named(tmp_path, odd_one):
         pytest.raises(CorrvizError, match=words[odd_one]),
     ):
         list(workers.run_each(abs, [1, 2], n_jobs=1))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", ["scheduler", "worker"])
+def test_losing_the_scheduler_or_the_last_worker_is_named(monkeypatch, victim):
+    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 3)
+    words = {"scheduler": "scheduler was lost", "worker": "keeps losing its workers"}
+    # The scheduler gives up on a task at the first death, as it does by default at the fourth.
+    strict = "import dask; dask.config.set({'distributed.scheduler.allowed-failures': 0})"
+    with (
+        dask_process(strict, "Scheduler(port=0") as address,
+        dask_process("", f"Worker({address!r}, nthreads=1"),
+        pytest.raises(CorrvizError, match=words[victim]),
+        workers.cluster(address),
+    ):
+        client = distributed.get_client()
+        [worker] = client.run(os.getpid).values()
+        pid = worker if victim == "worker" else client.run_on_scheduler(os.getpid)
+        for _ in workers.run_each(time.sleep, [0, 20, 20], n_jobs=1):
+            os.kill(pid, signal.SIGKILL)
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
