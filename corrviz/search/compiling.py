@@ -1,11 +1,11 @@
-"""The decorators that turn Python functions into machine code.
+"""The decorators that turn Python functions into machine code."""
 
-numba's cache notices edits only to the file that holds a kernel, not to the helpers and constants
-that it takes from other files: delete ``__pycache__`` after changing those.
-"""
-
+import hashlib
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -14,9 +14,32 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^from (corrviz\.search[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@cache
+def _source_stamp(path: Path) -> bytes:
+    """Hash a file with all those of this package that it imports, directly or through others."""
+    if not path.is_file():  # an imported name that is no module, or a frozen program
+        return b""
+    source = path.read_text(encoding="utf-8")
+    digest = hashlib.sha256(source.encode())
+    for origin, names in _IMPORT.findall(source):
+        for module in (origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", names))):
+            digest.update(_source_stamp(_ROOT / f"{module.replace('.', '/')}.py"))
+    return digest.digest()
+
 
 class _ForgivingCache(FunctionCache):
     """A cache only saves time, so one that is damaged, outdated or unwritable stops nothing."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # numba looks only at the kernel's own file, but compiles in the helpers, constants and
+        # tuples that it takes from others.
+        stamp = _source_stamp(Path(function.__code__.co_filename))
+        self._cache_file._source_stamp = self._cache_file._source_stamp, stamp
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

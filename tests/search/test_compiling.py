@@ -2,11 +2,15 @@
 
 import importlib.util
 import pickle
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import numba
 import pytest
+
+import corrviz
 
 SOURCE = """
 from corrviz.search.compiling import kernel
@@ -45,6 +49,33 @@ def test_a_damaged_cache_is_replaced(load, suffix, content):
     second, third = load(), load()
     assert second(3) == 6 and not second.stats.cache_hits
     assert third(4) == 8 and third.stats.cache_hits
+
+
+# Prints the first slot of the rows that are not negative, which starts a vector of WORDS words.
+PROBE = """
+import numpy as np
+from corrviz.search.layout import _fill_words
+slots = np.empty(2, np.int64)
+_fill_words(np.array([-1, 1]), 0, slots)
+print(slots[1], bool(_fill_words.stats.cache_hits))
+"""
+
+
+@pytest.mark.slow
+def test_a_kernel_is_compiled_again_when_a_file_that_it_draws_on_changes(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(corrviz.__file__).parent, tmp_path / "corrviz", ignore=ignored)
+
+    def after_editing(name, old, new):
+        path = tmp_path / "corrviz" / "search" / name
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+        return subprocess.check_output([sys.executable, "-c", PROBE], cwd=tmp_path).split()
+
+    assert after_editing("planner.py", "", "") == [b"512", b"False"]
+    assert after_editing("planner.py", "Done", "Finished") == [b"512", b"True"]
+    assert after_editing("vectors.py", "WORDS = 8", "WORDS = 4") == [b"256", b"False"]
 
 
 def test_a_kernel_runs_with_nowhere_to_keep_it(load, tmp_path, monkeypatch):
