@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Ints
-from corrviz.cells.facts import FileFacts
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import distinct, spell
 from corrviz.errors import CorrvizError
@@ -58,8 +57,8 @@ def with_columns(
     """Return a file that holds the cells of `source` as they were typed, then `new_columns`.
 
     `new_columns` has a row for each row that ``read_table(source, **read_options)`` gives. Totals
-    and notes below those come back too, with blanks in the new columns. Or else `rows` names the
-    only columns to keep, each with the rows to take from it.
+    and notes that it leaves out come back too, with blanks in the new columns. Or else `rows` names
+    the only columns to keep, each with the rows to take from it.
 
     CSV keeps a source's semicolons, which spreadsheets with decimal commas expect. Text that they
     would run as a formula is kept from running, unless it came from a CSV file: the source's own,
@@ -67,7 +66,7 @@ def with_columns(
     and codes stay text.
     """
     if isinstance(source, pd.DataFrame):
-        own = TableFile(source, FileFacts(), pd.DataFrame())
+        own = TableFile(source)
     else:
         own = read_file(source, **{**read_options, "as_text": True})
     table, decisions = own.table, own.facts.decisions
@@ -93,8 +92,8 @@ def with_columns(
     if origin in ("csv", "xlsx") and format != "xlsx" and format != origin:
         table = _with_days(table)
     joined = pd.concat([table, added.set_axis(table.index)], axis=1)
-    if len(own.footer) and rows is None:
-        joined = _with_footer(joined, own.footer, format, decisions["decimal"])
+    if len(own.left_out) and rows is None:
+        joined = _with_left_out(joined, own, format)
     if format == "parquet":  # its readers need distinct names, which read_table has made
         return table_bytes(joined, format)
     joined = _with_lists_as_text(joined.set_axis([*headers, *added.columns], axis=1))
@@ -154,19 +153,22 @@ def _loses_zones(cells: pd.Series, values: pd.Series) -> bool:
     return values.dtype.kind == "M" and any(map(re.compile(_ZONED).search, distinct(cells).texts))
 
 
-def _with_footer(
-    table: pd.DataFrame, footer: pd.DataFrame, format: FileFormat, decimal: str
-) -> pd.DataFrame:
-    """Put totals and notes back below the table, with the empty rows that set them apart."""
-    if format != "parquet":
-        footer = footer.reindex(range(1, footer.index[-1] + 1))
-    footer = footer.reindex(columns=table.columns).astype(object)
+def _with_left_out(table: pd.DataFrame, own: TableFile, format: FileFormat) -> pd.DataFrame:
+    """Put totals and notes back in their places, and the empty row that sets a note apart."""
+    rows = own.left_out.reindex(columns=table.columns).astype(object)
     if format in ("xlsx", "parquet"):  # a sum among numbers is a number
         for name in table.select_dtypes("number"):
-            numbers = parse_numbers(distinct(footer[name]), prefer=decimal, any_unit=True).values
+            cells, mark = distinct(rows[name]), own.facts.decisions["decimal"]
+            numbers = parse_numbers(cells, prefer=mark, any_unit=True).values
             is_number = ~np.isnan(numbers)
-            footer.loc[is_number, name] = whole_if_possible(numbers[is_number]).astype(object)
-    return pd.concat([table.astype(object), footer], ignore_index=True)
+            rows.loc[is_number, name] = whole_if_possible(numbers[is_number]).astype(object)
+    table = pd.concat([table.astype(object).set_axis(own.lines), rows])
+    above = rows.index[rows.count(axis="columns") == 1] - 1
+    return (
+        table.sort_index()
+        if format == "parquet"
+        else table.reindex(table.index.union(above).sort_values())
+    )
 
 
 def _with_days(table: pd.DataFrame) -> pd.DataFrame:

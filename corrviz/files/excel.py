@@ -33,6 +33,9 @@ def read_workbook(
     errors = [position(cell) for cell in facts.errors]
     for (row, column), text in zip(errors, facts.errors.values(), strict=True):
         content[row - top][column - left] = text
+    for row, column in map(position, facts.uncalculated):  # the 0 that is stored is no result
+        if 0 <= row - top < len(content) and 0 <= column - left < chosen.width:
+            content[row - top][column - left] = ""
     n_filled = np.array([2 if _is_filled(row[1:]) else _is_filled(row) for row in content], int)
     if not n_filled.any():
         raise source.error(f"has nothing on the sheet {chosen.name!r}. Choose another sheet.")
@@ -120,8 +123,8 @@ def _cell_doubts(facts: SheetFacts) -> list[str]:
     doubts = []
     if facts.uncalculated:
         doubts.append(
-            f"The formulas in {quote(facts.uncalculated)} were never calculated, so they read as "
-            "missing or 0. Open the workbook in a spreadsheet program, recalculate it and save it."
+            f"The formulas in {quote(facts.uncalculated)} were never calculated, so they count as "
+            "missing. Open the workbook in a spreadsheet program, recalculate it and save it."
         )
     if facts.errors:
         doubts.append(

@@ -72,8 +72,8 @@ class Grid:
         The lines that had too few cells.
     errors
         The line and column of each cell that holds a spreadsheet's error, such as ``#N/A``.
-    footer
-        The totals and notes that were taken off the end of `cells`.
+    left_out
+        The totals and notes that were taken out of `cells`.
     """
 
     cells: pd.DataFrame
@@ -85,7 +85,7 @@ class Grid:
     sheets: list[str] = field(default_factory=list)
     short: list[int] = field(default_factory=list)
     errors: list[tuple[int, int]] = field(default_factory=list)
-    footer: pd.DataFrame = field(default_factory=pd.DataFrame)
+    left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def unit(self) -> str:

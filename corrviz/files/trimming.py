@@ -12,14 +12,13 @@ import pandas as pd
 
 from corrviz.bits import Mask
 from corrviz.cells.numerals import parse_numbers, widen
-from corrviz.cells.text import MISSING_WORDS, distinct, quote, spell, tidy
+from corrviz.cells.text import MISSING_WORDS, TEXT, distinct, quote, spell, tidy
 from corrviz.files.headers import Grid, is_value
 
-TOTAL = re.compile(
-    r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totale?|totaal|average|mean|合計|合计|итого)"
-    r"( .{0,20})?:?",
-    re.IGNORECASE,
-)
+_SUM = "((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totale?|totaal|合計|合计|итого)"
+_TOTAL = re.compile(rf"({_SUM}|average|mean)( .{{0,20}})?:?", re.IGNORECASE)
+_SUBTOTAL = rf"(?i)\s*(.* )?{_SUM}( .*)?:?\s*"
+_LABEL_COLUMNS = 3  # the first ones, in which a subtotal's label is looked for
 _NOTE = re.compile(r"```|\x1a|# |\* |©|(source|notes?|exported|generated)\b|\(?\d+ rows?\b", re.I)
 _MOST_FOOTER_ROWS = 10
 _COMPARED_ROWS = 1000  # those above a last row, which show whether it is like data
@@ -40,13 +39,14 @@ def trim(grid: Grid) -> None:
                 f"{grid.unit} {grid.cells.index[repeats[0]]} repeats the header. Such rows "
                 f"are left out ({len(repeats):,} in all)."
             )
-            _drop_rows(grid, repeats)
+            grid.cells = grid.cells.drop(index=grid.cells.index[repeats])
     unnamed = [at for at in grid.cells if grid.headers is None or not grid.headers[at].strip()]
     empty = [at for at in unnamed if _equal(grid.cells[at], "").all()]
     if grid.headers is None:  # keep the numbering: only a separator at the end of each line goes
         empty = [at for at in empty if at == grid.cells.shape[1] - 1]
     if empty:
         grid.cells = grid.cells.drop(columns=empty)
+    _drop_subtotals(grid)
     for _ in range(_MOST_FOOTER_ROWS):
         if len(grid.cells) < 3 or grid.cells.shape[1] < 2 or not _drop_footer(grid):
             break
@@ -104,9 +104,36 @@ def _matching(cells: pd.DataFrame, texts: list[str]) -> np.ndarray:
     return rows if not all(map(is_value, texts)) else rows[:0]
 
 
-def _drop_rows(grid: Grid, positions: np.ndarray) -> None:
-    if len(positions):
-        grid.cells = grid.cells.drop(index=grid.cells.index[positions])
+def _set_aside(grid: Grid, positions: np.ndarray | list[int]) -> None:
+    rows = grid.cells.iloc[positions].astype(object)
+    grid.cells, grid.left_out = grid.cells.drop(index=rows.index), pd.concat([rows, grid.left_out])
+
+
+def _drop_subtotals(grid: Grid) -> None:
+    """Drop the rows that are called a total, and mostly hold the sums since the last such row."""
+    is_labelled = np.zeros(len(grid.cells), bool)
+    for _, column in grid.cells.iloc[:, :_LABEL_COLUMNS].select_dtypes(exclude="number").items():
+        is_labelled |= column.astype(TEXT).str.fullmatch(_SUBTOTAL, na=False).to_numpy(bool)
+    if not is_labelled[:-1].any():
+        return
+    columns = grid.cells.iloc[:, :_MOST_SUMS].items()
+    numbers = np.column_stack([_numbers(grid, column) for _, column in columns])
+    rows, finite = np.flatnonzero(is_labelled), np.nan_to_num(numbers, posinf=0, neginf=0)
+    starts = np.append(0, rows[:-1] + 1)
+    sums = np.add.reduceat(finite[: rows[-1] + 1], starts) - finite[rows]
+    stated = finite[rows] != 0
+    are_sums = 2 * (_is_close(finite[rows], sums) & stated).sum(axis=1) > stated.sum(axis=1)
+    # If a label amid the rows has no sums beside it, they are all data, such as "Total loss".
+    if are_sums[: -1 if is_labelled[-1] else None].all() and (are_sums & (rows - starts > 1)).any():
+        grid.doubts.append(
+            f"{grid.unit} {grid.cells.index[rows[are_sums][0]]} looks like a subtotal. Such rows "
+            f"are left out ({are_sums.sum():,} in all)."
+        )
+        _set_aside(grid, rows[are_sums])
+
+
+def _is_close(stated: np.ndarray, total: np.ndarray) -> Mask:
+    return np.isclose(stated, total, rtol=1e-6, atol=0.006)  # a total may be rounded to cents
 
 
 def _drop_footer(grid: Grid) -> bool:
@@ -121,17 +148,14 @@ def _drop_footer(grid: Grid) -> bool:
     ):
         return False
     label = next(iter(words.values()), "")
-    is_apart = line - cells.index[-2] > 1
+    is_apart = line - 1 not in cells.index and line - 1 not in grid.left_out.index
     if list(last) == list(words) == [cells.columns[0]] and (_NOTE.match(label) or is_apart):
         what = f"a note ({quote([label])})"
     elif len(words) <= 2 and _is_total(grid, last, label):
         what = "totals"
     else:
         return False
-    grid.cells, grid.footer = (
-        cells.iloc[:-1],
-        pd.concat([cells.iloc[-1:].astype(object), grid.footer]),
-    )
+    _set_aside(grid, [-1])
     grid.doubts.append(
         f"{grid.unit} {line} looks like {what} and is left out. If it is data, move it up."
     )
@@ -140,7 +164,7 @@ def _drop_footer(grid: Grid) -> bool:
 
 def _is_total(grid: Grid, last: dict[int, str], label: str) -> bool:
     """Return whether the last row is labelled as a total, or holds the sums of the rows above."""
-    is_labelled = bool(TOTAL.fullmatch(label))
+    is_labelled = bool(_TOTAL.fullmatch(label))
     if is_labelled and len(label.split()) == 1 and label.lower() not in ("average", "mean"):
         # A firm may be called Total, but not in a column of ids, and its row is filled as others.
         above = grid.cells.iloc[-_COMPARED_ROWS - 1 : -1]
@@ -157,7 +181,7 @@ def _is_total(grid: Grid, last: dict[int, str], label: str) -> bool:
         numbers = _numbers(grid, grid.cells[at])
         total = np.nansum(numbers[:-1][np.isfinite(numbers[:-1])])
         is_mean = is_labelled and np.isclose(numbers[-1], total / (len(numbers) - 1), rtol=1e-3)
-        n_sums += bool(total and (is_mean or np.isclose(numbers[-1], total, rtol=1e-6, atol=0.006)))
+        n_sums += bool(total and (is_mean or _is_close(numbers[-1], total)))
     return n_sums >= (1 if is_labelled else 2)
 
 

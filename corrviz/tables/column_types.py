@@ -14,7 +14,6 @@ from corrviz.cells.numerals import are_dotted_codes, likely_mark, mixed_units
 from corrviz.cells.text import TEXT, Cells, Reading, distinct, quote, spell
 from corrviz.errors import Mention, Message
 from corrviz.files.headers import Grid
-from corrviz.files.trimming import TOTAL
 
 _MOST_COMPARED = 2000  # categories checked for near twins
 _POSIX_FIRST_YEAR = "1969"
@@ -32,7 +31,6 @@ def settle(
     keeps_text = grid.decisions["format"] == "parquet" and decimal is None and dayfirst is None
     spellings: dict[str, dict[str, Any]] = {}
     dated: dict[str, Reading] = {}
-    labelled: dict[str, Cells] = {}
     for name, dtype in table.dtypes.items():
         if dtype.kind == "f" and grid.decisions["format"] == "csv" and _shows_mark(table[name]):
             spellings[name] = {"decimal": grid.decisions["decimal"]}
@@ -65,12 +63,10 @@ def settle(
         else:
             table[name] = _text(cells, cells.texts)
             grid.doubts += _text_doubts(name, cells, grid)
-            labelled[name] = cells
     spellings |= _settle_dates(table, dated, grid, dayfirst)
     for name, at in zip(table, grid.cells, strict=True):
         if grid.headers and (header := grid.headers[at]) != name == header.strip():
             spellings[name] = spellings.get(name, {}) | {"header": header}
-    grid.doubts += _subtotal_doubts(table, labelled, grid)
     return spellings
 
 
@@ -171,24 +167,6 @@ def _century_doubts(name: str, column: pd.Series, reading: Reading) -> list[str]
     if day >= _POSIX_FIRST_YEAR or day[:4] in text:
         return []
     return [f"Column {name!r}: {text!r} was read as {day}. If that is wrong, write years in full."]
-
-
-def _subtotal_doubts(table: pd.DataFrame, labelled: dict[str, Cells], grid: Grid) -> list[str]:
-    """Doubt a row amid the data that is called a total and holds the sum of the rows above it."""
-    for name, cells in labelled.items():
-        is_total = [bool(TOTAL.fullmatch(text)) for text in cells.texts[:_MOST_COMPARED]]
-        if not any(is_total):
-            continue
-        row = int(np.argmax(cells.codes == is_total.index(True)))
-        above = table.iloc[: row + 1].select_dtypes("number").to_numpy(float, na_value=0)
-        above = np.nan_to_num(above, posinf=0, neginf=0)
-        if row > 1 and (np.isclose(above[:-1].sum(axis=0), above[-1]) & (above[-1] > 1)).any():
-            return [
-                f"{grid.unit} {grid.cells.index[row]} looks like a subtotal "
-                f"({quote([table[name][row]])}), but is kept as data. "
-                "Delete such rows from the file."
-            ]
-    return []
 
 
 def _text_doubts(name: str, cells: Cells, grid: Grid) -> list[str]:

@@ -1,6 +1,6 @@
 """Read a table from a file as people save it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -18,12 +18,13 @@ from corrviz.tables.column_types import settle, whole_if_possible
 class TableFile:
     """A file's table, and how it was read.
 
-    `footer` has the totals and notes that were left out, indexed by their distance below it.
+    `lines` has each row's line. `left_out` has the totals and notes, with their lines as its index.
     """
 
     table: pd.DataFrame
-    facts: FileFacts
-    footer: pd.DataFrame
+    facts: FileFacts = field(default_factory=FileFacts)
+    lines: pd.Index | None = None
+    left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def read_table(
@@ -112,10 +113,9 @@ def read_file(
     if not as_text:
         spellings = settle(table, grid, decimal=options.decimal, dayfirst=options.dayfirst)
     headers = grid.headers and [grid.headers[at] for at in grid.cells]
-    footer = grid.footer.reindex(columns=grid.cells.columns).set_axis(names, axis="columns")
-    footer.index = footer.index - grid.cells.index[-1] if len(footer) else footer.index
+    left_out = grid.left_out.reindex(columns=grid.cells.columns).set_axis(names, axis="columns")
     facts = FileFacts(grid.decisions, grid.doubts, headers, grid.sheets, spellings)
-    return TableFile(table, facts, footer)
+    return TableFile(table, facts, grid.cells.index, left_out)
 
 
 def _read_grid(source: Readable, options: ReadOptions, as_text: bool, compact: bool) -> Grid:

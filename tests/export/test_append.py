@@ -227,3 +227,19 @@ def test_features_give_the_same_rows_on_the_file_that_was_exported(format, seed)
 def test_new_columns_that_do_not_fit_are_refused(new, message):
     with pytest.raises(CorrvizError, match=message):
         with_columns(as_csv(TYPED), new, format="csv")
+
+
+@pytest.mark.parametrize("label", ["Total {}", "{} Total", "Subtotal"])
+def test_subtotals_are_not_searched_and_come_back_in_place(label):
+    rows = [["area", "sales"], ["a", "1"], ["a", "2.5"], [label.format("a"), "3.5"], ["b", "4"]]
+    rows += [[label.format("b"), "4"], ["Grand Total", "7.5"]]
+    assert read_table(as_csv(rows))["sales"].tolist() == [1, 2.5, 4]
+    written = csv_cells(with_columns(as_csv(rows), NEW, format="csv"))
+    assert [row[:2] for row in written] == rows
+    assert [row[2] for row in written[1:]] == ["1", "0", "", "1", "", ""]
+
+
+def test_a_category_with_total_in_its_name_is_data():
+    kinds = ["Minor", "Minor", "Total loss"] * 20
+    rows = [["kind", "cars"], *([kind, 1 + (at % 7 == 2)] for at, kind in enumerate(kinds))]
+    assert len(read_table(as_csv(rows))) == 60

@@ -64,6 +64,7 @@ def test_merged_cells_are_filled_but_a_merged_title_and_note_are_no_data():
 def test_formulas_that_were_never_calculated_are_doubted(stored):
     data = workbook(lambda book, sheet: sheet.write_formula("C3", "=1+1", None, stored))
     assert "formulas in 'C3' were never calculated" in doubts(read_table(data))
+    assert read_table(data)["sales"].isna().tolist() == [False, True, False, False, False, False]
 
 
 def test_calculated_formulas_are_values():
