@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 )
 @reading_options
 def apply(saved: str, file: str, output: str, reading: dict[str, Any]) -> None:
-    """Add SAVED features, or a model's predictions, to FILE.
+    """Add SAVED features, those of an analysis, or a model's predictions, to FILE.
 
     SAVED is the JSON file from `corrviz search --save` or `corrviz evaluate --save`. Columns are
     matched by name. FILE is not changed: its cells go to the output as they were typed, with the
@@ -52,8 +52,8 @@ def apply(saved: str, file: str, output: str, reading: dict[str, Any]) -> None:
 
 def _load(path: str) -> Callable[[pd.DataFrame], tuple[pd.DataFrame, list[str]]]:
     """Return a function that gives a table's new columns, and the warnings about them."""
-    from corrviz.export.features import FeatureSet
     from corrviz.export.schema import read_document
+    from corrviz.record import saving
 
     document = read_document(path)
     if isinstance(document, dict) and document.get("format") == "corrviz-model":
@@ -61,7 +61,7 @@ def _load(path: str) -> Callable[[pd.DataFrame], tuple[pd.DataFrame, list[str]]]
         from corrviz.learners.predictions import prediction_columns
 
         return partial(prediction_columns, load_model(path))
-    features = FeatureSet.from_dict(document)
+    features = saving.features_in(document)
     return lambda table: (
         features.transform(table, warn=False),
         [*features.encoder.file_doubts(table), *features.check(table)],

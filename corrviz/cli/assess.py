@@ -52,8 +52,7 @@ def assess(
             is_role = isinstance(DECLARED[name].domain, Column | Columns)
             if is_role and as_names(options[name]) == (NO_COLUMN,) and NO_COLUMN not in table:
                 options[name] = None  # the search's own column is declined
-        found = api.assess(table, target, analysis or features, **options)
-    found = findings.with_source(found, source)
+        found = source.named(api.assess(table, target, analysis or features, **options))
     if report:
         write_whole(report, str(found.report()), inputs=inputs)
         note(f"Wrote {report}")

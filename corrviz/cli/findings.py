@@ -4,9 +4,7 @@ import errno
 import io
 import json
 import math
-import os
 import sys
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -16,13 +14,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from corrviz.api import Discovery
 from corrviz.cli.flags import as_flag
-from corrviz.cli.source import TableSource
 from corrviz.cli.terminal import plain, warn
 from corrviz.errors import respell
 from corrviz.formula import ITEM_KINDS, Formula
-from corrviz.record import Analysis, Finding, Source
+from corrviz.record import Analysis, Finding
 from corrviz.views import wording
 from corrviz.views.table import Column, findings_table
 
@@ -31,12 +27,6 @@ _FURTHER_TABLES = (
     ("effect", "before", "adds", "lift", "recall"),
     ("unseen", "unseen_score", "stability"),
 )
-
-
-def with_source(found: Discovery, source: TableSource) -> Discovery:
-    """Return findings with where their table came from, for the report and the saved file."""
-    name = os.path.basename(source.file or "")
-    return replace(found, source=Source(name, source.sample, source.reading))
 
 
 def show(found: Analysis, for_programs: bool) -> None:
@@ -88,8 +78,7 @@ def print_findings(found: Analysis) -> None:
         console.print(_main(shown, columns))
         if len(findings) > len(shown):
             console.print(f"{len(findings) - len(shown):,} more are in --json and in every file.")
-        legend = f"If true, If false: {wording.sides_are(found, subject)}."
-        console.print(Text(plain(legend), "dim"))
+        console.print(Text(plain(wording.sides_legend(found, subject)), "dim"))
         for keys in _FURTHER_TABLES:
             if further := [columns[key] for key in keys if key in columns]:
                 cells = [[plain(entry) for entry in it.entries] for it in further]
@@ -123,9 +112,10 @@ def _table(columns: list[Column], cells: list[list[Any]], title: str = "") -> Ta
 def _main(findings: list[Finding], columns: dict[str, Column]) -> Table:
     evidence = []
     for at, entry in enumerate(columns["evidence"].entries):
-        standing = columns["standing"].entries[at].text if "standing" in columns else ""
-        doubt = Text(f"{entry.text}\n" * entry.doubt, "red")
-        evidence.append(Text.assemble(f"{entry.detail}\n", doubt, (standing, "dim")))
+        lines = [Text(entry.detail), Text(entry.text * entry.doubt, "red")]
+        if "standing" in columns:
+            lines.append(Text(columns["standing"].entries[at].text, "dim"))
+        evidence.append(Text("\n").join(filter(None, lines)))
     figures = [columns[key] for key in ("score", "rows", "true", "false")]
     cells: list[list[Any]] = [_names(columns), [_formula(it.formula) for it in findings]]
     cells += [*([entry.text for entry in it.entries] for it in figures), evidence]

@@ -71,8 +71,7 @@ def search(
         if output:
             _check_room(table, output, top)
         with announcing_compile(bar), catching_interrupt() as interrupted:
-            found = _discover(table, target, options, bar, interrupted)
-    found = findings.with_source(found, source)
+            found = source.named(_discover(table, target, options, bar, interrupted))
 
     if interrupted.is_set() and not found.findings:
         findings.show(found, as_json)

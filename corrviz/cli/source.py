@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import gc
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,7 +19,7 @@ from corrviz.options.domains import Columns
 if TYPE_CHECKING:
     import pandas as pd
 
-    from corrviz.discovery.result import Discovery
+    from corrviz.api import Discovery
 
 
 @dataclass
@@ -72,14 +72,12 @@ class TableSource:
                 options[name] = tuple(column for names in lists for column in names if column)
         return table, self.target, options
 
-    def report(self, found: Discovery) -> str:
-        """Return the HTML report of findings that were made on this table."""
-        from corrviz.report import render_report
+    def named(self, found: Discovery) -> Discovery:
+        """Return findings with where their table came from, for the report and the saved file."""
+        from corrviz.record import Source
 
         name = os.path.basename(self.file or "")
-        return render_report(
-            found, found.table, name=name, read_options=self.reading, sample=self.sample
-        )
+        return replace(found, source=Source(name, self.sample, self.reading))
 
 
 def table_source(command: Command) -> Command:

@@ -43,7 +43,10 @@ def analysis_of(
 
 def _literals(options: dict[str, Any]) -> dict[str, Any]:
     """Return options as plain values, with `BY_ROW` in place of a value for each row."""
-    return {name: DECLARED[name].domain.literal(value) for name, value in options.items()}
+    literals = {name: DECLARED[name].domain.literal(value) for name, value in options.items()}
+    # A column's label, such as the number 3, is matched as text.
+    labels = (name for name, it in literals.items() if it == BY_ROW and not np.ndim(options[name]))
+    return literals | {name: str(options[name]) for name in labels}
 
 
 def subjects_of(problem: Problem) -> tuple[Subject, ...]:

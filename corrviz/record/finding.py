@@ -161,6 +161,8 @@ class Finding:
     def __repr__(self) -> str:
         spelt = {"rate": "{:.1%}", "mean": "{:.4g}", "points": "{:+.1%}", "difference": "{:+.4g}"}
         true, false = (spelt[side.unit].format(side.value) for side in self.sides)
+        if self.sides[0].unit == "points":
+            true, false = true.replace("%", " points"), false.removesuffix("%")
         said = f"{true} against {false}"
         if self.subject.sides:
             said = f"the {self.sides[0].label} is {true}, and {false} otherwise"

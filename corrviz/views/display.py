@@ -71,7 +71,7 @@ def _heading(found: Analysis) -> str:
 def _footer(found: Analysis) -> list[str]:
     hidden = len(found) - _MOST_FINDINGS
     more = f"... and {hidden:,} more findings, which to_frame() lists." if hidden > 0 else None
-    sides = f"If true, If false: {wording.sides_are(found)}." * (not found.subjects[0].is_plain)
+    sides = wording.sides_legend(found) * (not found.subjects[0].is_plain)
     return list(filter(None, [more, sides, wording.figures(found), found.proof]))
 
 

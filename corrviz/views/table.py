@@ -132,10 +132,7 @@ def _stability(finding: Finding) -> str:
 def legend(found: Analysis) -> str:
     """Say what the columns of `page_columns` are, and which rows they are of."""
     subject = found.subjects[0]
-    said = [
-        f"“Where true” and “Otherwise” give {wording.sides_are(found)}.",
-        wording.figures(found),
-    ]
+    said = [wording.sides_legend(found, None, "Where true", "Otherwise"), wording.figures(found)]
     if any(math.isfinite(finding.lift) for finding in found):
         is_mean = subject.positive is None
         measure, whole = ("mean", "the total") if is_mean else ("rate", "all cases")
@@ -146,7 +143,7 @@ def legend(found: Analysis) -> str:
     if any(finding.adds is not None for finding in found):
         said.append("“Adds” is the effect beyond the findings above.")
     if any(finding.decided for finding in found):
-        said.append("“Without blanks” leaves out the rows on which a blank cell leaves it open.")
+        said.append("“Without blanks” is of the rows that blank cells do not leave open.")
     if any(math.isnan(finding.p_adjusted) for finding in found):
         said.append("A rule that was edited from a finding is not tested, and looks its best here.")
     if found.options.holdout:

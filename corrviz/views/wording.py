@@ -164,7 +164,16 @@ def sides_are(found: Analysis, subject: Subject | None = None) -> str:
     if first.arms:
         treated = first.arms[1] if len({each.arms for each in subjects}) == 1 else "each arm"
         return f"the effect of {treated} against {first.arms[0]} on {said}"
-    return said if first.is_plain else f"{said}, which is not what is tested"
+    return said
+
+
+def sides_legend(
+    found: Analysis, subject: Subject | None = None, true: str = "If true", false: str = "If false"
+) -> str:
+    """Explain the columns with these two headings."""
+    first, what = found.subjects[0], sides_are(found, subject).removeprefix("the ")
+    said = f"{true}: {what} where the formula holds. {false}: in the other rows."
+    return said + " These are not what is tested." * (not first.is_plain and not first.sides)
 
 
 def size(finding: Finding) -> str | None:
@@ -306,8 +315,8 @@ def holdout(finding: Finding, *, adds: bool = False) -> str | None:
     return (
         f"{'Confirmed' if confirmed(finding) else 'Not confirmed'} on rows that the search never "
         f"saw ({p_value(finding.holdout_p)}{' for what it adds' if adds else ''}). "
-        f"{'Alone it' if adds else 'It'} scores {score:.2f} there (95% interval {low:.2f} to "
-        f"{high:.2f}), against {finding.score:.2f} on the rows searched."
+        f"{'Alone it' if adds else 'It'} scores {score:z.2f} there (95% interval {low:z.2f} to "
+        f"{high:z.2f}), against {finding.score:z.2f} on the rows searched."
     )
 
 

@@ -39,6 +39,8 @@ def test_a_saved_analysis_is_shown_reported_assessed_and_applied(run, customers)
     assert run("show", "a.json", "--report", "again.html", "--save", "f.json").stdout == first
     assert Path("again.html").read_bytes() == Path("first.html").read_bytes()
     assert "--save-analysis" in run("show", "f.json", status=2).stderr
+    run("apply", "a.json", "customers.csv", "--output", "out.csv")
+    assert pd.read_csv("out.csv").feature_1.tolist() == (customers.churn == "yes").tolist()
     assert "Before" in run("assess", "a.json", "customers.csv").stdout
 
 

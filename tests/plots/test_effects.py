@@ -75,7 +75,7 @@ def test_a_treatment_shows_its_effect_on_each_side(table):
     labels = sorted(plots.arms(found).layout.annotations, key=lambda label: label.x)
     assert [label.text for label in labels] == [f"{rate:.0%}" for rate in rates.values.flat]
     assert keys(found) == ["arms", "contributions"]
-    assert "the effect of arm = 1 against arm = 0" in render_report(
+    assert "effect of arm = 1 against arm = 0" in render_report(
         found
     ) and "lift" not in findings_table(found)
 
