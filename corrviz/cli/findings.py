@@ -75,6 +75,7 @@ def print_findings(found: Analysis) -> None:
         what += f", {subject.comparison}," * bool(subject.arms)
         console.print(Text(plain(f"Findings for {what} in {found.n_rows:,} rows"), "bold"))
         columns = findings_table(found, shown)
+        columns["effect"] = columns["effect"]._replace(short="Effect (95% interval)")
         console.print(_main(shown, columns))
         if len(findings) > len(shown):
             console.print(f"{len(findings) - len(shown):,} more are in --json and in every file.")

@@ -26,6 +26,7 @@ from corrviz.record.subject import label, outcome
 from corrviz.statistics.scores import Score
 
 BY_ROW = "NAME_OF_COLUMN"  # stands for an option that was given as a value for each row
+_TRIFLE = 0.02  # blanks that touch a smaller share of the rows and of the effect go unmentioned
 
 
 def analysis_of(
@@ -135,5 +136,7 @@ def apart_from_blanks(
                 question = questions[finding.subject.key].take(rows)
                 pick = measure(formula, truth, question, problem.options.score, n_formulas)
                 decided = finding_of(finding.name, pick, question, finding.subject, encoder)
-                finding = replace(finding, decided=decided)
+                is_few = question.n_rows > (1 - _TRIFLE) * (finding.n_true + finding.n_false)
+                if not (is_few and math.isclose(decided.effect, finding.effect, rel_tol=_TRIFLE)):
+                    finding = replace(finding, decided=decided)
         yield finding

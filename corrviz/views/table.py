@@ -56,7 +56,7 @@ def findings_table(found: Analysis, findings: Sequence[Finding] | None = None) -
         "score": column("Score", lambda f: wording.signed(f.score, 3)),
         "true": column("Where true", lambda f: wording.figure(f.sides[0]), short="If true"),
         "false": column("Otherwise", lambda f: wording.figure(f.sides[1]), short="If false"),
-        "effect": column("Effect", _effect, short="Effect (95% interval)"),
+        "effect": column("Effect", _effect),
         "before": column("Effect before", lambda f: wording.amount(f.before, f), short="Before"),
         "ratio": column(ratio, lambda f: f.ratio and wording.figure(f.ratio)),
         "decided": column("Without blanks", _decided),
