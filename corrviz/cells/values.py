@@ -9,7 +9,7 @@ facts give the same bits.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -20,8 +20,8 @@ import pandas as pd
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells.dates import from_stamps, from_text, parse_dates, to_text
 from corrviz.cells.facts import facts_of
-from corrviz.cells.numerals import CODE, parse_numbers, widen
-from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct
+from corrviz.cells.numerals import CODE, are_dotted_codes, likely_mark, parse_numbers, widen
+from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct, of_texts
 from corrviz.formula import Kind, Value
 
 _PAIRS = [
@@ -71,9 +71,10 @@ def infer(cells: Cells, spelling: Mapping[str, Any]) -> tuple[Kind, Reading | No
     if is_yes_no(cells):
         return "boolean", None
     if not (cells.absent.all() or is_coded(cells)):
-        if numbers := numbers_in(cells):
+        if not count_wordy(cells) and (numbers := numbers_in(cells, prefer=likely_mark(cells))):
             n_texts = len(set(compress(cells.texts, ~cells.absent)))
-            if spelling.get("text") and pd.Series(numbers.values).nunique() < n_texts:
+            are_merged = pd.Series(numbers.values).nunique() < n_texts
+            if are_merged and (spelling.get("text") or are_dotted_codes(cells)):
                 return "category", None
             return "boolean" if _is_binary(numbers.values) else "number", numbers
         if moments := dates_in(cells):
@@ -200,6 +201,11 @@ def commonest_words(cells: Cells, counts: Floats | None = None) -> dict[bool, st
 def numbers_in(cells: Cells, decimal: str | None = None, *, prefer: str = ".") -> Reading | None:
     """Return the cells as numbers if all of them are, else None."""
     return _all_read(cells, lambda some: parse_numbers(some, decimal, prefer=prefer))
+
+
+def number_of_each(labels: Iterable[object]) -> Floats:
+    """Return the number that each label spells, whatever its unit, or NaN."""
+    return parse_numbers(of_texts(labels), any_unit=True).values
 
 
 def dates_in(cells: Cells) -> Reading | None:

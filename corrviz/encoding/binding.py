@@ -122,8 +122,8 @@ def _category(value: Value, reader: ColumnReader) -> str:
     if isinstance(value, str):
         fitting = [key for key in known if key.lower() == text.lower()]
     else:
-        cells = of_texts(known)
-        read = values.truths_of(cells) if isinstance(value, bool) else parse_numbers(cells).values
+        is_flag = isinstance(value, bool)
+        read = values.truths_of(of_texts(known)) if is_flag else values.number_of_each(known)
         fitting = [key for key, number in zip(known, read, strict=True) if number == value]
     if len(fitting) != 1:
         noun = reader.kind.removesuffix("s")

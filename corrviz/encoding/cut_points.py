@@ -58,7 +58,7 @@ def as_cuts(points: Iterable[object]) -> tuple[Cut, ...]:
 def _points(piece: str, *, alone: bool) -> list[str]:
     """Part a piece at its commas, unless they belong to one number."""
     parts = piece.split(",")
-    numbers = parse_numbers(of_texts(parts))
+    numbers = parse_numbers(of_texts(parts), any_unit=True)
     is_one = not parse_numbers(of_texts([piece])).unread
     if _ZERO_LED.search(piece) and not numbers.unread:
         if is_one:

@@ -105,7 +105,7 @@ class ColumnReader:
         named = list({value for it in matching for value in it.order or it.values})
         needed = set(map(normal_form, named))
         if self.kind == "category":  # a cell that is the number 5 can stand for "$5"
-            needed.update(map(normal_form, parse_numbers(of_texts(named)).values.tolist()))
+            needed.update(map(normal_form, values.number_of_each(named).tolist()))
         kept = tuple(it for it, form in self._forms.items() if form in needed)
         digests = self.digests or (self._digests if kept != self.categories else "")
         return replace(self, categories=kept, order=(), digests=digests)
@@ -348,7 +348,7 @@ class Column:
         if self.series.dtype.kind != "f" or not self._named:
             return
         known = of_texts(self.reader.categories)
-        numbers = pd.Series(parse_numbers(known).values)
+        numbers = pd.Series(values.number_of_each(known.texts))
         is_shared = numbers.duplicated(keep=False) & numbers.isin(self._numbers) & numbers.notna()
         if (is_shared & known.among(self._named)).any():
             alike = quote(known.series[is_shared].tolist())
@@ -360,7 +360,7 @@ class Column:
         keys = of_texts(wanted)
         is_flag = self.cells.among(["True", "False"])
         as_flag = is_flag & np.isin(values.truths_of(self.cells), values.truths_of(keys))
-        as_number = np.isin(self._numbers, parse_numbers(keys).values)
+        as_number = np.isin(self._numbers, values.number_of_each(wanted))
         is_exact = np.abs(self._numbers) < 2**53  # beyond, neighbouring codes share a float
         return as_flag | (as_number & is_exact)
 
@@ -370,4 +370,4 @@ class Column:
 
     @cached_property
     def _numbers(self) -> Floats:
-        return parse_numbers(self.cells.head()).values
+        return parse_numbers(self.cells.head(), any_unit=True).values

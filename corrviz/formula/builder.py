@@ -36,13 +36,6 @@ class Unbound(Condition):
 
     __hash__ = Condition.__hash__
 
-    def __bool__(self) -> NoReturn:
-        # Python would otherwise drop one side of `a and b` or of `1 < x <= 2` without a word.
-        raise CorrvizError(
-            f"'{self}' is true on some rows and false on others, so it cannot be used with if, "
-            "and, or, not, or in a chain such as 1 < x <= 2. Use &, | and ~, or between(1, 2)."
-        )
-
     def apply(self, column: Comparisons[Result]) -> Result:
         if TESTS[self.test].ranks and self.kind not in ("number", "date"):
             raise CorrvizError(

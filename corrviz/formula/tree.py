@@ -205,9 +205,6 @@ class Formula(Connectives):
         ways = count_variants([self.type], negation, order, repeats)
         return (1 + len(rules)) * share * max(ways, 1)
 
-    def __bool__(self) -> bool:
-        return all(self.conditions)
-
     def __invert__(self) -> "Formula":
         if self.counts == (0, 0) and len(self.parts) == 1:
             return as_formula(self.parts[0])

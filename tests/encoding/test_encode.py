@@ -159,6 +159,11 @@ def test_the_smallest_of_many_shops_is_found(n_shops):
     assert str(discover(table, "fails").findings[0].formula) == "shop = tiny"
 
 
+def test_text_in_a_frame_is_read_as_a_files_cells_are():
+    assert plan_of(["1.1", "1.10", "1.9"] * 3)[0].categories == ("1.1", "1.10", "1.9")
+    assert [str(c) for c in plan_of(["1.234", "800"] * 3)[0].conditions] == ["x > 800"]
+
+
 def test_a_common_value_among_free_text_is_kept():
     plan, _ = plan_of(["no complaint"] * 60 + [f"text number {n}" for n in range(140)])
     assert [str(c) for c in plan.conditions] == ["x = no complaint"]

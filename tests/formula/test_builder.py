@@ -9,7 +9,7 @@ import pytest
 from corrviz import CorrvizError, load_features
 from corrviz.encoding import bind, encode
 from corrviz.export.features import FeatureSet
-from corrviz.formula import at_least, col
+from corrviz.formula import Condition, Formula, at_least, col
 
 TABLE = pd.DataFrame(
     {
@@ -109,6 +109,13 @@ def test_a_rule_with_plain_values_needs_no_table_to_fit_it():
 def test_mistakes_are_named(write, message):
     with pytest.raises(CorrvizError, match=message):
         bind(write(), ENCODER)
+
+
+def test_and_or_and_if_refuse_the_formulas_of_findings_too():
+    condition = Condition("a", "boolean", "in", (True,))
+    for rule in (condition, Formula("or", (condition,)), Formula("and")):
+        with pytest.raises(CorrvizError, match="Use &"):
+            bool(rule)
 
 
 def test_a_rule_nested_too_deep_is_refused_as_it_is_written():
