@@ -50,7 +50,7 @@ class Discovery(Analysis):
         """The positions in `table` of the rows that were searched."""
         if self._rows is None:
             raise NeedsTable("A saved analysis has no rows. It needs the table that was searched.")
-        return self._rows.problem.rows
+        return self._rows.study.rows
 
     def differences(self, table: Any) -> str | None:
         """Say how a table differs from the one that was searched; None if it is that one."""
@@ -219,8 +219,8 @@ def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
     (1994, 0.51, 0.17)
     """
     table = as_table(table)
-    analysis, problem = run_assessment(table, target, formulas, options)
-    return Discovery(**_fields(analysis), _rows=Rows(analysis, table, problem))
+    analysis, study = run_assessment(table, target, formulas, options)
+    return Discovery(**_fields(analysis), _rows=Rows(analysis, table, study))
 
 
 def load_analysis(source: Source) -> Discovery:

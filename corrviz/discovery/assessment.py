@@ -22,6 +22,7 @@ from corrviz.encoding import Encoder, bind
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula, as_formula
+from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Finding
 from corrviz.record.analysis import features_of
 from corrviz.record.subject import label
@@ -36,19 +37,19 @@ _SAME_ROWS = (
 
 def run_assessment(
     table: pd.DataFrame, target: Any, formulas: Any, options: dict[str, Any]
-) -> tuple[Analysis, Problem]:
+) -> tuple[Analysis, Study]:
     """Return the analysis, and the rows that its figures are of."""
     known, rules, before = _sorted_out(formulas)
     if not rules:
         raise CorrvizError("There are no formulas to assess. Give at least one.")
     own = [rule for name, rule in rules.items() if name not in known.formulas]
     named = [name for it in own if isinstance(it, _RULE) for name in as_formula(it).columns]
-    problem, places = ask_again(table, target, known, options, [*known.columns, *named])
-    features = _features(known, rules, problem)
-    if taken := [name for name in features.columns if name in problem.not_inputs]:
+    study, places = ask_again(table, target, known, options, [*known.columns, *named])
+    features = _features(known, rules, study)
+    if taken := [name for name in features.columns if name in study.not_inputs]:
         raise CorrvizError(f"A formula uses the column {taken[0]!r}, which is not an input here.")
 
-    subjects, encoder = subjects_of(problem), features.encoder
+    subjects, encoder = subjects_of(study), features.encoder
     asked = [
         (name, formula, at)
         for at in range(len(subjects))
@@ -57,9 +58,9 @@ def run_assessment(
     ]
     findings = []
     for name, formula, at in asked:
-        question, subject = problem.questions[at], subjects[at]
-        truth = truth_of(formula, encoder.evaluate(formula.conditions, problem.table))
-        pick = measure(formula, truth, question, problem.options.score, len(asked))
+        question, subject = study.questions[at], subjects[at]
+        truth = truth_of(formula, encoder.evaluate(formula.conditions, study.table))
+        pick = measure(formula, truth, question, study.options.score, len(asked))
         earlier = before.get(name) if name in places else None
         is_comparable = earlier and earlier.subject.effect_name == subject.effect_name
         was = earlier.effect if earlier and is_comparable else None
@@ -69,20 +70,20 @@ def run_assessment(
         findings.append(finding_of(name, pick, question, subject, encoder, before=was))
 
     settled = set() if own else set(facts_of(table).doubts) - set(encoder.file_doubts(table))
-    warnings = [doubt for doubt in problem.row_warnings if doubt not in settled]
+    warnings = [doubt for doubt in study.row_warnings if doubt not in settled]
     if lost := [name for name, at in places.items() if not at]:
         warnings.append(f"Not checked, as this table lacks its class or arm: {', '.join(lost)}.")
     analysis = analysis_of(
-        problem,
-        warnings + features.check(problem.table),
-        [*problem.row_notes, _SAME_ROWS],
-        findings=tuple(map(_credited, apart_from_blanks(findings, problem, encoder, len(asked)))),
+        study,
+        warnings + features.check(study.table),
+        [*study.row_notes, _SAME_ROWS],
+        findings=tuple(map(_credited, apart_from_blanks(findings, study, encoder, len(asked)))),
         subjects=subjects,
         encoder=encoder,
         proof=_NO_SEARCH,
         searched=False,
     )
-    return analysis, problem
+    return analysis, study
 
 
 def _sorted_out(formulas: Any) -> tuple[FeatureSet, dict[str, Any], dict[str, Finding]]:
@@ -104,10 +105,10 @@ def _sorted_out(formulas: Any) -> tuple[FeatureSet, dict[str, Any], dict[str, Fi
     return features_of(findings, {}, Encoder()), dict(listed), {it.name: it for it in findings}
 
 
-def _features(known: FeatureSet, rules: dict[str, Any], problem: Problem) -> FeatureSet:
+def _features(known: FeatureSet, rules: dict[str, Any], study: Study) -> FeatureSet:
     """Return all the formulas, with columns read as in their search and with any further codes."""
     readers, formulas = dict(known.encoder.readers), known.formulas
-    codes = problem.options.missing_codes or {}
+    codes = study.options.missing_codes or {}
     for column, kind in {c.column: c.kind for f in formulas.values() for c in f.conditions}.items():
         if column in codes:
             reader = known.encoder.reader(column, kind)
@@ -115,7 +116,7 @@ def _features(known: FeatureSet, rules: dict[str, Any], problem: Problem) -> Fea
             readers[column] = replace(reader, missing_codes=tuple(all_codes))
     if len(formulas) == len(rules):
         return FeatureSet(formulas, encoder=Encoder(readers.values()))
-    fresh = problem.encoded.encoder
+    fresh = Problem.of(study).encoded.encoder
     bound = {
         name: formulas[name] if name in formulas else bind(rules[name], fresh) for name in rules
     }

@@ -1,8 +1,5 @@
 """Take one finding apart: what each condition adds, its truth table, and its two sides."""
 
-import math
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -11,9 +8,7 @@ from corrviz.discovery.coverage import cover
 from corrviz.discovery.problem import Problem
 from corrviz.formula import Formula
 from corrviz.questions import Question
-from corrviz.questions.survival import Survival
-from corrviz.questions.treatment import Treatment
-from corrviz.record import Box, Breakdown, Cell, Curve, Finding, Group, Rate
+from corrviz.record import Breakdown, Cell, Finding, Group
 from corrviz.record.breakdown import MOST_CELLS
 from corrviz.statistics.scores import Score
 
@@ -62,7 +57,7 @@ def break_down(finding: Finding, problem: Problem, question: Question) -> Breakd
         tallies=dict(sorted(cells(_parts_held(formula, holds)).items())),
         parts=parts,
         bands=bands,
-        **_sides(question, (truth, ~truth), repeats),
+        **question.pictures(truth),
     )
 
 
@@ -89,38 +84,3 @@ def _truth_without(formula: Formula, conditions: Mask, dropped: int) -> Mask:
         return np.isin(held, node.operator.accepted(n, counts))
 
     return np.asarray(formula.fold(lambda _: next(rows), branch))
-
-
-def _sides(question: Question, sides: tuple[Mask, Mask], repeats: Ints) -> dict[str, Any]:
-    """Return the fields of a `Breakdown` that set the two sides against each other."""
-    fields: dict[str, Any]
-    if question.numeric:
-        fields = {"boxes": tuple(_box(question, rows) if rows.any() else None for rows in sides)}
-    else:
-        fields = {"cases": tuple(int(repeats @ (rows & (question.values > 0))) for rows in sides)}
-    if isinstance(question, Survival):
-        fields["curves"] = tuple(_curve(question, rows) if rows.any() else None for rows in sides)
-    if isinstance(question, Treatment):
-        arms = (question.assigned == arm for arm in question.pair)
-        fields["arms"] = tuple(tuple(_rate(question, arm & it) for it in sides) for arm in arms)
-    return fields
-
-
-def _rate(question: Question, rows: Mask) -> Rate:
-    measures = question.measure(rows, "phi")
-    return Rate(measures.n_true, measures.rate_true, *question.rate_interval(rows))
-
-
-def _box(question: Question, rows: Mask) -> Box:
-    shares, weights = [0.05, 0.25, 0.5, 0.75, 0.95], question.weight[rows]
-    cuts = np.quantile(question.values[rows], shares, weights=weights, method="inverted_cdf")
-    return Box(*cuts.tolist())
-
-
-def _curve(question: Survival, rows: Mask) -> Curve:
-    """Return a curve on a grid of at most 1,000 times, so that it lists no row's own time."""
-    curve = question.curve(rows)
-    times = curve.times.round(2 - math.floor(math.log10(question.times.max() or 1)))
-    kept = np.append(np.diff(times) > 0, True)
-    kept[0] = True
-    return Curve(*(tuple(each[kept].tolist()) for each in (times, curve.survival, curve.at_risk)))

@@ -1,18 +1,20 @@
-"""A table made ready to search: its usable rows, their weights, the questions and the bits."""
+"""A table made ready to search: the questions about its rows, and its inputs as bits."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from corrviz.bits import Floats, Ints
+from corrviz.bits import Floats
 from corrviz.encoding import Encoded, Encoder, as_table, encode, uses_target
 from corrviz.options.search import Options
 from corrviz.questions import Question, sampling
 from corrviz.questions.asking import Study, ask
 from corrviz.search.task import Task
+
+Stop = Callable[[], bool] | None  # ends an encoding early
 
 # The other selections choose among a few strong formulas of each order.
 _KEEP: dict[str, Literal["all", "distinct"]] = {"all": "all", "distinct": "distinct"}
@@ -20,11 +22,35 @@ _KEEP: dict[str, Literal["all", "distinct"]] = {"all": "all", "distinct": "disti
 
 @dataclass(frozen=True, eq=False)
 class Problem(Study):
-    """A study with its inputs as bits."""
+    """A study with its `encodings`: one, or one for each class if they look at the target."""
 
-    encoder: Encoder | None = None  # that of the whole table, if these are some of its rows
-    stop: Callable[[], bool] | None = None  # ends the encoding early
-    _encodings: dict[Question | None, Encoded] = field(default_factory=dict)
+    encodings: dict[Any, Encoded]
+
+    @classmethod
+    def of(cls, study: Study, stop: Stop = None, encoder: Encoder | None = None) -> "Problem":
+        """Encode the inputs. Given the `encoder` of more rows, read the columns as it does."""
+        options, table = study.options, study.table
+        inputs = table.drop(columns=[name for name in table if str(name) in study.not_inputs])
+        choices = options.for_encoding(without=study.not_inputs)
+        choices["exclude"] += study.left_out
+        by_class = uses_target(options.encoding)
+        classes = {each.positive if by_class else None: each for each in study.questions}
+        encodings = {
+            positive: encode(
+                inputs,
+                **choices,
+                negation=options.negates,
+                weights=question.sample_weight,
+                counts=question.counts,
+                labels=question.values > 0 if by_class else None,
+                encoder=encoder,
+                stop=stop,
+            )
+            for positive, question in classes.items()
+        }
+        return cls(
+            **{it.name: getattr(study, it.name) for it in fields(Study)}, encodings=encodings
+        )
 
     @property
     def encoded(self) -> Encoded:
@@ -36,35 +62,16 @@ class Problem(Study):
         """Remarks that are no sign of trouble."""
         return [*self.row_notes, *self.encoded.notes]
 
-    @property
+    @cached_property
     def warnings(self) -> list[str]:
         """Doubts about the file and the design, and the rows and columns left out."""
-        return [*self.row_warnings, *self._design_warnings, *self.encoded.warnings]
-
-    @cached_property
-    def _design_warnings(self) -> list[str]:
         arms = {question.arm: question for question in self.questions}.values()
-        return [said for question in arms for said in question.doubts(self.encoded)]
+        doubts = [doubt for question in arms for doubt in question.doubts(self.encoded)]
+        return [*self.row_warnings, *doubts, *self.encoded.warnings]
 
     def encoded_for(self, question: Question) -> Encoded:
-        """Encode on first use: once, or once per class if the encoding looks at the target."""
-        options = self.options
-        key = question if uses_target(options.encoding) else None
-        if key not in self._encodings:
-            choices = options.for_encoding(without=self.not_inputs)
-            choices["exclude"] += self.left_out
-            labels = [name for name in self.table.columns if str(name) in self.not_inputs]
-            self._encodings[key] = encode(
-                self.table.drop(columns=labels),
-                **choices,
-                negation=options.negates,
-                weights=question.sample_weight,
-                counts=question.counts,
-                labels=question.values > 0 if key else None,
-                encoder=self.encoder,
-                stop=self.stop,
-            )
-        return self._encodings[key]
+        """Return the conditions and bits on which a question is searched."""
+        return self.encodings[None if None in self.encodings else question.positive]
 
     def task(self, question: Question, weights: Floats | None = None) -> Task:
         """Return the search that the options ask for, by default of the question itself."""
@@ -85,39 +92,22 @@ class Problem(Study):
             frugal=options.budget == "auto" and options.selects not in _KEEP,
         )
 
-    def take(
-        self, positions: Ints, repeats: Ints | None = None, counts: Floats | None = None
-    ) -> "Problem":
-        """Return the problem on some rows; see `Question.take`.
+    def on(self, study: Study, stop: Stop = None) -> "Problem":
+        """Return the problem of some of these rows: the same columns, with conditions afresh."""
+        return Problem.of(study, stop, self.encoded.encoder)
 
-        Its conditions are chosen afresh, but its columns are read as they are here.
-        """
-        return replace(
-            self,
-            table=self.table.iloc[positions],
-            rows=self.rows[positions],
-            questions=tuple(each.take(positions, repeats, counts) for each in self.questions),
-            encoder=self.encoded.encoder,
-            _encodings={},
-        )
-
-    def shuffled(self, random: np.random.Generator) -> "Problem":
+    def shuffled(self, random: np.random.Generator, stop: Stop = None) -> "Problem":
         """Return the problem with nothing left to find. Every class gets the same shuffle."""
         inputs, outcomes = sampling.shuffle(self.questions, random)
-        problem = self if inputs is None else self.take(inputs)
-        return replace(
-            problem,
-            questions=tuple(question.take(*outcomes) for question in self.questions),
-            _encodings={key: value for key, value in problem._encodings.items() if key is None},
-        )
+        questions = tuple(question.take(*outcomes) for question in self.questions)
+        if inputs is None and None in self.encodings:
+            return replace(self, questions=questions)
+        study = self if inputs is None else self.take(inputs)
+        return self.on(replace(study, questions=questions), stop)
 
 
 def prepare(
-    table: Any,
-    target: Any,
-    options: Options,
-    stop: Callable[[], bool] | None = None,
-    inputs: Collection[str] = (),
+    table: Any, target: Any, options: Options, stop: Stop = None, inputs: Collection[str] = ()
 ) -> Problem:
-    """Put the questions, as `ask` does."""
-    return Problem(**vars(ask(as_table(table), target, options, inputs)), stop=stop)
+    """Put the questions, as `ask` does, and encode the inputs."""
+    return Problem.of(ask(as_table(table), target, options, inputs), stop)

@@ -12,10 +12,12 @@ import numpy as np
 from corrviz.bits import Floats, truth_of
 from corrviz.discovery.class_search import Listing
 from corrviz.discovery.monitor import Monitor, StopToken
-from corrviz.discovery.problem import Problem
+from corrviz.discovery.problem import Problem, Stop
 from corrviz.discovery.procedure import Listings, bonferroni, search_classes
+from corrviz.encoding import Encoder
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions import sampling
+from corrviz.questions.asking import Study
 from corrviz.search.workers import run_each
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.strata import Strata
@@ -108,7 +110,7 @@ def _repeat(
 def _one_shuffle(problem: Problem, stop: StopToken, index: int) -> tuple[float, float]:
     random = np.random.default_rng([problem.options.random_state, _SHUFFLE, index])
     # Only the first round matters: no later one is run unless the first is significant.
-    listings = search_classes(problem.shuffled(random), Monitor(stop), lambda log_p: 1.0)
+    listings = search_classes(problem.shuffled(random, stop), Monitor(stop), lambda log_p: 1.0)
     picks = [pick for listing in listings.values() for pick in listing.picks]
     least = min((pick.log_p for pick in picks), default=math.inf)
     return least, max((abs(pick.measures.score) for pick in picks), default=0.0)
@@ -119,7 +121,7 @@ def _one_resample(problem: Problem, stop: StopToken, index: int) -> ColumnSets:
     drawn = problem.take(*sampling.resample(problem.questions[0], random))
     drawn = replace(drawn, questions=tuple(each for each in drawn.questions if each.varies))
     try:
-        listings = search_classes(drawn, Monitor(stop)) if drawn.questions else {}
+        listings = search_classes(problem.on(drawn, stop), Monitor(stop)) if drawn.questions else {}
     except CorrvizError:  # no column varies on these rows
         return []
     return [
@@ -129,7 +131,7 @@ def _one_resample(problem: Problem, stop: StopToken, index: int) -> ColumnSets:
     ]
 
 
-def split(problem: Problem) -> tuple[Problem, Problem]:
+def split(problem: Problem, stop: Stop = None) -> tuple[Problem, Study]:
     """Return the rows to search and the rows kept aside."""
     options = problem.options
     random = np.random.default_rng([options.random_state, _HOLDOUT])
@@ -145,20 +147,21 @@ def split(problem: Problem) -> tuple[Problem, Problem]:
                 "search needs every class. Choose another share, or none.",
             )
         )
-    return searched, kept
+    return problem.on(searched, stop), kept
 
 
-def confirm(listing: Listing, kept: Problem, index: int, n_findings: int) -> list[dict[str, float]]:
+def confirm(
+    listing: Listing, encoder: Encoder, kept: Study, index: int, n_findings: int
+) -> list[dict[str, float]]:
     """Score and test one class's findings on the rows kept aside.
 
     The test is the one behind `p_adjusted`, corrected only for the number of findings: of what a
     finding adds under ``"diverse"``, and otherwise of its own effect. One that reverses gets 1.
     """
     options, question = kept.options, kept.questions[index]
-    assert kept.encoder
     strata, rows = Strata.single(len(kept.rows)), []
     for pick in listing.picks:
-        truth = truth_of(pick.formula, kept.encoder.evaluate(pick.formula.conditions, kept.table))
+        truth = truth_of(pick.formula, encoder.evaluate(pick.formula.conditions, kept.table))
         score, low, high = question.score_interval(truth, options.score, options.random_state)
         test = question.test(strata)
         adds = options.selects == "diverse"

@@ -9,17 +9,18 @@ from corrviz.discovery.breakdown import break_down
 from corrviz.discovery.measure import BY_ROW
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.errors import CorrvizError
+from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Breakdown, Finding, NeedsTable
 from corrviz.record.fingerprint import Fingerprint
 from corrviz.record.subject import label
 
 
 class Rows:
-    """A table, and the problem that was made of it or else can be made again."""
+    """A table, and the study that was made of it or else can be made again."""
 
-    def __init__(self, analysis: Analysis, table: pd.DataFrame, problem: Problem | None = None):
+    def __init__(self, analysis: Analysis, table: pd.DataFrame, study: Study | None = None):
         # A shallow copy is not touched when the caller adds or replaces a column.
-        self.table, self._analysis, self._problem = table.copy(deep=False), analysis, problem
+        self.table, self._analysis, self._study = table.copy(deep=False), analysis, study
         self._breakdowns: dict[object, Breakdown] = {}
 
     @cached_property
@@ -28,10 +29,10 @@ class Rows:
         return self._analysis.fingerprint or Fingerprint.of(self.table)
 
     @cached_property
-    def problem(self) -> Problem:
+    def study(self) -> Study:
         """The rows that the figures are of, with their questions."""
-        if self._problem is not None:
-            return self._problem
+        if self._study is not None:
+            return self._study
         analysis, options = self._analysis, self._analysis.options
         if BY_ROW in vars(options).values():
             raise NeedsTable(
@@ -42,6 +43,11 @@ class Rows:
         inputs = {name for finding in analysis for name in finding.formula.columns}
         problem = prepare(self.table.loc[:, known], analysis.target, options, inputs=inputs)
         return resampling.split(problem)[0] if options.holdout else problem
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The study with its bits, which an assessment did not need."""
+        return self.study if isinstance(self.study, Problem) else Problem.of(self.study)
 
     def breakdown(self, finding: Finding) -> Breakdown:
         """Return the figures behind a finding's pictures."""

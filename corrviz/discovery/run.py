@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -18,6 +17,7 @@ from corrviz.discovery.procedure import Listings, carry_on, search_classes
 from corrviz.discovery.progress import Progress
 from corrviz.discovery.proof import proof
 from corrviz.options import Options
+from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Finding, Subject
 from corrviz.record.analysis import LEADING
 
@@ -30,11 +30,9 @@ def run_search(
     """Return the analysis, and the rows that its figures are of."""
     monitor = Monitor(StopToken(time.time() + (options.time_limit or math.inf)), progress)
     problem, kept = prepare(table, target, options, stop=monitor.tick), None
-    # Shuffles and resamples run on other threads or machines, which only the token may reach.
     is_encoded = not problem.encoded.stopped
-    problem = replace(problem, stop=monitor.stop)
     if options.holdout:
-        problem, kept = resampling.split(problem)
+        problem, kept = resampling.split(problem, monitor.stop)
     listings = search_classes(problem, monitor)
 
     adjust_p: AdjustP = bonferroni
@@ -97,7 +95,7 @@ def _findings(
     subjects: tuple[Subject, ...],
     listings: Listings,
     adjust_p: AdjustP,
-    kept: Problem | None,
+    kept: Study | None,
     resamples: list[resampling.ColumnSets] | None,
 ) -> tuple[Finding, ...]:
     encoder = problem.encoded.encoder
@@ -105,7 +103,7 @@ def _findings(
     n_findings = sum(len(listing.picks) for listing in listings.values())
     for index, (search, listing) in enumerate(listings.items()):
         question, own = search.question, []
-        confirmed = resampling.confirm(listing, kept, index, n_findings) if kept else None
+        confirmed = kept and resampling.confirm(listing, encoder, kept, index, n_findings)
         for rank, pick in enumerate(listing.picks):
             more = {"p_adjusted": adjust_p(pick.log_p), **(confirmed[rank] if confirmed else {})}
             if resamples is not None:

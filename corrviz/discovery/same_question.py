@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from corrviz.discovery.measure import BY_ROW
-from corrviz.discovery.problem import Problem, prepare
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.export.features import FeatureSet
 from corrviz.export.schema import Saved, checked, damaged
 from corrviz.options import Options
 from corrviz.options.domains import NO_COLUMN, Column, Columns, Domain, as_names
+from corrviz.questions.asking import Study, ask
 from corrviz.record.subject import label
 
 
@@ -34,8 +34,8 @@ def searched_target(features: FeatureSet) -> str | None:
 
 def ask_again(
     table: pd.DataFrame, target: Any, known: FeatureSet, given: dict[str, Any], inputs: list[str]
-) -> tuple[Problem, dict[str, list[int]]]:
-    """Prepare a table with the options `given`, and otherwise with those that `known` remembers.
+) -> tuple[Study, dict[str, list[int]]]:
+    """Ask with the options `given`, and otherwise with those that `known` remembers.
 
     Also returns, for each feature that keeps its class and arm, the positions of its questions.
     """
@@ -43,16 +43,16 @@ def ask_again(
     # Beside the old target, a new one is another outcome. In its place, it is only another name.
     if any(_folded(it.target) in columns - {_folded(target)} for it in asked.values()):
         options = _options(asked.values(), str(target), columns, given, same_outcome=False)
-        return prepare(table, target, options, inputs=inputs), {}
+        return ask(table, target, options, inputs=inputs), {}
     options = _options(asked.values(), str(target), columns, given, same_outcome=True)
-    problem = prepare(table, target, options, inputs=inputs)
+    study = ask(table, target, options, inputs=inputs)
     if "positive" in given:
-        return problem, {}
+        return study, {}
 
     def places(positive: Any, arm: Any) -> list[int]:
         return [
             at
-            for at, question in enumerate(problem.questions)
+            for at, question in enumerate(study.questions)
             if options.positive is not None or positive is None or _is(question.positive, positive)
             if arm is None or given.keys() & {"treatment", "baseline"} or _is(question.arm, arm)
         ]
@@ -61,11 +61,11 @@ def ask_again(
     for positive, arm in dict.fromkeys((it.positive, it.arm) for it in asked.values()):
         if options.positive is None and not places(positive, arm):
             with suppress(CorrvizError):
-                other = prepare(table, target, replace(options, positive=positive), inputs=inputs)
-                new = [it for it in other.questions if it.key not in _keys(problem)]
-                if np.array_equal(other.rows, problem.rows):
-                    problem = replace(problem, questions=(*problem.questions, *new))
-    return problem, {name: places(it.positive, it.arm) for name, it in asked.items()}
+                other = ask(table, target, replace(options, positive=positive), inputs=inputs)
+                new = [it for it in other.questions if it.key not in _keys(study)]
+                if np.array_equal(other.rows, study.rows):
+                    study = replace(study, questions=(*study.questions, *new))
+    return study, {name: places(it.positive, it.arm) for name, it in asked.items()}
 
 
 def _remembered(features: FeatureSet) -> dict[str, _Asked]:
@@ -142,5 +142,5 @@ def _is(value: Any, remembered: Any) -> bool:
     return bool(spelt == remembered) or _folded(label(spelt)) == _folded(label(remembered))
 
 
-def _keys(problem: Problem) -> list[Any]:
-    return [question.key for question in problem.questions]
+def _keys(study: Study) -> list[Any]:
+    return [question.key for question in study.questions]

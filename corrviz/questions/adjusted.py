@@ -1,6 +1,6 @@
 """What goes with the target beyond the columns whose effect is already known?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from corrviz.cells.values import kind_of, read
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import AssociationTest, Question
 from corrviz.questions.roles import Roles, codes_of
+from corrviz.record import Subject
 from corrviz.statistics.adjustment import Adjustment, adjust
 from corrviz.statistics.counts import CountTest
 from corrviz.statistics.means import MeanTest, is_rounding
@@ -35,16 +36,20 @@ class Adjusted(Question):
         (rows, columns): the factors that are numbers or dates, with NaN for missing.
     categories
         (rows, columns): the other factors, as numbers from 0.
+    factors
+        The names of all of them.
     """
 
     numbers: Floats
     categories: Ints
+    factors: tuple[str, ...] = ()
     needs = ("adjust_for",)
 
     @classmethod
     def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
         numbers, categories = read_factors(roles, plain[0].n_rows)
-        return [cls.like(each, numbers=numbers, categories=categories) for each in plain]
+        names = tuple(str(column.name) for column in roles.columns["adjust_for"])
+        return [cls.like(it, numbers=numbers, categories=categories, factors=names) for it in plain]
 
     @cached_property
     def y(self) -> Floats:
@@ -54,6 +59,15 @@ class Adjusted(Question):
     @property
     def effect_name(self) -> str:
         return f"adjusted difference in {'means' if self.numeric else 'rates'}"
+
+    @property
+    def subject(self) -> Subject:
+        caveat = f"These are plain rates, before allowing for {', '.join(self.factors)}."
+        return replace(super().subject, caveat=caveat)
+
+    @property
+    def scored(self) -> str:
+        return f"{super().scored}, beyond {' and '.join(self.factors)}"
 
     @property
     def varies(self) -> bool:

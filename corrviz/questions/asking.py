@@ -1,7 +1,7 @@
 """From a table, a target and the options to the rows that count and the questions about them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,12 @@ class Study:
     def target(self) -> str:
         """The target's name, as the table spells it."""
         return self.not_inputs[0]
+
+    def take(self, at: Ints, repeats: Ints | None = None, counts: Floats | None = None) -> "Study":
+        """Return the study of some of the rows; see `Question.take`."""
+        whole = Study(*(getattr(self, field.name) for field in fields(Study)))
+        questions = tuple(each.take(at, repeats, counts) for each in self.questions)
+        return replace(whole, table=self.table.iloc[at], rows=self.rows[at], questions=questions)
 
 
 def ask(table: pd.DataFrame, target: Any, options: Options, inputs: Collection[str] = ()) -> Study:

@@ -12,6 +12,8 @@ from corrviz.bits import Floats, Ints, Mask
 from corrviz.encoding import Encoded
 from corrviz.questions.labels import Labels
 from corrviz.questions.roles import Roles
+from corrviz.record import Box, Subject
+from corrviz.record.subject import label, outcome
 from corrviz.statistics.intervals import mean_interval
 from corrviz.statistics.robust import Effect
 from corrviz.statistics.scores import Score, score_from_sums, score_interval
@@ -59,6 +61,8 @@ class Question(ABC):
         How many copies each row stands for; None for one.
     groups
         A number for each row, shared by rows that are not independent; None if all are.
+    target, other
+        The column's name, and its other class if it has just two.
     arm
         The arm that is set against the baseline, or None without a treatment.
     is_plain
@@ -72,6 +76,8 @@ class Question(ABC):
     sample_weight: Floats | None = None
     counts: Floats | None = None
     groups: Ints | None = None
+    target: str = ""
+    other: Any = None
     arm: Any = None
     is_plain: ClassVar[bool] = False
     needs: ClassVar[tuple[str, ...]] = ()
@@ -92,10 +98,9 @@ class Question(ABC):
         return plain
 
     @classmethod
-    def like(cls, other: "Question", **more: Any) -> Self:
+    def like(cls, plain: "Question", **more: Any) -> Self:
         """Return a question of this kind about the target and the rows of another."""
-        shared = other.positive, other.values, other.sample_weight, other.counts, other.groups
-        return cls(*shared, **more)
+        return cls(**{field.name: getattr(plain, field.name) for field in fields(Question)} | more)
 
     def doubts(self, encoded: Encoded) -> list[str]:
         """Return what in the inputs speaks against this kind of question."""
@@ -176,6 +181,37 @@ class Question(ABC):
     def explained(self, strata: Strata) -> bool:
         """Tell whether the formulas of `strata` leave nothing to explain."""
         return strata.explain(self.y)
+
+    @property
+    def subject(self) -> Subject:
+        """The question in the terms that a view needs."""
+        name, what = label(self.positive), outcome(self.target, self.positive)
+        is_one_of_many = not self.numeric and self.other is None
+        return Subject(
+            target=self.target,
+            positive=self.positive,
+            arm=self.arm,
+            outcome=f"{self.target} = {name}" if is_one_of_many else what,
+            other=f"not {name}" if self.other is None else label(self.other),
+            overall=self.overall,
+            effect_name=self.effect_name,
+            in_points=not self.numeric,
+            is_plain=self.is_plain,
+            is_weighted=self.is_weighted,
+        )
+
+    @property
+    def scored(self) -> str:
+        """What `y` is, such as "churn" or "the hazard of churn"."""
+        return outcome(self.target, self.positive)
+
+    def pictures(self, truth: Mask) -> dict[str, Any]:
+        """Return the fields of a `Breakdown` that set a formula's two sides against each other."""
+        sides = truth, ~truth
+        if self.numeric:
+            return {"boxes": tuple(self._box(rows) if rows.any() else None for rows in sides)}
+        cases = self.values if self.counts is None else self.values * self.counts
+        return {"cases": tuple(int(cases @ rows) for rows in sides)}
 
     def details(self, truth: Mask) -> dict[str, float]:
         """Return the further figures to show beside a finding. All findings have the same keys."""
@@ -262,6 +298,11 @@ class Question(ABC):
         """Return the target's rate or mean on some rows, with its interval."""
         at = np.flatnonzero(rows)
         return mean_interval(self.values[at], self.units.take(at), not self.numeric)
+
+    def _box(self, rows: Mask) -> Box:
+        shares, weights = [0.05, 0.25, 0.5, 0.75, 0.95], self.weight[rows]
+        cuts = np.quantile(self.values[rows], shares, weights=weights, method="inverted_cdf")
+        return Box(*cuts.tolist())
 
     def _by_row(self) -> dict[str, np.ndarray]:
         given = {field.name: getattr(self, field.name) for field in fields(self)}

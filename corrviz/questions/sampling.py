@@ -21,7 +21,7 @@ _MOST_REPEATS = 15  # of one copy in a resample; more come once in 1e13
 
 
 class Draw(NamedTuple):
-    """Some rows, with the arguments that `Question.take` and `Problem.take` need."""
+    """Some rows, with the arguments that `Question.take` and `Study.take` need."""
 
     rows: Ints
     repeats: Ints | None = None

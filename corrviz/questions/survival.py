@@ -1,7 +1,7 @@
 """Where does an event come sooner, when some rows were not watched until it came?"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,9 @@ from corrviz.questions.base import Question
 from corrviz.questions.labels import Labels, gist, sole
 from corrviz.questions.roles import Roles
 from corrviz.questions.words import amount, with_interval
-from corrviz.statistics.hazards import Curve, HazardTest, kaplan_meier
+from corrviz.record import Curve, Subject
+from corrviz.record.subject import label
+from corrviz.statistics.hazards import HazardTest, kaplan_meier
 from corrviz.statistics.robust import Effect
 from corrviz.statistics.scores import rank_correlation
 from corrviz.statistics.strata import Strata
@@ -89,6 +91,7 @@ class Survival(Question):
     """Time to an event. `values` is 1 where the event was seen, at the row's entry in `times`."""
 
     times: Floats
+    time: str = "time"  # what the times are called
     needs = ("duration",)
 
     @classmethod
@@ -119,7 +122,9 @@ class Survival(Question):
         roles.check("duration", good, "finite and not negative", remedy)
         roles.doubt_codes(cells)
         _leave_out_clocks(roles, times, plain[0].values == 0)
-        return [cls.like(question, times=times) for question in plain]
+        return [
+            cls.like(question, times=times, time=str(cells.name or "time")) for question in plain
+        ]
 
     @cached_property
     def y(self) -> Floats:
@@ -129,6 +134,15 @@ class Survival(Question):
     @property
     def effect_name(self) -> str:
         return "log hazard ratio"
+
+    @property
+    def subject(self) -> Subject:
+        event, plain = f"{self.target} = {label(self.positive)}", super().subject
+        return replace(plain, outcome=event, time=self.time, ratio="hazard_ratio", in_points=False)
+
+    @property
+    def scored(self) -> str:
+        return f"the hazard of {self.subject.outcome}"
 
     @property
     def varies(self) -> bool:
@@ -162,26 +176,19 @@ class Survival(Question):
             f"the others (the hazard ratio; 95% interval {amount(low)} to {amount(high)})."
         )
 
-    def curve(self, rows: Mask) -> Curve:
-        """Return the Kaplan-Meier curve of some rows.
+    def pictures(self, truth: Mask) -> dict[str, Any]:
+        curves = tuple(self._curve(rows) if rows.any() else None for rows in (truth, ~truth))
+        return super().pictures(truth) | {"curves": curves}
 
-        Parameters
-        ----------
-        rows
-            Which of the rows searched to follow, such as those where a formula is true.
-
-        Returns
-        -------
-        Curve
-            The times, the share without an event from each of them on, and the rows at risk.
-
-        Examples
-        --------
-        >>> churn = Survival("Yes", np.array([1.0, 0.0, 1.0]), times=np.array([2.0, 3.0, 5.0]))
-        >>> churn.curve(np.ones(3, bool)).survival.round(2).tolist()
-        [1.0, 0.67, 0.67, 0.0]
-        """
-        return kaplan_meier(self.times[rows], self.values[rows], self.weight[rows])
+    def _curve(self, rows: Mask) -> Curve:
+        """Return a curve on a grid of at most 1,000 times, so that it lists no row's own time."""
+        times, survival, at_risk = kaplan_meier(
+            self.times[rows], self.values[rows], self.weight[rows]
+        )
+        times = times.round(2 - math.floor(math.log10(self.times.max() or 1)))
+        kept = np.append(np.diff(times) > 0, True)
+        kept[0] = True
+        return Curve(*(tuple(each[kept].tolist()) for each in (times, survival, at_risk)))
 
     @cached_property
     def _ranks(self) -> Ints:

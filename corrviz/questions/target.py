@@ -132,14 +132,16 @@ def plain_questions(
                 f"The target {name!r} reaches {largest:.3g}, which is too large to add up. Blank "
                 "such cells, or divide the column by a power of ten."
             )
-        return [Mean(None, numbers, weight, counts)]
+        return [Mean(None, numbers, weight, counts, target=name)]
     elif len(target) > MAX_CLASSES:
         fault = f"The target {name!r} has {len(target):,} classes, and the limit is {MAX_CLASSES}. "
         remedy = "Name the one of interest as ", Mention("positive"), ", or choose another target."
         raise CorrvizError(Message(fault, *remedy))
     else:
         chosen = list(range(len(target)))
-    return [ClassRate(target.labels[c], (target.codes == c) * 1.0, weight, counts) for c in chosen]
+    other = target.labels[1 - chosen[0]] if len(target) == 2 else None
+    members = ((target.labels[code], (target.codes == code) * 1.0) for code in chosen)
+    return [ClassRate(*each, weight, counts, target=name, other=other) for each in members]
 
 
 def _usual_class(target: Labels, weight: Floats | None = None) -> int:

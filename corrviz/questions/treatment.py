@@ -16,6 +16,7 @@ from corrviz.questions.labels import Labels, gist, sole
 from corrviz.questions.plain import ClassRate, Mean
 from corrviz.questions.roles import Roles
 from corrviz.questions.words import amount, points, with_interval
+from corrviz.record import Rate, Subject
 from corrviz.statistics.means import InteractionTest, is_rounding
 from corrviz.statistics.projection import Projection
 from corrviz.statistics.robust import UNKNOWN, Effect
@@ -104,7 +105,7 @@ class Treatment(Question):
     def doubts(self, encoded: Encoded) -> list[str]:
         """Test the condition that best predicts the arm."""
         rows, n_rows, n_conditions = self._compared, encoded.n_rows, len(encoded.conditions)
-        arm = replace(ClassRate.like(self), positive=True, values=self.treated * 1.0).take(rows)
+        arm = ClassRate.like(self, positive=True, values=self.treated * 1.0).take(rows)
         amounts = np.array([arm.signal("balanced")[0], arm.weight / arm.weight.sum()]).T
         strengths, step = [], max(_CHUNK // n_rows, 1)
         for first in range(0, n_conditions, step):
@@ -136,6 +137,14 @@ class Treatment(Question):
     @property
     def effect_name(self) -> str:
         return "difference in treatment effects"
+
+    @property
+    def subject(self) -> Subject:
+        return replace(super().subject, arms=self.arms, sides="effect")
+
+    @property
+    def scored(self) -> str:
+        return f"the effect of {self.subject.comparison} on {super().scored}"
 
     @property
     def varies(self) -> bool:
@@ -184,6 +193,14 @@ class Treatment(Question):
         """Return the treatment's effect on each side of the formula, with intervals."""
         inside = with_interval("effect_true", self.effect_among(truth))
         return inside | with_interval("effect_false", self.effect_among(~truth))
+
+    def pictures(self, truth: Mask) -> dict[str, Any]:
+        def rate(rows: Mask) -> Rate:
+            return Rate(self.measure(rows, "phi").n_true, *self._estimate(rows))
+
+        arms = (self.assigned == arm for arm in self.pair)
+        rates = tuple((rate(arm & truth), rate(arm & ~truth)) for arm in arms)
+        return super().pictures(truth) | {"arms": rates}
 
     def sentence(self, details: dict[str, float]) -> str | None:
         if math.isnan(details["effect_true"] + details["effect_false"]):

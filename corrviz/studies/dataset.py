@@ -19,7 +19,6 @@ from corrviz.formula import ITEM_KINDS
 from corrviz.options.search import Options
 from corrviz.questions import Question
 from corrviz.questions.asking import design_options
-from corrviz.questions.target import classes
 
 _MOST_CASES = 50_000  # copies of counted rows that are laid out one by one
 _BETWEEN_TAGS = "\u241f"  # when lists become text; no real tag holds it
@@ -67,7 +66,7 @@ class Dataset:
         problem = prepare(table, target, checked)
         columns = tuple(plan for plan in problem.encoded.columns if plan.reason is None)
         names = [plan.name for plan in columns]
-        y, classes = _target(problem, problem.table.rename(columns=str)[problem.target])
+        y, classes = _target(problem)
         question = problem.questions[0]
         rows, weight = _cases(question)
         y, groups = y[rows], question.units.groups
@@ -167,17 +166,16 @@ def _cases(question: Question) -> tuple[Ints | slice, Floats | None]:
     return np.repeat(np.arange(len(parts)), parts), None if (weight == 1).all() else weight
 
 
-def _target(problem: Problem, column: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
+def _target(problem: Problem) -> tuple[np.ndarray, tuple[Any, ...]]:
     first, *others = problem.questions
     if first.numeric:
         return first.values, ()
     if others:
         membership = np.array([target.values for target in problem.questions])
         return membership.argmax(axis=0), tuple(target.positive for target in problem.questions)
-    rest = column[first.values == 0]
     y = first.values.astype(np.int64)
-    if len(classes(rest)) == 1:
-        return y, (classes(rest).index[0], first.positive)
+    if first.other is not None:
+        return y, (first.other, first.positive)
     return y, (f"not {spell(first.positive)}", spell(first.positive))
 
 

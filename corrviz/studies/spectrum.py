@@ -16,7 +16,6 @@ from corrviz.search.space import count_formulas
 from corrviz.search.task import Outcome, Subset, Task
 from corrviz.studies import ProgressCallback
 from corrviz.studies.dense import dense_bits
-from corrviz.views import wording
 
 MOST_WHOLE = 22  # conditions: 4 million formulas of each type, in 32 MB
 SHUFFLES = 19  # a real score that beats the best of them all does so by chance 1 time in 20
@@ -151,7 +150,7 @@ def measure_spectrum(
         if whole
         else count_formulas(len(conditions), types=("xor",), max_order=max_order, negation=False),
         max_order=max_order,
-        subject=wording.scored(target, outcome.positive, options),
+        subject=outcome.scored,
         energy=pd.DataFrame(energy),
         influence=pd.DataFrame(influence, index=columns),
     )

@@ -5,8 +5,6 @@ Everything returned is plain text that may hold the user's names: escape it wher
 
 import math
 
-from corrviz.options.domains import as_names
-from corrviz.options.search import Options
 from corrviz.record import Analysis, Figure, Finding, Subject
 from corrviz.record.subject import label as label
 from corrviz.record.subject import outcome as outcome
@@ -71,24 +69,6 @@ def signed(value: float, decimals: int) -> str:
     ('+16.1', '0.0')
     """
     return f"{value:+,.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
-
-
-def scored(target: str, positive: object, options: Options) -> str:
-    """Name what formulas are scored against, which a study design changes.
-
-    >>> scored("bought", 1, Options(treatment="arm", adjust_for=("age", "sex")))
-    'the effect of arm on bought, beyond age and sex'
-    >>> scored("churn", "Yes", Options(duration="tenure"))
-    'the hazard of churn'
-    """
-    said = outcome(target, positive)
-    if options.treatment is not None:
-        said = f"the effect of {options.treatment} on {said}"
-    if options.duration is not None:
-        said = f"the hazard of {said}"
-    if known := as_names(options.adjust_for):
-        said += f", beyond {' and '.join(known)}"
-    return said
 
 
 def rate(value: float, positive: object) -> str:

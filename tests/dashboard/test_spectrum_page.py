@@ -49,7 +49,7 @@ def test_a_wide_table_gets_the_top_of_each_type_and_goes_stale(visitor):
 def test_under_a_treatment_it_says_that_the_effect_was_scored(visitor):
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (200, 4)), columns=list("abcy"))
     measure(visitor.load(table, "y", treatment="c").open("spectrum"))
-    assert "the effect of c on y" in visitor.text
+    assert "the effect of c = 1 against c = 0 on y" in visitor.text
 
 
 def test_names_that_look_like_markup_appear_as_typed(visitor):

@@ -16,6 +16,7 @@ from corrviz.questions.adjusted import Adjusted
 from corrviz.questions.plain import ClassRate, Mean
 from corrviz.questions.survival import Survival
 from corrviz.questions.treatment import Treatment
+from corrviz.statistics.hazards import kaplan_meier
 from corrviz.statistics.strata import Strata
 
 N = 1500
@@ -174,7 +175,10 @@ def test_weighted_hazards_and_curves_are_those_of_repeated_rows():
     assert question.effect(study.z).value == pytest.approx(
         sm.PHReg(times, z * 1.0, seen).fit().params[0]
     )
-    expected, curve = sm.SurvfuncRight(times[z], seen[z]), question.curve(study.z)
+    expected, curve = (
+        sm.SurvfuncRight(times[z], seen[z]),
+        kaplan_meier(question.times[study.z], question.values[study.z], weights[study.z] * 1.0),
+    )
     at = np.searchsorted(curve.times, expected.surv_times)
     assert curve.survival[at] == pytest.approx(expected.surv_prob)
     assert curve.at_risk[at] == pytest.approx(expected.n_risk)

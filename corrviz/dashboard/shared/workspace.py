@@ -204,9 +204,7 @@ class Workspace:
         from corrviz.discovery.problem import prepare
 
         def encode() -> "Problem":
-            problem = prepare(self.table, self.target, Options(**self.data_options() | options))
-            problem.encoded_for(problem.questions[0])  # now, so that a bad encoding is raised here
-            return problem
+            return prepare(self.table, self.target, Options(**self.data_options() | options))
 
         return self.memo("problem", (self.stamp, repr(options)), encode)
 
