@@ -43,7 +43,7 @@ def parse_numbers(
     bare = _without_signs(texts)
     read = {mark: np.where(cells.typed, plain, _with_mark(bare, mark)) for mark in ".,"}
     if not any_unit:
-        is_odd = _in_odd_unit(cells, ~(np.isnan(read["."]) & np.isnan(read[","])))
+        is_odd = _in_odd_unit(cells, np.isfinite(read["."]) | np.isfinite(read[","]))
         read = {mark: np.where(is_odd, np.nan, values) for mark, values in read.items()}
     if decimal:
         return cells.reading(read[decimal], decimal)

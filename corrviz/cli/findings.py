@@ -134,7 +134,7 @@ def _formula(formula: Formula) -> Text:
     if has_items or formula.operator.join is None or len(formula.parts) < 2:
         return Text(plain(formula))
     first, *rest = (
-        plain(f"({part})" if isinstance(part, Formula) or part.admits_blanks else part)
+        plain(f"({part})" if isinstance(part, Formula) or part.needs_brackets else part)
         for part in formula.parts
     )
     return Text.assemble(first, *(x for part in rest for x in ("\n", (word, "bold"), f" {part}")))

@@ -307,6 +307,11 @@ class Condition(Connectives):
         return self.test == ("between" if self.negated else "outside")
 
     @property
+    def needs_brackets(self) -> bool:
+        """Whether the text has an "or" of its own."""
+        return self.admits_blanks or self.is_two_sided
+
+    @property
     def admits_blanks(self) -> bool:
         """Whether the text has to add "or missing"."""
         return self.negated and self.blanks and bool(self.values)

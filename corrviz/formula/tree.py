@@ -293,9 +293,7 @@ def _gather_items(
 
 
 def _needs_brackets(part: "Condition | Formula") -> bool:
-    if isinstance(part, Condition):
-        return part.admits_blanks or part.is_two_sided
-    return part.counts is None
+    return part.needs_brackets if isinstance(part, Condition) else part.counts is None
 
 
 def _how_many(formula: Formula) -> str:
