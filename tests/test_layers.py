@@ -62,14 +62,16 @@ def test_nothing_is_imported_by_a_string():
 
 
 @pytest.mark.slow
-def test_public_names_have_real_types():
+def test_public_names_have_real_types(tmp_path, monkeypatch):
     api = pytest.importorskip("mypy.api")
     names = [f"{it.__name__}.{name}" for it in (corrviz, plots) for name in it.__all__]
     names += ["corrviz.discover(0, 0)[0].n_true", "corrviz.load_analysis('').features"]
     code = "import corrviz.plots\n" + "".join(f"reveal_type({name})\n" for name in names)
     # Without other packages' types, which take most of a minute to read.
     flags = ["--no-site-packages", "--follow-imports=silent", "--cache-dir", os.devnull]
-    printed, _, status = api.run([*flags, "-c", code])
+    (tmp_path / "program.py").write_text(code)
+    monkeypatch.chdir(PACKAGE.parent)
+    printed, _, status = api.run([*flags, str(tmp_path / "program.py")])
     types = re.findall('Revealed type is "(.*)"', printed)
     assert status == 0 and len(types) == len(names), printed
     assert all(type.startswith("def ") for type in types[:-2])
