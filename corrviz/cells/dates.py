@@ -129,9 +129,6 @@ def month_numbers(languages: str = _LANGUAGES) -> dict[str, int]:
     } | {"sept": 9, "mrz": 3}  # as Excel writes them
 
 
-_MONTHS = month_numbers("en")
-
-
 def from_stamps(column: pd.Series) -> Floats:
     """Put a datetime column on the scale. Nanoseconds round up, which keeps ``>`` exact."""
     if isinstance(column.dtype, pd.ArrowDtype):  # pandas 2 would convert by way of nanoseconds

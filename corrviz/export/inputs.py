@@ -1,5 +1,6 @@
 """What a set of formulas asks of a table."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -34,13 +35,28 @@ def caseless_categories(reader: ColumnReader) -> set[str]:
     return {category for category in known if alike[category.lower()] == 1}
 
 
-def as_numbers(reader: ColumnReader) -> dict[str, str]:
-    """Return how categories such as 007 and 1.10 are spelt in a column that was loaded as numbers.
+def as_numbers(reader: ColumnReader) -> dict[str, float]:
+    """Return the number that stands for each category, such as 7 for 007, in a numeric column.
 
     A number that is a category itself stands for no other.
     """
-    known = list(map(str, reader.categories)) if reader.kind == "category" else []
-    numbers = zip(known, parse_numbers(of_texts(known)).values, strict=True)
-    spelt = {category: show_value(number) for category, number in numbers if abs(number) < 2**53}
-    taken = set(known)
-    return {category: number for category, number in spelt.items() if number not in taken}
+    known = dict.fromkeys(map(str, reader.categories) if reader.kind == "category" else ())
+    numbers = zip(known, parse_numbers(of_texts(known)).values.tolist(), strict=True)
+    return {
+        category: number
+        for category, number in numbers
+        if abs(number) < 2**53
+        and (show_value(number) == category or show_value(number) not in known)
+    }
+
+
+def other_spellings(reader: ColumnReader) -> dict[str, str]:
+    """Return how a category that was a float or a date comes back as text, as 1.0 does for 1."""
+    known = dict.fromkeys(map(str, reader.categories) if reader.kind == "category" else ())
+    endings = {r"-?(0|[1-9][0-9]*)": ".0", r"[0-9]{4}-[0-9]{2}-[0-9]{2}": " 00:00:00"}
+    return {
+        category: category + ending
+        for category in known
+        for shape, ending in endings.items()
+        if re.fullmatch(shape, category) and category + ending not in known
+    }

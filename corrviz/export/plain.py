@@ -18,8 +18,7 @@ from corrviz.encoding import ColumnReader, Encoder
 from corrviz.errors import CorrvizError
 from corrviz.export.schema import Saved, checked, damaged, unlike_defaults
 from corrviz.formula import TESTS, Condition, Formula, Kind, Value
-
-MAX_DEPTH = 32  # of formulas within formulas
+from corrviz.limits import MAX_DEPTH
 
 _Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 _ISO_DATE = r"(?a)^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?\Z"

@@ -3,20 +3,19 @@
 Users' text enters the source only through `repr`, and never a comment or a docstring.
 """
 
-import ast
-import inspect
 import math
-import pprint
 import textwrap
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import Any
 
 from corrviz.cells import dates
+from corrviz.cells.items import as_word
+from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import of_texts
+from corrviz.cells.values import TRUTHS
 from corrviz.encoding import ColumnReader, Encoder
-from corrviz.export import runtime
-from corrviz.export.inputs import as_numbers, caseless_categories, readers_of
+from corrviz.export.bundle import needed_by
+from corrviz.export.inputs import caseless_categories, other_spellings, readers_of
 from corrviz.formula import Condition, Formula, Kind, Value, show_value
 
 # The columns of each kind are kept in a dict of this name, and read by `runtime._NAME`.
@@ -29,19 +28,24 @@ _HOLDERS: dict[Kind, str] = {
     "words": "words",
 }
 
-_MODULE = '''\
+_LONGEST_CHAIN = 100  # of | or &. Python's compiler gives up on some thousands.
+_PANDAS_BLANKS = ("NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "#N/A", "#NA", "<NA>")
+
+_HEAD = '''\
 """{summary}
 
 Columns are read as they were in the search, and a cell that cannot be read raises a ValueError.
-Read a CSV file with pd.read_csv(path, dtype=str, keep_default_na=False), so that pandas
-does not guess: it would turn 007 into 7, and 1.234 into a fraction whatever the decimal mark.
 """
 
-import pandas as pd
+from __future__ import annotations
 
+{imports}
+'''
 
+_BODY = '''\
 {definitions}def transform(table):
     """Return a 0/1 column per feature, on the table's index."""
+    table = _table(table)
     rows = pd.RangeIndex(len(table))
 {reads}
     # A test is false on a missing cell, so with ~ in front it is true there.
@@ -55,7 +59,7 @@ import pandas as pd
 def render_python(
     formulas: Mapping[str, Formula],
     encoder: Encoder,
-    summary: str = "Features found by corrviz. Call transform(table) with a pandas DataFrame.",
+    summary: str = "Features found by corrviz. Call transform() with a DataFrame or a path.",
     definitions: Iterable[str] = (),
 ) -> str:
     """Return a module whose ``transform(table)`` gives a 0/1 column per formula.
@@ -63,22 +67,24 @@ def render_python(
     It starts with the `summary` and with any further `definitions`, such as a model's.
     """
     reads: dict[Kind, list[str]] = {}
-    conditions = (condition for formula in formulas.values() for condition in formula.conditions)
-    named = {value for it in conditions for value in (*it.values, *it.order)}
-    for reader in readers_of(formulas.values(), encoder).values():
-        call = _read(reader, named)
+    asked: dict[tuple[str, Kind], list[Condition]] = {}
+    for condition in (it for formula in formulas.values() for it in formula.conditions):
+        asked.setdefault((condition.column, condition.kind), []).append(condition)
+    for key, reader in readers_of(formulas.values(), encoder).items():
+        call = _read(reader, asked[key])
         reads.setdefault(reader.kind, []).append(f"{literal(reader.name)}: {call},")
     holders = "\n".join(
         f"{_HOLDERS[kind]} = {{\n{_indented(lines)}\n}}" for kind, lines in reads.items()
     )
     features = [f"{literal(name)}: {f.fold(_leaf, _combine)}," for name, f in formulas.items()]
-    module = _MODULE.format(
-        summary=summary,
+    body = _BODY.format(
         definitions="".join(f"{definition}\n\n\n" for definition in definitions),
         reads=_indented([holders]),
         features=_indented([_indented(features)]),
     )
-    return "\n\n".join([module, *_runtime_of(module)])
+    imports, helpers = needed_by(body)
+    head = _HEAD.format(summary=summary, imports="\n".join(imports))
+    return "\n\n".join([head, body, *(f"{helper}\n" for helper in helpers)])
 
 
 def literal(value: Any) -> str:
@@ -95,29 +101,53 @@ def _indented(lines: Iterable[str]) -> str:
     return textwrap.indent("\n".join(lines), "    ")
 
 
-def _read(reader: ColumnReader, named: set[Value]) -> str:
+def _read(reader: ColumnReader, asked: list[Condition]) -> str:
     """Return the call that reads a column. Categories that no formula names are left unsaid."""
     numbers = [code for code in reader.missing_codes if isinstance(code, float)]
     texts = [code for code in reader.missing_codes if isinstance(code, str)]
     spelt = list(dict.fromkeys([*texts, *map(show_value, numbers), *map(repr, numbers)]))
     arguments = [f"_column(table, {literal(reader.name)}{f', {literal(spelt)}' * bool(spelt)})"]
-    decided: dict[str, Any] = {
-        "decimal": "," if reader.decimal == "," else None,
-        "lenient": reader.lenient or None,
-        "dayfirst": reader.dayfirst,
-        "separator": reader.separator,
-    }
-    if reader.kind == "category":
-        decided["numbers"] = {n: it for it, n in as_numbers(reader).items() if it in named} or None
-        decided["caseless"] = sorted(caseless_categories(reader) & named) or None
-    function = f"_{_HOLDERS[reader.kind]}"
-    accepted = inspect.signature(getattr(runtime, function)).parameters
-    arguments += [
-        f"{key}={it!r}" for key, it in decided.items() if it is not None and key in accepted
-    ]
-    call = f"{function}({', '.join(arguments)})"
+    arguments += [f"{key}={it!r}" for key, it in _decided(reader, asked).items() if it is not None]
+    call = f"_{_HOLDERS[reader.kind]}({', '.join(arguments)})"
     codes = _codes_once_read(reader.kind, numbers, texts)
     return f"{call}.mask(lambda cells: cells.isin([{', '.join(codes)}]))" if codes else call
+
+
+def _decided(reader: ColumnReader, asked: list[Condition]) -> dict[str, Any]:
+    """Return the arguments of the column's function in `runtime`. None stands for the default."""
+    decimal = {"decimal": "," if reader.decimal == "," else None}
+    if reader.kind not in ("category", "tags"):
+        number = decimal | {"lenient": reader.lenient or None}
+        others = {"number": number, "boolean": decimal, "date": {"dayfirst": reader.dayfirst}}
+        return others.get(reader.kind, {})  # type: ignore[return-value]
+    named = {str(value) for it in asked for value in it.order or it.values}
+    caseless = {"caseless": sorted(caseless_categories(reader) & named) or None}
+    if reader.kind == "tags":
+        return {"named": sorted(named), "separator": reader.separator, **caseless}
+    counts_blanks = any(it.test == "missing" for it in asked)
+    seen = dict(zip(_PANDAS_BLANKS, reader.knows(_PANDAS_BLANKS), strict=True))
+    return caseless | {
+        "spellings": {o: it for it, o in other_spellings(reader).items() if it in named} or None,
+        "typed": _typed(reader, named) or None,
+        "lost": [it for it in seen if it in named or (counts_blanks and seen[it])] or None,
+    }
+
+
+def _typed(reader: ColumnReader, named: set[str]) -> dict[str, str | None]:
+    """Return the category that a number or Boolean stands for; None if there are several."""
+    known = list(map(str, reader.categories))
+    spelt = map(show_value, parse_numbers(of_texts(known)).values)
+    alike: dict[str, list[str]] = {}
+    for category, number in zip(known, spelt, strict=True):
+        is_flag = category.isalpha() and category.lower() in TRUTHS
+        alike.setdefault(str(bool(TRUTHS[category.lower()])) if is_flag else number, []).append(
+            category
+        )
+    return {
+        text: None if others else first
+        for text, (first, *others) in alike.items()
+        if text != "nan" and named & {first, *others} and (others or text != first)
+    }
 
 
 def _codes_once_read(kind: Kind, numbers: list[float], texts: list[str]) -> list[str]:
@@ -133,13 +163,13 @@ def _moment(iso: Value) -> str:
 
 
 def _combine(formula: Formula, parts: list[str]) -> str:
-    symbol = formula.operator.symbol
+    symbol, accepted = formula.operator.symbol * (len(parts) <= _LONGEST_CHAIN), formula.accepted
     if not parts:
-        return f"pd.Series({0 in formula.accepted}, rows)"
+        return f"pd.Series({0 in accepted}, rows)"
     if symbol and len(parts) == 1:
         return parts[0]
     body = _indented([(f"\n{symbol} " if symbol else ",\n").join(parts)])
-    return f"(\n{body}\n)" if symbol else f"sum([\n{body},\n]).isin({list(formula.accepted)})"
+    return f"(\n{body}\n)" if symbol else f"sum([\n{body},\n]).isin({accepted})"
 
 
 def _leaf(condition: Condition) -> str:
@@ -168,40 +198,15 @@ class _Column:
     def between(self, low: Value, high: Value) -> str:
         return f"{self.cells}.between({self.literal(low)}, {self.literal(high)}, 'right')"
 
+    def outside(self, low: Value, high: Value) -> str:
+        return f"({self.at_most(low)} | {self.above(high)})"
+
     def among(self, values: tuple[Value, ...]) -> str:
         return f"{self.cells}.isin([{', '.join(map(self.literal, values))}])"
 
     def has(self, items: tuple[Value, ...]) -> str:
-        wanted = [str(item).lower() if self.kind == "words" else item for item in items]
+        wanted = [as_word(str(item)) if self.kind == "words" else item for item in items]
         return f"_has({self.cells}, {literal(wanted)})"
 
     def missing(self) -> str:
         return f"{self.cells}.isna()"
-
-
-def _runtime_of(module: str) -> list[str]:
-    """Return the definitions from `runtime` that some source needs, directly or not."""
-    definitions, needed = _runtime_definitions(), set[str]()
-    waiting = [module]
-    while waiting:
-        names = {node.id for node in ast.walk(ast.parse(waiting.pop())) if type(node) is ast.Name}
-        new = names & definitions.keys() - needed
-        needed |= new
-        waiting += [definitions[name] for name in new]
-    return [source for name, source in definitions.items() if name in needed]
-
-
-@cache
-def _runtime_definitions() -> dict[str, str]:
-    """Return the source of each function and constant of `runtime`, by name."""
-    functions = {
-        name: inspect.getsource(value)
-        for name, value in vars(runtime).items()
-        if inspect.isfunction(value)
-    }
-    constants = {
-        name: f"{name} = {pprint.pformat(value, width=84, compact=True, sort_dicts=False)}\n"
-        for name, value in vars(runtime).items()
-        if name.isupper()
-    }
-    return functions | constants

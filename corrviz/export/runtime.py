@@ -1,26 +1,48 @@
 """The functions that a generated module reads its columns with, which need only pandas.
 
-`corrviz.export.python` copies in the source of those that a module calls, and the values of the
-constants that they use. They read cells as `corrviz.encoding.reader.Column` does, and the tests
-compare the two. Each takes a Series, and gives NaN or NaT for a missing cell.
+`corrviz.export.bundle` copies in those that a module calls, with whatever they use of corrviz.
+They read cells as `corrviz.encoding.reader.Column` does, and the tests compare the two. Each takes
+a Series, and gives NaN or NaT for a missing cell.
 """
 
+import os
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from corrviz.cells import dates, items, numerals, text, values
+from corrviz.cells.dates import _ISO, _fields, _midnight, full_years
+from corrviz.cells.items import (
+    _BRACKETED,
+    _OPENS_LIST,
+    OTHER_SEPARATORS,
+    WORD_CHARACTERS,
+    as_word,
+    printed_list,
+)
+from corrviz.cells.numerals import _CURRENCY, _PLAIN, _SIGNS, _with_mark, _without_signs
+from corrviz.cells.text import MISSING_WORDS, spell, tidy
+from corrviz.cells.values import TRUTHS
 
-PADDING = text._PADDING
-MISSING_WORDS = sorted(text.MISSING_WORDS)
-TRUTHS = values.TRUTHS
-PLAIN_NUMBER = numerals._PLAIN
-CURRENCY = numerals._CURRENCY
-MONTHS = dates._MONTHS
-DATE_SHAPES = [shape.pattern for shape in dates._SHAPES]
-ISO_DATE, TIME, WEEKDAY = dates._ISO, dates._TIME.pattern, dates._WEEKDAY.pattern
-WORD = f"[{items.WORD_CHARACTERS}]+"
+
+def _table(source: Any) -> pd.DataFrame:
+    """Return a table as pandas has it. A file's cells are left as they were typed."""
+    if not isinstance(source, str | os.PathLike):
+        return source if isinstance(source, pd.DataFrame) else source.to_pandas()
+    if (path := os.fspath(source)).lower().endswith(".parquet"):
+        return pd.read_parquet(path)
+    if path.lower().endswith((".xlsx", ".xls")):
+        return pd.read_excel(path, dtype=object, keep_default_na=False)
+    options = {"dtype": object, "keep_default_na": False, "index_col": False}
+    separator = max(",;\t|", key=lambda it: pd.read_csv(path, sep=it, nrows=0).shape[1])
+    table = pd.read_csv(path, sep=separator, **options)
+    table.attrs["is_csv"] = True
+    return table
 
 
-def _column(table: pd.DataFrame, name: str, codes: list | tuple = ()) -> pd.Series:
+def _column(table: pd.DataFrame, name: str, codes: Collection[str] = ()) -> pd.Series:
     """Return a column, whose name may differ in case and spaces, with blanks for the codes."""
     headers = pd.Series([*map(str, table.columns), name], dtype=object)
     if (headers == name).sum() == 1:
@@ -30,26 +52,26 @@ def _column(table: pd.DataFrame, name: str, codes: list | tuple = ()) -> pd.Seri
     if len(found) != 1:
         raise ValueError(f"The table must have one column {name!r}, but has {len(found)}.")
     cells = table.iloc[:, found[0]].reset_index(drop=True).rename(name)
-    return cells.mask(_tidy(cells).isin(codes)) if codes else cells
+    if not codes or _holds_lists(cells) or not (is_code := _tidy(cells).isin(codes)).any():
+        return cells
+    has_type = cells.dtype.kind in "biufM"
+    return cells.mask(is_code) if has_type else cells.astype(object).mask(is_code, "")
 
 
 def _tidy(cells: pd.Series) -> pd.Series:
     """Return the cells as trimmed text, which is empty where they are missing."""
-    if cells.dtype == object:  # among text, 1.0 is the category "1"
-        cells = pd.Series(
-            [int(cell) if type(cell) is float and cell % 1 == 0 else cell for cell in cells],
-            cells.index,
-            object,
-        )
-    texts = cells.astype("string").fillna("").astype(object)
-    if cells.dtype.kind == "f":
-        texts = texts.str.removesuffix(".0")
-    texts = texts.str.strip(PADDING).str.normalize("NFC")
-    return texts.str.replace("\r\n", "\n").str.replace("\xa0", " ")
+    codes, distinct = cells.array.factorize()
+    items = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct  # keeps 32 bits
+    texts = np.array([*(tidy(spell(item)) for item in items), ""], object)
+    return pd.Series(texts[codes], cells.index, "string[python]")
 
 
 def _is_text(cells: pd.Series) -> pd.Series:
     return pd.Series([isinstance(cell, str) for cell in cells], cells.index, bool)
+
+
+def _holds_lists(cells: pd.Series) -> bool:
+    return any(map(pd.api.types.is_list_like, cells.dropna().head(1).tolist()))
 
 
 def _require(cells: pd.Series, read: pd.Series, wanted: str) -> pd.Series:
@@ -60,32 +82,31 @@ def _require(cells: pd.Series, read: pd.Series, wanted: str) -> pd.Series:
     return read
 
 
+def _altered(cells: pd.Series, fault: str) -> ValueError:
+    return ValueError(
+        f"Column {cells.name!r} {fault}. Pass the file's path, or read it with "
+        "pd.read_csv(path, dtype=str, keep_default_na=False), which makes each blank ''."
+    )
+
+
+def _floats(texts: pd.Series) -> np.ndarray:
+    """Read plain numbers; anything else is NaN."""
+    return texts.where(texts.str.fullmatch(_PLAIN), "nan").to_numpy(object).astype(float)
+
+
 def _number(cells: pd.Series, decimal: str = ".", lenient: bool = False) -> pd.Series:
-    """Read numbers, with or without thousands marks, a currency or a percent sign."""
+    """Read numbers, with or without thousands marks, and with one currency or percent sign."""
     if cells.dtype.kind in "biu" or cells.dtype == "float64":
         return cells.astype("float64")
     texts = _tidy(cells)  # going through text makes a float32 0.1 the number 0.1
-    wide = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-    bare = texts.str.translate(wide | str.maketrans("−–‒’\u2009\u202f\u2007", "---'   "))
-    for pattern, replacement in (
-        ("∞", "inf"),
-        (rf"^([-+(]?) ?{CURRENCY} *", r"\1"),
-        (rf" ?{CURRENCY}([-)]?)$", r"\1"),
-        (r"^\((.+)\)$", r"-\1"),
-        (r"^([^-+].*)-$", r"-\1"),
-        (r"^([-+]) ", r"\1"),
-        (r" ?%$", "e-2"),
-    ):
-        bare = bare.str.replace(pattern, replacement, regex=True)
-    group = "[, ']" if decimal == "." else "[. ']"
-    lakh = "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
-    whole = f"[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+{lakh}"
-    is_grouped = bare.str.fullmatch(f"[+-]?({whole})([{decimal}][0-9]*)?(e-2)?").astype(bool)
-    bare = bare.mask(is_grouped, bare.str.replace(group, "", regex=True))
-    if decimal == ",":  # a point that is left is no decimal mark, except in a cell that is a number
-        bare = bare.str.translate(str.maketrans(",.", ".,")).where(_is_text(cells), texts)
-    read = bare.where(bare.str.fullmatch(PLAIN_NUMBER).astype(bool)).astype("float64")
-    return read if lenient else _require(cells, read, f"numbers such as 1234{decimal}5")
+    is_text = _is_text(cells)
+    read = pd.Series(_with_mark(_without_signs(texts), decimal)).where(is_text, _floats(texts))
+    units = texts[read.notna() & is_text & (texts != "0")].str.extract(f"(%|{_CURRENCY})")[0]
+    units = units.replace(_SIGNS).fillna("") if units.isin(["%"]).any() else units.replace(_SIGNS)
+    if units.nunique() > 1:
+        read[units.dropna().index[units.dropna() != units.mode()[0]]] = np.nan
+    wanted = f"numbers such as 1234{decimal}5, in one unit"
+    return read if lenient else _require(cells, read, wanted)
 
 
 def _flag(cells: pd.Series, decimal: str = ".") -> pd.Series:
@@ -97,77 +118,98 @@ def _flag(cells: pd.Series, decimal: str = ".") -> pd.Series:
 
 
 def _date(cells: pd.Series, dayfirst: bool | None = None) -> pd.Series:
-    """Read dates and times, in UTC."""
+    """Read dates and times, in UTC. Without `dayfirst`, one such as 01/02/2024 is refused."""
     if cells.dtype.kind == "M":
-        return pd.to_datetime(cells, utc=True)
-    texts = _tidy(cells)
-    is_iso = texts.str.fullmatch(ISO_DATE).astype(bool)
-    distinct = pd.Series(texts[~is_iso].unique(), dtype=object)
-    respelt = dict(zip(distinct, _as_iso(distinct.str.lower(), dayfirst), strict=True))
-    iso = texts.where(is_iso, texts.map(respelt))
+        return pd.to_datetime(cells.astype(object), utc=True)
+    texts = _tidy(cells).astype(object)
+    iso = texts.where(texts.str.fullmatch(_ISO).astype(bool))
     read = pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce")
+    others = {text: _fields(text.lower()) for text in texts[iso.isna()].unique()}
+    years = full_years(part["y"] for part, _ in others.values() if part)
+    microseconds = {}
+    for text, (part, clock) in others.items():
+        if part and ("m" in part or dayfirst is not None):
+            month = part.get("m") or part["b" if dayfirst else "a"]
+            day = part.get("d") or part.get("a" if dayfirst else "b", "1")
+            microseconds[text] = _midnight(years[part["y"]], month, day) + clock
+    respelt = texts.map(microseconds).astype(float).astype("Int64")
+    read = read.where(iso.notna(), pd.to_datetime(respelt, unit="us", utc=True))
     order = {None: "", True: ", or with the day first", False: ", or with the month first"}
     return _require(cells, read, f"dates such as 2024-03-01{order[dayfirst]}")
 
 
-def _as_iso(texts: pd.Series, dayfirst: bool | None) -> list[str | None]:
-    """Respell lower-case dates. Without `dayfirst`, one such as 01/02/2024 stays unread."""
-    days = texts.str.replace(TIME, "", regex=True).str.replace(WEEKDAY, "", regex=True)
-    parts = pd.DataFrame("", texts.index, ["y", "m", "d", "a", "b"], object)
-    for shape in DATE_SHAPES[::-1]:  # so that the first to fit has the last word
-        found = days.str.extract(f"^{shape}$").dropna(how="all")
-        parts.loc[found.index] = found.reindex(columns=parts.columns).astype(object).to_numpy()
-    clocks = texts.str.extract(TIME)
-    respelt: list[str | None] = []
-    for fields in pd.concat([parts, clocks], axis=1).to_numpy(object, na_value=""):
-        year, month, day, a, b, hour, minute, second, half, sign, zone_hour, zone_minute = fields
-        if a and dayfirst is not None:
-            month, day = (b, a) if dayfirst else (a, b)
-        if len(year) == 2:
-            year = ("19" if int(year) >= 69 else "20") + year
-        if half:
-            hour = int(hour) % 12 + 12 * (half == "p") if int(hour) <= 12 else 99
-        clock = f"{hour:0>2}:{minute:0>2}:{second.replace(',', '.') or '00'}"
-        zone = f"{sign}{zone_hour:0>2}:{zone_minute:0>2}" if sign else "Z"
-        date = f"{year}-{MONTHS.get(month, month):0>2}-{day or 1:0>2}"
-        respelt.append(f"{date}T{clock}{zone}" if month else None)
-    return respelt
+def _text(
+    cells: pd.Series,
+    caseless: Collection[str] = (),
+    spellings: Mapping[str, str] = {},
+    typed: Mapping[str, str | None] = {},
+    lost: Collection[str] = (),
+) -> pd.Series:
+    """Read categories, which may come in any case, in other spellings, or typed, as 7 for 007.
 
-
-def _text(cells: pd.Series, caseless: list | tuple = (), numbers: dict | None = None) -> pd.Series:
-    """Read categories. Some match in any case, and some a number, as 007 matches 7."""
+    A typed cell that stands for None could be either of two. pd.read_csv makes blanks of `lost`.
+    """
     if cells.dtype.kind == "f" and (cells.abs() >= 2**53).any():
-        raise ValueError(f"Column {cells.name!r} has lost digits. Read it with dtype=str.")
-    texts = _tidy(cells)
-    if numbers:
-        texts = texts.where(_is_text(cells) | ~texts.isin(numbers), texts.map(numbers))
-    cases = {category.lower(): category for category in caseless}
-    texts = texts.where(~texts.str.lower().isin(cases), texts.str.lower().map(cases))
+        raise _altered(cells, "has lost digits")
+    texts, is_typed = _tidy(cells).astype(object), ~_is_text(cells)
+    if lost and cells.isna().any() and not texts.isin(lost).any():
+        raise _altered(cells, f"has blanks, which may be the category {next(iter(lost))!r}")
+    known = {text: category for text, category in typed.items() if category is not None}
+    if cells.dtype.kind in "iuf" and texts.isin(typed.keys() - known).any():
+        raise _altered(cells, "has numbers that could be either of two categories")
+    if cells.attrs.get("is_csv") and texts.str.fullmatch(r"(-?(0|[1-9]\d*)(\.\d+)?)?").all():
+        known |= {f"{text}.0": category for text, category in known.items()}
+        is_typed[:] = True  # a file of numbers may have lost their zeros before it was saved
+    texts = texts.mask(is_typed & texts.isin(known), texts.map(known))
+    texts = _recased(texts.mask(texts.isin(spellings), texts.map(spellings)), caseless)
     return texts.mask(texts == "")
 
 
-def _tags(cells: pd.Series, separator: str | None = None) -> pd.Series:
+def _recased(texts: pd.Series, caseless: Collection[str]) -> pd.Series:
+    cases = {it.lower(): it for it in caseless}
+    return texts.map({text: cases.get(text.lower(), text) for text in texts.unique()})
+
+
+def _tags(
+    cells: pd.Series, named: list[str], separator: str | None = None, caseless: Collection[str] = ()
+) -> pd.Series:
     """Read each cell, a list or some text with a separator, as a set."""
-    if cells.dtype.kind in "iuf" and separator == "," and (cells % 1 > 0).any():
-        raise ValueError(f"Column {cells.name!r} must hold text. Read it with dtype=str.")
-    lists = pd.Series(cells.tolist(), dtype=object)
-    if lists.map(pd.api.types.is_list_like).any():
-        tags = _tidy(lists.explode())
-        present = tags.index[tags != ""]
-    else:
-        texts = _tidy(cells)
-        separator = separator or ("|" if texts.str.contains("|", regex=False).any() else ";")
-        tags = _tidy(texts.str.split(separator, regex=False).explode())
-        present = texts.index[texts != ""]
-    return tags.groupby(level=0).agg(set).where(cells.index.isin(present))
+    if cells.dtype.kind in "iuf" and (
+        (separator == "," and (cells % 1 > 0).any()) or any(re.match(r"0\d", it) for it in named)
+    ):
+        raise _altered(cells, "holds tags, which were read as numbers")
+    lists, blank = pd.Series(cells.tolist(), dtype=object), None
+    if not _holds_lists(cells):
+        texts = _tidy(cells).astype(object)
+        distinct = texts[texts != ""].unique()
+        mark = separator or ("|" if any("|" in it for it in distinct) else ";")
+        opens = separator is None or all(map(_OPENS_LIST.match, distinct))
+        if opens and all(map(_BRACKETED.fullmatch, distinct)):
+            lists = texts.map(printed_list)
+        else:
+            lists, blank = texts.str.split(mark, regex=False), texts == ""
+            _require_separator(cells, distinct, mark, named)
+    tags = _recased(_tidy(lists.explode()).astype(object), caseless)
+    sets = tags.groupby(level=0).agg(set).astype(object)
+    return sets.mask(sets.map({""}.issuperset).astype(bool) if blank is None else blank)
+
+
+def _require_separator(cells: pd.Series, texts: np.ndarray, mark: str, named: list[str]) -> None:
+    """Refuse a column in which the tags are there, but with something else between them."""
+    if any(mark in text for text in texts):
+        return
+    others, wanted = f"[{''.join(OTHER_SEPARATORS).strip(' ')}]", {it.lower() for it in named}
+    for text in texts:
+        parts = [tidy(it).lower() for it in re.split(others, text)]
+        if text.lower() not in wanted and not wanted.isdisjoint(parts):
+            raise ValueError(f"Column {cells.name!r} must have {mark!r} between tags: {text!r}.")
 
 
 def _words(cells: pd.Series) -> pd.Series:
     """Read each cell as the set of its words, in lower case."""
-    texts = cells.astype("string").fillna("").astype(object)
-    # Python alone gives these two capitals a lower case that depends on their neighbours.
-    lowered = texts.str.replace("Σ", "σ").str.replace("İ", "i").str.lower()
-    return lowered.str.findall(WORD).map(set).mask(_tidy(cells) == "")
+    word = re.compile(f"[{WORD_CHARACTERS}]+")
+    sets = [set(word.findall(as_word(text))) if text else None for text in _tidy(cells)]
+    return pd.Series(sets, dtype=object)
 
 
 def _has(cells: pd.Series, wanted: list[str]) -> pd.Series:

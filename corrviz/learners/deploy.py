@@ -15,12 +15,18 @@ from corrviz.errors import CorrvizError
 from corrviz.export.python import literal, render_python
 from corrviz.export.sql import dialect_named
 from corrviz.export.sql.dialect import Dialect
-from corrviz.export.sql.statement import Lines, check_outputs, indented, listed, select_lines
+from corrviz.export.sql.statement import (
+    Lines,
+    check_outputs,
+    indented,
+    joined,
+    listed,
+    select_lines,
+)
 from corrviz.formula import Formula, show_value
 from corrviz.learners.scorecard import Scale, Scorecard
 
 MAX_SQL_TERMS = 1_500  # each is a column of the inner SELECT, and PostgreSQL allows 1,664
-_TERMS_IN_BRACKETS = 100  # SQLite refuses a sum that is 1,000 deep
 _TIE = 5e-11  # scores this close are equal, as in `predict`, which rounds them to ten places
 _LARGEST_EXPONENT = 700  # beyond, EXP is an error in PostgreSQL and MySQL
 
@@ -82,7 +88,9 @@ class Deployment:
             constants.append(f"CLASSES = {labels!r}")
         steps = textwrap.indent("\n".join(self._python_steps()), "    ")
         predict = _PREDICT.format(steps=steps, more="chances, " if self.log_odds else "")
-        summary = "A model fitted by corrviz. Call predict(table) with a pandas DataFrame."
+        summary = (
+            "A model fitted by corrviz. Call predict(table) with a DataFrame or a file's path."
+        )
         return render_python(
             features.formulas, features.encoder, summary, ["\n".join(constants), predict]
         )
@@ -97,7 +105,7 @@ class Deployment:
             steps.append('winners = (support["score"].round(10) >= 0).astype(int).to_numpy()')
         else:
             steps.append("winners = support.round(10).to_numpy().argmax(axis=1)")
-        steps.append("prediction = pd.Series(CLASSES).take(winners).set_axis(table.index)")
+        steps.append("prediction = pd.Series(CLASSES).take(winners).set_axis(scores.index)")
         if self.log_odds:
             steps += [
                 f"odds = {math.exp(self.log_odds)!r} ** support.sub(support.max(axis=1), axis=0)",
@@ -129,17 +137,19 @@ class Deployment:
             _named(_total(dialect, own[0], own[1:], values), name, dialect)
             for name, own in zip(self.score_names, self.card.weights.T.tolist(), strict=True)
         ]
-        query = _select([*kept, *totals], query)
+        # Each class uses every term and every total, which a planner would work out anew each time.
+        fence = dialect.fence if len(totals) > 1 else ""
+        query = _select([*kept, *totals], query, fence)
         scores = [f"t.{dialect.name(name)}" for name in self.score_names]
         if len(scores) > 1:
             top = [f"{dialect.greatest}({', '.join(scores)}) AS corrviz_top"]
-            query = _select([["t.*"], top], query)
+            query = _select([["t.*"], top], query, fence)
         if len(scores) > 1 and self.log_odds:
             odds = " + ".join(self._odds(dialect, score) for score in scores)
-            query = _select([["t.*"], [f"{odds} AS corrviz_sum"]], query)
+            query = _select([["t.*"], [f"{odds} AS corrviz_sum"]], query, fence)
         results = [self._prediction(dialect, scores), *self._chances(dialect, scores), *scores]
         named = [_named([it], name, dialect) for it, name in zip(results, outputs, strict=True)]
-        return "\n".join(_select([*kept, *named], query))
+        return "\n".join(_select([*kept, *named], query, fence))
 
     def _support(self, dialect: Dialect, score: str) -> str:
         """Return the score of two classes on the scale where 0 is a tie."""
@@ -172,19 +182,8 @@ class Deployment:
 
 
 def _total(dialect: Dialect, start: float, points: list[float], terms: list[str]) -> Lines:
-    addends = [
-        f"{'-' if weight < 0 else '+'} {_weight(abs(weight))} * {term}"
-        for weight, term in zip(points, terms, strict=True)
-    ]
-    if len(addends) > _TERMS_IN_BRACKETS:
-        firsts = range(0, len(addends), _TERMS_IN_BRACKETS)
-        groups = (addends[first : first + _TERMS_IN_BRACKETS] for first in firsts)
-        addends = [line for group in groups for line in ("+ (0", *indented(group), ")")]
-    return [
-        "CAST(",
-        *indented([_weight(start), *addends]),
-        f"AS {dialect.double_type})",
-    ]
+    addends = [[f"{_weight(it)} * {term}"] for it, term in zip(points, terms, strict=True)]
+    return ["CAST(", *joined("+", [[_weight(start)], *addends]), f"AS {dialect.double_type})"]
 
 
 def _weight(value: float) -> str:
@@ -211,5 +210,6 @@ def _named(lines: Lines, name: str, dialect: Dialect) -> Lines:
     return [*lines[:-1], f"{lines[-1]} AS {dialect.name(name)}"]
 
 
-def _select(items: list[Lines], source: Lines) -> Lines:
-    return ["SELECT", *indented(listed(items)), "FROM (", *indented(source), ") AS t"]
+def _select(items: list[Lines], source: Lines, fence: str) -> Lines:
+    inner = indented([*source, fence] if fence else source)
+    return ["SELECT", *indented(listed(items)), "FROM (", *inner, ") AS t"]

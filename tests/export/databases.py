@@ -61,7 +61,7 @@ def bit(cell):
 _TYPES = {
     "sqlite": {
         "float": [("REAL", same), ("", same)],
-        "short": [("TEXT", number_text), ("NUMERIC", same)],
+        "short": [("REAL", same), ("NUMERIC", same)],
         "date": [("TEXT", iso), ("TEXT", zoned_text)],
         "boolean": [("INTEGER", same), ("REAL", same), ("TEXT", yes_no)],
         "text": [("TEXT COLLATE NOCASE", same), ("TEXT COLLATE RTRIM", untidy)],

@@ -2,10 +2,13 @@
 
 import datetime as dt
 import random
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pandas as pd
 
-from corrviz.encoding import ColumnReader, Encoder
+from corrviz.encoding import encode
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
 
@@ -23,7 +26,7 @@ AWKWARD = [
         "%s ?",
         ":name",
     ),
-    *('"; DROP TABLE t; --', "*/ 1 /*", "`tick`", '"""', "'); import os #", "[red]"),
+    *('"; DROP TABLE t; --', "*/ 1 /*", "`tick`", '"""', "'); import os #", "[red]", "Hi $name"),
 ]
 # SQLite 3.40 reads the literal 0.002877 as a neighbouring float.
 NUMBERS = [0.0, 1.0, -3.0, 40.0, 0.1, 0.3, 0.1 + 0.2, 0.002877, 29.85, -1e-7, 1e22, 2.0**53, 7e-300]
@@ -36,80 +39,223 @@ DATES = [
     dt.datetime(2024, 10, 2),
 ]
 CATEGORIES = ["NA", "None", "007", "7", "basic", "Basic", "NULL", "São Tomé", "Sao Tome", *AWKWARD]
+CITIES = ["İzmir", "Izmir", "Straße", "ΟΔΟΣ", "Ñandú [1]*", "New York"]
 SIZES = ["small", "Médium", "x large", "XXL"]
-TAGS = ["E1", "E11", "e1", "a.b", "a+b", "(x)", "crème brûlée", "50%", "a\\", '"q"', "7"]
-WORDS = ["call", "recall", "caf", "café", "cafe", "été", "50", "привет", "列"]
+TAGS = ["E1", "E11", "e1", "a.b", "a+b", "(x)", "crème brûlée", "50%", "a\\", '"q"', "it's", "7"]
+GENRES = ["Drama", "Docudrama", "Sci-Fi", "Film Noir", "Comédie", "Children's"]
+WORDS = ["call", "recall", "caf", "café", "cafe", "été", "50", "привет", "列", "izmir", "straße"]
 GAPS = [" ", ", ", "-", "_", "\n", "£", "’", "😀"]
 TYPES = ("or", "and", "xor", "m_of_n", "or_of_ands")
-# How a column is stored -> its kind, the facts that it may hold, and its dtype.
-STORES = {
-    "float": ("number", NUMBERS, "float64"),
-    "integer": ("number", [-3.0, 0.0, 1.0, 40.0], "Int64"),
-    "date": ("date", DATES, "datetime64[us]"),
-    "bool": ("boolean", [True, False], "boolean"),
-    "bit": ("boolean", [True, False], "float64"),
-    "yes/no": ("boolean", [True, False], "str"),
-    "text": ("category", CATEGORIES, "str"),
-    "categorical": ("category", CATEGORIES[:5], "category"),
-    "short": ("number", [-9.0, 0.0, 0.1, 0.3, 29.85, 40.0], "float32"),  # -9 means missing
-    "ordinal": ("category", SIZES, "str"),
-    "tags": ("tags", TAGS, "str"),
-    "list": ("tags", TAGS, "object"),
-    "words": ("words", WORDS, "str"),
+
+# For each test, how many values it takes, and whether a cell that is not missing passes it.
+SEVERAL = None
+TESTS = {
+    ">": (1, lambda cell, value: cell > value),
+    "<=": (1, lambda cell, value: cell <= value),
+    ">=": (1, lambda cell, value: cell >= value),
+    "<": (1, lambda cell, value: cell < value),
+    "between": (2, lambda cell, low, high: low < cell <= high),
+    "outside": (2, lambda cell, low, high: cell <= low or cell > high),
+    "in": (SEVERAL, lambda cell, *values: cell in values),
+    "has": (SEVERAL, lambda cell, *values: any(item in values for item in cell)),
+    "missing": (0, lambda cell: False),
 }
+RANKING = (">", "<=", ">=", "<", "between", "outside")
+
+
+def as_it_is(fact, rng):
+    return fact
+
+
+def in_any_case(fact, rng):
+    """Change the case, where that can be undone, and perhaps decompose the accents."""
+    forms = (fact, fact.lower(), fact.upper(), fact.replace("ß", "ẞ").upper())
+    text = rng.choice([it for it in forms if it.lower() == fact.lower()])
+    return unicodedata.normalize(rng.choice(["NFC", "NFD"]), text)
+
+
+def as_prose(words, rng):
+    forms = ([it, it.upper(), it.replace("i", "İ").replace("ß", "ẞ")] for it in words)
+    spelt = (rng.choice([it for it in own if "SS" not in it]) for own in forms)
+    return unicodedata.normalize(rng.choice(["NFC", "NFD"]), rng.choice(GAPS).join(spelt))
+
+
+def joined(*marks, spell=as_it_is):
+    return lambda tags, rng: rng.choice(marks).join(spell(tag, rng) for tag in tags)
+
+
+def printed(tags, rng):
+    return repr([in_any_case(tag, rng) for tag in tags])
+
+
+@dataclass
+class Store:
+    """One kind of column: the facts that it may hold, and how a table spells them.
+
+    `later` is the spelling in the table that the features are applied to, if that differs from the
+    one searched. `held` is the key of the column types in `databases.py` that can hold the cells.
+    """
+
+    kind: str
+    facts: list
+    dtype: object = "string"
+    spell: Callable = as_it_is
+    later: Callable | None = None
+    encoding: str = "auto"
+    missing_code: object = None
+    is_ordered: bool = False
+    held: str = "text"
+
+    @property
+    def tests(self):
+        if self.kind in ("tags", "words"):
+            return ["has", "missing"]
+        return ["in", "missing", *RANKING * (self.is_ordered or self.kind in ("number", "date"))]
+
+    def value(self, fact):
+        """Return a fact as a condition holds it."""
+        if self.kind in ("category", "date") and not isinstance(fact, str):
+            return str(fact).removesuffix(".0").removesuffix(" 00:00:00")
+        return fact
+
+
+def scale(facts, held):
+    dtype = pd.CategoricalDtype(facts, ordered=True)
+    return Store("category", facts, dtype, is_ordered=True, held=held)
+
+
+STORES = {
+    "float": Store("number", sorted(NUMBERS), "float64", held="float"),
+    "integer": Store("number", [-3.0, 0.0, 1.0, 40.0], "Int64", held="short"),
+    "float32": Store(
+        "number",
+        [0.0, 0.1, 0.3, 29.85, 12345.66, 12345.67],
+        "float32",
+        missing_code=-9,
+        held="short",
+    ),
+    "comma": Store(
+        "number",
+        [0.5, 7.0, 1234.5],
+        spell=lambda it, _: f"{it:_}".replace(".", ",").replace("_", "."),
+    ),
+    "date": Store("date", DATES, "datetime64[us]", held="date"),
+    "day first": Store(
+        "date", [dt.datetime(2023, 12, 25), *DATES[4:]], spell=lambda it, _: f"{it:%d/%m/%Y %H:%M}"
+    ),
+    "bool": Store("boolean", [False, True], "boolean", held="boolean"),
+    "bit": Store("boolean", [False, True], "float64", held="boolean"),
+    "yes/no": Store("boolean", [False, True], spell=lambda it, _: "Yes" if it else "No"),
+    "text": Store("category", CATEGORIES, encoding="categories"),
+    "categorical": Store("category", CATEGORIES[:5], "category"),
+    "city": Store("category", CITIES, later=in_any_case, missing_code="refused"),
+    "zip": Store("category", ["01067", "01234", "80331"]),
+    "ordinal": Store(
+        "category", SIZES, later=in_any_case, encoding=f"ordinal:{','.join(SIZES)}", is_ordered=True
+    ),
+    "scale": scale([1.0, 1.5, 2.0, 5.0], "short"),
+    "quarter": scale([dt.datetime(2024, month, 1) for month in (1, 4, 7)], "date"),
+    "tags": Store("tags", TAGS, spell=joined("|", " | "), encoding="tags:|"),
+    "list": Store("tags", TAGS, "object", held="list"),
+    "genres": Store("tags", GENRES, spell=joined(";"), later=joined(";", spell=in_any_case)),
+    "rejoined": Store("tags", GENRES, spell=joined("|"), later=joined(", ")),
+    "printed": Store("tags", GENRES, "object", later=printed),
+    "words": Store("words", WORDS, spell=as_prose, encoding="words"),
+}
+
+
+@dataclass
+class Case:
+    """A table that was searched and a later one, each column with its store and its facts."""
+
+    stores: dict
+    searched: pd.DataFrame
+    table: pd.DataFrame
+    facts: dict
+    features: FeatureSet
+
+    @property
+    def options(self):
+        """The options that say how the searched table is to be read."""
+        stores = self.stores.items()
+        return {
+            "encoding": {name: it.encoding for name, it in stores},
+            "missing_codes": {name: [it.missing_code] for name, it in stores if it.missing_code},
+        }
+
+    def column(self, key):
+        """Return the name of the column of one of `STORES`."""
+        return next(name for name, store in self.stores.items() if store is STORES[key])
+
+    def expected(self, name):
+        formula = self.features.formulas[name]
+        return [int(self._holds(formula, row)) for row in range(len(self.table))]
+
+    def _holds(self, rule, row):
+        if isinstance(rule, Condition):
+            store, cell = self.stores[rule.column], self.facts[rule.column][row]
+            if cell is None:
+                return (rule.test == "missing") != rule.negated
+            # The facts are listed in order, so their places compare as they do.
+            places = [list(map(store.value, store.facts)).index(it) for it in rule.values]
+            place = store.facts.index
+            cell = list(map(place, cell)) if isinstance(cell, list) else place(cell)
+            return TESTS[rule.test][1](cell, *places) != rule.negated
+        n, n_true = len(rule.parts), sum(self._holds(part, row) for part in rule.parts)
+        if rule.type == "m_of_n":
+            return rule.counts[0] <= n_true <= rule.counts[1]
+        types = {
+            "or": n_true > 0,
+            "and": n_true == n,
+            "xor": n_true % 2,
+            "majority": n_true > n / 2,
+        }
+        return types[rule.type.removesuffix("_of_ands")]
 
 
 def random_case(seed, **options):
     """Return a table, features on it, and the columns that they should give."""
-    return stored_case(seed, **options)[:3]
+    case = draw_case(seed, **options)
+    return case.table, case.features, {name: case.expected(name) for name in case.features.names}
 
 
-def stored_case(seed, n_rows=40, n_features=16, types=TYPES, leave_out=()):
-    """Return a `random_case`, and also each column's store with its cells as Python values."""
+def draw_case(seed, n_rows=40, types=TYPES, leave_out=(), every_test=False):
+    """Return random formulas; with `every_test`, also each test of each store on its own."""
     rng = random.Random(seed)
-    wanted = [store for store in STORES if store not in leave_out]
+    wanted = [store for key, store in STORES.items() if key not in leave_out]
     stores = dict(zip(rng.sample(AWKWARD, len(wanted)), wanted, strict=True))
-    facts, cells, table = {}, {}, pd.DataFrame(index=range(n_rows))
+    case = Case(stores, pd.DataFrame(), pd.DataFrame(), {}, FeatureSet({}))
     for name, store in stores.items():
-        kind, pool, dtype = STORES[store]
-        share = rng.choice([0, 0.3])
-        drawn = [
-            rng.sample(pool, rng.randint(1, 3)) if kind in ("tags", "words") else rng.choice(pool)
-            for _ in table.index
-        ]
-        drawn = [None if rng.random() < share else fact for fact in drawn]
-        facts[name] = [None if fact == -9 else fact for fact in drawn]
-        spelt = [None if fact is None else _spell(rng, fact, store) for fact in drawn]
-        cells[name] = store, drawn if store == "yes/no" else spelt
-        table[name] = pd.Series(spelt, dtype="string" if dtype == "str" else dtype)
-    formulas = {name: _formula(rng, stores, types) for name in rng.sample(AWKWARD, n_features)}
-    expected = {
-        name: [int(_formula_holds(formula, facts, row)) for row in range(n_rows)]
-        for name, formula in formulas.items()
+        case.searched[name] = _column(store, _facts(rng, store, 60), store.spell, rng)
+        case.facts[name] = _facts(rng, store, n_rows)
+        case.table[name] = _column(store, case.facts[name], store.later or store.spell, rng)
+    encoder = encode(case.searched, **case.options).encoder
+    assert {name: it.kind for name, it in encoder.readers.items()} == {
+        name: it.kind for name, it in stores.items()
     }
-    decided = {
-        "short": {"missing_codes": (-9.0,)},
-        "tags": {"separator": "|"},
-        "ordinal": {"categories": tuple(SIZES), "any_case": True},
-        "text": {"categories": tuple(CATEGORIES), "any_case": True},
-    }
-    readers = [
-        ColumnReader(name, STORES[store][0], **decided.get(store, {}))
-        for name, store in stores.items()
-    ]
-    return table, FeatureSet(formulas, encoder=Encoder(readers)), expected, cells
+    formulas = {name: _formula(rng, stores, types) for name in rng.sample(AWKWARD, 12)}
+    for name, store in stores.items() if every_test else ():
+        for test in store.tests:
+            formulas[f"f{len(formulas)}"] = Formula("or", [_condition(rng, name, store, test)])
+    case.features = FeatureSet(formulas, encoder=encoder)
+    return case
 
 
-def _spell(rng, fact, store):
-    if store == "yes/no":
-        return "Yes" if fact else "No"
-    if store == "ordinal":
-        return rng.choice([fact, fact.upper(), fact.lower()])
-    if store == "tags":
-        return rng.choice(["|", " | "]).join(fact)
-    if store == "words":
-        return rng.choice(GAPS).join(rng.choice([word, word.upper()]) for word in fact)
-    return fact
+def _facts(rng, store, n_rows):
+    """Draw every fact, as far as the rows go, and in most columns some blanks."""
+    share = rng.choice([0, 0.3, 0.3])
+    more = [None if rng.random() < share else rng.choice(store.facts) for _ in range(n_rows)]
+    facts = rng.sample([*store.facts, *more][:n_rows], n_rows)
+    if store.kind not in ("tags", "words"):
+        return facts
+    lists = (it and [it, *rng.sample(store.facts, rng.randint(0, 2))] for it in facts)
+    return [it and rng.sample(sorted(set(it)), len(set(it))) for it in lists]
+
+
+def _column(store, facts, spell, rng):
+    blanks = [None, store.missing_code]
+    cells = [rng.choice(blanks) if fact is None else spell(fact, rng) for fact in facts]
+    return pd.Series(cells, dtype=store.dtype)
 
 
 def _formula(rng, stores, types, depth=0):
@@ -119,59 +265,18 @@ def _formula(rng, stores, types, depth=0):
     parts = [
         _formula(rng, stores, *inner)
         if rng.random() < share
-        else _condition(rng, name, stores[name])
+        else _condition(rng, name, stores[name], rng.choice(stores[name].tests))
         for name in rng.choices(list(stores), k=rng.choice([0, 1, 1, 1, 2, 2, 3, 5]))
     ]
     counts = sorted(rng.choices(range(len(parts) + 1), k=2)) if type == "m_of_n" else None
     return Formula(type, parts, counts)
 
 
-def _condition(rng, column, store):
-    kind, pool, _ = STORES[store]
-    ranks = kind in ("number", "date") or store == "ordinal"
-    tests = [">", "<=", ">=", "<", "between", "in"] if ranks else ["in"] * 3
-    test = rng.choice(["missing", *(["has"] * 3 if kind in ("tags", "words") else tests)])
-    several = 1 if kind == "boolean" else rng.randint(1, 4)
-    values = rng.sample(
-        pool, {"missing": 0, "in": several, "has": several, "between": 2}.get(test, 1)
-    )
-    order = tuple(SIZES) if store == "ordinal" and test not in ("in", "missing") else ()
-    if test == "between":
-        values.sort(key=SIZES.index if order else None)
-    if kind == "date":
-        values = [str(value).removesuffix(" 00:00:00") for value in values]
-    label = ("Yes" if values[0] else "No") if store == "yes/no" and values else ""
-    return Condition(
-        column, kind, test, tuple(values), rng.random() < 0.5, label=label, order=order
-    )
-
-
-def _formula_holds(formula, facts, row):
-    n, n_true = (
-        len(formula.parts),
-        sum(
-            _formula_holds(part, facts, row)
-            if isinstance(part, Formula)
-            else _holds(part, facts[part.column][row]) != part.negated
-            for part in formula.parts
-        ),
-    )
-    rules = {"or": n_true > 0, "and": n_true == n, "xor": n_true % 2, "majority": n_true > n / 2}
-    if formula.type == "m_of_n":
-        return formula.counts[0] <= n_true <= formula.counts[1]
-    return rules[formula.type.removesuffix("_of_ands")]
-
-
-def _holds(condition, cell):
-    if condition.test == "missing" or cell is None:
-        return condition.test == "missing" and cell is None
-    values = condition.values
-    if condition.kind == "date":
-        values = [dt.datetime.fromisoformat(value) for value in values]
-    if condition.test in ("in", "has"):
-        return cell in values if condition.test == "in" else any(it in values for it in cell)
-    if condition.order:
-        cell, values = SIZES.index(cell), list(map(SIZES.index, values))
-    first, last = values[0], values[-1]
-    answers = {">": cell > first, "<=": cell <= first, ">=": cell >= first, "<": cell < first}
-    return answers.get(condition.test, first < cell <= last)
+def _condition(rng, column, store, test):
+    count = TESTS[test][0]
+    if count is SEVERAL:
+        count = rng.randint(1, min(4, len(store.facts) - 1))
+    values = tuple(map(store.value, sorted(rng.sample(store.facts, count), key=store.facts.index)))
+    order = tuple(map(store.value, store.facts)) if store.is_ordered and test in RANKING else ()
+    label = store.spell(*values, rng) if store is STORES["yes/no"] and values else ""
+    return Condition(column, store.kind, test, values, rng.random() < 0.5, label=label, order=order)

@@ -1,20 +1,61 @@
-"""Every way of applying features to a table. Each returns a dict of lists, in column order."""
+"""Every kind of table, and every way of applying features to one.
+
+A kind of table is made from a pandas frame and a folder; a file's kind gives its path. A route
+takes features and such a table, and returns a dict of lists.
+"""
 
 import json
 import sqlite3
+import tempfile
 from contextlib import closing
+from pathlib import Path
 
 import duckdb
+import pandas as pd
+import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
+from click.testing import CliRunner
 
-from corrviz import load_features
+from corrviz import CorrvizError, load_features, read_table
+from corrviz.cli import main
 
 TABLE = 'my "customers"; --'
 QUOTED = '"my ""customers""; --"'
 
 
+def as_arrow(table, folder=None):
+    if isinstance(table, pd.DataFrame):
+        return pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
+    return table.to_arrow() if isinstance(table, pl.DataFrame) else table
+
+
+def as_csv(frame, folder):
+    frame.to_csv(folder / "table.csv", index=False)
+    return folder / "table.csv"
+
+
+def as_parquet(table, folder):
+    pq.write_table(as_arrow(table), folder / "table.parquet")
+    return folder / "table.parquet"
+
+
+TABLES = {
+    "pandas": lambda frame, _: frame.set_axis([7] * 9 + list(range(len(frame) - 9))),
+    "pandas on Arrow": lambda frame, _: as_arrow(frame).to_pandas(types_mapper=pd.ArrowDtype),
+    "polars": lambda frame, _: pl.from_arrow(as_arrow(frame)),
+    "Arrow": as_arrow,
+    "CSV": as_csv,
+    "Parquet": as_parquet,
+}
+
+
+def in_memory(table):
+    return read_table(table) if isinstance(table, Path) else table
+
+
 def by_transform(features, table):
-    return features.transform(table, warn=False).to_dict("list")
+    return features.transform(in_memory(table), warn=False).to_dict("list")
 
 
 def by_saved_file(features, table):
@@ -25,22 +66,49 @@ def by_python(features, table):
     module = {}
     exec(features.to_python(), module)
     result = module["transform"](table)
-    assert result.index.equals(table.index)
+    assert not isinstance(table, pd.DataFrame) or result.index.equals(table.index)
     return result.to_dict("list")
 
 
+def by_command(features, table):
+    with tempfile.TemporaryDirectory() as name:
+        saved, output = Path(name, "features.json"), Path(name, "output.parquet")
+        features.rename({it: f"new {it}" for it in features.names}).save(saved)
+        file = table if isinstance(table, Path) else as_parquet(table, Path(name))
+        words = ["apply", str(saved), str(file), "--output", str(output)]
+        result = CliRunner().invoke(main, words, env={"COLUMNS": "999"}, catch_exceptions=False)
+        if result.exit_code:
+            raise CorrvizError(result.output)
+        return {it: pq.read_table(output)[f"new {it}"].to_pylist() for it in features.names}
+
+
+def for_a_database(table):
+    """Return the table in Arrow. A CSV file is imported as text."""
+    if not isinstance(table, Path):
+        return as_arrow(table)
+    if table.suffix == ".csv":
+        return as_arrow(pd.read_csv(table, dtype=str, keep_default_na=False))
+    return pq.read_table(table)
+
+
 def by_sqlite(features, table):
+    def stored(cell):  # as pandas stores it, but a list as JSON
+        is_time = hasattr(cell, "isoformat")
+        return json.dumps(cell) if isinstance(cell, list) else str(cell) if is_time else cell
+
+    table = for_a_database(table)
+    names = ", ".join('"' + name.replace('"', '""') + '"' for name in table.column_names)
+    rows = [list(map(stored, row.values())) for row in table.to_pylist()]
     with closing(sqlite3.connect(":memory:")) as database:
-        narrow = table.select_dtypes("float32").columns  # SQLite has only doubles
-        table = table.astype(dict.fromkeys(narrow, str)).astype(dict.fromkeys(narrow, float))
-        table = table.map(lambda cell: json.dumps(cell) if isinstance(cell, list) else cell)
-        table.to_sql(TABLE, database, index=False)
+        database.execute(f"CREATE TABLE {QUOTED} ({names})")
+        marks = ", ".join("?" * table.num_columns)
+        database.executemany(f"INSERT INTO {QUOTED} VALUES ({marks})", rows)
         return fetch(database.execute(features.to_sql(TABLE, dialect="sqlite")))
 
 
 def by_duckdb(features, table):
     with duckdb.connect(config={"threads": 1}) as database:
-        database.register("source", pa.Table.from_pandas(table, preserve_index=False))
+        database.register("source", for_a_database(table))
         database.execute(f"CREATE TABLE {QUOTED} AS FROM source")
         return fetch(database.execute(features.to_sql(TABLE, dialect="duckdb")))
 
@@ -50,4 +118,4 @@ def fetch(cursor):
     return {column[0]: [row[at] for row in rows] for at, column in enumerate(cursor.description)}
 
 
-ROUTES = [by_transform, by_saved_file, by_python, by_sqlite, by_duckdb]
+ROUTES = [by_transform, by_saved_file, by_python, by_sqlite, by_duckdb, by_command]

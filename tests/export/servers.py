@@ -41,7 +41,7 @@ def postgres():
     create = [server.with_name("initdb"), "-D", "data", "-U", "test", "-A", "trust", "-N"]
     create += ["-E", "UTF8", "--no-locale"]
     start = [server, "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
-    start += ["-c", "timezone=America/Bogota", "-c", "jit=off"]
+    start += ["-c", "timezone=America/Bogota"]
 
     def connect():
         address = {"host": "127.0.0.1", "port": port, "user": "test", "dbname": "postgres"}

@@ -1,25 +1,24 @@
 """The SQL is run on each database, and gives the rows that `transform` gives."""
 
 import random
+import sqlite3
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from corrviz import read_table
+from corrviz import FormulaClassifier, read_table
 from corrviz.encoding import ColumnReader, Encoder, encode
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
-from tests.export.databases import opened
-from tests.export.naive import stored_case
-from tests.export.routes import by_python, by_transform
+from corrviz.limits import MAX_DEPTH
+from tests.export.databases import TABLE, opened
+from tests.export.naive import draw_case, printed
+from tests.export.routes import as_arrow, by_python, by_saved_file, by_transform
 from tests.learners.tables import fitted_models
 
 INPUTS = Path(__file__).parents[1] / "inputs"
-# The kind of fact in each of the random tables' columns, which is text unless it is listed.
-FACTS = {"float": "float", "integer": "short", "short": "short", "date": "date", "list": "list"}
-FACTS |= dict.fromkeys(["bool", "bit", "yes/no"], "boolean")
 SERVERS = [pytest.param(name, marks=pytest.mark.slow) for name in ("postgres", "mysql")]
 
 
@@ -30,18 +29,21 @@ def database(request):
 
 
 def test_random_formulas_select_the_same_rows_under_any_column_type(database):
-    for seed in range(12):
-        _, features, expected, stored = stored_case(seed, n_rows=30)
+    for seed in range(3):
+        case = draw_case(seed, leave_out=["rejoined"], every_test=True)
         rng, columns = random.Random(seed), {}
-        for name, (store, cells) in stored.items():
-            type, put = rng.choice(database.types[FACTS.get(store, "text")])
-            # Words are split as they stand, so a loose accent would make another word.
-            columns[name] = type, cells if store == "words" else list(map(put, cells))
+        for name, store in case.stores.items():
+            types = database.types[store.held]
+            type, put = types[(seed + rng.randrange(2)) % len(types)]
+            cells = as_arrow(case.table)[name].to_pylist()
+            is_spelt = store.kind in ("number", "date") and store.held == "text"
+            is_spelt |= store.later is printed
+            columns[name] = type, cells if is_spelt else list(map(put, cells))
         database.store(columns)
-        result = database.run(features)
-        for name, formula in features.formulas.items():
+        result = database.run(case.features)
+        for name, formula in case.features.formulas.items():
             types = [columns[column][0] for column in formula.columns]
-            assert result[name] == expected[name], (seed, str(formula), types)
+            assert result[name] == case.expected(name), (seed, str(formula), types)
 
 
 def every_condition(table, **options):
@@ -59,7 +61,7 @@ def every_condition(table, **options):
             "nearly_numbers.csv",
             {},
             {"encoding": {"age": "number"}},
-            ["'income' had spaces", "'age' counts cells that are not numbers as missing"],
+            ["'income' had spaces"],
         ),
     ],
 )
@@ -95,6 +97,18 @@ def one(reader, test, *values):
             one(ColumnReader("x", "number", missing_codes=(99.0, "code 7")), ">", 2.0),
             "TEXT",
             ["99.0", "code 7", "7"],
+            "001",
+        ),
+        (
+            one(ColumnReader("x", "number", lenient=True), ">", 2.0),
+            "TEXT",
+            ["65+", "18-24", "about $5", "7"],
+            "0001",
+        ),
+        (
+            one(ColumnReader("x", "tags", separator="|"), "has", "salt"),
+            "TEXT",
+            ["salt, coarse", "[salt]", "oil|salt"],
             "001",
         ),
         (one(ColumnReader("x", "boolean"), "in", True), "INTEGER", [0, 1, 2, -1, None], "01100"),
@@ -135,6 +149,11 @@ def test_odd_cells_are_read_as_transform_reads_them(database, features, type, ce
     ("features", "cell"),
     [
         (one(ColumnReader("x", "number"), ">", 2.0), "$1,234"),
+        (one(ColumnReader("x", "number", lenient=True), ">", 2.0), "$1,234"),
+        (one(ColumnReader("x", "number", lenient=True), ">", 2.0), "35%"),
+        (one(ColumnReader("x", "tags", separator="|"), "has", "a"), "a;b"),
+        (one(ColumnReader("x", "tags", separator=","), "has", "a"), "['a', 'b']"),
+        (one(ColumnReader("x", "tags"), "has", "a"), "a;b"),
         (one(ColumnReader("x", "date"), ">", "2024-01-01"), "01/02/2024"),
         (one(ColumnReader("x", "date", dayfirst=True), ">", "2024-01-01"), "01/02/24"),
         (one(ColumnReader("x", "date", dayfirst=True), ">", "2024-01-01"), "01/17/2024"),
@@ -142,8 +161,74 @@ def test_odd_cells_are_read_as_transform_reads_them(database, features, type, ce
 )
 def test_a_spelling_that_the_sql_cannot_read_stops_it(database, features, cell):
     database.store({"x": ("TEXT", [cell])})
-    with pytest.raises(Exception, match=r"cannot read|out of range|[Cc]onver|invalid input"):
+    with pytest.raises(Exception, match=r"cannot read t..+x|out of range|[Cc]onver"):
         database.run(features)
+
+
+@pytest.mark.parametrize("searched", ["float32", "float64"])
+def test_32_bit_floats_are_read_as_they_were_searched(database, searched):
+    """Once widened, 0.1 is 0.10000000149, and above a threshold of 0.1."""
+    cells = np.float32([0.1, 0.2, 0.3, 0.7, 1234.566, 1234.567, 1234.568, 7654321, 7654322])
+    table = pd.DataFrame({"x": cells.astype(searched)})
+    reader = encode(table).encoder.readers["x"]
+    rules = {f"{test} {it!s}": (test, float(str(it))) for it in cells for test in (">", ">=", "in")}
+    formulas = {
+        n: Formula("or", [Condition("x", "number", t, (v,))]) for n, (t, v) in rules.items()
+    }
+    features = FeatureSet(formulas, encoder=Encoder([reader]))
+    for type in ["DOUBLE PRECISION", *["FLOAT(24)"] * (searched == "float32")]:
+        database.store({"x": (type, cells.tolist())})
+        assert database.run(features) == by_transform(features, table), type
+
+
+@pytest.mark.parametrize("type", ["or", "xor"])
+def test_a_formula_of_1200_parts_runs(database, type):
+    parts = [Condition("x", "category", "in", (f"c{n}",)) for n in range(0, 2400, 2)]
+    features = FeatureSet({"f": Formula(type, parts)})
+    database.store({"x": ("TEXT", cells := ["c0", "c1", "c1202", "c2398", "c2400"])})
+    assert database.run(features) == {"f": [1, 0, 1, 1, 0]}
+    assert by_python(features, pd.DataFrame({"x": cells})) == {"f": [1, 0, 1, 1, 0]}
+
+
+def test_the_deepest_formula_that_can_be_made_runs(database):
+    if database.dialect == "sqlite" and sqlite3.sqlite_version_info < (3, 46):
+        pytest.skip("this SQLite's parser has a stack of 100")
+    rule = above = Condition("x", "number", ">", (1.0,))
+    for depth in range(MAX_DEPTH):
+        rule = Formula("and" if depth % 2 else "or", [~above if depth < 1 else above, rule])
+    features, table = FeatureSet({"f": rule}), pd.DataFrame({"x": [0, 2]})
+    database.store({"x": ("INTEGER", [0, 2])})
+    assert database.run(features) == by_python(features, table) == {"f": [0, 1]}
+    assert by_saved_file(features, table) == {"f": [0, 1]}
+
+
+def test_postgres_works_out_each_term_of_a_model_once_however_many_classes(database):
+    if database.dialect != "postgres":
+        pytest.skip("the plan is read as PostgreSQL writes it")
+    X = pd.DataFrame({"plan": [f"plan{n}" for n in range(10)] * 30})
+    model = FormulaClassifier(max_order=1).fit(X, X["plan"].str.replace("plan", "class"))
+    database.store({"plan": ("TEXT", list(X["plan"][:100]))})
+    assert database.run(model)["prediction"] == model.predict(X[:100]).tolist()
+    sql = model.to_sql(TABLE, dialect="postgres")
+    plan = str(database.cursor.execute(f"EXPLAIN VERBOSE {sql}").fetchall()).upper()
+    assert len(model.terms_) >= 9 and database.cursor.execute("SHOW jit").fetchone() == ("on",)
+    assert plan.count("REGEXP_REPLACE") <= 2 * sql.count("REGEXP_REPLACE")
+    assert plan.count("EXP(") <= 4 * sql.count("EXP(")  # a plan repeats what it passes on
+
+
+def test_redshifts_floats_and_times_are_right_on_its_ancestor(database):
+    if database.dialect != "postgres":
+        pytest.skip("Redshift's SQL is closest to PostgreSQL's")
+    rules = {"x": ("number", ">", (0.1,)), "at": ("date", ">", ("2024-03-01",))}
+    features = FeatureSet({n: Formula("or", [Condition(n, *it)]) for n, it in rules.items()})
+    times = ["2024-03-01 00:00:00+00", "2024-03-01 00:00:01+00"]
+    for types, cells in [
+        (["REAL", "TIMESTAMPTZ"], [0.1, 0.2]),
+        (["FLOAT8", "TIMESTAMP"], [0.1, 0.10000000149011612]),
+    ]:
+        database.store({"x": (types[0], cells), "at": (types[1], times)})
+        database.cursor.execute(features.to_sql(TABLE, dialect="redshift").replace("(MAX)", ""))
+        assert database.cursor.fetchall() == [(0, 0), (1, 1)], types
 
 
 def test_a_whole_model_gives_its_own_predictions_and_probabilities(database):

@@ -1,12 +1,15 @@
-import ast
 import io
+import re
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from corrviz.formula import Condition
-from tests.export.naive import random_case
+from corrviz import FeatureSet, FormulaClassifier
+from corrviz.encoding import encode
+from corrviz.formula import Condition, Formula
+from tests.export.naive import draw_case
 from tests.export.routes import by_python, by_transform
 from tests.export.test_sql import OLD, each
 
@@ -15,17 +18,45 @@ MEMBER = Condition("member", "boolean", "in", (True,))
 CODE = Condition("code", "category", "in", ("007",))
 
 
-def test_the_module_imports_only_pandas():
-    tree = ast.parse(random_case(0)[1].to_python())
-    imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
-    assert list(map(ast.unparse, imports)) == ["import pandas as pd"]
+def test_the_module_needs_only_pandas():
+    source = draw_case(0, every_test=True).features.to_python()
+    imported = set(re.findall(r"(?m)^ *(?:import|from) (\w+)\b(?= import|$| as)", source))
+    assert imported - sys.stdlib_module_names == {"pandas", "numpy"}
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_csv_file_read_as_the_docstring_says_gives_the_same_rows(seed):
-    table, features, expected = random_case(seed, leave_out=["list"])
-    text = pd.read_csv(io.StringIO(table.to_csv(index=False)), dtype=str, keep_default_na=False)
-    assert by_python(features, text) == expected
+ZIPS = pd.DataFrame({"zip": ["01234", "80331", "01067"] * 9, "region": ["NA", "EU", "EU"] * 9})
+
+
+def on_zips(table, **conditions):
+    formulas = {
+        n: Formula("or", [Condition(n, "category", "in", (v,))]) for n, v in conditions.items()
+    }
+    return FeatureSet.from_formulas(formulas, encode(table).columns)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_it_reads_a_file_itself_and_keeps_its_codes(separator, tmp_path):
+    ZIPS.to_csv(tmp_path / "new.csv", sep=separator, index=False, encoding="utf-8-sig")
+    result = by_python(on_zips(ZIPS, zip="01234", region="NA"), str(tmp_path / "new.csv"))
+    assert result == {"zip": [1, 0, 0] * 9, "region": [1, 0, 0] * 9}
+
+
+def test_what_pandas_guessed_is_matched_or_refused(tmp_path):
+    guessed = pd.read_csv(io.StringIO(ZIPS.to_csv(index=False)))
+    guessed.to_csv(tmp_path / "saved again.csv", index=False)
+    for table in (guessed, tmp_path / "saved again.csv"):
+        assert by_python(on_zips(ZIPS, zip="01234"), table) == {"zip": [1, 0, 0] * 9}
+    with pytest.raises(ValueError, match=r"'region' has blanks, which may be .*'NA'.*path"):
+        by_python(on_zips(ZIPS, region="NA"), guessed)
+    with pytest.raises(ValueError, match=r"'zip' has numbers that could be either"):
+        by_python(on_zips(ZIPS.replace("80331", "1234"), zip="01234"), guessed)
+
+
+def test_a_model_takes_a_path_too(tmp_path):
+    model, module = FormulaClassifier().fit(ZIPS, ZIPS["region"]), {}
+    ZIPS.to_csv(tmp_path / "new.csv", index=False)
+    exec(model.to_python(), module)
+    assert module["predict"](tmp_path / "new.csv")["prediction"].tolist() == list(ZIPS["region"])
 
 
 @pytest.mark.parametrize(
@@ -39,7 +70,10 @@ def test_a_csv_file_read_as_the_docstring_says_gives_the_same_rows(seed):
         (Condition("x", "category", "in", ("1",)), [1.0, "a", 1, np.nan], [1, 0, 1, 0]),
         (MEMBER, [2, 0], [1, 0]),
         (CODE, [7, 8], [1, 0]),
-        (OLD, ["$1,234.50", "(50)", "4100%", "４１"], [1, 0, 1, 1]),
+        (OLD, ["$1,234.50", "(50)", "USD 41", "４１"], [1, 0, 1, 1]),
+        (OLD, ["4100%", "0", "41 %"], [1, 0, 0]),
+        (LATE, ["15 de agosto de 2024", "3. März 2023", "2 Mar 60"], [1, 0, 0]),
+        (Condition("x", "category", "in", ("Yes",)), [True, False], [1, 0]),
         (
             LATE,
             ["Mar 2, 2024", "1-Mar-24", "Fri, 1 March 2024 12:30 am", "2024/2/29"],
@@ -57,11 +91,12 @@ def test_cells_are_read_as_transform_reads_them(condition, cells, expected):
 
 
 @pytest.mark.parametrize(
-    ("condition", "cell"), [(OLD, "41,5"), (LATE, "01/02/2024"), (MEMBER, "maybe")]
+    ("condition", "cells"),
+    [(OLD, ["41,5"]), (OLD, ["$5", "€7"]), (LATE, ["01/02/2024"]), (MEMBER, ["maybe"])],
 )
-def test_cells_that_it_cannot_be_sure_of_are_refused_by_name(condition, cell):
+def test_cells_that_it_cannot_be_sure_of_are_refused_by_name(condition, cells):
     with pytest.raises(ValueError, match=f"Column '{condition.column}' must hold"):
-        by_python(each(f=condition), pd.DataFrame({condition.column: [cell]}))
+        by_python(each(f=condition), pd.DataFrame({condition.column: cells}))
 
 
 def test_columns_are_matched_as_transform_matches_them():

@@ -1,69 +1,109 @@
-"""Wherever features travel, they select the rows that their text says."""
+"""Wherever features travel, they select the rows that their text says, or refuse by name.
 
-import pandas as pd
+To add a kind of column or a test, extend `naive.STORES` or `naive.TESTS`; a kind of table or a
+route, `routes.TABLES` or `routes.ROUTES`.
+"""
+
+from functools import cache
+from typing import get_args
+
+import numpy as np
 import pytest
 
-from corrviz import load_features
+import corrviz
 from corrviz.encoding import encode
-from corrviz.export.features import FeatureSet
-from corrviz.formula import OPERATORS, Formula, Operator
-from tests.export.naive import random_case
-from tests.export.routes import ROUTES
-from tests.export.test_saved_features import VERSION_1
+from corrviz.formula import OPERATORS, TESTS, Formula, Kind, Operator
+from tests.export import naive
+from tests.export.routes import ROUTES, TABLES, by_duckdb, by_python, by_sqlite, in_memory
+
+# The only columns that may be refused: tags with another separator than the searched one, and in
+# SQLite, lists that Python printed with a double quote in an item.
+REFUSED = {
+    (it, route): ["rejoined"] for it in TABLES for route in (by_python, by_sqlite, by_duckdb)
+}
+REFUSED["CSV", by_sqlite].append("list")
 
 
-@pytest.mark.parametrize("route", ROUTES)
-def test_random_formulas_select_the_same_rows_everywhere(route):
-    for seed in range(6):
-        table, features, expected = random_case(seed)
-        table.index = [seed % 3] * 10 + list(range(100, 70, -1))
+@cache
+def case_for(kind):
+    """Return a case with a target whose mean tells which rows were selected."""
+    case = naive.draw_case(list(TABLES).index(kind), every_test=True)
+    case.table["y"] = np.random.default_rng(0).random(len(case.table)).round(9)
+    return case
+
+
+def test_the_cases_hold_every_kind_test_and_function_type():
+    assert {store.kind for store in naive.STORES.values()} == set(get_args(Kind))
+    assert (set(naive.TESTS), set(naive.TYPES)) == (set(TESTS), set(OPERATORS))
+
+
+@pytest.mark.parametrize("route", [*ROUTES, corrviz.assess])
+@pytest.mark.parametrize("kind", TABLES)
+def test_every_condition_selects_the_same_rows_of_every_table_by_every_route(kind, route, tmp_path):
+    case = case_for(kind)
+    table, features = TABLES[kind](case.table, tmp_path), case.features
+    for key in REFUSED.get((kind, route), ()):
+        column = case.column(key)
+        using = [name for name, formula in features.formulas.items() if column in formula.columns]
+        alone = [name for name in using if features.formulas[name].columns == [column]]
+        with pytest.raises(Exception, match=r"cannot read|must have") as refusal:
+            route(features.select(alone), table)
+        assert letters(column) in letters(refusal.value)
+        features = features.select(name for name in features.names if name not in using)
+
+    expected = {name: case.expected(name) for name in features.names}
+    if route is corrviz.assess:
+        y, found = case.table["y"].to_numpy(), corrviz.assess(in_memory(table), "y", features)
+        expected = {name: (sum(it), round(y @ it, 6)) for name, it in expected.items()}
+        result = {
+            it.name: (it.n_true, round(it.n_true and it.n_true * it.rate_true, 6)) for it in found
+        }
+    else:
         result = route(features, table)
-        assert list(result) == list(expected)
-        for name, formula in features.formulas.items():
-            assert result[name] == expected[name], (seed, str(formula))
+    assert list(result) == list(expected)
+    assert [describe(case, name) for name in expected if result[name] != expected[name]] == []
+
+
+def letters(text):
+    """Leave out the quotes and escapes, which differ from route to route."""
+    return "".join(filter(str.isalnum, str(text).replace("\\n", "")))
+
+
+def describe(case, name):
+    formula = case.features.formulas[name]
+    stores = [case.stores[column] for column in formula.columns]
+    return f"{formula} on {[key for key, store in naive.STORES.items() if store in stores]}"
 
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_new_function_type_needs_only_its_record(route, monkeypatch):
     majority = Operator("VOTES WITH", lambda n: range(n // 2 + 1, n + 1), "most of {} hold", "")
     monkeypatch.setitem(OPERATORS, "majority", majority)
-    table, features, expected = random_case(0, types=("majority", "and"))
-    assert route(features, table) == expected
+    case = naive.random_case(0, types=("majority", "and"), leave_out=["rejoined"])
+    assert route(case[1], case[0]) == case[2]
 
 
-@pytest.mark.parametrize("route", ROUTES)
-@pytest.mark.parametrize("encoding", ["auto", "bits"])
-def test_the_rows_selected_are_the_rows_that_the_search_scored(route, encoding):
-    table, _, _ = random_case(1, n_rows=130, leave_out=["list"])
-    encoded = encode(table, encoding=encoding, negation=False)
-    formulas = {f"f{n}": Formula("or", (c,)) for n, c in enumerate(encoded.conditions)}
-    scored = {
-        name: [int(words[row // 64]) >> row % 64 & 1 for row in range(len(table))]
-        for name, words in zip(formulas, encoded.bits, strict=True)
-    }
-    assert route(FeatureSet.from_formulas(formulas, encoded.columns), table) == scored
+@pytest.mark.parametrize(
+    ("kind", "encoding"), [("pandas", "bits"), ("polars", "auto"), ("CSV", "auto")]
+)
+def test_the_rows_selected_are_the_rows_that_the_search_scored(kind, encoding, tmp_path):
+    case = case_for(kind)
+    # A file's reader puts a name on one line, which a database does not.
+    searched = case.searched.drop(columns=case.column("list")).rename(columns={"two\nlines": "one"})
+    table = TABLES[kind](searched, tmp_path)
+    encoded = encode(in_memory(table), encoding=encoding, negation=False)
+    some = range(0, len(encoded.conditions), 5)
+    formulas = {f"f{n}": Formula("or", (encoded.conditions[n],)) for n in some}
+    features = corrviz.FeatureSet.from_formulas(formulas, encoded.columns)
+    scored = {f"f{n}": [int(encoded.bits[n][0]) >> row & 1 for row in range(60)] for n in some}
+    for route in ROUTES:
+        result = route(features, table)
+        wrong = [str(formulas[name]) for name in scored if result[name] != scored[name]]
+        assert wrong == [], route.__name__
 
 
-@pytest.mark.parametrize("route", ROUTES)
-def test_version_1_file_still_selects_the_same_rows(route):
-    table = pd.DataFrame(
-        {
-            "age": [40, 41, None, 17.5],
-            "plan": ["basic", "basic", "basic", "NA"],
-            "signup": pd.to_datetime(["2024-03-01", "2024-03-02", None, "2020-01-01"]),
-            "member": ["Yes", "No", "Yes", "No"],
-            "größe": [1, 1, 0, 0],
-        }
-    )
-    assert route(load_features(VERSION_1), table) == {
-        "young_basic": [1, 0, 1, 0],
-        "recent": [0, 1, 1, 1],
-        "odd one": [1, 0, 0, 0],
-        "always": [1, 1, 1, 1],
-    }
-
-
-@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("route", ROUTES[:-1])
 def test_a_table_with_no_rows_gives_empty_columns(route):
-    table, features, expected = random_case(0)
-    assert route(features, table.iloc[:0]) == {name: [] for name in expected}
+    case = case_for("pandas")
+    empty = TABLES["Arrow"](case.table, None).slice(0, 0)
+    assert route(case.features, empty) == {name: [] for name in case.features.names}

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 
@@ -9,8 +10,8 @@ from sqlglot import exp
 from corrviz import CorrvizError
 from corrviz.export.features import FeatureSet
 from corrviz.export.sql import DIALECTS, DIALECTS_RUN
-from corrviz.formula import Condition, Formula
-from tests.export.naive import AWKWARD, random_case
+from corrviz.formula import ITEM_KINDS, Condition, Formula
+from tests.export.naive import AWKWARD, STORES, random_case
 from tests.export.routes import fetch
 
 OLD = Condition("age", "number", ">", (40.0,))
@@ -36,17 +37,38 @@ def test_names_and_values_stay_names_and_values_in_every_dialect(dialect):
     assert select.named_selects == AWKWARD
     assert [part.find(exp.Column).name for part in select.selects] == AWKWARD
     matches = [part.find(exp.EQ, exp.In) for part in select.selects]
-    assert [(it.expression or it.expressions[0]).name for it in matches] == AWKWARD
+    values = [(it.expression or it.expressions[0]).name for it in matches]
+    assert [it.replace("\\u0024", "$") for it in values] == AWKWARD  # which sqlglot leaves
     assert [part.name for part in select.find(exp.Table).parts] == ["my db", "a;b"]
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_parses_and_says_whether_it_was_run(dialect):
-    features = random_case(3, leave_out=["tags", "list", "words"])[1]
+    features = random_case(
+        3, leave_out=[key for key, it in STORES.items() if it.kind in ITEM_KINDS]
+    )[1]
     sql = features.to_sql("t", dialect=dialect)
     assert sqlglot.parse_one(sql, dialect).named_selects == features.names
     notes = features.sql_notes(dialect)
-    assert ("has not been run" in sql) == bool(notes) == (dialect not in DIALECTS_RUN)
+    untried = dialect not in DIALECTS_RUN
+    assert ("has not been run" in sql) == ("has not been run" in notes[-1]) == untried
+
+
+@pytest.mark.parametrize("dialect", ["spark", "databricks"])
+def test_spark_finds_no_variable_in_a_value_and_no_collation_in_a_column(dialect):
+    greeting = Condition("x", "category", "in", ("Hi ${name}", "$name", "007"))
+    sql = each(f=greeting).to_sql("t", dialect=dialect)
+    assert not re.search(r"\$[\w{]", sql) and r"'Hi \u0024{name}'" in sql
+    assert sql.count("CAST(t.`x` AS STRING)") == sql.count("CAST(t.`x` AS STRING) AS BINARY)") > 0
+    assert "TYPEOF(t.`x`) LIKE 'string%'" in sql  # as in "string collate UNICODE"
+    with pytest.raises(CorrvizError, match="for a variable"):
+        each(f=greeting).to_sql("${table}", dialect=dialect)
+
+
+def test_snowflake_reads_a_time_as_its_instant_and_not_in_the_sessions_zone():
+    sql = each(f=Condition("at", "date", ">", ("2024-03-01",))).to_sql("t", dialect="snowflake")
+    instant = 'TO_TIMESTAMP_NTZ(DATE_PART(EPOCH_MICROSECOND, t."at"), 6)'
+    assert f"{instant} > CAST('2024-03-01' AS TIMESTAMP_NTZ)" in sql
 
 
 def test_redshift_casts_no_boolean_to_text():

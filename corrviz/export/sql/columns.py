@@ -1,21 +1,25 @@
 """The `Comparisons` of one column, as SQL. Each is true, or else false or unknown."""
 
+import operator
 import re
-import unicodedata
-from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
 
 from corrviz.cells import dates
-from corrviz.cells.items import WORD_CHARACTERS
+from corrviz.cells.items import OTHER_SEPARATORS, WORD_CHARACTERS, as_word
 from corrviz.cells.text import of_texts
 from corrviz.cells.values import TRUTHS
 from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError
-from corrviz.export.inputs import as_numbers, caseless_categories
+from corrviz.export.inputs import as_numbers, caseless_categories, other_spellings
 from corrviz.export.sql.databases import TITLES
-from corrviz.export.sql.dialect import Dialect, is_among
+from corrviz.export.sql.dialect import Dialect, any_of, is_among
+from corrviz.export.sql.spellings import Spellings
 from corrviz.formula import Value, show_value
 
 ALIAS = "t"
+_SIGNS = {">": operator.gt, "<=": operator.le, ">=": operator.ge, "<": operator.lt}
 
 
 class SqlColumn:
@@ -29,27 +33,32 @@ class SqlColumn:
         self.has_words = has_words  # whether a yes/no column was spelt out, when it was searched
         self.caseless, self.as_numbers = caseless_categories(reader), as_numbers(reader)
 
+        self.other_spellings = other_spellings(reader)
+
     def above(self, value: Value) -> str:
-        return self._unless_code(f"{self._point()} > {self._literal(value)}")
+        return self._compared(">", value)
 
     def at_most(self, value: Value) -> str:
-        return self._unless_code(f"{self._point()} <= {self._literal(value)}")
+        return self._compared("<=", value)
 
     def at_least(self, value: Value) -> str:
-        return self._unless_code(f"{self._point()} >= {self._literal(value)}")
+        return self._compared(">=", value)
 
     def below(self, value: Value) -> str:
-        return self._unless_code(f"{self._point()} < {self._literal(value)}")
+        return self._compared("<", value)
 
     def between(self, low: Value, high: Value) -> str:
-        return f"({self.above(low)} AND {self._point()} <= {self._literal(high)})"
+        return f"({self.above(low)} AND {self.at_most(high)})"
+
+    def outside(self, low: Value, high: Value) -> str:
+        return any_of([self.at_most(low), self.above(high)])
 
     def among(self, values: tuple[Value, ...]) -> str:
         if self.reader.kind == "category":
             return self._unless_code(self._among_categories(list(map(str, values))))
         if self.reader.kind == "boolean":
-            return self._unless_code(_any(self._says(bool(value)) for value in values))
-        return self._unless_code(is_among(self._point(), list(map(self._literal, values))))
+            return self._unless_code(any_of(self._says(bool(value)) for value in values))
+        return self._unless_code(self._equals(list(values)))
 
     def has(self, items: tuple[Value, ...]) -> str:
         dialect, reader = self.dialect, self.reader
@@ -60,30 +69,86 @@ class SqlColumn:
             )
         texts = list(map(str, items))
         if reader.kind == "words":
-            words = [
-                it.lower() for it in texts if re.fullmatch(f"[{WORD_CHARACTERS}]+", it.lower())
-            ]
-            lowered = f"LOWER({dialect.text(self.column)})"
-            test = dialect.has_word(lowered, list(map(_in_any_case, words))) if words else "1 = 0"
+            words = [it for it in map(as_word, texts) if re.fullmatch(f"[{WORD_CHARACTERS}]+", it)]
+            text = dialect.text(self.column)
+            if any("i" in word for word in words):  # an İ may be stored as an I and its dot
+                text = f"REPLACE({text}, {dialect.string('I' + chr(0x307))}, 'i')"
+            test = dialect.has_word(text, Spellings.of_words(words)) if words else "1 = 0"
         elif reader.separator is None:
-            test = dialect.has_listed(self.column, _spellings(texts))
+            test = dialect.has_listed(self.column, Spellings(texts, self.caseless))
         else:
-            tags = _spellings(tag for tag in texts if reader.separator not in tag)
-            text = self._plain_inside(dialect.text(self.column), tags)
-            test = dialect.has_tag(text, reader.separator, tags) if tags else "1 = 0"
+            tags = Spellings((it for it in texts if reader.separator not in it), self.caseless)
+            test = dialect.has_tag(self.column, reader.separator, tags) if tags.texts else "1 = 0"
         return self._unless_code(test)
+
+    def guard(self) -> str | None:
+        """Return a CASE's branch that stops at tags which are not joined as the searched were."""
+        dialect, column, separator = self.dialect, self.column, self.reader.separator
+        if self.reader.kind != "tags":
+            return None
+        if separator is None:
+            is_foreign = f"NOT {any_of([self.missing(), dialect.is_list(column)])}"
+        else:
+            text, is_list = dialect.text(column), dialect.is_bracketed(column)
+            others = "".join(it for it in OTHER_SEPARATORS if it not in (separator, " "))
+            # One tag may hold a comma or start with a bracket, so the whole column decides.
+            is_native = f"REPLACE({text}, {dialect.string(separator)}, '') <> {text}"
+            is_foreign = (
+                f"({is_list} OR {dialect.contains(text, f'[{others}]')}) AND NOT EXISTS (SELECT 1 "
+                f"FROM {dialect.source} AS {ALIAS} WHERE {is_native} AND NOT {is_list})"
+            )
+        return f"WHEN {is_foreign} THEN {dialect.refuse(column, 'INTEGER')}"
 
     def missing(self) -> str:
         reader = self.reader
         if reader.kind in ("number", "date"):
             test = f"{self._point()} IS NULL"
         elif reader.kind == "boolean":
-            test = self._negation(_any([self._says(True), self._says(False)]))
+            test = self._negation(any_of([self._says(True), self._says(False)]))
         else:
             is_list = reader.kind == "tags" and reader.separator is None
-            empty = ["''", "'[]'", "'{}'"] if is_list else ["''"]
+            empty = ["''", "'[]'", "'{}'", "'()'", "'set()'"] if is_list else ["''"]
             test = is_among(f"COALESCE({self.trimmed}, '')", empty)
-        return _any([*self._code_tests(), test])
+            if reader.kind == "category" and self.dialect.converts_text:
+                is_nan = f"LOWER({self.dialect.text(self.column)}) = 'nan'"
+                test = any_of([test, f"({is_nan} AND NOT {self.dialect.is_text(self.column)})"])
+        return any_of([*self._code_tests(), test])
+
+    def _compared(self, sign: str, value: Value) -> str:
+        literal, *others = self._literals(value)
+        if others:
+            extreme = self.dialect.greatest if sign in (">", "<=") else self.dialect.least
+            literal = f"{extreme}({', '.join([literal, *others])})"
+        test = f"{self._point()} {sign} {literal}"
+        if nearest := self._nearest_float32(value):
+            is_nearest, stored, meant = nearest
+            as_stored, as_meant = (_SIGNS[sign](it, value) for it in (stored, meant))
+            if as_meant and not as_stored:
+                test = any_of([test, is_nearest])
+            elif as_stored and not as_meant:
+                test = f"({test} AND {self._negation(is_nearest)})"
+        return self._unless_code(test)
+
+    def _equals(self, values: list[Value]) -> str:
+        nearest = ((self._nearest_float32(value), value) for value in values)
+        widened = [it[0] for it, value in nearest if it and it[2] == value]
+        literals = [literal for value in values for literal in self._literals(value)]
+        return any_of([is_among(self._point(), literals), *widened])
+
+    def _nearest_float32(self, value: Value) -> tuple[str, float, float] | None:
+        """Return a test for the nearest 32-bit float, its value, and the number it stands for.
+
+        To corrviz a 32-bit 0.1 is 0.1, and to a database it may be 0.10000000149. Every other such
+        float is on the same side of `value` in both.
+        """
+        if isinstance(value, str) or not abs(value) < 2**24:
+            return None
+        stored, meant = float(np.float32(value)), float(str(np.float32(value)))
+        literal = self.dialect.number_literal(stored)
+        test = self.dialect.is_float32(self.column, literal)
+        if self.reader.float32:
+            test = any_of(filter(None, [test, f"{self._point()} = {literal}"]))
+        return (test, stored, meant) if test and stored != meant else None
 
     def _point(self) -> str:
         """Return the cell as a number or a time."""
@@ -98,9 +163,9 @@ class SqlColumn:
         is_code = is_among(self.trimmed, list(map(self.dialect.string, codes)))
         return f"CASE WHEN {is_code} THEN NULL ELSE {cell} END"
 
-    def _literal(self, value: Value) -> str:
+    def _literals(self, value: Value) -> list[str]:
         if self.reader.kind != "date":
-            return self.dialect.number_literal(float(value))
+            return self.dialect.number_literals(float(value))
         point = dates.from_text(str(value))
         if point % self.dialect.finest_microseconds:
             raise CorrvizError(
@@ -108,7 +173,7 @@ class SqlColumn:
                 f"{value} in column {self.reader.name!r}. Round the column's times and search "
                 "again, or choose another dialect."
             )
-        return self.dialect.moment_literal(dates.to_text(point))
+        return [self.dialect.moment_literal(dates.to_text(point))]
 
     def _says(self, truth: bool) -> str:
         """Return whether a yes/no cell says this. A number counts as the nearer of 0 and 1."""
@@ -116,42 +181,27 @@ class SqlColumn:
         words = (word for word in TRUTHS if TRUTHS[word] == truth and word.isalpha())
         in_words = is_among(f"LOWER({self.trimmed})", dialect.truth_words(truth, words))
         if dialect.converts_text:
-            return _any([in_words, f"{self._point()} {sign} 0.5"])
+            return any_of([in_words, f"{self._point()} {sign} 0.5"])
         # Redshift is reported to cast a Boolean to an integer, but not to text.
         return in_words if self.has_words else f"CAST({self.column} AS INTEGER) {sign} 0.5"
 
     def _among_categories(self, categories: list[str]) -> str:
-        dialect = self.dialect
-        text = self._plain_inside(self.trimmed, categories)
-        exact = _spellings(it for it in categories if it not in self.caseless)
-        lowered = [
-            literal for it in categories if it in self.caseless for literal in self._cases(it)
-        ]
-        tests = [is_among(text, list(map(dialect.string, exact)))] if exact else []
-        tests += [is_among(f"LOWER({text})", lowered)] if lowered else []
-        numbers = [self.as_numbers[it] for it in categories if it in self.as_numbers]
+        """Match the text; and a number or a time by its value, however the database writes it."""
+        dialect, reader = self.dialect, self.reader
+        others = [self.other_spellings[it] for it in categories if it in self.other_spellings]
+        tests = [dialect.is_spelt(self.trimmed, Spellings([*categories, *others], self.caseless))]
+        numbers: list[Value] = [self.as_numbers[it] for it in categories if it in self.as_numbers]
         if numbers and dialect.converts_text:
-            literals = [dialect.string(it + end) for it in numbers for end in ("", ".0")]
-            tests.append(f"(NOT {dialect.is_text(self.column)} AND {is_among(text, literals)})")
-        return _any(tests)
-
-    def _cases(self, category: str) -> list[str]:
-        """Return what LOWER may make of a category. Some databases lower only A to Z."""
-        if category.isascii():
-            return [self.dialect.string(category.lower())]
-        forms = (category, category.lower(), category.upper(), category.capitalize())
-        alike = _spellings(form for form in forms if form.lower() == category.lower())
-        distinct = dict.fromkeys(form.encode(errors="replace").lower().decode() for form in alike)
-        return [f"LOWER({self.dialect.text(self.dialect.string(form))})" for form in distinct]
-
-    def _plain_inside(self, text: str, wanted: list[str]) -> str:
-        """Give spaces and line ends within the text one spelling, if that can matter."""
-        if any(" " in value for value in wanted):
-            text = f"REPLACE({text}, {self.dialect.character(0xA0)}, ' ')"
-        if any("\n" in value for value in wanted):
-            crlf, lf = map(self.dialect.string, ("\r\n", "\n"))
-            text = f"REPLACE({text}, {crlf}, {lf})"
-        return text
+            typed = SqlColumn(ColumnReader(reader.name, "number", float32=reader.float32), dialect)
+            test = typed._equals(numbers)
+            tests.append(f"CASE WHEN {dialect.is_text(self.column)} THEN 1 = 0 ELSE {test} END")
+        if all(
+            re.fullmatch(r"\d{4}-\d\d-\d\d( [\d:]{8}([-+][\d:]{5})?)?", it) for it in categories
+        ):
+            moments = dates.parse_dates(of_texts(categories)).values
+            timed = SqlColumn(replace(reader, kind="date", lenient=True), dialect)
+            tests.append(timed._equals([dates.to_text(it) for it in moments if it == it]))
+        return any_of(tests)
 
     def _code_tests(self) -> list[str]:
         """Return tests, any of which shows that the cell is one of the column's missing codes."""
@@ -160,16 +210,15 @@ class SqlColumn:
         texts = [code for code in reader.missing_codes if isinstance(code, str)]
         if reader.kind == "date":
             moments = [it for it in dates.parse_dates(of_texts(texts)).values if it == it]
-            literals = [self._literal(dates.to_text(moment)) for moment in moments]
-            return [is_among(self._point(), literals)] if literals else []
+            return [self._equals(list(map(dates.to_text, moments)))] if moments else []
         if reader.kind in ("number", "boolean"):  # `_point` has set aside those that are text
-            return [is_among(self._point(), list(map(self._literal, numbers)))] if numbers else []
+            return [self._equals([*numbers])] if numbers else []
         spelt = dict.fromkeys([*texts, *map(show_value, numbers), *map(repr, numbers)])
         return [is_among(self.trimmed, list(map(dialect.string, spelt)))] if spelt else []
 
     def _unless_code(self, test: str) -> str:
         codes = self._code_tests()
-        return f"({test} AND {self._negation(_any(codes))})" if codes else test
+        return f"({test} AND {self._negation(any_of(codes))})" if codes else test
 
     def _negation(self, test: str) -> str:
         return negation(test, self.dialect)
@@ -178,20 +227,3 @@ class SqlColumn:
 def negation(test: str, dialect: Dialect) -> str:
     """Return the opposite of a test. NOT alone would leave SQL's unknown unknown."""
     return f"NOT COALESCE({test}, {dialect.false})"
-
-
-def _any(tests: Iterable[str]) -> str:
-    listed = list(tests) or ["1 = 0"]
-    return listed[0] if len(listed) == 1 else f"({' OR '.join(listed)})"
-
-
-def _spellings(texts: Iterable[str]) -> list[str]:
-    """Return each text with its accents composed and decomposed, which few databases equate."""
-    forms = (form for text in texts for form in (text, unicodedata.normalize("NFD", text)))
-    return list(dict.fromkeys(forms))
-
-
-def _in_any_case(word: str) -> str:
-    """Return a pattern for a word in text of which only A to Z may have been lowered."""
-    capitals = {it: it.upper() for it in word if not it.isascii() and it.upper().lower() == it}
-    return "".join(f"[{it}{capitals[it]}]" if it in capitals else it for it in word)

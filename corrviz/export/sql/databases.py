@@ -10,7 +10,9 @@ from decimal import Decimal
 from corrviz.cells.items import WORD_CHARACTERS
 from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError, suggest
-from corrviz.export.sql.dialect import HAS_DIGIT, PADDING, Dialect, is_among
+from corrviz.export.sql.dialect import PADDING, Dialect, any_of, is_among
+from corrviz.export.sql.spellings import Spellings
+from corrviz.formula import show_value
 
 
 class SQLite(Dialect):
@@ -19,8 +21,10 @@ class SQLite(Dialect):
     double_type, false = "REAL", "0"
     greatest, least = "MAX", "MIN"
     finest_microseconds = 1000
+    lowers_dotted_i = False
+    fence = "LIMIT -1 OFFSET 0"
     holds_dates = "ISO dates as text, such as 2024-03-01 or 2024-03-01 14:30:00"
-    holds_lists = "JSON arrays"
+    holds_lists = "lists as JSON or Python writes them"
 
     def infinity(self, value: float) -> str:
         return "9e999" if value > 0 else "-9e999"
@@ -37,6 +41,12 @@ class SQLite(Dialect):
         steps = [2**62] * (shift // 62) + [2 ** (shift % 62)]
         return f"({int(fraction * 2**53)}.0{sign}{sign.join(map(str, steps))})"
 
+    def number_literals(self, value: float) -> list[str]:
+        # Cells that were imported as text are misread in the same way as the plain literal.
+        exact, plain = self.number_literal(value), show_value(value)
+        is_short = math.isfinite(value) and float(f"{value:.15g}") == value
+        return [exact, plain] if is_short and exact != plain else [exact]
+
     def is_text(self, column: str) -> str:
         return f"TYPEOF({column}) = 'text'"
 
@@ -48,7 +58,14 @@ class SQLite(Dialect):
         return f"TRIM({text}, CHAR({','.join(str(ord(it)) for it in PADDING)}))"
 
     def refuse(self, column: str, type: str) -> str:
-        return f"JSON_EXTRACT('0', 'corrviz cannot read ' || {column})"  # a bad path, quoted back
+        return f"JSON_EXTRACT('0', {self.complaint(column)})"  # a bad path, which is quoted back
+
+    def contains(self, text: str, classes: str) -> str:
+        return f"{text} GLOB {self.string(f'*{classes}*')}"
+
+    def is_in_any_case(self, text: str, wanted: Spellings, spellings: list[str]) -> str:
+        patterns = wanted.patterns(spellings, glob=True)
+        return any_of(f"{text} GLOB {self.string(pattern)}" for pattern in patterns)
 
     def has_digit(self, column: str) -> str:
         return f"{column} GLOB '*[0-9]*' AND {column} NOT GLOB '#*'"
@@ -57,9 +74,7 @@ class SQLite(Dialect):
         cell = self.with_point(column, column, reader)  # as text, a REAL would lose digits
         # Beside a number, text becomes one only if all of it is a number.
         read = f"WHEN CAST({cell} AS NUMERIC) = {cell} THEN CAST({cell} AS REAL)"
-        if reader.lenient:
-            return f"CASE {read} END"
-        return f"CASE {read} WHEN {self.has_digit(column)} THEN {self.refuse(column, '')} END"
+        return f"CASE {read} {self.when_unread(column, reader)} END"
 
     def moments(self, column: str, reader: ColumnReader) -> list[tuple[str, str]]:
         text, year = f"TRIM({column})", "[0-9]" * 4
@@ -78,29 +93,40 @@ class SQLite(Dialect):
         month, day = (second, text) if dayfirst else (text, second)  # %d takes the leading digits
         return f"PRINTF('%.4s-%02d-%02d%s', {third}, {month}, {day}, SUBSTR({third}, 5))"
 
-    def has_tag(self, text: str, separator: str, tags: Sequence[str]) -> str:
+    def has_tag(self, column: str, separator: str, tags: Spellings) -> str:
         if re.search(r'[\w\\"]', separator):  # these also occur in JSON's own escapes
             raise CorrvizError(
                 f"SQLite cannot split tags at {separator!r}. Choose another dialect."
             )
         mark = self.string(json.dumps(separator, ensure_ascii=False)[1:-1])
-        return self.has_listed(
-            f"""'[' || REPLACE(JSON_QUOTE({text}), {mark}, '","') || ']'""", tags
-        )
+        items = f"""REPLACE(JSON_QUOTE({self.text(column)}), {mark}, '","')"""
+        return self._has_item(f"'[' || {items} || ']'", tags)
 
-    def has_listed(self, column: str, tags: Sequence[str]) -> str:
-        test = is_among(self.trim("item.value"), list(map(self.string, tags)))
-        return f"EXISTS (SELECT 1 FROM JSON_EACH(NULLIF({column}, '')) AS item WHERE {test})"
+    def has_listed(self, column: str, tags: Spellings) -> str:
+        return self._has_item(self._as_json(column), tags)
 
-    def has_word(self, text: str, words: Sequence[str]) -> str:
-        edge = f"[^{WORD_CHARACTERS}]"
-        patterns = (self.string(f"*{edge}{word}{edge}*") for word in words)
-        tests = (f"' ' || {text} || ' ' GLOB {pattern}" for pattern in patterns)
-        return f"({' OR '.join(tests)})"
+    def is_list(self, column: str) -> str:
+        return f"({column} GLOB '[[]*' AND JSON_VALID({self._as_json(column)}))"
+
+    def _as_json(self, column: str) -> str:
+        """Turn Python's ['a', "b's"] into JSON. An item with a double quote makes that invalid."""
+        text = f"NULLIF(TRIM({column}), '')"
+        for edge in ("['", "', ", ", '", "']"):
+            requoted = edge.replace("'", '"')
+            text = f"REPLACE({text}, {self.string(edge)}, {self.string(requoted)})"
+        return f"CASE WHEN JSON_VALID({column}) THEN {column} ELSE {text} END"
+
+    def _has_item(self, array: str, tags: Spellings) -> str:
+        test = self.is_spelt(self.trim("item.value"), tags)
+        return f"EXISTS (SELECT 1 FROM JSON_EACH({array}) AS item WHERE {test})"
+
+    def has_word(self, text: str, words: Spellings) -> str:
+        edge, patterns = f"[^A-Z{WORD_CHARACTERS}]", words.patterns(words.caseless, glob=True)
+        return any_of(self.contains(f"' ' || {text} || ' '", edge + it + edge) for it in patterns)
 
 
 class DuckDB(Dialect):
-    """A failed cast is an error, so a number needs no test of its own."""
+    """It has collations, and replaces only the first match unless it is told otherwise."""
 
     def text(self, column: str) -> str:
         return f'({super().text(column)} COLLATE "C")'
@@ -111,24 +137,23 @@ class DuckDB(Dialect):
     def matches(self, text: str, pattern: str) -> str:
         return f"REGEXP_MATCHES({text}, {self.string(pattern)})"
 
-    def number(self, column: str, reader: ColumnReader) -> str:
-        if reader.lenient:
-            return super().number(column, reader)
-        text = self.with_point(column, self.text(column), reader)
-        is_filled = self.matches(self.text(column), f"{HAS_DIGIT}|^-?[Ii]nf(inity)?$")
-        return f"CASE WHEN {is_filled} THEN CAST({text} AS {self.double_type}) END"
+    def is_number(self, text: str) -> str:
+        return f"{super().is_number(text)} OR {text} IN ('inf', '-inf', 'Infinity', '-Infinity')"
 
 
 class PostgreSQL(DuckDB):
     """DuckDB copies most of its SQL. Here names are cut to 63 bytes, and their case counts."""
 
     double_type = "DOUBLE PRECISION"
+    lowers_dotted_i = False
+    fence = "OFFSET 0"
 
     def name_key(self, name: str) -> bytes:
         return str(name).encode(errors="replace")[:63]
 
     def is_text(self, column: str) -> str:
-        return f"JSON_TYPEOF(TO_JSON({column})) = 'string'"
+        is_float = f"CAST(PG_TYPEOF({column}) AS TEXT) IN ('real', 'double precision', 'numeric')"
+        return f"(JSON_TYPEOF(TO_JSON({column})) = 'string' AND NOT {is_float})"  # as NaN is
 
     def matches(self, text: str, pattern: str) -> str:
         return f"{text} ~ {self.string(pattern)}"
@@ -136,15 +161,15 @@ class PostgreSQL(DuckDB):
     def escaped(self, characters: str) -> str:
         return re.sub("[^ -~]", lambda found: f"\\u{ord(found[0]):04x}", characters)
 
-    def time_text(self, column: str) -> str:
-        return self.text(f"TO_JSON({column}) #>> '{{}}'")  # ISO, whatever the DateStyle
+    def standard_text(self, column: str) -> str:
+        return self.text(f"TO_JSON({column}) #>> '{{}}'")
 
 
 class MySQL(Dialect):
     """Written to run on MariaDB too. A failed cast only warns, and gives 0 or NULL."""
 
     holds_dates = "dates, timestamps or ISO text with no zone"
-    holds_lists = "JSON arrays, with no spaces around the items"
+    fence = f"LIMIT {2**64 - 1}"
 
     def infinity(self, value: float) -> str:
         return repr(math.copysign(sys.float_info.max, value))  # it stores nothing beyond
@@ -161,6 +186,15 @@ class MySQL(Dialect):
     def refuse(self, column: str, type: str) -> str:
         # The error, "DOUBLE value is out of range", quotes this expression and so the column.
         return f"CAST(EXP(1000 + LENGTH({column})) AS {type})"
+
+    def number(self, column: str, reader: ColumnReader) -> str:
+        # The text of a FLOAT has only six digits, where that of a DOUBLE has all.
+        is_typed = f"NOT {self.is_text(column)} AND {self.is_number(self.text(column))}"
+        as_text = super().number(column, reader)
+        return f"CASE WHEN {is_typed} THEN CAST({column} AS DOUBLE) ELSE {as_text} END"
+
+    def is_float32(self, column: str, literal: str) -> str:
+        return f"({column} = {literal} AND CAST({self.text(column)} AS DOUBLE) <> {column})"
 
     def truth_words(self, truth: bool, words: Iterable[str]) -> list[str]:
         return [*super().truth_words(truth, words), self.character(int(truth))]  # a BIT(1)
@@ -190,25 +224,31 @@ class MySQL(Dialect):
         order = "%d%.%m" if dayfirst else "%m%.%d"  # %. skips any punctuation
         return f"STR_TO_DATE({text}, '{order}%.%Y %H:%i:%s')"
 
-    def has_listed(self, column: str, tags: Sequence[str]) -> str:
-        # MariaDB does not equate a letter with its escape.
-        spelt = (json.dumps(tag, ensure_ascii=escapes) for tag in tags for escapes in (False, True))
-        items = list(dict.fromkeys(spelt))
-        items += [tag for tag in tags if re.fullmatch("0|-?[1-9][0-9]*", tag)]
-        tests = (f"JSON_CONTAINS({self.text(column)}, {self.string(item)})" for item in items)
-        return f"({' OR '.join(tests)})"
-
 
 class Spark(Dialect):
     """Spark SQL and Databricks. A TIMESTAMP is an instant, so times become that."""
 
     text_type, backreference = "STRING", "${}"
+    holds_lists = "arrays"
+
+    def name(self, name: str) -> str:
+        if "${" in str(name):
+            raise CorrvizError(f"Spark would take part of {name!r} for a variable. Rename it.")
+        return super().name(name)
+
+    def string(self, text: str) -> str:
+        # Spark puts variables in place of ${name} before it parses, and Databricks of $name too.
+        return re.sub(r"\$(?=[\w{])", r"\\u0024", super().string(text))
+
+    def text(self, column: str) -> str:
+        # Bytes have no collation. Spark 3 would not know the word COLLATE.
+        return f"CAST(CAST({super().text(column)} AS BINARY) AS STRING)"
 
     def is_text(self, column: str) -> str:
-        return f"TYPEOF({column}) = 'string'"
+        return f"TYPEOF({column}) LIKE 'string%'"
 
     def refuse(self, column: str, type: str) -> str:
-        return f"RAISE_ERROR('corrviz cannot read ' || {self.text(column)})"
+        return f"RAISE_ERROR({self.complaint(column)})"
 
     def is_number(self, text: str) -> str:
         return f"{super().is_number(text)} OR {text} IN ('Infinity', '-Infinity')"
@@ -223,9 +263,8 @@ class Spark(Dialect):
     def zoned_timestamp(self, text: str) -> str:
         return f"CAST({text} AS TIMESTAMP)"
 
-    def has_listed(self, column: str, tags: Sequence[str]) -> str:
-        test = is_among(self.trim(self.text("tag")), list(map(self.string, tags)))
-        return f"EXISTS({column}, tag -> {test})"
+    def has_listed(self, column: str, tags: Spellings) -> str:
+        return f"EXISTS({column}, tag -> {self.is_spelt(self.trim(self.text('tag')), tags)})"
 
 
 class Warehouse(Dialect):
@@ -233,17 +272,20 @@ class Warehouse(Dialect):
 
     text_type, double_type = "VARCHAR", "DOUBLE PRECISION"
     converts_text = False
-    holds_dates = "dates or timestamps, in UTC if they have a zone"
+    holds_dates = "dates or timestamps"
+    trim_function = "TRIM"
 
     def trim(self, text: str) -> str:
-        return f"TRIM({text})"
+        return (
+            f"{self.trim_function}({text}, {' || '.join(map(self.character, map(ord, PADDING)))})"
+        )
+
+    def is_in_any_case(self, text: str, wanted: Spellings, spellings: list[str]) -> str:
+        return is_among(f"LOWER({text})", [f"LOWER({self.string(it)})" for it in spellings])
 
     def number(self, column: str, reader: ColumnReader) -> str:
         # Left in, NaN would be larger than every number. It equals itself here.
         return f"NULLIF(CAST({column} AS {self.double_type}), CAST('NaN' AS {self.double_type}))"
-
-    def moment(self, column: str, reader: ColumnReader) -> str:
-        return self.timestamp(column)
 
 
 class Snowflake(Warehouse):
@@ -252,11 +294,29 @@ class Snowflake(Warehouse):
     def name_key(self, name: str) -> bytes:
         return str(name).encode(errors="replace")
 
+    def timestamp(self, text: str) -> str:
+        return f"CAST({text} AS TIMESTAMP_NTZ)"
+
+    def moment(self, column: str, reader: ColumnReader) -> str:
+        # A cast would give a TIMESTAMP_LTZ in the session's zone.
+        return f"TO_TIMESTAMP_NTZ(DATE_PART(EPOCH_MICROSECOND, {column}), 6)"
+
 
 class Redshift(Warehouse):
     """Text is cut to 256 bytes unless its type says otherwise."""
 
-    text_type = "VARCHAR(MAX)"
+    text_type, trim_function = "VARCHAR(MAX)", "BTRIM"
+    fence = "OFFSET 0"
+
+    def is_float32(self, column: str, literal: str) -> str:
+        # A REAL is written with a few digits, and a double of the same value with fifteen.
+        is_short = f"LENGTH(LTRIM({self.text(column)}, '-0.')) <= 13"
+        return f"(CAST({column} AS {self.double_type}) = {literal} AND {is_short})"
+
+    def moment(self, column: str, reader: ColumnReader) -> str:
+        has_zone = any_of(f"{self.text(column)} LIKE '%:%{sign}%'" for sign in "+-")
+        zoned, plain = self.zoned_timestamp(column), self.timestamp(column)
+        return f"CASE WHEN {has_zone} THEN {zoned} ELSE {plain} END"
 
 
 _DATABASES: dict[str, tuple[str, type[Dialect]]] = {

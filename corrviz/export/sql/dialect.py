@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from typing import TypeVar
 
 from sqlglot import exp
 
@@ -16,14 +17,20 @@ from corrviz.cells.items import WORD_CHARACTERS
 from corrviz.cells.text import _PADDING
 from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError
+from corrviz.export.sql.spellings import Spellings, literally
 from corrviz.formula import show_value
+
+Part = TypeVar("Part")
 
 PADDING = _PADDING.replace("\0", "")
 HAS_DIGIT = "^[^#]*[0-9]"  # but is not a spreadsheet's #DIV/0!
 NUMBER = "^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$"
 ISO_TIME = "^ *[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+)? *$"
 ZONED_TIME = "^ *[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]+ ?(Z|UTC|[-+][0-9:]+) *$"
-LOCAL_TIME = "^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}( [0-9:]+)?)$"
+LOCAL_TIME = "^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}( [0-9:]+)?) *$"
+# The start of a printed list, up to any place that is outside quotes.
+OUTSIDE_QUOTES = r"""^('([^'\\]|\\.)*'|"([^"\\]|\\.)*"|[a-z]'|[^'"])*"""
+LONGEST_CHAIN = 50  # of ORs or of sums, without brackets. SQLite refuses one of 1,000.
 
 
 class Dialect:
@@ -43,8 +50,10 @@ class Dialect:
     backreference = "\\{}"
     converts_text = True  # whether numbers and dates may be stored as text
     finest_microseconds = 1
+    lowers_dotted_i = True  # whether LOWER may make an i of İ
+    fence = ""  # what keeps an inner SELECT's expressions from being copied into the outer one
     holds_dates = "dates, timestamps or ISO text"
-    holds_lists = "arrays"
+    holds_lists = "arrays, or lists as JSON or Python writes them"
 
     def __init__(self, key: str, table: Sequence[str] = ()) -> None:
         self.key, self.table = key, table
@@ -73,12 +82,21 @@ class Dialect:
         _, digits, exponent = Decimal(text).as_tuple()
         return text if len(digits) <= 15 and -4 <= int(exponent) <= 0 else self.long_number(value)
 
+    def number_literals(self, value: float) -> list[str]:
+        """Return each float that the database may hold for a cell of this value."""
+        return [self.number_literal(value)]
+
     def long_number(self, value: float) -> str:
         # Without an exponent it would be a DECIMAL, which may round to a neighbouring float.
         return text if "e" in (text := show_value(value)) else f"{text}e0"
 
     def infinity(self, value: float) -> str:
         return f"CAST('{'-' * (value < 0)}Infinity' AS {self.double_type})"
+
+    @property
+    def source(self) -> str:
+        """The table's quoted name."""
+        return ".".join(map(self.name, self.table))
 
     def moment_literal(self, iso: str) -> str:
         return self.timestamp(self.string(iso))
@@ -101,6 +119,30 @@ class Dialect:
     def matches(self, text: str, pattern: str) -> str:
         return f"{text} REGEXP {self.string(pattern)}"
 
+    def contains(self, text: str, classes: str) -> str:
+        """Like `matches`, for a pattern of only letters and character classes."""
+        return self.matches(text, classes)
+
+    def is_spelt(self, text: str, wanted: Spellings) -> str:
+        """Return whether some trimmed text is one of the spellings."""
+        if any(" " in it for it in wanted.texts):
+            text = f"REPLACE({text}, {self.character(0xA0)}, ' ')"
+        if any("\n" in it for it in wanted.texts):
+            crlf, lf = map(self.string, ("\r\n", "\n"))
+            text = f"REPLACE({text}, {crlf}, {lf})"
+        tests = [is_among(text, list(map(self.string, wanted.exact)))] if wanted.exact else []
+        if plain := [it for it in wanted.caseless if it.isascii()]:
+            is_at_risk = self.lowers_dotted_i and any("i" in it.lower() for it in plain)
+            dotted, dotless = map(self.character, (0x130, 0x131))
+            safe = f"REPLACE({text}, {dotted}, {dotless})" if is_at_risk else text
+            tests.append(is_among(f"LOWER({safe})", [self.string(it.lower()) for it in plain]))
+        if others := [it for it in wanted.caseless if not it.isascii()]:
+            tests.append(self.is_in_any_case(text, wanted, others))
+        return any_of(tests)
+
+    def is_in_any_case(self, text: str, wanted: Spellings, spellings: list[str]) -> str:
+        return self.matches(text, f"^({'|'.join(wanted.patterns(spellings))})$")
+
     def escaped(self, characters: str) -> str:
         """Return the inside of a character class, with what is not printable ASCII as escapes."""
         return re.sub("[^ -~]", lambda found: f"\\x{{{ord(found[0]):x}}}", characters)
@@ -111,7 +153,10 @@ class Dialect:
 
     def refuse(self, column: str, type: str) -> str:
         """Return an expression of this type that stops the statement with an error."""
-        return f"CAST('corrviz cannot read ' || {self.text(column)} AS {type})"
+        return f"CAST({self.complaint(column)} AS {type})"
+
+    def complaint(self, column: str) -> str:
+        return f"{self.string(f'corrviz cannot read {column}, which has ')} || {self.text(column)}"
 
     def has_digit(self, column: str) -> str:
         return self.matches(self.text(column), HAS_DIGIT)
@@ -122,10 +167,20 @@ class Dialect:
         """Return the cell as a double. Going through text makes a 32-bit 0.1 the number 0.1."""
         text = self.with_point(column, self.text(column), reader)
         read = f"WHEN {self.is_number(text)} THEN CAST({text} AS {self.double_type})"
-        if reader.lenient:
-            return f"CASE {read} END"
-        refusal = self.refuse(column, self.double_type)
-        return f"CASE {read} WHEN {self.has_digit(column)} THEN {refusal} END"
+        return f"CASE {read} {self.when_unread(column, reader)} END"
+
+    def when_unread(self, column: str, reader: ColumnReader) -> str:
+        """Return the branch that stops at text which is no plain number, and is not missing."""
+        test, text = self.has_digit(column), self.text(column)
+        if reader.lenient:  # "65+" is missing, but "$1,234" is a number to corrviz
+            signs = ("[$€£¥₹%(]", "[0-9][,.' ][0-9][0-9][0-9]", "[UEGC][SUBH][DRPF]")
+            is_amount = any_of(self.contains(text, it) for it in signs)
+            test += f" AND {is_amount} AND NOT {self.contains(text, '[a-z<>+]')}"
+        return f"WHEN {test} THEN {self.refuse(column, self.double_type)}"
+
+    def is_float32(self, column: str, literal: str) -> str | None:
+        """Return whether the cell is this 32-bit float, if `number` would not read it exactly."""
+        return None
 
     def is_number(self, text: str) -> str:
         return self.matches(text, NUMBER)
@@ -148,11 +203,11 @@ class Dialect:
         """Return the cell as a time in UTC, whatever the connection's time zone."""
         cases = " ".join(f"WHEN {test} THEN {then}" for test, then in self.moments(column, reader))
         refusal = f"CASE WHEN {self.has_digit(column)} THEN {self.refuse_moment(column)} END"
-        return f"COALESCE(CASE {cases} END, {refusal})"
+        return f"CASE {cases} END" if reader.lenient else f"COALESCE(CASE {cases} END, {refusal})"
 
     def moments(self, column: str, reader: ColumnReader) -> list[tuple[str, str]]:
         """Return each test of how a time is spelt, with the way to read it."""
-        text = self.time_text(column)
+        text = self.standard_text(column)
         cases = [(self.matches(text, ISO_TIME), self.timestamp(text))]
         if zoned := self.zoned_timestamp(text):
             cases.append((self.matches(text, ZONED_TIME), zoned))
@@ -161,7 +216,8 @@ class Dialect:
             cases.append((self.matches(text, LOCAL_TIME), self.timestamp(iso)))
         return cases
 
-    def time_text(self, column: str) -> str:
+    def standard_text(self, column: str) -> str:
+        """Return the cell as text, in which a time is ISO and an array's quotes are paired."""
         return self.text(column)
 
     def timestamp(self, text: str) -> str:
@@ -181,22 +237,42 @@ class Dialect:
 
     # Tags and words
 
-    def has_tag(self, text: str, separator: str, tags: Sequence[str]) -> str:
+    def has_tag(self, column: str, separator: str, tags: Spellings) -> str:
         """Return whether one of the tags stands whole between separators."""
-        mark, pad = _literally(separator), self.padding
-        wanted = "|".join(map(_literally, tags))
-        return self.matches(text, f"(^|{mark}){pad}*({wanted}){pad}*({mark}|$)")
+        mark, pad = literally(separator), self.padding
+        return self.matches(self.text(column), f"(^|{mark}){pad}*{tags.pattern()}{pad}*({mark}|$)")
 
-    def has_listed(self, column: str, tags: Sequence[str]) -> str:
-        """Return whether an array holds one of the tags."""
-        items = f"UNNEST(CAST({column} AS {self.text_type}[])) AS item(tag)"
-        test = is_among(self.trim(self.text("item.tag")), list(map(self.string, tags)))
-        return f"EXISTS (SELECT 1 FROM {items} WHERE {test})"
+    def has_listed(self, column: str, tags: Spellings) -> str:
+        """Return whether an array, or a list that was printed, holds one of the tags."""
+        tag = f"{self.padding}*{tags.printed_pattern()}{self.padding}*"
+        quoted, bare = rf"""['"]{tag}['"](\]|[,)}}\s])""", rf"(\[|[({{,]){tag}(\]|[,)}}])"
+        return self.matches(self.standard_text(column), f"{OUTSIDE_QUOTES}({quoted}|{bare})")
 
-    def has_word(self, text: str, words: Sequence[str]) -> str:
-        """Return whether lower-cased text has one of the words, which are patterns, whole."""
-        edge = f"[^{self.escaped(WORD_CHARACTERS)}]"
-        return self.matches(text, f"(^|{edge})({'|'.join(words)})({edge}|$)")
+    def is_list(self, column: str) -> str:
+        """Return whether `has_listed` can read the cell."""
+        return self.is_bracketed(column)
+
+    def is_bracketed(self, column: str) -> str:
+        start = f"SUBSTR(TRIM({self.text(column)}), 1, 1)"
+        return f"({start} IN ('[', '{{', '(') OR {self.text(column)} = 'set()')"
+
+    def has_word(self, text: str, words: Spellings) -> str:
+        """Return whether the text has one of the words, whole."""
+        edge = f"[^A-Z{self.escaped(WORD_CHARACTERS)}]"
+        return self.matches(text, f"(^|{edge}){words.pattern()}({edge}|$)")
+
+
+def any_of(tests: Iterable[str]) -> str:
+    """Return whether any of the tests is true."""
+    listed = list(tests) or ["1 = 0"]
+    if len(listed) > LONGEST_CHAIN:
+        return any_of(map(any_of, in_groups(listed)))
+    return listed[0] if len(listed) == 1 else f"({' OR '.join(listed)})"
+
+
+def in_groups(parts: list[Part]) -> list[list[Part]]:
+    """Split a chain that is too long."""
+    return [parts[at : at + LONGEST_CHAIN] for at in range(0, len(parts), LONGEST_CHAIN)]
 
 
 def is_among(cell: str, values: Sequence[str]) -> str:
@@ -204,11 +280,6 @@ def is_among(cell: str, values: Sequence[str]) -> str:
     if len(values) < 2:
         return f"{cell} = {values[0]}" if values else "1 = 0"
     return f"{cell} IN ({', '.join(values)})"
-
-
-def _literally(text: str) -> str:
-    """Escape ASCII punctuation and nothing else, which every engine reads alike."""
-    return re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", text)
 
 
 def _storable(text: str) -> str:

@@ -60,13 +60,8 @@ def conversions(reader: ColumnReader, dialect: Dialect) -> list[str]:
         said.append(
             _respelt(f"the {first} first", f"{example} or {example} 14:30", "dates", dialect)
         )
-    if reader.lenient:
-        said.append(
-            "counts cells that are not numbers as missing. The SQL does the same to numbers with "
-            "a currency, a percent sign or thousands marks, so convert those first."
-            if dialect.converts_text
-            else "counts cells that are not numbers as missing. Convert them to NULL first."
-        )
+    if reader.lenient and not dialect.converts_text:
+        said.append("counts cells that are not numbers as missing. Convert them to NULL first.")
     return said
 
 

@@ -8,7 +8,7 @@ from corrviz.errors import CorrvizError
 from corrviz.export.inputs import readers_of
 from corrviz.export.sql.columns import ALIAS, SqlColumn, negation
 from corrviz.export.sql.databases import dialect_named
-from corrviz.export.sql.dialect import Dialect, is_among
+from corrviz.export.sql.dialect import LONGEST_CHAIN, Dialect, in_groups, is_among
 from corrviz.export.sql.notes import conversions, expectation, untried
 from corrviz.formula import Condition, Formula
 
@@ -57,12 +57,13 @@ def select_lines(
             notes += comment(f'"{_harmless(reader.name)}" {sentence}')
     selected = [[f"{ALIAS}.{dialect.name(name)}"] for name in keep]
     for name, formula in formulas.items():
-        *lines, last = _bit(formula.fold(leaf, _combine))
+        used = dict.fromkeys((it.column, it.kind) for it in formula.conditions)
+        guards = [guard for key in used if (guard := columns[key].guard())]
+        *lines, last = _bit(formula.fold(leaf, _combine), guards)
         selected.append(
             [*comment(_harmless(str(formula))), *lines, f"{last} AS {dialect.name(name)}"]
         )
-    source = ".".join(map(dialect.name, dialect.table))
-    return ["SELECT", *indented([*notes, *listed(selected)]), f"FROM {source} AS {ALIAS}"]
+    return ["SELECT", *indented([*notes, *listed(selected)]), f"FROM {dialect.source} AS {ALIAS}"]
 
 
 def check_outputs(keep: Sequence[str], added: Sequence[str], dialect: Dialect) -> None:
@@ -114,19 +115,23 @@ def _combine(formula: Formula, parts: list[Lines]) -> Lines:
     if len(parts) == 1 and accepted == range(1, 2):
         return parts[0]
     if connective := _CONNECTIVES.get(formula.operator.symbol):
-        return ["(", *_joined(connective, parts), ")"]
+        return ["(", *joined(connective, parts), ")"]
     if len(accepted) == 1 or accepted.step > 1:
         test = is_among(")", list(map(str, accepted)))
     else:
         test = f") BETWEEN {accepted[0]} AND {accepted[-1]}"
-    return ["(", *_joined("+", list(map(_bit, parts))), test]
+    return ["(", *joined("+", list(map(_bit, parts))), test]
 
 
-def _joined(word: str, parts: list[Lines]) -> Lines:
+def joined(word: str, parts: list[Lines]) -> Lines:
+    """Return the parts with a word such as OR or + between them."""
+    if len(parts) > LONGEST_CHAIN:
+        return joined(word, [["(", *joined(word, group), ")"] for group in in_groups(parts)])
     later = (line for first, *rest in parts[1:] for line in (f"{word} {first}", *rest))
     return indented([*parts[0], *later])
 
 
-def _bit(test: Lines) -> Lines:
-    lines = [f"CASE WHEN {test[0]}", *test[1:]]
+def _bit(test: Lines, guards: Sequence[str] = ()) -> Lines:
+    first, *later = [*guards, f"WHEN {test[0]}"]
+    lines = [f"CASE {first}", *later, *test[1:]]
     return [*lines[:-1], f"{lines[-1]} THEN 1 ELSE 0 END"]
