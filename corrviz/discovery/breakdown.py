@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Ints, Mask, truth_of
+from corrviz.discovery.blanks import blank_cells, undecided
 from corrviz.discovery.coverage import cover
 from corrviz.discovery.problem import Problem
 from corrviz.formula import Formula
 from corrviz.questions import Question
 from corrviz.record import Breakdown, Cell, Finding, Group
-from corrviz.record.breakdown import MOST_CELLS
+from corrviz.record.breakdown import MOST_CELLS, Side
 from corrviz.statistics.scores import Score
 
 
@@ -46,6 +47,13 @@ def break_down(finding: Finding, problem: Problem, question: Question) -> Breakd
     answers = np.zeros(len(truth), np.int64)
     for condition in holds:
         answers = pd.factorize(2 * answers + condition)[0]
+    apart = []
+    if finding.decided and not question.numeric:
+        blanks = blank_cells([formula], finding.encoder, problem.table)
+        is_open = undecided(formula, holds, blanks)
+        for side in (truth & ~is_open, ~truth & ~is_open, is_open):
+            size, rate, _ = group(side)
+            apart.append(Side(size, int(repeats @ (side & (question.values > 0))), rate))
     parts, bands = cover(finding, problem, question, truth, repeats)
     return Breakdown(
         score=score,
@@ -57,6 +65,7 @@ def break_down(finding: Finding, problem: Problem, question: Question) -> Breakd
         tallies=dict(sorted(cells(_parts_held(formula, holds)).items())),
         parts=parts,
         bands=bands,
+        apart=tuple(apart),
         **question.pictures(truth),
     )
 

@@ -10,7 +10,7 @@ from corrviz.plots.theme import MUTED, literal
 from corrviz.record import Analysis, Breakdown, Finding
 from corrviz.views import wording
 
-_SIDES = ["true", "false"]
+_SIDES = ["true", "false", "left open<br>by blanks"]
 
 
 def two_by_two(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
@@ -42,12 +42,14 @@ def two_by_two(found: Analysis, table: Any = None, name: str | None = None) -> g
 
 def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `two_by_two` of a finding already explained."""
-    subject, sizes = finding.subject, (finding.n_true, finding.n_false)
     if finding.positive is None:
         return _boxes(finding, breakdown)
-    counts = np.column_stack([breakdown.cases, np.subtract(sizes, breakdown.cases)])
+    subject, sizes = finding.subject, (finding.n_true, finding.n_false)
+    rates = finding.rate_true, finding.rate_false
+    sides = breakdown.apart or list(zip(sizes, breakdown.cases, rates, strict=True))
+    counts = np.array([[cases, rows - cases] for rows, cases, _ in sides])
     # Shares are weighted, as the finding's own rates are.
-    shares = np.array([[rate, 1 - rate] for rate in (finding.rate_true, finding.rate_false)])
+    shares = np.array([[rate, 1 - rate] for _, _, rate in sides])
     colour, positive = theme.look_of(finding.formula)[1], wording.label(finding.positive)
     figure = go.Figure(
         go.Heatmap(
@@ -71,7 +73,7 @@ def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
     theme.styled(figure, x=title, y="The formula is", height=260)
     ticks = [literal(positive, 24), literal(subject.other, 24)]
     figure.update_xaxes(tickvals=[0, 1], ticktext=ticks, showgrid=False, zeroline=False)
-    return theme.label_rows(figure, _SIDES).update_layout(margin_t=10)
+    return theme.label_rows(figure, _SIDES[: len(sides)]).update_layout(margin_t=10)
 
 
 def _boxes(finding: Finding, breakdown: Breakdown) -> go.Figure:

@@ -39,6 +39,14 @@ class Cell(NamedTuple):
     rate: float
 
 
+class Side(NamedTuple):
+    """Some rows: how many, how many of them are of the class, and its rate."""
+
+    rows: int
+    cases: int
+    rate: float
+
+
 class Box(NamedTuple):
     """A numeric target's 5%, 25%, 50%, 75% and 95% quantiles on some rows."""
 
@@ -111,6 +119,8 @@ class Breakdown:
         The rows from the highest target to the lowest: those of a class, then the others.
     cases, boxes
         On each side, the rows of the class; or for a numeric target its quantiles.
+    apart
+        For a class, if blanks leave the formula open: the two sides without those rows, then those.
     curves
         On each side, the time to the event.
     arms
@@ -128,6 +138,7 @@ class Breakdown:
     bands: tuple[tuple[Band, ...], ...]
     cases: tuple[int, ...] = ()
     boxes: tuple[Box | None, ...] = ()
+    apart: tuple[Side, ...] = ()
     curves: tuple[Curve | None, ...] = ()
     arms: tuple[tuple[Rate, ...], ...] = ()
 

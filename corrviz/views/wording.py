@@ -129,9 +129,16 @@ def rates(finding: Finding) -> str:
     return f"{lead} against {outside} otherwise, {rows}"
 
 
+def summary(finding: Finding) -> str:
+    """Return a finding's `rates`, which never stand alone if they are due to blanks."""
+    if finding.about_blanks and finding.decided:
+        return f"{rates(finding)}; but without blanks, {rates(finding.decided)}"
+    return rates(finding)
+
+
 def headline(finding: Finding) -> str:
-    """Return the formula followed by its `rates`."""
-    return f"{finding.formula}: {rates(finding)}"
+    """Return the formula followed by its `summary`."""
+    return f"{finding.formula}: {summary(finding)}"
 
 
 def sides_are(found: Analysis, subject: Subject | None = None) -> str:

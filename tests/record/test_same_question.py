@@ -132,6 +132,11 @@ def test_an_effect_of_the_blanks_is_not_credited_to_the_rule():
     assert finding.about_blanks and not finding.significant
     for text in (repr(checked), checked.report(), checked.plot().to_json()):
         assert "72%" in text and "due to blanks" in text
+    assert "72%" in wording.headline(finding)
+    cells = [it.text for it in corrviz.plots.two_by_two(checked).layout.annotations]
+    gene, responded = table.GENE_B.fillna(-1), table.responded == "yes"
+    for cell, value in zip(cells[::2], (1, 0, -1), strict=True):
+        assert f"<b>{responded[gene == value].sum()}</b>" in cell
 
 
 def test_a_real_effect_survives_blanks_and_a_tick_box_is_not_undecided(table):
