@@ -358,6 +358,17 @@ def test_none_of_a_small_count_reads_as_zero():
     assert str(found.findings[0].formula) == "options = 0"
 
 
+def test_the_outside_of_a_range_fails_on_a_blank_unless_it_says_so():
+    outside = ~Condition("x", "number", "between", (13.0, 62.0))
+    assert applied(of([1, 20, 70]), outside, [13, 14, 62, 63, None]) == [1, 0, 0, 1, 0]
+    admitting = replace(outside, blanks=True)
+    assert applied(of([1, 20, None]), admitting, [13, 14, None]) == [1, 0, 1]
+    assert str(outside & admitting) == "(x <= 13 or > 62) AND (x <= 13 or > 62 or missing)"
+    sizes = ~of(SIZES, f"ordinal:{','.join(SIZES)}").span("x", "small", "large")
+    assert str(sizes) == "x <= small or >= huge"
+    assert applied(of(SIZES), sizes, [*SIZES, None]) == [1, 0, 0, 1, 0]
+
+
 def test_a_cut_outside_the_data_is_pointed_out():
     (warning,) = of([1000, 1400, 1600], "cuts:1;500").warnings
     assert "runs from 1000 to 1600, so the cut at 1 and 500 parts no rows" in warning
