@@ -34,7 +34,7 @@ _PAIRS = [
 TRUTHS = {word: float(truth) for pair in _PAIRS for truth, word in enumerate(pair)}
 _DIGIT = re.compile(r"\d|^.?(inf|infinity|∞)$")
 _LONGEST = 100  # characters in a number or a date
-_TRIAL = 200  # distinct cells tried before a whole column is parsed
+TRIAL = 200  # distinct cells tried before a whole column is parsed
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ def is_coded(cells: Cells) -> bool:
 
 def is_yes_no(cells: Cells) -> bool:
     """Return whether every cell is a spelling of yes, of no, or of missing."""
-    if len(cells.texts) > _TRIAL:
+    if len(cells.texts) > TRIAL:
         return False
     spelt = {text.lower() for text in cells.texts}
     words = spelt - MISSING_WORDS
@@ -214,7 +214,7 @@ def dates_in(cells: Cells) -> Reading | None:
 
 
 def _all_read(cells: Cells, parse: Callable[[Cells], Reading]) -> Reading | None:
-    if count_wordy(cells) or (len(cells.texts) > _TRIAL and parse(cells.head(_TRIAL)).unread):
+    if count_wordy(cells) or (len(cells.texts) > TRIAL and parse(cells.head(TRIAL)).unread):
         return None
     return None if (reading := parse(cells)).unread else reading
 
@@ -223,7 +223,7 @@ def count_wordy(cells: Cells) -> int:
     """Count the first cells that cannot be numbers or dates, which spares most text a parse."""
     return sum(
         len(text) > _LONGEST or not (text.lower() in MISSING_WORDS or _DIGIT.search(text.lower()))
-        for text in cells.texts[:_TRIAL]
+        for text in cells.texts[:TRIAL]
     )
 
 
@@ -240,5 +240,5 @@ def _is_binary(values: np.ndarray) -> bool:
     if values.dtype.kind in "iu":
         return 0 <= np.bitwise_or.reduce(values) <= 1
     return all(
-        ((part == 0) | (part == 1) | (part != part)).all() for part in (values[:_TRIAL], values)
+        ((part == 0) | (part == 1) | (part != part)).all() for part in (values[:TRIAL], values)
     )

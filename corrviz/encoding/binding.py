@@ -89,16 +89,11 @@ def _bind(asked: Condition, reader: ColumnReader) -> Condition:
         bound = replace(like, kind="number", test=asked.test, values=asked.values)  # 01 to 12
     else:
         raise _wrong_test(asked, reader)
-    if ranks and len(bound.values) == 2 and _rank(bound, 0) >= _rank(bound, 1):
-        raise CorrvizError(f"No cell can meet '{asked}'. Give the lower end first.")
+    if ranks and len(bound.values) == 2:  # ISO dates sort as text
+        low, high = map(bound.order.index, bound.values) if bound.order else bound.values
+        if low >= high:  # type: ignore[operator]
+            raise CorrvizError(f"No cell can meet '{asked}'. Give the lower end first.")
     return bound
-
-
-def _rank(condition: Condition, at: int) -> float:
-    value = condition.values[at]
-    if condition.order:
-        return condition.order.index(value)
-    return values.to_point(value, condition.kind)
 
 
 def _point(value: Value, reader: ColumnReader) -> Value:
@@ -141,9 +136,8 @@ def _yes_or_no(asked: Condition, like: Condition, reader: ColumnReader) -> Condi
             raise _wrong_value(unknown[0], reader)
         passing = {bool(values.TRUTHS[text.lower()]) for text in texts}
     elif asked.kind in ("number", "boolean"):
-        numeric = Condition("bit", "number", asked.test, tuple(map(float, asked.values)))
-        (passed,) = Encoder().evaluate([numeric], pd.DataFrame({"bit": [0, 1]}))
-        passing = {bool(bit) for bit in np.flatnonzero(passed)}
+        ends = list(map(float, asked.values))
+        passing = {bit for bit in (False, True) if TESTS[asked.test].admits(bit, ends)}
     else:
         raise _wrong_test(asked, reader)
     if not passing:

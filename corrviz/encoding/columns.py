@@ -19,8 +19,6 @@ from corrviz.encoding.recognition import number_doubt
 from corrviz.errors import CorrvizError, Message
 from corrviz.formula import ITEM_KINDS, Condition, Value
 
-MOST_DENSE = 50  # categories of one column that are kept as bits; the rarer ones are lists of rows
-
 
 def plan_column(
     column: Column, choice: Choice, context: Context, *, nominal: bool, named: bool
@@ -119,7 +117,7 @@ def _plan_categories(
     if column.kind == "category" and screen:
         reason = _doubt_strays(column, read.keys, context, is_kept=bool(len(kept)))
     if not len(kept):
-        return replace(plan, reason=reason or screening.why_unique(list(map(str, keys[:1000]))))
+        return replace(plan, reason=reason or screening.why_unique(keys))
     if any(isinstance(key, float) and np.isinf(key) for key in keys):
         raise CorrvizError(f"Column {plan.name!r} holds infinity, which cannot be a category.")
     require_room(plan.name, len(kept))
@@ -144,7 +142,7 @@ def _plan_categories(
         sizes = counts if weights is None else np.bincount(codes + 1, weights)[1:]
         share = np.round(sizes / sizes.sum(), 12)  # rescaled weights keep their ties
         by_size = [keys[at] for at in sorted(kept, key=lambda at: (-share[at], keys[at]))]
-        n_dense = MOST_DENSE if screen else len(keys)
+        n_dense = screening.MANY_CATEGORIES if screen else len(keys)  # the others are rare
         conditions = list(map(matching, sorted(by_size[:n_dense])))
         rare = list(map(matching, sorted(by_size[n_dense:])))
     pair = tuple(map(matching, ordered)) if len(keys) == 2 and not blanks else ()

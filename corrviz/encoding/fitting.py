@@ -88,14 +88,17 @@ def _with_kind(
         return read_as(
             "tags", separator=choice.separator or recognition.commonest_separator(column)
         )
-    if method == "number" and (named or recognition.is_nearly_numbers(column)):
+    is_category = column.kind == "category"
+    if method == "number" and (
+        named or (is_category and recognition.number_doubt(name, column.cells))
+    ):
         column = read_as("number", lenient=True)
         if column.blank.all():
             raise CorrvizError(
                 f"Column {name!r} holds no numbers, so 'number' cannot encode it. Choose 'auto'."
             )
         return column
-    if column.kind == "category":
+    if is_category:
         is_free = is_text and not nominal and method not in _MATCHING
         if is_free and recognition.is_list_text(column):
             return read_as("tags")

@@ -27,6 +27,7 @@ from corrviz.cells.values import to_point
 from corrviz.encoding.digests import among_digests, digests_of, normal_form
 from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message
 from corrviz.formula import ITEM_KINDS, Condition, Kind, Value
+from corrviz.formula.conditions import SIGNS
 
 HOLDS = {"number": "numbers", "date": "dates", "boolean": "yes or no", "category": "categories"}
 _NO_FRACTION = re.compile(r"^(-?\d+)\.0$|^([-\d]{10}) 00:00:00$")
@@ -248,29 +249,17 @@ class Column:
         passed = condition.apply(self)
         return ~passed if condition.negated else passed
 
-    def above(self, value: Value) -> Mask:
-        """Return which rows are greater, or later."""
-        return self.reading.values > to_point(value, self.kind)
-
-    def at_most(self, value: Value) -> Mask:
-        """Return which rows are no greater, or no later."""
-        return self.reading.values <= to_point(value, self.kind)
-
-    def at_least(self, value: Value) -> Mask:
-        """Return which rows are no less, or no earlier."""
-        return self.reading.values >= to_point(value, self.kind)
-
-    def below(self, value: Value) -> Mask:
-        """Return which rows are less, or earlier."""
-        return self.reading.values < to_point(value, self.kind)
+    def compare(self, sign: str, value: Value) -> Mask:
+        """Return which rows stand in this relation to a number or a date."""
+        return SIGNS[sign](self.reading.values, to_point(value, self.kind))
 
     def between(self, low: Value, high: Value) -> Mask:
         """Return which rows are above `low` and at most `high`."""
-        return self.above(low) & self.at_most(high)
+        return self.compare(">", low) & self.compare("<=", high)
 
     def outside(self, low: Value, high: Value) -> Mask:
         """Return which rows are at most `low`, or above `high`."""
-        return self.at_most(low) | self.above(high)
+        return self.compare("<=", low) | self.compare(">", high)
 
     def has(self, items: Sequence[Value]) -> Mask:
         """Return which rows hold any of these tags or words."""

@@ -69,7 +69,8 @@ def _has_other_commas(texts: list[str]) -> bool:
     """Return whether the commas are those of pairs, of numbers, or of a list in brackets."""
     shapes = (r"[^,]*,[^,]*", r"\D*\d+(,\d+)?\D*|\D*\d{1,3}(,\d{3})+(\.\d+)?\D*", r"[\[({].*")
     return any(
-        sum(bool(re.fullmatch(shape, text, re.DOTALL)) for text in texts) > 0.9 * len(texts)
+        sum(bool(re.fullmatch(shape, text, re.DOTALL)) for text in texts)
+        > screening.NEARLY_ALL * len(texts)
         for shape in shapes
     )
 
@@ -81,17 +82,12 @@ def is_prose(column: Column, counts: Floats | None) -> bool:
     words = [word for text in first for word in text.split()]
     if len(words) < 3 * len(first) or not words:
         return False
-    is_long = len(found.keys) > 50 and len(words) >= 6 * len(first)
+    is_long = len(found.keys) > screening.MANY_CATEGORIES and len(words) >= 6 * len(first)
     n_filled = np.bincount(found.codes >= 0, counts, 2)[1]
     if not is_long and not screening.mostly_differ(len(found.keys), n_filled):
         return False
     n_capitals = sum(word[0].isupper() and not word[1:2].isdigit() for word in words)
     return n_capitals < 0.6 * len(words) or len(words) >= 8 * len(first)
-
-
-def is_nearly_numbers(column: Column) -> bool:
-    """Return whether a column is read as categories for the sake of a few cells, or of zeros."""
-    return column.kind == "category" and bool(number_doubt(column.name, column.cells))
 
 
 def number_doubt(name: str, cells: Cells) -> Message | None:

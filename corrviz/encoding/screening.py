@@ -1,6 +1,7 @@
 """Tell identifiers and free text from columns that are worth conditions."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,10 +10,11 @@ from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells.dates import parse_dates
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import of_texts
-from corrviz.cells.values import count_wordy
+from corrviz.cells.values import TRIAL, count_wordy
 
 IDENTIFIER = "it looks like an identifier"
-FREE_TEXT = "it looks like free text"
+NEARLY_ALL = 0.9  # the share of cells that makes a trait the column's, despite a few strays
+MANY_CATEGORIES = 50
 _FEWEST_ROWS = 12  # fewer rows may all differ by chance
 _ID_WORDS = {"id", "uid", "uuid", "guid", "key", "index", "idx", "row", "rowid", "rownum", "#"}
 _ID_ENDINGS = {"id", "uid", "uuid", "guid", "key", "no", "nr", "number", "code", "ref", "#"}
@@ -23,7 +25,7 @@ def is_numbered_id(name: str, levels: Floats, n_present: int) -> bool:
 
     Amounts, years and measurements can all differ too, so the name has to say so as well.
     """
-    if n_present < _FEWEST_ROWS or len(levels) < 0.9 * n_present:
+    if n_present < _FEWEST_ROWS or len(levels) < NEARLY_ALL * n_present:
         return False
     words = re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     if not words or not np.array_equal(levels, np.rint(levels)):
@@ -37,7 +39,8 @@ def is_numbered_id(name: str, levels: Floats, n_present: int) -> bool:
 
 def mostly_differ(n_values: int, n_rows: float) -> bool:
     """Return whether a text column has too many values to be one of categories."""
-    return (n_rows >= _FEWEST_ROWS and n_values > 0.9 * n_rows) or n_values > max(50, n_rows / 2)
+    nearly_all = n_rows >= _FEWEST_ROWS and n_values > NEARLY_ALL * n_rows
+    return nearly_all or n_values > max(MANY_CATEGORIES, n_rows / 2)
 
 
 def worth_keeping(counts: Ints) -> Mask:
@@ -48,15 +51,16 @@ def worth_keeping(counts: Ints) -> Mask:
     return np.ones(len(counts), bool)
 
 
-def why_unique(keys: list[str]) -> str:
+def why_unique(keys: Sequence[object]) -> str:
     """Return the reason for leaving out a text column whose rows nearly all differ."""
-    return FREE_TEXT if np.mean([key.count(" ") for key in keys[:1000]]) >= 2 else IDENTIFIER
+    spaces = np.mean([str(key).count(" ") for key in keys[:1000]])
+    return "it looks like free text" if spaces >= 2 else IDENTIFIER
 
 
 def strays(keys: list[str], among: Literal["numbers", "dates"]) -> tuple[str, ...]:
     """Return the few cells that keep a text column from being numbers or dates, if that is so."""
     cells, parse = of_texts(keys), parse_numbers if among == "numbers" else parse_dates
-    trial = cells.head(200)
+    trial = cells.head(TRIAL)
     most = len(trial.texts) / 5
     if most < 1 or count_wordy(trial) > most or len(parse(trial).unread) > most:
         return ()

@@ -183,23 +183,14 @@ class _Column:
         self.cells, self.kind = f"{_HOLDERS[kind]}[{literal(name)}]", kind
         self.literal = _moment if kind == "date" else literal
 
-    def above(self, value: Value) -> str:
-        return f"({self.cells} > {self.literal(value)})"
-
-    def at_most(self, value: Value) -> str:
-        return f"({self.cells} <= {self.literal(value)})"
-
-    def at_least(self, value: Value) -> str:
-        return f"({self.cells} >= {self.literal(value)})"
-
-    def below(self, value: Value) -> str:
-        return f"({self.cells} < {self.literal(value)})"
+    def compare(self, sign: str, value: Value) -> str:
+        return f"({self.cells} {sign} {self.literal(value)})"
 
     def between(self, low: Value, high: Value) -> str:
         return f"{self.cells}.between({self.literal(low)}, {self.literal(high)}, 'right')"
 
     def outside(self, low: Value, high: Value) -> str:
-        return f"({self.at_most(low)} | {self.above(high)})"
+        return f"({self.compare('<=', low)} | {self.compare('>', high)})"
 
     def among(self, values: tuple[Value, ...]) -> str:
         return f"{self.cells}.isin([{', '.join(map(self.literal, values))}])"

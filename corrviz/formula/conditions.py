@@ -4,8 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from types import SimpleNamespace
-from typing import Any, Generic, Literal, Protocol, TypeVar, get_args
+from operator import ge, gt, le, lt
+from typing import Literal, Protocol, TypeVar, get_args
 
 from corrviz.errors import CorrvizError
 from corrviz.formula.connectives import Connectives
@@ -14,7 +14,9 @@ Kind = Literal["number", "date", "boolean", "category", "tags", "words"]
 Value = float | str | bool
 Result = TypeVar("Result")
 
+SIGNS = {">": gt, "<=": le, ">=": ge, "<": lt}
 ITEM_KINDS: tuple[Kind, ...] = ("tags", "words")  # a cell of these holds any number of items
+_OF_DATES = {">": "after", "<=": "on or before", ">=": "on or after", "<": "before"}
 _SIGN_AFTER_SIGN = re.compile("[<>]=? [<>≤≥]|^[<>≤≥]")  # as in "age <= <25"
 
 
@@ -26,41 +28,12 @@ class Comparisons(Protocol[Result]):  # type: ignore[misc]
     ``x <= low or x > high``, and `has` asks for any of the items.
     """
 
-    def above(self, value: Value, /) -> Result: ...
-    def at_most(self, value: Value, /) -> Result: ...
-    def at_least(self, value: Value, /) -> Result: ...
-    def below(self, value: Value, /) -> Result: ...
+    def compare(self, sign: str, value: Value, /) -> Result: ...
     def between(self, low: Value, high: Value, /) -> Result: ...
     def outside(self, low: Value, high: Value, /) -> Result: ...
     def among(self, values: tuple[Value, ...], /) -> Result: ...
     def has(self, items: tuple[Value, ...], /) -> Result: ...
     def missing(self) -> Result: ...
-
-
-class _Ranked(Generic[Result]):
-    """Ordered categories, compared by listing those that pass."""
-
-    def __init__(self, column: Comparisons[Result], order: tuple[str, ...]) -> None:
-        self.among, self.has, self.missing = column.among, column.has, column.missing
-        self.order, self.rank = order, order.index
-
-    def above(self, value: Value) -> Result:
-        return self.between(value, self.order[-1])
-
-    def at_most(self, value: Value) -> Result:
-        return self.among(self.order[: self.rank(value) + 1])
-
-    def at_least(self, value: Value) -> Result:
-        return self.among(self.order[self.rank(value) :])
-
-    def below(self, value: Value) -> Result:
-        return self.among(self.order[: self.rank(value)])
-
-    def between(self, low: Value, high: Value) -> Result:
-        return self.among(self.order[self.rank(low) + 1 : self.rank(high) + 1])
-
-    def outside(self, low: Value, high: Value) -> Result:
-        return self.among(self.order[: self.rank(low) + 1] + self.order[self.rank(high) + 1 :])
 
 
 class Test(ABC):
@@ -75,6 +48,10 @@ class Test(ABC):
     def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
         """Return where the test is passed."""
 
+    def admits(self, point: float, ends: list[float]) -> bool:
+        """Return whether a number or a rank passes a test that `ranks`."""
+        raise NotImplementedError
+
     @abstractmethod
     def words(self, condition: "Condition", shown: list[str]) -> str:
         """Return the condition as text, given its values as text."""
@@ -83,26 +60,20 @@ class Test(ABC):
 class Threshold(Test):
     """A comparison with one number, date or ordered category."""
 
-    # For each sign: its comparison, its opposite, and how it is said of dates.
-    SIGNS = {  # noqa: RUF012
-        ">": ("above", "<=", "after"),
-        "<=": ("at_most", ">", "on or before"),
-        ">=": ("at_least", "<", "on or after"),
-        "<": ("below", ">=", "before"),
-    }
-
-    def __init__(self, sign: str) -> None:
-        self.sign = sign
-        self.comparison, self.opposite, _ = self.SIGNS[sign]
+    def __init__(self, sign: str, opposite: str) -> None:
+        self.sign, self.opposite = sign, opposite
 
     def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
-        return getattr(column, self.comparison)(values[0])
+        return column.compare(self.sign, values[0])
+
+    def admits(self, point: float, ends: list[float]) -> bool:
+        return SIGNS[self.sign](point, ends[0])
 
     def words(self, condition: "Condition", shown: list[str]) -> str:
         sign = self.opposite if condition.negated else self.sign
         if sign == ">" and shown[0] in condition.order[:-1]:  # "age > 18-24" is hard to read
             return f"{condition.column} >= {_next(condition, shown[0])}"
-        said = self.SIGNS[sign][2] if condition.kind == "date" else sign
+        said = _OF_DATES[sign] if condition.kind == "date" else sign
         return f"{condition.column} {said} {shown[0]}"
 
 
@@ -111,11 +82,14 @@ class Range(Test):
 
     n_values = 2
 
-    def __init__(self, comparison: str, opposite: str) -> None:
-        self.comparison, self.opposite = comparison, opposite
+    def __init__(self, *, inside: bool) -> None:
+        self.inside, self.opposite = inside, "outside" if inside else "between"
 
     def apply(self, column: Comparisons[Result], values: tuple[Value, ...]) -> Result:
-        return getattr(column, self.comparison)(*values)
+        return (column.between if self.inside else column.outside)(*values)
+
+    def admits(self, point: float, ends: list[float]) -> bool:
+        return (ends[0] < point <= ends[1]) == self.inside
 
     def words(self, condition: "Condition", shown: list[str]) -> str:
         name, (low, high) = condition.column, shown
@@ -193,9 +167,12 @@ def reads_in_order(order: tuple[str, ...]) -> bool:
 
 
 TESTS: dict[str, Test] = {
-    **{sign: Threshold(sign) for sign in Threshold.SIGNS},
-    "between": Range("between", "outside"),
-    "outside": Range("outside", "between"),
+    ">": Threshold(">", "<="),
+    "<=": Threshold("<=", ">"),
+    ">=": Threshold(">=", "<"),
+    "<": Threshold("<", ">="),
+    "between": Range(inside=True),
+    "outside": Range(inside=False),
     "in": Among(),
     "has": Has(),
     "missing": Missing(),
@@ -267,19 +244,19 @@ class Condition(Connectives):
         shown = [self.label or show_value(value) for value in self.values]
         words = TESTS[self.test].words(self, shown)
         if self.order and (_SIGN_AFTER_SIGN.search(words) or not reads_in_order(self.order)):
-            words = str(Condition(self.column, self.kind, "in", self._passing()))
+            words = str(Condition(self.column, self.kind, "in", self._passing(self.negated)))
         return words + " or missing" * self.admits_blanks
-
-    def _passing(self) -> tuple[str, ...]:
-        """Return the ordered categories on which the condition is true."""
-        listing: Any = SimpleNamespace(among=set, has=None, missing=None)
-        passed: set[str] = self.apply(listing)
-        return tuple(label for label in self.order if (label in passed) != self.negated)
 
     def apply(self, column: Comparisons[Result]) -> Result:
         """Return where `column` passes the test, leaving `negated` aside."""
-        ranked: Any = _Ranked(column, self.order) if self.order else column
-        return TESTS[self.test].apply(ranked, self.values)
+        if self.order:
+            return column.among(self._passing(negated=False))
+        return TESTS[self.test].apply(column, self.values)
+
+    def _passing(self, negated: bool) -> tuple[str, ...]:
+        """Return the ordered categories that pass the test, or else those that fail it."""
+        test, ends = TESTS[self.test], [float(self.order.index(it)) for it in self.values]
+        return tuple(it for rank, it in enumerate(self.order) if test.admits(rank, ends) != negated)
 
     @property
     def is_threshold(self) -> bool:

@@ -1,6 +1,5 @@
 """The `Comparisons` of one column, as SQL. Each is true, or else false or unknown."""
 
-import operator
 import re
 from dataclasses import replace
 
@@ -17,9 +16,9 @@ from corrviz.export.sql.databases import TITLES
 from corrviz.export.sql.dialect import Dialect, any_of, is_among
 from corrviz.export.sql.spellings import Spellings
 from corrviz.formula import Value, show_value
+from corrviz.formula.conditions import SIGNS
 
 ALIAS = "t"
-_SIGNS = {">": operator.gt, "<=": operator.le, ">=": operator.ge, "<": operator.lt}
 
 
 class SqlColumn:
@@ -35,23 +34,11 @@ class SqlColumn:
 
         self.other_spellings = other_spellings(reader)
 
-    def above(self, value: Value) -> str:
-        return self._compared(">", value)
-
-    def at_most(self, value: Value) -> str:
-        return self._compared("<=", value)
-
-    def at_least(self, value: Value) -> str:
-        return self._compared(">=", value)
-
-    def below(self, value: Value) -> str:
-        return self._compared("<", value)
-
     def between(self, low: Value, high: Value) -> str:
-        return f"({self.above(low)} AND {self.at_most(high)})"
+        return f"({self.compare('>', low)} AND {self.compare('<=', high)})"
 
     def outside(self, low: Value, high: Value) -> str:
-        return any_of([self.at_most(low), self.above(high)])
+        return any_of([self.compare("<=", low), self.compare(">", high)])
 
     def among(self, values: tuple[Value, ...]) -> str:
         if self.reader.kind == "category":
@@ -114,7 +101,7 @@ class SqlColumn:
                 test = any_of([test, f"({is_nan} AND NOT {self.dialect.is_text(self.column)})"])
         return any_of([*self._code_tests(), test])
 
-    def _compared(self, sign: str, value: Value) -> str:
+    def compare(self, sign: str, value: Value) -> str:
         literal, *others = self._literals(value)
         if others:
             extreme = self.dialect.greatest if sign in (">", "<=") else self.dialect.least
@@ -122,7 +109,7 @@ class SqlColumn:
         test = f"{self._point()} {sign} {literal}"
         if nearest := self._nearest_float32(value):
             is_nearest, stored, meant = nearest
-            as_stored, as_meant = (_SIGNS[sign](it, value) for it in (stored, meant))
+            as_stored, as_meant = (SIGNS[sign](it, value) for it in (stored, meant))
             if as_meant and not as_stored:
                 test = any_of([test, is_nearest])
             elif as_stored and not as_meant:
