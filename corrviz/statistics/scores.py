@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from corrviz.bits import Floats, Mask
 from corrviz.statistics.units import Units
@@ -64,5 +63,12 @@ def _terms(truth: Mask, y: Floats) -> Floats:
 
 def rank_correlation(first: Floats, second: Floats) -> float:
     """Return Spearman's correlation on the rows that have both numbers; NaN if one is constant."""
-    ranks = pd.DataFrame({"first": first, "second": second}).dropna().rank()
-    return float(ranks.corr().to_numpy()[0, 1])
+    both = ~(np.isnan(first) | np.isnan(second))
+    a, b = (_centred_ranks(each[both]) for each in (first, second))
+    spread = np.linalg.norm(a) * np.linalg.norm(b)
+    return float(a @ b / spread) if spread else np.nan
+
+
+def _centred_ranks(numbers: Floats) -> Floats:
+    _, codes, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
+    return np.asarray(np.cumsum(sizes) - (sizes + len(numbers)) / 2)[codes]

@@ -81,7 +81,7 @@ def test_a_follow_up_of_minus_infinity_is_missing(codes):
     assert "3 rows have no value for the duration" in found.warnings[0]
 
 
-@pytest.mark.parametrize("cell", [-1.0, -9])
+@pytest.mark.parametrize("cell", [-1.0, np.inf])
 def test_the_remedy_for_an_impossible_duration_works(cell):
     table = pd.DataFrame({"y": [0, 1] * 10, "x": [0, 0, 1, 1] * 5, "t": [cell, *range(19)]})
     with pytest.raises(CorrvizError, match="missing_codes"):

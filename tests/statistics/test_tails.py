@@ -7,11 +7,12 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.stats import spearmanr
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from corrviz.statistics.counts import CountTest
 from corrviz.statistics.multiplicity import Multiplicity
-from corrviz.statistics.scores import score_interval
+from corrviz.statistics.scores import rank_correlation, score_interval
 from corrviz.statistics.strata import Strata
 from corrviz.statistics.units import Units
 
@@ -95,3 +96,10 @@ def test_the_interval_covers_the_true_score_about_19_times_in_20():
         _, low, high = score_interval(truth, y * 1.0, Units(np.ones(120)), "balanced", False, seed)
         covered += low <= 0.5 <= high
     assert 180 <= covered <= 198
+
+
+def test_the_rank_correlation_is_spearmans_with_ties_and_blanks():
+    first, second = np.random.default_rng(0).integers(0, 6, (2, 80)).astype(float)
+    first[:7], second = np.nan, second + first
+    assert rank_correlation(first, second) == pytest.approx(spearmanr(first[7:], second[7:])[0])
+    assert np.isnan(rank_correlation(first, np.ones(80)))
