@@ -45,9 +45,14 @@ def ask_again(
         options = _options(asked.values(), str(target), columns, given, same_outcome=False)
         return ask(table, target, options, inputs=inputs), {}
     options = _options(asked.values(), str(target), columns, given, same_outcome=True)
-    study = ask(table, target, options, inputs=inputs)
     if "positive" in given:
-        return study, {}
+        return ask(table, target, options, inputs=inputs), {}
+    try:
+        study = ask(table, target, options, inputs=inputs)
+    except CorrvizError as error:
+        ask(table, target, replace(options, positive=None), inputs=inputs)  # raises any other fault
+        way_out = " The search was for that class. Name another with ", Mention("positive"), "."
+        raise CorrvizError(Message(error.args[0], *way_out)) from None
 
     def places(positive: Any, arm: Any) -> list[int]:
         return [

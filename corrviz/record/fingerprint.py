@@ -9,6 +9,8 @@ import pandas as pd
 
 from corrviz.cells.text import quote
 
+_NUMBERS = "boolean", "integer", "floating", "mixed-integer-float", "empty"
+
 
 @dataclass(frozen=True)
 class Fingerprint:
@@ -42,8 +44,8 @@ class Fingerprint:
 
 def _digest(column: pd.Series) -> str:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.astype(object).infer_objects()
-    if column.dtype.kind in "biuf":
+        column = column.astype(object)
+    if pd.api.types.infer_dtype(column) in _NUMBERS:
         numbers = column.to_numpy("<f8", na_value=np.nan)
         return _hashed(np.where(np.isnan(numbers), np.nan, numbers + 0.0))  # one NaN, and one zero
     try:

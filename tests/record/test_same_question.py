@@ -79,6 +79,8 @@ def test_the_class_stays_when_another_has_become_the_rarer(table):
     later = pd.concat([table[1:], *[table[table.word == "left"]] * 9])
     [finding] = assess(later, "word", ROUTES["features"](found))
     assert finding.positive == found[0].positive == "left" and finding.effect > 0
+    with pytest.raises(CorrvizError, match=r"no value 'left'.*with positive"):
+        assess(later.replace({"left": "gone"}), "word", found)
 
 
 def test_each_of_several_classes_stays_in_a_table_with_two():

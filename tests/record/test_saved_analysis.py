@@ -110,7 +110,9 @@ def test_pictures_past_the_leading_findings_need_the_right_table(table):
     assert list(panels(*again.explain("feature_12")))
     with pytest.raises(NeedsTable, match="needs the table"):
         plots.truth_table(again, name="feature_20")
-    resaved = searched.astype({"a": "int8", "b": float, "referrer": "category"}).assign(more=1)
+    resaved = searched.astype(
+        {"a": "int8", "b": float, "c": object, "age": "Float64", "referrer": "category"}
+    ).assign(more=1)
     assert again.with_table(resaved).explain("feature_20")[1] == found.explain("feature_20")[1]
     assert plots.two_by_two(again, searched, "feature_20").data
     for other, fault in (
