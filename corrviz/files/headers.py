@@ -213,11 +213,10 @@ def _best_header(rows: Sequence[Row], first: int, valued: frozenset[int]) -> int
 
 
 def _ends_comments(rows: Sequence[Row], at: int, has_values: bool) -> bool:
-    """Return whether comments are just above a row. A lone ``#id`` above words is a header."""
-    above = [row.at(0) for row in rows[max(0, at - 2) : at]]
-    if rows[at].at(0).startswith("#") or not above[-1].startswith("#"):
-        return False
-    return has_values or above[-1].startswith("# ") or (at > 1 and above[0].startswith("#"))
+    """Return whether comments are just above a row. ``#id`` may be a name, and ``#2001`` an id."""
+    above = [row.at(0) for row in rows[:at] if row.filled]
+    are_all = all(cell.startswith("#") for cell in above) and (has_values or len(above) > 1)
+    return (are_all or above[-1].startswith("# ")) and not rows[at].at(0).startswith("#")
 
 
 def _header_rows(

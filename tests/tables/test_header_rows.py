@@ -106,6 +106,7 @@ def test_comment_lines_as_wide_as_the_header(columns):
 def test_a_header_or_ids_that_start_with_a_hash():
     table = read_table(b"##made by a tool\n#CHROM\tPOS\tREF\n" + b"X\t5\tA\nY\t7\tC\n" * 5)
     assert (list(table), len(table)) == (["#CHROM", "POS", "REF"], 10)
+    assert len(read_table(b"id,n\n#1,4\n#2,5\nA3,none yet\n" + b"#4,6\n" * 20)) == 23
     assert read_table(INPUTS / "order_lines.csv").shape[0] == len(rows_in("order_lines.csv")) - 1
 
 
