@@ -77,7 +77,11 @@ def _choose_sheet(
     if sheet is not None:
         wanted = [_sheet_name(source, sheet, names)]
     facts = {name: inspect_sheet(source, name) for name in wanted}
-    sheets = {name: book.get_sheet_by_name(name) for name in wanted if not facts[name].stray}
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=True)
+        for name in wanted
+        if not facts[name].stray
+    }
     least = max(2, min(10, max((it.height for it in sheets.values()), default=0) / 10))
     tables = [
         name
