@@ -77,8 +77,9 @@ def _choose_sheet(
     if sheet is not None:
         wanted = [_sheet_name(source, sheet, names)]
     facts = {name: inspect_sheet(source, name) for name in wanted}
+    is_excel = b"opendocument" not in source.head(100)  # else calamine finds no merged cells
     sheets = {
-        name: book.get_sheet_by_name(name, load_merged_cells=True)
+        name: book.get_sheet_by_name(name, load_merged_cells=is_excel)
         for name in wanted
         if not facts[name].stray
     }

@@ -238,3 +238,14 @@ def test_two_parquet_columns_with_one_name():
     out = io.BytesIO()
     pq.write_table(pa.table([["x", "y"], [1, 2]], names=["a", "a"]), out)
     assert read_table(out.getvalue()).to_dict("list") == {"a": ["x", "y"], "a_2": [1, 2]}
+
+
+def test_an_opendocument_sheet():
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
+    rows = "".join(f"<table:table-row>{cell(at)}{cell(7)}</table:table-row>" for at in (4, 2, 9))
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="s">{rows}</table:table>')
+    assert read_table(out.getvalue()).values.tolist() == [[4, 7], [2, 7], [9, 7]]
