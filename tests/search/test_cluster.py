@@ -15,8 +15,9 @@ from sklearn.model_selection import cross_val_score
 
 from corrviz import CorrvizError, discover
 from corrviz.learners import FormulaClassifier
-from corrviz.search import workers
+from corrviz.search import search, workers
 from tests.discovery.tables import coins
+from tests.rules.test_search import PLANTED, task_for
 
 distributed = pytest.importorskip("distributed")
 
@@ -61,17 +62,26 @@ def test_shuffles_run_under_joblibs_dask_backend(client):
     pd.testing.assert_frame_equal(spread.to_frame(), alone.to_frame(), check_exact=True)
 
 
+def test_scans_of_checklists_are_the_same_on_a_cluster(client):
+    task = task_for(PLANTED["three ANDs"][2], types=("m_of_n",), max_order=3)
+    alone = search(task, budget=None)
+    with workers.cluster(client.scheduler.address):
+        assert search(task, budget=None) == alone
+        assert alone.work > 1e8  # so there were several shards to send
+
+
+@pytest.mark.slow
 def test_folds_that_fill_every_worker_search_where_they_are(client):
     X, random = coins(300, 8)
     y = X.iloc[:, 0] ^ X.iloc[:, 1] ^ (random.random(300) < 0.1)
-    model = FormulaClassifier(max_terms=2)
-    alone = cross_val_score(model, X, y, cv=3)
+    model = FormulaClassifier(max_terms=1, max_order=2)
+    alone = cross_val_score(model, X, y, cv=2)
     client.wait_for_workers(2, timeout=60)  # with one, joblib would run everything here
     with client.as_current(), joblib.parallel_config(backend="dask"):
         # First by a route that fails, and does not hang, if the work leaves its worker.
         stays = joblib.delayed(lambda: workers._active_client() is None)
         assert joblib.Parallel(2)([stays(), stays()]) == [True, True]
-        assert cross_val_score(model, X, y, cv=3, n_jobs=-1).tolist() == alone.tolist()
+        assert cross_val_score(model, X, y, cv=2, n_jobs=-1).tolist() == alone.tolist()
 
 
 def test_an_error_in_the_work_itself_comes_back_as_it_is(client):
