@@ -5,21 +5,17 @@ import streamlit as st
 from corrviz.dashboard.data import design, events, offers, target
 from corrviz.dashboard.shared import loading, reading, settings, state, widgets
 from corrviz.tables.samples import SAMPLES
+from corrviz.views import wording
 
 PREVIEW_ROWS = 100
 workspace = state.current()
 
 
-def upload() -> None:
-    if (file := st.session_state["upload"]) is not None:
-        loading.open_file(workspace, file.name, file.getvalue())
-
-
 def sources() -> None:
     own, paper = st.columns([3, 2], gap="medium")
-    own.file_uploader(
-        "Upload a table: CSV, TSV, Excel or Parquet, a row per case", key="upload", on_change=upload
-    )
+    with own:
+        label = "Upload a table (CSV, TSV, Excel or Parquet, a row per case), or a saved analysis"
+        widgets.table_upload(label, "upload")
     with paper.container(border=True, gap="xsmall"):
         if st.button("As in the paper", key="paper", icon=":material/school:"):
             settings.use_paper_preset(workspace)
@@ -46,6 +42,19 @@ def samples() -> None:
             st.caption(widgets.plain(sample.description))
 
 
+def go_back() -> None:
+    if earlier := workspace.earlier:
+        st.button(
+            widgets.plain(f"Go back to {earlier.name}"),
+            key="go_back",
+            type="tertiary",
+            icon=":material/undo:",
+            help="It comes back with the choices that you had made.",
+            on_click=workspace.load,
+            args=(earlier,),
+        )
+
+
 def read_again() -> None:
     loading.read_again(workspace, reading.chosen("read"))
 
@@ -56,13 +65,22 @@ widgets.heading(
 sources()
 if unread := workspace.unread:
     st.error(widgets.plain(f"{unread.name}: {unread.error}"))
-    reading.show_as("read", unread.read_options)
-    reading.panel("read", None, read_again)
+    if unread.data:
+        reading.show_as("read", unread.read_options)
+        reading.panel("read", None, read_again)
     if workspace.source:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Dismiss", key="dismiss", on_click=setattr, args=(workspace, "unread", None))
             st.caption("Your table and your choices are as they were.")
 if workspace.source is None:
+    if opened := workspace.opened:
+        its_table = opened.found.source.name or "its table"
+        said = (
+            f"The analysis {opened.name} is open. To see rows or search again, upload {its_table}."
+        )
+        st.success(widgets.plain(said))
+        widgets.next_steps(findings="Read the findings")
+        go_back()
     st.markdown("**Or start from a sample**")
     samples()
     st.stop()
@@ -74,16 +92,7 @@ with st.expander("Samples", key=f"samples_{workspace.source.digest}"):
 table = workspace.table
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     st.subheader(widgets.plain(workspace.source.name), anchor=False, width="content")
-    if earlier := workspace.earlier:
-        st.button(
-            widgets.plain(f"Go back to {earlier.name}"),
-            key="go_back",
-            type="tertiary",
-            icon=":material/undo:",
-            help="It comes back with the choices that you had made.",
-            on_click=workspace.load,
-            args=(earlier,),
-        )
+    go_back()
 with st.container():
     if not unread and not workspace.source.events:
         reading.show_as("read", workspace.source.read_options)
@@ -95,7 +104,7 @@ widgets.next_steps(search="Search this table", encoding="Check the encoding firs
 design.panel(workspace)
 events.panel(workspace)
 
-size = f"{widgets.counted(len(table), 'row')} and {widgets.counted(table.shape[1], 'column')}"
+size = f"{wording.counted(len(table), 'row')} and {wording.counted(table.shape[1], 'column')}"
 st.caption(size + f"; the first {PREVIEW_ROWS} rows are shown" * (len(table) > PREVIEW_ROWS) + ".")
 widgets.rows(table, "Preview", first=[workspace.target], most=PREVIEW_ROWS)
 

@@ -1,28 +1,31 @@
-"""Download the findings as columns, code or a report, or apply saved ones to a new file."""
+"""Save the analysis, download its findings in many forms, or apply saved ones to a new file."""
 
 import streamlit as st
 
+from corrviz.dashboard import analyses
 from corrviz.dashboard.export import applying, downloads, picking
-from corrviz.dashboard.findings import own_rules
+from corrviz.dashboard.findings import own_rules, rule_view
 from corrviz.dashboard.search.live import search_panel
 from corrviz.dashboard.search.searching import JOB
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared import reading, state, widgets
 
-widgets.heading("Export", "Take the findings with you: as new columns, as code, or as a report.")
+top = st.container(horizontal=True, vertical_alignment="bottom")
+with top:
+    widgets.heading("Export", "Take the findings with you: as columns, as code, or as a report.")
 run = search_panel()
-workspace, features = state.current(), None
-results, source = ([run.found], run.source) if run else ([], workspace.source)
+workspace, features, own = state.current(), None, None
+source = run.source if run else workspace.source
 if own_rules.kept(workspace):
     job = workspace.jobs[JOB] if run else None
     if job and workspace.is_stale(job.replaced or job):
         st.caption("Your own rules are left out until the search is up to date again.")
     else:
-        with widgets.mistakes():
-            results += filter(None, [own_rules.assessed(workspace)])
+        own = rule_view.measured(workspace)
+found = analyses.current(workspace, run.found if run else None, own)
 these, new_file = widgets.tabs("export_tab", "These findings", "Apply to a new file")
 
 with these:
-    if source is None or not any(results):
+    if found is None or not (found or own):
         page = "search" if workspace.source else "data"
         st.info(
             "There are no findings to export yet. "
@@ -31,21 +34,27 @@ with these:
         )
         widgets.link(page, f"Go to {page.capitalize()}")
     else:
+        picking.show(found)
         with widgets.mistakes():
-            features = picking.pick(results)
+            features = found.features
+            with top:
+                downloads.save_button(found)
         if features:
             st.subheader("Your table with the new columns", anchor=False)
-            with widgets.mistakes():
-                downloads.table_downloads(features, source, "download")
+            if source is None:
+                widgets.ask_for_table("These downloads need")
+            else:
+                with widgets.mistakes():
+                    downloads.table_downloads(features, source, "download")
             st.subheader("Use them elsewhere", anchor=False)
-            downloads.code_downloads(features, source)
+            downloads.code_downloads(found)
         elif features is not None:
             st.info("Tick at least one finding to download it as a column.")
         st.subheader("Share the findings", anchor=False)
-        downloads.report_downloads(results, source)
-        if run:
+        downloads.report_downloads(found)
+        if found.searched:
             st.subheader("Repeat this search", anchor=False)
-            downloads.how_to_repeat(run)
+            downloads.how_to_repeat(found, source)
 
-with new_file, widgets.mistakes():
+with new_file, reading.mistakes_of("apply_file"):
     applying.show(features, source)

@@ -41,8 +41,10 @@ if run is None:
 
 found = run.found
 with st.container(border=True, gap="xsmall"):
-    many = widgets.counted(len(found.findings), "finding")
-    if found.stopped:
+    many = wording.counted(len(found.findings), "finding")
+    if run.seconds is None:
+        st.markdown(f"**From a saved analysis: {many}.**")
+    elif found.stopped:
         st.markdown(f"**Stopped after {run.seconds:.1f} s, with the best so far: {many}.**")
     else:
         st.markdown(f"**Finished in {run.seconds:.1f} s with {many}.**")

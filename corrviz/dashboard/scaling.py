@@ -9,7 +9,6 @@ import streamlit as st
 
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.dashboard.shared.widgets import counted
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery.problem import prepare
 from corrviz.formula import TYPES, FormulaType
@@ -24,6 +23,7 @@ from corrviz.studies.scaling import (
     TableScaling,
     duration,
 )
+from corrviz.views.wording import counted
 
 _OWN = "own"
 _TYPES: dict[str, tuple[FormulaType, ...]] = {

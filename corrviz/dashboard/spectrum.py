@@ -20,8 +20,8 @@ def controls(workspace: Workspace) -> object:
     problem = workspace.problem()
     chosen = workspace.data_options()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if len(problem.questions) > 1:
-            classes = [target.positive for target in problem.questions]
+        classes = list(dict.fromkeys(question.positive for question in problem.questions))
+        if len(classes) > 1:
             chosen["positive"] = st.selectbox(
                 "Class",
                 classes,
@@ -140,7 +140,7 @@ def show(spectrum: TableSpectrum) -> None:
 def _extent(spectrum: TableSpectrum, subject: str) -> str:
     many, conditions = (
         wording.count(spectrum.n_formulas),
-        widgets.counted(spectrum.n_conditions, "condition"),
+        wording.counted(spectrum.n_conditions, "condition"),
     )
     if spectrum.whole:
         return (

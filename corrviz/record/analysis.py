@@ -147,7 +147,10 @@ class Analysis:
         """The formulas, ready to add to a table, save or export, with any `choices` applied."""
         choices = self.choices
         rules = {rule.name: rule.formula for rule in choices.rules}
-        features = features_of(self, rules, (self if choices.own is None else choices.own).encoder)
+        own = self if choices.own is None else choices.own
+        # A rule is asked about every class and arm, unless there is only one.
+        asked = own.subjects[0].asked | ({"class": None, "arm": None} if own.subjects[1:] else {})
+        features = features_of(self, rules, own.encoder, asked)
         if choices.kept is not None:
             features = features.select(choices.kept)
         names = {old: choices.names[old] for old in choices.names.keys() & features.names}
@@ -232,14 +235,21 @@ class Analysis:
 
 
 def features_of(
-    findings: Iterable[Finding], rules: Mapping[str, Formula], encoder: Encoder
+    findings: Iterable[Finding],
+    rules: Mapping[str, Formula],
+    encoder: Encoder,
+    asked: dict[str, Any] | None = None,
 ) -> FeatureSet:
-    """Return findings as features that remember their search, then `rules` that `encoder` reads."""
+    """Return findings as features that remember their search, then `rules` that `encoder` reads.
+
+    `asked` is the question that the rules are to remember.
+    """
     formulas, questions, encoders = {}, {}, {id(encoder): encoder}
     for finding in findings:
         if finding.name in formulas or finding.name in rules:
             raise CorrvizError(f"Two formulas are named {finding.name!r}. Give each its own name.")
         formulas[finding.name], questions[finding.name] = finding.formula, finding.subject.asked
         encoders[id(finding.encoder)] = finding.encoder
+    questions |= dict.fromkeys(rules, asked) if asked else {}
     readers = (reader for each in encoders.values() for reader in each.readers.values())
     return FeatureSet.from_formulas(formulas | dict(rules), Encoder(readers), questions)

@@ -86,11 +86,6 @@ def gather(
     return cases.table
 
 
-def gather_cases(events: Any, *, by: str, item: str, outcomes: Any = None) -> pd.DataFrame:
-    """Return the table of `find_cases`."""
-    return find_cases(events, by=by, item=item, outcomes=outcomes).table
-
-
 def take_cells(table: pd.DataFrame, rows: Mapping[Any, Ints]) -> pd.DataFrame:
     """Return these columns, each with its own choice of rows."""
     return pd.DataFrame(

@@ -8,7 +8,16 @@ import pytest
 
 from corrviz.tables.generated import diagnoses
 from tests.dashboard.server import serve
-from tests.dashboard.tables import HOSTILE, as_csv, customers, endless, experiment, hostile, uplift
+from tests.dashboard.tables import (
+    HOSTILE,
+    as_csv,
+    at_risk,
+    customers,
+    endless,
+    experiment,
+    hostile,
+    uplift,
+)
 from tests.dashboard.visitor import PATIENCE
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -221,3 +230,24 @@ def test_an_experiment_asks_for_its_control_arm_and_gets_the_right_sign(server, 
     headline, gain = page.locator(".st-key-headline"), uplift(table[table["visitor"] == "new"])
     expect(headline).to_contain_text("visitor = new")
     assert gain > 0.3 and f"{100 * gain:+.0f} points" in headline.inner_text()
+
+
+def test_an_analysis_is_saved_and_opened_after_a_restart(page, tmp_path):
+    table, saved = customers(), tmp_path / "saved.json"
+    with serve(tmp_path) as address:
+        start_search(page, address, table, "Quick")
+        page.get_by_role("button", name="Read the findings").click()
+        headline = page.locator(".st-key-headline").inner_text()
+        go_to(page, "Export")
+        with page.expect_download() as download:
+            press(page, "save_analysis")
+        download.value.save_as(saved)
+    with serve(tmp_path) as address:
+        page.goto(address)
+        page.locator("input[type=file]").set_input_files(saved)
+        page.get_by_role("button", name="Read the findings").click()
+        expect(page.locator(".st-key-headline")).to_have_text(headline)
+        expect(page.get_by_text("A saved analysis has no rows")).to_be_visible()
+        file = {"name": "table.csv", "mimeType": "text/csv", "buffer": as_csv(table)}
+        page.locator(".st-key-upload_searched input[type=file]").set_input_files(file)
+        expect(page.get_by_text(f"Matching rows ({at_risk(table).sum()})")).to_be_visible()

@@ -69,6 +69,11 @@ def test_findings_about_cases_meet_a_new_log_case_by_case(visitor):
     log, cases = log_and_cases(0)
     choose(visitor, as_csv(log)).upload("gather_outcomes", "o.csv", as_csv(cases)).click("gather")
     visitor.search(top=1).open("export")
+    downloaded = pd.read_csv(io.BytesIO(visitor.download("download_csv")))
+    assert downloaded["feature_1"].equals(cases["died"]) and set(downloaded["cost"]) == {
+        "$1,000.50"
+    }
+
     log, cases = log_and_cases(1)
     visitor.upload("apply_file", "new.csv", as_csv(log))
     applied = pd.read_csv(io.BytesIO(visitor.download("applied_csv")))

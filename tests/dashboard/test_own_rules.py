@@ -1,4 +1,4 @@
-"""Editing a finding, building a rule, and checking findings on a new file."""
+"""Editing a finding, and building a rule."""
 
 import math
 
@@ -11,7 +11,7 @@ from corrviz.dashboard.findings import own_rules
 from corrviz.dashboard.findings.draft import Draft, comparisons, first_condition
 from corrviz.encoding import encode
 from corrviz.formula import Condition, Formula
-from tests.dashboard.tables import as_csv, at_risk, customers
+from tests.dashboard.tables import customers
 
 
 def shown_rows(visitor):
@@ -36,10 +36,10 @@ def test_an_edited_finding_has_its_own_figures_and_no_p_value(visitor):
 
     visitor.click("rule_0_drop").set("own_name", "older").click("rule_keep")
     assert "older (edited): age > 55" in visitor.text
-    [kept] = own_rules.assessed(visitor.search(top=1).workspace)
+    [kept], _ = own_rules.assessed(visitor.search(top=1).workspace)
     assert (kept.name, kept.n_true) == ("older", (table["age"] > 55).sum())
     assert math.isnan(kept.p_adjusted)
-    assert not own_rules.assessed(visitor.open("findings").click("kept_remove_0").workspace)
+    assert not own_rules.kept(visitor.open("findings").click("kept_remove_0").workspace)
 
 
 def test_a_rule_of_each_type_is_built_from_nothing(visitor):
@@ -77,26 +77,6 @@ def test_mistakes_are_named_and_cost_nothing(visitor):
     visitor.workspace.choices["exclude"] = ["plan"]
     assert "no longer an input" in visitor.run().text
     assert "Add a condition" in visitor.click("rule_clear").text
-
-
-def test_findings_are_checked_on_a_new_file(visit):
-    first, new = visit(), customers(300, seed=1)
-    first.load(customers(), "left").search().open("findings")
-    first.set("findings_view", "Check on a new file").upload("check_file", "new.csv", as_csv(new))
-    expected = [f"{(new['left'][at_risk(new)] == 'yes').mean():.0%}", at_risk(new).sum()]
-    row = first.table("Figures on the new file").iloc[0]
-    assert row[["Where true", "Rows"]].tolist() == expected
-    assert row["Effect before"] == f"{100 * first.found[0].effect:+.0f} points"
-    flipped = new.assign(left=new["left"].map({"yes": "no", "no": "yes"}))
-    first.upload("check_file", "flipped.csv", as_csv(flipped))
-    assert first.table("Figures on the new file")["Evidence"].tolist() == ["reversed"]
-    assert "'left'" in first.upload("check_file", "x.csv", as_csv(new.drop(columns="left"))).text
-
-    second = visit().open("findings").set("findings_view", "Check on a new file")
-    second.upload("check_file", "new.csv", as_csv(new))
-    second.upload("check_saved", "saved.json", first.found.features.to_json().encode())
-    row = second.set("check_target", "left").table("Figures on the new file").iloc[0]
-    assert row[["Where true", "Rows"]].tolist() == expected
 
 
 def test_every_comparison_on_offer_can_be_assessed_and_selects_what_it_says():

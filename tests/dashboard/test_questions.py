@@ -1,13 +1,15 @@
 """What only the user knows is asked on the spot, kept, and can be changed."""
 
+import io
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from corrviz.dashboard.shared import settings
 from corrviz.errors import AmbiguityError, Mention
-from tests.dashboard.tables import customers, experiment, uplift
+from tests.dashboard.tables import as_csv, customers, experiment, uplift
 from tests.dashboard.visitor import unescaped
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -75,3 +77,35 @@ def test_a_repeated_id_is_used_as_groups_unless_that_is_declined(visitor):
     assert visitor.click("offer_0_0").at.selectbox(key="groups").value == "none"
     assert visitor.workspace.problem().questions[0].groups is None
     assert visitor.set("groups", None).workspace.problem().questions[0].groups is not None
+
+
+@pytest.mark.parametrize(
+    ("typed", "cuts"),
+    [("12,500", [12500]), ("$42,500", [42500]), ("2,5", [2.5]), ("-10, 0", [-10, 0])],
+)
+def test_typed_cuts_are_what_was_meant_or_asked_about(visitor, typed, cuts):
+    table = pd.DataFrame({"x": np.linspace(-50, 60_000, 2000), "y": [0, 1] * 1000})
+    visitor.load(table, "y").open("encoding").edit("encoding_rows", {0: {"Setting": typed}})
+    if visitor.at.radio:
+        visitor.set("question_0", unescaped(visitor.at.radio[0].options[0]))
+    assert sorted({c.values[0] for c in visitor.workspace.problem().encoded.conditions}) == cuts
+
+
+def test_a_mistyped_category_in_an_order_is_named(visitor):
+    table = pd.DataFrame({"tier": ["bronze", "silver", "gold", "platinum"] * 30, "y": [0, 1] * 60})
+    visitor.load(table, "y").open("encoding")
+    visitor.edit("encoding_rows", {0: {"Setting": "bronze, silver, Gold, platnum"}})
+    assert "platnum" in visitor.at.error[0].value
+
+
+def test_the_order_of_day_and_month_is_asked_of_the_new_file_that_leaves_it_open(visitor):
+    days = [f"{day:02}/{month:02}/2024" for day in range(1, 13) for month in range(1, 13)]
+    table = pd.DataFrame({"when": days, "late": np.tile(np.arange(12) > 5, 12) * 1})
+    visitor.load(table.assign(when=pd.to_datetime(table["when"], dayfirst=True)), "late")
+    visitor.search(top=1).open("export").upload("apply_file", "new.csv", as_csv(table))
+    applied = pd.read_csv(io.BytesIO(answer(visitor, "day first").download("applied_csv")))
+    assert applied["feature_1"].tolist() == table["late"].tolist()
+
+    visitor.load(table, "late").search(top=1).open("export")  # the searched table needs no answer
+    visitor.upload("apply_file", "new.csv", as_csv(customers()))
+    assert not visitor.at.radio and visitor.download("download_csv")

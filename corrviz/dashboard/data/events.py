@@ -1,17 +1,14 @@
 """Turning a row per event into a row per case: on the Data page, and again for a new file."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
-from corrviz.cells.facts import facts_of, with_facts
+from corrviz.cells.facts import facts_of
 from corrviz.dashboard.shared import downloading, loading, reading, state, widgets
 from corrviz.dashboard.shared.workspace import Gathering, LoadedFile, Workspace
 from corrviz.errors import CorrvizError
-from corrviz.export.append import with_columns
-from corrviz.tables import read_table
-from corrviz.tables.events import gather_cases
+from corrviz.export.gathered import gather_files
 
 
 class _Outcomes(NamedTuple):
@@ -63,7 +60,7 @@ def gathered_alike(new: LoadedFile, searched: LoadedFile | None, key: str) -> Lo
     if not st.toggle(widgets.plain(label), **state.kept(f"{key}_gather_{new.digest}", repeats)):
         return new
     outcomes = _outcomes(how.by, key)
-    made_of = new.id, how.by, how.item, outcomes and (outcomes.file.id, outcomes.by)
+    made_of = _id(new, how.by, how.item, outcomes)
     cases = state.current().memo(
         f"{key}_cases", made_of, lambda: _gather(new, how.by, how.item, outcomes)
     )
@@ -89,21 +86,14 @@ def _outcomes(by: str | None, key: str) -> _Outcomes | None:
 
 
 def _gather(events: LoadedFile, by: str, item: str, outcomes: _Outcomes | None) -> LoadedFile:
-    # Ids and codes are taken as typed: as numbers, 250.1 and 250.10 would be one code.
-    text = read_table(events.data, as_text=True, **events.read_options)
+    joined: dict[str, Any] = {}
     if outcomes:
-        file, options = outcomes.file, outcomes.file.read_options
-        known = read_table(file.data, as_text=True, **options)
-        named = text[[by, item]].rename(columns={by: outcomes.by})
-        cases = gather_cases(named, by=outcomes.by, item=item, outcomes=known)
-        data = with_columns(file.data, cases[[item]], format="parquet", **options)
-        how = Gathering(by, item, file.data, options)
-    else:
-        typed = events.table.assign(**{by: text[by], item: text[item]})
-        cases = gather_cases(typed, by=by, item=item)
-        data = with_columns(cases, None, format="parquet")
-        cells = gather_cases(text, by=by, item=item).drop(columns=item)
-        how = Gathering(by, item, cells, {})
-    table = read_table(data)
-    table = with_facts(table, replace(facts_of(table), doubts=facts_of(cases).doubts))
-    return LoadedFile(f"{events.stem}_cases.parquet", data, table, events=how)
+        file, own = outcomes
+        joined = {"outcomes": file.data, "outcomes_by": own, "outcomes_reading": file.read_options}
+    cases = gather_files(events.data, by=by, item=item, reading=events.read_options, **joined)
+    how = Gathering(by, item, cases, _id(events, by, item, outcomes))
+    return LoadedFile(f"{events.stem}_cases.parquet", events.data, cases.table, events=how)
+
+
+def _id(events: LoadedFile, by: str, item: str, outcomes: _Outcomes | None) -> str:
+    return repr((events.id, by, item, outcomes and (outcomes.file.id, outcomes.by)))

@@ -1,21 +1,18 @@
 """Doubts about the table that come with a remedy, each of which one click applies."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from corrviz.dashboard.shared import answers, widgets
 from corrviz.dashboard.shared.workspace import ABOUT_DATA, Workspace
+from corrviz.discovery.problem import Problem
 from corrviz.errors import Mention, Message
-
-if TYPE_CHECKING:
-    from corrviz.discovery.problem import Problem
 
 _MOST_SHOWN = 5
 
 
-def show(workspace: Workspace, problem: "Problem") -> None:
+def show(workspace: Workspace, problem: Problem) -> None:
     """Show each message that proposes a value for an option of this page or the next."""
     messages = dict.fromkeys([*problem.warnings, *problem.notes])
     offers = [(message, found) for message in messages if (found := list(_remedies(message)))]

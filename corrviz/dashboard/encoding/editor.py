@@ -11,7 +11,7 @@ from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.encoding import ColumnPlan, parse_choice
 from corrviz.encoding.choices import DEFAULT_KEY, Choice
 from corrviz.encoding.table import EXCLUDED
-from corrviz.errors import AmbiguityError, CorrvizError, Mention
+from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, show_value
 from corrviz.options import DECLARED
 from corrviz.options.domains import join_list, split_list
@@ -100,7 +100,7 @@ def rows(workspace: Workspace, names: Sequence[str]) -> pd.DataFrame:
                 name,
                 KINDS["category" if name in options["nominal"] else plan.kind],
                 METHODS[method],
-                setting.replace(",", ", ") if method == "cuts" else setting,
+                setting,
                 codes(workspace, name),
                 len(plan.conditions),
                 f"Left out: {plan.reason}." if plan.reason else yields,
@@ -173,17 +173,8 @@ def _edit_row(
         include("exclude", method == "skip")
         named.pop(name, None)
         if method not in ("skip", default):
-            named[name] = _spelt(name, f"{method}:{setting}" if setting else method)
+            named[name] = str(parse_choice(f"{method}:{setting}" if setting else method))
     join(workspace, default, named)
-
-
-def _spelt(name: str, choice: str) -> str:
-    """Return a column's choice in its standard spelling, or ask what is meant."""
-    try:
-        return str(parse_choice(choice))
-    except AmbiguityError as error:
-        ways = {said: Mention(how.option, {name: how.value}) for said, how in error.answers.items()}
-        raise AmbiguityError(f"{name}: {error.question}", ways) from None
 
 
 def _briefly(condition: Condition) -> str:

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from corrviz.api import Discovery
 from corrviz.dashboard.data import events
 from corrviz.dashboard.export import downloads
-from corrviz.dashboard.shared import reading, state, widgets
+from corrviz.dashboard.shared import loading, reading, state, widgets
 from corrviz.dashboard.shared.workspace import LoadedFile
-from corrviz.export import load_features
 from corrviz.export.features import FeatureSet
 
 
@@ -14,10 +14,11 @@ def show(picked: FeatureSet | None, searched: LoadedFile | None) -> None:
     """Take the two files and offer the result. `picked` serves when no features are uploaded."""
     left, right = st.columns(2, gap="medium")
     with left:
-        saved = widgets.upload("Saved features (.json)", "apply_features")
+        saved = widgets.upload("Saved features or an analysis (.json)", "apply_features")
         if saved is None and picked:
             st.caption("Leave this empty to use the findings ticked on the first tab.")
-    features = picked if saved is None else load_features(saved[1])
+    loaded = picked if saved is None else loading.saved(state.current(), saved[1])
+    features = loaded.features if isinstance(loaded, Discovery) else loaded
     with right:
         doubts = features.encoder.file_doubts if features else None
         new = reading.second_table("New file, with the same column names", "apply_file", doubts)

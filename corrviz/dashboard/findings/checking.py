@@ -6,16 +6,19 @@ import pandas as pd
 import streamlit as st
 
 from corrviz.api import Discovery, assess
+from corrviz.cells.text import quote
+from corrviz.dashboard import analyses
 from corrviz.dashboard.data import events
-from corrviz.dashboard.export import picking
-from corrviz.dashboard.findings import overview, own_rules
+from corrviz.dashboard.findings import overview, rule_view
 from corrviz.dashboard.search.searching import JOB
-from corrviz.dashboard.shared import reading, state, widgets
-from corrviz.dashboard.shared.workspace import ROLES, Workspace
-from corrviz.export import load_features
+from corrviz.dashboard.shared import loading, reading, state, widgets
+from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Workspace
+from corrviz.discovery.same_question import searched_target
+from corrviz.export.features import FeatureSet
 from corrviz.questions.target import classes
 
 TITLE = "Check on a new file"
+_FILE = "check_file"
 _MOST_CLASSES = 20  # a target with more values gets no list of them to choose from
 
 
@@ -27,74 +30,85 @@ def show() -> None:
         with st.container():
             label = "A new file, with the same column names"
             # `assess` reports those of the file's doubts that still matter.
-            new = reading.second_table(label, "check_file", lambda table: [])
+            new = reading.second_table(label, _FILE, lambda table: [])
         with st.container():
-            saved = widgets.upload("Saved features (.json), if not this session's", "check_saved")
-    sources: dict[str, Any] = _of_this_session(workspace)
-    if saved is not None:
-        sources = {saved[0]: workspace.memo("check_saved", saved, lambda: load_features(saved[1]))}
+            label = "Saved features or an analysis (.json), if not this session's"
+            saved = widgets.upload(label, "check_saved")
+    found = _of_this_session(workspace) if saved is None else loading.saved(workspace, saved[1])
+    sources: list[Any] = analyses.renamed(found) if isinstance(found, Discovery) else [found]
+    sources = list(filter(None, sources))
     if wanted := ["a new file"] * (new is None) + ["saved features"] * (not sources):
         st.info(f"Upload {' and '.join(wanted)}.")
     if wanted or new is None:
         return
 
     new = events.gathered_alike(new, workspace.source, "check")
-    table = new.table
-    for number, (title, source) in enumerate(sources.items()):
-        if isinstance(source, Discovery):
-            target, question = source.target, _question(source, table)
-        elif (chosen := _choose_outcome(workspace, table)) is None:
-            return
-        else:
-            target, question = chosen
+    if (chosen := _outcome(workspace, new.table, _features(sources[0]))) is None:
+        return
+    for number, source in enumerate(sources):
+        is_own = isinstance(source, Discovery) and not source.searched
+        title = "Your own rules" if is_own else "The findings"
         st.subheader(widgets.plain(f"{title} on {new.name}"), anchor=False)
-        with widgets.mistakes():
-            _results(source, table, target, question, f"check_{number}", new.id)
+        with reading.mistakes_of(_FILE):
+            _results(source, new, *chosen, f"check_{number}")
 
 
-def _of_this_session(workspace: Workspace) -> dict[str, Discovery]:
+def _of_this_session(workspace: Workspace) -> Discovery | None:
     job = workspace.jobs.get(JOB)
-    found = picking.renamed(job.result.found) if job and job.result else None
-    both = {"The findings": found, "Your own rules": own_rules.assessed(workspace)}
-    return {title: source for title, source in both.items() if source}
+    found = job.result.found if job and job.result else None
+    return analyses.current(workspace, found, rule_view.measured(workspace))
 
 
-def _question(found: Discovery, table: pd.DataFrame) -> dict[str, Any]:
-    """Return the options that ask of a new table what `found` asked of its own."""
-    options = found.options
-    codes = {name: own for name, own in (options.missing_codes or {}).items() if name in table}
-    roles = {role: getattr(options, role) for role in ROLES}
-    nominal = [name for name in options.nominal if name == found.target]
-    return roles | {"missing_codes": codes or None, "nominal": nominal}
+def _features(source: Discovery | FeatureSet) -> FeatureSet:
+    return source.features if isinstance(source, Discovery) else source
 
 
-def _choose_outcome(workspace: Workspace, table: pd.DataFrame) -> tuple[str, dict[str, Any]] | None:
-    """Ask for the target and its class, which saved features do not record."""
-    usual = workspace.target if workspace.target in table else None
-    names = widgets.shortlist(list(table.columns), "check_target", filter(None, [usual]))
-    with st.container(horizontal=True):
-        chosen = state.kept("check_target", usual, among=names)
-        target = st.selectbox("Target", names, index=None, width=260, **chosen)
-        if target is None:
+def _outcome(
+    workspace: Workspace, table: pd.DataFrame, features: FeatureSet
+) -> tuple[str, dict[str, Any]] | None:
+    """Ask for the target, and for its class unless the features remember theirs."""
+    searched = searched_target(features)
+    answered = {name: it for name, it in reading.answers_about(_FILE).items() if name in ABOUT_DATA}
+    with st.grid(3, min_column_width=220):
+        usual = searched or workspace.target
+        if (target := widgets.column("Target in this file", table, "check_target", usual)) is None:
             st.info("Choose the column that holds the outcome.")
             return None
-        values = list(classes(table[target]).index)
-        if len(values) > _MOST_CLASSES:
-            return target, {}
-        usual = workspace.choices.get("positive") if target == workspace.target else None
-        chosen = state.kept("check_positive", usual if usual in values else None, among=values)
-        look: dict[str, Any] = {"index": None, "placeholder": "Automatic", "width": 200}
-        return target, {"positive": st.selectbox("Value of interest", values, **look, **chosen)}
+        if not searched and len(values := list(classes(table[target]).index)) <= _MOST_CLASSES:
+            kept = state.kept("check_positive", None, among=values)
+            look: dict[str, Any] = {"index": None, "placeholder": "Automatic"}
+            if (positive := st.selectbox("Value of interest", values, **look, **kept)) is not None:
+                answered["positive"] = positive
+    return target, answered
 
 
 def _results(
-    source: Any, table: pd.DataFrame, target: str, question: dict[str, Any], key: str, read: object
+    source: Discovery | FeatureSet, new: LoadedFile, target: str, options: dict[str, Any], key: str
 ) -> None:
-    # A renamed result is a new object on every run, so it is told by its findings' names and rules.
-    rules = source.features if isinstance(source, Discovery) else source
-    checked = state.current().memo(
-        key, (rules, read, target, question), lambda: assess(table, target, source, **question)
-    )
+    features, columns = _features(source), set(new.table.columns)
+    usable = [name for name, rule in features.formulas.items() if columns >= set(rule.columns)]
+    rules: Any = source
+    if 0 < len(usable) < len(features):
+        skipped = [name for name in features.names if name not in usable]
+        absent = [name for name in features.columns if name not in columns]
+        st.warning(widgets.plain(f"Skipped, as the file lacks {quote(absent)}: {quote(skipped)}."))
+        is_features = isinstance(source, FeatureSet)
+        rules = features.select(usable) if is_features else [rules[name] for name in usable]
+
+    def check() -> tuple[Discovery, bool]:
+        # Tested afresh on their own rows, findings and edited rules would seem surer than they are.
+        if (
+            isinstance(source, Discovery)
+            and source.target == target
+            and not source.differences(new.table)
+        ):
+            return source, True
+        return assess(new.table, target, rules, **options), False
+
+    # A renamed result is a new object on every run, so it is told by its features.
+    checked, is_searched = state.current().memo(key, (features, new.id, target, options), check)
+    if is_searched:
+        st.warning("This is the table that was searched, so it is no check. Nothing has changed.")
     overview.warnings(checked)
     overview.picture(checked, f"{key}_effects")
     overview.table(checked, f"{key}_table", alt="Figures on the new file")

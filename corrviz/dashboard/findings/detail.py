@@ -67,7 +67,7 @@ def _matching(found: Discovery, finding: Finding) -> None:
     """Show the rows of the whole table on which the formula is true, searched or not."""
     formula, table = finding.formula, found.table
     if table is None:
-        st.caption("To see the matching rows, load the table that was searched on the Data page.")
+        widgets.ask_for_table("The matching rows need")
         return
     truth = state.current().memo(
         "matching",

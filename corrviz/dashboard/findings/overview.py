@@ -10,6 +10,7 @@ from corrviz.dashboard.shared import state, widgets
 from corrviz.plots import sides
 from corrviz.record import Analysis
 from corrviz.record.analysis import LEADING
+from corrviz.views import wording
 from corrviz.views.table import Column, legend, page_columns
 from corrviz.views.wording import MOST_REMARKS
 
@@ -35,7 +36,7 @@ def notes(found: Analysis) -> None:
 
 def _in_full(remarks: Sequence[str], noun: str) -> None:
     if len(remarks) > MOST_REMARKS:
-        with st.expander(f"Read {widgets.counted(len(remarks), noun)} in full", type="compact"):
+        with st.expander(f"Read {wording.counted(len(remarks), noun)} in full", type="compact"):
             st.markdown(widgets.bullets(remarks))
 
 

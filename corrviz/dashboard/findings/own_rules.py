@@ -1,15 +1,18 @@
 """The rules that the analyst has written or edited, and kept. Nothing here touches Streamlit."""
 
 import math
+import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
 from corrviz.api import Discovery, assess
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Message
 from corrviz.export.append import check_new_names
 from corrviz.formula import Formula
+from corrviz.record import Analysis, Finding
 
 KEPT, ORIGINS = "own_rules", "own_origins"
 
@@ -34,6 +37,8 @@ def keep(workspace: Workspace, name: str, formula: Formula, origin: Formula | No
     """Keep a rule under `name`, in place of any other of that name."""
     if not name:
         raise CorrvizError("Give the rule a name. It becomes its column in every export.")
+    if re.fullmatch(r"feature_\d+", name):
+        raise CorrvizError(f"A search gives its findings names such as {name!r}. Choose another.")
     check_new_names(list(workspace.table.columns), [name])
     forget(workspace, name)
     workspace.choices[KEPT] = kept(workspace) | {name: formula}
@@ -48,13 +53,39 @@ def forget(workspace: Workspace, name: str) -> None:
         workspace.choices[key] = {other: rule for other, rule in held.items() if other != name}
 
 
-def assessed(workspace: Workspace) -> Discovery | None:
-    """Return the kept rules' figures on the present table; None if there are no such rules."""
+def assessed(workspace: Workspace) -> tuple[Discovery | None, list[Message]]:
+    """Return the kept rules' figures, if there are any, and a remark on each that is out of date.
+
+    Without a table, they are those that were saved with the opened analysis.
+    """
     rules, edited = kept(workspace), origins(workspace)
-    if not rules or not workspace.target:
-        return None
-    key = workspace.stamp, rules, edited
-    return workspace.memo("own_assessed", key, lambda: measure(workspace, rules, edited))
+    if workspace.source is None:
+        own = workspace.opened.found.choices.own if workspace.opened else None
+        return (own if isinstance(own, Discovery) else None), []
+    if not rules:
+        return None, []
+
+    def those_that_fit() -> tuple[Discovery | None, list[Message]]:
+        with suppress(CorrvizError):
+            return measure(workspace, rules, edited), []
+        workspace.problem()  # what is wrong with the table's choices is no rule's fault
+        fitting, remarks = dict(rules), []
+        for name, formula in rules.items():
+            try:
+                measure(workspace, {name: formula}, edited)
+            except CorrvizError as error:
+                remarks.append(Message(f"Your rule {name!r} is skipped. ", error.args[0]))
+                del fitting[name]
+        return measure(workspace, fitting, edited) if fitting else None, remarks
+
+    return workspace.memo("own_assessed", (workspace.stamp, rules, edited), those_that_fit)
+
+
+def figures(own: Analysis | None, name: str) -> list[Finding]:
+    """Return a kept rule's findings, one for each class and arm; none if it was skipped."""
+    if own is None or len(own.subjects) == 1:
+        return [finding for finding in own or () if finding.name == name]
+    return [finding for finding in own if finding.name.startswith(f"{name} (")]
 
 
 def measure(
@@ -72,4 +103,5 @@ def measure(
         replace(finding, p_adjusted=math.nan) if name in edited else finding
         for name, finding in zip(names, found, strict=True)
     )
-    return replace(found, findings=tuple(findings))
+    assert workspace.source is not None
+    return replace(found, findings=tuple(findings), source=workspace.source.origin)

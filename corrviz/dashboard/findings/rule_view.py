@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from corrviz.api import Discovery
 from corrviz.dashboard.findings import detail, editor, overview, own_rules
 from corrviz.dashboard.findings.draft import Draft
 from corrviz.dashboard.shared import state, widgets
@@ -22,8 +23,8 @@ def start(formula: Formula, origin: Formula | None, name: str = "", key: object 
 
 def show() -> None:
     """Show the editor with its rule's figures, and the rules kept so far."""
+    _kept(state.current())
     workspace = widgets.need_table()
-    _kept(workspace)
     draft: Draft = workspace.choices.setdefault(DRAFT, Draft())
     plans = {plan.name: plan for plan in workspace.problem().encoded.columns if plan.conditions}
     with st.container(border=True):
@@ -88,7 +89,7 @@ def _figures(workspace: Workspace, formula: Formula, origin: Formula | None) -> 
 
     overview.picture(found, "rule_effects")
     detail.show(found, keys.index(key), "rule_", title)
-    st.caption(widgets.plain(f"On all {widgets.counted(found.n_rows, 'row')} that have a target."))
+    st.caption(widgets.plain(f"On all {wording.counted(found.n_rows, 'row')} that have a target."))
     if origin is None:
         overview.notes(found)
 
@@ -98,6 +99,7 @@ def _kept(workspace: Workspace) -> None:
     if not rules:
         return
     st.markdown("**Kept for export**")
+    lacks_table = workspace.source is None
     for number, (name, formula) in enumerate(rules.items()):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.text(f"{name}{' (edited)' * (name in origins)}: {formula}", width="stretch")
@@ -106,7 +108,17 @@ def _kept(workspace: Workspace) -> None:
                 ("Remove", own_rules.forget, (workspace, name)),
             ):
                 key = f"kept_{label.lower()}_{number}"
-                st.button(label, key=key, on_click=action, args=arguments)
-    with st.expander("Their figures", type="compact"), widgets.mistakes():
-        if found := own_rules.assessed(workspace):
+                st.button(label, key=key, on_click=action, args=arguments, disabled=lacks_table)
+    if found := measured(workspace):
+        with st.expander("Their figures", expanded=lacks_table, type="compact"):
             overview.table(found, "kept_rules")
+
+
+def measured(workspace: Workspace) -> Discovery | None:
+    """Return the kept rules' figures, and name any rule that no longer fits the table."""
+    with widgets.mistakes():
+        found, skipped = own_rules.assessed(workspace)
+        if skipped:
+            st.warning(widgets.bullets(skipped))
+        return found
+    return None

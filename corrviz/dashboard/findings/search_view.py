@@ -34,7 +34,7 @@ def show() -> None:
             key="edit_finding",
             icon=":material/edit:",
             help="Round a threshold, change a set, drop or add a condition.",
-            disabled=source is None or source.id != run.source.id,
+            disabled=source is None or run.source is None or source.id != run.source.id,
             on_click=rule_view.start,
             args=(finding.formula, finding.formula, "", finding.subject.key),
         )

@@ -11,6 +11,7 @@ from corrviz.export.append import check_new_names
 from corrviz.learners.predictions import prediction_columns
 from corrviz.learners.saved import load_model
 from corrviz.plots import points
+from corrviz.views.wording import counted
 
 _PREVIEW_ROWS = 200
 _WHOLE = "Round the points, to be added up by hand. The comparison is of the model unrounded."
@@ -50,7 +51,7 @@ def scorecard(learnt: LearnResult) -> Any:
         )
         totals = model.points_table().rename(columns=str.capitalize)
         st.dataframe(totals, alt="Totals", hide_index=True, column_config={"Probability": chance})
-    with st.expander(f"All {widgets.counted(n_terms, 'term')} as a table"):
+    with st.expander(f"All {counted(n_terms, 'term')} as a table"):
         st.dataframe(points.as_text(model), hide_index=True, key="learn_terms_table")
     _downloads(model)
     return model
@@ -80,7 +81,7 @@ def predictions(model: Any) -> None:
     with right:
         label = "A saved model" if model is None else "A saved model to use instead (optional)"
         saved = widgets.upload(label, "learn_saved_model")
-    with widgets.mistakes():
+    with reading.mistakes_of("learn_new_file"):
         if saved:
             model = workspace.memo("learn_loaded", saved, lambda: load_model(saved[1]))
         if new is None or model is None:
@@ -100,4 +101,4 @@ def predictions(model: Any) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             stem = f"{new.stem}_predictions"
             downloading.table_buttons(new, stem, "learn_download", lambda: added, added.shape[1])
-            st.caption(f"Your {widgets.counted(len(table), 'row')} as given, with the predictions.")
+            st.caption(f"Your {counted(len(table), 'row')} as given, with the predictions.")

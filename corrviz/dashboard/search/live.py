@@ -120,7 +120,7 @@ def _proof(round: RoundSnapshot) -> None:
             said = ":green[:material/check:] all checked"
         else:
             done = (
-                f"checked up to {widgets.counted(order, 'condition')}" if order else "not checked"
+                f"checked up to {wording.counted(order, 'condition')}" if order else "not checked"
             )
             said = f"{done}; {'longer ones' if order else 'they'} could score up to {bound:.3f}"
         lines.append(f"**{operator_of(type).word}**: {said}")

@@ -8,8 +8,8 @@ import streamlit as st
 from corrviz import plots
 from corrviz.api import Discovery
 from corrviz.dashboard.shared import state, widgets
-from corrviz.dashboard.shared.widgets import counted
 from corrviz.views import replay
+from corrviz.views.wording import counted
 
 STEP, PLAYING = "result_step", "result_playing"
 SECONDS_PER_STEP = 1.0

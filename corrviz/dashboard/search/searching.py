@@ -3,9 +3,8 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from corrviz.api import Discovery
+from corrviz.api import Discovery, discover
 from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
@@ -46,28 +45,30 @@ class SearchSnapshot:
 
 @dataclass(frozen=True)
 class FinishedSearch:
-    """A finished search with all that it was made from, so that it can be shown when stale."""
+    """A finished search with its table, so that it can be shown when stale.
+
+    One that was opened from a file took no `seconds` here, and may lack its `source`.
+    """
 
     found: Discovery
-    source: LoadedFile
-    options: dict[str, Any]
-    live: SearchSnapshot
-    seconds: float
+    source: LoadedFile | None
+    live: SearchSnapshot = field(default_factory=lambda: SearchSnapshot(tuned=False))
+    seconds: float | None = None
 
 
 def start(workspace: Workspace) -> None:
     """Start a search with the present choices."""
-    from corrviz.api import discover
-
     source, target, options = workspace.source, workspace.target, settings.search_options(workspace)
     assert source is not None
     Options(**options)  # a bad combination is refused before it costs the last results
+    remembered, workspace.opened = settings.remembered(workspace), None
 
     def work(job: Job) -> FinishedSearch:
         job.report("Encoding the table")
         recorder = _Recorder(job, SearchSnapshot(tuned=options["engine"] != "paper"))
         found = discover(source.table, target, progress=recorder, **options)
-        return FinishedSearch(found, source, options, recorder.live, job.seconds)
+        found = replace(found, source=source.origin, choices=remembered)
+        return FinishedSearch(found, source, recorder.live, job.seconds)
 
     for key in [key for key in workspace.choices if key.startswith("result_")]:
         del workspace.choices[key]

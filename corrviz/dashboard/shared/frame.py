@@ -5,9 +5,11 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 
+from corrviz.dashboard import analyses
 from corrviz.dashboard.shared import jobs, state, widgets
-from corrviz.dashboard.shared.widgets import counted, mistakes, plain
+from corrviz.dashboard.shared.widgets import mistakes, plain
 from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS
+from corrviz.views.wording import counted
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 2.5rem 2.5rem 4rem; max-width: 1500px}
@@ -55,6 +57,8 @@ def show(page: Callable[[], None]) -> None:
     state.keep_address()
     workspace = state.current()
     st.session_state[widgets.ASKED] = []
+    with mistakes():
+        analyses.resume(workspace)
     with st.sidebar:
         _summary()
         widgets.answered(workspace.choices, "answered")
@@ -72,6 +76,8 @@ def show(page: Callable[[], None]) -> None:
 def _summary() -> None:
     workspace = state.current()
     if workspace.source is None:
+        if workspace.opened:
+            st.text(f"{workspace.opened.name}\nWithout its table\nTarget: {workspace.target}")
         return
     rows, columns = workspace.table.shape
     lines = [workspace.source.name, f"{counted(rows, 'row')}, {counted(columns, 'column')}"]

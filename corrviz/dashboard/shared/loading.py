@@ -1,4 +1,4 @@
-"""Put a file or a sample into a workspace. Nothing here touches Streamlit."""
+"""Put a file, a sample or a saved analysis into a workspace. Nothing here touches Streamlit."""
 
 import os
 from pathlib import Path
@@ -6,11 +6,15 @@ from typing import Any
 
 import pandas as pd
 
+from corrviz.api import Discovery, load_analysis
 from corrviz.dashboard.shared.naming import with_labels
-from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, UnreadFile, Workspace
+from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Opened, UnreadFile, Workspace
 from corrviz.encoding.choices import DEFAULT_KEY
 from corrviz.errors import CorrvizError
+from corrviz.export import FeatureSet, load_features
+from corrviz.export.schema import read_document
 from corrviz.options.domains import NO_COLUMN, Column, Columns
+from corrviz.record.saving import is_analysis
 from corrviz.tables import read_table
 from corrviz.tables.samples import SAMPLES
 
@@ -19,8 +23,28 @@ _TARGET_NAMES = ("target", "label", "class", "outcome", "churn", "survived", "y"
 
 
 def open_file(workspace: Workspace, name: str, data: bytes) -> None:
-    """Load the visitor's own file, with fresh choices."""
-    _read(workspace, name, data, None, {}, {})
+    """Load the visitor's own table, with fresh choices, or open a saved analysis."""
+    if not name.lower().endswith(".json"):
+        _read(workspace, name, data, None, {}, {})
+        return
+    try:
+        workspace.opened, workspace.unread = Opened(name, load_analysis(data)), None
+    except CorrvizError as error:
+        workspace.unread = UnreadFile(name, b"", with_labels(error), {})
+
+
+def saved(workspace: Workspace, data: bytes) -> Discovery | FeatureSet:
+    """Return the analysis, or else the features, in a saved file."""
+
+    def load() -> Discovery | FeatureSet:
+        return load_analysis(data) if is_analysis(read_document(data)) else load_features(data)
+
+    return workspace.memo("saved", data, load)
+
+
+def read(name: str, data: bytes, options: dict[str, Any], sample: str | None = None) -> LoadedFile:
+    """Return a file with its table."""
+    return LoadedFile(name, data, read_table(data, compact=True, **options), sample, options)
 
 
 def open_sample(workspace: Workspace, name: str) -> None:
@@ -69,13 +93,13 @@ def _read(
     choices: dict[str, Any],
 ) -> None:
     try:
-        table = read_table(data, compact=True, **read_options)
+        file = read(name, data, read_options, sample)
     except CorrvizError as error:
         workspace.unread = UnreadFile(name, data, with_labels(error), read_options, sample)
         return
-    columns = set(table.columns)
+    columns = set(file.table.columns)
     if choices.get("target") not in columns:
-        choices |= {"target": guess_target(table), "positive": None}
+        choices |= {"target": guess_target(file.table), "positive": None}
     for key, option in ABOUT_DATA.items():  # a choice about a column goes with the column
         value = choices.get(key)
         if isinstance(value, dict):
@@ -84,4 +108,4 @@ def _read(
             choices[key] = [column for column in value or () if column in columns]
         elif isinstance(option.domain, Column) and value not in (*columns, NO_COLUMN):
             choices[key] = None
-    workspace.load(LoadedFile(name, data, table, sample, read_options), **choices)
+    workspace.load(file, **choices)

@@ -13,7 +13,7 @@ def with_labels(text: object) -> str:
 
 
 def _as_label(mention: Mention) -> str:
-    option = DECLARED.get(mention.option)
+    option = DECLARED.get(mention.option.removeprefix("outcomes_"))
     label = option.label if option and option.label else mention.option.replace("_", " ")
     if mention.value is ...:
         return f"“{label}”"

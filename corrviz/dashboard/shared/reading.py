@@ -1,17 +1,17 @@
 """How a file was read, its doubts, and the controls that override each decision."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from corrviz.cells.facts import FileFacts, facts_of
-from corrviz.dashboard.shared import state
-from corrviz.dashboard.shared.widgets import bullets, mistakes, plain, upload
+from corrviz.dashboard.shared import loading, state
+from corrviz.dashboard.shared.widgets import answered, bullets, mistakes, plain, upload
 from corrviz.dashboard.shared.workspace import LoadedFile
 from corrviz.options import ReadOptions
-from corrviz.tables import read_table
 
 AUTO = "Automatic"
 _OVERRIDES = ReadOptions.declared()
@@ -26,16 +26,25 @@ def second_table(
     prefix, file = f"{key}_read", None
     if (given := upload(label, key, lambda: forget(prefix))) is None:
         return None
-    options = chosen(prefix)
-
-    def read() -> LoadedFile:
-        return LoadedFile(*given, read_table(given[1], **options), read_options=options)
-
+    options = {name: it for name, it in answers_about(key).items() if name in _OVERRIDES}
+    options |= chosen(prefix)
     with mistakes():
-        file = state.current().memo(key, (given, options), read)
+        file = state.current().memo(key, (given, options), lambda: loading.read(*given, options))
     table = file.table if file else None
     panel(prefix, table, doubts=doubts(file.table) if file and doubts else None)
+    answered(answers_about(key), f"{key}_answered")
     return file
+
+
+def answers_about(key: str) -> dict[str, Any]:
+    """Return the options that answer questions about the `second_table` under `key`."""
+    answers: dict[str, Any] = state.current().choices.setdefault(f"{key}_read_answers", {})
+    return answers
+
+
+def mistakes_of(key: str) -> AbstractContextManager[None]:
+    """Do as `widgets.mistakes` does, for questions about the `second_table` under `key`."""
+    return mistakes(answers_about(key))
 
 
 def chosen(prefix: str) -> dict[str, Any]:
@@ -56,7 +65,7 @@ def show_as(prefix: str, read_options: dict[str, Any]) -> None:
 
 def forget(prefix: str) -> None:
     """Set the controls under `prefix` back to automatic."""
-    for name in _OVERRIDES:
+    for name in (*_OVERRIDES, "answers"):
         state.current().choices.pop(f"{prefix}_{name}", None)
 
 

@@ -1,16 +1,15 @@
 """The Search page's choices as options of `discover`. Nothing here touches Streamlit."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from corrviz.dashboard.shared import loading
+from corrviz.dashboard.shared import answers, loading
 from corrviz.dashboard.shared.workspace import Workspace
+from corrviz.discovery.problem import Problem
 from corrviz.formula import TYPES
 from corrviz.options.search import Options, auto_budget
+from corrviz.record import Choices
 from corrviz.search.space import count_formulas
 from corrviz.tables.samples import SAMPLES
-
-if TYPE_CHECKING:
-    from corrviz.discovery.problem import Problem
 
 ON_SEARCH = Options.declared("formulas", "search", "running")
 # Effort, as a multiple of the automatic budget.
@@ -42,7 +41,7 @@ def fixed(workspace: Workspace) -> dict[str, None]:
     return dict.fromkeys(("selection", "negation") if is_paper else ())
 
 
-def problem(workspace: Workspace) -> "Problem":
+def problem(workspace: Workspace) -> Problem:
     """Return the table encoded as the next search will see it."""
     return workspace.problem(negation=_negates(workspace))
 
@@ -58,6 +57,12 @@ def chosen(workspace: Workspace) -> dict[str, Any]:
 def search_options(workspace: Workspace) -> dict[str, Any]:
     """Return every option of `discover` as it is chosen now."""
     return workspace.data_options() | chosen(workspace) | {"budget": _budget(workspace)}
+
+
+def remembered(workspace: Workspace) -> Choices:
+    """Return what an analysis must hold besides its options, for the controls to be as they are."""
+    effort, given = workspace.choices.get("effort", "Normal"), answers.given(workspace.choices)
+    return Choices(settings={"effort": effort, answers.KEY: given})
 
 
 def formulas(workspace: Workspace) -> int | None:

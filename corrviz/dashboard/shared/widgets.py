@@ -11,7 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from corrviz.dashboard.shared import answers, state
+from corrviz.dashboard.shared import answers, loading, state
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.naming import with_labels
 from corrviz.dashboard.shared.workspace import Workspace
@@ -43,11 +43,6 @@ def bullets(lines: Iterable[object]) -> str:
     """Return a Markdown list of `lines`, each shown as typed; a lone line needs no bullet."""
     shown = [plain(line) for line in lines]
     return "\n".join(f"- {line}" if len(shown) > 1 else line for line in shown)
-
-
-def counted(number: int, noun: str) -> str:
-    """Return "1 row" or "1,200 rows"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def shortlist(names: Sequence[str], key: str, keep: Iterable[str] = ()) -> list[str]:
@@ -189,9 +184,32 @@ def next_steps(**pages: str) -> None:
                 st.switch_page(f"pages/{page}.py", query_params={"id": state.current().id})
 
 
+def ask_for_table(what_needs: str) -> None:
+    """Say that a view of an opened analysis needs its table, and take it on the spot."""
+    opened = state.current().opened
+    name = f", {opened.found.source.name}" if opened and opened.found.source.name else ""
+    st.info(plain(f"{what_needs} the table that was searched{name}. A saved analysis has no rows."))
+    table_upload("Upload that table", "upload_searched")
+    if unread := state.current().unread:
+        st.error(plain(f"{unread.name}: {unread.error}"))
+
+
+def table_upload(label: str, key: str) -> None:
+    """Show an uploader whose file becomes the workspace's table, or its analysis."""
+
+    def load() -> None:
+        if (file := st.session_state[key]) is not None:
+            loading.open_file(state.current(), file.name, file.getvalue())
+
+    st.file_uploader(label, key=key, on_change=load)
+
+
 def need_table() -> Workspace:
     """Return the workspace if it has a table and a target; else say what to do and end the page."""
     workspace = state.current()
+    if workspace.source is None and workspace.opened:
+        ask_for_table("This needs")
+        st.stop()
     if workspace.source is None:
         send_to("data", "Start by uploading a table or picking a sample on the Data page.")
     if not workspace.target:

@@ -7,19 +7,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
+from corrviz.api import Discovery
 from corrviz.dashboard.shared.jobs import Job
+from corrviz.discovery.problem import Problem, prepare
 from corrviz.errors import CorrvizError
 from corrviz.export.append import with_columns
+from corrviz.export.gathered import Gathered
 from corrviz.files.write import Format
 from corrviz.options import Options
 from corrviz.options.domains import as_names
-
-if TYPE_CHECKING:
-    from corrviz.discovery.problem import Problem
+from corrviz.record import Source
 
 T = TypeVar("T")
 
@@ -30,16 +31,12 @@ _MOST_REMEMBERED = 20  # earlier tables whose choices are kept
 
 
 class Gathering(NamedTuple):
-    """How a row per event became a row per case.
-
-    `cells` holds the cases' other columns as they were typed: the file of outcomes, which is read
-    with `read_options`, or else a table of text.
-    """
+    """How a row per event became a row per case. `id` tells one such table from another."""
 
     by: str
     item: str
-    cells: bytes | pd.DataFrame
-    read_options: dict[str, Any]
+    cases: Gathered
+    id: str
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class LoadedFile:
     """A file as it came, and the table read from it.
 
     `sample` is its name in ``SAMPLES``, or None for the visitor's own file. `read_options` are
-    the overrides that `table` was read with. If it was gathered from `events`, `data` is Parquet.
+    the overrides that `table` was read with. If it was gathered, `data` is the file of events.
     """
 
     name: str
@@ -60,12 +57,18 @@ class LoadedFile:
     @property
     def stem(self) -> str:
         """The file's name without its endings."""
-        return PurePath(self.name.removesuffix(".gz")).stem or "table"
+        return stem(self.name)
+
+    @property
+    def origin(self) -> Source:
+        """What an analysis remembers. A sample is named only if the library loads it the same."""
+        return Source(self.name, None if self.read_options else self.sample, self.read_options)
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the file."""
-        return hashlib.sha256(self.data).hexdigest()[:32]
+        data = self.events.id.encode() if self.events else self.data
+        return hashlib.sha256(data).hexdigest()[:32]
 
     @cached_property
     def id(self) -> str:
@@ -74,9 +77,8 @@ class LoadedFile:
 
     def with_columns(self, added: pd.DataFrame | None, format: Format) -> bytes:
         """Return the user's cells as they gave them, followed by the columns `added`."""
-        if (how := self.events) and format == "csv":
-            added = pd.concat([self.table[[how.item]], added], axis=1)
-            return with_columns(how.cells, added, format=format, **how.read_options)
+        if self.events:
+            return self.events.cases.with_columns(added, format=format)
         return with_columns(self.data, added, format=format, **self.read_options)
 
 
@@ -90,6 +92,19 @@ class UnreadFile(NamedTuple):
     sample: str | None = None
 
 
+@dataclass
+class Opened:
+    """A saved analysis that waits for its table.
+
+    `choices` are the visitor's for it, once restored. `refused` is the id of the last other table.
+    """
+
+    name: str
+    found: Discovery
+    choices: dict[str, Any] = field(default_factory=dict)
+    refused: str = ""
+
+
 class Workspace:
     """One visitor's table, choices and jobs. Whoever knows `id` can open it.
 
@@ -101,6 +116,8 @@ class Workspace:
         The latest job under each name.
     earlier
         The file that was loaded before `source`, to go back to.
+    opened
+        The saved analysis that was opened, until its table is loaded or a new search starts.
     unread
         The file that was last tried, if that failed. It replaces nothing.
     names
@@ -114,6 +131,7 @@ class Workspace:
         self.source: LoadedFile | None = None
         self.earlier: LoadedFile | None = None
         self.unread: UnreadFile | None = None
+        self.opened: Opened | None = None
         self.notice = ""
         self.choices: dict[str, Any] = {}
         self.names: dict[object, str] = {}
@@ -121,8 +139,8 @@ class Workspace:
         self.jobs: dict[str, Job] = {}
         self._memos: dict[str, tuple[object, Any]] = {}
 
-    def load(self, source: LoadedFile, **choices: Any) -> None:
-        """Switch to another table. Old results stay, and are stale; running work stops.
+    def load(self, source: LoadedFile | None, **choices: Any) -> None:
+        """Switch to another table, or none. Old results stay, and are stale; running work stops.
 
         If this file was here before with the same columns, its choices come back over `choices`.
         """
@@ -131,9 +149,9 @@ class Workspace:
                 job.stop()
         if self.source is not None:
             self._remembered[_identity(self.source)] = self.choices
-            if self.source.digest != source.digest:
+            if source is None or self.source.digest != source.digest:
                 self.earlier = self.source
-        choices |= self._remembered.pop(_identity(source), {})
+        choices |= self._remembered.pop(source and _identity(source), {})
         self._remembered = dict(list(self._remembered.items())[-_MOST_REMEMBERED:])
         lasting = {key: value for key, value in self.choices.items() if key.startswith(LASTING)}
         self.source, self.unread, self.choices, self._memos = source, None, choices | lasting, {}
@@ -199,14 +217,14 @@ class Workspace:
             raise copy.copy(kept[1])
         return kept[1]
 
-    def problem(self, **options: Any) -> "Problem":
+    def problem(self, **options: Any) -> Problem:
         """Return the table encoded as chosen, with any further `options` of `discover`."""
-        from corrviz.discovery.problem import prepare
-
-        def encode() -> "Problem":
-            return prepare(self.table, self.target, Options(**self.data_options() | options))
-
-        return self.memo("problem", (self.stamp, repr(options)), encode)
+        chosen = self.data_options() | options
+        return self.memo(
+            "problem",
+            (self.stamp, repr(options)),
+            lambda: prepare(self.table, self.target, Options(**chosen)),
+        )
 
     def start(
         self,
@@ -232,6 +250,11 @@ class Workspace:
             searches=searches,
         )
         return self.jobs[name]
+
+
+def stem(name: str) -> str:
+    """Return a file's name without its endings."""
+    return PurePath(name.removesuffix(".gz")).stem or "table"
 
 
 def _identity(source: LoadedFile) -> object:
