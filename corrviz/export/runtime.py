@@ -35,9 +35,11 @@ def _table(source: Any) -> pd.DataFrame:
         return pd.read_parquet(path)
     if path.lower().endswith((".xlsx", ".xls")):
         return pd.read_excel(path, dtype=object, keep_default_na=False)
-    options = {"dtype": object, "keep_default_na": False, "index_col": False}
-    separator = max(",;\t|", key=lambda it: pd.read_csv(path, sep=it, nrows=0).shape[1])
-    table = pd.read_csv(path, sep=separator, **options)
+    try:
+        mark = max(",;\t|", key=lambda it: pd.read_csv(path, sep=it, nrows=0).shape[1])
+        table = pd.read_csv(path, sep=mark, dtype=object, keep_default_na=False, index_col=False)
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8. Save it so, or pass a DataFrame.") from None
     table.attrs["is_csv"] = True
     return table
 

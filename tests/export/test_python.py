@@ -52,6 +52,12 @@ def test_what_pandas_guessed_is_matched_or_refused(tmp_path):
         by_python(on_zips(ZIPS.replace("80331", "1234"), zip="01234"), guessed)
 
 
+def test_a_file_in_another_charset_is_refused(tmp_path):
+    ZIPS.assign(city="Zürich").to_csv(tmp_path / "new.csv", encoding="cp1252")
+    with pytest.raises(ValueError, match=r"new\.csv is not UTF-8"):
+        by_python(on_zips(ZIPS, zip="01234"), tmp_path / "new.csv")
+
+
 def test_a_model_takes_a_path_too(tmp_path):
     model, module = FormulaClassifier().fit(ZIPS, ZIPS["region"]), {}
     ZIPS.to_csv(tmp_path / "new.csv", index=False)

@@ -10,7 +10,7 @@ from decimal import Decimal
 from corrviz.cells.items import WORD_CHARACTERS
 from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError, suggest
-from corrviz.export.sql.dialect import PADDING, Dialect, any_of, is_among
+from corrviz.export.sql.dialect import NUMBER, PADDING, Dialect, any_of, is_among
 from corrviz.export.sql.spellings import Spellings
 from corrviz.formula import show_value
 
@@ -138,7 +138,7 @@ class DuckDB(Dialect):
         return f"REGEXP_MATCHES({text}, {self.string(pattern)})"
 
     def is_number(self, text: str) -> str:
-        return f"{super().is_number(text)} OR {text} IN ('inf', '-inf', 'Infinity', '-Infinity')"
+        return self.matches(text, f"{NUMBER}|^-?[Ii]nf(inity)?$")
 
 
 class PostgreSQL(DuckDB):
