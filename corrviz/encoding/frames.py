@@ -39,6 +39,10 @@ def as_table(table: Any) -> pd.DataFrame:
         )
     arrow = table if isinstance(table, pa.Table) else _as_arrow(table)
     require_distinct(arrow.column_names)
+    for at, field in enumerate(arrow.schema):  # older Arrow cannot convert polars' unsigned codes
+        if pa.types.is_dictionary(field.type):
+            signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+            arrow = arrow.set_column(at, field.name, arrow.column(at).cast(signed))
     # pandas' metadata would move columns to the index, and may be out of date.
     frame = arrow.to_pandas(ignore_metadata=True)
     for name, cells in zip(arrow.column_names, arrow.columns, strict=True):
