@@ -1,4 +1,4 @@
-"""The sample tables: ten real ones, and five generated with a known answer."""
+"""The sample tables: eleven published ones, and five generated with a known answer."""
 
 import tomllib
 from collections.abc import Callable
