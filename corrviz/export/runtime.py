@@ -62,6 +62,8 @@ def _column(table: pd.DataFrame, name: str, codes: Collection[str] = ()) -> pd.S
 
 def _tidy(cells: pd.Series) -> pd.Series:
     """Return the cells as trimmed text, which is empty where they are missing."""
+    if _holds_lists(cells):  # which cannot be hashed
+        cells = pd.Series(list(map(str, cells)), cells.index, object).mask(cells.isna())
     codes, distinct = cells.array.factorize()
     items = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct  # keeps 32 bits
     texts = np.array([*(tidy(spell(item)) for item in items), ""], object)

@@ -8,13 +8,22 @@ from functools import cache
 from typing import get_args
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import corrviz
 from corrviz.encoding import encode
-from corrviz.formula import OPERATORS, TESTS, Formula, Kind, Operator
+from corrviz.formula import OPERATORS, TESTS, Condition, Formula, Kind, Operator
 from tests.export import naive
-from tests.export.routes import ROUTES, TABLES, by_duckdb, by_python, by_sqlite, in_memory
+from tests.export.routes import (
+    ROUTES,
+    TABLES,
+    by_duckdb,
+    by_python,
+    by_sqlite,
+    by_transform,
+    in_memory,
+)
 
 # The only columns that may be refused: tags with another separator than the searched one, and in
 # SQLite, lists that Python printed with a double quote in an item.
@@ -89,7 +98,10 @@ def test_a_new_function_type_needs_only_its_record(route, monkeypatch):
 def test_the_rows_selected_are_the_rows_that_the_search_scored(kind, encoding, tmp_path):
     case = case_for(kind)
     # A file's reader puts a name on one line, which a database does not.
-    searched = case.searched.drop(columns=case.column("list")).rename(columns={"two\nlines": "one"})
+    searched = case.searched.drop(columns=case.column("list"))
+    if encoding == "bits":  # which makes categories of whole lists, and SQL stops at those
+        searched = searched.drop(columns=case.column("printed"))
+    searched = searched.rename(columns={"two\nlines": "one"})
     table = TABLES[kind](searched, tmp_path)
     encoded = encode(in_memory(table), encoding=encoding, negation=False)
     some = range(0, len(encoded.conditions), 5)
@@ -100,6 +112,17 @@ def test_the_rows_selected_are_the_rows_that_the_search_scored(kind, encoding, t
         result = route(features, table)
         wrong = [str(formulas[name]) for name in scored if result[name] != scored[name]]
         assert wrong == [], route.__name__
+
+
+def test_whole_lists_as_categories_match_in_python_and_stop_the_sql():
+    table = pd.DataFrame({"x": [["a", "b"], ["b"], None] * 5})
+    encoded = encode(table, encoding="categories")
+    formula = Formula("or", [Condition("x", "category", "in", ("['b']",))])
+    features = corrviz.FeatureSet.from_formulas({"f": formula}, encoded.columns)
+    assert by_transform(features, table) == by_python(features, table) == {"f": [0, 1, 0] * 5}
+    for route in (by_sqlite, by_duckdb):
+        with pytest.raises(Exception, match=r'cannot read t\."x"'):
+            route(features, table)
 
 
 @pytest.mark.parametrize("route", ROUTES[:-1])

@@ -31,7 +31,6 @@ class SqlColumn:
         self.trimmed = dialect.trim(dialect.text(self.column))
         self.has_words = has_words  # whether a yes/no column was spelt out, when it was searched
         self.caseless, self.as_numbers = caseless_categories(reader), as_numbers(reader)
-
         self.other_spellings = other_spellings(reader)
 
     def between(self, low: Value, high: Value) -> str:
@@ -69,11 +68,18 @@ class SqlColumn:
         return self._unless_code(test)
 
     def guard(self) -> str | None:
-        """Return a CASE's branch that stops at tags which are not joined as the searched were."""
+        """Return a CASE's branch that stops at lists or tags that are written in another way."""
         dialect, column, separator = self.dialect, self.column, self.reader.separator
         if self.reader.kind != "tags":
-            return None
-        if separator is None:
+            # Whole lists that are categories were spelt by Python, unlike an array or JSON.
+            known = [str(it) for it in self.reader.categories]
+            if not (
+                known and dialect.converts_text and all(it[:2] in ("['", '["') for it in known)
+            ):
+                return None
+            text = dialect.text(column)
+            is_foreign = f"{text} LIKE '___%' AND NOT {dialect.contains(text, chr(39))}"
+        elif separator is None:
             is_foreign = f"NOT {any_of([self.missing(), dialect.is_list(column)])}"
         else:
             text, is_list = dialect.text(column), dialect.is_bracketed(column)
