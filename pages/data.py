@@ -3,7 +3,7 @@
 import streamlit as st
 
 from corrviz.dashboard.data import design, events, offers, target
-from corrviz.dashboard.shared import loading, reading, settings, state, widgets
+from corrviz.dashboard.shared import goals, loading, reading, settings, state, widgets
 from corrviz.tables.samples import SAMPLES
 from corrviz.views import wording
 
@@ -94,22 +94,30 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     st.subheader(widgets.plain(workspace.source.name), anchor=False, width="content")
     go_back()
 with st.container():
-    if not unread and not workspace.source.events:
+    if workspace.source.events:
+        events.downloads(workspace.source)
+    elif not unread:
         reading.show_as("read", workspace.source.read_options)
         reading.panel("read", table, read_again)
 with st.container(), widgets.mistakes():
     target.panel(workspace)
 remarks = st.container()
 widgets.next_steps(search="Search this table", encoding="Check the encoding first")
-design.panel(workspace)
-events.panel(workspace)
+with st.expander("Is a row not simply one case? Weights, repeated people, events to gather"):
+    of_rows, gathering = widgets.tabs("rows_tab", "Weights and groups", "A row per event")
+    with of_rows:
+        design.rows(workspace)
+    with gathering, widgets.mistakes():
+        events.form(workspace, workspace.source)
+design.summary(workspace)
 
 size = f"{wording.counted(len(table), 'row')} and {wording.counted(table.shape[1], 'column')}"
 st.caption(size + f"; the first {PREVIEW_ROWS} rows are shown" * (len(table) > PREVIEW_ROWS) + ".")
 widgets.rows(table, "Preview", first=[workspace.target], most=PREVIEW_ROWS)
 
 # This comes last, so that the page is usable while a very wide table is encoded.
-with remarks, widgets.mistakes():
-    with st.spinner("Checking the columns"):
-        problem = settings.problem(workspace)
-    offers.show(workspace, problem)
+if goals.is_ready(workspace.choices, workspace.data_options()):
+    with remarks, widgets.mistakes():
+        with st.spinner("Checking the columns"):
+            problem = settings.problem(workspace)
+        offers.show(workspace, problem)

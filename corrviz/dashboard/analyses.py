@@ -11,7 +11,7 @@ from typing import Any
 from corrviz.api import Discovery
 from corrviz.dashboard.findings import own_rules
 from corrviz.dashboard.search.searching import JOB, FinishedSearch
-from corrviz.dashboard.shared import answers, loading, settings
+from corrviz.dashboard.shared import answers, goals, loading, settings
 from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Opened, Workspace
 from corrviz.errors import CorrvizError
 from corrviz.export.schema import checked
@@ -97,7 +97,7 @@ def resume(workspace: Workspace) -> None:
 def _choices(workspace: Workspace, found: Discovery) -> dict[str, Any]:
     """Return the choices that were saved with an analysis, and give its findings their names."""
     saved = found.choices
-    restored: dict[str, Any] = {"target": found.target}
+    restored: dict[str, Any] = {"target": found.target, goals.KEY: goals.PLAIN}
     for name, option in (ABOUT_DATA | settings.ON_SEARCH).items():
         value = getattr(found.options, name)
         restored[name] = list(value) if isinstance(option.domain, Columns) else value

@@ -35,7 +35,8 @@ class Option:
     prominent
         Whether its control is always in view, and not folded away.
     asks
-        For a column's role in the study, the plain question that the Data page puts.
+        In plain words, the question that this option asks of the table; or, if it describes the
+        rows, the one that the Data page puts to the user.
     name, annotation
         Those of its field.
     """

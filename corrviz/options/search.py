@@ -198,7 +198,7 @@ class Options(Declared):
         "Columns whose effect is already known, such as age or a model's predictions.",
         "Findings are what goes with the target beyond them.",
         topic="question",
-        asks="Is the effect of some columns already known?",
+        asks="What goes with it, beyond what we already know?",
     )
     treatment: Any = option(
         None,
@@ -207,7 +207,7 @@ class Options(Declared):
         "The column of randomised arms. Findings are where an arm's effect differs.",
         "Each arm is set against the baseline.",
         topic="question",
-        asks="Was a treatment given at random, as in an A/B test?",
+        asks="For whom does a treatment work, as in an A/B test?",
     )
     baseline: Any = option(
         None,
@@ -225,7 +225,7 @@ class Options(Declared):
         "The column of time observed. The target then says whether the event was seen.",
         "Findings are where the hazard differs.",
         topic="question",
-        asks="Were rows followed for different lengths of time?",
+        asks="What makes it happen sooner or later?",
     )
     engine: Literal["auto", "paper"] = option(
         "auto",

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pandas as pd
 import pytest
 
+from corrviz.dashboard.shared import goals
 from corrviz.tables.generated import diagnoses
 from tests.dashboard.server import serve
 from tests.dashboard.tables import (
@@ -219,7 +220,7 @@ def test_an_experiment_asks_for_its_control_arm_and_gets_the_right_sign(server, 
     table = experiment()
     page.goto(server)
     upload(page, "experiment.csv", table)
-    page.get_by_text("Study design").click()
+    choose(page, "goal", goals.wording("treatment"))
     choose(page, "treatment", "arm")
     page.locator(".st-key-question_0").get_by_text(re.compile(r"\bA\b")).last.click()
     expect(page.get_by_test_id("stSidebar")).to_contain_text("control")

@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from corrviz.dashboard.shared import goals
 from corrviz.tables.samples import SAMPLES
 from tests.dashboard.tables import as_csv, customers
 
@@ -109,15 +110,32 @@ def test_a_column_of_nearly_numbers_is_noticed_and_mended_in_one_step(visitor):
     assert plans["age"].kind == "number" and plans["age"].conditions[0].is_threshold
 
 
-def test_the_study_design_reaches_the_options_and_a_column_has_one_role(visitor):
+def test_the_design_reaches_the_options_and_a_column_has_one_role(visitor):
     visitor.upload("upload", "customers.csv", as_csv(customers()))
     assert visitor.at.selectbox(key="counts").options == ["age", "visits"]
-    visitor.set("weights", "age").set("adjust_for", ["plan"]).set("counts", "age")
-    options = visitor.workspace.data_options()
-    assert (options["weights"], options["counts"], options["adjust_for"]) == (
-        None,
-        "age",
-        ("plan",),
-    )
-    assert "Counts: age. Known factors: plan." in visitor.text
+    visitor.set("weights", "age").set("goal", "adjust_for").set("adjust_for", ["plan"])
+    options = visitor.set("counts", "age").workspace.data_options()
+    assert [options[it] for it in ("weights", "counts", "adjust_for")] == [None, "age", ("plan",)]
+    assert "Counts: age." in visitor.text
     assert visitor.set("target", "plan").workspace.data_options()["adjust_for"] == ()
+
+
+def shown_controls(visitor):
+    at = visitor.at
+    return {it.key for it in (*at.selectbox, *at.multiselect, *at.number_input)} & goals.OF_GOALS
+
+
+def test_a_question_shows_only_its_own_controls_and_is_not_searched_without_them(visitor):
+    assert not shown_controls(visitor.load(customers(), "left"))
+    for goal in list(goals.GOALS)[1:]:
+        assert goal in shown_controls(visitor.set("goal", goal)) <= set(goals.GOALS[goal])
+        assert not visitor.at.error
+    visitor.set("goal", "duration").set("duration", "age").set("goal", "treatment")
+    assert visitor.workspace.data_options()["duration"] is None
+    assert "Your question needs “Treatment”" in visitor.open("search").text
+    assert "search" not in [button.key for button in visitor.at.button]
+
+
+def test_a_sample_brings_its_question(visitor):
+    assert visitor.click("sample_ab_test").at.selectbox(key="goal").value == "treatment"
+    assert visitor.set("goal", goals.PLAIN).workspace.problem().options.treatment is None

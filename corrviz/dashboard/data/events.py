@@ -18,36 +18,38 @@ class _Outcomes(NamedTuple):
     by: str
 
 
-def panel(workspace: Workspace) -> None:
-    """Offer to gather the loaded table or, if it was gathered, to download it."""
-    source = workspace.source
-    assert source is not None
+def downloads(cases: LoadedFile) -> None:
+    """Show the doubts about a gathered table, and offer it."""
+    _doubts(cases)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("The gathered table", width="content")
+        downloading.table_buttons(cases, cases.stem, "gathered")
+
+
+def form(workspace: Workspace, source: LoadedFile) -> None:
+    """Offer to gather the loaded table."""
     if source.events:
-        _doubts(source)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("The gathered table", width="content")
-            downloading.table_buttons(source, source.stem, "gathered")
+        st.caption("This table was gathered already. To do it another way, go back to its events.")
         return
-    title = "A row per event, such as a diagnosis or a purchase? Gather them into a row per case"
-    with st.expander(title, key="events"), widgets.mistakes():
-        with st.grid(2, min_column_width=260):
-            label = "Column that names the case, such as a patient's id"
-            by = widgets.column(label, source.table, "gather_by")
-            label = "Column that names the event, such as a code"
-            item = widgets.column(label, source.table, "gather_item")
-        outcomes = _outcomes(by, "gather")
-        if st.button("Gather", key="gather", disabled=not (by and item)) and by and item:
-            with st.spinner("Gathering"):
-                cases = _gather(source, by, item, outcomes)
-            key = outcomes.by if outcomes else by
-            others = cases.table.drop(columns=[key, item])
-            if others.columns.empty:
-                raise CorrvizError(
-                    f"No column is the same in all the events of one {by}, so there is no outcome "
-                    "to explain. Upload a table of outcomes too."
-                )
-            workspace.load(cases, target=loading.guess_target(others), exclude=[key])
-            st.rerun()
+    st.caption("For a log of diagnoses or purchases, say. Its events become each case's tags.")
+    with st.grid(2, min_column_width=260):
+        label = "Column that names the case, such as a patient's id"
+        by = widgets.column(label, source.table, "gather_by")
+        label = "Column that names the event, such as a code"
+        item = widgets.column(label, source.table, "gather_item")
+    outcomes = _outcomes(by, "gather")
+    if st.button("Gather", key="gather", disabled=not (by and item)) and by and item:
+        with st.spinner("Gathering"):
+            cases = _gather(source, by, item, outcomes)
+        key = outcomes.by if outcomes else by
+        others = cases.table.drop(columns=[key, item])
+        if others.columns.empty:
+            raise CorrvizError(
+                f"No column is the same in all the events of one {by}, so there is no outcome "
+                "to explain. Upload a table of outcomes too."
+            )
+        workspace.load(cases, target=loading.guess_target(others), exclude=[key])
+        st.rerun()
 
 
 def gathered_alike(new: LoadedFile, searched: LoadedFile | None, key: str) -> LoadedFile:

@@ -1,4 +1,4 @@
-"""The choice of target and positive class, and the class balance."""
+"""The choice of target, positive class and question, beside the class balance."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import streamlit as st
 
 from corrviz import plots
 from corrviz.cells.values import kind_of
+from corrviz.dashboard.data import design
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.encoding import without_codes
@@ -38,6 +39,7 @@ def panel(workspace: Workspace) -> None:
         column, counts = _values(workspace)
         is_number = len(counts) > 2 and kind_of(column) == "number"
         positive = _positive(workspace, column, counts.index.tolist(), is_number)
+        design.question(workspace)
     with figure:
         if is_number and len(counts) > 12:
             shown = plots.histogram(column.to_frame(), workspace.target).update_layout(

@@ -12,9 +12,11 @@ from typing import Any, NamedTuple, TypeVar
 import pandas as pd
 
 from corrviz.api import Discovery
+from corrviz.dashboard.shared import goals
+from corrviz.dashboard.shared.goals import ROLES
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.discovery.problem import Problem, prepare
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.export.append import with_columns
 from corrviz.export.gathered import Gathered
 from corrviz.files.write import Format
@@ -26,7 +28,6 @@ T = TypeVar("T")
 
 LASTING = "lab_"  # choices with this prefix are about no table, so they outlive it
 ABOUT_DATA = Options.declared("question", "encoding")
-ROLES = {name: option for name, option in ABOUT_DATA.items() if option.asks}
 _MOST_REMEMBERED = 20  # earlier tables whose choices are kept
 
 
@@ -176,8 +177,8 @@ class Workspace:
         for role, option in ROLES.items():
             others = tuple(name for name in as_names(options[role]) if name != self.target)
             options[role] = others if option.domain.repeats else next(iter(others), None)
-        if options["treatment"] is None:
-            options["baseline"] = None
+        if not goals.is_ready(self.choices, options):
+            options |= {name: ABOUT_DATA[name].default for name in goals.OF_GOALS}
         taken = self.not_inputs()
         if isinstance(encoding := options["encoding"], dict):
             # Of a target, the encoding can only say that it is a number.
@@ -220,6 +221,9 @@ class Workspace:
     def problem(self, **options: Any) -> Problem:
         """Return the table encoded as chosen, with any further `options` of `discover`."""
         chosen = self.data_options() | options
+        if not goals.is_ready(self.choices, chosen):  # else the plain question would be answered
+            lacking = Mention(goals.current(self.choices))
+            raise CorrvizError(Message("Your question needs ", lacking, ", on the Data page."))
         return self.memo(
             "problem",
             (self.stamp, repr(options)),
