@@ -210,4 +210,9 @@ def _find(table: pd.DataFrame, name: Any, role: str) -> pd.Series:
             f"The {role} column {column.name!r} holds lists, but needs one value in each row. "
             "Choose another, or make a column that says whether a row has one of the items."
         )
+    if column.dtype.kind == "O" and any(isinstance(cell, dict) for cell in column.dropna().head(1)):
+        raise CorrvizError(
+            f"The {role} column {column.name!r} holds records, but needs one value in each row. "
+            "Make a column of the field that you mean."
+        )
     return column

@@ -96,14 +96,14 @@ def _ask_about_codes(target: Labels, sizes: Floats) -> None:
 
 
 def _beside_a_pair(levels: Floats, sizes: Floats) -> list[float]:
-    """Return the one or two odd values among the 0s and 1s, or the 1s and 2s, of nearly all rows.
+    """Return up to three odd values among the 0s and 1s, or the 1s and 2s, of nearly all rows.
 
     A few 2s or 3s among 0s and 1s are not odd: that is a count.
     """
     for low in (0, 1):
         paired = np.isin(levels, (low, low + 1))
         odd = levels[~paired]
-        are_few = len(odd) <= 2 and sizes[~paired].sum() <= _STRAYS * sizes.sum()
+        are_few = len(odd) <= 3 and sizes[~paired].sum() <= _STRAYS * sizes.sum()
         if paired.sum() == 2 and are_few and ((odd < 0) | (odd > 5)).all():
             return list(odd)
     return []

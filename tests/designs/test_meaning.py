@@ -185,7 +185,10 @@ def test_rows_without_the_recognised_id_are_kept_and_stand_alone():
 
 @pytest.mark.parametrize(
     ("usual", "odd"),
-    [([0, 1], [9] * 4), ([0, 1], [9]), ([1, 2], [8, 9]), ([0, 1], [-1] * 3), (range(5), [99] * 3)],
+    [
+        *[([0, 1], [9] * 4), ([0, 1], [9]), ([1, 2], [8, 9]), ([1, 2], [7, 8, 9])],
+        *[([0, 1], [-1] * 3), (range(5), [99] * 3)],
+    ],
 )
 @pytest.mark.parametrize("dtype", [float, str, "Int64"])
 def test_a_target_with_a_few_codes_is_asked_about_and_each_answer_works(usual, odd, dtype):
@@ -216,8 +219,11 @@ def test_counts_are_not_advised_for_a_target_that_may_be_an_average():
 
 
 @pytest.mark.parametrize("role", ["target", "groups", "treatment", "adjust_for", "weights"])
-def test_a_column_of_lists_is_refused_by_name(role):
-    columns = {"tags": [["a"], ["a", "b"]] * 5, "y": [0, 1] * 5, "x": range(10)}
+@pytest.mark.parametrize(
+    ("kind", "cells"), [("lists", [["a"], ["a", "b"]]), ("records", [{"a": 1}, {"a": 2}])]
+)
+def test_a_column_of_lists_or_records_is_refused_by_name(role, kind, cells):
+    columns = {"tags": cells * 5, "y": [0, 1] * 5, "x": range(10)}
     for table in (pd.DataFrame(columns), pa.table(columns)):
-        with pytest.raises(CorrvizError, match=f"The {role} column 'tags' holds lists"):
+        with pytest.raises(CorrvizError, match=f"The {role} column 'tags' holds {kind}"):
             discover(table, **{"target": "y", role: "tags"})
