@@ -230,7 +230,7 @@ def test_an_experiment_asks_for_its_control_arm_and_gets_the_right_sign(server, 
     page.get_by_role("button", name="Read the findings").click()
     headline, gain = page.locator(".st-key-headline"), uplift(table[table["visitor"] == "new"])
     expect(headline).to_contain_text("visitor = new")
-    assert gain > 0.3 and f"{100 * gain:+.0f} points" in headline.inner_text()
+    assert gain > 0.3 and f"{100 * gain:+.1f} points" in headline.inner_text()
 
 
 def test_an_analysis_is_saved_and_opened_after_a_restart(page, tmp_path):
