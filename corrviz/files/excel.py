@@ -45,7 +45,8 @@ def read_workbook(
 
     layout = find_layout(Rows(top + 1 + np.arange(len(content)), n_filled, texts, "row"), header)
     bounds = layout.bounds
-    _fill_merged(content, chosen, layout.start)
+    if _has_merged_cells(source):
+        _fill_merged(content, chosen, layout.start)
     kept = range(layout.start, layout.stop)
     used = [at for at in kept if chosen.width == 1 or _is_filled(content[at])]
     cells = pd.DataFrame(
@@ -77,9 +78,8 @@ def _choose_sheet(
     if sheet is not None:
         wanted = [_sheet_name(source, sheet, names)]
     facts = {name: inspect_sheet(source, name) for name in wanted}
-    is_excel = b"opendocument" not in source.head(100)  # else calamine finds no merged cells
     sheets = {
-        name: book.get_sheet_by_name(name, load_merged_cells=is_excel)
+        name: book.get_sheet_by_name(name, load_merged_cells=_has_merged_cells(source))
         for name in wanted
         if not facts[name].stray
     }
@@ -108,6 +108,11 @@ def _sheet_name(source: InputFile, sheet: str | int, names: list[str]) -> str:
     if str(sheet).isdecimal() and int(sheet) < len(names):
         return names[int(sheet)]
     raise source.error(f"has no sheet {sheet!r}. {suggest(sheet, names)}")
+
+
+def _has_merged_cells(source: InputFile) -> bool:
+    """Return whether calamine can find them: it refuses to look in an OpenDocument file."""
+    return b"opendocument" not in source.head(100)
 
 
 def _fill_merged(content: list[list[Any]], sheet: CalamineSheet, start: int) -> None:
