@@ -22,6 +22,8 @@ class FileFacts:
         The names of a workbook's sheets.
     spellings
         For each column, the style in which its numbers or dates were read.
+    gathering
+        If the table was gathered from events, the fields of `corrviz.cells.gathering.Gathering`.
     """
 
     decisions: dict[str, Any] = field(default_factory=dict)
@@ -29,6 +31,7 @@ class FileFacts:
     headers: list[Any] | None = None
     sheets: list[str] = field(default_factory=list)
     spellings: dict[Any, dict[str, Any]] = field(default_factory=dict)
+    gathering: dict[str, Any] | None = None
 
 
 class _Shared(dict[str, Any]):

@@ -98,3 +98,16 @@ def table_source(command: Command) -> Command:
     # --help lists these in reverse, and the reading flags belong at its end.
     vars(gather)["__click_params__"].sort(key=lambda flag: flag.name not in ReadOptions.declared())
     return gather
+
+
+def load_saved(path: str) -> Any:
+    """Return the model in a saved file, or else its features."""
+    from corrviz.export.schema import read_document
+    from corrviz.record import saving
+
+    document = read_document(path)
+    if isinstance(document, dict) and document.get("format") == "corrviz-model":
+        from corrviz.learners import load_model
+
+        return load_model(path)
+    return saving.features_in(document)

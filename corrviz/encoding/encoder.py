@@ -8,9 +8,11 @@ import pandas as pd
 
 from corrviz.bits import Mask
 from corrviz.cells.facts import facts_of
+from corrviz.cells.gathering import Gathering
 from corrviz.encoding.doubts import doubts_of
 from corrviz.encoding.frames import as_table, locate
 from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, Kind
 
 
@@ -33,6 +35,11 @@ class Encoder:
 
     def __init__(self, readers: Iterable[ColumnReader] = ()) -> None:
         self.readers = {reader.name: reader for reader in readers}
+
+    @property
+    def gathering(self) -> Gathering | None:
+        """How the table was made from a log of events, if it was."""
+        return next(filter(None, (reader.gathering for reader in self.readers.values())), None)
 
     def reader(self, column: str, kind: Kind) -> ColumnReader:
         """Return how a column is read by conditions of this kind."""
@@ -86,6 +93,11 @@ class Encoder:
         groups: dict[tuple[str, Kind], list[int]] = {}
         for position, condition in enumerate(conditions):
             groups.setdefault((condition.column, condition.kind), []).append(position)
+        if (how := self.gathering) and not facts_of(table).gathering and how.is_log(table):
+            raise CorrvizError(
+                f"This table has a row per event, but the search had a row per {how.by!r}. Gather "
+                "it first: corrviz.gather(events, like=features), or corrviz gather --like SAVED."
+            )
         places = locate([name for name, _ in groups], table)
         for (name, kind), positions in groups.items():
             named = (

@@ -11,6 +11,7 @@ from pyarrow.types import is_dictionary
 
 from corrviz.bits import Floats
 from corrviz.cells import values
+from corrviz.cells.gathering import Gathering
 from corrviz.cells.items import holds_lists
 from corrviz.cells.missing import without_codes
 from corrviz.cells.text import distinct, quote, spell, tidy
@@ -44,6 +45,7 @@ def fit_column(
     series = without_codes(series, missing_codes)
     column = _with_kind(name, series, choice, counts, nominal=nominal, named=named)
     decided: dict[str, Any] = {"header": values.spelling_of(series).get("header")}
+    decided["gathering"] = Gathering.of(series)
     dtype = series.cat.categories.dtype if series.dtype == "category" else series.dtype
     is_narrow = dtype.kind == "f" and getattr(dtype, "itemsize", 8) < 8
     decided["float32"] = is_narrow and column.kind != "boolean"

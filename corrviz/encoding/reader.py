@@ -11,6 +11,7 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells import values
+from corrviz.cells.gathering import Gathering
 from corrviz.cells.items import (
     OTHER_SEPARATORS,
     Items,
@@ -67,6 +68,8 @@ class ColumnReader:
         The categories from lowest to highest, if they have an order.
     header
         The name as the file spelt it, if `corrviz.read_table` trimmed it.
+    gathering
+        How the table was made from a log of events, if it was.
     """
 
     name: str
@@ -84,6 +87,7 @@ class ColumnReader:
     digests: str = ""
     coverage: float | None = None
     float32: bool = False
+    gathering: Gathering | None = None
 
     @property
     def option(self) -> str:

@@ -16,7 +16,7 @@ from corrviz.bits import Ints
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import distinct, spell
 from corrviz.errors import CorrvizError
-from corrviz.files.source import Readable, open_source
+from corrviz.files.source import InputFile, Readable
 from corrviz.files.write import FilePath, parquet_bytes, table_bytes
 from corrviz.tables.column_types import whole_if_possible
 from corrviz.tables.events import take_cells
@@ -52,6 +52,7 @@ def with_columns(
     format: FileFormat,
     rows: Mapping[Any, Ints] | None = None,
     as_typed: Container[str] = (),
+    gathering: Mapping[str, Any] | None = None,
     **read_options: Any,
 ) -> bytes:
     """Return a file that holds the cells of `source` as they were typed, then `new_columns`.
@@ -63,7 +64,7 @@ def with_columns(
     CSV keeps a source's semicolons, which spreadsheets with decimal commas expect. Text that they
     would run as a formula is kept from running, unless it came from a CSV file: the source's own,
     or the columns `as_typed`. Excel and Parquet get the numbers and dates that the text spells,
-    and codes stay text.
+    and codes stay text. Only Parquet can keep the `gathering` that made the table.
     """
     if isinstance(source, pd.DataFrame):
         own = TableFile(source)
@@ -85,17 +86,17 @@ def with_columns(
             "If the file has changed since it was read, start again."
         )
 
-    if origin == "parquet" and format == "parquet" and rows is None:
+    if own.file and origin == "parquet" and format == "parquet" and rows is None:
         from corrviz.files.parquet import read_arrow
 
-        return parquet_bytes(added, after=read_arrow(open_source(cast(Readable, source))))
+        return parquet_bytes(added, after=read_arrow(own.file), gathering=gathering)
     if origin in ("csv", "xlsx") and format != "xlsx" and format != origin:
         table = _with_days(table)
     joined = pd.concat([table, added.set_axis(table.index)], axis=1)
     if len(own.left_out) and rows is None:
         joined = _with_left_out(joined, own, format)
     if format == "parquet":  # its readers need distinct names, which read_table has made
-        return table_bytes(joined, format)
+        return parquet_bytes(joined, gathering=gathering or own.facts.gathering)
     joined = _with_lists_as_text(joined.set_axis([*headers, *added.columns], axis=1))
     if format == "xlsx":
         return table_bytes(joined, format)
@@ -106,7 +107,7 @@ def with_columns(
     verbatim.update(range(len(headers)) if origin == "csv" else ())
     data = table_bytes(joined, "csv", verbatim=verbatim, separator=separator)
     if not data.isascii() and (
-        origin == "xlsx" or (origin == "csv" and _suits_excel(source, decisions))
+        origin == "xlsx" or (own.file and origin == "csv" and _suits_excel(own.file, decisions))
     ):
         data = codecs.BOM_UTF8 + data  # without it Excel garbles the accents
     return gzip.compress(data, compresslevel=6, mtime=0) if format.endswith(".gz") else data
@@ -122,10 +123,10 @@ def check_new_names(existing: list[Any], new: list[str]) -> None:
             )
 
 
-def _suits_excel(source: Any, decisions: dict[str, Any]) -> bool:
+def _suits_excel(file: InputFile, decisions: dict[str, Any]) -> bool:
     """Whether a text file was saved in a way that Excel opens correctly, unlike plain UTF-8."""
     is_plain = codecs.lookup(decisions["charset"]).name in ("utf-8", "ascii")
-    return not is_plain or open_source(source).head(3) == codecs.BOM_UTF8
+    return not is_plain or file.head(3) == codecs.BOM_UTF8
 
 
 def _with_types(table: pd.DataFrame, typed: TableFile, *, keep_words: bool) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from corrviz.cells.facts import facts_of, with_facts
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.export.append import FileFormat, with_columns
 from corrviz.files.write import FilePath
-from corrviz.tables.events import find_cases, find_column
+from corrviz.options import ReadOptions
+from corrviz.tables.events import find_cases, find_column, gathering_of
 from corrviz.tables.read import read_table
 
 
@@ -22,15 +23,16 @@ class Gathered:
     Attributes
     ----------
     table
-        A row for each case, typed for a search. The last column has the tags.
-    key
-        The column of ids.
+        A row for each case, typed for a search. It ends with the columns `added`.
+    key, added
+        The column of ids, and those made from the events.
     doubts
         Those about reading the files, and about joining them.
     """
 
     table: pd.DataFrame
     key: str
+    added: list[str]
     doubts: list[str]
     _source: FilePath | bytes
     _reading: Mapping[str, Any]
@@ -39,7 +41,7 @@ class Gathered:
 
     def with_columns(self, new_columns: pd.DataFrame | None, *, format: FileFormat) -> bytes:
         """Return a file of the cases' own cells, their tags, and then `new_columns`."""
-        added = self.table.iloc[:, -1:]
+        added = self.table[self.added]
         if new_columns is not None:
             added = pd.concat([added, new_columns.set_axis(added.index)], axis=1)
         return with_columns(
@@ -47,7 +49,8 @@ class Gathered:
             added,
             format=format,
             rows=self._rows,
-            as_typed=list(added.columns[:1]) if self._is_from_csv else [],
+            as_typed=self.added if self._is_from_csv else [],
+            gathering=facts_of(self.table).gathering,
             **self._reading,
         )
 
@@ -55,51 +58,53 @@ class Gathered:
 def gather_files(
     events: FilePath | bytes,
     *,
-    by: str,
-    item: str,
     reading: Mapping[str, Any] | None = None,
     outcomes: FilePath | bytes | None = None,
-    outcomes_by: str | None = None,
     outcomes_reading: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> Gathered:
-    """Do as `corrviz.gather` does with two files, which may be sheets of one workbook.
+    """Do as `corrviz.gather` does, with its `options`, on two files or two sheets of a workbook.
 
     `reading` and `outcomes_reading` are their options for `corrviz.read_table`. Messages name those
     of the outcomes as ``outcomes_sheet``, ``outcomes_header`` and so on.
     """
-    # Ids and codes are taken as typed: as numbers, 2.5 and 2.50 would be one code.
-    reading, outcomes_reading = reading or {}, outcomes_reading or {}
-    text = read_table(events, as_text=True, **reading)
+    how, reading = gathering_of(**options), reading or {}
+    log, _ = _read(events, reading, {"by": how.by, "item": how.item}, "events")
     if outcomes is None:
-        names = [find_column(text, by, "by", "events"), find_column(text, item, "item", "events")]
-        typed = read_table(events, **reading)
-        cases = find_cases(typed.assign(**{name: text[name] for name in names}), by=by, item=item)
-        table, doubts = cases.table, facts_of(typed).doubts
+        cases = find_cases(log, how)
+        table, doubts, own = cases.table, [], (events, reading)
     else:
+        own = outcomes, {"dayfirst": reading.get("dayfirst"), **(outcomes_reading or {})}
         try:
-            known = read_table(outcomes, as_text=True, **outcomes_reading)
-            table = read_table(outcomes, **outcomes_reading)
+            known, typed = _read(*own, {"outcomes_by": how.outcomes_by or how.by}, "outcomes")
         except CorrvizError as error:
             raise CorrvizError(_of_outcomes(error.args[0])) from None
-        cases = find_cases(text, by=by, item=item, outcomes=known, outcomes_by=outcomes_by)
-        table[cases.table.columns[-1]] = cases.table.iloc[:, -1]
-        theirs = [Message("In the outcomes: ", _of_outcomes(it)) for it in facts_of(table).doubts]
-        doubts = facts_of(text).doubts + theirs
-    doubts = doubts + cases.doubts
-    table = with_facts(table, replace(facts_of(table), headers=None, doubts=doubts))
-    own = (events, reading) if outcomes is None else (outcomes, outcomes_reading)
-    is_from_csv = facts_of(text).decisions["format"] == "csv"
-    return Gathered(table, cases.key, doubts, *own, cases.rows, is_from_csv)
+        cases = find_cases(log, how, known)
+        table = cases.table.assign(**{cases.key: typed[cases.key]})
+        doubts = [Message("In the outcomes: ", _of_outcomes(it)) for it in facts_of(known).doubts]
+    doubts = [*facts_of(log).doubts, *doubts, *cases.doubts]
+    table = with_facts(table, replace(facts_of(cases.table), doubts=doubts))
+    is_from_csv = facts_of(log).decisions["format"] == "csv"
+    return Gathered(table, cases.key, cases.how.columns, doubts, *own, cases.rows, is_from_csv)
 
 
-def _of_outcomes(message: str) -> str:
+def _read(
+    source: FilePath | bytes, reading: Mapping[str, Any], codes: Mapping[str, str], what: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return a table with its ids and codes as typed, since 2.5 and 2.50 differ; and without."""
+    typed, text = read_table(source, **reading), read_table(source, as_text=True, **reading)
+    names = [find_column(text, name, option, what) for option, name in codes.items()]
+    return typed.assign(**{name: text[name] for name in names}), typed
+
+
+def _of_outcomes(message: Any) -> Any:
     """Let a message name the options for reading the outcomes."""
     if not isinstance(message, Message):
         return message
     return Message(
         *(
             Mention(f"outcomes_{it.option}", it.value)
-            if isinstance(it, Mention)
+            if isinstance(it, Mention) and it.option in ReadOptions.declared()
             else _of_outcomes(it)
             for it in message.parts
         )

@@ -74,6 +74,8 @@ class Grid:
         The line and column of each cell that holds a spreadsheet's error, such as ``#N/A``.
     left_out
         The totals and notes that were taken out of `cells`.
+    gathering
+        As in `corrviz.cells.facts.FileFacts`.
     """
 
     cells: pd.DataFrame
@@ -86,6 +88,7 @@ class Grid:
     short: list[int] = field(default_factory=list)
     errors: list[tuple[int, int]] = field(default_factory=list)
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
+    gathering: dict[str, Any] | None = None
 
     @property
     def unit(self) -> str:

@@ -1,15 +1,21 @@
 """Parquet files, whose columns declare their types."""
 
 import datetime as dt
+import json
+from contextlib import suppress
+from dataclasses import asdict
 
+import msgspec
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from corrviz.cells.gathering import Gathering
 from corrviz.cells.text import TEXT, quote
 from corrviz.files.headers import Grid
 from corrviz.files.source import InputFile
+from corrviz.files.write import ATTRS
 
 _STRINGS = (pa.string(), pa.large_string())
 _BYTES = (pa.binary(), pa.large_binary())
@@ -36,7 +42,11 @@ def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
                     cells.isetitem(at, pd.array(column, pd.ArrowDtype(column.type)))
             elif column.type in _STRINGS and dtype != TEXT:  # before pandas 3
                 cells.isetitem(at, cells[at].astype(TEXT))
-    return Grid(cells, [name for name, _ in columns], {"format": "parquet"})
+    grid = Grid(cells, [name for name, _ in columns], {"format": "parquet"})
+    with suppress(msgspec.ValidationError, ValueError, LookupError, TypeError):
+        fields = json.loads(stored.schema.metadata[ATTRS])["corrviz"]["gathering"]
+        grid.gathering = asdict(msgspec.convert(fields, Gathering))
+    return grid
 
 
 def _index_first(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:

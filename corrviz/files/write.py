@@ -2,13 +2,14 @@
 
 import contextlib
 import io
+import json
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -17,6 +18,7 @@ from corrviz.errors import CorrvizError, suggest
 
 Format = Literal["csv", "xlsx", "parquet"]
 FilePath = str | os.PathLike[str]
+ATTRS = b"PANDAS_ATTRS"  # where pandas keeps a table's `attrs` in a Parquet file
 
 # What a spreadsheet would evaluate when it opens a CSV file. A sign alone, or a number, is data.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!-*$|[$€£]?[\d.,]*(?:[eE][+-]?\d+)? ?[%€]?\s*$))")
@@ -47,7 +49,12 @@ def table_bytes(
     )
 
 
-def parquet_bytes(table: pd.DataFrame, *, after: pa.Table | None = None) -> bytes:
+def parquet_bytes(
+    table: pd.DataFrame,
+    *,
+    after: pa.Table | None = None,
+    gathering: Mapping[str, Any] | None = None,
+) -> bytes:
     """Return a Parquet file of the table, whose columns follow those of `after` if it is given."""
     import pyarrow.parquet as pq
 
@@ -60,6 +67,9 @@ def parquet_bytes(table: pd.DataFrame, *, after: pa.Table | None = None) -> byte
         fields = [pa.field(name, array.type) for name, array in zip(names, arrays, strict=True)]
         schema = pa.schema([*after.schema, *fields], after.schema.metadata)
         joined = pa.table([*after.columns, *arrays], schema=schema)
+    if gathering:
+        attrs = {ATTRS: json.dumps({"corrviz": {"gathering": gathering}})}
+        joined = joined.replace_schema_metadata((joined.schema.metadata or {}) | attrs)
     out = io.BytesIO()
     pq.write_table(joined, out)
     return out.getvalue()

@@ -8,7 +8,7 @@ import pandas as pd
 from corrviz.cells.facts import FileFacts, with_facts
 from corrviz.errors import Mention
 from corrviz.files.headers import Grid, Header
-from corrviz.files.source import Readable, format_of, open_source
+from corrviz.files.source import InputFile, Readable, format_of, open_source
 from corrviz.files.trimming import name_columns, trim
 from corrviz.options.reading import ReadOptions
 from corrviz.tables.column_types import settle, whole_if_possible
@@ -23,6 +23,7 @@ class TableFile:
 
     table: pd.DataFrame
     facts: FileFacts = field(default_factory=FileFacts)
+    file: InputFile | None = None
     lines: pd.Index | None = None
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
 
@@ -103,7 +104,8 @@ def read_file(
 ) -> TableFile:
     """Do the work of `read_table`, whose options these are."""
     options = ReadOptions(**given)
-    grid = _read_grid(source, options, as_text, compact)
+    file = open_source(source)
+    grid = _read_grid(file, options, as_text, compact)
     if not as_text:
         for line, at in grid.errors:
             if line in grid.cells.index and at in grid.cells:
@@ -114,13 +116,12 @@ def read_file(
         spellings = settle(table, grid, decimal=options.decimal, dayfirst=options.dayfirst)
     headers = grid.headers and [grid.headers[at] for at in grid.cells]
     left_out = grid.left_out.reindex(columns=grid.cells.columns).set_axis(names, axis="columns")
-    facts = FileFacts(grid.decisions, grid.doubts, headers, grid.sheets, spellings)
-    return TableFile(table, facts, grid.cells.index, left_out)
+    facts = FileFacts(grid.decisions, grid.doubts, headers, grid.sheets, spellings, grid.gathering)
+    return TableFile(table, facts, file, grid.cells.index, left_out)
 
 
-def _read_grid(source: Readable, options: ReadOptions, as_text: bool, compact: bool) -> Grid:
-    file, sheet = open_source(source), options.sheet
-    format = format_of(file)
+def _read_grid(file: InputFile, options: ReadOptions, as_text: bool, compact: bool) -> Grid:
+    format, sheet = format_of(file), options.sheet
     if sheet is not None and format != "xlsx":
         raise file.error(
             f"is not a workbook, so it has no sheet {sheet!r}. Leave out ", Mention("sheet"), "."

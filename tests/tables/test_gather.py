@@ -13,8 +13,9 @@ from corrviz import CorrvizError, read_table
 from corrviz.cli.gather import gather as gather_command
 from corrviz.export.gathered import gather_files
 from corrviz.tables import gather
-from corrviz.tables.events import find_cases
 from tests.tables.files import as_workbook, doubts
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 EVENTS = {"id": [2, 1, 2, 2], "code": ["b", "a", "a", "b"]}
 OUTCOMES = {"id": [3, 2, 1], "y": [0, 1, 0]}
@@ -23,7 +24,7 @@ OUTCOMES = {"id": [3, 2, 1], "y": [0, 1, 0]}
 def joined(event_ids, outcome_ids):
     events = pd.DataFrame({"id": event_ids, "code": list("abcd")[: len(event_ids)]})
     outcomes = pd.DataFrame({"id": outcome_ids})
-    return find_cases(events, by="id", item="code", outcomes=outcomes).table
+    return gather(events, by="id", item="code", outcomes=outcomes)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -39,11 +40,11 @@ def test_against_a_plain_loop(seed):
         return sorted({code for id, code in pairs if id == case and None not in (id, code)})
 
     outcomes = pd.DataFrame({"id": cases}, index=random.integers(0, 5, 20))
-    table = find_cases(events, by="id", item="code", outcomes=outcomes).table
+    table = gather(events, by="id", item="code", outcomes=outcomes)
     assert table["code"].tolist() == list(map(tags, cases))
     assert table.index.equals(outcomes.index) and list(outcomes) == ["id"]
     seen = [id for id in dict.fromkeys(ids) if id is not None]
-    alone = find_cases(events, by="id", item="code").table
+    alone = gather(events, by="id", item="code")
     assert alone.to_dict("list") == {"id": seen, "code": list(map(tags, seen))}
 
 
