@@ -9,8 +9,7 @@ import pandas as pd
 
 from corrviz import limits
 from corrviz.bits import Floats, Ints, Mask, Words, pack_lists
-from corrviz.cells.values import to_point as to_point
-from corrviz.cells.values import to_value
+from corrviz.cells.values import to_point, to_value
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.encoding.thresholds import between
@@ -151,9 +150,13 @@ class Encoded:
         """What scoring every condition once reads: words of 64 rows, and the cells of lists."""
         return len(self.bits) * self.n_rows / 64 + (0 if self.rare is None else len(self.rare.rows))
 
-    def plan(self, condition: Condition) -> ColumnPlan:
-        """Return the plan of the condition's column."""
-        return self.columns[self._positions[condition.column]]
+    def plan(self, column: Condition | str) -> ColumnPlan:
+        """Return the plan of a column, or of a condition's."""
+        return self.columns[self._positions[column if isinstance(column, str) else column.column]]
+
+    def holds(self, condition: Condition) -> Mask:
+        """Return the rows on which any condition is true. Its column is read only once."""
+        return self._column(condition.column).holds(condition)
 
     def packed(self, indices: Sequence[int] | Ints) -> Words:
         """Return a row of bits for each of these conditions, whether it is in `bits` or `rare`."""

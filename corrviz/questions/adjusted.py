@@ -13,10 +13,11 @@ from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import AssociationTest, Question
 from corrviz.questions.roles import Roles, codes_of
 from corrviz.record import Subject
-from corrviz.statistics.adjustment import Adjustment, adjust
+from corrviz.statistics.adjustment import adjust
 from corrviz.statistics.counts import CountTest
 from corrviz.statistics.means import MeanTest, is_rounding
 from corrviz.statistics.projection import Projection
+from corrviz.statistics.regression import Known
 from corrviz.statistics.robust import Effect
 from corrviz.statistics.strata import Strata
 from corrviz.statistics.units import cross
@@ -94,6 +95,9 @@ class Adjusted(Question):
         test = MeanTest(self._standard[0], self._known(strata))
         return test.effect(truth, not self.numeric).times(self._standard[1])
 
+    def known(self) -> Known:
+        return self._adjustment
+
     def unexplained(self, strata: Strata, interactions: bool) -> Floats:
         """Return the residuals from a fit on the known factors and the formulas together."""
         if interactions:
@@ -107,7 +111,7 @@ class Adjusted(Question):
         return not self.unexplained(strata, True).any()
 
     @cached_property
-    def _adjustment(self) -> Adjustment:
+    def _adjustment(self) -> Known:
         return adjust(self._standard[0], self.units, self.numbers, self.categories)
 
     @cached_property

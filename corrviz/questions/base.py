@@ -15,7 +15,9 @@ from corrviz.questions.roles import Roles
 from corrviz.record import Box, Subject
 from corrviz.record.subject import label, outcome
 from corrviz.statistics.intervals import mean_interval
+from corrviz.statistics.regression import Known
 from corrviz.statistics.robust import Effect
+from corrviz.statistics.scales import Logarithm, LogMean, LogOdds, Scale
 from corrviz.statistics.scores import Score, score_from_sums, score_interval
 from corrviz.statistics.strata import Strata
 from corrviz.statistics.units import Units, renumber
@@ -212,6 +214,27 @@ class Question(ABC):
             return {"boxes": tuple(self._box(rows) if rows.any() else None for rows in sides)}
         cases = self.values if self.counts is None else self.values * self.counts
         return {"cases": tuple(int(cases @ rows) for rows in sides)}
+
+    def scales(self) -> tuple[Scale, ...]:
+        """Return the scales on which separate effects may add; first that of `effect`."""
+        if not self.numeric:
+            return Scale(self.values), LogOdds(self.values)
+        (values, unit), least = self._standard, self.values.min()
+        own = Scale(values, float(self.values[0] - unit * values[0]), unit)
+        if least > 0:
+            return own, Logarithm(np.log(self.values))
+        return (
+            (own,) if least < 0 else (own, LogMean(self.values / self.overall, unit=self.overall))
+        )
+
+    def known(self) -> Known:
+        """Return what a fit of separate effects has to allow for."""
+        return Known(self._cells(None))
+
+    def rows_and_rate(self, rows: Mask) -> tuple[int, float]:
+        """Return how many some rows are, and the target's rate or mean on them."""
+        count = np.count_nonzero(rows) if self.counts is None else self.counts @ rows
+        return int(count), self._rate(self._sums[0] @ rows)
 
     def details(self, truth: Mask) -> dict[str, float]:
         """Return the further figures to show beside a finding. All findings have the same keys."""

@@ -21,6 +21,7 @@ from corrviz.record import Curve, Subject
 from corrviz.record.subject import label
 from corrviz.statistics.hazards import HazardTest, kaplan_meier
 from corrviz.statistics.robust import Effect
+from corrviz.statistics.scales import LogHazard, Scale
 from corrviz.statistics.scores import rank_correlation
 from corrviz.statistics.strata import Strata
 
@@ -155,6 +156,9 @@ class Survival(Question):
 
     def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
         return self.test(strata).effect(truth)
+
+    def scales(self) -> tuple[Scale, ...]:
+        return (LogHazard(self.values, ranks=self._ranks),)
 
     def unexplained(self, strata: Strata, interactions: bool) -> Floats:
         """Return the residuals from a hazard of its own for each stratum, as the test has."""

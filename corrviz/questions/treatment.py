@@ -20,6 +20,7 @@ from corrviz.record import Rate, Subject
 from corrviz.statistics.means import InteractionTest, is_rounding
 from corrviz.statistics.projection import Projection
 from corrviz.statistics.robust import UNKNOWN, Effect
+from corrviz.statistics.scales import Scale
 from corrviz.statistics.scores import Score
 from corrviz.statistics.strata import Strata
 from corrviz.statistics.units import renumber
@@ -174,6 +175,14 @@ class Treatment(Question):
         return measures._replace(
             score=math.copysign(measures.score, sign), phi=math.copysign(measures.phi, sign)
         )
+
+    def scales(self) -> tuple[Scale, ...]:
+        """Return only `y`, in the units of the treatment's effect: that is what is asked about."""
+        weight, treated = self.weight[self._compared], self.treated[self._compared]
+        share = np.average(treated, weights=weight)
+        spread = share * (1 - share) * weight.sum() / self.weight.sum()
+        overall = self.effect_among(np.ones(len(self.y), bool)).value
+        return (Scale(self.y / spread, overall, self._standard[1]),)
 
     def unexplained(self, strata: Strata, interactions: bool) -> Floats:
         """Return `y` with each stratum's own mean in each arm taken out, as the test has."""

@@ -11,12 +11,12 @@ the rows that are tested biases nothing, and only what the fit misses of both ca
 from collections.abc import Iterator
 from heapq import nlargest
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints
 from corrviz.statistics.projection import Projection
+from corrviz.statistics.regression import Known
 from corrviz.statistics.units import Units, cross
 
 _ROWS_PER_CELL = 20  # on average, for another factor to be matched exactly
@@ -31,14 +31,7 @@ _PRODUCT = 2.0  # the squared t statistic that a product needs: Akaike's criteri
 _COMMONEST = 6  # categories of a factor that enter products
 
 
-class Adjustment(NamedTuple):
-    """The arguments of a `Projection`."""
-
-    cells: Ints
-    terms: Floats | None
-
-
-def adjust(values: Floats, units: Units, numbers: Floats, categories: Ints) -> Adjustment:
+def adjust(values: Floats, units: Units, numbers: Floats, categories: Ints) -> Known:
     """Return the fit of `values` on factors that are given as (rows, columns)."""
     copies = np.ones(len(values)) if units.counts is None else units.counts
     factors = [(_number(column), None) for column in categories.T]
@@ -58,7 +51,7 @@ def adjust(values: Floats, units: Units, numbers: Floats, categories: Ints) -> A
         is_exact &= bool(is_matched)
         coarse.append((_coarse(codes, copies, points), is_matched))
     if is_exact:
-        return Adjustment(cells, None)
+        return Known(cells, None)
     n_knots = min(max(_ALL_KNOTS // max(len(curves), 1), _FEWEST_KNOTS), _MOST_KNOTS)
     terms += [_spline(points, copies, n_knots) for _, points in curves]
     fit = _Fit(values, units, cells, np.vstack(terms).astype(float))
@@ -72,7 +65,7 @@ def adjust(values: Floats, units: Units, numbers: Floats, categories: Ints) -> A
         if strength * copies.sum() < _STEP:
             break
         fit.add(step[None])
-    return Adjustment(cells, fit.known.basis)
+    return Known(cells, fit.known.basis)
 
 
 class _Fit:
