@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from corrviz.bits import truth_of
 from corrviz.cells.facts import facts_of
 from corrviz.cells.missing import as_codes
+from corrviz.discovery import hidden
 from corrviz.discovery.measure import (
     analysis_of,
     apart_from_blanks,
@@ -17,7 +19,7 @@ from corrviz.discovery.measure import (
     subjects_of,
 )
 from corrviz.discovery.problem import Problem
-from corrviz.discovery.same_question import ask_again
+from corrviz.discovery.same_question import ask_again, hiding_columns
 from corrviz.encoding import Encoder, bind
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
@@ -44,7 +46,10 @@ def run_assessment(
         raise CorrvizError("There are no formulas to assess. Give at least one.")
     own = [rule for name, rule in rules.items() if name not in known.formulas]
     named = [name for it in own if isinstance(it, _RULE) for name in as_formula(it).columns]
-    study, places = ask_again(table, target, known, options, [*known.columns, *named])
+    hiding = hiding_columns(known)
+    study, places = ask_again(
+        table, target, known, options, [*known.columns, *named, *chain(*hiding.values())]
+    )
     features = _features(known, rules, study)
     if taken := [name for name in features.columns if name in study.not_inputs]:
         raise CorrvizError(f"A formula uses the column {taken[0]!r}, which is not an input here.")
@@ -61,6 +66,8 @@ def run_assessment(
         question, subject = study.questions[at], subjects[at]
         truth = truth_of(formula, encoder.evaluate(formula.conditions, study.table))
         pick = measure(formula, truth, question, study.options.score, len(asked))
+        if name in hiding and name in places:
+            pick = hidden.measured_again(pick, study, question, hiding[name], truth, len(asked))
         earlier = before.get(name) if name in places else None
         is_comparable = earlier and earlier.subject.effect_name == subject.effect_name
         was = earlier.effect if earlier and is_comparable else None

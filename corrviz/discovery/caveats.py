@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from corrviz.bits import truth_of
 from corrviz.cells.text import quote
 from corrviz.discovery.class_search import ClassSearch, Listing, Pick
@@ -113,7 +115,7 @@ def _parts_alone(search: ClassSearch, picks: list[Pick]) -> Iterator[tuple[Formu
     measures = {pick.formula: pick.measures for pick in picks}
     compound = [formula for formula in measures if formula.order > 1]
     conditions = list(dict.fromkeys(each for formula in compound for each in formula.conditions))
-    truths = search.encoded.encoder.evaluate(conditions, search.encoded.inputs)
+    truths = np.array([search.encoded.holds(condition) for condition in conditions])
     for formula in list(measures):
         own = formula.conditions
         by_column = [[c if c.column == name else None for c in own] for name in formula.columns]

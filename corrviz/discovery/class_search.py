@@ -12,7 +12,8 @@ from corrviz.discovery.size import Size, size_of
 from corrviz.encoding import Encoded
 from corrviz.formula import Formula
 from corrviz.options.search import Options
-from corrviz.questions.base import AssociationTest, Measures, Question
+from corrviz.questions.base import Measures, Question
+from corrviz.record.kinds import NO_ACCOUNT, Account
 from corrviz.search import search
 from corrviz.search.task import Outcome, Status, Step
 from corrviz.selection.candidate import Candidate, formula_of
@@ -26,6 +27,7 @@ from corrviz.statistics.strata import Strata
 
 _TRACED_STEPS = 500
 _LEADERS = 50  # shown to a progress callback
+_RESERVE = 0.25  # of the budget counts as left even after a long climb, so that no look starves
 _CLIMBING = 0.08  # of the budget that is left
 _LEAST_CLIMBING = 2e8  # operations, however small the budget: enough for a small table
 
@@ -47,6 +49,7 @@ class Pick:
     log_p: float
     proven: bool = False
     sign: float = 0.0  # of what it adds to the earlier ones, where that is what was tested
+    account: Account = NO_ACCOUNT
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,9 @@ class Listing:
     runner_up
         The best formula that was not significant, with its rows.
     ending
-        Why the list is shorter than asked.
+        Why the list is shorter than asked, or what lies beyond it.
+    n_combinations
+        How many there are, listed or not; None unless they were looked for to the end.
     is_open
         Whether rounds were still to be run when the list was handed back.
     """
@@ -72,6 +77,7 @@ class Listing:
     strata: Strata | None = None
     runner_up: tuple[Pick, Mask] | None = None
     ending: str | None = None
+    n_combinations: int | None = None
     is_open: bool = False
     steps: tuple[Step, ...] = field(default=(), repr=False)
 
@@ -119,7 +125,9 @@ class ClassSearch:
 
     def allowance(self, share: float) -> float | None:
         """Return a share of the budget that is left; None if there is no limit."""
-        return self.budget and max((self.budget - self.monitor.work[self]) * share, 1)
+        if not self.budget:
+            return self.budget
+        return max(self.budget - self.monitor.work[self], self.budget * _RESERVE) * share
 
     def run(
         self, signal: tuple[Floats, float], share: float, listing: Listing, phi: bool | None = None
@@ -150,11 +158,14 @@ class ClassSearch:
         self.monitor.work[self] += outcome.work
         return outcome, scale
 
-    def grow(self, judge: Judge, outcome: Outcome) -> list[Candidate]:
-        """Climb from a search's formulas; return some of those reached, the best first."""
+    def proposals(self, outcome: Outcome) -> list[Candidate]:
+        """Return a search's formulas with their rows."""
+        return [Candidate.of(subset, self.encoded) for subset in outcome.subsets]
+
+    def grow(self, judge: Judge, proposed: list[Candidate]) -> list[Candidate]:
+        """Climb from some of these formulas; return those reached, the best first."""
         climb = Climb(judge, self.thresholds)
         allowance = max(self.allowance(_CLIMBING) or math.inf, _LEAST_CLIMBING)
-        proposed = [Candidate.of(subset, self.encoded) for subset in outcome.subsets]
         grown = climb.best(proposed, spent=lambda: self.monitor.tick() or climb.work > allowance)
         self.monitor.work[self] += climb.work
         return grown
@@ -162,24 +173,27 @@ class ClassSearch:
     def pick(
         self,
         candidate: Candidate,
-        tests: Sequence[AssociationTest],
+        log_p: float,
         earlier: Strata | None = None,
         sign: float = 0.0,
     ) -> Pick | None:
-        """Spell and measure a formula, with the largest p-value of `tests`.
+        """Spell and measure a formula, and correct its p-value for the search.
 
-        Returns None if the options allow no form of it.
+        `sign` is that of the effect tested, if that is not the formula's own. Returns None if the
+        options allow no form of it.
         """
         options = self.options
         measures = self.question.measure(candidate.truth, options.score)
-        direction = measures.phi if options.selects == "standalone" else measures.score
-        form = canonical_form(candidate.formula, direction, self.encoded, options)
+        if options.selects == "standalone":
+            direction, support = sign or measures.phi, measures.support
+        else:
+            direction, support = measures.score, None
+        form = canonical_form(candidate.formula, direction, self.encoded, options, support)
         if form is None:
             return None
         formula, is_complement = form
         if is_complement:
             measures, sign = self.question.measure(~candidate.truth, options.score), -sign
-        log_p = max(test.log_p(candidate.truth) for test in tests)
         log_p += self.price.of_formula(candidate.formula)
         size = size_of(self.question, candidate.truth != is_complement, measures, earlier)
         return Pick(formula, measures, size, float(log_p), sign=sign)

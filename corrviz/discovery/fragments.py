@@ -40,10 +40,10 @@ def suggestions(listings: Listings) -> Iterator[Message]:
             sign = f"The findings{which} look like fragments of {_NAMES[type]}. Try "
             yield Message(sign, Mention("types", (*options.types, type)), ".")
             return
-        if len(formulas) == 1 and (single := _hidden_by_parity(search, listing)) is not None:
+        if formulas and (single := _hidden_by_parity(search, listing)) is not None:
             sign = (
-                f"The only finding{which} is a long XOR, though {single} goes with the target too. "
-                "An OR of ANDs or a checklist may say it more plainly. Try "
+                f"The first finding{which} is a long XOR, though {single} goes with the target "
+                "too. An OR of ANDs or a checklist may say it more plainly. Try "
             )
             yield Message(sign, Mention("types", (*options.types, *_NAMES)), ".")
             return
@@ -61,7 +61,8 @@ def _hidden_by_parity(search: ClassSearch, listing: Listing) -> Formula | None:
     singles = (subset for subset in listing.outcomes[0].subsets if len(subset.members) == 1)
     if (best := next(singles, None)) is None:
         return None
-    pick = search.pick(Candidate.of(best, search.encoded), [search.question.test()])
+    single = Candidate.of(best, search.encoded)
+    pick = search.pick(single, search.question.test().log_p(single.truth))
     if pick is None or set(pick.formula.distinct_conditions) <= set(first.distinct_conditions):
         return None
     return pick.formula if bonferroni(pick.log_p) < _CLEARLY else None

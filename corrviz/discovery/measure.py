@@ -80,7 +80,7 @@ def finding_of(
         sentence=question.sentence(pick.size.details),
         subject=subject,
         encoder=encoder,
-        **pick.measures._asdict() | pick.size._asdict() | more,
+        **pick.measures._asdict() | pick.size._asdict() | pick.account._asdict() | more,
     )
 
 
@@ -101,7 +101,7 @@ def apart_from_blanks(
     questions = {question.key: question for question in study.questions}
     for finding in findings:
         formula = finding.formula
-        if not blanks.keys().isdisjoint(formula.columns):
+        if not (finding.hidden_by or blanks.keys().isdisjoint(formula.columns)):
             truths = encoder.evaluate(formula.conditions, study.table)
             rows = np.flatnonzero(~undecided(formula, truths, blanks))
             truth = truth_of(formula, truths)[rows]

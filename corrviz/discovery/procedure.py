@@ -1,6 +1,6 @@
 """The whole search of a problem, which runs on the real target and on every shuffle alike."""
 
-from corrviz.discovery import ranking, rounds
+from corrviz.discovery import ranking, rounds, standalone
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
 from corrviz.discovery.class_search import bonferroni as bonferroni
 from corrviz.discovery.monitor import Monitor
@@ -8,6 +8,13 @@ from corrviz.discovery.problem import Problem
 from corrviz.options.search import auto_budget
 
 Listings = dict[ClassSearch, Listing]
+
+_SELECTIONS = {
+    "standalone": standalone.select,
+    "diverse": rounds.select,
+    "distinct": ranking.select,
+    "all": ranking.select,
+}
 
 
 def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonferroni) -> Listings:
@@ -23,9 +30,7 @@ def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonfe
 
 def carry_on(listings: Listings, adjust_p: AdjustP) -> Listings:
     """Lengthen each list as far as these p-values allow."""
-    select = (
-        ranking.select
-        if next(iter(listings)).options.selects in ("all", "distinct")
-        else rounds.select
-    )
-    return {search: select(search, listing, adjust_p) for search, listing in listings.items()}
+    return {
+        search: _SELECTIONS[search.options.selects](search, listing, adjust_p)
+        for search, listing in listings.items()
+    }

@@ -28,8 +28,8 @@ def proof(listings: Listings) -> str:
         )
     first, overall = _reach(firsts, options), _reach(outcomes, options)
     covered = f"{first}, for the first finding" if first != overall else overall
-    if first != overall and options.selects == "diverse":
-        covered += f", and {overall} for the others"
+    if first != overall:
+        covered += f", and {overall} after it"
     return f"The search covered all {covered}{scope}. Beyond that, these are only the best found."
 
 

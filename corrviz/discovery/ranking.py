@@ -26,7 +26,8 @@ def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
             deadline = min(deadline, time.monotonic() + _GRACE_SECONDS)
         if time.monotonic() > deadline:
             return Listing(tuple(picks), (outcome,), is_open=True, steps=steps)
-        if pick := search.pick(Candidate.of(subset, search.encoded), [test]):
+        candidate = Candidate.of(subset, search.encoded)
+        if pick := search.pick(candidate, test.log_p(candidate.truth)):
             picks.append(replace(pick, proven=rank < outcome.proven))
     return Listing(tuple(picks), (outcome,), steps=steps)
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from corrviz.bits import Floats, truth_of
+from corrviz.discovery import hidden
 from corrviz.discovery.class_search import Listing
 from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem, Stop
@@ -163,10 +164,15 @@ def confirm(
     for pick in listing.picks:
         truth = truth_of(pick.formula, encoder.evaluate(pick.formula.conditions, kept.table))
         score, low, high = question.score_interval(truth, options.score, options.random_state)
-        test = question.test(strata)
+        test, hiding = question.test(strata), pick.account.hidden_by
         adds = options.selects == "diverse"
-        agrees = test.evidence(truth) * (pick.sign if adds else pick.measures.phi) > 0
-        p = bonferroni(test.log_p(truth) + math.log(n_findings)) if agrees else 1.0
+        if hiding:
+            again = hidden.measured_again(pick, kept, question, hiding, truth, 1)
+            agreement, log_p = again.size.effect * pick.size.effect, again.log_p
+        else:
+            agreement = test.evidence(truth) * ((adds and pick.sign) or pick.measures.phi)
+            log_p = test.log_p(truth)
+        p = bonferroni(log_p + math.log(n_findings)) if agreement > 0 else 1.0
         rows.append(
             {"holdout_score": score, "holdout_low": low, "holdout_high": high, "holdout_p": p}
         )

@@ -1,7 +1,6 @@
-"""The selections that add a finding a round, for as long as they are significant.
+"""The selection ``"diverse"``: each finding is the best for what the earlier ones leave.
 
-Under ``"diverse"`` a finding is tested for what it adds to those above it. Under ``"standalone"``
-it must also be significant against the target itself, in the same direction.
+Its first round is also that of ``"standalone"``.
 """
 
 from collections.abc import Iterable
@@ -19,7 +18,7 @@ Found = tuple[Pick, Mask]  # with the rows on which the formula, or its compleme
 
 # Shares of the budget that is left. Most later findings are easy, so a round looks quickly, and
 # hard only before the list would end.
-_ONLY_LOOK, _FIRST_LOOK, _QUICK_LOOK, _LAST_LOOK = 0.9, 0.4, 0.01, 0.5
+_ONLY_LOOK, _FIRST_LOOK, QUICK_LOOK, LAST_LOOK = 0.9, 0.4, 0.01, 0.5
 
 
 def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
@@ -29,7 +28,7 @@ def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
     """
     top, stop, n_before = search.options.top, search.monitor.stop, len(listing.picks)
     if not listing.outcomes:
-        listing = _accept(_look(search, listing, adjust_p))
+        listing = first_round(search, adjust_p)
     while listing.strata and len(listing.picks) < top and not stop():
         if adjust_p(listing.picks[0].log_p) >= ALPHA:
             return replace(listing, ending="nothing is significant")
@@ -47,15 +46,18 @@ def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
     return replace(listing, is_open=listing.is_open or (was_working and stop()))
 
 
+def first_round(search: ClassSearch, adjust_p: AdjustP) -> Listing:
+    """Return the listing of the best single formula, significant or not."""
+    share = _FIRST_LOOK if search.options.top > 1 else _ONLY_LOOK
+    return _accept(_round(search, Listing(), share, adjust_p))
+
+
 def _look(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
     """Return the listing with the best next finding, significant or not, as its runner-up."""
-    if not listing.picks:
-        share = _FIRST_LOOK if search.options.top > 1 else _ONLY_LOOK
-        return _round(search, listing, share, adjust_p)
-    quick = _round(search, listing, _QUICK_LOOK, adjust_p)
+    quick = _round(search, listing, QUICK_LOOK, adjust_p)
     if _passes(quick.runner_up, adjust_p) or search.monitor.stop():
         return quick
-    hard = _round(search, listing, _LAST_LOOK, adjust_p, hard=True)
+    hard = _round(search, listing, LAST_LOOK, adjust_p, hard=True)
     return replace(hard, runner_up=_least_p([quick.runner_up, hard.runner_up]))
 
 
@@ -63,31 +65,23 @@ def _round(
     search: ClassSearch, listing: Listing, share: float, adjust_p: AdjustP, hard: bool = False
 ) -> Listing:
     question, options, strata = search.question, search.options, listing.strata
-    stands_alone = options.selects == "standalone"
-    score = "balanced" if stands_alone else options.score
+    score = "balanced" if options.selects == "standalone" else options.score
     # A fit's residuals can be mostly interactions of the earlier findings, which the test rightly
     # ignores. The hard look takes those out too, and so uncovers what lies beneath.
     signal = question.signal(score, strata, interactions=hard)
-    # Correlation finds the small, sharp groups. Covariance is quicker to prove, and suits parities.
-    by_correlation = bool(strata) and not hard and search.budget is not None
-    outcome, scale = search.run(signal, share, listing, by_correlation if stands_alone else None)
+    outcome, scale = search.run(signal, share, listing, phi=score == "phi")
     listing = replace(listing, outcomes=(*listing.outcomes, outcome))
 
-    tests, residual = [question.test(strata)], question.signal("balanced", strata)[0]
-    own = residual
-    if stands_alone and strata:
-        tests, own = [question.test(), *tests], question.signal("balanced")[0]
-    gain = Gain(own, residual, question.weight, question.n_rows, options.min_support)
+    test, residual = question.test(strata), question.signal("balanced", strata)[0]
+    gain = Gain(residual, residual, question.weight, question.n_rows, options.min_support)
+    judge = Judge([test], gain, search.price, options)
     tried: list[Found] = []
-    for candidate in search.grow(Judge(tests, gain, search.price, options), outcome):
+    for candidate in search.grow(judge, search.proposals(outcome)):
         truth = candidate.truth
-        evidence = [test.evidence(truth) for test in tests]
-        if strata and (stands_alone or options.direction != "both"):
-            # What it adds, within strata and beside the fit, must go the way of its own effect.
-            effects = [*evidence, residual @ truth, question.measure(truth, "phi").phi]
-            if not (min(effects) > 0 or max(effects) < 0):
+        sign = test.evidence(truth) if strata else 0.0
+        if pick := search.pick(candidate, test.log_p(truth), strata, sign):
+            if strata and options.direction != "both" and pick.sign * pick.measures.score <= 0:
                 continue
-        if pick := search.pick(candidate, tests, strata, evidence[-1]):
             is_best = not strata and search.is_proven_best(pick, outcome, scale, score)
             formula = in_table_order(pick.formula, search.encoded)
             tried.append((replace(pick, formula=formula, proven=is_best), truth))

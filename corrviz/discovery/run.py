@@ -68,6 +68,7 @@ def run_search(
     for plan in encoded.columns:
         if plan.reason:
             left_out.setdefault(plan.reason, []).append(plan.name)
+    counts = [listing.n_combinations for listing in listings.values()]
     analysis = analysis_of(
         problem,
         [*problem.warnings, *caveats.warnings(listings, findings), *unfinished],
@@ -83,6 +84,7 @@ def run_search(
         n_conditions=len(encoded.conditions),
         n_columns=sum(not plan.reason for plan in encoded.columns),
         left_out=left_out,
+        n_combinations=sum(filter(None, counts)) or (None if None in counts else 0),
         n_shuffles=n_shuffles,
         chance_level=chance_level,
         steps=next(iter(listings.values())).steps,

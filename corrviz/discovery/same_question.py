@@ -25,6 +25,12 @@ class _Asked(Saved, frozen=True, rename={"positive": "class"}):
     positive: Any
     arm: Any
     options: dict[str, Any]
+    hidden_by: tuple[str, ...] = ()
+
+
+def hiding_columns(features: FeatureSet) -> dict[str, tuple[str, ...]]:
+    """Return, for each feature that has them, the columns beside which its effect is measured."""
+    return {name: it.hidden_by for name, it in _remembered(features).items() if it.hidden_by}
 
 
 def searched_target(features: FeatureSet) -> str | None:

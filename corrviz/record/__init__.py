@@ -7,6 +7,7 @@ To add a figure or a picture, give `Finding` or `Breakdown` a field with a defau
 from corrviz.record.analysis import Analysis, Choices, NeedsTable, OwnRule, Source
 from corrviz.record.breakdown import Band, Box, Breakdown, Cell, Curve, Group, Part, Rate, StandIn
 from corrviz.record.finding import Figure, Finding
+from corrviz.record.kinds import Excess, Expectation, Layer, Step
 from corrviz.record.subject import Subject
 
 __all__ = [
@@ -17,14 +18,18 @@ __all__ = [
     "Cell",
     "Choices",
     "Curve",
+    "Excess",
+    "Expectation",
     "Figure",
     "Finding",
     "Group",
+    "Layer",
     "NeedsTable",
     "OwnRule",
     "Part",
     "Rate",
     "Source",
     "StandIn",
+    "Step",
     "Subject",
 ]

@@ -25,7 +25,7 @@ _EVIDENCE = (
     *("score", "support", "n_true", "n_false", "rate_true", "rate_false", "p_adjusted", "proven"),
 )
 _HOLDOUT = ("holdout_score", "holdout_low", "holdout_high", "holdout_p")
-_SIZE = ("effect", "effect_low", "effect_high", "lift", "recall", "adds")
+_SIZE = ("effect", "effect_low", "effect_high", "lift", "recall", "adds", "kind")
 
 
 class NeedsTable(CorrvizError):
@@ -99,6 +99,9 @@ class Analysis:
     conditions, n_conditions, n_columns, left_out
         The conditions that the search saw (a saved file has only some), their number, that of
         their columns, and by reason the columns that gave none.
+    n_combinations
+        How many the default selection found, listed or not. It is 0 only if they were looked for to
+        the end, and otherwise None.
     n_shuffles, chance_level
         With `permutations`, how many were run, and the absolute score that the first finding on
         a shuffled target exceeds one time in twenty; None if too few were run to tell.
@@ -124,6 +127,7 @@ class Analysis:
     n_conditions: int = 0
     n_columns: int = 0
     left_out: dict[str, list[str]] = field(default_factory=dict)
+    n_combinations: int | None = None
     n_shuffles: int = 0
     chance_level: float | None = None
     steps: tuple[Step, ...] = ()
@@ -248,7 +252,9 @@ def features_of(
     for finding in findings:
         if finding.name in formulas or finding.name in rules:
             raise CorrvizError(f"Two formulas are named {finding.name!r}. Give each its own name.")
-        formulas[finding.name], questions[finding.name] = finding.formula, finding.subject.asked
+        hiding = {"hidden_by": list(finding.hidden_by)} if finding.hidden_by else {}
+        formulas[finding.name] = finding.formula
+        questions[finding.name] = finding.subject.asked | hiding
         encoders[id(finding.encoder)] = finding.encoder
     questions |= dict.fromkeys(rules, asked) if asked else {}
     readers = (reader for each in encoders.values() for reader in each.readers.values())

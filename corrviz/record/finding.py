@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from corrviz.encoding import Encoder
 from corrviz.record.breakdown import Breakdown
+from corrviz.record.kinds import Excess, Kind, Layer, Step
 from corrviz.record.rules import Formula
 from corrviz.record.subject import Subject
 from corrviz.statistics.multiplicity import ALPHA
@@ -49,7 +50,18 @@ class Finding:
         side. NaN for a numeric target that has negative values, and under `adjust_for`,
         `treatment` or `duration`.
     adds
-        The effect beyond the findings above this one; None where none was allowed for.
+        The effect beyond the other findings, or under ``"diverse"`` beyond those above this one.
+        None for the first.
+    kind
+        ``"combination"``, ``"column"`` or ``"summary"`` under the default selection; else None.
+    steps
+        A column's few bands or groups of categories, each with its rows and rate.
+    excess
+        What a combination has beyond its columns' separate effects. None for "any of these", which
+        claims no excess.
+    hidden_by, layers
+        The columns beside which alone the effect shows, and the two sides within bands of the
+        first. `effect` and `p_adjusted` then allow for those columns; the rates do not.
     details, sentence
         The further figures of the study's design, such as medians or a hazard ratio, and the same
         in words.
@@ -103,6 +115,11 @@ class Finding:
     rate_true_interval: tuple[float, float] = (math.nan, math.nan)
     rate_false_interval: tuple[float, float] = (math.nan, math.nan)
     adds: float | None = None
+    kind: Kind | None = None
+    steps: tuple[Step, ...] = ()
+    excess: Excess | None = None
+    hidden_by: tuple[str, ...] = ()
+    layers: tuple[Layer, ...] = ()
     details: dict[str, float] = field(default_factory=dict, hash=False)
     arm: Any = None
     sentence: str | None = None

@@ -38,6 +38,13 @@ class Candidate:
         """Return the candidate of one of the encoding's conditions."""
         return cls.of(Subset("and", (index,), (negated,), 0.0), encoded)
 
+    @classmethod
+    def read(cls, rule: Formula | Condition, encoded: Encoded) -> "Candidate":
+        """Return the candidate of any rule on the encoding's columns."""
+        formula = rule if isinstance(rule, Formula) else Formula("and", (rule,))
+        truths = np.array([encoded.holds(condition) for condition in formula.conditions])
+        return cls(formula, pack(truths), encoded.n_rows)
+
     @cached_property
     def truth(self) -> Mask:
         """The rows on which the formula is true."""

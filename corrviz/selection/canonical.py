@@ -11,12 +11,13 @@ from corrviz.selection.price import shown_types
 
 
 def canonical_form(
-    formula: Formula, score: float, encoded: Encoded, options: Options
+    formula: Formula, score: float, encoded: Encoded, options: Options, support: float | None = None
 ) -> tuple[Formula, bool] | None:
     """Choose between a formula and its complement; None if the options allow neither.
 
     The one with the fewest NOTs wins, then the one with a positive score, then "at least" before
     "at most". Only NOTs that a reader sees count: ``age <= 40`` and ``sex = female`` have none.
+    Given the formula's `support`, a negative score wins only on the smaller side.
     Returns whether it is the complement.
     """
     types = shown_types(options.types)
@@ -33,14 +34,16 @@ def canonical_form(
         n, (low, high) = form.order, form.counts
         opposites = [~condition for condition in form.conditions]
         forms.append((Formula(form.type, opposites, (n - high, n - low)), is_complement))
-    allowed: list[tuple[int, bool, bool, bool, int, Formula]] = []
+    allowed: list[tuple[bool, int, bool, bool, bool, int, Formula]] = []
     for form, is_complement in forms:
         signed = -score if is_complement else score
         wanted = {"both": True, "positive": signed > 0, "negative": signed < 0}[options.direction]
         if wanted and form.type in types:
             nots = sum(_shows_not(condition, encoded) for condition in form.conditions)
             is_at_most = form.counts is not None and form.counts[0] == 0
-            allowed.append((nots, signed < 0, is_at_most, is_complement, len(allowed), form))
+            is_most = support is not None and (1 - support if is_complement else support) >= 0.5
+            rank = is_most and signed < 0, nots, signed < 0, is_at_most
+            allowed.append((*rank, is_complement, len(allowed), form))
     if not allowed:
         return None
     *_, is_complement, _, form = min(allowed)

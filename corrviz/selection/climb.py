@@ -59,7 +59,10 @@ class Climb:
         # The estimate flatters long formulas of rare conditions, so the short ones compete too.
         short = [c for c in ranked if c.formula.order <= _SHORT][:_SEEDS]
         ranked = sorted([*ranked[: 2 * _SEEDS], *short], key=self._rank)
-        seeds = [*ranked[:1], *self._singles(), *ranked[1:_SEEDS], *each_type]
+        singles = self._singles() if self._judge.starts_from_singles else ()
+        seeds = filter(
+            self._judge.is_hopeful, [*ranked[:1], *singles, *ranked[1:_SEEDS], *each_type]
+        )
         grown: dict[Formula, Candidate] = {}
         for seed in {seed.formula: seed for seed in seeds}.values():
             if grown and spent():
@@ -68,7 +71,7 @@ class Climb:
             to_beat = max([0, *map(self.net, grown.values())])
             if seed.formula.order > _SHORT and self.net(seed) <= to_beat * _WITHIN_REACH:
                 continue
-            candidate = self._climb(seed, spent)
+            candidate = self._climb(self._judge.plainest(seed), spent)
             if candidate and self.net(candidate) > -math.inf:
                 grown[candidate.formula] = candidate
         return sorted(grown.values(), key=self._rank)
@@ -78,7 +81,7 @@ class Climb:
 
     def _climb(self, candidate: Candidate, spent: Callable[[], bool]) -> Candidate | None:
         """Return the formula at the top, or None on reaching the path of an earlier climb."""
-        candidate = self._settled(candidate, spent)
+        candidate = self.settled(candidate, spent)
         while candidate.formula not in self._climbed:
             self._climbed.add(candidate.formula)
             longer = (
@@ -86,13 +89,13 @@ class Climb:
             )
             if longer is None or self.net(longer) <= self.net(candidate):
                 return candidate
-            longer = self._settled(longer, spent)
+            longer = self.settled(longer, spent)
             if self.net(longer) <= self.net(candidate):
                 return candidate
             candidate = longer
         return None
 
-    def _settled(self, candidate: Candidate, spent: Callable[[], bool]) -> Candidate:
+    def settled(self, candidate: Candidate, spent: Callable[[], bool]) -> Candidate:
         """Reshape and prune by turns. What is returned has just been pruned."""
         for _ in range(_SWEEPS):
             before = candidate

@@ -36,6 +36,8 @@ class Verdict(NamedTuple):
 class Judge:
     """Weighs formulas by `tests`. The first is of the effect that a formula will be shown with."""
 
+    starts_from_singles = True  # whether a single condition can lead a climb anywhere
+
     def __init__(
         self, tests: Sequence[AssociationTest], gain: Gain, price: Price, options: Options
     ) -> None:
@@ -76,6 +78,14 @@ class Judge:
             gain = float(self.gain(sums, math.copysign(1, sums[1])))
             share = readable_share(candidate.formula, self.gain.correlation(sums) > _PERFECT)
             yield gain * share - self.price.of_formula(candidate.formula)
+
+    def is_hopeful(self, seed: Candidate) -> bool:
+        """Tell whether a climb from here is worth its time. The best is wanted, however weak."""
+        return True
+
+    def plainest(self, candidate: Candidate) -> Candidate:
+        """Return the plainest of the formulas that the tests cannot tell from this one."""
+        return candidate
 
     def allows(self, type: FormulaType | None, sign: float) -> bool:
         """Tell whether the options can show such a formula, or a single condition for None."""

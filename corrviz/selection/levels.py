@@ -75,6 +75,11 @@ class Levels:
         return is_chosen[self.codes]
 
 
+def is_ordered(plan: ColumnPlan) -> bool:
+    """Tell whether a column's conditions are thresholds."""
+    return plan.movable or any(condition.is_threshold for condition in plan.conditions[:2])
+
+
 def set_members(plan: ColumnPlan) -> tuple[Value, ...]:
     """Return the categories that a column's sets may hold: none unless it has three or more."""
     if len(plan.categories) < 3 or plan.order or not plan.conditions[0].is_match:

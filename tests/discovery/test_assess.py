@@ -88,7 +88,6 @@ def test_a_result_behaves_as_a_sequence_and_shows_both_rates(tmp_path):
     table = pd.DataFrame({"<b>$x$": [0, 1] * 100, "y": [0, 1] * 80 + [1, 0] * 20})
     found = discover(table, "y")
     assert (len(found), found[-1], found["feature_1"]) == (1, *found[:1] * 2)
-    assert found[0].formula and all(found[0].formula.conditions)  # unlike rules from col
     assert found.warnings == [] and "The list ends" in found.notes[0]
     for shown in (repr(found), found._repr_html_(), repr(found[0])):
         assert "80" in shown and "20" in shown

@@ -157,7 +157,11 @@ def test_noise_stops_at_the_budget_with_nothing_significant():
 def test_churn_findings_are_short_and_not_variations_of_one_rule():
     table = load_sample("telco_churn")
     found = discover(table, "churn", budget=10 * QUICK)
-    assert len(found.findings) >= 5
+    assert found[0].kind == "summary" and {each.kind for each in found[1:]} == {"column"}
+    columns = {each.formula.columns[0]: each for each in found[1:]}
+    assert len(columns) == 9 and columns.keys() >= {"contract", "tenure", "internet_service"}
+    rates = [step.rate for step in columns["tenure"].steps]
+    assert len(rates) > 2 and rates == sorted(rates, reverse=True)
     assert all(finding.significant and finding.formula.order <= 4 for finding in found.findings)
-    correlations = found.features.transform(table).corr().abs().to_numpy()
+    correlations = found.features.transform(table).iloc[:, 1:].corr().abs().to_numpy()
     assert np.triu(correlations, 1).max() < 0.85

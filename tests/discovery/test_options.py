@@ -123,10 +123,10 @@ def test_the_spelling_has_the_fewest_nots_that_the_options_allow():
         finding = discover(table, "y", **options).findings[0]
         return str(finding.formula), finding.score
 
-    assert first() == ("c0 OR c1", -1)
-    assert first(direction="positive") == first(types=["and"]) == ("NOT c0 AND NOT c1", 1)
+    assert first(selection="diverse") == first(direction="negative") == ("c0 OR c1", -1)
+    assert first() == first(types=["and"]) == ("NOT c0 AND NOT c1", 1)  # the OR is most rows
     table["y"] = 1 - (table.c0 ^ table.c1)
-    assert first() == ("c0 XOR c1", -1)
+    assert first(selection="diverse") == ("c0 XOR c1", -1)
     assert first(direction="positive") == ("c0 XOR NOT c1", 1)
 
 

@@ -1,0 +1,142 @@
+"""Effects that show, or turn round, only beside other columns.
+
+The other columns' curves are fixed before the target is seen, so their names are all that it takes
+to measure such an effect again on other rows.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from corrviz.bits import Mask
+from corrviz.cells.text import quote
+from corrviz.discovery.class_search import Pick
+from corrviz.encoding import Encoded, encode
+from corrviz.errors import CorrvizError
+from corrviz.formula import ITEM_KINDS
+from corrviz.questions import Question
+from corrviz.questions.asking import Study
+from corrviz.record.kinds import Layer
+from corrviz.selection.additive import AdditiveModel, curve_of
+from corrviz.selection.candidate import Candidate
+from corrviz.selection.columns import layers_of
+from corrviz.statistics.regression import Fit, Regression
+from corrviz.statistics.robust import UNKNOWN, Effect
+
+_MOST_HIDING = 12  # columns
+_OFFSETS = 0.25  # of the effect: a column that works against this much of it is tried first
+_SHOWN = 0.5  # of the effect beside all columns, which must show beside those named
+
+
+class Adjusted(NamedTuple):
+    """An effect beside some terms, and the log of its p-value."""
+
+    effect: Effect
+    log_p: float
+
+
+def beside(fit: Fit, truth: Mask) -> Adjusted:
+    """Return a formula's effect beside the terms of a fit, in the question's own unit."""
+    if (estimate := fit.estimate(truth)) is None:
+        return Adjusted(UNKNOWN, 0.0)
+    if fit.scale.is_linear:
+        return Adjusted(estimate.interval().times(fit.scale.unit), estimate.log_p())
+    # One step from 0 falls short of a large ratio, so the interval is taken about the best one.
+    full = fit.changed([truth])
+    value, (_, low, high) = float(full.coefficients[-1]), estimate.interval()
+    reach = max((high - low) / 2, 1.96 * math.sqrt(full.covariance()[-1, -1]))
+    return Adjusted(Effect(value, value - reach, value + reach), estimate.log_p())
+
+
+def beside_columns(
+    question: Question, encoded: Encoded, columns: Sequence[str], truth: Mask
+) -> Adjusted:
+    """Return a formula's effect beside some columns."""
+    regression = Regression.of(question.scales()[0], question.units, question.known())
+    copies = np.ones(encoded.n_rows) if question.counts is None else question.counts
+    plans = [plan for plan in map(encoded.plan, columns) if plan.conditions]
+    curves = [curve_of(encoded, plan, copies) for plan in plans]
+    terms = [curve.term(shape, regression.dtype) for curve in curves for shape in curve.fixed]
+    return beside(Fit(regression, terms), truth)
+
+
+def with_hiding(
+    pick: Pick,
+    question: Question,
+    encoded: Encoded,
+    columns: tuple[str, ...],
+    truth: Mask,
+    effect: Effect,
+) -> Pick:
+    """Give a finding its effect beside some columns, and its sides within bands of the first."""
+    plan = encoded.plan(columns[0])
+    layers = tuple(
+        Layer(label, *question.rows_and_rate(rows & truth), *question.rows_and_rate(rows & ~truth))
+        for label, rows in (layers_of(encoded, plan, question.weight) if plan.conditions else ())
+    )
+    value, low, high = effect
+    size = pick.size._replace(effect=value, effect_low=low, effect_high=high)
+    return replace(pick, size=size, account=pick.account._replace(hidden_by=columns, layers=layers))
+
+
+def measured_again(
+    pick: Pick,
+    study: Study,
+    question: Question,
+    columns: tuple[str, ...],
+    truth: Mask,
+    n_formulas: int,
+) -> Pick:
+    """Return a hidden effect on the rows of another study, as one of so many formulas."""
+    names = {str(name): name for name in study.table.columns}
+    if absent := [name for name in columns if name not in names]:
+        raise CorrvizError(
+            f"The effect of {pick.formula} shows only beside {quote(columns)}, but this table has "
+            f"no column {absent[0]!r}. Add it, or assess the formula alone for its plain effect."
+        )
+    if not (columns := tuple(name for name in columns if name not in study.not_inputs)):
+        return pick
+    # The formula's own columns come too, so that there is one to encode if the others are constant.
+    used = dict.fromkeys([*columns, *pick.formula.columns])
+    encoded = encode(
+        study.table[[names[name] for name in used if name in names]],
+        **study.options.for_encoding(without=names.keys() - used),
+        weights=question.sample_weight,
+        counts=question.counts,
+    )
+    effect, log_p = beside_columns(question, encoded, columns, truth)
+    pick = replace(pick, log_p=log_p + math.log(n_formulas))
+    return with_hiding(pick, question, encoded, columns, truth, effect)
+
+
+def find_hiding(
+    model: AdditiveModel, candidate: Candidate, effect: float, log_p: float
+) -> tuple[tuple[str, ...], Adjusted] | None:
+    """Return the few columns beside which an effect reaches this log p-value, and it beside them.
+
+    `effect` is what the formula has beside the whole model.
+    """
+    fit, truth, weight = model.fits[0], candidate.truth, model.question.weight
+    ranked = []
+    for source in dict.fromkeys(map(model.leader, model.sources)):
+        positions = model.positions([source])
+        part = fit.contribution(positions) * fit.scale.unit
+        inside, outside = (np.average(part[at], weights=weight[at]) for at in (truth, ~truth))
+        offset = round((outside - inside) / effect, 6)
+        rank = offset * (offset >= _OFFSETS), round(fit.variance_of(positions), 6)
+        ranked += [(rank, column) for column in model.columns_of(source)]
+    own = set(map(model.leader, candidate.formula.columns))
+    columns: list[str] = []
+    for _, column in sorted(ranked, key=lambda each: each[0], reverse=True):
+        is_usable = model.encoded.plan(column).kind not in ITEM_KINDS
+        if is_usable and model.leader(column) not in own and column not in columns:
+            columns.append(column)
+            found = beside_columns(model.question, model.encoded, columns, truth)
+            if found.log_p <= log_p and found.effect.value / effect >= _SHOWN:
+                return tuple(columns), found
+            if len(columns) == _MOST_HIDING:
+                break
+    return None

@@ -1,0 +1,179 @@
+"""The selection ``"standalone"``: the best single formula, then each column and each combination.
+
+It fits every column's own curve, and searches what those leave. What is found there joins the fit,
+until nothing is left. Then the fit's parts are listed by how much each explains.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from corrviz.discovery import rounds
+from corrviz.discovery.accounts import Lister, plain_account
+from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
+from corrviz.selection import any_of
+from corrviz.selection.additive import NEGLIGIBLE, STEEP, AdditiveModel, Source
+from corrviz.selection.candidate import Candidate
+from corrviz.selection.canonical import canonical_form
+from corrviz.selection.columns import best_condition
+from corrviz.selection.excess import ExcessJudge, prove_excess, spans_columns
+from corrviz.statistics.multiplicity import ALPHA
+from corrviz.statistics.regression import Fit
+
+_TESTED = 3  # of the formulas that one climb reaches
+
+
+def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
+    """Make the list. Called again with a sharper `adjust_p`, it keeps only the first round."""
+    if not listing.outcomes:
+        listing = rounds.first_round(search, adjust_p)
+    elif search.monitor.stop() or _threshold(adjust_p) <= math.log(ALPHA) + 1e-6:
+        return listing
+    if not listing.picks:
+        return replace(listing, is_open=search.monitor.stop())
+    best = Candidate.read(listing.picks[0].formula, search.encoded)
+    first = replace(listing.picks[0], account=plain_account(search, best))
+    listing = replace(listing, picks=(first,), outcomes=listing.outcomes[:1])
+    if search.monitor.stop():
+        return replace(listing, is_open=True)
+    if adjust_p(first.log_p) >= ALPHA:
+        return replace(listing, ending="nothing is significant")
+    builder = _Builder(search, listing, _threshold(adjust_p))
+    builder.start(best)
+    is_complete = search.options.top > 1 and builder.find_combinations()
+    lister = Lister(search, builder.model, builder.threshold)
+    return lister.complete(builder.listing, best, is_complete)
+
+
+def _threshold(adjust_p: AdjustP) -> float:
+    """Return the largest corrected log p-value that is still significant."""
+    low, high = math.log(ALPHA) - 1e-9, 50.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        low, high = (middle, high) if adjust_p(middle) < ALPHA else (low, middle)
+    return low
+
+
+class _Builder:
+    """Builds one class's model. `listing` has the searches whose proofs stand: first and last."""
+
+    def __init__(self, search: ClassSearch, listing: Listing, threshold: float) -> None:
+        self._search, self.listing, self.threshold = search, listing, threshold
+        self._stop = lambda: search.monitor.tick("Fitting each column's own effect")
+        self.model = AdditiveModel(search.question, search.encoded, self._stop)
+
+    def start(self, best: Candidate) -> None:
+        """Fit the columns, and then the first finding if it is a combination."""
+        model, formula = self.model, best.formula
+        if not spans_columns(model, formula):
+            source = model.source_of(formula.conditions[0])
+            model.kept.add(source)
+            model.add(source, best.truth)
+        model.select()
+        if spans_columns(model, formula) and not self._stop():
+            replaced = any_of.sums_up(model, best)
+            if replaced is not None or self._takes_part(best):
+                model.kept.add(formula)
+                model.combine(best, replaced or ())
+                model.select()
+        self._sum_up_rare()
+
+    def find_combinations(self) -> bool:
+        """Add combinations; return whether a last search, of all pairs at least, found no more."""
+        search, model = self._search, self.model
+        if (search.options.max_order or math.inf) < 2:
+            return False
+        proposed, is_settled = search.proposals(self.listing.outcomes[0]), True
+        for _ in range(2 * search.options.top):
+            if model.fits[0].is_exact:
+                return True
+            found = self._best_of(model.fits, proposed)
+            if found is None and not is_settled:  # a combination may have uncovered a column
+                model.select()
+                self._sum_up_rare()
+            # Most later combinations are easy, so look quickly, and hard only before giving up.
+            for fits, share in self._looks():
+                if found is None and not self._stop():
+                    proposed = self._look(fits, share)
+                    found = self._best_of(fits, proposed)
+            if found is None:
+                orders = self.listing.outcomes[-1].proven_orders.values()
+                return min(orders, default=2) >= 2 and not (self._stop() or model.is_full)
+            model.combine(found)
+            model.prune()
+            is_settled = False
+            if found.formula not in model.formulas or self._is_past_the_top(found):
+                break
+        model.select()
+        return False
+
+    def _looks(self) -> list[tuple[list[Fit], float]]:
+        first, *others = fits = self.model.fits
+        looks = [(fits, rounds.QUICK_LOOK), (fits, rounds.LAST_LOOK)]
+        # Huge coefficients can mimic a sharp rule, which then shows only on the first scale.
+        steep = (np.abs(f.coefficients).max(initial=0) for f in others if not f.scale.is_linear)
+        if max(steep, default=0) >= STEEP:
+            looks.insert(1, ([first], rounds.QUICK_LOOK))
+        return looks
+
+    def _look(self, fits: list[Fit], share: float) -> list[Candidate]:
+        """Search the residuals."""
+        search, weight = self._search, self._search.question.weight
+        shares = self.model.blend if len(fits) > 1 else [1.0]
+        sizes = [math.sqrt(fit.pull**2 @ (1 / self.model.copies)) or 1 for fit in fits]
+        pull = sum(s * fit.pull / size for s, fit, size in zip(shares, fits, sizes, strict=True))
+        pull = pull - weight * (np.sum(pull) / weight.sum())
+        scale = 1 / (2 * math.sqrt(weight.sum() * (pull**2 @ (1 / weight))) or 1)
+        # Correlation finds the small, sharp groups. Covariance is quicker to prove, and suits XORs.
+        by_correlation = share == rounds.QUICK_LOOK and search.budget is not None
+        outcome, _ = search.run((pull, scale), share, self.listing, by_correlation)
+        self.listing = replace(self.listing, outcomes=(self.listing.outcomes[0], outcome))
+        return search.proposals(outcome)
+
+    def _best_of(self, fits: list[Fit], proposed: list[Candidate]) -> Candidate | None:
+        """Return the best combination that some formulas climb to, if one holds."""
+        search, model = self._search, self.model
+        judge = ExcessJudge(model, fits, search.price, search.options)
+        proposed = [each for each in proposed if spans_columns(model, each.formula)]
+        least = NEGLIGIBLE * min(fit.total for fit in fits)
+        for grown in search.grow(judge, proposed)[:_TESTED]:
+            candidate = judge.plainest(grown)
+            is_large = judge.is_hopeful(candidate) and judge.weigh(candidate).own >= least
+            if is_large and candidate.formula not in model.formulas and self._proves(candidate):
+                return candidate
+        return None
+
+    def _proves(self, candidate: Candidate) -> list[Fit]:
+        """Return the model's fits on the scales that show a formula's excess, if it has one."""
+        log_p = self.threshold - self._search.price.of_formula(candidate.formula)
+        proof = prove_excess(self.model, candidate, log_p)
+        return self.model.fits[: len(proof.fits)] if proof else []
+
+    def _takes_part(self, candidate: Candidate) -> bool:
+        """Tell whether a formula has an excess in its own direction, and all of it takes part."""
+        search = self._search
+        if not (fits := self._proves(candidate)):
+            return False
+        judge = ExcessJudge(self.model, fits, search.price, search.options)
+        agrees = judge.weigh(candidate).sign * self.listing.picks[0].measures.phi > 0
+        return agrees and judge.all_take_part(candidate)
+
+    def _sum_up_rare(self) -> None:
+        search, model, options = self._search, self.model, self._search.options
+
+        def best(source: Source) -> Candidate | None:
+            return best_condition(model, source, search.price, search.thresholds, unlimited)
+
+        most, unlimited = options.max_order or math.inf, replace(options, min_support=0.0)
+        for candidate, sources, sign in list(any_of.groups(model, search.price, best, most)):
+            form = canonical_form(candidate.formula, sign, search.encoded, options)
+            support = np.average(candidate.truth, weights=search.question.weight)
+            is_allowed = form is not None and min(support, 1 - support) >= options.min_support
+            if is_allowed and spans_columns(model, candidate.formula):
+                model.combine(candidate, model.positions(sources))
+
+    def _is_past_the_top(self, newest: Candidate) -> bool:
+        """Tell whether so many parts explain more that no later combination would be listed."""
+        ranking = self.model.ranking()
+        return newest.formula in ranking[self._search.options.top :]

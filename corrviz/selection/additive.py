@@ -1,0 +1,338 @@
+"""The model of separate effects: a curve for each column that acts, and a term for each formula.
+
+The same terms are fitted on each of the question's scales, as nobody knows on which they add.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from corrviz.bits import Floats, Mask, unpack
+from corrviz.encoding import ColumnPlan, Encoded
+from corrviz.formula import ITEM_KINDS, Condition, Formula
+from corrviz.questions import Question
+from corrviz.selection.candidate import Candidate
+from corrviz.selection.levels import Levels, is_ordered, set_members
+from corrviz.selection.sums import condition_sums
+from corrviz.statistics.curves import Curve, ForwardSelection
+from corrviz.statistics.regression import Fit, Regression
+from corrviz.statistics.units import renumber
+
+# What a term belongs to: a column's curve, a tag or other rare condition, or a combination.
+Source = str | Condition | Formula
+
+# Of the target's variation. On a large table less than this is significant, yet says nothing.
+NEGLIGIBLE = 5e-4
+STEEP = 4.0  # a coefficient of log-odds or of a log mean: a factor of 55
+_FINER = 5  # curves follow this much finer detail than a finding needs, so that none is left over
+_NEAR_COPY = 0.9  # a correlation
+_COMPARED = 30_000  # rows that are enough to measure it
+_MOST_SHORTLISTED, _FEWEST_SHORTLISTED = 32, 8
+_SHORTLIST_CELLS = 8e6  # rows times shortlisted columns
+_MOST_PASSES = 8
+_MOST_TERMS, _MOST_CELLS, _ROWS_PER_TERM = 300, 1.5e8, 5
+
+
+def curve_of(encoded: Encoded, plan: ColumnPlan, copies: Floats) -> Curve:
+    """Return the curve of a column that does not hold tags or words."""
+    if is_ordered(plan):
+        return Curve.of_numbers(encoded.numbers(plan.name), copies)
+    if set_members(plan):
+        levels = Levels.of(encoded, plan)
+        n_dense = levels.count - plan.n_rare
+        return Curve.of_categories(np.minimum(levels.codes, n_dense))
+    codes = np.zeros(encoded.n_rows, np.int64)
+    for condition in plan.conditions:
+        codes = renumber(2 * codes + encoded.holds(condition))
+    return Curve.of_categories(codes)
+
+
+class AdditiveModel:
+    """Terms, each with its source, and their fits.
+
+    Attributes
+    ----------
+    fits
+        One for each scale, first that on which the question's effect is measured.
+    formulas
+        The combinations in the model.
+    kept
+        Sources that stay in the model even if they add nothing.
+    is_full
+        Whether a limit on the number of terms has kept some out.
+    """
+
+    def __init__(self, question: Question, encoded: Encoded, stop: Callable[[], bool]) -> None:
+        self.question, self.encoded, self._stop = question, encoded, stop
+        known = question.known()
+        self.fits = [Regression.of(s, question.units, known).empty for s in question.scales()]
+        self.sources: list[Source] = []
+        self.formulas: dict[Formula, Candidate] = {}
+        self.kept: set[Source] = set()
+        self.is_full = False
+        self._curves: dict[Source, Curve] = {}
+        self._leaders: dict[Source, Source] = {}  # of near-copies
+        self._most = min(
+            _MOST_TERMS, _MOST_CELLS / encoded.n_rows, question.n_rows / _ROWS_PER_TERM
+        )
+
+    @cached_property
+    def copies(self) -> Floats:
+        """How many cases each row stands for."""
+        counts = self.question.counts
+        return np.ones(self.encoded.n_rows) if counts is None else counts
+
+    def curve(self, source: Source) -> Curve:
+        """Return the bins and functions of a column, or of a condition that has been met."""
+        if source not in self._curves:
+            assert isinstance(source, str)
+            self._curves[source] = curve_of(self.encoded, self.encoded.plan(source), self.copies)
+        return self._curves[source]
+
+    def source_of(self, condition: Condition) -> Source:
+        """Return a condition's column; or itself, without NOT, if it is one of many rare ones."""
+        plan, plain = self.encoded.plan(condition), ~condition if condition.negated else condition
+        is_rare = plan.kind in ITEM_KINDS or (
+            plan.n_rare and plain in plan.conditions[-plan.n_rare :]
+        )
+        return plain if is_rare else plan.name
+
+    def leader(self, source: Source) -> Source:
+        """Return the source of which this one is a near-copy, or else itself."""
+        leader = self._leaders.get(source, source)
+        return leader if leader in self.sources else source
+
+    def positions(self, sources: Iterable[Source]) -> list[int]:
+        """Return where the terms of some sources are, with those of their near-copies."""
+        wanted = set(map(self.leader, sources))
+        return [at for at, source in enumerate(self.sources) if self.leader(source) in wanted]
+
+    def columns_of(self, source: Source) -> list[str]:
+        """Return the columns that a source draws on."""
+        if isinstance(source, str):
+            return [source]
+        return [source.column] if isinstance(source, Condition) else source.columns
+
+    def share_of(self, source: Source) -> float:
+        """Return the variance of a source's part of the fit, over that of the target."""
+        positions = self.positions([source])
+        return max(fit.variance_of(positions) / max(fit.total, 1e-300) for fit in self.fits)
+
+    def ranking(self) -> list[Source]:
+        """Return the sources so that each explains the most of what those before it leave.
+
+        Of near-copies only the one with the largest part is named. A combination gets no credit
+        for its columns' separate effects.
+        """
+        fit = self._linear_fit
+        gram, products = fit.moments()
+        ridge = 1e-6 * gram.diagonal() + 1e-300
+        groups = {s: self.positions([s]) for s in dict.fromkeys(map(self.leader, self.sources))}
+        own = {
+            s: fit.coefficients[at] @ gram[np.ix_(at, at)] @ fit.coefficients[at]
+            for s, at in groups.items()
+        }
+        whole, ranked = max(products @ fit.coefficients, 1e-300), []
+
+        def solved(at: list[int], right: Floats) -> Floats:
+            return np.linalg.solve(gram[np.ix_(at, at)] + np.diag(ridge[at]), right)
+
+        def gain(source: Source) -> float:
+            at = groups[source]
+            added = products[at] @ solved(at, products[at])
+            return round((min(added, own[source]) if source in self.formulas else added) / whole, 6)
+
+        while groups:
+            at = groups.pop(max(groups, key=gain))
+            slopes = solved(at, gram[at])
+            gram, products = gram - gram[:, at] @ slopes, products - products[at] @ slopes
+            members = dict.fromkeys(self.sources[each] for each in at)
+            ranked.append(
+                max(members, key=lambda s: (s in self.kept, fit.variance_of(self._places(s))))
+            )
+        return ranked
+
+    def add(self, source: Source, truth: Mask, replacing: Sequence[int] = ()) -> None:
+        """Add a step, in place of the terms at some positions."""
+        if not isinstance(source, str):
+            self._curves[source] = Curve.of_truth(truth)
+        self._refit([source], [truth], replacing)
+
+    def combine(self, candidate: Candidate, replacing: Sequence[int] = ()) -> None:
+        """Add a combination."""
+        self.formulas[candidate.formula] = candidate
+        self.add(candidate.formula, candidate.truth, replacing)
+
+    def select(self) -> None:
+        """Add what the columns have to offer, on each scale in turn, and drop what is idle."""
+        order, idle_passes = [*range(len(self.fits))][::-1], 0
+        for turn in range(_MOST_PASSES):
+            if idle_passes == len(order) or self._stop():
+                break
+            idle_passes = (
+                0 if self._extend(self.fits[order[turn % len(order)]]) else idle_passes + 1
+            )
+        self.prune()
+        self._match_near_copies()
+
+    def prune(self) -> None:
+        """Drop, the weakest first, each term and then each source that no scale needs."""
+        if not self.sources:
+            return
+        states = [(fit.coefficients.copy(), fit.covariance()) for fit in self.fits]
+        alive = np.ones(len(self.sources), bool)
+        is_free = np.array([source not in self.kept for source in self.sources])
+        groups = [np.array([at]) for at in np.flatnonzero(is_free)]
+        whole = {s: np.array([t == s for t in self.sources]) for s in set(self.sources) - self.kept}
+        for least, some in ((2.0, groups), (self._hurdle - 1, None)):
+            while True:
+                groups = some or [np.flatnonzero(own & alive) for own in whole.values()]
+                groups = sorted((g for g in groups if len(g) and alive[g].all()), key=min)
+                needs = [self._need(states, group) for group in groups]
+                if not needs or min(needs) >= least:
+                    break
+                group = groups[int(np.argmin(np.round(needs, 6)))]
+                alive[group] = False
+                for beta, covariance in states:  # the other terms take over what they can
+                    moves = covariance[:, group] @ np.linalg.inv(covariance[np.ix_(group, group)])
+                    beta -= moves @ beta[group]
+                    covariance -= moves @ covariance[group]
+        if not alive.all():
+            self._refit([], [], np.flatnonzero(~alive).tolist())
+
+    def holds_on_every_scale(self, positions: Sequence[int]) -> bool:
+        """Tell whether some terms are needed on the other scales too, not only on the first."""
+        return all(
+            self._wald(fit, fit.coefficients, fit.covariance(), np.array(positions)) >= self._hurdle
+            for fit in self.fits[1:]
+        )
+
+    @cached_property
+    def blend(self) -> Floats:
+        """A share for each scale: large where its fit needs no bend (Tukey 1949).
+
+        On the wrong scale effects seem to interact, and on scales to either side of the right one
+        they do so with opposite signs. So these shares also make that cancel in their residuals.
+        """
+        first = self.fits[0]
+        if len(self.fits) == 1 or not self.sources:
+            return np.full(len(self.fits), 1 / len(self.fits))
+        square = first.centred(first.contribution(range(len(self.sources))) ** 2)
+        bends = [
+            abs(fit.pull @ square) / math.sqrt(fit.pull**2 / self.copies @ square**2 + 1e-300)
+            for fit in self.fits
+        ]
+        shares = 1 / (1 + np.array(bends, float))
+        return np.asarray(shares / shares.sum(), float)
+
+    @property
+    def best_fit(self) -> Fit:
+        """The fit on the scale that suits the table best; the later one if they tie."""
+        return self.fits[::-1][int(np.argmax(self.blend.round(6)[::-1]))]
+
+    @cached_property
+    def _hurdle(self) -> float:
+        """The evidence with which a column enters. It is low, as entering is not being listed."""
+        plans = self.encoded.columns
+        return 2 + math.log(sum(max(plan.n_rare, bool(plan.conditions)) for plan in plans))
+
+    @property
+    def _linear_fit(self) -> Fit:
+        """The fit to weigh parts by. A curved one has no information left where it fits well."""
+        return self.best_fit if self.best_fit.scale.is_linear else self.fits[0]
+
+    def _places(self, source: Source) -> list[int]:
+        return [at for at, each in enumerate(self.sources) if each == source]
+
+    def _need(self, states: list[tuple[Floats, Floats]], group: np.ndarray) -> float:
+        return max(
+            self._wald(fit, *state, group) for fit, state in zip(self.fits, states, strict=True)
+        )
+
+    @staticmethod
+    def _wald(fit: Fit, beta: Floats, covariance: Floats, group: np.ndarray) -> float:
+        """Return Wald's evidence, which vanishes where a term all but decides: that is infinite."""
+        if not fit.scale.is_linear and np.abs(beta[group]).max() >= STEEP:
+            return math.inf
+        own = covariance[np.ix_(group, group)]
+        return float(beta[group] @ np.linalg.solve(own, beta[group])) / 2
+
+    def _extend(self, fit: Fit) -> bool:
+        """Add the functions that one fit lacks, a column at a time; return whether any were."""
+        inside = [source for source in dict.fromkeys(self.sources) if isinstance(source, str)]
+        names = [*inside, *self._shortlist(fit)]
+        if not names:
+            return False
+        curves = [self.curve(name) for name in names]
+        selection, floor = ForwardSelection(fit, curves), NEGLIGIBLE / _FINER * fit.total
+        hurdles = np.array([0.0 if name in inside else self._hurdle for name in names])
+        sources: list[Source] = []
+        terms: list[np.ndarray] = []
+        while (room := int(self._most) - len(self.sources) - len(terms)) > 0 and not self._stop():
+            strengths = selection.strengths().round(6)
+            strengths[strengths < np.maximum(hurdles, floor)] = -1
+            if strengths[at := int(np.argmax(strengths))] < 0:
+                break
+            hurdles[at] = math.inf
+            for function in selection.take(at, floor, room):
+                sources.append(names[at])
+                terms.append(curves[at].term(function, fit.regression.dtype))
+        self.is_full = room <= 0
+        if terms:
+            self._refit(sources, terms)
+        return bool(terms)
+
+    def _shortlist(self, fit: Fit) -> list[Source]:
+        """Return the sources outside the model whose conditions go most with the residuals."""
+        encoded, total = self.encoded, fit.information.sum()
+        amounts = np.array([fit.pull, fit.information, fit.information]).T.copy().T
+        pull, information, _ = condition_sums(encoded, np.ones(encoded.n_rows, bool), amounts)
+        evidence = fit.evidence(pull, information * (1 - information / total) + 1e-9 * total)
+        size = np.clip(_SHORTLIST_CELLS // encoded.n_rows, _FEWEST_SHORTLISTED, _MOST_SHORTLISTED)
+        chosen: dict[Source, None] = {}
+        for index in np.argsort(-evidence.round(6), kind="stable").tolist():
+            source = self.source_of(encoded.conditions[index])
+            if len(chosen) == size:
+                break
+            if source not in self.sources and source not in chosen:
+                chosen[source] = None
+                if not isinstance(source, str):
+                    truth = unpack(encoded.packed([index])[0], encoded.n_rows)
+                    self._curves[source] = Curve.of_truth(truth)
+        return list(chosen)
+
+    def _refit(
+        self, sources: list[Source], terms: list[np.ndarray], dropped: Sequence[int] = ()
+    ) -> None:
+        self.fits = [fit.changed(terms, dropped) for fit in self.fits]
+        self.sources = [s for at, s in enumerate(self.sources) if at not in dropped] + sources
+        self.formulas = {f: c for f, c in self.formulas.items() if f in self.sources}
+        vars(self).pop("blend", None)
+
+    def _match_near_copies(self) -> None:
+        """Let each column that says nearly the same as an earlier one follow that."""
+        columns = [source for source in dict.fromkeys(self.sources) if isinstance(source, str)]
+        new = [column for column in columns if column not in self._leaders]
+        if not new:
+            return
+        fit, rows = self._linear_fit, slice(None, None, -(-self.encoded.n_rows // _COMPARED))
+        parts = {column: fit.contribution(self._places(column))[rows] for column in columns}
+        copies = self.copies[rows]
+
+        def seen_by(column: str, values: Floats) -> Floats:
+            codes = self.curve(column).codes[rows]
+            means = np.bincount(codes, copies * values) / (np.bincount(codes, copies) + 1e-300)
+            return (means[codes] - copies @ values / copies.sum()) * np.sqrt(copies)
+
+        def are_alike(first: str, second: str) -> bool:
+            """Tell whether what the two do together looks the same through either of them."""
+            one, other = (seen_by(each, parts[first] + parts[second]) for each in (first, second))
+            return bool(one @ other > _NEAR_COPY * math.sqrt((one @ one) * (other @ other)))
+
+        for column in new:
+            earlier = (
+                other for other in columns[: columns.index(column)] if are_alike(other, column)
+            )
+            self._leaders[column] = self.leader(next(earlier, column))

@@ -1,0 +1,259 @@
+"""Does a formula tell more than its columns' separate effects do?
+
+Its *excess* is its coefficient beside the additive model and beside each of its own conditions. On
+the wrong scale almost any formula has one, so it counts only if every scale gives it the same sign.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from corrviz.bits import Floats, Mask, truth_of, unpack
+from corrviz.formula import TYPES, Condition, Formula
+from corrviz.options.search import Options
+from corrviz.selection.additive import STEEP, AdditiveModel
+from corrviz.selection.candidate import Candidate
+from corrviz.selection.gain import Gain
+from corrviz.selection.judge import Judge
+from corrviz.selection.price import Price
+from corrviz.selection.readability import readable_share
+from corrviz.selection.reshape import Part
+from corrviz.statistics.regression import Fit
+from corrviz.statistics.robust import Estimate
+from corrviz.statistics.units import renumber
+
+_MOST_REFORMED = 4  # conditions, up to which every form of a formula is tried
+_NEARLY = 0.75  # of the best form's excess
+
+
+class ResidualTest:
+    """Compares a formula's two sides by a fit's `pull`, as if nothing else were known of them."""
+
+    def __init__(self, fit: Fit, pull: Floats, information: Floats) -> None:
+        self._fit, self._amounts = fit, np.array([pull, information])
+
+    def evidence(self, truth: Mask, among: Mask | None = None) -> float:
+        """Return about -log p with the effect's sign: quick, and only for choosing."""
+        pull, information = self._amounts.sum(axis=1) if among is None else self._amounts @ among
+        inside, size = self._amounts @ (truth if among is None else truth & among)
+        share = size / max(information, 1e-300)
+        if not 1e-12 < share < 1 - 1e-12:
+            return 0.0
+        excess = inside - share * pull
+        on_smaller_side = excess if share <= 0.5 else -excess  # whose few rows set the tail
+        return math.copysign(float(self._fit.evidence(on_smaller_side, size * (1 - share))), excess)
+
+    def log_p(self, truth: Mask) -> float:
+        """Return a rough log p-value."""
+        return -abs(self.evidence(truth))
+
+
+def residual_gain(model: AdditiveModel, pulls: Sequence[Floats], min_support: float) -> Gain:
+    """Return the gain of a formula on the residuals of one scale, or the lesser on two."""
+    weight = model.question.weight
+    first, last = (pull - weight * (pull.sum() / weight.sum()) for pull in (pulls[0], pulls[-1]))
+    return Gain(first, last, weight, model.question.n_rows, min_support)
+
+
+def spans_columns(model: AdditiveModel, formula: Formula) -> bool:
+    """Tell whether a formula draws on several columns or tags."""
+    if len(formula.columns) > 1:
+        return True
+    return formula.conditions[0].test == "has" and len(formula.distinct_conditions) > 1
+
+
+class _Cells(NamedTuple):
+    """The rows that answer some conditions alike. `sums` is (scales, 3, cells)."""
+
+    answers: dict[Condition, Mask]
+    sums: Floats  # of the pull, of the information, and of what stands for the pull's variance
+
+
+class ExcessJudge(Judge):
+    """Weighs formulas by their excess on the scales of `fits`, from sums over their cells."""
+
+    starts_from_singles = False
+
+    def __init__(
+        self, model: AdditiveModel, fits: Sequence[Fit], price: Price, options: Options
+    ) -> None:
+        tests = [ResidualTest(fit, fit.pull, fit.information) for fit in fits]
+        gain = residual_gain(model, [fit.pull for fit in fits], options.min_support)
+        super().__init__(tests, gain, price, options)
+        self._model, self._fits = model, fits
+        self._known: dict[frozenset[Condition], _Cells] = {}
+
+    def is_hopeful(self, seed: Candidate) -> bool:
+        """Better cuts and further conditions seldom make up for half of the price."""
+        return self.weigh(seed).own > self.price.of_formula(seed.formula) / 2
+
+    def does_as_well(self, simpler: Candidate, candidate: Candidate) -> bool:
+        return self.net(simpler) >= self.net(candidate)
+
+    def is_idle_part(self, candidate: Candidate, part: Part) -> bool:
+        return self.does_as_well(part.without, candidate) or (
+            self._evidence_among(candidate, part.among) < part.hurdle / 2
+        )
+
+    def decides(self, candidate: Candidate, position: int, simpler: Candidate) -> bool:
+        """Tell whether the formula has an excess over itself without one condition, too."""
+        if simpler.formula.order < 2:
+            return True
+        sign, hurdle = self.weigh(candidate).sign, self.price.of_condition
+        evidence = min(sign * each for each in self._excess(candidate, simpler.formula))
+        return evidence >= hurdle(candidate.formula.conditions[position])
+
+    def all_take_part(self, candidate: Candidate) -> bool:
+        """Tell whether every condition of a formula has a part in its excess."""
+        return all(
+            self.decides(candidate, at, max(candidate.shortened(at), key=self.net))
+            for at in range(candidate.formula.order)
+        )
+
+    def plainest(self, candidate: Candidate) -> Candidate:
+        """Of the ANDs, ORs and XORs of a few conditions, return that which best describes the rows.
+
+        Their excess cannot choose: beside two conditions themselves, all these are one term.
+        """
+        if (
+            candidate.formula.type not in TYPES
+            or not 2 <= candidate.formula.order <= _MOST_REFORMED
+        ):
+            return candidate
+        model, fit = self._model, self._fits[0]
+        own = model.positions(map(model.source_of, candidate.formula.conditions))
+        test = ResidualTest(fit, *fit.pull_without(fit.contribution(own)))
+        forms = [candidate, *_forms(candidate, self.options.negates)]
+        forms = [form for form in forms if self.net(form) > -math.inf]
+        least = _NEARLY * max((self.weigh(form).own for form in forms), default=0)
+
+        def worth(form: Candidate) -> float:
+            evidence = self.weigh(form).sign * test.evidence(form.truth)
+            return round(evidence * readable_share(form.formula, False), 6)
+
+        close = (form for form in forms if self.weigh(form).own >= least)
+        return max(close, key=worth, default=candidate)
+
+    def _evidence(self, candidate: Candidate) -> list[float]:
+        return self._excess(candidate) if spans_columns(self._model, candidate.formula) else [0.0]
+
+    def _excess(self, candidate: Candidate, rival: Formula | None = None) -> list[float]:
+        answers, sums = self._cells(candidate)
+
+        def truth(formula: Formula) -> Mask:
+            parts = [~answers[~c] if c.negated else answers[c] for c in formula.conditions]
+            return truth_of(formula, np.array(parts))
+
+        own = truth(candidate.formula)
+        beside = np.array(
+            [np.ones_like(own), *answers.values(), *([] if rival is None else [truth(rival)])]
+        )
+        evidence = []
+        for (pull, information, variance), rare in zip(sums, self._rare_variances, strict=True):
+            weighted = beside * information
+            gram = weighted @ beside.T
+            gram[np.diag_indices_from(gram)] += 1e-10 * gram[0, 0] + 1e-300
+            new = own - np.linalg.solve(gram, weighted @ own) @ beside
+            squares = new * new
+            if (size := squares @ information) <= 1e-9 * gram[0, 0]:
+                return [0.0]
+            spread = squares @ variance + rare * (squares**2 @ information) / size
+            evidence.append(float(new @ pull * abs(new @ pull) / max(spread, 1e-300) / 2))
+        return evidence
+
+    def _cells(self, candidate: Candidate) -> _Cells:
+        formula = candidate.formula
+        if (key := frozenset(formula.distinct_conditions)) not in self._known:
+            pairs = zip(formula.conditions, candidate.bits, strict=True)
+            bits = {~c if c.negated else c: ~row if c.negated else row for c, row in pairs}
+            truths = unpack(np.array(list(bits.values())), candidate.n_rows)
+            codes = cell_codes(truths)
+            sizes, example = np.bincount(codes, self._model.copies), np.zeros(codes.max() + 1, int)
+            example[codes] = np.arange(len(codes))
+            sums = np.array([[np.bincount(codes, a) for a in own] for own in self._amounts])
+            # Halfway between the variances about 0 and about the cell's mean.
+            sums[:, 2] -= sums[:, 0] ** 2 / sizes / 2
+            self._known[key] = _Cells(dict(zip(bits, truths[:, example], strict=True)), sums)
+        return self._known[key]
+
+    @cached_property
+    def _amounts(self) -> list[tuple[Floats, Floats, Floats]]:
+        amounts = []
+        for fit in self._fits:
+            squares = fit.pull**2 / self._model.copies
+            within_groups = fit.regression.units.squares(fit.regression.units.each(fit.pull))
+            inflation = max(within_groups / max(squares.sum(), 1e-300), 1)
+            amounts.append((fit.pull, fit.information, squares * inflation))
+        return amounts
+
+    @cached_property
+    def _rare_variances(self) -> list[float]:
+        """Those of two rows with a large residual, which a small cell may just happen to lack."""
+        copies = self._model.copies
+        return [2 * (s**2 / copies).sum() / max(s.sum(), 1e-300) for *_, s in self._amounts]
+
+
+def cell_codes(truths: Mask) -> np.ndarray:
+    """Number the rows by their answers to some conditions, without gaps."""
+    codes = np.zeros(truths.shape[1], np.int64)
+    for first in range(0, len(truths), 4):
+        some = truths[first : first + 4].view(np.uint8)
+        digit = sum((row << place for place, row in enumerate(some[::-1])), np.uint8(0))
+        codes = renumber(16 * codes + digit)
+    return codes
+
+
+def _forms(candidate: Candidate, negation: bool) -> Iterator[Candidate]:
+    """Yield each flat formula of a candidate's conditions, but not its complement too."""
+    conditions, bits, n_rows = candidate.formula.conditions, candidate.bits, candidate.n_rows
+    for type in ("xor",) if negation else TYPES:
+        yield Candidate(Formula(type, conditions), bits, n_rows)
+    for flips in product((False, True), repeat=len(bits)) if negation else ():
+        signed = [~each if flip else each for each, flip in zip(conditions, flips, strict=True)]
+        yield Candidate(Formula("and", signed), np.where(np.c_[list(flips)], ~bits, bits), n_rows)
+
+
+class Proof(NamedTuple):
+    """An excess on the question's own scale, and the largest log p-value of all scales.
+
+    `fits` are those of the separate effects, on the scales that can tell.
+    """
+
+    estimate: Estimate
+    log_p: float
+    fits: list[Fit]
+
+
+def prove_excess(model: AdditiveModel, candidate: Candidate, log_p: float) -> Proof | None:
+    """Test a formula's excess properly; None unless every scale has it, at this log p-value."""
+    formula, truth = candidate.formula, candidate.truth
+    own = list(unpack(candidate.bits, candidate.n_rows))
+    itself = [at for at, source in enumerate(model.sources) if source == formula]
+    proof: Proof | None = None
+    for fit in model.fits:
+        separate = fit.changed(own, itself)
+        estimate = separate.estimate(truth)
+        agrees = estimate and (proof is None or estimate.value * proof.estimate.value > 0)
+        if estimate and agrees and (own_log_p := estimate.log_p()) <= log_p:
+            first, worst, fits = proof or Proof(estimate, -math.inf, [])
+            proof = Proof(first, max(worst, own_log_p), [*fits, separate])
+        elif proof is None or not _cannot_tell(model, fit, separate, candidate):
+            return None
+    return proof
+
+
+def _cannot_tell(model: AdditiveModel, fit: Fit, separate: Fit, candidate: Candidate) -> bool:
+    """Tell whether a rule is so sharp that this scale mimics it with huge separate effects.
+
+    Log-odds can fit an AND without exceptions as closely as one likes. That is no reason to doubt
+    it, if the rule alone fits as well as all that its columns can do separately.
+    """
+    if fit.scale.is_linear:
+        return False
+    own = [candidate.formula, *map(model.source_of, candidate.formula.conditions)]
+    alone = fit.changed([candidate.truth], model.positions(own))
+    return abs(alone.coefficients[-1]) >= STEEP and alone.loss <= separate.loss + fit.dispersion

@@ -1,0 +1,221 @@
+"""The default selection tells a combination from effects that only add up."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from benchmarks.separate_effects import ACTING, PLANTED, TARGETS, planted, separate
+from corrviz import CorrvizError, assess, discover, load_analysis, load_features
+from tests.discovery.tables import coins
+
+QUICK = {"budget": 1e8, "n_jobs": 1}
+
+
+def of_kind(found, kind):
+    return [finding for finding in found if finding.kind == kind]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_separate_effects_are_each_listed_once_and_none_is_a_combination(target):
+    table, options = separate(target, seed=1000)
+    found = discover(table, "y", **options, budget=1e9)
+    assert found[0].kind == "summary" and found.n_combinations == 0
+    assert sorted(each.formula.columns[0] for each in found[1:]) == sorted(ACTING)
+    assert list(found.to_frame().kind) == ["summary", *["column"] * len(ACTING)]
+    for each in found[1:]:
+        assert each.significant and each.adds * each.effect > 0
+        assert 2 <= len(each.steps) <= 6 and sum(step.rows for step in each.steps) == len(table)
+
+
+@pytest.mark.parametrize("name", PLANTED)
+def test_a_formula_among_separate_effects_comes_out_whole(name):
+    table = planted(name, 2.5, seed=1000).table
+    found = discover(table, "y", **QUICK)
+    [combination] = of_kind(found, "combination")
+    columns, rule = PLANTED[name]
+    assert sorted(condition.column for condition in combination.formula.conditions) == sorted(
+        columns
+    )
+    truth = found.features.transform(table)[combination.name]
+    assert abs(np.corrcoef(truth, rule(table))[0, 1]) > 0.9
+    assert {each.formula.columns[0] for each in of_kind(found, "column")} >= set(ACTING)
+    assert (combination.excess is None) == (name == "OR of 8 rare")
+
+
+@pytest.mark.parametrize(
+    "link", [expit, lambda eta: 0.5 + eta / 7, lambda eta: (0.6 + eta / 8) ** 2]
+)
+def test_an_excess_on_one_scale_only_is_no_combination_even_on_many_rows(link):
+    table, random = coins(60_000, 3)
+    table["y"] = random.random(len(table)) < link(2 * (table.c0 + table.c1) - 3.0)
+    found = discover(table, "y", **QUICK)
+    assert not of_kind(found, "combination")
+    assert sorted(each.formula.columns[0] for each in of_kind(found, "column")) == ["c0", "c1"]
+
+
+@pytest.mark.parametrize("inside", [1.0, 0.7])
+def test_a_rule_without_exceptions_is_a_combination_though_log_odds_can_mimic_it(inside):
+    table, random = coins(1000, 6)
+    table["y"] = (table.c1 & table.c4).astype(bool) & (random.random(1000) < inside)
+    found = discover(table, "y", **QUICK)
+    assert [(str(each.formula), each.kind) for each in found] == [("c1 AND c4", "combination")]
+
+
+def test_observed_and_expected_rates_are_those_of_the_cells_and_of_an_additive_fit():
+    table, random = coins(4000, 4)
+    table["y"] = 10 + table.c0 + 3 * (table.c0 & table.c1) + random.normal(0, 4, 4000) - 20
+    [first] = of_kind(discover(table, "y", **QUICK), "combination")
+    design = np.column_stack([np.ones(4000), table.c0, table.c1])
+    fitted = pd.Series(design @ np.linalg.lstsq(design, table.y)[0])
+    assert str(first.formula) == "c0 AND c1" and len(first.excess.cells) == 4
+    for cell in first.excess.cells:
+        rows = (table.c0 == cell.answers[0]) & (table.c1 == cell.answers[1])
+        assert (cell.rows, cell.true) == (rows.sum(), all(cell.answers))
+        assert (cell.rate, cell.expected) == pytest.approx(
+            (table.y[rows].mean(), fitted[rows].mean())
+        )
+    full = np.column_stack([table.c0 & table.c1, design])
+    assert first.excess.value == pytest.approx(np.linalg.lstsq(full, table.y)[0][0])
+    assert first.excess.low < 3 < first.excess.high
+
+
+def test_steps_follow_a_columns_own_shape_and_keep_its_blanks_apart():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"age": random.integers(0, 100, 8000).astype(float)})
+    table["other"] = random.random(8000) < 0.5
+    rate = np.select([table.age <= 25, table.age <= 75], [0.8, 0.2], 0.5)
+    table["y"] = random.random(8000) < rate
+    table.loc[:399, "age"] = np.nan
+    [age] = discover(table, "y", **QUICK)
+    assert age.kind == "column" and age.steps[-1][:2] == ("age is missing", 400)
+    assert [step.rate for step in age.steps[:-1]] == pytest.approx([0.8, 0.2, 0.5], abs=0.04)
+    assert age.steps[0][:3] == (
+        "age <= 25",
+        (table.age <= 25).sum(),
+        table.y[table.age <= 25].mean(),
+    )
+
+
+def test_near_copies_are_one_finding_but_a_difference_of_two_is_not_lost():
+    random, n = np.random.default_rng(0), 5000
+    size, other = random.normal(size=(2, n))
+    table = pd.DataFrame({name: size + random.normal(0, 0.15, n) for name in ("a", "b", "c")})
+    table["band"] = np.array(list("pqrstuvw"))[pd.qcut(size, 8, labels=False)]
+    table["other"] = other
+    found = discover(table.assign(y=3 * size + other + random.normal(size=n)), "y", **QUICK)
+    listed = [each.formula.columns[0] for each in of_kind(found, "column")]
+    assert len(listed) == 2 and "other" in listed
+
+    found = discover(table.assign(y=4 * (table.a - table.b) + other), "y", **QUICK)
+    assert {each.formula.columns[0] for each in of_kind(found, "column")} == {"a", "b", "other"}
+
+
+def test_rare_tags_are_summed_up_only_where_their_effects_are_alike():
+    random, n = np.random.default_rng(0), 12_000
+    has = random.random((n, 200)) < 0.02
+    age = random.uniform(20, 80, n)
+    odds = 0.08 * (age - 50) - 2 + 1.5 * has[:, :5].any(axis=1) + 6 * has[:, 9]
+    table = pd.DataFrame({"age": age.round(), "y": random.logistic(size=n) < odds})
+    table["codes"] = [[f"t{at:03}" for at in np.flatnonzero(row)] for row in has]
+    found = discover(table, "y", **QUICK)
+    [group] = of_kind(found, "combination")
+    assert sorted(c.values[0] for c in group.formula.conditions) == [f"t00{at}" for at in range(5)]
+    assert group.excess is None
+    assert {str(each.formula) for each in of_kind(found, "column")} >= {"codes has t009"}
+
+
+def test_each_class_and_each_design_has_its_kinds():
+    table, random = coins(12_000, 6)
+    pair, noise = table.c0 & table.c1, random.normal(size=12_000)
+    known, arm = random.normal(size=12_000), random.random(12_000) < 0.5
+    effect = 1.5 * pair + 0.8 * table.c2
+    cases = [
+        (
+            {"adjust_for": ["known"]},
+            {
+                "known": known,
+                "c3": known + random.normal(0, 0.1, 12_000) > 0,
+                "y": effect + 3 * known + noise,
+            },
+        ),
+        ({"treatment": "arm"}, {"arm": arm, "y": arm * effect + 2 * table.c3 + noise}),
+        (
+            {"groups": "ward"},
+            {"ward": np.arange(12_000) // 20, "y": effect + noise + np.repeat(known[:600], 20)},
+        ),
+        ({"duration": "time"}, {"time": random.exponential(np.exp(-effect)), "y": noise < 1}),
+        (
+            {},
+            {
+                "y": np.where(
+                    random.logistic(size=12_000) < 2 * effect - 2, "hit", np.where(arm, "p", "q")
+                )
+            },
+        ),
+    ]
+    for options, columns in cases:
+        found = discover(table.assign(**columns), "y", **options, **QUICK)
+        own = [each for each in found if each.positive not in ("p", "q") and each.kind != "summary"]
+        listed = {(each.kind, str(each.formula)) for each in own}
+        assert listed == {("combination", "c0 AND c1"), ("column", "c2")}, options
+
+
+@cache
+def vaccination(seed=0, n=30_000):
+    """The old are likelier both to be vaccinated and to die, which turns the effect round."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame({"age": random.integers(10, 90, n), "town": random.choice(list("abc"), n)})
+    table["vaccinated"] = random.random(n) < expit((table.age - 50) / 10)
+    odds = (table.age - 80) / 12 - 0.8 * table.vaccinated
+    return table.assign(died=random.logistic(size=n) < odds)
+
+
+def test_an_effect_that_another_column_turns_round_is_found_and_says_which():
+    table = vaccination()
+    age, jab = discover(table, "died", **QUICK)
+    assert (age.formula.columns, age.hidden_by) == (["age"], ())
+    assert (str(jab.formula), jab.kind, jab.hidden_by) == ("vaccinated", "column", ("age",))
+    plain = table.groupby("vaccinated").died.mean()
+    assert (jab.rate_true, jab.rate_false) == pytest.approx((plain[True], plain[False]))
+    assert jab.rate_true > jab.rate_false and jab.effect_high < 0 and jab.significant
+    design = np.column_stack([table.vaccinated, pd.get_dummies(table.age)]).astype(float)
+    assert jab.effect == pytest.approx(np.linalg.lstsq(design, table.died * 1.0)[0][0], rel=0.03)
+    assert sum(layer.rows_true + layer.rows_false for layer in jab.layers) == len(table)
+    assert jab.layers[-1].rate_true < jab.layers[-1].rate_false
+
+
+def test_a_hidden_effect_is_assessed_and_held_out_beside_the_same_columns(tmp_path):
+    table = vaccination()
+    found = discover(table, "died", **QUICK)
+    found.save(tmp_path / "analysis.json")
+    found.features.save(tmp_path / "features.json")
+    saved = load_analysis(tmp_path / "analysis.json")
+    assert saved.findings == found.findings
+    for given in (found, found[1], saved, load_features(tmp_path / "features.json")):
+        again = assess(table, "died", given)["feature_2"]
+        assert (again.effect, again.hidden_by) == (pytest.approx(found[1].effect), ("age",))
+    later = assess(vaccination(1), "died", found)["feature_2"]
+    assert later.significant and later.effect < 0 and not later.has_reversed
+    with pytest.raises(CorrvizError, match="shows only beside 'age'"):
+        assess(table.drop(columns="age"), "died", found[1])
+    assert discover(table, "died", holdout=0.4, **QUICK)[1].holdout_p < 1e-3
+
+
+def test_the_side_shown_points_to_the_outcome_unless_the_other_is_smaller_and_plainer():
+    random, n = np.random.default_rng(0), 4000
+    table = pd.DataFrame({"term": random.choice(list("abcd"), n), "flag": random.random(n) < 0.8})
+    protected = random.random(n) < np.where(table.term == "a", 0.05, 0.4)
+    assert str(discover(table.assign(y=protected), "y", **QUICK)[0].formula) == "term = a"
+    exposed = random.random(n) < np.where(table.flag, 0.05, 0.4)
+    assert str(discover(table.assign(y=exposed), "y", **QUICK)[0].formula) == "NOT flag"
+
+
+def test_the_note_at_the_end_of_the_list_is_true():
+    table = planted("AND of 3", 2.5, seed=1000).table
+    whole, head = (discover(table, "y", top=top, budget=1e9) for top in (20, 3))
+    assert "nothing more is significant" in whole.notes[-1] and whole.n_combinations == 1
+    assert "there are more" in head.notes[-1] and len(head) == 3
+    assert discover(separate("A duration", 1).table, "line", top=1, **QUICK).n_combinations is None
