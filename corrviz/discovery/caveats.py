@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from corrviz.bits import truth_of
-from corrviz.cells.text import quote
+from corrviz.cells.text import quote, spell
 from corrviz.discovery.class_search import ClassSearch, Listing, Pick
 from corrviz.discovery.procedure import Listings
 from corrviz.errors import Mention, Message
@@ -43,7 +43,7 @@ def endings(listings: Listings, findings: Sequence[Finding]) -> Iterator[str]:
         if listing.ending and any(finding.significant for finding in findings):
             # Name the class and the arm only where the lists differ in them.
             parts = zip(search.question.key, *(each.question.key for each in listings), strict=True)
-            key = " in ".join(repr(part[0]) for part in parts if len(set(part)) > 1)
+            key = " in ".join(quote([spell(part[0])]) for part in parts if len(set(part)) > 1)
             which = f" for {key}" if key else ""
             count = len(listing.picks)
             length = f"{count} finding{'s' * (count > 1)}"

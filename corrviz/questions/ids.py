@@ -119,13 +119,17 @@ def _share_between(column: pd.Series, codes: Ints, target: Floats, copies: Float
     """Return the share of the target's variance that lies between the values of a possible id.
 
     It is 0 for what is plainly a measurement: tags, ordered labels, and numbers whose neighbours
-    have like targets.
+    have like targets. Only values that repeat count: the far ends of a skewed measurement occur
+    once each, and would pass for groups that hold all the variance.
     """
+    repeats = np.bincount(codes, copies)[codes] > 1
+    column, target, copies = column[repeats], target[repeats], copies[repeats]
+    codes = np.unique(codes[repeats], return_inverse=True)[1]
     sizes = np.bincount(codes, copies)
     means = np.bincount(codes, copies * target) / sizes
     total = copies @ (target - np.average(target, weights=copies)) ** 2 / (copies.sum() - 1)
     within = copies @ (target - means[codes]) ** 2 / (copies.sum() - len(sizes))
-    if not within < (1 - _ALIKE) * total:
+    if len(sizes) < 2 or not within < (1 - _ALIKE) * total:
         return 0.0
     read = fit_column(str(column.name), column, Choice("auto"), counts=copies)
     if read.kind in ITEM_KINDS or read.reader.order:

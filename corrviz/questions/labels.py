@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -76,6 +77,17 @@ class Labels:
     def saying(self, phrases: Collection[str]) -> list[int]:
         """Return the values whose label is one of `phrases`, as `gist` spells them."""
         return [code for code, key in enumerate(self.keys) if gist(str(key)) in phrases]
+
+    def may_mark(self, phrases: Collection[str]) -> bool:
+        """Tell whether the column's name suggests that its 1s, not its 0s, are one of `phrases`.
+
+        So it is with a flag that has one in its name, as in_holdout does, or that is a denial, as
+        no_email is.
+        """
+        words = _words(self.name)
+        said = {gist(self.name), *words, *map("".join, pairwise(words))}
+        is_denial = len(words) > 1 and words[0] in _NEGATIONS
+        return len(self) == 2 and (is_denial or not said.isdisjoint(phrases))
 
     def denials(self) -> list[int]:
         """Return the values that deny all the others, as "No e-mail" does "Men's e-mail"."""

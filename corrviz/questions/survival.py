@@ -14,7 +14,7 @@ from corrviz.cells.items import holds_lists
 from corrviz.cells.text import quote
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import Question
-from corrviz.questions.labels import Labels, gist, sole
+from corrviz.questions.labels import Labels, sole
 from corrviz.questions.roles import Roles
 from corrviz.questions.words import amount, with_interval
 from corrviz.record import Curve, Subject
@@ -28,11 +28,15 @@ from corrviz.statistics.strata import Strata
 _IN_STEP = 0.8  # the rank correlation with the time observed, of a column that builds up over it
 _FEWEST_CENSORED = 20  # rows that are enough to tell it from a risk factor
 _MOST_OFFERED = 10  # values of a target, of which the user is asked to name the event
-_CENSORED = {"censored", "censor", "cens", "cnsr", "noevent", "eventfree", "zensiert", "censurado"}
+_CENSORED = {
+    *("censored", "censor", "censoring", "cens", "cnsr", "noevent", "eventfree"),
+    *("zensiert", "censure", "censura", "censurado"),
+}
 _GOING_ON = {
     *("alive", "living", "survived", "active", "retained", "stayed", "current", "working"),
     *("lebend", "aktiv", "vivant", "actif", "vivo", "viva", "activo", "ativo", "attivo"),
 }
+_NO_EVENT = {*_CENSORED, *_GOING_ON, "still", "free"}  # in a name, such as still_customer
 _ENDED = {
     *("event", "dead", "died", "death", "deceased", "relapsed", "failed", "defaulted", "inactive"),
     *("churn", "churned", "cancelled", "canceled", "left", "terminated", "resigned", "closed"),
@@ -79,7 +83,7 @@ def _leave_out_clocks(roles: Roles, times: Floats, censored: Mask) -> None:
 def _censored(target: Labels) -> int | None:
     """Return which of two values plainly says that there was no event, if one does."""
     if target.kind != "category":  # 1 and 2 are used both ways, and 1 may mark the censored rows
-        return 0 if target.keys[0] == 0 and gist(target.name) not in _CENSORED | _GOING_ON else None
+        return 0 if target.keys[0] == 0 and not target.may_mark(_NO_EVENT) else None
     going_on = target.saying(_GOING_ON)
     if target.saying(_ENDED) or not going_on:  # beside "pending", "active" may be the event
         is_numbered = [key[:2] for key in target.keys] == ["0:", "1:"]  # as in 0:DiseaseFree

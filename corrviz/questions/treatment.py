@@ -12,7 +12,7 @@ from corrviz.cells.text import spell
 from corrviz.encoding import Encoded
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import AssociationTest, Measures, Question
-from corrviz.questions.labels import Labels, gist, sole
+from corrviz.questions.labels import Labels, sole
 from corrviz.questions.plain import ClassRate, Mean
 from corrviz.questions.roles import Roles
 from corrviz.questions.words import amount, points, with_interval
@@ -48,7 +48,7 @@ def _find_baseline(arms: Labels, baseline: Any) -> int:
     if arms.kind == "category":
         code = sole(arms.saying(_CONTROLS), arms.saying(_UNCHANGED), arms.denials())
     else:  # false, the smallest or the earliest, unless the column marks the controls
-        code = None if gist(arms.name) in _CONTROLS else 0
+        code = None if arms.may_mark(_CONTROLS) else 0
     if code is None:
         raise arms.ask(f"Which arm of {arms.name!r} is the control?", "baseline")
     return code

@@ -55,6 +55,7 @@ def test_a_plain_event_is_known_however_common_it_is(censored, event):
     [
         *[("y", [1, 2]), ("y", ["A", "D"]), ("y", ["active", "pending"]), ("y", [0, 1, 2])],
         *[("y", ["alive", "not alive"]), ("is_censored", [0, 1]), ("Alive", ["no", "yes"])],
+        *[(name, [0, 1]) for name in ("right_censored", "stillCustomer", "no_relapse", "Censuré")],
     ],
 )
 def test_any_other_event_is_asked_for(name, labels):
@@ -110,6 +111,7 @@ def test_a_plain_control_is_the_baseline_however_large_it_is(arms):
     [
         *[("arm", ["A", "B"]), ("arm", ["A", "B", "C"]), ("arm", ["control", "placebo"])],
         *[("arm", ["birth control", "diet"]), ("arm", ["banner", "no fee"]), ("holdout", [0, 1])],
+        *[(name, [0, 1]) for name in ("in_holdout", "GlobalControl", "no_email", "got usual care")],
     ],
 )
 def test_any_other_baseline_is_asked_for(name, arms):
@@ -174,6 +176,23 @@ def test_of_several_ids_the_one_that_ties_the_target_gives_the_groups():
     table = patients(0)
     table.insert(0, "nurse_id", table.index % 23)
     assert asked(table, "y")["groups"] == "patient_id"
+
+
+def test_a_skewed_count_is_not_taken_for_an_id():
+    random = np.random.default_rng(0)
+    pupils = [0] * 170 + [*random.choice(np.arange(1, 9000), 50, replace=False)]
+    table = pd.DataFrame({"pupils": pupils})
+    table["y"] = np.where(table.pupils > 0, random.lognormal(2, 1, 220), random.random(220))
+    assert "groups" not in asked(table, "y")
+
+
+def test_arms_that_are_dates_are_named_plainly():
+    random = np.random.default_rng(0)
+    years = pd.to_datetime(random.choice(["2022", "2023", "2024"], 600))
+    table = pd.DataFrame({"arm": years, "x": random.random(600) < 0.5})
+    table["y"] = random.normal(3.0 * (table.x & (years.year == 2024)))
+    notes = discover(table, "y", treatment="arm", **QUICK).notes
+    assert any(note.startswith("The list for '2024-01-01' ends") for note in notes)
 
 
 def test_rows_without_the_recognised_id_are_kept_and_stand_alone():
