@@ -19,12 +19,12 @@ from corrviz.cli.terminal import plain, warn
 from corrviz.errors import respell
 from corrviz.formula import ITEM_KINDS, Formula
 from corrviz.record import Analysis, Finding
-from corrviz.views import wording
+from corrviz.views import kinds, wording
 from corrviz.views.table import Column, findings_table
 
 MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
 _FURTHER_TABLES = (
-    ("effect", "before", "adds", "lift", "recall"),
+    ("effect", "beside", "before", "adds", "lift", "recall"),
     ("unseen", "unseen_score", "stability"),
 )
 
@@ -49,6 +49,7 @@ def show(found: Analysis, for_programs: bool) -> None:
 def as_json(found: Analysis) -> str:
     """Return the result as one JSON object, in ASCII so that it is safe on any terminal."""
     document = {
+        "within": None if found.subjects[0].within is None else str(found.subjects[0].within),
         "exact": found.exact,
         "proof": found.proof,
         "stopped": found.stopped,
@@ -65,8 +66,12 @@ def print_findings(found: Analysis) -> None:
     """Print a table of findings per class, laid out for 80 columns or more."""
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = max(console.width, 72)  # any narrower, formulas would fold letter by letter
+    if inside := wording.inside(found):
+        console.print(plain(inside))
     if not found.findings:
         console.print("No findings.")
+    elif overview := kinds.overview(found):
+        console.print(overview, end="\n\n")
     for subject, group in groupby(found.findings, key=lambda finding: finding.subject):
         findings = list(group)
         shown, what = findings[:MOST_SHOWN], found.target
@@ -85,11 +90,12 @@ def print_findings(found: Analysis) -> None:
                 cells = [[plain(entry) for entry in it.entries] for it in further]
                 console.print(_table([columns["name"], *further], [_names(columns), *cells], " "))
         for finding, name in zip(shown, _names(columns), strict=True):
-            for sentence in filter(None, [finding.sentence, wording.blanks(finding)]):
-                console.print(f"{name}: {plain(sentence)}")
+            told = kinds.sentence(finding, found), wording.details(finding), wording.blanks(finding)
+            if any(told):
+                console.print(f"{name}: {plain(' '.join(filter(None, told)))}")
         console.print()
     said = wording.figures(found), wording.ranking(found), wording.chance(found), found.proof
-    for sentence in filter(None, (*said, *found.notes)):
+    for sentence in filter(None, (wording.hidden_legend(found), *said, *found.notes)):
         console.print(plain(sentence))
 
 
@@ -118,9 +124,19 @@ def _main(findings: list[Finding], columns: dict[str, Column]) -> Table:
             lines.append(Text(columns["standing"].entries[at].text, "dim"))
         evidence.append(Text("\n").join(filter(None, lines)))
     figures = [columns[key] for key in ("score", "rows", "true", "false")]
-    cells: list[list[Any]] = [_names(columns), [_formula(it.formula) for it in findings]]
+    cells: list[list[Any]] = [
+        _names(columns),
+        [_formula(it.formula) + _kind(it) for it in findings],
+    ]
     cells += [*([entry.text for entry in it.entries] for it in figures), evidence]
     return _table([columns["name"], columns["formula"], *figures, columns["evidence"]], cells)
+
+
+def _kind(finding: Finding) -> Text:
+    """Return the line under a formula. A hidden effect's stands beside its plain rates."""
+    hidden = wording.adjusted_effect(finding) if finding.hidden_by else ""
+    said = plain(", ".join(filter(None, [kinds.name(finding), hidden])))
+    return Text(f"\n({said})" * bool(said), "dim")
 
 
 def _names(columns: dict[str, Column]) -> list[str]:

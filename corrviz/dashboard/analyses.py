@@ -52,7 +52,7 @@ def keys(found: Discovery) -> Iterator[tuple[str, object]]:
     That is the same if another search finds the formula again.
     """
     for finding in found:
-        yield finding.name, (finding.formula, finding.subject.key)
+        yield finding.name, (finding.feature, finding.subject.key)
     for rule in found.choices.rules:
         if own_rules.figures(found.choices.own, rule.name):
             yield rule.name, rule.name

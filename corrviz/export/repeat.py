@@ -22,12 +22,14 @@ def command_line(
     read_options: Mapping[str, Any] | None = None,
     *,
     sample: str | None = None,
+    within: bool = False,
     shell: str | None = None,
 ) -> str:
     """Return the `corrviz search` command, without options left at the default.
 
     It runs in any of `SHELLS`, unless a name holds a character such as ``$`` or ``%``. Then it is
-    quoted for `shell`, by default this system's usual one.
+    quoted for `shell`, by default this system's usual one. A search `within` a rule gets a blank to
+    fill in, since a rule is not typed.
 
     >>> print(command_line("my data.csv", "churn", {"types": ("or", "xor"), "budget": None}))
     corrviz search "my data.csv" --target churn --types "or,xor" --budget none
@@ -36,6 +38,7 @@ def command_line(
     words = ["corrviz", "search", *(["--sample", sample] if sample else [path]), "--target", target]
     for name, value in (_changed(options) | _changed(read_options or {})).items():
         words += DECLARED[name].words(value)
+    words += ["--within", "SAVED:NAME"] * within
     return " ".join(_quote(word, shell or usual_shell()) for word in words)
 
 
@@ -65,6 +68,7 @@ def python_call(
     read_options: Mapping[str, Any] | None = None,
     *,
     sample: str | None = None,
+    within: bool = False,
 ) -> str:
     """Return the Python lines that run the same search.
 
@@ -78,7 +82,8 @@ def python_call(
         read = _call("table = corrviz.load_sample", [repr(sample)], {})
     else:
         read = _call("table = corrviz.read_table", [repr(file_name)], _changed(read_options or {}))
-    search = _call("found = corrviz.discover", ["table", repr(target)], _changed(options))
+    given = ["table", repr(target), *["within=FINDING"] * within]
+    search = _call("found = corrviz.discover", given, _changed(options))
     return f"import corrviz\n\n{read}\n{search}"
 
 

@@ -6,6 +6,9 @@ from .columns import histogram as histogram
 from .convergence import best_against_bound as best_against_bound
 from .designs import arms as arms
 from .designs import survival as survival
+from .kinds import column_steps as column_steps
+from .kinds import excess as excess
+from .kinds import hidden_effect as hidden_effect
 from .learning import accuracy_by_terms as accuracy_by_terms
 from .learning import margins as margins
 from .parts import contributions as contributions

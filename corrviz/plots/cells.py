@@ -45,7 +45,8 @@ def truth_table(found: Analysis, table: Any = None, name: str | None = None) -> 
     >>> figure.layout.xaxis.ticktext
     ('20', '20', '20', '20')
     """
-    return draw(*found.explain(name, table))
+    finding, breakdown = found.explain(name, table)
+    return theme.with_caveat(draw(finding, breakdown), finding)
 
 
 def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
@@ -113,7 +114,8 @@ def conditions_met(found: Analysis, table: Any = None, name: str | None = None) 
     >>> [(bars.x, bars.y) for bars in conditions_met(corrviz.discover(table, "y")).data[:2]]
     [((2,), (1.0,)), ((0, 1), (0.0, 0.0))]
     """
-    return draw_tallies(*found.explain(name, table))
+    finding, breakdown = found.explain(name, table)
+    return theme.with_caveat(draw_tallies(finding, breakdown), finding)
 
 
 def draw_tallies(finding: Finding, breakdown: Breakdown) -> go.Figure:

@@ -38,7 +38,8 @@ def survival(found: Analysis, table: Any = None, name: str | None = None) -> go.
     >>> [curve.y for curve in survival(found).data]
     [(1.0, 0.5, 0.0), (1.0, 0.5, 0.5)]
     """
-    return draw_survival(*found.explain(name, table))
+    finding, breakdown = found.explain(name, table)
+    return theme.with_caveat(draw_survival(finding, breakdown), finding)
 
 
 def arms(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
@@ -67,7 +68,8 @@ def arms(found: Analysis, table: Any = None, name: str | None = None) -> go.Figu
     >>> [bars.y for bars in arms(found).data]
     [(0.0, 0.0), (1.0, 0.0)]
     """
-    return draw_arms(*found.explain(name, table))
+    finding, breakdown = found.explain(name, table)
+    return theme.with_caveat(draw_arms(finding, breakdown), finding)
 
 
 def draw_survival(finding: Finding, breakdown: Breakdown) -> go.Figure:

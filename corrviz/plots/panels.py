@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import plotly.graph_objects as go
 
-from corrviz.plots import cells, designs, parts, split, strips
+from corrviz.plots import cells, designs, kinds, parts, split, strips, theme
 from corrviz.record import Breakdown, Finding
 from corrviz.record.breakdown import MOST_STRIPS
+from corrviz.views.kinds import is_adjustable, shows_adjusted
 from corrviz.views.parts import reads_by_part
 
 
@@ -21,8 +22,31 @@ class Panel(NamedTuple):
     wide: bool = True
 
 
-def panels(finding: Finding, breakdown: Breakdown) -> Iterator[Panel]:
-    """Yield a finding's figures in the order to show them."""
+def panels(finding: Finding, breakdown: Breakdown | None) -> Iterator[Panel]:
+    """Yield a finding's figures, the most telling first. Some need no breakdown."""
+    subject = finding.subject
+    if finding.layers and subject.rates_matter:
+        caption = "The top pair is what shows on the face of it. Compare within each pair below it."
+        title = f"Among rows that are alike in {finding.hidden_by[0]}"
+        yield Panel("layers", title, kinds.draw_layers(finding), caption)
+    if finding.excess:
+        caption = "Where the two bars differ, the conditions act together."
+        yield Panel("excess", "Against the separate effects", kinds.draw_excess(finding), caption)
+    if finding.steps and (subject.rates_matter or shows_adjusted(finding)):
+        caption = "“Other things equal” allows for the other findings." * is_adjustable(finding)
+        yield Panel("steps", "Step by step", kinds.draw_steps(finding), caption)
+    if breakdown is None:
+        return
+    if finding.kind == "summary" and subject.rates_matter:
+        yield Panel("summary", "Each part alone", kinds.draw_summary(finding, breakdown))
+    plain = list(_of_rows(finding, breakdown))
+    if finding.kind == "combination" and not finding.excess:
+        plain.sort(key=lambda panel: panel.key != "coverage")
+    for panel in plain:
+        yield panel._replace(figure=theme.with_caveat(panel.figure, finding))
+
+
+def _of_rows(finding: Finding, breakdown: Breakdown) -> Iterator[Panel]:
     both, formula = (finding, breakdown), finding.formula
     if breakdown.arms:
         caption = "The gap between two bars is the treatment's effect on that side."

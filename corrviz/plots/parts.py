@@ -39,7 +39,8 @@ def contributions(found: Analysis, table: Any = None, name: str | None = None) -
     >>> [bars.name for bars in figure.data]
     ['Lost if dropped', 'On its own']
     """
-    return draw(*found.explain(name, table))
+    finding, breakdown = found.explain(name, table)
+    return theme.with_caveat(draw(finding, breakdown), finding)
 
 
 def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:

@@ -8,7 +8,7 @@ from corrviz.plots.estimates import Estimate, scale_of
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
 from corrviz.record import Analysis, Finding
 from corrviz.record.analysis import LEADING
-from corrviz.views import wording
+from corrviz.views import kinds, wording
 
 _TEXT_WIDTH = 72  # characters that fit across the dashboard in a window of 900 pixels
 _LINE, _MARKS = 19, 42  # pixels for a line of the formula, and for the marks below it
@@ -105,8 +105,12 @@ def _heading(found: Analysis, number: int, finding: Finding) -> list[str]:
     classes, arms = found.several
     which = [wording.label(finding.positive)] * classes + [finding.subject.comparison] * arms
     text = f"{number}. " + f"For {', '.join(which)}: " * bool(which) + str(finding.formula)
-    doubt = "" if wording.holds(finding) else f" ({wording.verdict(finding)})"
-    lines = theme.wrapped(text + doubt, _TEXT_WIDTH)
+    marks = [kinds.name(finding), "" if wording.holds(finding) else wording.verdict(finding)]
+    lines = theme.wrapped(text + f" ({', '.join(filter(None, marks))})" * any(marks), _TEXT_WIDTH)
+    if finding.hidden_by:
+        is_drawn = finding.subject.rates_matter and not finding.subject.is_plain
+        said = wording.adjusted_effect(finding) + "; the plain figures hide it" * (not is_drawn)
+        lines += [f"<b>{line}</b>" for line in theme.wrapped(said, _TEXT_WIDTH)]
     if finding.decided:
         lines += theme.wrapped(f"Without blanks: {wording.rates(finding.decided)}", _TEXT_WIDTH)
     return [lines[0], *(f"\u2003{line}" for line in lines[1:])]

@@ -37,7 +37,8 @@ def two_by_two(found: Analysis, table: Any = None, name: str | None = None) -> g
     >>> figure.layout.annotations[0].text
     '<b>20</b> rows<br>100%'
     """
-    return draw(*found.explain(name, table))
+    finding, breakdown = found.explain(name, table)
+    return theme.with_caveat(draw(finding, breakdown), finding)
 
 
 def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:

@@ -43,7 +43,8 @@ def coverage(found: Analysis, table: Any = None, name: str | None = None) -> go.
     >>> coverage(corrviz.discover(table, "y")).layout.yaxis.ticktext
     ('a', 'b', '<b>The whole formula</b>')
     """
-    return draw(*found.explain(name, table))
+    finding, breakdown = found.explain(name, table)
+    return theme.with_caveat(draw(finding, breakdown), finding)
 
 
 def or_parts(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
@@ -72,7 +73,8 @@ def or_parts(found: Analysis, table: Any = None, name: str | None = None) -> go.
     >>> [(bars.name, bars.x) for bars in or_parts(corrviz.discover(table, "y")).data]
     [('Only this part', (20, 20)), ('Other parts too', (20, 20))]
     """
-    return draw_parts(*found.explain(name, table))
+    finding, breakdown = found.explain(name, table)
+    return theme.with_caveat(draw_parts(finding, breakdown), finding)
 
 
 def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:

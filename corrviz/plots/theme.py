@@ -10,6 +10,8 @@ from typing import Any
 import plotly.graph_objects as go
 
 from corrviz.formula import OPERATORS, Formula
+from corrviz.record import Finding
+from corrviz.views import wording
 
 # Hues from Okabe and Ito's colour-blind-safe palette; the blue is lightened to show on black.
 _TYPE_HUES = ("#E69F00", "#1F83C6", "#CC79A7", "#9467BD", "#B5A800", "#A6761D")
@@ -106,6 +108,21 @@ def empty(message: str, *, x: str = "", y: str = "", height: int = 340) -> go.Fi
     return figure.add_annotation(
         text=literal(message), x=0.5, y=0.5, xref="paper", yref="paper", showarrow=False
     )
+
+
+def with_caveat(figure: go.Figure, finding: Finding) -> go.Figure:
+    """Title a picture of plain figures with the effect that they hide, if they do."""
+    if not finding.hidden_by:
+        return figure
+    text = literal(f"Plain figures. They hide the effect: {wording.adjusted_effect(finding)}")
+    title = {
+        "text": text,
+        "font": {"size": 13, "color": CONTRAST},
+        "x": 0,
+        "y": 0.99,
+        "yanchor": "top",
+    }
+    return figure.update_layout(title=title, margin_t=figure.layout.margin.t + 24)
 
 
 def literal(text: object, most: int | None = None) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Floats, Ints
+from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells.facts import facts_of
 from corrviz.encoding import uses_target
 from corrviz.errors import CorrvizError, Mention, Message
@@ -66,14 +66,22 @@ class Study:
         return replace(whole, table=self.table.iloc[at], rows=self.rows[at], questions=questions)
 
 
-def ask(table: pd.DataFrame, target: Any, options: Options, inputs: Collection[str] = ()) -> Study:
+def ask(
+    table: pd.DataFrame,
+    target: Any,
+    options: Options,
+    inputs: Collection[str] = (),
+    among: Mask | None = None,
+) -> Study:
     """Give the columns their roles, drop the rows that cannot count, and put the questions.
 
-    The columns in `inputs` are never left out.
+    The columns in `inputs` are never left out. With `among`, only those rows count.
     """
     design, roles = _design(options), Roles(table, target, options, inputs)
     if table.empty:
         raise CorrvizError("The table has no rows.")
+    if among is not None:
+        roles.drop(~among)
     for role in ("target", "groups"):
         if role in roles.columns:
             roles.require(role)

@@ -137,6 +137,12 @@ class Finding:
         return self.p_adjusted < ALPHA
 
     @property
+    def feature(self) -> Formula:
+        """What its exported column asks: the formula, and the rule that it was found within."""
+        within = self.subject.within
+        return self.formula if within is None else within & self.formula
+
+    @property
     def has_reversed(self) -> bool:
         """Whether the effect points the other way than it did in the search."""
         return self.before is not None and self.before * self.effect < 0
@@ -185,6 +191,9 @@ class Finding:
             said = f"the {self.sides[0].label} is {true}, and {false} otherwise"
         elif ratio := self.ratio:
             said = f"{ratio.label} {ratio.value:.3g} for {self.subject.outcome}"
+        if self.hidden_by:
+            effect = spelt[self._unit].format(self.effect).replace("%", " points")
+            said = f"{effect} allowing for {', '.join(self.hidden_by)}; on the face of it, {said}"
         return (
             f"<Finding {self.name}: {self.formula}; {said}, {self.n_true:,} rows, "
             f"p = {self.p_adjusted:.2g}>"

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from corrviz.record.rules import Formula
+
 _YES = {"yes", "y", "true", "t", "1"}
 
 
@@ -32,6 +34,8 @@ class Subject:
         Whether the effect is the difference between the two rates, and whether rows have weights.
     caveat
         What to say beside a picture of plain rates.
+    within
+        The rule that chose the rows, if they are only some of the table's.
     asked
         What `corrviz.assess` needs to ask the same of another table, as saved features hold it:
         the ``target``, the ``class``, the ``arm`` and the ``options``.
@@ -52,6 +56,7 @@ class Subject:
     is_plain: bool = True
     is_weighted: bool = False
     caveat: str = ""
+    within: Formula | None = None
     asked: dict[str, Any] = field(default_factory=dict, hash=False)
 
     @property

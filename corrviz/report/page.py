@@ -11,7 +11,7 @@ from corrviz.plots import panels, ranking, shared_columns, sides
 from corrviz.plots.theme import TYPE_COLOURS
 from corrviz.record import Analysis
 from corrviz.record.analysis import LEADING
-from corrviz.views import parts, table, wording
+from corrviz.views import kinds, parts, table, wording
 
 MOST_EXPLAINED = 10  # every finding is listed; this many also get figures of their own
 
@@ -34,6 +34,7 @@ def render_report(found: Analysis) -> str:
         source=source.sample or source.name,
         wording=wording,
         table=table,
+        kinds=kinds,
         parts=parts,
         panels=panels.panels,
         effects=sides.effects,
@@ -43,7 +44,12 @@ def render_report(found: Analysis) -> str:
         overlap=shared_columns.overlap(found),
         explained={n: found.explain(it.name) for n, it in found.leading(MOST_EXPLAINED).items()},
         command=command_line(
-            source.name or "FILE", found.target, options, source.reading, sample=source.sample
+            source.name or "FILE",
+            found.target,
+            options,
+            source.reading,
+            sample=source.sample,
+            within=found.subjects[0].within is not None,
         ),
         plotly=get_plotlyjs(),
     )

@@ -3,15 +3,15 @@
 from html import escape
 
 from corrviz.record import Analysis
-from corrviz.views import wording
+from corrviz.views import kinds, wording
 from corrviz.views.table import Entry, findings_table
 from corrviz.views.wording import MOST_REMARKS
 
 _MOST_FINDINGS = 20
 _MOST_CLASSES = 6  # whose overall rates the heading gives
 _COLUMNS = (
-    *("name", "class", "arm", "true", "false", "rows", "effect", "ratio", "decided", "evidence"),
-    "formula",
+    *("name", "class", "arm", "kind", "true", "false", "rows", "effect", "beside", "ratio"),
+    *("decided", "evidence", "formula"),
 )
 
 
@@ -65,14 +65,23 @@ def _heading(found: Analysis) -> str:
     rates = {it.outcome: wording.rate(it.overall, it.positive) for it in found.subjects}
     overall = ", ".join(map(" ".join, list(rates.items())[:_MOST_CLASSES]))
     more = f" and {len(rates) - _MOST_CLASSES} more" * (len(rates) > _MOST_CLASSES)
-    return f"{found.n_rows:,} rows; overall: {overall}{more}"
+    where = "" if found.subjects[0].within is None else f" where {found.subjects[0].within}"
+    return f"{found.n_rows:,} rows{where}; overall: {overall}{more}"
 
 
 def _footer(found: Analysis) -> list[str]:
     hidden = len(found) - _MOST_FINDINGS
     more = f"... and {hidden:,} more findings, which to_frame() lists." if hidden > 0 else None
     sides = wording.sides_legend(found) * (not found.subjects[0].is_plain)
-    return list(filter(None, [more, sides, wording.figures(found), found.proof]))
+    # The columns' steps are left to the figures and the report, to keep this short.
+    explained = [it for it in found[:_MOST_FINDINGS] if it.kind != "column" or it.hidden_by]
+    sentences = [
+        f"{it.name.removeprefix('feature_')}: {said}"
+        for it in explained
+        if (said := kinds.sentence(it, found))
+    ]
+    legend = [wording.hidden_legend(found), sides, wording.figures(found), found.proof]
+    return list(filter(None, [more, kinds.overview(found), *sentences, *legend]))
 
 
 def _cells(found: Analysis) -> list[list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from corrviz.record import Analysis, Finding
-from corrviz.views import wording
+from corrviz.views import kinds, wording
 
 
 class Entry(NamedTuple):
@@ -52,17 +52,19 @@ def findings_table(found: Analysis, findings: Sequence[Finding] | None = None) -
         "name": column("Name", lambda f: f.name.removeprefix("feature_"), True, "#"),
         "class": column("Class", lambda f: classes and wording.label(f.positive), True),
         "arm": column("Arm", lambda f: arms and wording.label(f.arm), True),
+        "kind": column("Kind", kinds.name, True),
         "formula": column("Finding", lambda f: str(f.formula), True, "Formula"),
         "score": column("Score", lambda f: wording.signed(f.score, 3)),
         "true": column("Where true", lambda f: wording.figure(f.sides[0]), short="If true"),
         "false": column("Otherwise", lambda f: wording.figure(f.sides[1]), short="If false"),
         "effect": column("Effect", _effect),
+        "beside": column("Allows for", wording.beside, True),
         "before": column("Effect before", lambda f: wording.amount(f.before, f), short="Before"),
-        "ratio": column(ratio, lambda f: f.ratio and wording.figure(f.ratio)),
+        "ratio": column(ratio, lambda f: f.ratio and not f.hidden_by and wording.figure(f.ratio)),
         "decided": column("Without blanks", _decided),
-        "medians": column("Medians", _medians),
-        "lift": column("Lift", lambda f: math.isfinite(f.lift) and f"{f.lift:.2f}×"),
-        "recall": column("Recall", lambda f: math.isfinite(f.lift) and wording.percent(f.recall)),
+        "medians": column("Medians", _medians, True),
+        "lift": column("Lift", lambda f: wording.has_lift(f) and f"{f.lift:.2f}×"),
+        "recall": column("Recall", lambda f: wording.has_lift(f) and wording.percent(f.recall)),
         "rows": column("Rows", lambda f: Entry.of_count(f.n_true)),
         "evidence": column("Evidence", _evidence, True),
         "standing": column("Standing", lambda f: found.searched and wording.standing(f), True),
@@ -102,7 +104,11 @@ def _decided(finding: Finding) -> Entry:
 
 
 def _medians(finding: Finding) -> str:
-    names = [name for name in ("median_true", "median_false") if name in finding.details]
+    names = [
+        name
+        for name in ("median_true", "median_false")
+        if name in finding.details and not finding.hidden_by
+    ]
     return " against ".join(wording.number(finding.details[name]) for name in names)
 
 
@@ -133,7 +139,7 @@ def legend(found: Analysis) -> str:
     """Say what the columns of `page_columns` are, and which rows they are of."""
     subject = found.subjects[0]
     said = [wording.sides_legend(found, None, "Where true", "Otherwise"), wording.figures(found)]
-    if any(math.isfinite(finding.lift) for finding in found):
+    if any(map(wording.has_lift, found)):
         is_mean = subject.positive is None
         measure, whole = ("mean", "the total") if is_mean else ("rate", "all cases")
         said.append(
@@ -141,7 +147,9 @@ def legend(found: Analysis) -> str:
             f"{whole}."
         )
     if any(finding.adds is not None for finding in found):
-        said.append("“Adds” is the effect beyond the findings above.")
+        others = "the other findings" if found[0].kind else "the findings above"
+        said.append(f"“Adds” is the effect beyond {others}.")
+    said.append(wording.hidden_legend(found))
     if any(finding.decided for finding in found):
         said.append("“Without blanks” is of the rows that blank cells do not leave open.")
     if any(math.isnan(finding.p_adjusted) for finding in found):

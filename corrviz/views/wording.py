@@ -4,6 +4,7 @@ Everything returned is plain text that may hold the user's names: escape it wher
 """
 
 import math
+from collections.abc import Sequence
 
 from corrviz.record import Analysis, Figure, Finding, Subject
 from corrviz.record.subject import label as label
@@ -62,6 +63,11 @@ def counted(many: int, noun: str) -> str:
     return f"{many:,} {noun}{'' if many == 1 else 's'}"
 
 
+def listed(words: Sequence[str]) -> str:
+    """Return "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
 def signed(value: float, decimals: int) -> str:
     """Return a number with its sign, unless it rounds to zero.
 
@@ -112,8 +118,29 @@ def effect(finding: Finding) -> str:
     return f"{amount(finding.effect, finding)} ({interval(finding)})"
 
 
+def beside(finding: Finding) -> str:
+    """Name the columns beside which alone an effect shows; nothing if it shows plainly."""
+    names = finding.hidden_by
+    more = [counted(len(names) - 2, "other column")] if len(names) > 3 else names[2:]
+    return listed([*names[:2], *more]) if names else ""
+
+
+def adjusted_effect(finding: Finding) -> str:
+    """Return "-4.3 points allowing for age", which goes with a hidden effect's plain rates."""
+    if finding.ratio:
+        ratio = finding.ratio._replace(value=math.exp(finding.effect))
+        return f"{ratio.label} {figure(ratio)} allowing for {beside(finding)}"
+    return f"{amount(finding.effect, finding) or 'n/a'} allowing for {beside(finding)}"
+
+
 def rates(finding: Finding) -> str:
     """Return "51% churn against 17% otherwise, 1,994 rows", or what the design tests instead."""
+    if finding.hidden_by:
+        return f"{adjusted_effect(finding)}; on the face of it, {_plain_rates(finding)}"
+    return _plain_rates(finding)
+
+
+def _plain_rates(finding: Finding) -> str:
     subject, rows = finding.subject, counted(finding.n_true, "row")
     what, (inside, outside) = subject.outcome, map(figure, finding.sides)
     if not finding.n_true:
@@ -163,18 +190,45 @@ def sides_legend(
     return said + " These are not what is tested." * (not first.is_plain and not first.sides)
 
 
+def hidden_legend(found: Analysis) -> str | None:
+    """Explain the column “Allows for”, if there is one."""
+    if not any(finding.hidden_by for finding in found):
+        return None
+    return "“Allows for” names columns that hide an effect. The two plain figures ignore them."
+
+
+def has_lift(finding: Finding) -> bool:
+    """Tell whether lift and recall, which are made of the plain rates, are worth showing."""
+    return math.isfinite(finding.lift) and not finding.hidden_by
+
+
+def details(finding: Finding) -> str | None:
+    """Return the sentence of the study's design, unless it would tell a hidden effect plainly."""
+    return None if finding.hidden_by else finding.sentence
+
+
+def _others(finding: Finding) -> str:
+    return "the findings above it" if finding.kind is None else "the other findings"
+
+
 def size(finding: Finding) -> str | None:
     """Say how large the effect is, and what it adds."""
     if not math.isfinite(finding.effect):
         return None
-    said = [f"The {finding.subject.effect_name} is {effect(finding)}.", finding.sentence]
-    if math.isfinite(finding.lift) and finding.positive is not None:
+    name = finding.subject.effect_name + f", allowing for {beside(finding)}," * bool(
+        finding.hidden_by
+    )
+    said = [f"The {name} is {effect(finding)}.", details(finding)]
+    if has_lift(finding) and finding.positive is not None:
         said.append(
             f"These rows have {finding.lift:.2g} times the overall rate, and "
             f"{percent(finding.recall)} of all cases."
         )
     if added := amount(finding.adds, finding):
-        said.append(f"Beyond the findings above it, the effect is {added}.")
+        said.append(f"Beyond {_others(finding)}, the effect is {added}.")
+    if finding.excess:
+        value, low, high = (amount(it, finding) for it in finding.excess[:3])
+        said.append(f"Beyond its columns' separate effects, it is {value} ({low} to {high}).")
     if finding.has_reversed:
         said.append(f"In the search it went the other way: {amount(finding.before, finding)}.")
     return " ".join(filter(None, said))
@@ -190,6 +244,13 @@ def blanks(finding: Finding) -> str | None:
         f"{finding.subject.effect_name} is {effect(decided)}: {rates(decided)}."
     )
     return said + " So the effect is about the blanks, not the rule." * finding.about_blanks
+
+
+def inside(found: Analysis) -> str | None:
+    """Say which rows an analysis is of, if they are only some of the table's."""
+    if found.subjects[0].within is None:
+        return None
+    return f"Only the rows where {found.subjects[0].within}. Exported features include that rule."
 
 
 def figures(found: Analysis) -> str | None:
@@ -253,7 +314,7 @@ def significance(finding: Finding, found: Analysis) -> str:
     if _only_adds(finding, found):
         what = "what it adds to the findings above it"
     elif finding.adds is not None:
-        what += ", or what it adds to the findings above it"
+        what += f", or what it adds to {_others(finding)}"
     if finding.decided and not found.searched:
         what = "its effect on the rows that it decides"
     basis = "allowing for every formula that the search could have tried"
@@ -277,7 +338,7 @@ def ranking(found: Analysis) -> str | None:
     if all(finding.adds is None for finding in found):
         return None
     if found.options.selects == "standalone":
-        return "Each finding holds by itself, and also adds to those above it."
+        return "After the first, findings are in order of how much they explain beside the others."
     return (
         "Each finding is listed for what it adds to those above it, so it may score low alone, "
         "or partly correct them."
@@ -338,6 +399,7 @@ def evidence(finding: Finding, found: Analysis) -> list[str]:
     """Return every sentence that applies to `finding`, from its size to its proof."""
     only_adds = _only_adds(finding, found)
     said = [
+        finding.formula.meaning if finding.kind and finding.formula.order > 1 else None,
         size(finding),
         blanks(finding),
         significance(finding, found) + " Alone it can look weak." * only_adds,

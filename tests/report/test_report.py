@@ -34,6 +34,10 @@ def test_the_report_draws_offline_and_shows_names_as_typed(table, page, tmp_path
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.goto(path.as_uri())
     page.wait_for_selector(".plot:last-of-type .main-svg")
+    assert page.locator("#finding-1 .js-plotly-plot").count() == 1  # the others are folded away
+    for fold in page.locator(".finding summary").all():
+        fold.click()
+    page.locator(".plot:not(.js-plotly-plot)").first.wait_for(state="detached")
 
     assert page.locator(".plot.js-plotly-plot").count() == page.locator(".plot").count() >= 4
     assert (requests, errors, page.evaluate("window.ran")) == ([path.as_uri()], [], None)

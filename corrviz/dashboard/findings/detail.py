@@ -11,7 +11,7 @@ from corrviz.dashboard.findings import overview
 from corrviz.dashboard.shared import state, widgets
 from corrviz.plots import panels
 from corrviz.record import Finding, NeedsTable
-from corrviz.views import parts, wording
+from corrviz.views import kinds, parts, wording
 
 _MATCHING_ROWS = 1000
 _LEAST_WIDTH = 380  # pixels for a figure; in a narrower window two no longer share a row
@@ -27,37 +27,41 @@ def show(found: Discovery, at: int, key: str, title: Callable[[], None]) -> None
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             title()
+            if kind := kinds.name(finding):
+                st.badge(kind, color="violet" if finding.kind == "combination" else "blue")
             st.badge(
                 wording.verdict(finding), color="green" if wording.holds(finding) else "orange"
             )
-            if found.searched:
-                st.badge(wording.standing(finding), color="green" if finding.proven else "gray")
         with st.container(key="headline"):
             st.text(wording.headline(finding))
-        sentences = [finding.formula.meaning, *wording.evidence(finding, found)]
+        st.markdown(widgets.plain(kinds.sentence(finding, found) or finding.formula.meaning))
+        listed = list(panels.panels(finding, breakdown))
+        for panel in listed[:1]:
+            _panel(panel, key)
+        if lacking:
+            st.info(widgets.plain(f"{lacking} Load it on the Data page."))
+
+    with st.expander("Evidence, and more pictures"):
+        sentences = wording.evidence(finding, found)
         sentences += parts.stand_in_sentences(finding, breakdown) if breakdown else []
         st.markdown(widgets.bullets(sentences))
-    if breakdown is None:
-        st.info(widgets.plain(f"{lacking} Load it on the Data page."))
-        return
-
-    listed = list(panels.panels(finding, breakdown))
-    with st.grid(2, min_column_width=_LEAST_WIDTH):
-        for panel in (panel for panel in listed if not panel.wide):
+        with st.grid(2, min_column_width=_LEAST_WIDTH):
+            for panel in (panel for panel in listed[1:] if not panel.wide):
+                _panel(panel, key)
+        for panel in (panel for panel in listed[1:] if panel.wide):
             _panel(panel, key)
-    for panel in (panel for panel in listed if panel.wide):
-        _panel(panel, key)
-    if parts.reads_by_part(finding, breakdown):
-        st.markdown("**Part by part**")
-        table, config = overview.frame(parts.parts_table(finding, breakdown))
-        st.dataframe(table, alt="Parts of the formula", hide_index=True, column_config=config)
-        st.caption(parts.parts_legend(breakdown))
-    _matching(found, finding)
+        if breakdown and parts.reads_by_part(finding, breakdown):
+            st.markdown("**Part by part**")
+            table, config = overview.frame(parts.parts_table(finding, breakdown))
+            st.dataframe(table, alt="Parts of the formula", hide_index=True, column_config=config)
+            st.caption(parts.parts_legend(breakdown))
+    with st.expander("Its rows"):
+        _matching(found, finding)
 
 
 def _panel(panel: panels.Panel, key: str) -> None:
     with st.container(gap="xsmall"):
-        st.markdown(f"**{panel.title}**")
+        st.markdown(f"**{widgets.plain(panel.title)}**")
         widgets.chart(panel.figure, key + panel.key)
         if panel.caption:
             st.caption(widgets.plain(panel.caption))
@@ -65,7 +69,7 @@ def _panel(panel: panels.Panel, key: str) -> None:
 
 def _matching(found: Discovery, finding: Finding) -> None:
     """Show the rows of the whole table on which the formula is true, searched or not."""
-    formula, table = finding.formula, found.table
+    formula, table = finding.feature, found.table
     if table is None:
         widgets.ask_for_table("The matching rows need")
         return
