@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Ints, Mask, truth_of
-from corrviz.discovery.blanks import blank_cells, undecided
 from corrviz.discovery.coverage import cover
 from corrviz.discovery.problem import Problem
+from corrviz.encoding.blanks import blank_cells, undecided
 from corrviz.formula import Formula
 from corrviz.questions import Question
 from corrviz.record import Breakdown, Cell, Finding, Group

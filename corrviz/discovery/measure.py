@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from corrviz.bits import Mask, truth_of
-from corrviz.discovery.blanks import blank_cells, undecided
 from corrviz.discovery.class_search import Pick, bonferroni
 from corrviz.discovery.size import size_of
 from corrviz.encoding import Encoder
+from corrviz.encoding.blanks import blank_cells, undecided
 from corrviz.errors import Message
 from corrviz.formula import Formula
 from corrviz.options import DECLARED, Options

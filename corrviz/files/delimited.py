@@ -1,6 +1,7 @@
 """CSV and its kin: split the text into rows, find the table in them, and gather its columns."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ import pyarrow.compute as pc
 
 from corrviz.bits import Ints, Mask
 from corrviz.cells.numerals import vote_decimal
-from corrviz.cells.text import quote
+from corrviz.cells.text import quote, tidy
 from corrviz.errors import Mention
 from corrviz.files import dialect
+from corrviz.files.baskets import are_baskets
 from corrviz.files.headers import Grid, Header, advise, is_value
 from corrviz.files.layout import Layout, Rows, find_layout
 from corrviz.files.plain_numbers import shrink, to_frame
@@ -26,6 +28,8 @@ from corrviz.files.rows import (
     without_padding,
 )
 from corrviz.files.source import InputFile
+
+_BASKET_ROWS = 100  # from which a file of baskets is recognised
 
 
 def read_delimited(
@@ -54,7 +58,11 @@ def read_delimited(
     if not n_filled.any():
         raise source.error("is empty. Check how it was exported.")
     lines = np.cumsum(heights) - heights + 1
-    layout = find_layout(Rows(lines, n_filled, lambda *at: cells_of(pieces, *at), "line"), header)
+    rows = Rows(lines, n_filled, lambda *at: cells_of(pieces, *at), "line")
+    decisions: dict[str, Any] = {"format": "csv", "charset": used, "separator": separator}
+    if header == "auto" and are_baskets(rows.excerpt(0, _BASKET_ROWS)):
+        return _baskets(rows, decisions, doubts)
+    layout = find_layout(rows, header)
     if not layout.sample:
         raise source.error("has a header but no rows. Check how it was exported.")
     is_data = n_filled > 0
@@ -70,20 +78,25 @@ def read_delimited(
     cells = to_frame(columns, None if as_text else decimal or voted, compact).set_axis(lines[order])
     if not (decimal or is_sure or as_text) and separator == ";":
         doubts += _maybe_thousands(layout, cells, voted)
-    decisions = {
-        "format": "csv",
-        "charset": used,
-        "separator": separator,
-        "decimal": decimal or voted,
-        "header": layout.header_line,
-    }
+    decisions |= {"decimal": decimal or voted, "header": layout.header_line}
     gaps = layout.bounds.gaps
     return Grid(cells.sort_index(), layout.headers, decisions, doubts, gaps, is_sure, short=short)
 
 
+def _baskets(rows: Rows, decisions: dict[str, Any], doubts: list[str]) -> Grid:
+    """Return one column, with each line's items as a list."""
+    filled = np.flatnonzero(rows.n_filled)
+    cells = rows.cells(0, len(rows.lines), None)
+    lists = [list(filter(None, map(tidy, cells[at]))) for at in filled.tolist()]
+    said = "Each line was read as a basket, in the column 'items'. If the first names columns"
+    doubts = [*doubts, advise(said, "header", int(rows.lines[filled[0]]))]
+    column = pd.Series(lists, rows.lines[filled], object).to_frame()
+    return Grid(column, ["items"], decisions | {"header": None, "baskets": True}, doubts)
+
+
 def _refuse_other_text(source: InputFile, sample: str) -> None:
     if re.match(r'\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<table)', sample, re.IGNORECASE):
-        raise source.error("holds JSON, XML or HTML. Save the table as CSV, Excel or Parquet.")
+        raise source.error("holds JSON, XML or HTML. Save it as CSV, Excel, Parquet or JSON Lines.")
     if re.match(r"(\s*%.*\n)*\s*@relation\s", sample, re.IGNORECASE):
         raise source.error("is in Weka's ARFF format. Save the table as CSV, Excel or Parquet.")
 

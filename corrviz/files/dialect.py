@@ -75,6 +75,11 @@ def find_separator(sample: str) -> str:
     """
     if re.fullmatch(r"[^,;\t|\n]+(\n-?\d++(,\d++)?)++\n*", sample) and "," in sample:
         return ";"  # one name above numbers with decimal commas
+    if (
+        re.fullmatch(r"[\d \n]+", sample)
+        and len(set(map(len, map(str.split, sample.splitlines())))) > 2
+    ):
+        return " "  # baskets of numbered items
     lines = _unquoted(sample)
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in _MARKS}
     steady = {mark: max(counts[mark].values()) for mark in _MARKS if counts[mark]}

@@ -8,26 +8,45 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import IO, Literal, cast
+from typing import IO, cast
 
 from corrviz import limits
-from corrviz.errors import CorrvizError, Mention, Message, suggest
+from corrviz.cells.text import quote
+from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message, suggest
 
 Readable = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 BLOCK = 2**20
+_MOST_OFFERED = 12  # files of an archive that a question lists
 _WORKBOOK_PART = re.compile(r"^xl[/\\]|^content\.xml$|\bworkbook\.(xml|bin)$", re.IGNORECASE)
+_NO_TABLE = re.compile(
+    r"(^|/)(\.|__MACOSX/|readme|licen[cs]e)|(/|\.(md|pdf|docx?|names|sas7bcat))$", re.I
+)
+# How each format's files start, since extensions are often wrong. Any other is taken for CSV.
+_STARTS = {
+    "parquet": rb"PAR1\x15",
+    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",  # and the older .xls
+    "jsonl": rb'(\xef\xbb\xbf)?\s*\{\s*"[^"]*"\s*:',
+    "spss": rb"\$FL[23]",
+    "stata": rb"<stata_dta>|[h-s][\x01\x02]\x01\x00",
+    "sas": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
+}
 
 
 @dataclass(frozen=True)
 class InputFile:
-    """A file on disk or in memory. `name` is how messages refer to it."""
+    """A file on disk or in memory. `name` is how messages refer to it.
+
+    If it was taken out of a zip archive, `member` is its name there, and one of `members`.
+    """
 
     name: str
     content: Path | bytes
     is_gzip: bool = False
+    member: str | None = None
+    members: tuple[str, ...] = ()
 
     def open(self) -> IO[bytes]:
         """Return the bytes from their start, decompressed."""
@@ -87,15 +106,38 @@ def open_source(given: Readable) -> InputFile:
     return source
 
 
-def format_of(source: InputFile) -> Literal["csv", "xlsx", "parquet"]:
-    """Tell the format from the first bytes, since extensions are often wrong."""
-    magic = source.head(5)
-    if magic.startswith(b"PAR1\x15"):
-        return "parquet"
-    if magic.startswith(b"PK\x03\x04"):
-        _check_workbook(source)
-        return "xlsx"
-    return "xlsx" if magic.startswith(b"\xd0\xcf\x11\xe0") else "csv"  # the older .xls
+def format_of(source: InputFile) -> str:
+    """Tell the format from the first bytes."""
+    head = source.head(512)
+    return next((format for format, start in _STARTS.items() if re.match(start, head)), "csv")
+
+
+def unzipped(source: InputFile, wanted: object = None) -> InputFile:
+    """Return the table in a zip archive: its only one, or the one `wanted`. Else the file."""
+    if source.head(4) != b"PK\x03\x04":
+        return source
+    with (
+        source.parsed_as("a workbook or a zip archive", "Remove any password, or get a new copy."),
+        source.open() as stream,
+        zipfile.ZipFile(stream) as archive,
+    ):
+        sizes = {item.filename: item.file_size for item in archive.infolist()}
+        if any(map(_WORKBOOK_PART.search, sizes)):
+            source.check_size(sum(sizes.values()), " once decompressed")
+            return source
+        if source.member is not None:
+            raise source.error("is an archive within an archive. Unpack it first.")
+        members = [name for name in sizes if not _NO_TABLE.search(name)]
+        if not members:
+            raise source.error(f"is a zip archive with no table in it, only {quote(list(sizes))}.")
+        if len(members) > 1 and wanted not in members:
+            answers = {name: Mention("sheet", name) for name in members[:_MOST_OFFERED]}
+            raise AmbiguityError(f"{source.name} holds {len(members):,} files. Which one?", answers)
+        member = str(wanted) if wanted in members else members[0]
+        source.check_size(sizes[member], " once decompressed")
+        inner = open_source(archive.read(member))
+    name = f"{source.name} ({member})"
+    return unzipped(replace(inner, name=name, member=member, members=tuple(members)))
 
 
 def _from_path(path: Path) -> InputFile:
@@ -144,14 +186,3 @@ def _check_gzip(source: InputFile) -> None:
                 source.check_size(size, " once decompressed")
     except (OSError, EOFError, zlib.error):
         raise source.error("is a damaged or incomplete gzip file. Get a new copy.") from None
-
-
-def _check_workbook(source: InputFile) -> None:
-    try:
-        with source.open() as stream, zipfile.ZipFile(stream) as archive:
-            members = archive.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-        raise source.error("is a damaged or incomplete workbook. Get a new copy.") from None
-    if not any(_WORKBOOK_PART.search(item.filename) for item in members):
-        raise source.error("is a zip archive, not a workbook. Unpack it and name the table in it.")
-    source.check_size(sum(item.file_size for item in members), " once decompressed")

@@ -27,8 +27,9 @@ def settle(
     Return the style in which each column's numbers or dates were read (see `_spelling`). An
     encoder takes it up when it is fitted, and holds a later file to it.
     """
-    # Parquet declares its text as such. To ask for a style of numbers or dates is to overrule that.
-    keeps_text = grid.decisions["format"] == "parquet" and decimal is None and dayfirst is None
+    # Some formats declare their text as such. Asking for a style of numbers or dates overrules it.
+    is_declared = grid.decisions["format"] not in ("csv", "xlsx", "jsonl")
+    keeps_text = is_declared and decimal is None and dayfirst is None
     spellings: dict[str, dict[str, Any]] = {}
     dated: dict[str, Reading] = {}
     for name, dtype in table.dtypes.items():

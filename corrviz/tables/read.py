@@ -8,7 +8,7 @@ import pandas as pd
 from corrviz.cells.facts import FileFacts, with_facts
 from corrviz.errors import Mention
 from corrviz.files.headers import Grid, Header
-from corrviz.files.source import InputFile, Readable, format_of, open_source
+from corrviz.files.source import InputFile, Readable, format_of, open_source, unzipped
 from corrviz.files.trimming import name_columns, trim
 from corrviz.options.reading import ReadOptions
 from corrviz.tables.column_types import settle, whole_if_possible
@@ -40,7 +40,7 @@ def read_table(
     as_text: bool = False,
     compact: bool = False,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, gzip, Excel or Parquet file.
+    """Read a CSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS file, also in gzip or zip.
 
     The format is told from the file's first bytes. Whatever is not given is worked out from the
     file, and anything that could be read another way is listed as a doubt.
@@ -58,7 +58,7 @@ def read_table(
     header : int, "auto" or None, default "auto"
         The line or sheet row with the column names, counted from 1, or None if there is none.
     sheet : str or int, optional
-        A sheet's name, or its position counted from 0.
+        A sheet's name, or its position counted from 0. Or the name of a file in a zip archive.
     dayfirst : bool, optional
         Whether 01/02/2024 is in February.
     as_text : bool, default False
@@ -104,7 +104,7 @@ def read_file(
 ) -> TableFile:
     """Do the work of `read_table`, whose options these are."""
     options = ReadOptions(**given)
-    file = open_source(source)
+    file = unzipped(open_source(source), options.sheet)
     grid = _read_grid(file, options, as_text, compact)
     if not as_text:
         for line, at in grid.errors:
@@ -121,7 +121,7 @@ def read_file(
 
 
 def _read_grid(file: InputFile, options: ReadOptions, as_text: bool, compact: bool) -> Grid:
-    format, sheet = format_of(file), options.sheet
+    format, sheet = format_of(file), None if options.sheet == file.member else options.sheet
     if sheet is not None and format != "xlsx":
         raise file.error(
             f"is not a workbook, so it has no sheet {sheet!r}. Leave out ", Mention("sheet"), "."
@@ -143,12 +143,22 @@ def _read_grid(file: InputFile, options: ReadOptions, as_text: bool, compact: bo
         from corrviz.files.excel import read_workbook
 
         grid = read_workbook(file, sheet=sheet, header=options.header, decimal=options.decimal)
-    else:
+    elif format == "jsonl":
+        from corrviz.files.json_lines import read_json_lines
+
+        grid = read_json_lines(file)
+    elif format == "parquet":
         from corrviz.files.parquet import read_parquet
 
         grid = read_parquet(file, as_text=as_text)
+    else:
+        from corrviz.files.labelled import read_labelled
+
+        grid = read_labelled(file, format, charset=options.charset, as_text=as_text)
+    if len(file.members) > 1:
+        grid.sheets = list(file.members)
     n_read = len(grid.cells)
-    if format != "parquet":
+    if format in ("csv", "xlsx") and not grid.decisions.get("baskets"):
         trim(grid)
     if grid.cells.empty:
         raise file.error("has a header but no rows. Check how it was exported.")

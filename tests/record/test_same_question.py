@@ -10,7 +10,7 @@ import pytest
 import corrviz
 from corrviz import CorrvizError, assess, at_least, col, discover
 from corrviz.bits import truth_of
-from corrviz.discovery.blanks import undecided
+from corrviz.encoding.blanks import undecided
 from corrviz.views import wording
 
 ROUTES = {

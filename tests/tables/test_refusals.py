@@ -18,7 +18,7 @@ PARQUET = pd.DataFrame({"a": [1] * 20_000, "b": 2}).to_parquet()
 
 def zipped(name, data):
     held = io.BytesIO()
-    with zipfile.ZipFile(held, "w") as archive:
+    with zipfile.ZipFile(held, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(name, data)
     return held.getvalue()
 
@@ -36,8 +36,11 @@ CASES = [
     (b'[{"a": 1, "b": 2}]', {}, "JSON"),
     (bytes(range(256)) * 20, {}, "text"),
     (gzip.compress(GOOD)[:-9], {}, "incomplete gzip"),
-    (zipped("a.csv", GOOD), {}, "zip archive"),
-    (BOOK[:-40], {}, "incomplete workbook"),
+    (zipped("README.md", GOOD), {}, "no table in it, only 'README.md'"),
+    (zipped("a.zip", zipped("a.csv", GOOD)), {}, "archive within an archive"),
+    (b'{\n"a": 1\n}', {}, "line 1 is not one whole object"),
+    (b'{"a": 1}\n\n[2]\n', {}, "line 3 is not one whole object"),
+    (BOOK[:-40], {}, "cannot be read as a workbook or a zip archive"),
     (zipped("xl/nothing", b""), {}, "cannot be read as a workbook"),
     (PARQUET[:-9], {}, "cannot be read as Parquet"),
     (BOOK, {"sheet": "dta"}, "Did you mean 'data'"),
@@ -68,7 +71,11 @@ def test_a_wrong_path_suggests_the_file_beside_it(tmp_path):
         read_table(tmp_path)
 
 
-@pytest.mark.parametrize("data", [gzip.compress(GOOD * 100), BOOK, PARQUET], ids=["gz", "xl", "pq"])
+@pytest.mark.parametrize(
+    "data",
+    [gzip.compress(GOOD * 100), zipped("a.csv", GOOD * 100), BOOK, PARQUET],
+    ids=["gz", "zip", "xl", "pq"],
+)
 def test_the_size_limit_holds_before_and_after_decompression(data, monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", len(data))
     with pytest.raises(CorrvizError, match="GiB once decompressed"):

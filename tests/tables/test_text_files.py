@@ -185,7 +185,7 @@ def tar_of(data, format):
         (gzip.compress(tar_of(b"a,b\n1,2\n", tarfile.PAX_FORMAT)), "x-tar"),
         (tar_of(b"a,b\n1,2\n", tarfile.GNU_FORMAT), "x-tar"),
         (gzip.compress(gzip.compress((INPUTS / "european.csv").read_bytes())), "gzip"),
-        (b"$FL2@(#) SPSS DATA FILE" + bytes(range(200)), "not CSV, Excel or Parquet"),
+        (b"$FL2@(#) SPSS DATA FILE" + bytes(range(200)), "an SPSS file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Mask
-from corrviz.encoding import Encoder
+from corrviz.encoding.encoder import Encoder
 from corrviz.formula import ITEM_KINDS, Condition, Formula
 
 
