@@ -5,7 +5,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import commands, costs, parities, rare_ors, releases, rules
+from benchmarks.speed import commands, costs, events, parities, rare_ors, releases, rules
 from corrviz.search import paper, warm_up
 
 # Each section, with the option that it needs.
@@ -21,6 +21,7 @@ SECTIONS = {
     "tall": (commands.against_lightgbm, None),
     "large": (commands.against_read_csv, None),
     "rows": (commands.ten_times_the_rows, None),
+    "events": (events.against_a_join, None),
     "start": (commands.start_up, None),
     "first": (releases.first_search, "released"),
     "samples": (releases.on_the_samples, "released"),
