@@ -84,7 +84,9 @@ def table_source(command: Command) -> Command:
     """Give a command FILE, --target, --sample and the reading flags, as `source`."""
 
     @click.argument("file", required=False)
-    @click.option("--target", metavar="COLUMN", help="The column to explain.")
+    @click.option(
+        "--target", metavar="COLUMN", help='The column to explain, or a rule: "delay > 15".'
+    )
     @click.option("--sample", metavar="NAME", help="Use a sample, in place of FILE and --target.")
     @reading_options
     @functools.wraps(command)

@@ -1,0 +1,100 @@
+"""A rule as the target: a column that says where it holds, and inputs that cannot give it away."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrviz.bits import truth_of
+from corrviz.cells.gathering import Gathering
+from corrviz.cells.items import holds_lists, holds_printed_lists
+from corrviz.cells.missing import as_codes
+from corrviz.cells.text import TEXT
+from corrviz.encoding import Encoder, bind
+from corrviz.encoding.blanks import blank_cells, undecided
+from corrviz.encoding.choices import split_encoding
+from corrviz.encoding.fitting import fit_column
+from corrviz.encoding.frames import locate
+from corrviz.encoding.reader import Column
+from corrviz.errors import CorrvizError, suggest
+from corrviz.formula import ITEM_KINDS, Condition, Formula
+from corrviz.formula.builder import ColumnRef
+from corrviz.formula.text import is_rule_text, parse_rule, write_rule
+from corrviz.options.search import Options
+
+
+def target_name(target: Any) -> Any:
+    """Return a rule's text, which stands for it from here on; any other target as it is."""
+    if isinstance(target, ColumnRef):
+        return target.name
+    return write_rule(target) if isinstance(target, Formula | Condition) else target
+
+
+def with_rule(
+    table: pd.DataFrame, target: Any, options: Options
+) -> tuple[pd.DataFrame, Any, tuple[str, ...]]:
+    """Return the table with a rule's column, the target's name, and the columns that it uses up.
+
+    The column is blank where blanks leave the rule open. A column of tags or words stays an input
+    for its other items. If the target is a column already, nothing changes.
+    """
+    name = target_name(target)
+    names = {str(label).strip().casefold() for label in table.columns}
+    if not isinstance(name, str) or name.strip().casefold() in names or not is_rule_text(name):
+        return table, name, ()
+    rule = parse_rule(name)
+    columns = [_fitted(table, wanted, options, name) for wanted in rule.columns]
+    encoder = Encoder(column.reader for column in columns)
+    rule = bind(rule, encoder)
+    truths = encoder.evaluate(rule.conditions, table)
+    is_open = undecided(rule, truths, blank_cells([rule], encoder, table))
+    table = table.copy(deep=False)
+    for column in (it for it in columns if it.kind in ITEM_KINDS):
+        items, how = _items_named(column, rule), Gathering.of(table)
+        # The same events are in each window of a gathered table.
+        alike = how.tag_columns if how and column.name in how.tag_columns else [column.name]
+        for label in (label for label in table.columns if str(label) in alike):
+            table[label] = _with_items(_fitted(table, str(label), options, name), items)
+    table[name] = pd.arrays.BooleanArray(np.asarray(truth_of(rule, truths), bool), is_open)
+    return table, name, tuple(it.name for it in columns if it.kind not in ITEM_KINDS)
+
+
+def _fitted(table: pd.DataFrame, wanted: str, options: Options, rule: str) -> Column:
+    """Return a column, read as the search would read it."""
+    try:
+        cells = table.iloc[:, locate([wanted], table)[wanted]]
+    except CorrvizError:
+        fault = f"The table has no target column {rule!r}, nor one column {wanted!r} for that rule."
+        raise CorrvizError(f"{fault} {suggest(wanted, table.columns)}") from None
+    name, (usual, named) = str(cells.name), split_encoding(options.encoding)
+    codes = as_codes((options.missing_codes or {}).get(name, ()))
+    return fit_column(name, cells, named.get(name, usual), codes, named=name in named)
+
+
+def _items_named(column: Column, rule: Formula) -> list[str]:
+    """Return the column's items that, each by itself, meet one of the rule's conditions."""
+    names = column.items.names
+    alone = Column(
+        column.reader, pd.Series(names if column.kind == "words" else [[it] for it in names])
+    )
+    asked = (it for it in rule.distinct_conditions if it.column == column.name and it.values)
+    is_named = np.any([np.zeros(len(names), bool), *map(alone.holds, asked)], axis=0)
+    return [names[at] for at in np.flatnonzero(is_named)]
+
+
+def _with_items(column: Column, items: Collection[str]) -> pd.Series:
+    """Give every row these items, so that they tell nothing.
+
+    Taking them out would not do: a basket of nothing but milk would then be the empty one.
+    """
+    cells = column.series
+    if column.kind not in ITEM_KINDS:
+        return cells
+    if column.kind == "tags" and (holds_lists(cells) or holds_printed_lists(column.cells)):
+        found = column.items
+        ends = np.searchsorted(found.rows, np.arange(1, len(cells)))
+        owned = np.split(np.array(found.names, object)[found.codes], ends)
+        return pd.Series([[*own, *items] for own in owned], cells.index, object)
+    mark = column.reader.separator or " "
+    return (cells.astype(TEXT) + mark).fillna("") + mark.join(items)
