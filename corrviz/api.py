@@ -159,7 +159,7 @@ def discover(
     table
         The data: a pandas, polars or Arrow table.
     target
-        The name of the column to explain.
+        The name of the column to explain. Or a rule, such as ``corrviz.col("delay") > 15``.
     **options
     progress
         Called about ten times a second with an update, whose ``stop()`` ends the search.
@@ -195,7 +195,7 @@ def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
     table
         The data: a pandas, polars or Arrow table.
     target
-        The name of the column to explain.
+        The name of the column to explain. Or a rule, such as ``corrviz.col("delay") > 15``.
     formulas
         Rules written with `corrviz.col`, by name or in a list; or one rule. Or findings: a
         `Discovery`, some of its findings, or its features. Those are read as in their search, and
