@@ -45,9 +45,10 @@ def write_rule(rule: Formula | Condition) -> str:
         texts = [f"({text})" if is_open else text for text, is_open in parts]
         if node.type != "m_of_n" and n:
             return f" {node.type.partition('_')[0].upper()} ".join(texts), True
-        if n and accepted[0] and accepted[-1] == n:
-            return f"at least {accepted[0]} of ({', '.join(texts)})", False
-        _refuse(node)
+        of = f"of ({', '.join(texts)})"
+        ends = [f"at least {accepted[0]} {of}"] if n and accepted[0] else []
+        ends += [f"NOT at least {accepted[-1] + 1} {of}"] if n and accepted[-1] < n else []
+        return (" AND ".join(ends), len(ends) > 1) if ends else _refuse(node)
 
     return as_formula(rule).fold(_write_condition, branch)[0]
 

@@ -1,6 +1,7 @@
 """A rule as the target: a column that says where it holds, and inputs that cannot give it away."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from corrviz.cells.gathering import Gathering
 from corrviz.cells.items import holds_lists, holds_printed_lists
 from corrviz.cells.missing import as_codes
 from corrviz.cells.text import TEXT
+from corrviz.cells.values import categories
 from corrviz.encoding import Encoder, bind
 from corrviz.encoding.blanks import blank_cells, undecided
 from corrviz.encoding.choices import split_encoding
@@ -69,7 +71,10 @@ def _fitted(table: pd.DataFrame, wanted: str, options: Options, rule: str) -> Co
         raise CorrvizError(f"{fault} {suggest(wanted, table.columns)}") from None
     name, (usual, named) = str(cells.name), split_encoding(options.encoding)
     codes = as_codes((options.missing_codes or {}).get(name, ()))
-    return fit_column(name, cells, named.get(name, usual), codes, named=name in named)
+    column = fit_column(name, cells, named.get(name, usual), codes, named=name in named)
+    if column.kind == "category":
+        column.reader = replace(column.reader, categories=tuple(categories(column.cells).keys))
+    return column
 
 
 def _items_named(column: Column, rule: Formula) -> list[str]:
