@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -62,6 +63,22 @@ class Items:
                 found[rows[starts[at] : starts[at + 1]]] = True
         return found
 
+    def rows_of(self, wanted: Iterable[object]) -> np.ndarray:
+        """Return the rows that hold any of these items, as a sorted list."""
+        (starts, rows), places = self.by_name, map(self._positions.get, wanted)
+        parts = (rows[starts[at] : starts[at + 1]] for at in places if at is not None)
+        return np.unique(np.concatenate([rows[:0], *parts]))
+
+    def starting(self, prefix: str) -> list[str]:
+        """Return the names that start so, in any case."""
+        ends = (prefix.lower(),), (prefix.lower() + "\U0010ffff",)
+        low, high = (bisect_left(self._lowered, end) for end in ends)
+        return [name for _, name in self._lowered[low:high]]
+
+    @cached_property
+    def _lowered(self) -> list[tuple[str, str]]:
+        return sorted((name.lower(), name) for name in self.names)
+
     def renamed(self, names: list[str]) -> "Items":
         """Return the same items with a new name for each. Equal names merge."""
         return self if names == self.names else _items(names, self.codes, self.rows, self.n_rows)
@@ -112,6 +129,11 @@ def split_tags(column: pd.Series, separator: str | None, cells: Cells | None = N
     >>> tags.names, tags.having(["Drama"]).tolist()
     (['Crime', 'Drama'], [True, False, True])
     """
+    if holds_lists(column) and isinstance(column.dtype, pd.ArrowDtype):
+        arrow = column.array.__arrow_array__().combine_chunks()
+        sizes = pc.list_value_length(arrow).fill_null(0).to_numpy()
+        found = distinct(pd.Series(pd.arrays.ArrowExtensionArray(pc.list_flatten(arrow))))
+        return _items(found.texts, found.codes, np.repeat(np.arange(len(arrow)), sizes), len(arrow))
     if holds_lists(column):
         lists = [cell if isinstance(cell, _LISTS) else [cell] for cell in column.array]
         flat = [item for cell in lists for item in cell]

@@ -118,7 +118,7 @@ def _parts_alone(search: ClassSearch, picks: list[Pick]) -> Iterator[tuple[Formu
     truths = np.array([search.encoded.holds(condition) for condition in conditions])
     for formula in list(measures):
         own = formula.conditions
-        by_column = [[c if c.column == name else None for c in own] for name in formula.columns]
+        by_column = [[c if c.column == name else None for c in own] for name in formula.variables]
         for kept in (*by_column, *([c if c == one else None for c in own] for one in own)):
             part = with_conditions(formula, kept) if None in kept else formula
             if part not in measures:

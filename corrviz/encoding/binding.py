@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from corrviz.cells import values
+from corrviz.cells.clock import seconds_of
 from corrviz.cells.items import as_word, split_words
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import MISSING_WORDS, of_texts, tidy
+from corrviz.encoding.derived import names_derived_from
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.reader import HOLDS, ColumnReader
 from corrviz.errors import CorrvizError, Mention, Message, suggest
@@ -54,7 +56,10 @@ def bind(rule: Formula | Condition, encoder: Encoder) -> Formula:
     def leaf(condition: Condition) -> Condition | Formula:
         if not isinstance(condition, Unbound):
             return condition
-        return _bind(condition, _reader_named(condition.column, encoder))
+        reader = _reader_named(condition.column, encoder)
+        if condition.kind == "tags":
+            reader = encoder.readers.get(names_derived_from(reader.name)[-1], reader)
+        return reader.marked(_bind(condition, reader))
 
     return as_formula(
         as_formula(rule).fold(leaf, lambda node, parts: replace(node, parts=(*parts,)))
@@ -100,6 +105,10 @@ def _point(value: Value, reader: ColumnReader) -> Value:
     """Return a number or a date, reading text as the column's own cells were read."""
     if reader.kind == "number" and not isinstance(value, str):
         return float(value)
+    if reader.clock:
+        if np.isnan(seconds := seconds_of(tidy(str(value)), reader.clock)):
+            raise _wrong_value(value, reader)
+        return seconds
     reading = values.read_cells(of_texts([tidy(show_value(value))]), reader.kind, reader.style)
     if np.isnan(reading.values[0]):
         raise _wrong_value(value, reader)
@@ -160,6 +169,12 @@ def _items(asked: Condition, reader: ColumnReader) -> tuple[Value, ...]:
             f"{item!r} is not one of the {reader.kind} in {reader.name!r}, but several or none. "
             "Ask for each with its own has(), and join them with & or |."
         )
+    if (prefixes := tuple(reader.expand([item])[1])) or item in dict(reader.groups):
+        if prefixes and not any(str(it).lower().startswith(prefixes) for it in reader.categories):
+            raise CorrvizError(
+                f"Column {reader.name!r} has no code that starts with {item[:-1]!r}."
+            )
+        return (item,)
     return (_category(item, reader),)
 
 

@@ -28,9 +28,8 @@ def plan_column(
     A `named` column must suit its choice. For the others, an unsuitable default means "auto".
     """
     name, series = column.name, column.series
-    if series.dtype.kind in "mc":
-        what = "durations" if series.dtype.kind == "m" else "complex numbers"
-        reason = f"it holds {what}; convert them to plain numbers"
+    if series.dtype.kind == "c":
+        reason = "it holds complex numbers; convert them to plain numbers"
         return ColumnPlan(name, column.kind, str(choice), reason=reason)
     if not _suits(choice, column) or (nominal and not named and choice.method in CUTTING):
         if named:

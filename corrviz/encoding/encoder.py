@@ -1,6 +1,7 @@
 """The fitted encoder: the one way from any table to the truth of conditions."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from corrviz.bits import Mask
 from corrviz.cells.facts import facts_of
 from corrviz.cells.gathering import Gathering
+from corrviz.encoding.derived import derive
 from corrviz.encoding.doubts import doubts_of
 from corrviz.encoding.frames import as_table, locate
 from corrviz.encoding.reader import Column, ColumnReader
@@ -51,8 +53,15 @@ class Encoder:
         by_column: dict[str, list[Condition]] = {}
         for condition in conditions:
             by_column.setdefault(condition.column, []).append(condition)
-        known = (name for name in by_column if name in self.readers)
-        return Encoder(self.readers[name].only_for(by_column[name]) for name in known)
+        known = [name for name in (*by_column, *self.sources(by_column)) if name in self.readers]
+        return Encoder(
+            self.readers[it].only_for(by_column.get(it, ())) for it in dict.fromkeys(known)
+        )
+
+    def sources(self, columns: Iterable[str]) -> list[str]:
+        """Return the table's columns behind these, some of which may be derived."""
+        behind = (getattr(self.readers.get(name), "sources", ()) or [name] for name in columns)
+        return list(dict.fromkeys(chain.from_iterable(behind)))
 
     def evaluate(
         self, conditions: Sequence[Condition], table: Any, doubts: list[str] | None = None
@@ -98,9 +107,15 @@ class Encoder:
                 f"This table has a row per event, but the search had a row per {how.by!r}. Gather "
                 "it first: corrviz.gather(events, like=features), or corrviz gather --like SAVED."
             )
-        places = locate([name for name, _ in groups], table)
+        places = locate(self.sources(name for name, _ in groups), table)
         for (name, kind), positions in groups.items():
             named = (
                 value for at in positions for value in conditions[at].order or conditions[at].values
             )
-            yield Column(self.reader(name, kind), table.iloc[:, places[name]], named), positions
+            if sources := getattr(self.readers.get(name), "sources", ()):
+                readers = (self.readers.get(it) or ColumnReader(it, "category") for it in sources)
+                own = [Column(reader, table.iloc[:, places[reader.name]]) for reader in readers]
+                cells = derive(self.readers[name], own)
+            else:
+                cells = table.iloc[:, places[name]]
+            yield Column(self.reader(name, kind), cells, named), positions

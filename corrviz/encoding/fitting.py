@@ -11,6 +11,7 @@ from pyarrow.types import is_dictionary
 
 from corrviz.bits import Floats
 from corrviz.cells import values
+from corrviz.cells.clock import clock_of
 from corrviz.cells.gathering import Gathering
 from corrviz.cells.items import holds_lists
 from corrviz.cells.missing import without_codes
@@ -19,6 +20,7 @@ from corrviz.encoding import recognition
 from corrviz.encoding.choices import Choice
 from corrviz.encoding.orders import order_of
 from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.encoding.scales import scale_of
 from corrviz.errors import CorrvizError
 from corrviz.formula import ITEM_KINDS, Kind, Value
 
@@ -83,6 +85,9 @@ def _with_kind(
     if method == "ordinal" and choice.labels and named:
         return read_as("category")
     column = _as_spelt(name, series)
+    is_free = not (nominal or is_categorical) and method not in (*_MATCHING, *ITEM_KINDS)
+    if column.kind == "category" and is_free and (clock := clock_of(series, column.cells)):
+        return read_as("number", clock=clock)
     is_text = column.kind == "category" and series.dtype.kind in "OSU"
     if method == "words" and (named or is_text):
         return read_as("words")
@@ -146,7 +151,7 @@ def _order(column: Column, choice: Choice, *, named: bool) -> tuple[str, ...]:
         if _counts_down(dtype.categories, order):  # or else "v <= 3" would select 3, 4 and 5
             order.reverse()
     else:
-        order = list(order_of(seen))
+        order = list(order_of(seen) or scale_of(seen))
     if len(set(order).intersection(seen)) > 1:
         if named and choice.labels:
             _refuse_typos(column.name, order, seen)

@@ -21,6 +21,7 @@ FEW_VALUES = 20  # up to here, "auto" cuts a number between all of its values
 FEW_RANKS = 100  # and up to here, ordered categories
 FEW_CODES = 12  # whole numbers with so few values may be codes, so each is a condition too
 AUTO_BINS = 12
+_ROWS_A_DATE = 5  # from which a few dates are occasions, such as the ends of quarters
 _AUTOMATIC = ("auto", "number", "ordinal")
 
 
@@ -34,7 +35,7 @@ def plan_thresholds(
     if len(levels) + blanks < 2 or (len(levels) == 1 and is_spare):
         return replace(plan, reason=CONSTANT if len(levels) else EMPTY)
     n_present = context.count(~column.blank)
-    if screen and kind == "number" and screening.is_numbered_id(plan.name, levels, n_present):
+    if screen and plan.scale == "number" and screening.is_numbered_id(plan.name, levels, n_present):
         return replace(plan, reason=screening.IDENTIFIER)
     plan = replace(plan, timed=kind == "date" and thresholds.has_times(levels))
 
@@ -48,7 +49,7 @@ def plan_thresholds(
         points = [to_value(to_point(cut, kind), kind, plan.timed) for cut in meant]
         _point_out_idle_cuts(plan, points, levels, context)
     else:
-        cuts = _cuts(column, levels[ordinary], sizes[ordinary], choice, context)
+        cuts = _cuts(plan, column, levels[ordinary], sizes[ordinary], choice, context)
         points = [plan.threshold(levels[n_low + cut], levels[n_low + cut + 1]) for cut in cuts]
 
     # A threshold takes in the codes on one side of it, so a range offers that side without them.
@@ -61,7 +62,13 @@ def plan_thresholds(
     codes = (
         levels[ordinary][1:-1].tolist() if is_auto and _are_codes(column, levels[ordinary]) else []
     )
-    extras += [ask("in", to_value(value, kind)) for value in sorted([*apart, *codes])]
+    if is_auto and kind == "date" and 2 < len(levels) <= min(FEW_CODES, n_present / _ROWS_A_DATE):
+        codes = levels[1:-1].tolist()
+        context.notes.append(
+            f"Column {plan.name!r} has only {len(levels)} dates, so its findings are about those "
+            "dates, and not about the calendar."
+        )
+    extras += [ask("in", to_value(value, kind, plan.timed)) for value in sorted([*apart, *codes])]
 
     wants_both = not context.negation or (blanks and len(levels) == 2)
     tests = (">", "<=") if wants_both and not is_spare else (">",)
@@ -128,7 +135,7 @@ def _count_apart(
     column: Column, levels: Floats, sizes: Floats, context: Context
 ) -> tuple[int, int]:
     """Return how many of the lowest and highest values are codes, and remark on them."""
-    if column.kind != "number":
+    if column.kind != "number" or column.reader.clock:
         return 0, 0
     counts = (
         sizes if context.weights is None else thresholds.tally(column.points, context.counts)[1]
@@ -140,7 +147,7 @@ def _count_apart(
 
 def _are_codes(column: Column, levels: Floats) -> bool:
     """Return whether the values may number categories: a few whole numbers, close together."""
-    if column.kind != "number" or len(levels) > FEW_CODES:
+    if column.kind != "number" or column.reader.clock or len(levels) > FEW_CODES:
         return False
     return bool((levels == levels.round()).all() and levels[-1] - levels[0] < 2 * len(levels))
 
@@ -178,12 +185,17 @@ def _point_out_idle_cuts(
 
 
 def _cuts(
-    column: Column, levels: Floats, sizes: Floats, choice: Choice, context: Context
+    plan: ColumnPlan,
+    column: Column,
+    levels: Floats,
+    sizes: Floats,
+    choice: Choice,
+    context: Context,
 ) -> Sequence[int]:
     if len(levels) <= (FEW_VALUES if choice.method in _AUTOMATIC else 2):
         return range(len(levels) - 1)
     if choice.method in _AUTOMATIC:
-        return thresholds.round_cuts(levels, sizes, AUTO_BINS, column.kind).tolist()
+        return thresholds.round_cuts(levels, sizes, AUTO_BINS, plan.scale).tolist()
     if choice.method == "quantiles":
         return thresholds.quantile_cuts(sizes, choice.bins).tolist()
     if context.labels is None:

@@ -10,6 +10,7 @@ import pandas as pd
 from corrviz import limits
 from corrviz.bits import Floats, Ints, Mask, Words, pack_lists
 from corrviz.cells.values import to_point, to_value
+from corrviz.encoding.derived import derive
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.encoding.thresholds import between
@@ -100,11 +101,16 @@ class ColumnPlan:
         """The categories from lowest to highest, if the conditions compare them by rank."""
         return self.reader.order if self.reader else ()
 
+    @property
+    def scale(self) -> str:
+        """What makes a threshold round: the kind, or ``"clock"`` for a duration."""
+        return "clock" if self.reader and self.reader.clock else self.kind
+
     def threshold(self, low: float, high: float) -> Value:
         """Return the shortest value that parts two points of the column's scale."""
         if self.order:
             return self.order[int(low)]
-        return to_value(between(low, high, self.kind), self.kind, self.timed)
+        return to_value(between(low, high, self.scale), self.kind, self.timed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,16 +207,24 @@ class Encoded:
         plan, points = self.columns[self._positions[column]], self._column(column).points
         inside = points[(points > self.point(column, low)) & (points <= self.point(column, high))]
         like = replace(plan.conditions[0], negated=False, order=(), test="missing", values=())
-        if len(inside) and inside.min() == inside.max() and plan.kind != "date":
+        if len(inside) and inside.min() == inside.max() and plan.scale not in ("date", "clock"):
             only = plan.order[int(inside[0])] if plan.order else to_value(inside[0], plan.kind)
             if plan.order or np.array_equal(points, points.round(), equal_nan=True):
                 return replace(like, test="in", values=(only,))
         return replace(like, test="between", values=(low, high), order=plan.order)
 
+    def cells(self, column: str) -> pd.Series:
+        """Return the cells of any column that has a reader, a derived one too."""
+        return self._column(column).series
+
     def _column(self, name: str) -> Column:
         if name not in self._read:
-            series = self.inputs.iloc[:, self._positions[name]]
-            self._read[name] = Column(self.encoder.readers[name], series)
+            reader = self.encoder.readers[name]
+            if reader.sources:
+                series = derive(reader, list(map(self._column, reader.sources)))
+            else:
+                series = self.inputs.iloc[:, self._positions[name]]
+            self._read[name] = Column(reader, series)
         return self._read[name]
 
     def opposite(self, condition: Condition) -> Condition | None:

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells import values
+from corrviz.cells.clock import read_clock
 from corrviz.cells.gathering import Gathering
 from corrviz.cells.items import (
     OTHER_SEPARATORS,
@@ -52,6 +54,12 @@ class ColumnReader:
         Of every category or tag seen, once `categories` holds only some. They decide no match.
     coverage
         The share of a later table's tags that should be known: that of the tags that recurred.
+    clock
+        How the cells write durations, if the numbers are their seconds.
+    sources, derivation, zone
+        For a derived column: the table's columns, what is made of them, and on whose clocks.
+    prefixes, groups
+        Whether a tag such as ``E11*`` stands for all that start so; and each group's members.
     float32
         Whether the cells were 32-bit floats, which some databases store with further digits.
     blanks
@@ -87,6 +95,12 @@ class ColumnReader:
     digests: str = ""
     coverage: float | None = None
     float32: bool = False
+    clock: str = ""
+    sources: tuple[str, ...] = ()
+    derivation: Literal["", "weekday", "hour", "month", "pool", "ticks"] = ""
+    zone: str | None = None
+    prefixes: bool = False
+    groups: tuple[tuple[str, tuple[str, ...]], ...] = ()
     gathering: Gathering | None = None
 
     @property
@@ -105,15 +119,36 @@ class ColumnReader:
         They need what they name, and what must be told from that: ``PRO`` beside ``Pro``.
         """
         matching = [it for it in conditions if it.is_match or it.kind == "tags"]
-        if not (matching and self.kind != "words" and (self.categories or self.digests)):
-            return replace(self, categories=(), order=(), digests="", coverage=None)
         named = list({value for it in matching for value in it.order or it.values})
+        groups = tuple(group for group in self.groups if group[0] in named)
+        if not (matching and (self.categories or self.digests)):
+            return replace(self, categories=(), order=(), digests="", coverage=None, groups=groups)
+        named += [member for _, members in groups for member in members]
         needed = set(map(normal_form, named))
         if self.kind == "category":  # a cell that is the number 5 can stand for "$5"
             needed.update(map(normal_form, values.number_of_each(named).tolist()))
         kept = tuple(it for it, form in self._forms.items() if form in needed)
         digests = self.digests or (self._digests if kept != self.categories else "")
-        return replace(self, categories=kept, order=(), digests=digests)
+        return replace(self, categories=kept, order=(), digests=digests, groups=groups)
+
+    def expand(self, items: Iterable[Value]) -> tuple[list[str], list[str]]:
+        """Return the whole tags, and the prefixes in lower case, that some tags stand for."""
+        texts = list(map(str, items))
+        starred = [text for text in texts if self.prefixes and text.endswith("*")]
+        whole = [
+            tag for it in texts if it not in starred for tag in (it, *self._members.get(it, ()))
+        ]
+        return list(dict.fromkeys(whole)), [text[:-1].lower() for text in starred]
+
+    def marked(self, condition: Condition) -> Condition:
+        """Return a condition on this column with what its text needs to know of that."""
+        if not (self.sources or self.clock):
+            return condition
+        return replace(condition, sources=self.sources, clock=self.clock)
+
+    @cached_property
+    def _members(self) -> dict[str, tuple[str, ...]]:
+        return dict(self.groups)
 
     def knows(self, categories: Sequence[Value]) -> Mask:
         """Return which of these were seen in the table that was searched."""
@@ -157,7 +192,9 @@ class Column:
     def reading(self) -> Reading:
         """The cells of any kind but categories."""
         style = self.reader.style
-        if values.has_own_type(self.series):
+        if self.reader.clock:
+            reading = read_clock(self.series, self.reader.clock)
+        elif values.has_own_type(self.series):
             reading = self._restyled(values.read(self.series, self.kind))
         elif self.reader.lenient and style:  # a stray 1,5 must not change the mark of the others
             reading = parse_numbers(self.cells, str(style))
@@ -168,8 +205,9 @@ class Column:
             truths, nearer = values.truths_of(self.cells), np.clip(self._numbers, 0, 1).round()
             reading = self.cells.reading(np.where(np.isnan(truths), nearer, truths))
         if reading.unread and not self.reader.lenient:
+            wanted = "durations such as 1:04:35" if self.reader.clock else HOLDS[self.kind]
             raise CorrvizError(
-                f"Column {self.name!r} should hold {HOLDS[self.kind]}, but has "
+                f"Column {self.name!r} should hold {wanted}, but has "
                 f"{quote(reading.unread)}. Correct or empty those cells."
             )
         # Only a fitted reader knows of blanks. At fit, the doubt is shown beside the findings.
@@ -267,7 +305,14 @@ class Column:
 
     def has(self, items: Sequence[Value]) -> Mask:
         """Return which rows hold any of these tags or words."""
-        return self.items.having(as_word(str(it)) if self.kind == "words" else it for it in items)
+        if self.kind == "words":
+            return self.items.having(as_word(str(item)) for item in items)
+        return self.items.having(self.members(items))
+
+    def members(self, items: Sequence[Value]) -> list[str]:
+        """Return the tags that some tags, families or groups stand for."""
+        whole, prefixes = self.reader.expand(items)
+        return [*whole, *(tag for prefix in prefixes for tag in self.items.starting(prefix))]
 
     def missing(self) -> Mask:
         """Return `blank`."""

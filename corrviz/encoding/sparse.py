@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints
+from corrviz.encoding.families import prefix_families
 from corrviz.encoding.plan import ColumnPlan, require_room
 from corrviz.encoding.reader import Column, ColumnReader
 from corrviz.formula import Condition
@@ -17,7 +18,7 @@ _RARE = 1 / 8  # of the rows
 
 
 def plan_items(column: Column, choice: str, cases: Floats | None) -> tuple[ColumnPlan, RowLists]:
-    """Return a condition for each tag, or for each word that recurs, and the rows of each.
+    """Return a condition for each tag and family, or each word that recurs, and the rows of each.
 
     `cases` says how many each row stands for.
     """
@@ -26,11 +27,20 @@ def plan_items(column: Column, choice: str, cases: Floats | None) -> tuple[Colum
     kept = counts < items.n_rows
     if column.kind == "words":
         kept &= (counts > 1) | (False if cases is None else cases[rows[starts[:-1]]] > 1)
+    elif len(column.reader.sources) == 1:  # each code is a category of the source already
+        kept[:] = False
+    if groups := dict(column.reader.groups):  # a group takes in a tag of its own name
+        kept &= np.array([name not in groups for name in items.names], bool)
     require_room(column.name, int(kept.sum()))
-    conditions = tuple(
-        Condition(column.name, column.kind, "has", (items.names[at],))
-        for at in np.flatnonzero(kept).tolist()
-    )
+    names = [items.names[at] for at in np.flatnonzero(kept).tolist()]
+    lists = [RowLists(_starts(counts[kept]), rows[np.repeat(kept, counts)])]
+    families = prefix_families(items) if column.reader.prefixes else []
+    for family in (*families, *(group for group, _ in column.reader.groups)):
+        members = items.rows_of(column.members([family]))
+        if 0 < len(members) < items.n_rows:
+            names.append(family)
+            lists.append(RowLists(np.array([0, len(members)]), members))
+    conditions = tuple(Condition(column.name, column.kind, "has", (name,)) for name in names)
     what = "is free text with no word" if column.kind == "words" else "has no tag"
     reason = None if conditions else f"it {what} that some rows share and others lack"
     plan = ColumnPlan(
@@ -43,7 +53,7 @@ def plan_items(column: Column, choice: str, cases: Floats | None) -> tuple[Colum
         n_rare=len(conditions),
         reader=column.reader,
     )
-    return plan, RowLists(_starts(counts[kept]), rows[np.repeat(kept, counts)])
+    return plan, join_lists(lists)
 
 
 def plan_rare_flag(

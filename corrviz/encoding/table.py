@@ -1,6 +1,7 @@
 """Encode a whole table, one column at a time."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from corrviz.cells.text import quote, require_unicode
 from corrviz.encoding import sparse
 from corrviz.encoding.choices import CUTTING, Choice, split_encoding
 from corrviz.encoding.columns import plan_column
+from corrviz.encoding.deriving import Deriving, notes_on
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.fitting import fit_column
 from corrviz.encoding.frames import as_table, require_distinct
@@ -24,6 +26,7 @@ from corrviz.formula import ITEM_KINDS, Condition, Value, show_value
 from corrviz.search.task import RowLists
 
 EXCLUDED = "it is excluded"
+POOLED = "it is pooled as"
 STOPPED = "it was not reached before the stop"
 
 
@@ -38,6 +41,8 @@ def encode(
     labels: Mask | None = None,
     counts: Floats | None = None,
     missing_codes: Mapping[str, Any] | None = None,
+    pool: Mapping[str, Sequence[str]] | None = None,
+    hierarchy: Mapping[str, Any] | None = None,
     encoder: Encoder | None = None,
     stop: Callable[[], bool] | None = None,
 ) -> Encoded:
@@ -62,6 +67,8 @@ def encode(
         How many cases each row stands for, wherever rows are counted. `weights` must include them.
     missing_codes
         For each column named, a value or a list of values that count as missing.
+    pool, hierarchy
+        Columns to take as one set of tags, by its name; and each item's group, by column.
     encoder
         That of a larger table, if `inputs` holds some of its rows. The columns are then read as
         they were there, and only the conditions are chosen afresh.
@@ -82,8 +89,11 @@ def encode(
     inputs = as_table(inputs)
     names = _column_names(inputs)
     default, named = split_encoding(encoding)
-    nominal, exclude = _known("nominal", nominal, names), _known("exclude", exclude, names)
-    _known("encoding", named, names)
+    nominal, exclude = _known("nominal", nominal, names), _as_set(exclude)
+    deriving = Deriving(inputs, default, named, nominal, exclude, pool, hierarchy, encoder)
+    _known("exclude", deriving.not_derived(exclude), names)
+    _known("encoding", deriving.not_derived(named), names)
+    _known("hierarchy", set(hierarchy or ()).difference(deriving.pools), names)
     codes = _missing_codes(missing_codes, names)
     readers = encoder.readers if encoder else {}
     context, found = Context(negation, weights, labels, counts), _Found(len(inputs))
@@ -95,7 +105,8 @@ def encode(
         if name in exclude or choice.method == "skip":
             found.add(ColumnPlan(name, values.kind_of(series.head(1000)), "skip", reason=EXCLUDED))
             continue
-        is_plain = is_wide and name not in named and name not in codes
+        pooled_as = deriving.pool_of.get(name)
+        is_plain = is_wide and name not in named and name not in codes and not pooled_as
         if is_plain and (flag := sparse.plan_rare_flag(name, series, str(choice), fitted)):
             found.add(*flag)
             continue
@@ -108,20 +119,46 @@ def encode(
             if fitted
             else fit_column(name, series, choice, codes.get(name, ()), counts, **roles)
         )
-        found.add(*_plan(column, choice, context, **roles))
+        deriving.meet(column)
+        if pooled_as:
+            reason = f"{POOLED} {pooled_as!r}"
+            found.add(
+                ColumnPlan(name, column.kind, str(choice), reason=reason, reader=column.reader)
+            )
+        else:
+            found.add(*_plan(column, choice, context, **roles))
     unreached = [
         ColumnPlan(n, "category", "skip", reason=STOPPED) for n in names[len(found.plans) :]
     ]
+    for column, choice in () if unreached else deriving.columns():
+        if choice.method == "skip":
+            found.add(
+                ColumnPlan(column.name, column.kind, "skip", reason=EXCLUDED, reader=column.reader)
+            )
+        else:  # its own note says all there is to say
+            plan, lists, bits = _plan(
+                column, choice, replace(context, notes=[]), nominal=False, named=False
+            )
+            found.add(plan, lists, bits)
+            context.notes.extend(notes_on(plan))
     plans = (*found.plans, *unreached)
     left_out = _left_out(plans)
     if not found.n_conditions:
         advice = " A search needs a column, besides the target, whose values vary and recur."
         reasons = [part for reason in left_out + context.warnings for part in (" ", reason)]
         raise CorrvizError(Message("No column can be used.", *reasons, advice))
-    conditions, bits, rare = found.arranged()
+    conditions, words, rare = found.arranged()
     warnings = left_out + context.warnings
     return Encoded(
-        conditions, bits, len(inputs), plans, warnings, inputs, context.notes, rare, bool(unreached)
+        conditions,
+        words,
+        len(inputs),
+        plans,
+        warnings,
+        inputs,
+        context.notes,
+        rare,
+        bool(unreached),
     )
 
 
@@ -140,6 +177,11 @@ class _Found:
         self.n_conditions += len(plan.conditions)
         self._n_bytes += sum(row.nbytes for row in bits)
         require_room(plan.name, self.n_conditions, self._n_bytes)
+        if (reader := plan.reader) and (reader.sources or reader.clock):
+            marked, pair = (
+                tuple(map(reader.marked, each)) for each in (plan.conditions, plan.pair)
+            )
+            plan = replace(plan, conditions=marked, pair=pair)
         self.plans.append(plan)
         self._truths.append((lists, bits))
 
@@ -175,6 +217,7 @@ def _plan(
                 f"Column {plan.name!r} is read as {plan.kind}{parted}, with a condition for each "
                 f"of {len(plan.conditions):,}, such as {commonest}."
             )
+        context.notes.extend(notes_on(plan))
         return plan, lists, []
     nominal = nominal or isinstance(column.series.dtype, pd.CategoricalDtype)
     plan = plan_column(column, choice, context, nominal=nominal, named=named)
@@ -204,8 +247,12 @@ def _column_names(inputs: pd.DataFrame) -> list[str]:
     return names
 
 
+def _as_set(given: Iterable[str]) -> set[str]:
+    return {given} if isinstance(given, str) else set(map(str, given))
+
+
 def _known(option: str, given: Iterable[str], names: Sequence[str]) -> set[str]:
-    wanted = {given} if isinstance(given, str) else set(map(str, given))
+    wanted = _as_set(given)
     if unknown := sorted(wanted.difference(names)):
         fault = f" names {unknown[0]!r}, which is not an input column. "
         raise CorrvizError(Message(Mention(option), fault, suggest(unknown[0], names)))
@@ -216,7 +263,8 @@ def _left_out(plans: Sequence[ColumnPlan]) -> list[str]:
     """Return one sentence for each reason, since a table may have hundreds of constant columns."""
     by_reason: dict[str, list[str]] = {}
     for plan in plans:
-        if plan.reason and plan.reason != EXCLUDED:
+        is_derived = plan.reader and plan.reader.sources
+        if plan.reason and not (is_derived or plan.reason.startswith((EXCLUDED, POOLED))):
             by_reason.setdefault(plan.reason, []).append(plan.name)
     return [
         f"Column {names[0]!r} is left out: {reason}."

@@ -11,7 +11,6 @@ import numpy as np
 
 from corrviz.bits import Floats, Ints
 from corrviz.cells.dates import DAY
-from corrviz.formula import Kind
 
 _SLACK = 1e-9  # of the total weight, so that rescaling the weights breaks no tie differently
 _EXACT = Context(prec=40, rounding=ROUND_CEILING)
@@ -37,7 +36,7 @@ def quantile_cuts(sizes: Floats, bins: int) -> Ints:
     return np.unique(np.where(is_nearer, before, after))
 
 
-def round_cuts(levels: Floats, sizes: Floats, bins: int, kind: Kind) -> Ints:
+def round_cuts(levels: Floats, sizes: Floats, bins: int, scale: str) -> Ints:
     """Return cuts near the quantiles, each moved by up to a quarter of a bin to a round value.
 
     A value that fills more than a bin counts as one bin, so that a column of mostly zeros still
@@ -63,7 +62,7 @@ def round_cuts(levels: Floats, sizes: Floats, bins: int, kind: Kind) -> Ints:
             last = first + 1
         last = min(last, len(levels) - 1)
         first = min(first, last - 1)
-        roundest = roundest_date if kind == "date" else roundest_number
+        roundest = _ROUNDEST.get(scale, roundest_number)
         threshold = roundest(float(levels[first]), float(levels[last]))
         cuts.append(np.searchsorted(levels, threshold, side="right") - 1)
     return np.unique(cuts)
@@ -80,15 +79,15 @@ def best_cut(values: Floats, signed: Floats) -> int:
     return int(np.argmax(margin >= margin.max() - _SLACK * np.abs(signed).sum()))
 
 
-def between(low: float, high: float, kind: Kind) -> float:
+def between(low: float, high: float, scale: str) -> float:
     """Return the threshold to show for ``low <= t < high``.
 
     >>> [between(*gap, "number") for gap in [(39.98, 40.3), (49987, 50021), (12, 24), (-3, 2)]]
     [40.0, 50000.0, 12.0, 0.0]
     """
     low, high = float(low), float(high)
-    if kind == "date":
-        return roundest_date(low, high)
+    if scale in _ROUNDEST:
+        return _ROUNDEST[scale](low, high)
     # Of terms of 12 and 24 months, "term <= 12" is as short as "term <= 20" and says more.
     if 0 < low < 1000 and low.is_integer() and high >= 1.2 * low:
         return low
@@ -123,6 +122,17 @@ def roundest_date(low: float, high: float) -> float:
         if candidate < high:
             return candidate
     return low
+
+
+def roundest_clock(low: float, high: float) -> float:
+    """Return the seconds of the roundest duration such that ``low <= t < high``."""
+    for step in (7 * 86_400, 86_400, 21_600, 3600, 1800, 600, 300, 60, 30, 10, 5, 1):
+        if (candidate := math.ceil(low / step) * step) < high:
+            return float(candidate)
+    return roundest_number(low, high)
+
+
+_ROUNDEST = {"date": roundest_date, "clock": roundest_clock}
 
 
 def has_times(levels: Floats) -> bool:

@@ -138,7 +138,7 @@ class FeatureSet:
     @property
     def columns(self) -> list[str]:
         """The columns that a table needs to have."""
-        return list(dict.fromkeys(condition.column for condition in self._conditions))
+        return self.encoder.sources(condition.column for condition in self._conditions)
 
     def __len__(self) -> int:
         return len(self._formulas)

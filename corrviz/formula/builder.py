@@ -257,6 +257,8 @@ def _typed(value: Any, column: ColumnRef) -> tuple[Kind, Value]:
         return "category", str(value)
     if isinstance(value, Real | Decimal) and not math.isnan(value):
         return "number", float(value)
+    if isinstance(value, dt.timedelta):
+        return "number", value.total_seconds()
     if isinstance(value, dt.date) and value == value:  # NaT is unequal to itself
         return "date", _from_iso(value.isoformat()).isoformat(" ").removesuffix(" 00:00:00")
     raise CorrvizError(

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from operator import ge, gt, le, lt
 from typing import Literal, Protocol, TypeVar, get_args
@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 
 SIGNS = {">": gt, "<=": le, ">=": ge, "<": lt}
 ITEM_KINDS: tuple[Kind, ...] = ("tags", "words")  # a cell of these holds any number of items
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _OF_DATES = {">": "after", "<=": "on or before", ">=": "on or after", "<": "before"}
 _SIGN_AFTER_SIGN = re.compile("[<>]=? [<>≤≥]|^[<>≤≥]")  # as in "age <= <25"
 
@@ -131,6 +133,7 @@ class Has(Test):
 
     def words(self, condition: "Condition", shown: list[str]) -> str:
         name, negated = condition.column, condition.negated
+        name = condition.sources[0] if len(condition.sources) == 1 else name
         items = [f'"{word}"' for word in shown] if condition.kind == "words" else shown
         if len(items) == 1:
             return f"{name} {'lacks' if negated else 'has'} {items[0]}"
@@ -189,7 +192,7 @@ class Condition(Connectives):
     Attributes
     ----------
     column
-        The source column's name.
+        The name of a column of the table, or of one that is derived, such as ``hour of sent``.
     kind
         How the column's cells are read.
     test
@@ -207,6 +210,10 @@ class Condition(Connectives):
         How the table spelt a Boolean value (``"Yes"``), if as text. It changes only the text.
     order
         All of the column's categories, lowest first, if they are compared by rank.
+    sources
+        The table's columns from which a derived column is made.
+    clock
+        How durations are written, if the values are their seconds. It changes only the text.
 
     Examples
     --------
@@ -222,6 +229,8 @@ class Condition(Connectives):
     blanks: bool = False
     label: str = ""
     order: tuple[str, ...] = ()
+    sources: tuple[str, ...] = field(default=(), compare=False)
+    clock: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         if self.test not in TESTS or self.kind not in TESTS[self.test].kinds:
@@ -241,9 +250,12 @@ class Condition(Connectives):
     def __str__(self) -> str:
         if self.kind == "boolean" and self.values == (True,) and not (self.label or self.blanks):
             return f"NOT {self.column}" if self.negated else self.column
-        shown = [self.label or show_value(value) for value in self.values]
+        shown = [self.label or show_value(value, self.clock) for value in self.values]
         words = TESTS[self.test].words(self, shown)
-        if self.order and (_SIGN_AFTER_SIGN.search(words) or not reads_in_order(self.order)):
+        wraps_round = self.order in (WEEKDAYS, MONTHS)
+        if self.order and (
+            wraps_round or _SIGN_AFTER_SIGN.search(words) or not reads_in_order(self.order)
+        ):
             words = str(Condition(self.column, self.kind, "in", self._passing(self.negated)))
         return words + " or missing" * self.admits_blanks
 
@@ -295,10 +307,28 @@ class Condition(Connectives):
         return self.negated and self.blanks and bool(self.values)
 
 
-def show_value(value: Value) -> str:
+def show_value(value: Value, clock: str = "") -> str:
     """Return a condition's value as text; numbers read back as the same float."""
     if isinstance(value, bool):
         return str(int(value))
     if isinstance(value, str):
         return value
-    return repr(float(value)).removesuffix(".0")
+    return show_clock(value, clock) if clock else repr(float(value)).removesuffix(".0")
+
+
+def show_clock(seconds: float, clock: str) -> str:
+    """Return a duration as ``h:mm:ss``, ``hh:mm:ss``, ``h:mm``, ``hh:mm``, ``m:ss`` or ``days``.
+
+    >>> [show_clock(3900, clock) for clock in ("hh:mm:ss", "h:mm", "m:ss", "days")]
+    ['01:05:00', '1:05', '65:00', '01:05:00']
+    """
+    whole, _, fraction = f"{abs(seconds):.6f}".rstrip("0").partition(".")
+    minutes, second = divmod(int(whole), 60)
+    hours, minute = divmod(minutes, 60)
+    sign, end = "-" * (seconds < 0), f":{second:02}{'.' * bool(fraction)}{fraction}"
+    if clock == "m:ss":
+        return f"{sign}{minutes}{end}"
+    if clock == "days" and seconds >= 48 * 3600:
+        return f"{hours // 24} days {hours % 24:02}:{minute:02}{end}".removesuffix(" 00:00:00")
+    end = end.removeprefix(":00") if clock.endswith(":mm") and not fraction else end
+    return f"{sign}{hours:0{1 if clock.startswith('h:') else 2}}:{minute:02}{end}"

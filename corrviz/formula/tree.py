@@ -101,7 +101,14 @@ class Formula(Connectives):
 
     @property
     def columns(self) -> list[str]:
-        """The source columns, each once, in the order of the conditions."""
+        """The table's columns that it reads, each once, in the order of the conditions."""
+        return list(
+            dict.fromkeys(name for c in self.conditions for name in c.sources or [c.column])
+        )
+
+    @property
+    def variables(self) -> list[str]:
+        """As `columns`, but with a derived column under its own name, such as ``hour of sent``."""
         return list(dict.fromkeys(condition.column for condition in self.conditions))
 
     @property

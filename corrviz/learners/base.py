@@ -98,6 +98,8 @@ class ScorecardModel(TableEstimator):
         # A user's subclass is saved as the estimator of ours that it extends.
         ours = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("corrviz."))
         parameters = {name: getattr(self, name) for name in ours().get_params()}
+        if parameters.get("hierarchy"):  # it lists the table's values; the encoder has those needed
+            parameters["hierarchy"] = None
         if isinstance(parameters.get("random_state"), np.random.RandomState):
             parameters["random_state"] = None
         if isinstance(weights := parameters.get("class_weight"), Mapping):  # JSON's keys are text

@@ -19,6 +19,8 @@ class EncodingParameters:
     nominal: Sequence[str] = ()
     exclude: Sequence[str] = ()
     missing_codes: Mapping[str, Any] | None = None
+    pool: Mapping[str, Any] | None = None
+    hierarchy: Mapping[str, Any] | None = None
     n_jobs: int | None = None
 
 

@@ -98,7 +98,9 @@ nominal, exclude, missing_codes, budget, n_jobs, random_state
             )
         called = dict(zip(self._columns, given, strict=True))
         renamed = (
-            with_conditions(f, [replace(c, column=called[c.column]) for c in f.conditions])
+            with_conditions(
+                f, [replace(c, column=called.get(c.column, c.column)) for c in f.conditions]
+            )
             for f in self.features_.formulas.values()
         )
         names = pd.Series(map(str, renamed), dtype=object)

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
@@ -234,6 +235,53 @@ class CodesByColumn(Domain):
 
     def arguments(self, value: Any) -> list[str]:
         return [f"{name}={join_list(codes)}" for name, codes in self.check(value).items() if codes]
+
+
+@dataclass(kw_only=True)
+class Hierarchies(Domain):
+    """For each of some columns, each item's group or groups."""
+
+    metavar: str = "COLUMN=FILE"
+    repeats = True
+
+    def check(self, value: Any) -> dict[str, dict[Any, tuple[Any, ...]]]:
+        if not (isinstance(value, Mapping) and all(hasattr(it, "items") for it in value.values())):
+            raise Refused(f"must give a column and the group of each item, not {value!r:.60}.")
+        checked: dict[str, dict[Any, tuple[Any, ...]]] = {str(name): {} for name in value}
+        for own, groups in zip(checked.values(), value.values(), strict=True):
+            for item, group in groups.items():  # a Series may have an item twice
+                own[item] = (*own.get(item, ()), *as_values(group))
+        return checked
+
+    def parse(self, text: Any) -> Any:
+        """Read ``genes=groups.csv``, a header and then item and group; or ``genes=A,x,B,y``."""
+        parsed: dict[str, dict[str, list[str]]] = {}
+        for name, _, given in (item.partition("=") for item in text):
+            if os.path.isfile(given):
+                with open(given, encoding="utf-8-sig", newline="") as file:
+                    mark = max(",;\t", key=file.readline().count)
+                    pairs = [row[:2] for row in csv.reader(file, delimiter=mark) if len(row) > 1]
+            elif (cells := split_list(given)) and len(cells) % 2 == 0:
+                pairs = [cells[at : at + 2] for at in range(0, len(cells), 2)]
+            else:
+                return given
+            for item, group in pairs:
+                parsed.setdefault(name, {}).setdefault(item, []).append(group)
+        return parsed
+
+    def literal(self, value: Any) -> Any:
+        plain = Domain().literal
+        return {
+            name: {str(plain(item)): list(map(plain, groups)) for item, groups in own.items()}
+            for name, own in self.check(value or {}).items()
+        } or None
+
+    def arguments(self, value: Any) -> list[str]:
+        cells = {
+            name: [each for item in own for group in own[item] for each in (item, group)]
+            for name, own in self.check(value).items()
+        }
+        return [f"{name}={join_list(own)}" for name, own in cells.items()]
 
 
 def split_list(text: str) -> list[str]:

@@ -21,6 +21,7 @@ from corrviz.options.domains import (
     Columns,
     Domain,
     Encodings,
+    Hierarchies,
     Number,
     OneOf,
     SomeOf,
@@ -152,6 +153,20 @@ class Options(Declared):
         CodesByColumn(),
         "Missing codes",
         "By column, the target included, the values that mean missing, such as -9 or 999.",
+        topic="encoding",
+    )
+    pool: Mapping[str, Any] | None = option(
+        None,
+        CodesByColumn(metavar="NAME=COLUMNS"),
+        "Pooled columns",
+        "By a new name, columns that are one set of tags, such as dx1 to dx20.",
+        topic="encoding",
+    )
+    hierarchy: Mapping[str, Any] | None = option(
+        None,
+        Hierarchies(),
+        "Hierarchy",
+        "By column, each item's group. The search chooses between items and groups.",
         topic="encoding",
     )
     negation: bool | None = option(
@@ -311,6 +326,7 @@ class Options(Declared):
     def for_encoding(self, without: Container[str] = ()) -> dict[str, Any]:
         """Return the options on columns, as `encode` and the learners take them, less `without`."""
         encoding, codes = self.encoding, self.missing_codes or {}
+        pool, hierarchy = self.pool or {}, self.hierarchy or {}
         if not isinstance(encoding, str):
             encoding = {name: how for name, how in encoding.items() if name not in without}
         return {
@@ -318,4 +334,7 @@ class Options(Declared):
             "nominal": tuple(name for name in self.nominal if name not in without),
             "exclude": tuple(name for name in self.exclude if name not in without),
             "missing_codes": {name: codes[name] for name in codes if name not in without} or None,
+            "pool": {n: [it for it in own if it not in without] for n, own in pool.items()} or None,
+            "hierarchy": {name: it for name, it in hierarchy.items() if name not in without}
+            or None,
         }

@@ -33,7 +33,7 @@ def overlap(found: Analysis, *, most: int = 30) -> go.Figure:
     ('a', 'b')
     """
     shown = found.findings[:most]
-    uses = Counter(column for finding in shown for column in finding.formula.columns)
+    uses = Counter(column for finding in shown for column in finding.formula.variables)
     if not uses:
         return theme.empty("No finding uses a column", x="Column", y="Finding")
     places = {column: at for at, (column, _) in enumerate(uses.most_common(MOST_COLUMNS))}
@@ -43,7 +43,7 @@ def overlap(found: Analysis, *, most: int = 30) -> go.Figure:
             (places[column], rank, [c for c in finding.formula.conditions if c.column == column])
             for rank, finding in enumerate(shown, 1)
             if theme.look_of(finding.formula)[0] == name
-            for column in finding.formula.columns
+            for column in finding.formula.variables
             if column in places
         ]
         if marks:

@@ -14,7 +14,9 @@ from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.options.domains import Columns
 from corrviz.options.search import Options
 from corrviz.questions.adjusted import Adjusted
+from corrviz.questions.amounts import read_as_amount
 from corrviz.questions.base import Question
+from corrviz.questions.calendar import group_by_day
 from corrviz.questions.ids import use_ids
 from corrviz.questions.roles import MOST_CASES, Roles, row_weights
 from corrviz.questions.sampling import MOST_COPIES
@@ -82,6 +84,8 @@ def ask(
         raise CorrvizError("The table has no rows.")
     if among is not None:
         roles.drop(~among)
+    if design is not Survival:
+        read_as_amount(roles)
     for role in ("target", "groups"):
         if role in roles.columns:
             roles.require(role)
@@ -103,6 +107,7 @@ def ask(
         _offer_counts(roles, given)
     if (groups := roles.groups()) is None:
         groups = use_ids(roles, plain[0])
+    groups = group_by_day(roles, plain, groups)
     posed = design.pose(roles, [replace(question, groups=groups) for question in plain])
     if not (questions := tuple(question for question in posed if question.varies)):
         fault = f" already accounts for all of the target {labels.name!r}: nothing is left to find."
@@ -152,7 +157,8 @@ def _as_decided(roles: Roles) -> dict[str, Any]:
             asked[name] = given
     asked["nominal"] = [name for name in options.nominal if name in roles.names] or None
     if not isinstance(options.encoding, str) and target in options.encoding:
-        asked["encoding"] = {target: "number"}
+        is_ordinal = str(options.encoding[target]).startswith("ordinal")
+        asked["encoding"] = {target: str(options.encoding[target]) if is_ordinal else "number"}
     return {name: value for name, value in (asked | roles.decided).items() if value is not None}
 
 

@@ -52,9 +52,9 @@ def canonical_form(
 
 def in_table_order(formula: Formula, encoded: Encoded) -> Formula:
     """Return a flat formula with its conditions in the order of their columns."""
-    if not formula.is_flat or len(formula.columns) < 2:
+    if not formula.is_flat or len(formula.variables) < 2:
         return formula
-    wanted = set(formula.columns)
+    wanted = set(formula.variables)
     places = [plan.name for plan in encoded.columns if plan.name in wanted]
     return with_conditions(
         formula, sorted(formula.conditions, key=lambda c: places.index(c.column))

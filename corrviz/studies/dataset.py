@@ -9,6 +9,7 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints
 from corrviz.cells import values
+from corrviz.cells.clock import clock_of
 from corrviz.cells.dates import to_stamps
 from corrviz.cells.text import TEXT, spell
 from corrviz.discovery.problem import Problem, prepare
@@ -54,17 +55,29 @@ class Dataset:
     warnings: list[str]
     groups: Ints | None
     n_cases: int
+    sources: tuple[str, ...] = ()  # of derived columns
 
     @classmethod
     def of(cls, table: pd.DataFrame, target: str, **options: Any) -> "Dataset":
         """Read `target` as `discover` does, given those of its options that describe the data."""
         checked = Options(**options)
+        if (
+            target in table
+            and values.kind_of(table[target]) == "category"
+            and not clock_of(table[target])
+        ):
+            checked = Options(
+                **options | {"nominal": (*checked.nominal, target)}
+            )  # even if ordered
         if asked := design_options(checked):
             fault = " changes what a search asks, but models predict the target itself. "
             raise CorrvizError(Message(Mention(asked[0]), fault, "Leave it out to compare them."))
         # Of this encoding only the usable columns are kept: each fold chooses its own thresholds.
         problem = prepare(table, target, checked)
-        columns = tuple(plan for plan in problem.encoded.columns if plan.reason is None)
+        used = [plan.name for plan in problem.encoded.columns if plan.reason is None]
+        needed = set(problem.encoded.encoder.sources(used))
+        columns = tuple(plan for plan in problem.encoded.columns if plan.name in needed)
+        sources = problem.encoded.encoder.sources(name for name in used if name not in needed)
         names = [plan.name for plan in columns]
         y, classes = _target(problem)
         question = problem.questions[0]
@@ -89,6 +102,7 @@ class Dataset:
             warnings=[*problem.warnings, *problem.row_notes],
             groups=None if groups is None else groups[rows],
             n_cases=question.n_rows,
+            sources=tuple(sources),
         )
 
     @property
@@ -107,7 +121,10 @@ class Dataset:
 
     def for_folds(self) -> "Dataset":
         """Return the same with every column parsed, so that no fold reads one as another kind."""
-        typed = {plan.name: _typed(self.inputs[plan.name], plan) for plan in self.columns}
+        typed = {
+            plan.name: _typed(self.inputs[plan.name], plan, plan.name in self.sources)
+            for plan in self.columns
+        }
         options = {name: value for name, value in self.options.items() if name != "missing_codes"}
         if items := {
             plan.name: _item_choice(plan) for plan in self.columns if plan.kind in ITEM_KINDS
@@ -184,9 +201,11 @@ def _item_choice(plan: ColumnPlan) -> str:
     return "words" if plan.kind == "words" else f"tags:{plan.reader.separator or _BETWEEN_TAGS}"
 
 
-def _typed(cells: pd.Series, plan: ColumnPlan) -> Any:
+def _typed(cells: pd.Series, plan: ColumnPlan, is_source: bool) -> Any:
     assert plan.reader
     column = Column(plan.reader, cells)
+    if is_source and (plan.kind == "category" or cells.dtype.kind == "M"):
+        return column.series  # what is derived from it needs its own spelling, or its time zone
     if plan.kind in ITEM_KINDS:
         return column.series.map(_joined).astype(TEXT)
     if plan.order:

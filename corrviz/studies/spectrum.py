@@ -260,7 +260,7 @@ def _whole_energy(values: Floats, conditions: tuple[Condition, ...]) -> tuple[Fl
 
 def _energy(parities: list[Scored], max_order: int, columns: list[str]) -> tuple[Floats, Floats]:
     scores = np.array([score for _, score in parities])
-    reads = np.array([np.isin(columns, formula.columns) for formula, _ in parities], bool)
+    reads = np.array([np.isin(columns, formula.variables) for formula, _ in parities], bool)
     energy, orders = _shares(scores**2), [formula.order for formula, _ in parities]
     influence = energy @ reads.reshape(len(scores), len(columns))
     return np.asarray(np.bincount(orders, energy, max_order + 1), np.float64), influence

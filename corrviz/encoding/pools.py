@@ -1,0 +1,73 @@
+"""Columns that are one set of tags: ``dx1`` to ``dx20``, or a survey's column for each box."""
+
+import re
+from collections.abc import Container, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from corrviz.cells import values
+from corrviz.cells.items import holds_lists
+from corrviz.errors import CorrvizError, Mention, Message, suggest
+
+# A stem and then a number, as in dx_1, or an option, as in "Transport [Bus]" or "Transport: Bus".
+_NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[ _.#-]*\d+|(.+?)(?: \[.+\]|(?: - |: ).+)", re.DOTALL)
+_FEWEST_COLUMNS = 3
+_FEWEST_CODES = (
+    30  # fewer shared values are answers to separate questions, or letters of a sequence
+)
+_SAMPLE = 5000  # rows
+_SHARED = 0.5  # of a column's filled cells, at least, hold a code that another column has too
+_REPEATED = 0.1  # of the filled cells, at most, repeat a code of their own row
+
+
+def find_pools(
+    table: pd.DataFrame, given: Mapping[str, Sequence[str]], free: Container[str]
+) -> dict[str, tuple[str, ...]]:
+    """Return the columns of each pool: those `given`, and those that the `free` columns show."""
+    places = {str(name): at for at, name in enumerate(table.columns)}
+    pools = {name: tuple(dict.fromkeys(map(str, sources))) for name, sources in given.items()}
+    for name, sources in pools.items():
+        if name in places or not sources:
+            fault = f" must give {name!r} some columns, under a name that no column has."
+            raise CorrvizError(Message(Mention("pool"), fault))
+        if unknown := [source for source in sources if source not in places]:
+            fault = f" names {unknown[0]!r}, which is not an input column. "
+            raise CorrvizError(Message(Mention("pool"), fault, suggest(unknown[0], places)))
+    taken = {source for sources in pools.values() for source in sources}
+    by_stem: dict[str, list[str]] = {}
+    for name, dtype in zip(places, table.dtypes, strict=True):
+        is_free = dtype.kind in "OU" and name in free and name not in taken
+        if is_free and (match := _NUMBERED.fullmatch(name)):
+            by_stem.setdefault(match[1] or match[2], []).append(name)
+    rows = slice(None, None, -(-len(table) // _SAMPLE) or 1)
+    for stem, names in by_stem.items():
+        if len(names) >= _FEWEST_COLUMNS and _is_pool(table.iloc[rows, [places[n] for n in names]]):
+            pools[f"{stem} (pooled)" if stem in places or stem in pools else stem] = tuple(names)
+    return pools
+
+
+def _is_pool(sample: pd.DataFrame) -> bool:
+    columns = [column for _, column in sample.items()]
+    if any(
+        holds_lists(it) or (it.notna().any() and values.kind_of(it) != "category") for it in columns
+    ):
+        return False
+    found = list(map(values.categories, columns))
+    keys = pd.Index(sorted({key for each in found for key in each.keys}), dtype=object)
+    codes = np.column_stack([np.append(keys.get_indexer(it.keys), -1)[it.codes] for it in found])
+    is_filled = codes >= 0
+    if all(len(each.keys) <= 1 for each in found):  # each box has a label of its own, or a blank
+        return len(keys) == sum(len(each.keys) for each in found) > 1 and not is_filled.all(0).any()
+    if len(keys) < _FEWEST_CODES or np.median([key.count(" ") for key in keys]) > 4:
+        return False
+    n_columns = np.bincount(np.concatenate([keys.get_indexer(it.keys) for it in found]))
+    is_shared = is_filled & (n_columns[codes] > 1)
+    in_order = np.sort(codes, axis=1)
+    n_repeated = ((in_order[:, 1:] == in_order[:, :-1]) & (in_order[:, 1:] >= 0)).sum()
+    are_shared = (is_shared.sum(axis=0) >= _SHARED * is_filled.sum(axis=0)).all()
+    # Many thousands of codes seldom recur in a sample, but then the columns fill from the left.
+    fills_up = not is_filled.all() and (is_filled[:, :-1] >= is_filled[:, 1:]).all()
+    return bool(
+        (are_shared or (fills_up and is_shared.any())) and n_repeated <= _REPEATED * is_filled.sum()
+    )
