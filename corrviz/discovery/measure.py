@@ -101,7 +101,7 @@ def apart_from_blanks(
     questions = {question.key: question for question in study.questions}
     for finding in findings:
         formula = finding.formula
-        if not (finding.hidden_by or blanks.keys().isdisjoint(formula.columns)):
+        if not (finding.hidden_by or blanks.keys().isdisjoint(formula.variables)):
             truths = encoder.evaluate(formula.conditions, study.table)
             rows = np.flatnonzero(~undecided(formula, truths, blanks))
             truth = truth_of(formula, truths)[rows]

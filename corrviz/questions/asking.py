@@ -19,6 +19,7 @@ from corrviz.questions.base import Question
 from corrviz.questions.calendar import group_by_day
 from corrviz.questions.ids import use_ids
 from corrviz.questions.roles import MOST_CASES, Roles, row_weights
+from corrviz.questions.rule_target import with_rule
 from corrviz.questions.sampling import MOST_COPIES
 from corrviz.questions.survival import Survival
 from corrviz.questions.target import plain_questions, read_target
@@ -79,6 +80,7 @@ def ask(
 
     The columns in `inputs` are never left out. With `among`, only those rows count.
     """
+    table, target, used = with_rule(table, target, options)
     design, roles = _design(options), Roles(table, target, options, inputs)
     if table.empty:
         raise CorrvizError("The table has no rows.")
@@ -115,7 +117,7 @@ def ask(
     return Study(
         table=table if roles.usable.all() else table[roles.usable],
         rows=np.flatnonzero(roles.usable),
-        not_inputs=roles.names,
+        not_inputs=(*roles.names, *used),
         left_out=tuple(roles.left_out),
         questions=questions,
         options=options,

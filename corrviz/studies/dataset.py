@@ -61,14 +61,9 @@ class Dataset:
     def of(cls, table: pd.DataFrame, target: str, **options: Any) -> "Dataset":
         """Read `target` as `discover` does, given those of its options that describe the data."""
         checked = Options(**options)
-        if (
-            target in table
-            and values.kind_of(table[target]) == "category"
-            and not clock_of(table[target])
-        ):
-            checked = Options(
-                **options | {"nominal": (*checked.nominal, target)}
-            )  # even if ordered
+        cells = table[target] if isinstance(target, str) and target in table else None
+        if cells is not None and values.kind_of(cells) == "category" and not clock_of(cells):
+            checked = replace(checked, nominal=(*checked.nominal, target))  # classes, even in order
         if asked := design_options(checked):
             fault = " changes what a search asks, but models predict the target itself. "
             raise CorrvizError(Message(Mention(asked[0]), fault, "Leave it out to compare them."))
