@@ -200,7 +200,8 @@ def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
         Rules written with `corrviz.col`, by name or in a list; or one rule. Or findings: a
         `Discovery`, some of its findings, or its features. Those are read as in their search, and
         are asked the same question: its class, design and missing codes. An option that is given
-        here, even as None, replaces the search's; missing codes are added to them.
+        here, even as None, replaces the search's; missing codes are added to them. A
+        finding's bare ``formula`` remembers nothing.
     **options
 
     Returns

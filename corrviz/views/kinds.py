@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from corrviz.formula import Formula
 from corrviz.record import Analysis, Expectation, Figure, Finding, Step, Subject
+from corrviz.record.finding import Unit
 from corrviz.views import wording
 
 _MOST_PARTS = 6  # of a summary, whose rates a sentence lists
@@ -15,9 +16,9 @@ _MEANINGS = {
         "a combination: its conditions act together",
         "combinations: their conditions act together",
     ),
-    "any of these": ("“any of these”: rare conditions that do alike", "“any of these”"),
+    "any of these": ("an “any of these”", "“any of these”"),
     "column": ("a single column", "single columns"),
-    "summary": ("a summary: the best single rule, but no combination", "summaries"),
+    "summary": ("a summary", "summaries"),
 }
 
 
@@ -33,7 +34,7 @@ def overview(found: Analysis) -> str | None:
     numbers: dict[str, list[str]] = {}
     for number, finding in enumerate(found, 1):
         numbers.setdefault(name(finding), []).append(str(number))
-    said = ["No combination was found: the columns' effects only add up."] * (
+    said = ["No combination was found: nothing tells more than the columns do apart."] * (
         found.n_combinations == 0 and any(finding.significant for finding in found)
     )
     numbers.pop("", None)
@@ -71,14 +72,14 @@ def level(value: float, subject: Subject) -> str:
     """Return a cell's rate or mean, or under a treatment its effect."""
     if not subject.sides:
         return wording.rate(value, subject.positive)
-    unit = "points" if subject.in_points else "difference"
-    return wording.figure(Figure(value, value, value, unit, ""))
+    unit: Unit = "points" if subject.in_points else "difference"
+    return wording.figure(Figure(value, math.nan, math.nan, unit, ""))
 
 
 def adjusted(step: Step, subject: Subject) -> str:
     """Return a step's figure beside the other findings."""
     if subject.ratio:
-        return wording.figure(Figure(*[step.adjusted] * 3, "ratio", ""))
+        return wording.figure(Figure(step.adjusted, math.nan, math.nan, "ratio", ""))
     return level(step.adjusted, subject)
 
 

@@ -39,7 +39,7 @@ def test_the_table_shows_the_rule_and_its_rates(run, customers):
 )
 def test_an_order_that_is_not_by_score_is_explained(run, options, explained):
     shown = run("search", "--sample", "pima", "--max-order", "1", *options).stdout
-    assert ("adds to those above it" in " ".join(shown.split())) == explained
+    assert ("in order of how much they explain" in " ".join(shown.split())) == explained
 
 
 def test_json_holds_what_the_library_gives_and_warnings_go_to_stderr(run, customers):
@@ -102,6 +102,7 @@ def test_the_repeated_command_and_call_ask_for_the_same_search(run, customers, m
     def discover(table, target, progress=None, **options):
         raise Asked(list(table.columns), target, Options(**options))
 
+    monkeypatch.setattr("corrviz.discover", discover)
     monkeypatch.setattr("corrviz.api.discover", discover)
     names = {"churn": "-it's $HOME", "zip": "a,b", "age": "x=y"}
     customers.rename(columns=names).to_csv("-my file.tsv", sep="\t", index=False)

@@ -17,8 +17,9 @@ def test_the_first_finding_is_told_in_the_tables_own_words_and_numbers(visitor):
     first = visitor.table("ranked").iloc[0]
     assert first["Finding"] == "plan = basic AND age > 40"
     assert first[["Rows", "Evidence"]].tolist() == [inside.sum(), "significant"]
+    assert first["Kind"] == "combination" and "more than its parts give" in visitor.text
     rate, otherwise = left[inside].mean(), left[~inside].mean()
-    assert first.index[2:7].tolist() == ["Where true", "Otherwise", "Effect", "Lift", "Recall"]
+    assert first.index[3:8].tolist() == ["Where true", "Otherwise", "Effect", "Lift", "Recall"]
     assert first["Effect"].startswith(f"{100 * (rate - otherwise):+.0f} points (")
     assert first["Lift"] == f"{rate / left.mean():.2f}×" and "optimistic" in visitor.text
     assert first["Recall"] == f"{inside[left].mean():.0%}"
