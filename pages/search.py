@@ -53,11 +53,5 @@ with st.container(border=True, gap="xsmall"):
     st.caption(widgets.plain(found.proof))
     widgets.next_steps(findings="Read the findings")
 
-if found.steps:
-    replay, end = st.tabs(["Replay, step by step", "The tree at the end"])
-    with replay:
-        player.show(found)
-    with end:
-        live.finished(run)
-else:
-    live.finished(run)
+if found.trace.moments:
+    player.show(found)

@@ -9,6 +9,7 @@ from corrviz.bits import Floats, Mask
 from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
 from corrviz.discovery.size import Size, size_of
+from corrviz.discovery.tracing import CLIMBING
 from corrviz.encoding import Encoded
 from corrviz.formula import Formula
 from corrviz.options.search import Options
@@ -141,19 +142,26 @@ class ClassSearch:
         # Where the budget is ours to choose, it is not spent on proofs that find nothing new.
         is_frugal = options.budget == "auto" and options.selects == "standalone"
         task = replace(task, phi=task.phi if phi is None else phi, frugal=is_frugal)
-        heading = f"Finding {len(listing.picks) + 1}: " if task.keep == "by_order" else ""
+        heading = f"Round {len(listing.outcomes) + 1}: " if task.keep == "by_order" else ""
         if len(self.problem.questions) > 1:
             heading = f"Class {self.question.positive}: {heading}"
         scale = 1.0 if task.phi else scale
         so_far = partial(self._so_far, listing.picks, scale)
         watch = self.monitor.watcher(heading, self.encoded.conditions, scale, so_far)
+        recorder = self.monitor.recorder
         if options.engine == "paper":
             from corrviz.search.paper import search_paper
 
             outcome = search_paper(task, budget=budget, watch=watch, trace=_TRACED_STEPS)
         else:
             seed = options.random_state + self.monitor.round  # another for each search
-            outcome = search(task, budget=budget, n_jobs=options.n_jobs, seed=seed, watch=watch)
+            trace = recorder.room(len(weights)) if recorder else 0
+            outcome = search(
+                task, budget=budget, n_jobs=options.n_jobs, seed=seed, watch=watch, trace=trace
+            )
+        if recorder:
+            searched = self.question, self.encoded, task, outcome
+            recorder.add_search(heading, *searched, scale, self.monitor.nodes)
         self.monitor.nodes += outcome.nodes
         self.monitor.work[self] += outcome.work
         return outcome, scale
@@ -166,8 +174,13 @@ class ClassSearch:
         """Climb from some of these formulas; return those reached, the best first."""
         climb = Climb(judge, self.thresholds)
         allowance = max(self.allowance(_CLIMBING) or math.inf, _LEAST_CLIMBING)
-        grown = climb.best(proposed, spent=lambda: self.monitor.tick() or climb.work > allowance)
+        grown = climb.best(
+            proposed, spent=lambda: self.monitor.tick(CLIMBING) or climb.work > allowance
+        )
         self.monitor.work[self] += climb.work
+        if self.monitor.recorder:
+            evidence = {formula: verdict.net for formula, verdict in judge.verdicts.items()}
+            self.monitor.recorder.add_climb(self.question, climb.paths, evidence, grown)
         return grown
 
     def pick(

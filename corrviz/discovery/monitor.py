@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from corrviz.discovery.progress import Progress
+from corrviz.discovery.tracing import Recorder
 from corrviz.formula import Condition, Formula
 from corrviz.search.task import Status, Watcher
 
@@ -42,6 +43,7 @@ class Monitor:
     ) -> None:
         self.stop, self._progress = stop, progress
         self.budget: float | None = None
+        self.recorder: Recorder | None = None  # not for shuffles and resamples
         self.nodes = 0
         self.work = Counter[object]()  # operations, by who shares the budget
         self.round, self._shown = -1, time.monotonic()
@@ -84,7 +86,7 @@ class Monitor:
                 round=self.round,
                 conditions=conditions,
                 findings=lambda: so_far(status),
-                tree=lambda: [node._replace(bound=node.bound * scale) for node in status.tree()],
+                tree=lambda: [node.scaled(scale) for node in status.tree()],
                 stop=self.stop.request,
             )
             return self._show(self._last)

@@ -16,6 +16,7 @@ from corrviz.discovery.problem import Problem, prepare
 from corrviz.discovery.procedure import Listings, carry_on, search_classes
 from corrviz.discovery.progress import Progress
 from corrviz.discovery.proof import proof
+from corrviz.discovery.tracing import Recorder
 from corrviz.options import Options
 from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Finding, Subject
@@ -33,6 +34,7 @@ def run_search(
     is_encoded = not problem.encoded.stopped
     if options.holdout:
         problem, kept = resampling.split(problem, monitor.stop)
+    monitor.recorder = recorder = Recorder(problem.questions)
     listings = search_classes(problem, monitor)
 
     adjust_p: AdjustP = bonferroni
@@ -87,6 +89,7 @@ def run_search(
         n_combinations=sum(filter(None, counts)) or (None if None in counts else 0),
         n_shuffles=n_shuffles,
         chance_level=chance_level,
+        trace=recorder.trace(findings, monitor.nodes),
         steps=next(iter(listings.values())).steps,
     )
     return analysis, problem

@@ -1,36 +1,44 @@
-"""The tree that a search is exploring."""
+"""The tree of a search, as an outline, with each node's score and bound beside it."""
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
 
-import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.formula import OPERATORS, Condition, Formula
+from corrviz.formula import operator_of
 from corrviz.plots import theme
-from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS, literal
-from corrviz.plots.tree_layout import lay_out, summarise
+from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, TYPE_COLOURS, literal
+from corrviz.plots.tree_layout import Line, ancestry, outline
 from corrviz.search.task import Node
+from corrviz.views import replay as views
 from corrviz.views import wording
 
-MOST_NODES = 2000
-_SYMBOLS = {
-    "pruned": "x-thin-open",
-    "expanded": "circle",
-    "waiting": "circle-open",
-    "found": "star",
+_MOST_NODES = 17  # with the lines that count the others, this fits a laptop's screen
+_LINE = 20  # pixels
+_WIDTH = 52  # characters that fit beside the scores, in a figure of 560 pixels
+_INDENT = 1.6  # characters
+# By state: its name in the legend, its marker, and its colour unless that is its type's.
+_LOOKS = {
+    "expanded": ("opened", "circle", ""),
+    "waiting": ("waiting", "circle-open", ""),
+    "scored": ("scored only", "circle", MUTED),
+    "pruned": ("pruned", "x", CONTRAST),
+    "found": ("on the list", "diamond", ""),
+    "part": ("", "circle", ACCENT),
+    "best": ("best so far", "star", ACCENT),
 }
+_STEADY = {"unselected": {"marker": {"opacity": 1}}, "hoverinfo": "skip", "showlegend": False}
 
 
-def search_tree(nodes: Sequence[Node], conditions: Sequence[Condition]) -> go.Figure:
-    """Draw the tree of a running search: its expanded, waiting, pruned and found nodes.
-
-    Past 2,000 nodes the rest are counted in summary markers, which grow with the count.
+def search_tree(nodes: Sequence[Node], conditions: views.Rules, best: float = 0.0) -> go.Figure:
+    """Draw the tree of a running search, with a line for each of the nodes that matter most.
 
     Parameters
     ----------
-    nodes, conditions : sequence
-        ``update.tree()`` and ``update.conditions``, inside a `progress` callback.
+    nodes, conditions, best
+        ``update.tree()``, ``update.conditions`` and ``update.best``, inside a `progress` callback.
 
     Returns
     -------
@@ -42,93 +50,203 @@ def search_tree(nodes: Sequence[Node], conditions: Sequence[Condition]) -> go.Fi
     >>> table = pd.DataFrame({"a": [0, 0, 1, 1] * 20, "b": [0, 1] * 40, "y": [0, 0, 0, 1] * 20})
     >>> figures = []
     >>> def draw_tree(update):
-    ...     figures.append(search_tree(update.tree(), update.conditions))
+    ...     figures.append(search_tree(update.tree(), update.conditions, update.best))
     >>> found = corrviz.discover(table, "y", progress=draw_tree)
     >>> len(figures) > 0
     True
     """
-    if not nodes:
-        return theme.empty("No tree at this stage", y="Depth", height=380)
-    nodes = summarise(nodes, MOST_NODES)
-    across, depth = lay_out(nodes)
-    return draw(nodes, across, depth, _describe(nodes, conditions))
+    return draw(nodes, conditions, best)
 
 
 def draw(
-    nodes: Sequence[Node], across: Sequence[float], depth: Sequence[int], hovers: Sequence[str]
+    nodes: Sequence[Node],
+    rules: views.Rules,
+    best: float,
+    method: str = "",
+    sign: int = 0,
+    focus: int | None = None,
+    selected: int | None = None,
 ) -> go.Figure:
-    """Return `nodes` drawn at the given places."""
-    x, y = np.array(across, np.float32), np.array(depth, np.float32)
-    parents = np.array([node.parent for node in nodes])
-    types, states = np.array([n.type for n in nodes]), np.array([n.state for n in nodes])
-    sizes = np.array([float(min(node.size, 1e12)) for node in nodes])
-    small = 11 if len(nodes) < 80 else 7 if len(nodes) < 400 else 4.5
-    figure = go.Figure()
-    for type in np.unique(types).tolist():
-        below = np.flatnonzero((types == type) & (parents >= 0))
-        gaps = np.full(len(below), np.nan, np.float32)
-        edges = [np.column_stack([at[parents[below]], at[below], gaps]).ravel() for at in (x, y)]
-        theme.add_line(figure, edges[0], edges[1], "", theme.faded(TYPE_COLOURS[type], 0.45))
-    figure.update_traces(line_width=small / 7, hoverinfo="skip", showlegend=False)
-    for state, symbol in _SYMBOLS.items():
-        total = sum(node.size for node in nodes if node.state == state)
-        colour = ACCENT if state == "found" else MUTED
-        # The legend gets a grey marker of its own, since a state's nodes differ in colour.
-        key = {"symbol": symbol, "color": colour, "size": 9}
-        name = f"{state} {wording.count(total)}"
-        rank = ("expanded", "waiting", "pruned", "found").index(state) + 1
-        theme.add_markers(figure, [None], [None], name, key, legendgroup=state, legendrank=rank)
-        for type in np.unique(types).tolist():
-            own = np.flatnonzero((types == type) & (states == state))
-            if len(own):
-                figure.add_scatter(
-                    x=x[own],
-                    y=y[own],
-                    mode="markers",
-                    name=f"{type} {state}",
-                    legendgroup=state,
-                    showlegend=False,
-                    marker={
-                        "symbol": symbol,
-                        "color": colour if state in ("found", "pruned") else TYPE_COLOURS[type],
-                        "size": small + 7 * (state == "found") + 1.5 * np.log10(sizes[own]),
-                        "opacity": 1,
-                        "line_width": 1.2 if symbol.endswith("open") else 0,
-                    },
-                    hovertext=[hovers[at] for at in own.tolist()],
-                    hoverinfo="text",
-                )
-    for root in np.flatnonzero(parents < 0).tolist():
-        type = nodes[root].type
-        font = {"color": TYPE_COLOURS[type], "size": 14}
-        text = f"<b>{OPERATORS[type].word}</b>"
-        figure.add_annotation(x=x[root], y=0, yshift=16, text=text, font=font, showarrow=False)
-    deepest = max(*depth, 1)
-    theme.styled(figure, y="Depth (decisions made)", height=380)
-    return figure.update_layout(
-        xaxis={"visible": False, "range": [-0.02, 1.02]},
-        yaxis={
-            "range": [deepest * 1.06, -deepest * 0.12],
-            "tickvals": list(range(0, deepest + 1, -(-deepest // 10))),
-            "zeroline": False,
-        },
-        uirevision="tree",
+    """Draw a tree; the arguments are the fields of a `Moment`, and a node to shade."""
+    if not nodes:
+        return theme.empty("No tree at this stage", x="Score", height=200)
+    lines = outline(nodes, _MOST_NODES, focus)
+    ends = [at for at, node in enumerate(nodes) if node.state == "best"]
+    bold = ancestry(nodes, ends or ([] if focus is None else [focus]))
+    texts = [_label(nodes, rules, line, method) for line in lines]
+    bottoms = list(accumulate(map(len, texts)))
+    y = [bottom - len(text) / 2 for bottom, text in zip(bottoms, texts, strict=True)]
+    x = [line.depth * _INDENT for line in lines]
+    shown = [(at, nodes[line.at]) for at, line in enumerate(lines) if line.at >= 0]
+    data = [
+        *_edges(lines, x, y, bold),
+        *_markers(shown, x, y),
+        *_scores(shown, y, best, sign, 1 if method == "climb" else 3, bottoms[-1]),
+    ]
+    for name, font in (("labels", {}), ("counts", {"color": MUTED})):
+        own = [at for at, line in enumerate(lines) if (line.at >= 0) == (name == "labels")]
+        marked = (("<b>{}</b>" if lines[at].at in bold else "{}", texts[at]) for at in own)
+        data.append(
+            {"name": name, "mode": "text", "textposition": "middle right"}
+            | {"x": [x[at] + 0.9 * (name == "labels") for at in own], "y": [y[at] for at in own]}
+            | {"text": [form.format("<br>".join(text)) for form, text in marked]}
+            | _STEADY
+            | {"textfont": font | {"size": 13}, "unselected": {}}
+        )
+    # A clear bar over each line, so that a click anywhere on it picks its node.
+    places = [lines[at].at for at, _ in shown]
+    shades = [theme.faded(MUTED, 0.2 * (place == selected)) for place in places]
+    data.append(
+        _STEADY
+        | {"type": "bar", "name": "nodes", "orientation": "h", "base": -1, "customdata": places}
+        | {"x": [_WIDTH + 1] * len(shown), "y": [y[at] for at, _ in shown]}
+        | {"width": [len(texts[at]) for at, _ in shown], "marker": {"color": shades}}
+        | {"hovertext": [_hover(nodes, rules, at, method) for at in places], "hoverinfo": "text"}
     )
+    bare = {"showgrid": False, "zeroline": False, "showticklabels": False, "fixedrange": True}
+    title = "Evidence, less its price" if method == "climb" else "Score (dot) and bound (bar)"
+    reach = [abs(it) for _, node in shown for it in (node.score, node.bound) if not math.isnan(it)]
+    layout = {
+        "xaxis": bare | {"domain": [0, 0.62], "range": [-1, _WIDTH]},
+        "xaxis2": {"domain": [0.64, 1], "range": [0, 1.45 * (max([best, *reach]) or 1)]}
+        | {"title": {"text": title}, "fixedrange": True, "showgrid": False, "anchor": "y"},
+        "yaxis": bare | {"range": [max(bottoms[-1], 4), 0]},
+        "barmode": "overlay",
+        "dragmode": False,
+    }
+    figure = go.Figure([{"type": "scatter"} | trace for trace in data], layout)
+    return theme.styled(figure, height=105 + _LINE * max(bottoms[-1], 4))
 
 
-def _describe(nodes: Sequence[Node], conditions: Sequence[Condition]) -> list[str]:
-    chosen: dict[int, tuple[Condition, ...]] = {-1: ()}
-    hovers = []
-    for at, node in enumerate(nodes):
-        chosen[at] = chosen[node.parent]
-        if node.choice in ("with", "negated"):
-            condition = conditions[node.condition]
-            chosen[at] += (~condition if node.choice == "negated" else condition,)
-        lines = [literal(Formula(node.type, chosen[at]), 110) if chosen[at] else "No condition yet"]
-        if node.choice == "without":
-            lines.append(f"leaving out {literal(conditions[node.condition], 60)}")
-        is_summary = node.condition < 0 <= node.parent
-        state = f"{wording.count(node.size)} more {node.state} below" if is_summary else node.state
-        lines.append(state if math.isnan(node.bound) else f"{state}, bound {node.bound:.3f}")
-        hovers.append("<br>".join(lines))
-    return hovers
+def _label(nodes: Sequence[Node], rules: views.Rules, line: Line, method: str) -> list[str]:
+    """Return a line's escaped text: one row of it, or a few for a whole formula."""
+    room = round(_WIDTH - 1 - line.depth * _INDENT)
+    if line.hidden:
+        counts = (
+            f"{wording.count(n)} {_LOOKS[state][0]}" for state, n in line.hidden.most_common()
+        )
+        return [literal(f"and {', '.join(it.strip() for it in counts)}", room)]
+    node = nodes[line.at]
+    word = operator_of(node.type).word
+    if node.parent < 0:
+        by_method = {"climb": "Climbs", "findings": "Findings"}
+        by_state = {"part": "Best so far", "best": "Best so far", "found": "New on the list"}
+        is_tree = method == "queue" or not math.isnan(node.bound)
+        return [by_method.get(method) or by_state.get("" if is_tree else node.state, f"{word}s")]
+    rule = rules[node.condition]
+    if node.choice == "whole":
+        return theme.wrapped(_change(nodes, rules, line.at) or rule, room, 3)
+    if node.choice == "without":
+        text = f"leave out {rule}"
+    else:
+        is_first = views.formula(nodes, rules, node.parent) is None
+        text = f"{word} " * (not is_first) + str(~rule if node.choice == "negated" else rule)
+    skipped = f"({line.skipped} more) " * (line.skipped > 0)
+    return [skipped + literal(text, room - len(skipped))]
+
+
+def _change(nodes: Sequence[Node], rules: views.Rules, at: int) -> str:
+    """Say how a whole formula differs from its parent's, if they have anything in common."""
+    before, after = (views.formula(nodes, rules, place) for place in (nodes[at].parent, at))
+    if before is None or after is None:
+        return ""
+    gone = ", ".join(str(it) for it in before.conditions if it not in after.conditions)
+    new = ", ".join(str(it) for it in after.conditions if it not in before.conditions)
+    if gone and new:
+        return f"{new} in place of {gone}" if set(before.conditions) & set(after.conditions) else ""
+    return f"{operator_of(after.type).word} {new}" if new else gone and f"drop {gone}"
+
+
+def _hover(nodes: Sequence[Node], rules: views.Rules, at: int, method: str) -> str:
+    formula = views.formula(nodes, rules, at)
+    if formula is None:
+        return "No condition yet"
+    return "<br>".join([*theme.wrapped(formula, 70), literal(views.reason(nodes[at], method))])
+
+
+def _edges(lines: list[Line], x: list[float], y: list[float], bold: set[int]) -> list[dict]:
+    traces = []
+    for is_bold, colour, width in ((False, theme.faded(MUTED, 0.6), 1), (True, ACCENT, 3)):
+        own = [
+            (line.parent, at)
+            for at, line in enumerate(lines)
+            if line.parent >= 0 and (line.at in bold) == is_bold
+        ]
+        across = [it for above, at in own for it in (x[above], x[above], x[at] - 0.3, None)]
+        down = [it for above, at in own for it in (y[above], y[at], y[at], None)]
+        style = {"mode": "lines", "line": {"color": colour, "width": width}}
+        traces.append({"name": "best path" if is_bold else "edges", "x": across, "y": down} | style)
+    return [trace | _STEADY for trace in traces]
+
+
+def _markers(shown: list[tuple[int, Node]], x: list[float], y: list[float]) -> list[dict]:
+    traces = []
+    for state, (name, symbol, colour) in _LOOKS.items():
+        if own := [(at, node) for at, node in shown if node.state == state]:
+            colours = [colour or TYPE_COLOURS[node.type] for _, node in own]
+            marker = {"symbol": symbol, "color": colours, "size": 15 if state == "best" else 9}
+            traces.append(
+                _STEADY
+                | {"name": name, "mode": "markers", "showlegend": bool(name), "marker": marker}
+                | {"x": [x[at] for at, _ in own], "y": [y[at] for at, _ in own]}
+            )
+    return traces
+
+
+def _scores(
+    shown: list[tuple[int, Node]], y: list[float], best: float, sign: int, places: int, end: int
+) -> list[dict]:
+    """Return the bounds as bars, the scores as dots, their figures, and the best as a line."""
+    bars: list[tuple[float, float, str]] = []
+    dots: list[tuple[float, float]] = []
+    figures: list[tuple[float, float, str]] = []
+    for at, node in shown:
+        # A bound is on one direction, so a score in the other is not set beside it.
+        has_bound = not math.isnan(node.bound)
+        size = (
+            node.score * sign
+            if sign and has_bound
+            else abs(node.score)
+            if places > 1
+            else node.score
+        )
+        if size >= 0:
+            dots.append((size, y[at]))
+        if has_bound:
+            colour = theme.faded(CONTRAST if node.state == "pruned" else MUTED, 0.45)
+            bars.append((max(node.bound, 0), y[at], colour))
+            figures.append((max(node.bound, 0), y[at], f" ≤ {node.bound:.3f}"))
+        elif not math.isnan(size):
+            figures.append((max(size, 0), y[at], f"  {node.score:.{places}f}"))
+
+    def trace(name: str, points: list[Any], **more: Any) -> dict:
+        at = {"x": [it[0] for it in points], "y": [it[1] for it in points], "xaxis": "x2"}
+        return _STEADY | at | {"name": name} | more
+
+    rule = {"mode": "lines", "line": {"color": ACCENT, "dash": "dash", "width": 1.5}}
+    return [
+        trace(
+            "bounds",
+            bars,
+            type="bar",
+            orientation="h",
+            width=0.55,
+            marker={"color": [it[2] for it in bars]},
+        ),
+        trace(
+            f"best {best:.{places}f}",
+            [(best, 0), (best, end)] if best > 0 else [],
+            showlegend=True,
+            **rule,
+        ),
+        trace("scores", dots, mode="markers", marker={"color": ACCENT, "size": 7}),
+        trace(
+            "figures",
+            figures,
+            mode="text",
+            text=[it[2] for it in figures],
+            textposition="middle right",
+            textfont={"size": 12},
+            unselected={},
+        ),
+    ]

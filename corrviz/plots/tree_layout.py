@@ -1,85 +1,107 @@
-"""Shrink a search tree to a size that can be drawn, and lay it out."""
+"""Shrink a search tree to an outline: one line for each node that matters, children indented."""
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from corrviz.formula import OPERATORS
 from corrviz.search.task import Node
 
-_LEAST_ROOM = 4  # width in leaves of a node with children, so a lone path is not crowded
+_HEAD, _TAIL = 3, 8  # levels that are shown at each end of a long path
+_FOUND = 12  # formulas of the list that are always shown
 
 
-def summarise(nodes: Sequence[Node], most: int) -> list[Node]:
-    """Keep about `most` nodes, and count the others by state under their nearest kept ancestor.
+class Line(NamedTuple):
+    """One node, at position `at` of the tree; or with `at` of -1, the `hidden` ones by state.
 
-    Paths to formulas found are kept first, then the nodes with the highest bounds. Parents must
-    come before their children.
+    `parent` is an earlier line or -1, and `skipped` counts the nodes between the two.
     """
-    if len(nodes) <= most:
-        return list(nodes)
-    leads_to_find = [node.state == "found" and node.size == 1 for node in nodes]
-    children: list[list[int]] = [[] for _ in nodes]
-    for at in reversed(range(len(nodes))):
-        if (parent := nodes[at].parent) >= 0:
-            leads_to_find[parent] |= leads_to_find[at]
-            children[parent].append(at)
 
-    def priority(at: int) -> tuple[bool, bool, float, int]:
-        node = nodes[at]
-        bound = math.inf if math.isnan(node.bound) else node.bound
-        return node.parent >= 0, not leads_to_find[at], -bound, at
+    at: int
+    parent: int
+    depth: int
+    skipped: int = 0
+    hidden: Counter[str] | None = None
 
-    queue = sorted(priority(at) for at, node in enumerate(nodes) if node.parent < 0)
-    kept: set[int] = set()
+
+def ancestry(nodes: Sequence[Node], ends: Sequence[int]) -> set[int]:
+    """Return some nodes with all those above them."""
+    found: set[int] = set()
+    for at in ends:
+        while at >= 0 and at not in found:
+            found.add(at)
+            at = nodes[at].parent
+    return found
+
+
+def outline(nodes: Sequence[Node], most: int, focus: int | None = None) -> list[Line]:
+    """Return lines for about `most` nodes, and count each other one under a line above it.
+
+    The paths to `focus` and to the best formulas come first, and then the branches nearest their
+    ends. By default the focus is the deepest node that was opened. Parents must come before their
+    children.
+    """
+    children: dict[int, list[int]] = {at: [] for at in range(-1, len(nodes))}
+    depths = {-1: -1}
+    for at, node in enumerate(nodes):
+        children[node.parent].append(at)
+        depths[at] = depths[node.parent] + 1
+    real = [at for at, node in enumerate(nodes) if node.choice or node.parent < 0]
+    if focus is None:
+        opened = (at for at in real if nodes[at].state == "expanded")
+        focus = max(opened, key=depths.__getitem__, default=-1)
+    ends = [focus, *(at for at in real if nodes[at].state == "best")]
+    listed = [at for at in real if nodes[at].state == "found" and nodes[at].choice]
+    # A whole formula takes one line, and one at the end of a path takes many.
+    ends += [at for at in listed if nodes[at].choice == "whole"][:_FOUND] or listed[:1]
+    kept = _without_middles(nodes, ancestry(nodes, [*children[-1], *ends]), depths, ends)
+
+    def priority(at: int) -> tuple[int, float, int]:
+        bound = nodes[at].bound
+        return -depths[at] * (nodes[at].parent in near), -bound if bound > -math.inf else 0, at
+
+    near = ancestry(nodes, [focus])
+    queue = sorted(priority(at) for at in real if at not in kept and nodes[at].parent in kept)
     while queue and len(kept) < most:
-        at = heapq.heappop(queue)[-1]
-        kept.add(at)
-        for child in children[at]:
+        kept.add(at := heapq.heappop(queue)[-1])
+        for child in (child for child in children[at] if nodes[child].choice):
             heapq.heappush(queue, priority(child))
 
-    listed: list[Node] = []
-    places, summaries = {-1: -1}, {}
+    below: dict[int, list[tuple[int, int]]] = {at: [] for at in (-1, *kept)}
+    hidden: dict[int, Counter[str]] = {at: Counter() for at in kept}
+    above = {-1: -1}  # each node's nearest kept ancestor, or itself
     for at, node in enumerate(nodes):
-        parent = places[node.parent]
-        if at in kept and (node.condition >= 0 or parent < 0 or children[at]):
-            places[at] = len(listed)
-            listed.append(node._replace(parent=parent))
-            continue
-        places[at] = parent
-        if (parent, node.state) not in summaries:
-            summaries[parent, node.state] = len(listed)
-            listed.append(Node(parent, node.type, -1, "", node.state, node.bound, 0))
-        summary = listed[place := summaries[parent, node.state]]
-        listed[place] = summary._replace(
-            size=summary.size + node.size, bound=max(summary.bound, node.bound)
-        )
-    return listed
+        parent = above[node.parent]
+        above[at] = at if at in kept else parent
+        if at in kept:
+            below[parent].append((at, depths[at] - depths[parent] - 1))
+        else:
+            hidden[parent][node.state] += node.size
+
+    lines: list[Line] = []
+
+    def add(at: int, parent: int, depth: int, skipped: int) -> None:
+        lines.append(Line(at, parent, depth, skipped))
+        own = len(lines) - 1
+        for child, between in below[at]:
+            add(child, own, depth + 1, between)
+        if hidden[at]:
+            lines.append(Line(-1, own, depth + 1, hidden=hidden[at]))
+
+    for root, _ in below[-1]:
+        add(root, -1, 0, 0)
+    return lines
 
 
-def lay_out(nodes: Sequence[Node]) -> tuple[list[float], list[int]]:
-    """Return each node's place across, from 0 to 1, and its depth. Parents come first.
-
-    Siblings share their parent's width by a power of their sizes, so that a small subtree beside
-    a huge one stays visible. The types' trees always stand in the same order.
-    """
-    parents, types = [node.parent for node in nodes], list(OPERATORS)
-    ranks = [types.index(node.type) if node.parent < 0 else len(types) for node in nodes]
-    leaves = [0.0] * len(parents)
-    for at in reversed(range(len(parents))):
-        leaves[at] = max(leaves[at], _LEAST_ROOM) if leaves[at] else 1.0
-        if parents[at] >= 0:
-            leaves[parents[at]] += leaves[at]
-    shares = [n ** (0.5 if parent < 0 else 0.9) for n, parent in zip(leaves, parents, strict=True)]
-    shared_out: dict[int, float] = {}
-    for parent, share in zip(parents, shares, strict=True):
-        shared_out[parent] = shared_out.get(parent, 0) + share
-    free, width, depth = {-1: 0.0}, {-1: 1.0}, {-1: -1}
-    across = [0.0] * len(parents)
-    for at in sorted(range(len(parents)), key=ranks.__getitem__):
-        parent = parents[at]
-        free[at], width[at] = free[parent], width[parent] * shares[at] / shared_out[parent]
-        free[parent] += width[at]
-        depth[at] = depth[parent] + 1
-        across[at] = free[at] + width[at] / 2
-    return across, [depth[at] for at in range(len(parents))]
+def _without_middles(
+    nodes: Sequence[Node], paths: set[int], depths: dict[int, int], ends: list[int]
+) -> set[int]:
+    """Leave out the middle of each long path."""
+    kept = {at for at in paths if depths[at] <= _HEAD}
+    for at in ends:
+        for _ in range(_TAIL):
+            if at >= 0:
+                kept.add(at)
+                at = nodes[at].parent
+    return kept

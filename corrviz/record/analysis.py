@@ -17,6 +17,7 @@ from corrviz.record.finding import Finding
 from corrviz.record.fingerprint import Fingerprint
 from corrviz.record.rules import Condition, Formula
 from corrviz.record.subject import Subject
+from corrviz.record.trace import Trace
 from corrviz.search.task import Step
 
 LEADING = 12  # findings that the picture of all shows, and whose own pictures are saved
@@ -107,6 +108,8 @@ class Analysis:
         a shuffled target exceeds one time in twenty; None if too few were run to tell.
     steps
         The first steps of the paper's engine, with bounds in units of the score.
+    trace
+        Moments of the search, to replay it by.
     fingerprint
         In a saved analysis, what tells its table from any other.
     """
@@ -131,6 +134,7 @@ class Analysis:
     n_shuffles: int = 0
     chance_level: float | None = None
     steps: tuple[Step, ...] = ()
+    trace: Trace = field(default_factory=Trace)
     source: Source = field(default_factory=Source)
     choices: Choices = field(default_factory=Choices)
     fingerprint: Fingerprint | None = None

@@ -135,26 +135,32 @@ def _typed(value: Any) -> Any:
 def _discreet(analysis: Analysis) -> Analysis:
     """Return an analysis without the table's values that neither a view nor a formula needs.
 
-    The paper's steps have a digit for every condition, so there the others are masked.
+    The trace names many conditions, and the paper's steps have a digit for every one. There the
+    categories and tags that no formula needs are masked.
     """
     formulas = [it.formula for it in analysis] + [it.formula for it in analysis.choices.rules]
     needed = list(dict.fromkeys(it for formula in formulas for it in formula.conditions))
     used = {~it if it.negated else it for it in needed}
+    numbers: dict[Condition, int] = {}
 
-    def masked(number: int, condition: Condition) -> Condition:
-        if condition in used or not condition.values or condition.kind == "boolean":
+    def masked(condition: Condition) -> Condition:
+        plain = ~condition if condition.negated else condition
+        is_cut = plain.kind in ("number", "date") and plain.test != "in"
+        if plain in used or is_cut or not plain.values or plain.kind == "boolean":
             return condition
-        if condition.is_threshold and not condition.order:
-            return condition
-        return Condition(condition.column, "category", "in", (f"(value {number})",))
+        name = f"(value {numbers.setdefault(plain, len(numbers) + 1)})"
+        return Condition(plain.column, "category", "in", (name,), condition.negated)
 
-    conditions = (
-        masked(number, condition)
-        for number, condition in enumerate(analysis.conditions, 1)
-        if analysis.steps or condition in used
+    def rebuilt(formula: Formula, parts: list[Any]) -> Formula:
+        return Formula(formula.type, parts, formula.counts)
+
+    conditions = tuple(masked(it) for it in analysis.conditions if analysis.steps or it in used)
+    rules = tuple(
+        masked(it) if isinstance(it, Condition) else it.fold(masked, rebuilt)
+        for it in analysis.trace.rules
     )
-    encoder = analysis.encoder.for_conditions(needed)
-    return replace(analysis, conditions=tuple(conditions), encoder=encoder)
+    encoder, trace = analysis.encoder.for_conditions(needed), replace(analysis.trace, rules=rules)
+    return replace(analysis, conditions=conditions, encoder=encoder, trace=trace)
 
 
 def _linked(analysis: Analysis) -> Analysis:

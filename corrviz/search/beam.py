@@ -11,10 +11,11 @@ import numpy as np
 from corrviz.bits import Floats, Ints
 from corrviz.search import costs
 from corrviz.search.compiling import kernel
-from corrviz.search.conjunctions import AndFamily, weigh_and, weigh_cover
+from corrviz.search.conjunctions import AndFamily, type_of, weigh_and, weigh_cover
 from corrviz.search.layout import RowLayout
 from corrviz.search.leaderboard import Criteria, Leaderboard, signed_key
-from corrviz.search.shard import LONGEST_GROWN, Shard
+from corrviz.search.shard import LONGEST_GROWN, SHOWN_SIBLINGS, Shard, paths_tree
+from corrviz.search.task import Node
 from corrviz.search.vectors import aligned
 
 _PATIENCE = 2  # orders without a better formula before the beam ends
@@ -28,6 +29,8 @@ def step_cost(layout: RowLayout, xor: bool) -> int:
 
 class BeamShard(Shard):
     """Grows the `width` best ANDs, or XORs, by one literal a step. A sign of 0 takes either."""
+
+    method = "beam"
 
     def __init__(self, layout: RowLayout, family: AndFamily, width: int, xor: bool = False) -> None:
         self.family, self.width, self.xor = family, width, xor
@@ -51,7 +54,13 @@ class BeamShard(Shard):
         if order > 1:
             best = self.formulas[keys[:size] >= 0][: 4 if leaders.keep == "by_order" else None]
             work += leaders.offer(layout, best, xor=self.xor)
+        self.note(leaders)
         return work
+
+    def tree(self, leaders: Leaderboard) -> list[Node]:
+        type = "xor" if self.xor else type_of(self.family, leaders)
+        paths = self.formulas[: SHOWN_SIBLINGS + 1] ^ (type == "or")
+        return paths_tree(type, paths.tolist(), len(self.family.literals))
 
 
 @kernel

@@ -6,17 +6,19 @@ bound, weakest first, which leaves the strong literals with the fewest others to
 """
 
 import math
-from typing import NamedTuple
+from collections import Counter
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints
+from corrviz.formula import FormulaType
 from corrviz.search import batched_counts, costs
 from corrviz.search.batched_counts import FIRST, N_SIGNS, PARENT, SIBLINGS, Siblings, weigh_siblings
 from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout, Span, weigh_word
 from corrviz.search.leaderboard import Criteria, Leaderboard, key_ceiling
-from corrviz.search.shard import SHOWN_SIBLINGS, Shard, summaries
+from corrviz.search.shard import SHOWN_SIBLINGS, Glimpse, Shard, summaries
 from corrviz.search.task import Choice, Node, NodeState
 from corrviz.search.vectors import WORDS, aligned, load, popcount, splat, store, total
 
@@ -26,6 +28,7 @@ _BOUND, _SHARE = range(2)
 # Columns of `_Stack.memo`, which lets a literal's weights give those of its negation. The stamp
 # names the node that they were summed under, and turns negative if the literal survived there.
 _STAMP, _WANTED, _OTHER = range(3)
+_PAUSE_GROWTH = 8  # of the work from one glimpse of a traced pass to the next
 
 
 class AndFamily(NamedTuple):
@@ -37,6 +40,12 @@ class AndFamily(NamedTuple):
     other: Span
     densest: float  # most wanted weight per unit of support in any row
     other_densest: float
+
+
+def type_of(family: AndFamily, leaders: Leaderboard) -> FormulaType:
+    """Tell whether a family is drawn as ANDs, or as the ORs of its opposite literals."""
+    is_or = "and" not in leaders.types or (not leaders.negation and family.literals[0] % 2)
+    return "or" if is_or else "and"
 
 
 def make_family(layout: RowLayout, literals: Ints, sign: int, phi: bool) -> AndFamily:
@@ -71,6 +80,7 @@ class _Stack(NamedTuple):
     scored: Ints  # formulas scored at each level so far
     level: Ints  # (1,) the top of the stack; -1 before the root is expanded
     beyond: Floats
+    missed: Floats  # (levels, 3): the pruned child that came closest, its bound, and that needed
     memo: Ints  # (conditions, 3)
     siblings: Siblings  # of no conditions, where the last level is weighed node by node
 
@@ -78,8 +88,11 @@ class _Stack(NamedTuple):
 class ConjunctionShard(Shard):
     """One shard of the search for ANDs of orders `min_order` to `max_order`."""
 
+    method = "depth first"
+
     def __init__(self, layout: RowLayout, family: AndFamily, limits: Limits) -> None:
         self.family, self.limits = family, limits
+        self._spent = self._pause = 0  # operations so far, and at the next glimpse
         levels, width = limits.max_order, len(family.literals)
         # Siblings at the shared level belong to different shards, so they cannot be batched.
         in_fours = layout.bits.nbytes >= batched_counts.LEAST_BYTES and levels > limits.shared + 1
@@ -94,6 +107,7 @@ class ConjunctionShard(Shard):
             scored=np.zeros(levels, np.int64),
             level=np.full(1, -1, np.int64),
             beyond=np.array([-math.inf, 0.0]),
+            missed=np.full((levels, 3), -1.0),
             memo=np.zeros((len(layout.bits), 3), np.int64),
             siblings=batched_counts.make_siblings(len(layout.bits) * in_fours),
         )
@@ -102,28 +116,58 @@ class ConjunctionShard(Shard):
         room = leaders.batch_size + len(self.family.literals)
         batch = np.empty((room, self.limits.max_order), np.int64)
         known = layout, leaders.criteria, self.family, self.limits, self.stack, leaders.threshold
-        count, work, self.done = descend(*known, quota, batch)
-        self.nodes = int(self.stack.scored.sum())
+        count = work = 0
+        # A traced pass pauses to show its stack, and then carries on just as it would have.
+        is_traced = self.glimpses is not None and self.limits.shard == 0
+        while not self.done and work < quota and count <= leaders.batch_size:
+            part = min(quota - work, max(self._pause - self._spent, 1) if is_traced else quota)
+            more, cost, self.done = descend(*known, part, batch[count:])
+            count, work, self._spent = count + more, work + cost, self._spent + cost
+            self.nodes = int(self.stack.scored.sum())
+            if is_traced and (self._spent >= self._pause or self.done):
+                self._pause = _PAUSE_GROWTH * self._spent
+                self.note(leaders)
         return work + leaders.offer(layout, batch[:count], xor=False)
 
+    def glimpse(self, leaders: Leaderboard) -> Glimpse:
+        flip = -1 if type_of(self.family, leaders) == "or" else 1
+        return super().glimpse(leaders)._replace(sign=flip * self.family.sign)
+
     def tree(self, leaders: Leaderboard) -> list[Node]:
-        stack = self.stack
-        as_or = "and" not in leaders.types or (not leaders.negation and self.family.literals[0] % 2)
-        type = "or" if as_or else "and"
-        nodes = [Node(-1, type, -1, "", "expanded", float(stack.bounds[0].max()))]
-        parent = 0
-        for level in range(max(stack.level[0], 0) + 1):
-            size, cursor, first = int(stack.sizes[level]), int(stack.cursors[level]), len(nodes)
-            shown = range(max(cursor - SHOWN_SIBLINGS, 0), min(cursor + SHOWN_SIBLINGS, size))
+        stack, limits, type = self.stack, self.limits, type_of(self.family, leaders)
+        nodes, parent, top = [Node(-1, type, -1, "", "expanded")], 0, max(stack.level[0], 0)
+
+        def add(literal: int, state: NodeState, bound: float, needed: float) -> None:
+            choice: Choice = "negated" if literal % 2 != (type == "or") else "with"
+            nodes.append(Node(parent, type, literal >> 1, choice, state, bound, needed=needed))
+
+        for level in range(top + 1):
+            size, entered = int(stack.sizes[level]), int(stack.cursors[level]) - 1
+            bounds, needed = stack.bounds[level, :size], math.nan
+            states = np.full(size, "scored", "U8")  # where the pass goes no deeper
+            if level + 1 < limits.max_order:
+                needed = float(leaders.threshold[max(level + 2, limits.min_order)])
+                states[: entered + 1], states[entered + 1 :] = "expanded", "waiting"
+                states[bounds < needed] = "pruned"
+            strongest = np.argsort(-bounds, kind="stable")[:SHOWN_SIBLINGS].tolist()
+            shown = list(dict.fromkeys(strongest + [entered] * int(level < top)))
             for index in shown:
-                literal, bound = int(stack.literals[level, index]), stack.bounds[level, index]
-                state: NodeState = "expanded" if index < cursor else "waiting"
-                state = "pruned" if bound < leaders.threshold[level + 1] else state
-                choice: Choice = "negated" if literal % 2 != as_or else "with"
-                nodes.append(Node(parent, type, literal >> 1, choice, state, float(bound)))
-            waiting, pruned = size - shown.stop, int(stack.tried[level]) - size
-            nodes += summaries(parent, type, expanded=shown.start, waiting=waiting, pruned=pruned)
-            parent = first + cursor - 1 - shown.start
+                state = "expanded" if level < top and index == entered else states[index]
+                add(
+                    int(stack.literals[level, index]),
+                    cast(NodeState, str(state)),
+                    float(bounds[index]),
+                    needed,
+                )
+            below = len(nodes) - len(shown) + (shown.index(entered) if level < top else 0)
+            rest = Counter(np.delete(states, shown).tolist())
+            rest["pruned"] += int(stack.tried[level]) - size
+            literal, bound, needed = stack.missed[level].tolist()
+            if literal >= 0:
+                add(int(literal), "pruned", bound, needed)
+                rest["pruned"] -= 1
+            nodes += summaries(parent, type, **rest)
+            parent = below
         return nodes
 
 
@@ -244,6 +288,7 @@ def _expand(
         sibling, signs_known = _weigh_ahead(layout, family, stack, level)
     stamp = (stack.scored[level] + 1) * len(stack.sizes) + level
     size, pairs, work, best_bound = 0, 0, 3 * n_words + 8 * costs.FORMULA, -math.inf
+    missed, missed_bound = -1, -math.inf
     for index in range(first, stop):
         literal = source[index]
         condition = literal >> 1
@@ -262,6 +307,8 @@ def _expand(
             work += n_wanted
         bound = 2.0 * sign * wanted + base
         if bound < needed and not criteria.phi:
+            if bound > missed_bound:
+                missed, missed_bound = literal, bound
             continue
         work += costs.FORMULA
         if stack.memo[condition, _STAMP] == -stamp:
@@ -284,6 +331,8 @@ def _expand(
                 key, bound = _phi_bounds(layout, family, sign * wanted, gain, support)
             too_few = support + layout.sample_weight.margin < criteria.least_support
             redundant = support == all_support or support == 0
+            if missed_bound < bound < needed:
+                missed, missed_bound = literal, bound
             if bound < needed or too_few or (criteria.distinct and redundant):
                 continue
         elif criteria.distinct:
@@ -306,6 +355,8 @@ def _expand(
         best_bound = max(best_bound, bound)
         size += 1
 
+    stack.missed[level, 0], stack.missed[level, 1] = missed, missed_bound
+    stack.missed[level, 2] = needed
     stack.scored[level] += stop - first
     stack.sizes[level], stack.tried[level] = size, stop - first
     stack.cursors[level] = 0 if order < limits.max_order else size

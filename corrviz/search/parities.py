@@ -35,6 +35,8 @@ def parity_sign(leaders: Leaderboard) -> int:
 class ParityShard(Shard):
     """One shard of the XORs of one order, 2 or more."""
 
+    method = "enumeration"
+
     def __init__(self, layout: RowLayout, order: int, shard: int, n_shards: int) -> None:
         self.shard, self.n_shards, self.n_conditions = shard, n_shards, len(layout.bits)
         self.edges = _stretches(layout.weight.words), _stretches(layout.sample_weight.words)

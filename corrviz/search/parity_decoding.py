@@ -30,6 +30,8 @@ _MOST_IN_HALF = 1023  # conditions, since the table packs three into 30 bits
 class _RandomisedShard(Shard):
     """Attempts on fresh rows of a sample, until the planner stops asking."""
 
+    method = "randomised"
+
     def __init__(self, sample: Sample, seed: tuple[int, ...]) -> None:
         self.sample, self.random = sample, np.random.default_rng(seed)
 

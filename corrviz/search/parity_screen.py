@@ -58,6 +58,8 @@ def make_screens(sample: Sample, n_words: int) -> Screens:
 class ScreenShard(Shard):
     """The XORs whose last condition but one is `shard` modulo `n_shards`."""
 
+    method = "sample"
+
     def __init__(
         self, sample: Sample, screens: Screens, order: int, share: tuple[int, int], ceiling: float
     ) -> None:

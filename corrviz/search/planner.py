@@ -17,7 +17,7 @@ from corrviz.search.rare.prover import RareOrProver, grow_rare_ors, score_rare_s
 from corrviz.search.rules.checklists import ChecklistProver
 from corrviz.search.rules.rule_sets import RuleSetProver
 from corrviz.search.rules.scorer import RuleScorer
-from corrviz.search.run import MOST_SHOWN, Progress, SearchRun
+from corrviz.search.run import MOST_SHOWN, SearchRun
 from corrviz.search.sampling import SAMPLE_WORDS
 from corrviz.search.task import Outcome, Status, StopReason, Task, TypeProgress, Watcher
 from corrviz.search.warming import compile_for
@@ -35,23 +35,23 @@ def search(
     n_jobs: int = 1,
     seed: int = 0,
     watch: Watcher | None = None,
+    trace: int = 0,
 ) -> Outcome:
     """Search within `budget` operations, or until proven. The answer does not depend on `n_jobs`.
 
-    Single conditions are always scored, whatever the budget.
+    Single conditions are always scored, whatever the budget. `trace` is the most frames to record.
     """
     if unknown := [type for type in task.types if type not in FLAT_METHODS | RULE_METHODS]:
         raise CorrvizError(f"There is no search for the function type {unknown[0]!r}.")
     compile_for(task, n_jobs)
-    with closing(SearchRun(task, budget, n_jobs, seed, watch)) as run:
+    with closing(SearchRun(task, budget, n_jobs, seed, watch, trace)) as run:
         later = tuple(sorted(type for type in task.types if type in RULE_METHODS))
         share = policy.SEEDING_SHARE * (1 + ("xor" in task.types)) * (1 + task.frugal)
         with run.share_of_budget(share if later else 1):
             provers = _search_flat_types(run, Unsearched(run, later))
         if later:
             provers += _search_rules(run, later, provers)
-        run.stage = "Done"
-        run.report(force=True)
+        run.milestone("Done", "end")
         return _outcome(run, provers)
 
 
@@ -63,9 +63,8 @@ def _search_flat_types(run: SearchRun, to_come: Prover) -> list[Prover]:
             provers += method(run, types)
     on_core = [prover for prover in provers if prover.core_only]
     provers = [prover for prover in provers if not prover.core_only]
-    run.stage = "Scoring single conditions"
-    run.progress = partial(_progress, run, [*provers, to_come])
-    run.report()
+    _follow(run, [*provers, to_come])
+    run.milestone("Scoring single conditions", "singles")
     if run.catalogue:
         ors = [p for p in provers if isinstance(p, RareOrProver) and 0 in p.negations]
         grow_rare_ors(run, run.catalogue, [prover.sign for prover in ors])
@@ -86,7 +85,7 @@ def _search_rules(
         RULE_METHODS[type](scorer, policy.LOCAL_SEARCH_SHARE / (len(types) - done))
         for done, type in enumerate(types)
     ]
-    run.progress = partial(_progress, run, earlier + provers)
+    _follow(run, earlier + provers)
     _work_on(run, provers)
     return provers
 
@@ -150,8 +149,9 @@ def _screen_conjunctions(run: SearchRun, waiting: list[Prover]) -> None:
         keep="by_order",
     )
 
+    run.stage = stage = "Screening ANDs and ORs on a sample of rows"
+
     def watch(status: Status) -> bool:
-        run.stage = "Screening ANDs and ORs on a sample of rows"
         run.report()
         return run.stopped
 
@@ -161,6 +161,7 @@ def _screen_conjunctions(run: SearchRun, waiting: list[Prover]) -> None:
     ands = [2 * np.array(x.members) + np.not_equal(x.negated, x.type == "or") for x in found]
     run.nodes += outcome.nodes
     run.work += outcome.work + run.leaders.offer(run.layout, as_batch(ands), xor=False)
+    run.milestone(stage, "sample")
 
 
 def _unfinished(run: SearchRun, provers: list[Prover]) -> list[Prover]:
@@ -168,18 +169,23 @@ def _unfinished(run: SearchRun, provers: list[Prover]) -> list[Prover]:
     return [p for p in provers if not p.complete and set(p.types) & set(run.task.types)]
 
 
-def _progress(run: SearchRun, provers: list[Prover]) -> Progress:
-    """Return each type's progress, and the share ruled out in the least advanced family."""
+def _follow(run: SearchRun, provers: list[Prover]) -> None:
+    """Have the run report on these provers. The share ruled out is the least advanced one's."""
+    run.progress = partial(_progress, run, provers)
+    run.ruled_out = lambda: min((p.ruled_out for p in _unfinished(run, provers)), default=1.0)
+
+
+def _progress(run: SearchRun, provers: list[Prover]) -> dict[FormulaType, TypeProgress]:
     waiting, progress = _unfinished(run, provers), {}
     for type in run.task.types:
         own = [prover for prover in waiting if type in prover.types]
         order = min((prover.order for prover in own), default=run.leaders.max_order)
         progress[type] = TypeProgress(order, not own, max((p.bound for p in own), default=0.0))
-    return progress, min((prover.ruled_out for prover in waiting), default=1.0)
+    return progress
 
 
 def _outcome(run: SearchRun, provers: list[Prover]) -> Outcome:
-    waiting, progress = _unfinished(run, provers), _progress(run, provers)[0]
+    waiting, progress = _unfinished(run, provers), _progress(run, provers)
     orders = {type: own.order for type, own in progress.items() if not own.finished}
     # An unsearched formula is longer than a proven order, so it loses a tie with one that short.
     bound = max((prover.bound for prover in waiting), default=-math.inf)
@@ -202,4 +208,5 @@ def _outcome(run: SearchRun, provers: list[Prover]) -> Outcome:
         work=run.work,
         stopped=stopped,
         proven_orders=orders,
+        frames=run.tracer.frames(),
     )

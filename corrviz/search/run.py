@@ -19,16 +19,15 @@ from corrviz.search.layout import RowLayout, arrange
 from corrviz.search.leaderboard import PHI, VALUE, Leaderboard, Ranked
 from corrviz.search.rare.catalogue import Catalogue
 from corrviz.search.sampling import SAMPLE_WORDS, Sample, draw_sample
-from corrviz.search.shard import Shard
-from corrviz.search.task import Choice, Node, Status, Subset, Task, TypeProgress, Watcher
+from corrviz.search.shard import Glimpse, Shard
+from corrviz.search.task import Node, Status, Subset, Task, TypeProgress, Watcher, with_best
+from corrviz.search.trace import Tracer
 from corrviz.search.workers import Workers
 
 _WATCH_SECONDS = 0.1
-_BEST_DRAWN = 10
 MOST_SHOWN = 1000  # leaders that a watcher can list, and that a stopped search returns
 
 SomeShard = TypeVar("SomeShard", bound=Shard)
-Progress = tuple[dict[FormulaType, TypeProgress], float]  # and the share ruled out; bounds are keys
 Turn = tuple[Shard, Leaderboard, int]
 
 
@@ -45,7 +44,13 @@ class SearchRun:
     """The state that one search's methods share."""
 
     def __init__(
-        self, task: Task, budget: float | None, n_jobs: int, seed: int, watch: Watcher | None
+        self,
+        task: Task,
+        budget: float | None,
+        n_jobs: int,
+        seed: int,
+        watch: Watcher | None,
+        trace: int = 0,
     ) -> None:
         self.task, self.n_jobs, self.seed = task, n_jobs, seed
         self.layout, self.unit, rows = arrange(task)
@@ -74,11 +79,13 @@ class SearchRun:
         self.step_limit = math.inf
         if task.frugal and task.max_order is None:
             self.step_limit = self.budget * policy.FRUGAL_SHARE
-        self.progress: Callable[[], Progress] = lambda: ({}, 0.0)
+        # Set by the planner: each type's proof, with bounds as keys, and the share ruled out.
+        self.progress: Callable[[], dict[FormulaType, TypeProgress]] = dict
+        self.ruled_out: Callable[[], float] = float
         self._workers = Workers(partial(_take_turn, self.layout), n_jobs)
         self.close = self._workers.close
         self._watch, self._watched = watch, -math.inf
-        self._trees: dict[str, list[Node]] = {}
+        self.tracer = Tracer(trace, self.core, self.unit, self._by_type)
 
     @property
     def left(self) -> float:
@@ -172,41 +179,42 @@ class SearchRun:
         self, shards: list[SomeShard], quota: int = 1
     ) -> Generator[SomeShard, None, None]:
         """Run one round, and yield each shard's later state. Every method's steps pass here."""
+        for shard in shards:
+            shard.glimpses = [] if self.tracer.most else None
         turns: list[Turn] = [(shard, self.leaders.fork(), quota) for shard in shards]
         with closing(self._workers.map(turns)) as results:
-            for shard, leaders, work, nodes in results:
+            for later, leaders, work, nodes in results:
                 if len(shards) == 1:
                     self.leaders = leaders
                 else:
                     self.leaders.merge(leaders.added)
                 self.work, self.nodes = self.work + work, self.nodes + nodes
-                self.report(shard)
-                yield cast(SomeShard, shard)
+                is_watched = self._is_due()
+                self.tracer.after_turn(
+                    self.stage, later, self.leaders, self.nodes, is_watched=is_watched
+                )
+                self.report()
+                yield cast(SomeShard, later)
 
     def spend(self, work: float) -> None:
         """Count work that was done between turns, and call the watcher if it is time to."""
         self.work += int(work)
         self.report()
 
-    def report(self, shard: Shard | None = None, *, force: bool = False) -> None:
+    def milestone(self, stage: str, method: str) -> None:
+        """Tell the trace and the watcher of a stage that has no shards."""
+        self.stage = stage
+        self.tracer.add(stage, method, Glimpse(self.nodes, [], self.entries[:1]))
+        self._watched = -math.inf
+        self.report()
+
+    def report(self) -> None:
         """Call the watcher, if it is time to."""
-        if not self._watch:
-            return
-        due = force or time.monotonic() - self._watched >= _WATCH_SECONDS
-        if shard and (due or shard.done) and (tree := shard.tree(self.leaders)):
-            if self.catalogue and shard.draws_core:
-                numbers = [*self.core.tolist(), -1]
-                tree = [node._replace(condition=numbers[node.condition]) for node in tree]
-            self._trees[tree[0].type] = tree
-        if due:
-            best = max([-entry.minus_key for entry in self.entries[:1]], default=0.0)
-            progress, ruled_out = self.progress()
-            by_type = {
-                type: own._replace(bound=min(own.bound, self.ceiling) * self.unit)
-                for type, own in progress.items()
-            }
+        if self._watch and self._is_due():
+            best = max([-entry.minus_key for entry in self.entries[:1]], default=0.0) * self.unit
+            by_type = self._by_type()
             bound = max((own.bound for own in by_type.values()), default=self.ceiling * self.unit)
-            figures = self.nodes, self.work, best * self.unit, bound, ruled_out
+            figures = self.nodes, self.work, best, bound, self.ruled_out()
             views = partial(self.subsets, MOST_SHOWN), self._tree
             self.stopped |= bool(self._watch(Status(self.stage, *figures, *views, by_type)))
             self._watched = time.monotonic()
@@ -215,27 +223,16 @@ class SearchRun:
         """Return the leaders in the task's units."""
         return [entry.subset(self.unit) for entry in self.entries[:count]]
 
+    def _is_due(self) -> bool:
+        return bool(self._watch) and time.monotonic() - self._watched >= _WATCH_SECONDS
+
+    def _by_type(self) -> dict[FormulaType, TypeProgress]:
+        return {
+            type: own._replace(bound=min(own.bound, self.ceiling) * self.unit)
+            for type, own in self.progress().items()
+        }
+
     def _tree(self) -> list[Node]:
-        """Join each type's latest nodes, and the paths to the best flat formulas."""
-        nodes: list[Node] = []
-        for tree in self._trees.values():
-            first = len(nodes)
-            nodes += [
-                node._replace(
-                    parent=node.parent + first if node.parent >= 0 else -1,
-                    bound=min(node.bound, self.ceiling) * self.unit,
-                )
-                for node in tree
-            ]
-        places = {node[:4]: index for index, node in enumerate(nodes)}
-        for subset in (x for x in self.subsets(_BEST_DRAWN) if not (x.counts or x.groups)):
-            steps = zip(subset.members, subset.negated, strict=True)
-            place = -1
-            for condition, negated in [(-1, False), *steps]:
-                choice: Choice = "" if condition < 0 else "negated" if negated else "with"
-                node = Node(place, subset.type, condition, choice, "expanded")
-                place = places.setdefault(node[:4], len(nodes))
-                if place == len(nodes):
-                    nodes.append(node)
-            nodes[place] = nodes[place]._replace(state="found", bound=abs(subset.value))
-        return nodes
+        """Return the latest nodes, with the best formula if it is flat."""
+        flat = [x for x in self.subsets(1) if not (x.counts or x.groups)]
+        return with_best(self.tracer.tree, flat[0]) if flat else self.tracer.tree

@@ -12,8 +12,8 @@ from corrviz.bits import Floats, Mask, Words, combine, unpack
 from corrviz.formula import TYPES, FormulaType
 
 Direction = Literal["both", "positive", "negative"]
-Choice = Literal["with", "negated", "without", ""]
-NodeState = Literal["expanded", "waiting", "pruned", "found"]
+Choice = Literal["with", "negated", "without", "whole", ""]
+NodeState = Literal["expanded", "waiting", "scored", "pruned", "found", "best", "part"]
 StopReason = Literal["budget", "caller", "memory", "scope"]
 
 
@@ -124,9 +124,20 @@ class Subset(NamedTuple):
 class Node(NamedTuple):
     """One real node of a search tree, or a summary of `size` siblings.
 
-    `parent` is a position in the same list, or -1 for the root of a type's tree. `choice` says
-    what the step from the parent did with `condition`, which is -1 for roots and summaries.
-    `bound` is the most that a formula below can reach; NaN where the method has no bound.
+    Attributes
+    ----------
+    parent
+        A position in the same list, or -1 for a root.
+    condition, choice
+        What the step from the parent added, negated or left out; -1 for roots and summaries. A
+        ``"whole"`` node names a formula that does not follow from its parent's.
+    state
+        Besides the plain ones: ``"scored"`` was looked at and not followed, ``"found"`` is on the
+        list, and ``"part"`` is on the way to the ``"best"`` so far but not in the method's tree.
+    bound, needed
+        The most that a formula below can reach, and the least that it had to. NaN if not known.
+    score
+        That of its own formula, with its sign. NaN if not known.
     """
 
     parent: int
@@ -136,6 +147,28 @@ class Node(NamedTuple):
     state: NodeState
     bound: float = math.nan
     size: int = 1
+    needed: float = math.nan
+    score: float = math.nan
+
+    def scaled(self, unit: float) -> "Node":
+        """Return the node with its figures multiplied by `unit`."""
+        return Node(*self[:5], self.bound * unit, self.size, self.needed * unit, self.score * unit)
+
+
+def with_best(tree: list[Node], best: Subset) -> list[Node]:
+    """Mark a flat formula in a tree as the best so far, or else add a path to it."""
+    choices: list[Choice] = ["negated" if negated else "with" for negated in best.negated]
+    wanted = set(zip(best.members, choices, strict=True))
+    held: list[set] = []  # by each node's formula
+    for at, node in enumerate(tree):
+        own = {(node.condition, node.choice)} if node.choice in ("with", "negated") else set()
+        held.append(own | held[node.parent] if node.parent >= 0 else own)
+        if own and held[at] == wanted and (node.type == best.type or len(wanted) == 1):
+            return [*tree[:at], node._replace(state="best", score=best.value), *tree[at + 1 :]]
+    path = [Node(-1, best.type, -1, "", "part")]
+    for at, (member, choice) in enumerate(zip(best.members, choices, strict=True), len(tree)):
+        path.append(Node(at, best.type, member, choice, "part"))
+    return [*tree, *path[:-1], path[-1]._replace(state="best", score=best.value)]
 
 
 class Step(NamedTuple):
@@ -163,6 +196,22 @@ class TypeProgress(NamedTuple):
     order: int  # every formula up to this order is scored or safely pruned
     finished: bool  # and so is every longer one that the task allows
     bound: float  # the most that one of the others could reach; 0 once finished
+
+
+class Frame(NamedTuple):
+    """A moment of a search, after `nodes` formulas were scored.
+
+    The bounds of `tree` are on values of one `sign`, or of either if that is 0. `leaders` has the
+    best formula so far, and then a few that have just joined the list.
+    """
+
+    stage: str
+    method: str
+    nodes: int
+    tree: list[Node]
+    sign: int
+    leaders: list[Subset]
+    by_type: dict[FormulaType, TypeProgress]
 
 
 @dataclass(frozen=True)
@@ -203,6 +252,8 @@ class Outcome:
         For each type that is not finished, the order up to which it is.
     work
         Operations spent; one is about the cost of combining and counting a 64-row word.
+    steps, frames
+        If a trace was asked for: the paper's engine's first steps, or the tuned one's moments.
     """
 
     subsets: list[Subset]
@@ -213,3 +264,4 @@ class Outcome:
     stopped: StopReason | None = None
     proven_orders: dict[FormulaType, int] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
+    frames: tuple[Frame, ...] = ()

@@ -118,6 +118,8 @@ def walsh_shards(
 class WalshShard(MaskShard):
     """The blocks of a `span`, each of which takes `cost` operations."""
 
+    method = "Walsh"
+
     def __init__(
         self, basis: Basis, blocks: _Blocks, cost: int, min_order: int, span: tuple[int, int]
     ) -> None:

@@ -44,6 +44,8 @@ class _Path(NamedTuple):
 class XorBoundShard(MaskShard):
     """The whole tree, as one shard."""
 
+    method = "XOR bound"
+
     def __init__(self, basis: Basis, rows: Codes, min_order: int) -> None:
         n_bits = len(basis.conditions)
         order, codes = np.empty(n_bits, np.int64), np.zeros_like(rows.codes)
@@ -74,15 +76,16 @@ class XorBoundShard(MaskShard):
     def tree(self, leaders: Leaderboard) -> list[Node]:
         bounds, (depth, mask) = self.path.bounds, self.path.state.tolist()
         nodes, parent = [Node(-1, "xor", -1, "", "expanded", float(bounds[0, 0]))], 0
+        needed = float(leaders.threshold[self.min_order])
         for level in range(1, depth + 1):
             condition = int(self.basis.conditions[level - 1])
             first = int(bounds[level, 1] > bounds[level, 0])
             for bit, bound in enumerate(bounds[level].tolist()):
                 entered = (bit != first) < self.path.visits[level]
                 state: NodeState = "expanded" if entered else "waiting"
-                state = "pruned" if bound < leaders.threshold[self.min_order] else state
+                state = "pruned" if bound < needed else state
                 choice: Choice = "with" if bit else "without"
-                nodes.append(Node(parent, "xor", condition, choice, state, float(bound)))
+                nodes.append(Node(parent, "xor", condition, choice, state, float(bound), 1, needed))
             parent = len(nodes) - 2 + (mask >> (level - 1) & 1)
         return nodes
 

@@ -43,6 +43,7 @@ class Climb:
         self._sound: set[Formula] = set()  # those in which everything earns its place
         self._best_shapes: dict[tuple[Formula, float], Candidate | None] = {}
         self._climbed: set[Formula] = set()
+        self.paths: list[list[Candidate]] = []  # each climb's steps, with any that it then refused
         self._n_scans = 0  # of all conditions
 
     @property
@@ -81,15 +82,18 @@ class Climb:
 
     def _climb(self, candidate: Candidate, spent: Callable[[], bool]) -> Candidate | None:
         """Return the formula at the top, or None on reaching the path of an earlier climb."""
-        candidate = self.settled(candidate, spent)
+        self.paths.append(path := [candidate])
+        path.append(candidate := self.settled(candidate, spent))
         while candidate.formula not in self._climbed:
             self._climbed.add(candidate.formula)
             longer = (
                 None if spent() else max(self._extensions(candidate), key=self.net, default=None)
             )
-            if longer is None or self.net(longer) <= self.net(candidate):
+            if longer is None:
                 return candidate
-            longer = self.settled(longer, spent)
+            if self.net(longer) > self.net(candidate):
+                longer = self.settled(longer, spent)
+            path.append(longer)
             if self.net(longer) <= self.net(candidate):
                 return candidate
             candidate = longer

@@ -123,18 +123,22 @@ def test_a_pages_address_works_as_the_first_request(page, tmp_path):
         expect(page.get_by_text("15 conditions make")).to_be_visible()
 
 
-def test_the_replay_keeps_playing_until_paused(server, page):
+def test_a_default_search_is_replayed_and_a_node_is_opened(server, page):
     page.goto(server)
-    press(page, "paper")
-    page.get_by_text("More options").click()
-    choose(page, "engine", "The paper's, with replay")
-    expect(page.get_by_text("always lists the raw top scores")).to_be_visible()
+    upload(page, "customers.csv", customers())
+    page.get_by_role("button", name="Search this table").click()
     press(page, "search")
-    expect(
-        page.get_by_text("1. F7 OR F10 OR F13 OR F16 OR F17 OR F20 OR F21 OR F22:")
-    ).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Step 1 of \d+: .*single conditions"))).to_be_visible()
+    settle(page)
+    label = page.locator("[class*='st-key-tree_'] .textpoint").nth(1)
+    name = label.text_content()
+    label.scroll_into_view_if_needed()
+    box = label.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
+    expect(page.locator(".st-key-node")).to_contain_text(name)
+    expect(page.locator(".st-key-node")).to_contain_text(re.compile(r"% there.*The best formula"))
     press(page, "play")
-    expect(page.get_by_text(re.compile(r"Step ([4-9]|\d\d+):"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Step ([3-9]|\d\d+) of"))).to_be_visible()
     press(page, "pause")
     expect(page.get_by_role("slider")).to_be_enabled()
 

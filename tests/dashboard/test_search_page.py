@@ -1,12 +1,11 @@
-import math
 import re
 import time
 
 import pytest
 
 import corrviz
-from corrviz.dashboard.search import player, searching
-from corrviz.search import run
+from corrviz.dashboard.search import live, player
+from corrviz.views import replay
 from tests.dashboard.tables import customers, endless
 from tests.dashboard.visitor import PATIENCE
 
@@ -16,7 +15,7 @@ def under_way(visitor, **choices):
     visitor.load(endless(), "y", effort="Until proven", top=1000, **choices)
     job = visitor.open("search").click("search").workspace.jobs["search"]
     deadline = time.monotonic() + PATIENCE
-    while not (job.partial and job.partial.rounds and job.partial.findings):
+    while not (job.partial and job.partial.tree and job.partial.findings):
         assert job.running and time.monotonic() < deadline, job.error
         time.sleep(0.02)
     return visitor.run()
@@ -48,32 +47,22 @@ def test_the_controls_give_what_the_library_gives(visitor):
     visitor.click("search").finish("search")
     expected = corrviz.discover(customers(), "left", types="and", min_support=0.1, **chosen)
     assert visitor.found.findings == expected.findings
-    assert visitor.metrics["Best score"] == f"{abs(expected.findings[0].score):.3f}"
+    visitor.set(player.STEP, replay.n_steps(visitor.found) - 1)
     assert "**AND**: :green[:material/check:] all checked" in visitor.text
 
 
-def test_a_finished_round_shows_its_last_figures_even_when_no_tree_is_due(visitor, monkeypatch):
-    never = property(lambda self: math.inf, lambda self, due: None)
-    monkeypatch.setattr(searching._Recorder, "due", never, raising=False)
-    monkeypatch.setattr(run, "_WATCH_SECONDS", 0)
-    visitor.load(endless(), "y").search(types=["xor"], selection="distinct", effort="Quick")
-    order = re.search(r"covered all XORs up to order (\d+)", visitor.text)[1]
-    assert f"**XOR**: checked up to {order} conditions" in visitor.text
-
-
 @pytest.mark.parametrize("choices", [{"selection": "distinct"}, {"engine": "paper"}])
-def test_a_running_search_shows_its_tree_and_stop_keeps_the_best(visitor, choices):
+def test_a_running_search_shows_its_tree_and_stop_keeps_the_best(visitor, choices, monkeypatch):
+    monkeypatch.setattr(live, "TREE_AFTER", 0)
     under_way(visitor, **choices)
     assert [button.label for button in visitor.at.button] == ["Stop"]
-    names = [trace.get("name", "") for trace in visitor.figure("tree")["data"]]
-    assert any(name.endswith(" expanded") for name in names)
-    bound, best = visitor.figure("race")["data"]
-    assert 0 < best["y"][-1] <= 1 and bound["y"][-1] > 0
-    so_far = visitor.table("Findings so far")["Score"].abs().max()
+    [labels] = [it["text"] for it in visitor.figure("tree")["data"] if it.get("name") == "labels"]
+    assert any(re.search(r"c\d+", label) for label in labels)
+    so_far = max(map(float, re.findall(r"[+-](\d\.\d{3})  ", visitor.text)))
 
     visitor.click("stop_search").finish("search")
     assert visitor.found.stopped and not visitor.found.exact
-    assert abs(visitor.found.findings[0].score) >= so_far - 1e-9
+    assert abs(visitor.found.findings[0].score) >= so_far - 1e-3
     assert "with the best so far" in visitor.text
 
 
@@ -85,24 +74,23 @@ def test_a_bad_combination_is_explained_and_costs_no_results(visitor):
     assert "“Score: Correlation”" in visitor.text and visitor.found is found
 
 
-def test_the_replay_steps_scrubs_plays_and_pauses(visitor, monkeypatch):
-    visitor.load(customers(), "left").search(engine="paper", encoding="paper", top=3)
-    steps = visitor.found.steps
+@pytest.mark.parametrize("choices", [{}, {"engine": "paper", "encoding": "paper", "top": 3}])
+def test_the_replay_steps_scrubs_plays_and_pauses(visitor, monkeypatch, choices):
+    found = visitor.load(customers(), "left").search(**choices).found
 
     def shows(number):
-        step = steps[number - 1]
-        assert f"Step {number}: {step.type.upper()}** `{step.label}`" in visitor.text
-        assert f"{step.bound:.3f}" in visitor.text and "comes next because" in visitor.text
-        queue = visitor.table("Queue")
-        assert len(queue) == step.queue_size
-        assert queue["Bound"].is_monotonic_decreasing
+        now = replay.moment(found, number)
+        assert f"Step {number} of {replay.n_steps(found)}: " in visitor.text
+        assert now.stage in visitor.text and "The replay holds" in visitor.text
 
     shows(1)
     visitor.click("step").click("step").click("back")
     shows(2)
-    assert visitor.table("Queue")["Label"][0] == steps[2].label
     visitor.set(player.STEP, 5)
     shows(5)
+    now = replay.moment(found, 5)
+    visitor.workspace.choices[player.NODE] = 5, len(now.tree) - 1
+    assert replay.details(found, now, len(now.tree) - 1)[-1] in visitor.run().text
     monkeypatch.setattr(player, "SECONDS_PER_STEP", 1e-9)
     playing_from = visitor.click("play").workspace.choices[player.STEP]
     visitor.run()

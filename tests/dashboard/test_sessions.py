@@ -86,7 +86,7 @@ def test_names_that_look_like_markup_reach_tables_and_figures_as_text(visitor):
     assert "&lt;i&gt;yes&lt;/i&gt;" in visitor.figure("balance")["layout"]["yaxis"]["ticktext"]
     assert visitor.open("encoding").table("encoding_rows")["Column"].tolist() == [first, second]
     visitor.search()
-    assert "<b>bold" not in str(visitor.figure("tree"))
+    assert "<b>bold" not in str(visitor.figure("tree_1_None"))
     visitor.open("findings")
     assert visitor.table("ranked")["Finding"][0] == f"{first} = [a](b) XOR {second}"
     for key in ("contributions", "truth_table", "scores", "overlap"):

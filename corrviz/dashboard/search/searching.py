@@ -1,4 +1,4 @@
-"""Run `discover` as a job, recording what the live view shows. Nothing here touches Streamlit."""
+"""Run `discover` as a job, reporting what the live view shows. Nothing here touches Streamlit."""
 
 import time
 from collections.abc import Mapping
@@ -11,36 +11,22 @@ from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
 from corrviz.discovery.progress import Progress
 from corrviz.formula import Condition, Formula, FormulaType
 from corrviz.options.search import Options
-from corrviz.plots.convergence import Point
 from corrviz.search.task import Node, TypeProgress
 
 JOB = "search"
-_MOST_POINTS = 400
-_MOST_ROUNDS = 30  # trees kept to look at afterwards
+_SHOWN = 5  # findings so far
 
 
 @dataclass(frozen=True)
-class RoundSnapshot:
-    """One search of a `discover` call, as last seen."""
+class Snapshot:
+    """A search as last seen. It is replaced whole, so a page never sees half an update."""
 
-    number: int
-    best: float
-    bound: float
-    ruled_out: float
-    by_type: Mapping[FormulaType, TypeProgress]
-    tree: list[Node]
-    conditions: tuple[Condition, ...]
-
-
-@dataclass(frozen=True)
-class SearchSnapshot:
-    """A search so far. It is replaced whole, so a page never sees half an update."""
-
-    tuned: bool
     nodes: int = 0
-    points: tuple[Point, ...] = ()
-    rounds: tuple[RoundSnapshot, ...] = ()
+    best: float = 0.0
+    by_type: Mapping[FormulaType, TypeProgress] = field(default_factory=dict)
     findings: list[tuple[Formula, float]] = field(default_factory=list)
+    tree: list[Node] = field(default_factory=list)
+    conditions: tuple[Condition, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,7 +38,6 @@ class FinishedSearch:
 
     found: Discovery
     source: LoadedFile | None
-    live: SearchSnapshot = field(default_factory=lambda: SearchSnapshot(tuned=False))
     seconds: float | None = None
 
 
@@ -65,54 +50,35 @@ def start(workspace: Workspace) -> None:
 
     def work(job: Job) -> FinishedSearch:
         job.report("Encoding the table")
-        recorder = _Recorder(job, SearchSnapshot(tuned=options["engine"] != "paper"))
-        found = discover(source.table, target, progress=recorder, **options)
+        found = discover(source.table, target, progress=_Reporter(job), **options)
         found = replace(found, source=source.origin, choices=remembered)
-        return FinishedSearch(found, source, recorder.live, job.seconds)
+        return FinishedSearch(found, source, job.seconds)
 
     for key in [key for key in workspace.choices if key.startswith("result_")]:
         del workspace.choices[key]
     workspace.start(JOB, work, settings=settings.chosen(workspace))
 
 
-class _Recorder:
+class _Reporter:
     """The `progress` callback."""
 
-    def __init__(self, job: Job, live: SearchSnapshot) -> None:
-        self.job, self.live, self.due = job, live, 0.0
+    def __init__(self, job: Job) -> None:
+        self.job, self.now, self.due = job, Snapshot(), 0.0
 
     def __call__(self, update: Progress) -> None:
-        began, rounds = time.monotonic(), self.live.rounds
-        is_new = not rounds or rounds[-1].number != update.round
-        if began >= self.due or is_new or update.ruled_out >= 1 or self.job.stopping:
-            self._record(update, update.tree(), update.findings()[:10])
-            # Copying a large tree takes time; keep it to a tenth of the search's.
-            self.due = began + 10 * (time.monotonic() - began)
-        else:
-            # The figures are never skipped, since any update may be a round's last.
-            self._record(update, rounds[-1].tree, [])
-        if self.job.report(update.stage, update.fraction, self.live):
+        began = time.monotonic()
+        now = replace(self.now, nodes=update.nodes, by_type=update.by_type)
+        if began >= self.due:
+            findings = update.findings()[:_SHOWN] or now.findings
+            now = replace(
+                now,
+                findings=findings,
+                best=update.best,
+                tree=update.tree(),
+                conditions=update.conditions,
+            )
+            # Copying a large tree takes time; keep it to a twentieth of the search's.
+            self.due = began + 20 * (time.monotonic() - began)
+        self.now = now
+        if self.job.report(update.stage, update.fraction, now):
             update.stop()
-
-    def _record(
-        self, update: Progress, tree: list[Node], findings: list[tuple[Formula, float]]
-    ) -> None:
-        live = replace(self.live, nodes=update.nodes, findings=findings or self.live.findings)
-        if tree:
-            measures = update.best, update.bound, update.ruled_out, update.by_type
-            now = RoundSnapshot(update.round, *measures, tree, update.conditions)
-            earlier = [old for old in live.rounds if old.number != now.number][: _MOST_ROUNDS - 1]
-            # With nothing left the bound is 0; the lines should meet instead.
-            point = Point(self.job.seconds, now.number, now.best, now.bound or now.best)
-            points = (*live.points, point)
-            live = replace(live, rounds=(*earlier, now), points=_thinned(points))
-        self.live = live
-
-
-def _thinned(points: tuple[Point, ...]) -> tuple[Point, ...]:
-    """Keep the first point in each of a fixed number of time slots, and the latest."""
-    if len(points) <= _MOST_POINTS:
-        return points
-    slot = 2 * points[-1].seconds / _MOST_POINTS
-    firsts = {int(point.seconds / slot): point for point in reversed(points[:-1])}
-    return (*reversed(firsts.values()), points[-1])

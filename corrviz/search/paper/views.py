@@ -93,6 +93,7 @@ def tree(search: Search) -> list[Node]:
                 choice="" if is_root else "with" if node["choice"] else "without",
                 state=_STATES[PRUNED if hopeless else node["state"]],
                 bound=search.real(node["bound"]),
+                needed=search.real(cut) if hopeless else math.nan,
             )
         )
     for place, state in np.argwhere(sizes).tolist():

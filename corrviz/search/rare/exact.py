@@ -95,7 +95,7 @@ class OrSpace(NamedTuple):
 class RareOrShard(Shard):
     """Searches below every `n_shards`-th child of the root."""
 
-    draws_core = False
+    method, draws_core = "rare ORs", False
 
     def __init__(self, layout: RowLayout, space: OrSpace, limits: OrPass) -> None:
         self.space, self.literals, self.limits = space, space.literals, limits

@@ -15,8 +15,8 @@ from corrviz.search.compiling import helper, kernel
 from corrviz.search.layout import RowLayout
 from corrviz.search.leaderboard import Leaderboard, as_batch
 from corrviz.search.rare.catalogue import Catalogue
-from corrviz.search.shard import LONGEST_GROWN, Shard
-from corrviz.search.task import RowLists
+from corrviz.search.shard import LONGEST_GROWN, Shard, paths_tree
+from corrviz.search.task import Node, RowLists
 
 _SWAP_EVERY = 8  # swaps are tried at each order up to this one, then at its multiples and the last
 _PATIENCE = 3  # additions in a row that look like chance, after which a frugal search stops
@@ -92,6 +92,8 @@ class Goal(NamedTuple):
 class GreedyOrShard(Shard):
     """Grows one OR, and offers it at each order."""
 
+    method, draws_core = "greedy", False
+
     def __init__(
         self, catalogue: Catalogue, candidates: Candidates, totals: Ints, goal: Goal
     ) -> None:
@@ -108,11 +110,17 @@ class GreedyOrShard(Shard):
     def step(self, layout: RowLayout, leaders: Leaderboard, quota: int) -> int:
         work = 0
         while work < quota and not self.done:
+            order = len(self.members)
             work += self._swap() if self._swapping else self._grow(leaders.max_order)
             self.nodes += len(self.candidates.literals)
+            if len(self.members) > order:
+                self.note(leaders)
         # If the budget ends amid swaps, the OR in hand is still worth having.
         found, self._found = self._found + [self.members] * self._swapping, []
         return work + self._offer(leaders, found)
+
+    def tree(self, leaders: Leaderboard) -> list[Node]:
+        return paths_tree("or", [self.candidates.literals[self.members].tolist()])
 
     def _grow(self, max_order: int) -> int:
         """Add the best candidate if it helps. If not, swap for a last time, or end."""

@@ -81,6 +81,7 @@ class Scan(NamedTuple):
 class ScanShard(Shard):
     """Some jobs of a scan. One step does them all, and leaves their results in `best`."""
 
+    method = "scan"
     best: Best
 
     def __init__(self, scan: Scan, jobs: list[Job], cost: int, run: SearchRun) -> None:

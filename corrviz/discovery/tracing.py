@@ -1,0 +1,221 @@
+"""Gathers the trace of one `discover` call: its searches, its climbs and its findings."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from corrviz.bits import Floats, Words, combine, pack, truth_of
+from corrviz.encoding import Encoded
+from corrviz.formula import Condition, Formula
+from corrviz.questions.base import Question
+from corrviz.record import Finding
+from corrviz.record.analysis import LEADING
+from corrviz.record.trace import Moment, Rates, Trace, tree_of_steps
+from corrviz.search.task import Frame, Node, NodeState, Outcome, Subset, Task, with_best
+from corrviz.selection.candidate import Candidate, formula_of
+from corrviz.selection.sums import packed_sums
+
+# Moments: of the first search, which is the one to watch; of each later one; and of a whole call.
+_FIRST, _LATER, _MOST = 32, 3, 70
+_MOST_CELLS = 10**7  # moments times rows, since every node is measured on all rows
+_FEWEST_ROWS = 5  # a rate of fewer rows would all but show their own values
+
+CLIMBING = "Refining the best formulas"
+
+Measured = tuple[float, Rates]  # with the score
+
+
+class Recorder:
+    """Keeps a bounded number of moments, with the score and the rates of each node."""
+
+    def __init__(self, questions: Sequence[Question]) -> None:
+        self._subjects = [question.key for question in questions]
+        self._moments: list[Moment] = []
+        self._rules: dict[Condition | Formula, int] = {}
+        self._search, self._unrecorded, self._has_climbed = -1, 0, False
+
+    def room(self, n_rows: int) -> int:
+        """Return how many frames the next search may record."""
+        if self._search < 0:
+            return min(_FIRST, max(_MOST_CELLS // n_rows, _LATER))
+        return _LATER if len(self._moments) < min(_MOST, 2 * _MOST_CELLS // n_rows) else 0
+
+    def add_search(
+        self,
+        heading: str,
+        question: Question,
+        encoded: Encoded,
+        task: Task,
+        outcome: Outcome,
+        scale: float,
+        nodes_before: int,
+    ) -> None:
+        """Add a search's frames or steps. `scale` makes its values scores."""
+        self._search += 1
+        frames, scale = list(outcome.frames), float(scale)
+        if outcome.steps and not self._search:
+            tree = tree_of_steps(outcome.steps, task.types)[0]
+            frames = [Frame("Best-first search", "queue", outcome.nodes, tree, task.sign, [], {})]
+        if not frames:
+            self._unrecorded += 1
+            return
+        meter = _Meter(question, encoded, task, scale)
+        for frame in frames:
+            tree, wholes = _with_leaders(frame)
+            measured = meter.of_tree(tree, wholes)
+            named = [
+                self._named(node, scale, score, encoded, wholes.get(at))
+                for at, (node, (score, _)) in enumerate(zip(tree, measured, strict=True))
+            ]
+            best = abs(frame.leaders[0].value) * scale if frame.leaders else 0.0
+            by_type = {type: x._replace(bound=x.bound * scale) for type, x in frame.by_type.items()}
+            figures = nodes_before + frame.nodes, best, named, [rates for _, rates in measured]
+            self._add(heading + frame.stage, frame.method, question, *figures, frame.sign, by_type)
+
+    def add_climb(
+        self,
+        question: Question,
+        paths: list[list[Candidate]],
+        evidence: Mapping[Formula, float],
+        grown: list[Candidate],
+    ) -> None:
+        """Add the climbs from the last search's formulas: the first time, a moment for each."""
+        is_first, self._has_climbed = not self._has_climbed, True
+        if not (paths and self._moments and self.room(question.n_rows)):
+            self._unrecorded += bool(paths)
+            return
+        tree, rates = [Node(-1, "and", -1, "", "expanded")], [Rates()]
+        nodes, amounts = self._moments[-1].nodes, _amounts(question, question.weight)
+        ends: dict[Formula, NodeState] = {it.formula: "found" for it in grown}
+        ends |= {it.formula: "best" for it in grown[:1]}
+        for number, path in enumerate(paths, 1):
+            steps = list({candidate.formula: candidate for candidate in path}.values())
+            truths = np.array([truth_of(step.formula, step.bits) for step in steps])
+            rates += _rates(truths, amounts)[1]
+            for order, formula in enumerate(step.formula for step in steps):
+                state = ends.get(formula, "scored" if order == len(steps) - 1 else "expanded")
+                net = evidence.get(formula, -math.inf)
+                net = net if net > -math.inf else math.nan
+                tree.append(self._whole(len(tree) - 1 if order else 0, formula, state, net))
+            if is_first or number == len(paths):
+                best = max((node.score for node in tree if node.score > 0), default=0.0)
+                self._add(CLIMBING, "climb", question, nodes, best, tree, rates)
+
+    def trace(self, findings: Sequence[Finding], nodes: int) -> Trace:
+        """Return the trace, which ends on the leading findings of each subject."""
+        for place, key in enumerate(self._subjects):
+            own = [finding for finding in findings if finding.subject.key == key][:LEADING]
+            if not own:
+                continue
+            tree = [Node(-1, "and", -1, "", "found")]
+            tree += [self._whole(0, it.formula, "found", it.score) for it in own]
+            rates = (Rates(), *(Rates(it.support, it.rate_true, it.rate_false) for it in own))
+            known = self._search, place, nodes, 0.0, tuple(tree), rates
+            self._moments.append(Moment("The findings", "findings", *known))
+        return Trace(tuple(self._moments), tuple(self._rules), self._unrecorded)
+
+    def _add(
+        self,
+        stage: str,
+        method: str,
+        question: Question,
+        nodes: int,
+        best: float,
+        tree: list[Node],
+        rates: list[Rates],
+        *more: Any,
+    ) -> None:
+        known = self._search, self._subjects.index(question.key), nodes, float(best)
+        self._moments.append(Moment(stage, method, *known, tuple(tree), tuple(rates), *more))
+
+    def _number(self, rule: Condition | Formula) -> int:
+        return self._rules.setdefault(rule, len(self._rules))
+
+    def _whole(self, parent: int, formula: Formula, state: NodeState, score: float) -> Node:
+        return Node(parent, formula.type, self._number(formula), "whole", state, score=score)
+
+    def _named(
+        self, node: Node, scale: float, score: float, encoded: Encoded, whole: Subset | None
+    ) -> Node:
+        """Return a node with its score, and with its rule's position in the trace."""
+        if whole:
+            return self._whole(node.parent, formula_of(whole, encoded), node.state, score)
+        number = self._number(encoded.conditions[node.condition]) if node.condition >= 0 else -1
+        bound, needed = node.bound * scale, node.needed * scale
+        return Node(*node[:2], number, node.choice, node.state, bound, node.size, needed, score)
+
+
+def _with_leaders(frame: Frame) -> tuple[list[Node], dict[int, Subset]]:
+    """Return a frame's tree with its leaders added, and by position those that stand whole."""
+    tree, wholes = list(frame.tree), {}
+
+    def add(root: NodeState, state: NodeState, subsets: list[Subset]) -> None:
+        parent = len(tree)
+        tree.extend(Node(-1, subset.type, -1, "", root) for subset in subsets[:1])
+        for subset in subsets:
+            wholes[len(tree)] = subset
+            tree.append(Node(parent, subset.type, 0, "whole", state))
+
+    if any(best.counts or best.groups for best in frame.leaders[:1]):
+        add("part", "best", frame.leaders[:1])
+    elif frame.leaders:
+        tree = with_best(tree, frame.leaders[0])
+    add("found", "found", frame.leaders[1:])
+    return tree, wholes
+
+
+def _amounts(question: Question, signal: Floats) -> Floats:
+    """Return what is added up over a formula's rows, laid out as `packed_sums` reads it."""
+    return np.column_stack([signal, question.weight, question.weight * question.values]).T
+
+
+def _rates(truths: Words, amounts: Floats) -> tuple[Floats, list[Rates]]:
+    """Return the first two amounts' sums over each packed truth, and its rates."""
+    n_rows, totals = amounts.shape[1], amounts.sum(axis=1)
+    sums = packed_sums(truths, n_rows, amounts)
+    inside = np.bitwise_count(truths & pack(np.ones(n_rows, bool))).sum(axis=1)
+    sides = (sums, inside), (totals[:, None] - sums, n_rows - inside)
+    rates = [own[2] / np.where(rows < _FEWEST_ROWS, np.nan, own[1]) for own, rows in sides]
+    return sums[:2], list(map(Rates._make, np.column_stack([sums[1] / totals[1], *rates]).tolist()))
+
+
+class _Meter:
+    """Measures the formulas of one search, each once."""
+
+    def __init__(self, question: Question, encoded: Encoded, task: Task, scale: float) -> None:
+        self._encoded, self._phi, self._scale = encoded, task.phi, scale
+        self._amounts = _amounts(question, task.weights)
+        self._total, self._weight = task.weights.sum(), question.weight.sum()
+        self._norm = math.sqrt(task.weights**2 @ (1 / question.weight) / self._weight) or 1
+        self._known: dict[Subset | None, Measured] = {None: (math.nan, Rates())}
+
+    def of_tree(self, tree: list[Node], wholes: dict[int, Subset]) -> list[Measured]:
+        """Return the figures of each node's formula; NaN for roots and summaries."""
+        held: list[tuple[tuple[int, ...], tuple[bool, ...]]] = []
+        formulas: list[Subset | None] = []
+        for at, node in enumerate(tree):
+            members, negated = held[node.parent] if node.parent >= 0 else ((), ())
+            if node.choice in ("with", "negated"):
+                members, negated = (*members, node.condition), (*negated, node.choice == "negated")
+            held.append((members, negated))
+            flat = Subset(node.type, members, negated, 0.0) if members and node.choice else None
+            formulas.append(wholes.get(at, flat))
+        new = [it for it in dict.fromkeys(formulas) if it and it not in self._known]
+        for start in range(0, len(new), 64):  # a few at a time, as a table may be very tall
+            some = new[start : start + 64]
+            (signal, weight), rates = _rates(np.array([*map(self._truth, some)]), self._amounts)
+            scores = (2 * signal - self._total) * self._scale
+            if self._phi:
+                spread = np.sqrt(np.maximum(weight * (self._weight - weight), 0))
+                scores /= np.where(spread > 0, 2 * self._norm * spread, np.inf)
+            self._known.update(zip(some, zip(scores.tolist(), rates, strict=True), strict=True))
+        return [self._known[formula] for formula in formulas]
+
+    def _truth(self, subset: Subset) -> Words:
+        if subset.counts or subset.groups:
+            candidate = Candidate.of(subset, self._encoded)
+            return truth_of(candidate.formula, candidate.bits)
+        flips = np.array(subset.negated, np.uint64)[:, None] * ~np.uint64(0)
+        return combine(subset.type, self._encoded.packed(subset.members) ^ flips)
