@@ -32,7 +32,7 @@ _COMPARED = 30_000  # rows that are enough to measure it
 _MOST_SHORTLISTED, _FEWEST_SHORTLISTED = 32, 8
 _SHORTLIST_CELLS = 8e6  # rows times shortlisted columns
 _MOST_PASSES = 8
-_MOST_TERMS, _MOST_CELLS, _ROWS_PER_TERM = 300, 1.5e8, 5
+_MOST_TERMS, _MOST_CELLS, _ROWS_PER_TERM = 300, 150_000_000, 5
 
 
 def curve_of(encoded: Encoded, plan: ColumnPlan, copies: Floats) -> Curve:
@@ -75,7 +75,7 @@ class AdditiveModel:
         self._curves: dict[Source, Curve] = {}
         self._leaders: dict[Source, Source] = {}  # of near-copies
         self._most = min(
-            _MOST_TERMS, _MOST_CELLS / encoded.n_rows, question.n_rows / _ROWS_PER_TERM
+            _MOST_TERMS, _MOST_CELLS // encoded.n_rows, question.n_rows // _ROWS_PER_TERM
         )
 
     @cached_property
@@ -270,7 +270,7 @@ class AdditiveModel:
         hurdles = np.array([0.0 if name in inside else self._hurdle for name in names])
         sources: list[Source] = []
         terms: list[np.ndarray] = []
-        while (room := int(self._most) - len(self.sources) - len(terms)) > 0 and not self._stop():
+        while (room := self._most - len(self.sources) - len(terms)) > 0 and not self._stop():
             strengths = selection.strengths().round(6)
             strengths[strengths < np.maximum(hurdles, floor)] = -1
             if strengths[at := int(np.argmax(strengths))] < 0:
