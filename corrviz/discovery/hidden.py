@@ -22,7 +22,7 @@ from corrviz.questions.asking import Study
 from corrviz.record.kinds import Layer
 from corrviz.selection.additive import AdditiveModel, curve_of
 from corrviz.selection.candidate import Candidate
-from corrviz.selection.columns import layers_of
+from corrviz.selection.steps import layers_of
 from corrviz.statistics.regression import Fit, Regression
 from corrviz.statistics.robust import UNKNOWN, Effect
 
@@ -59,19 +59,18 @@ def beside_columns(
     copies = np.ones(encoded.n_rows) if question.counts is None else question.counts
     plans = [plan for plan in map(encoded.plan, columns) if plan.conditions]
     curves = [curve_of(encoded, plan, copies) for plan in plans]
-    terms = [curve.term(shape, regression.dtype) for curve in curves for shape in curve.fixed]
+    terms = [shape[curve.codes] for curve in curves for shape in curve.fixed]
     return beside(Fit(regression, terms), truth)
 
 
 def with_hiding(
-    pick: Pick,
-    question: Question,
-    encoded: Encoded,
-    columns: tuple[str, ...],
-    truth: Mask,
-    effect: Effect,
-) -> Pick:
-    """Give a finding its effect beside some columns, and its sides within bands of the first."""
+    pick: Pick, question: Question, encoded: Encoded, columns: tuple[str, ...], truth: Mask
+) -> tuple[Pick, float]:
+    """Give a finding its effect beside some columns, and its sides within bands of the first.
+
+    Also returns the log of that effect's p-value.
+    """
+    effect, log_p = beside_columns(question, encoded, columns, truth)
     plan = encoded.plan(columns[0])
     layers = tuple(
         Layer(label, *question.rows_and_rate(rows & truth), *question.rows_and_rate(rows & ~truth))
@@ -79,7 +78,8 @@ def with_hiding(
     )
     value, low, high = effect
     size = pick.size._replace(effect=value, effect_low=low, effect_high=high)
-    return replace(pick, size=size, account=pick.account._replace(hidden_by=columns, layers=layers))
+    account = pick.account._replace(hidden_by=columns, layers=layers)
+    return replace(pick, size=size, account=account), log_p
 
 
 def measured_again(
@@ -107,15 +107,14 @@ def measured_again(
         weights=question.sample_weight,
         counts=question.counts,
     )
-    effect, log_p = beside_columns(question, encoded, columns, truth)
-    pick = replace(pick, log_p=log_p + math.log(n_formulas))
-    return with_hiding(pick, question, encoded, columns, truth, effect)
+    pick, log_p = with_hiding(pick, question, encoded, columns, truth)
+    return replace(pick, log_p=log_p + math.log(n_formulas))
 
 
 def find_hiding(
     model: AdditiveModel, candidate: Candidate, effect: float, log_p: float
-) -> tuple[tuple[str, ...], Adjusted] | None:
-    """Return the few columns beside which an effect reaches this log p-value, and it beside them.
+) -> tuple[str, ...]:
+    """Return the few columns beside which an effect reaches this log p-value; or none.
 
     `effect` is what the formula has beside the whole model.
     """
@@ -136,7 +135,7 @@ def find_hiding(
             columns.append(column)
             found = beside_columns(model.question, model.encoded, columns, truth)
             if found.log_p <= log_p and found.effect.value / effect >= _SHOWN:
-                return tuple(columns), found
+                return tuple(columns)
             if len(columns) == _MOST_HIDING:
                 break
-    return None
+    return ()

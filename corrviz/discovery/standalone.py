@@ -10,8 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from corrviz.discovery import rounds
-from corrviz.discovery.accounts import Lister, plain_account
+from corrviz.discovery.accounts import plain_account
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
+from corrviz.discovery.listing import Lister
+from corrviz.discovery.tall import fitted_rows
 from corrviz.selection import any_of
 from corrviz.selection.additive import NEGLIGIBLE, STEEP, AdditiveModel, Source
 from corrviz.selection.candidate import Candidate
@@ -32,18 +34,18 @@ def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
         return listing
     if not listing.picks:
         return replace(listing, is_open=search.monitor.stop())
-    best = Candidate.read(listing.picks[0].formula, search.encoded)
-    first = replace(listing.picks[0], account=plain_account(search, best))
+    first = replace(listing.picks[0], account=plain_account(search, listing.picks[0].formula))
     listing = replace(listing, picks=(first,), outcomes=listing.outcomes[:1])
     if search.monitor.stop():
         return replace(listing, is_open=True)
     if adjust_p(first.log_p) >= ALPHA:
         return replace(listing, ending="nothing is significant")
-    builder = _Builder(search, listing, _threshold(adjust_p))
-    builder.start(best)
+    fitted, rows = fitted_rows(search)
+    builder = _Builder(fitted, listing, _threshold(adjust_p))
+    builder.start(Candidate.read(first.formula, fitted.encoded))
     is_complete = search.options.top > 1 and builder.find_combinations()
-    lister = Lister(search, builder.model, builder.threshold)
-    return lister.complete(builder.listing, best, is_complete)
+    lister = Lister(search, fitted, rows, builder.model, builder.threshold)
+    return lister.complete(builder.listing, is_complete)
 
 
 def _threshold(adjust_p: AdjustP) -> float:
@@ -66,12 +68,12 @@ class _Builder:
     def start(self, best: Candidate) -> None:
         """Fit the columns, and then the first finding if it is a combination."""
         model, formula = self.model, best.formula
-        if not spans_columns(model, formula):
+        if not spans_columns(formula):
             source = model.source_of(formula.conditions[0])
             model.kept.add(source)
             model.add(source, best.truth)
         model.select()
-        if spans_columns(model, formula) and not self._stop():
+        if spans_columns(formula) and not self._stop():
             replaced = any_of.sums_up(model, best)
             if replaced is not None or self._takes_part(best):
                 model.kept.add(formula)
@@ -135,7 +137,7 @@ class _Builder:
         """Return the best combination that some formulas climb to, if one holds."""
         search, model = self._search, self.model
         judge = ExcessJudge(model, fits, search.price, search.options)
-        proposed = [each for each in proposed if spans_columns(model, each.formula)]
+        proposed = [each for each in proposed if spans_columns(each.formula)]
         least = NEGLIGIBLE * min(fit.total for fit in fits)
         for grown in search.grow(judge, proposed)[:_TESTED]:
             candidate = judge.plainest(grown)
@@ -170,7 +172,7 @@ class _Builder:
             form = canonical_form(candidate.formula, sign, search.encoded, options)
             support = np.average(candidate.truth, weights=search.question.weight)
             is_allowed = form is not None and min(support, 1 - support) >= options.min_support
-            if is_allowed and spans_columns(model, candidate.formula):
+            if is_allowed and spans_columns(candidate.formula):
                 model.combine(candidate, model.positions(sources))
 
     def _is_past_the_top(self, newest: Candidate) -> bool:

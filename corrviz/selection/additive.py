@@ -28,11 +28,9 @@ NEGLIGIBLE = 5e-4
 STEEP = 4.0  # a coefficient of log-odds or of a log mean: a factor of 55
 _FINER = 5  # curves follow this much finer detail than a finding needs, so that none is left over
 _NEAR_COPY = 0.9  # a correlation
-_COMPARED = 30_000  # rows that are enough to measure it
-_MOST_SHORTLISTED, _FEWEST_SHORTLISTED = 32, 8
-_SHORTLIST_CELLS = 8e6  # rows times shortlisted columns
+_SHORTLISTED = 24  # sources whose functions one pass weighs, beside those in the model
 _MOST_PASSES = 8
-_MOST_TERMS, _MOST_CELLS, _ROWS_PER_TERM = 300, 150_000_000, 5
+_MOST_TERMS, _MOST_CELLS, _ROWS_PER_TERM = 300, 50_000_000, 5
 
 
 def curve_of(encoded: Encoded, plan: ColumnPlan, copies: Floats) -> Curve:
@@ -130,18 +128,15 @@ class AdditiveModel:
         gram, products = fit.moments()
         ridge = 1e-6 * gram.diagonal() + 1e-300
         groups = {s: self.positions([s]) for s in dict.fromkeys(map(self.leader, self.sources))}
-        own = {
-            s: fit.coefficients[at] @ gram[np.ix_(at, at)] @ fit.coefficients[at]
-            for s, at in groups.items()
-        }
-        whole, ranked = max(products @ fit.coefficients, 1e-300), []
+        own = {s: 2 * fit.dispersion * fit.variance_of(at) for s, at in groups.items()}
+        whole, ranked = max(float(products @ fit.coefficients), 1e-300), []
 
         def solved(at: list[int], right: Floats) -> Floats:
             return np.linalg.solve(gram[np.ix_(at, at)] + np.diag(ridge[at]), right)
 
         def gain(source: Source) -> float:
             at = groups[source]
-            added = products[at] @ solved(at, products[at])
+            added = float(products[at] @ solved(at, products[at]))
             return round((min(added, own[source]) if source in self.formulas else added) / whole, 6)
 
         while groups:
@@ -278,7 +273,7 @@ class AdditiveModel:
             hurdles[at] = math.inf
             for function in selection.take(at, floor, room):
                 sources.append(names[at])
-                terms.append(curves[at].term(function, fit.regression.dtype))
+                terms.append(function[curves[at].codes])
         self.is_full = room <= 0
         if terms:
             self._refit(sources, terms)
@@ -290,11 +285,10 @@ class AdditiveModel:
         amounts = np.array([fit.pull, fit.information, fit.information]).T.copy().T
         pull, information, _ = condition_sums(encoded, np.ones(encoded.n_rows, bool), amounts)
         evidence = fit.evidence(pull, information * (1 - information / total) + 1e-9 * total)
-        size = np.clip(_SHORTLIST_CELLS // encoded.n_rows, _FEWEST_SHORTLISTED, _MOST_SHORTLISTED)
         chosen: dict[Source, None] = {}
         for index in np.argsort(-evidence.round(6), kind="stable").tolist():
             source = self.source_of(encoded.conditions[index])
-            if len(chosen) == size:
+            if len(chosen) == _SHORTLISTED:
                 break
             if source not in self.sources and source not in chosen:
                 chosen[source] = None
@@ -317,12 +311,11 @@ class AdditiveModel:
         new = [column for column in columns if column not in self._leaders]
         if not new:
             return
-        fit, rows = self._linear_fit, slice(None, None, -(-self.encoded.n_rows // _COMPARED))
-        parts = {column: fit.contribution(self._places(column))[rows] for column in columns}
-        copies = self.copies[rows]
+        fit, copies = self._linear_fit, self.copies
+        parts = {column: fit.contribution(self._places(column)) for column in columns}
 
         def seen_by(column: str, values: Floats) -> Floats:
-            codes = self.curve(column).codes[rows]
+            codes = self.curve(column).codes
             means = np.bincount(codes, copies * values) / (np.bincount(codes, copies) + 1e-300)
             return (means[codes] - copies @ values / copies.sum()) * np.sqrt(copies)
 

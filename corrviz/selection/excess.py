@@ -27,6 +27,7 @@ from corrviz.statistics.robust import Estimate
 from corrviz.statistics.units import renumber
 
 _MOST_REFORMED = 4  # conditions, up to which every form of a formula is tried
+_PER_REPEAT = 0.6  # of the excess counts, for each further condition on a column
 _NEARLY = 0.75  # of the best form's excess
 
 
@@ -59,7 +60,7 @@ def residual_gain(model: AdditiveModel, pulls: Sequence[Floats], min_support: fl
     return Gain(first, last, weight, model.question.n_rows, min_support)
 
 
-def spans_columns(model: AdditiveModel, formula: Formula) -> bool:
+def spans_columns(formula: Formula) -> bool:
     """Tell whether a formula draws on several columns or tags."""
     if len(formula.columns) > 1:
         return True
@@ -139,7 +140,13 @@ class ExcessJudge(Judge):
         return max(close, key=worth, default=candidate)
 
     def _evidence(self, candidate: Candidate) -> list[float]:
-        return self._excess(candidate) if spans_columns(self._model, candidate.formula) else [0.0]
+        formula = candidate.formula
+        if not spans_columns(formula):
+            return [0.0]
+        # Piling up conditions on one column traces a shape that nobody can read.
+        plain = [c.column for c in formula.conditions if c.test != "has" and formula.type in TYPES]
+        share = _PER_REPEAT ** (len(plain) - len(set(plain)))
+        return [share * each for each in self._excess(candidate)]
 
     def _excess(self, candidate: Candidate, rival: Formula | None = None) -> list[float]:
         answers, sums = self._cells(candidate)

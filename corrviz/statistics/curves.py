@@ -7,11 +7,11 @@ can pay for, and what it leaves is too little to pass for a combination.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
+from scipy.sparse import block_diag, csc_array
 from scipy.special import ndtr, ndtri
 
 from corrviz.bits import Floats, Ints, Mask
@@ -86,10 +86,6 @@ class Curve:
 
         return cls(codes, with_blanks(functions), with_blanks(fixed))
 
-    def term(self, function: Floats, dtype: type) -> NDArray[Any]:
-        """Return a function's value on every row."""
-        return function.astype(dtype)[self.codes]
-
 
 def _edges(numbers: Floats, copies: Floats) -> Floats:
     """Return the upper ends of all bins but the last, evenly spaced in normal scores."""
@@ -104,18 +100,6 @@ def _edges(numbers: Floats, copies: Floats) -> Floats:
     return values[values < numbers.max()]
 
 
-def bin_sums(curve: Curve, by_row: NDArray[Any]) -> Floats:
-    """Return (bins, amounts): the amounts of (rows, amounts), added up in each bin."""
-    from scipy.sparse import csc_array
-
-    n_rows, n_bins = len(curve.codes), curve.functions.shape[1]
-    if by_row.ndim == 1:
-        return np.asarray(np.bincount(curve.codes, by_row, n_bins), float)
-    ones, starts = np.ones(n_rows, by_row.dtype), np.arange(n_rows + 1, dtype=np.int32)
-    members = csc_array((ones, curve.codes.astype(np.int32), starts), (n_bins, n_rows))
-    return np.asarray(members @ by_row, float)
-
-
 class ForwardSelection:
     """Weighs every function of some curves beside a fit, and beside those that are taken since.
 
@@ -125,14 +109,21 @@ class ForwardSelection:
     def __init__(self, fit: Fit, curves: Sequence[Curve]) -> None:
         self._fit, self._curves = fit, curves
         self._starts = np.cumsum([0, *(len(curve.functions) for curve in curves)])
-        by_row, root = fit.whitened()
-        sizes = [bin_sums(curve, fit.information) for curve in curves]
-        self._variance = np.concatenate(
-            [
-                curve.functions**2 @ size - (curve.functions @ size) ** 2 / size.sum()
-                for curve, size in zip(curves, sizes, strict=True)
-            ]
+        # One sparse matrix adds up any amounts in the bins of all the curves.
+        n_rows, edges = (
+            len(fit.pull),
+            np.cumsum([0, *(curve.functions.shape[1] for curve in curves)]),
         )
+        bins = (
+            np.array([curve.codes for curve in curves], np.int32).T + edges[:-1].astype(np.int32)
+        ).ravel()
+        starts = np.arange(n_rows + 1, dtype=np.int32) * len(curves)
+        self._members = csc_array((np.ones(len(bins)), bins, starts), (edges[-1], n_rows))
+        self._functions = block_diag([curve.functions for curve in curves], "csr")
+        by_row, root = fit.whitened()
+        sizes = self._members @ fit.information
+        means = self._functions @ sizes / fit.information.sum()
+        self._variance = self._functions.power(2) @ sizes - means**2 * fit.information.sum()
         self._pull = self._sums(fit.pull)
         # Each function's coordinates along the fit's terms, once those are made orthonormal.
         self._along = np.zeros((0, len(self._pull)))
@@ -157,7 +148,7 @@ class ForwardSelection:
             best = int(np.argmax(evidence.round(6)))
             if evidence[best] < least:
                 return
-            if self._add(first + best, curve.term(curve.functions[best], np.float64)):
+            if self._add(first + best, curve.functions[best][curve.codes]):
                 yield curve.functions[best]
 
     def _add(self, at: int, term: Floats) -> bool:
@@ -177,5 +168,5 @@ class ForwardSelection:
         is_new = self._left > _IDLE * self._variance + 1e-9
         return self._fit.evidence(self._pull * is_new, np.where(is_new, self._left, 1))
 
-    def _sums(self, by_row: NDArray[Any]) -> Floats:
-        return np.concatenate([c.functions @ bin_sums(c, by_row) for c in self._curves])
+    def _sums(self, by_row: Floats) -> Floats:
+        return np.asarray(self._functions @ (self._members @ by_row))

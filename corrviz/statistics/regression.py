@@ -19,8 +19,8 @@ from corrviz.statistics.units import Units
 _PRIOR = 0.04  # one over the variance of a coefficient's prior: keeps a perfect separation finite
 _SETTLED = 0.05  # chi-square that a further step of the fit would gain
 _MOST_STEPS = 30
+_STRETCH = 2048  # rows of the terms that stay in the cache
 _IDLE = 1e-4  # a term with less than this share of its variance to itself is no new term
-_TALL = 100_000  # rows, from which terms are kept in single precision, to save memory and time
 
 
 class Known(NamedTuple):
@@ -43,11 +43,6 @@ class Regression:
         """Scale the weights, so that a chi-square counts rows."""
         weight = units.weight * (Units(units.weight, units.counts).size / units.weight.sum())
         return cls(scale, Units(weight, units.counts, units.groups), known)
-
-    @property
-    def dtype(self) -> type:
-        """In which terms are kept."""
-        return np.float32 if len(self.units.weight) >= _TALL else np.float64
 
     @cached_property
     def empty(self) -> "Fit":
@@ -89,7 +84,7 @@ class Fit:
         self._units, self._cells = regression.units, regression.known.cells
         self._n_cells, self._n_known = int(self._cells.max()) + 1, len(regression.known_terms)
         rows = [*regression.known_terms, *terms]
-        self._design: NDArray[Any] = np.array(rows, regression.dtype).reshape(-1, len(self._cells))
+        self._design = np.array(rows, float).reshape(-1, len(self._cells))
         self._ridge = _PRIOR * (1e-6 if self.scale.is_linear else 1)
         if start is None:
             constant = self.scale.start(self._units.weight)
@@ -136,7 +131,7 @@ class Fit:
     def contribution(self, positions: Sequence[int]) -> Floats:
         """Return some terms' part of `eta`, with a mean of 0."""
         at = np.add(positions, self._n_known).astype(int)
-        part = (self._beta[at].astype(self._design.dtype) @ self._design[at]).astype(float)
+        part = self._beta[at] @ self._design[at]
         return part - self._units.weight @ part / self._units.weight.sum()
 
     def variance_of(self, positions: Sequence[int]) -> float:
@@ -171,14 +166,11 @@ class Fit:
         means = self._by_cell(self.information * values) / self._cell_information
         return values - (means[self._cells] if self._n_cells > 1 else means)
 
-    def whitened(self) -> tuple[NDArray[Any], Floats]:
+    def whitened(self) -> tuple[Floats, Floats]:
         """Return (rows, terms) of information times the centred terms, and their Gram's root."""
-        means = self._means.astype(self._design.dtype).T
-        by_row = np.ascontiguousarray(self._design.T) - (
-            means[self._cells] if len(means) > 1 else means
+        return (self._centred_terms(slice(None)) * self.information).T.copy(), np.tril(
+            self._factor[0]
         )
-        by_row *= self.information[:, None].astype(by_row.dtype)
-        return by_row, np.tril(self._factor[0])
 
     def estimate(self, truth: Mask) -> Estimate | None:
         """Return a formula's coefficient beside the terms, one step from 0; None if it is idle.
@@ -186,8 +178,8 @@ class Fit:
         Its test is the score test, and is robust as those of `corrviz.statistics.robust` are.
         """
         centred = self.centred(truth)
-        slopes = cho_solve(self._factor, self._sums(self.information * centred))
-        new = self.centred(centred - self._times(slopes))
+        slopes = cho_solve(self._factor, self._design @ (self.information * centred))
+        new = self.centred(centred - slopes @ self._design)
         shares = self.information * new * new
         total = float(shares.sum())
         if total <= max(_IDLE * float(self.information @ centred**2), self._ridge) or self.is_exact:
@@ -213,31 +205,30 @@ class Fit:
         design, information = self._design, self.information
         self._cell_information = self._by_cell(information) + 1e-9
         if self._n_cells == 1:
-            sums = self._sums(information)[:, None]
+            sums = design @ information
         else:
             sums = np.array([self._by_cell(information * term) for term in design])
         self._means = sums.reshape(len(design), self._n_cells) / self._cell_information
         self._gram = np.zeros((len(design), len(design)))
-        means, root = self._means.astype(design.dtype), np.sqrt(information).astype(design.dtype)
-        for first in range(0, design.shape[1], 4096):  # a stretch that stays in the cache
-            rows = slice(first, first + 4096)
-            block = design[:, rows] - (means[:, self._cells[rows]] if self._n_cells > 1 else means)
-            block *= root[rows]
+        for first in range(0, design.shape[1], _STRETCH):
+            rows = slice(first, first + _STRETCH)
+            block = self._centred_terms(rows)
+            block *= np.sqrt(information[rows])
             self._gram += block @ block.T
         # The second part covers the rounding errors of terms that say the same.
-        ridge = self._ridge + 100 * np.finfo(design.dtype).eps * self._gram.diagonal()
+        ridge = self._ridge + 1e-11 * self._gram.diagonal()
         self._factor = cho_factor(self._gram + np.diag(ridge), lower=True, check_finite=False)
 
     def _step(self, must: bool) -> bool:
         """Take a Newton step, halved until it helps; return whether one was worth taking."""
         by_cell = self._by_cell(self.pull)
-        gradient = self._sums(self.pull) - self._means @ by_cell - self._ridge * self._beta
+        gradient = self._design @ self.pull - self._means @ by_cell - self._ridge * self._beta
         step = cho_solve(self._factor, gradient, check_finite=False)
         shifts = by_cell / self._cell_information
         noise = self._units.squares(self._units.each(self.pull)) / self.information.sum()
         if gradient @ step + by_cell @ shifts <= _SETTLED * max(noise, 1e-9) and not must:
             return False
-        change = self._times(step) + (shifts - step @ self._means)[self._cells]
+        change = step @ self._design + (shifts - step @ self._means)[self._cells]
         beta, eta, loss = self._beta, self.eta, self._penalised
         for length in 0.5 ** np.arange(12):
             self._beta = beta + length * step
@@ -246,11 +237,9 @@ class Fit:
                 return True
         return False
 
-    def _times(self, coefficients: Floats) -> Floats:
-        return np.asarray(coefficients.astype(self._design.dtype) @ self._design, float)
-
-    def _sums(self, by_row: Floats) -> Floats:
-        return np.asarray(self._design @ by_row.astype(self._design.dtype, copy=False), float)
+    def _centred_terms(self, rows: slice) -> Floats:
+        means = self._means[:, self._cells[rows]] if self._n_cells > 1 else self._means
+        return np.asarray(self._design[:, rows] - means)
 
     def _by_cell(self, by_row: Floats) -> Floats:
         if self._n_cells == 1:
