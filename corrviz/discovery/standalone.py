@@ -14,8 +14,9 @@ from corrviz.discovery.accounts import plain_account
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
 from corrviz.discovery.listing import Lister
 from corrviz.discovery.tall import fitted_rows
+from corrviz.formula import Formula
 from corrviz.selection import any_of
-from corrviz.selection.additive import NEGLIGIBLE, STEEP, AdditiveModel, Source
+from corrviz.selection.additive import STEEP, AdditiveModel, Source
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.canonical import canonical_form
 from corrviz.selection.columns import best_condition
@@ -86,25 +87,27 @@ class _Builder:
         search, model = self._search, self.model
         if (search.options.max_order or math.inf) < 2:
             return False
-        proposed, is_settled = search.proposals(self.listing.outcomes[0]), True
-        for _ in range(2 * search.options.top):
+        proposed = search.proposals(self.listing.outcomes[0])
+        for turn in range(2 * search.options.top):
             if model.fits[0].is_exact:
                 return True
-            found = self._best_of(model.fits, proposed)
-            if found is None and not is_settled:  # a combination may have uncovered a column
+            found = self._best_of(model.fits, proposed) if turn else None
+            if found is None and turn:  # a combination may have uncovered a column
                 model.select()
                 self._sum_up_rare()
             # Most later combinations are easy, so look quickly, and hard only before giving up.
+            spare, tried = [] if turn else proposed, set[tuple[int, Formula]]()
             for fits, share in self._looks():
                 if found is None and not self._stop():
-                    proposed = self._look(fits, share)
-                    found = self._best_of(fits, proposed)
+                    proposed, spare = [*self._look(fits, share), *spare], []
+                    fresh = [c for c in proposed if (len(fits), c.formula) not in tried]
+                    tried.update((len(fits), c.formula) for c in fresh)
+                    found = self._best_of(fits, fresh)
             if found is None:
                 orders = self.listing.outcomes[-1].proven_orders.values()
                 return min(orders, default=2) >= 2 and not (self._stop() or model.is_full)
             model.combine(found)
             model.prune()
-            is_settled = False
             if found.formula not in model.formulas or self._is_past_the_top(found):
                 break
         model.select()
@@ -138,10 +141,10 @@ class _Builder:
         search, model = self._search, self.model
         judge = ExcessJudge(model, fits, search.price, search.options)
         proposed = [each for each in proposed if spans_columns(each.formula)]
-        least = NEGLIGIBLE * min(fit.total for fit in fits)
         for grown in search.grow(judge, proposed)[:_TESTED]:
             candidate = judge.plainest(grown)
-            is_large = judge.is_hopeful(candidate) and judge.weigh(candidate).own >= least
+            is_near = judge.weigh(candidate).own >= search.price.of_formula(candidate.formula) / 2
+            is_large = is_near and judge.is_large(candidate)
             if is_large and candidate.formula not in model.formulas and self._proves(candidate):
                 return candidate
         return None

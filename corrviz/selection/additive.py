@@ -116,7 +116,8 @@ class AdditiveModel:
     def share_of(self, source: Source) -> float:
         """Return the variance of a source's part of the fit, over that of the target."""
         positions = self.positions([source])
-        return max(fit.variance_of(positions) / max(fit.total, 1e-300) for fit in self.fits)
+        fits = self.best_fit, self._linear_fit
+        return max(fit.variance_of(positions) / max(fit.total, 1e-300) for fit in fits)
 
     def ranking(self) -> list[Source]:
         """Return the sources so that each explains the most of what those before it leave.
@@ -162,13 +163,13 @@ class AdditiveModel:
 
     def select(self) -> None:
         """Add what the columns have to offer, on each scale in turn, and drop what is idle."""
-        order, idle_passes = [*range(len(self.fits))][::-1], 0
-        for turn in range(_MOST_PASSES):
-            if idle_passes == len(order) or self._stop():
+        # A curved scale's first pass sees only its tangent at the mean, so that one comes twice.
+        least = len(self.fits) + (not self.fits[-1].scale.is_linear and not self._leaders)
+        for turn in range(1, _MOST_PASSES + 1):
+            before = set(self.sources)
+            self._extend(self.fits[-turn % len(self.fits)])
+            if self._stop() or (turn >= least and before == set(self.sources)):
                 break
-            idle_passes = (
-                0 if self._extend(self.fits[order[turn % len(order)]]) else idle_passes + 1
-            )
         self.prune()
         self._match_near_copies()
 
@@ -254,12 +255,12 @@ class AdditiveModel:
         own = covariance[np.ix_(group, group)]
         return float(beta[group] @ np.linalg.solve(own, beta[group])) / 2
 
-    def _extend(self, fit: Fit) -> bool:
-        """Add the functions that one fit lacks, a column at a time; return whether any were."""
+    def _extend(self, fit: Fit) -> None:
+        """Add the functions that one fit lacks, a column at a time."""
         inside = [source for source in dict.fromkeys(self.sources) if isinstance(source, str)]
         names = [*inside, *self._shortlist(fit)]
         if not names:
-            return False
+            return
         curves = [self.curve(name) for name in names]
         selection, floor = ForwardSelection(fit, curves), NEGLIGIBLE / _FINER * fit.total
         hurdles = np.array([0.0 if name in inside else self._hurdle for name in names])
@@ -277,7 +278,6 @@ class AdditiveModel:
         self.is_full = room <= 0
         if terms:
             self._refit(sources, terms)
-        return bool(terms)
 
     def _shortlist(self, fit: Fit) -> list[Source]:
         """Return the sources outside the model whose conditions go most with the residuals."""

@@ -15,7 +15,7 @@ import numpy as np
 from corrviz.bits import Floats, Mask, truth_of, unpack
 from corrviz.formula import TYPES, Condition, Formula
 from corrviz.options.search import Options
-from corrviz.selection.additive import STEEP, AdditiveModel
+from corrviz.selection.additive import NEGLIGIBLE, STEEP, AdditiveModel
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.gain import Gain
 from corrviz.selection.judge import Judge
@@ -89,8 +89,19 @@ class ExcessJudge(Judge):
         self._known: dict[frozenset[Condition], _Cells] = {}
 
     def is_hopeful(self, seed: Candidate) -> bool:
-        """Better cuts and further conditions seldom make up for half of the price."""
-        return self.weigh(seed).own > self.price.of_formula(seed.formula) / 2
+        """Better cuts and further conditions seldom double a formula's evidence."""
+        own, price = self.weigh(seed).own, self.price.of_formula(seed.formula)
+        return self.is_large(seed, 2) and 2 * own > price + max(
+            0, *(verdict.net for verdict in self.verdicts.values())
+        )
+
+    def is_large(self, candidate: Candidate, times: float = 1) -> bool:
+        """Tell whether an excess, so many `times` over, explains enough of the target to list."""
+        fit = self._model.best_fit if self._model.best_fit in self._fits else self._fits[0]
+        evidence = self._excess(candidate)
+        return (
+            times * abs(evidence[self._fits.index(fit) % len(evidence)]) >= NEGLIGIBLE * fit.total
+        )
 
     def does_as_well(self, simpler: Candidate, candidate: Candidate) -> bool:
         return self.net(simpler) >= self.net(candidate)

@@ -20,7 +20,8 @@ Band = tuple[str, Mask]  # a label, and its rows
 MOST_STEPS = 5  # blanks aside
 _STEP_EVIDENCE = 4.0  # about what the best of a few cuts reaches by chance one time in twenty
 _STEP_SHARE = 0.02  # of the evidence that the steps have so far
-_MOST_NAMED = 6  # categories in a label; a larger group of the rest is only counted
+_SORTING = 0.5  # evidence that each category lends a cut, just by being sorted on its own noise
+_MOST_NAMED = 6  # categories in a label; a larger group outside the formula is only counted
 
 
 def steps_of(
@@ -124,8 +125,11 @@ def _sums(codes: Ints, amounts: Floats, truth: Mask, n_levels: int) -> Floats:
     return sums[:, :n_levels]
 
 
-def _merge(fit: Fit, order: Ints, sums: Floats) -> list[Ints]:
-    """Cut levels that are in order into runs: where the formula changes, and where it pays most."""
+def _merge(fit: Fit, order: Ints, sums: Floats, per_level: float = 0.0) -> list[Ints]:
+    """Cut levels that are in order into runs: where the formula changes, and where it pays most.
+
+    A cut gives up `per_level` of its evidence for each level in its run.
+    """
     order = order[sums[3, order] > 0]
     pull, information = np.pad(np.cumsum(sums[:2, order], axis=1), ((0, 0), (1, 0)))
     edges = [0, *(1 + np.flatnonzero(np.diff(sums[2, order]))).tolist(), len(order)]
@@ -142,7 +146,7 @@ def _merge(fit: Fit, order: Ints, sums: Floats) -> list[Ints]:
     least = max(_STEP_EVIDENCE, _STEP_SHARE * gains(0, len(order)).max(initial=0))
     while len(edges) <= MOST_STEPS:
         splits = [
-            (round(gain, 6), -at)
+            (round(gain - per_level * (high - low), 6), -at)
             for low, high in pairwise(edges)
             for at, gain in enumerate(gains(low, high).tolist(), low + 1)
         ]
@@ -160,13 +164,13 @@ def _category_steps(
     effects = (sums[0] / (sums[1] + np.median(sums[1]) / 10 + 1e-300)).round(9)
     holds = sums[2] > 0
     is_high = holds == (sums[0, holds].sum() > 0)
-    groups = _merge(fit, np.lexsort((-effects, ~is_high)), sums)
-    largest = max(groups, key=len)
-    bands = []
+    groups = _merge(fit, np.lexsort((-effects, ~is_high)), sums, _SORTING)
+    bands: list[Band] = []
+    is_named = holds.sum() <= (~holds).sum()  # the side whose categories the formula lists
     for group in groups:
         label = _set_label(plan, levels, group.tolist())
-        if group is largest and len(group) > _MOST_NAMED:
-            label = f"the other {len(group):,} of {plan.name}"
+        if len(group) > _MOST_NAMED and holds[group[0]] != is_named:
+            label = f"{len(group):,} {'further ' * bool(bands)}values of {plan.name}"
         bands.append((label, levels.rows(group.tolist())))
     return bands
 

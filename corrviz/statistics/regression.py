@@ -78,8 +78,12 @@ class Fit:
         regression: Regression,
         terms: Sequence[NDArray[Any]],
         start: tuple[Floats, Floats] | None = None,
+        gram: Floats | None = None,
     ) -> None:
-        """`start` is a guess: coefficients, those of the known terms first, and their `eta`."""
+        """`start` is a guess: coefficients, those of the known terms first, and their `eta`.
+
+        `gram` is that of the leading terms, if it is at hand.
+        """
         self.regression, self.scale, self.terms = regression, regression.scale, tuple(terms)
         self._units, self._cells = regression.units, regression.known.cells
         self._n_cells, self._n_known = int(self._cells.max()) + 1, len(regression.known_terms)
@@ -93,7 +97,7 @@ class Fit:
         self._move_to(start[1])
         for n_steps in range(_MOST_STEPS):
             if not (self.scale.is_linear and n_steps):
-                self._factorise()
+                self._factorise(np.zeros((0, 0)) if gram is None else gram)
             if not self._step(must=self.scale.is_linear and not n_steps):
                 break
         self.coefficients = self._beta[self._n_known :]
@@ -101,9 +105,12 @@ class Fit:
     def changed(self, plus: Sequence[NDArray[Any]] = (), minus: Sequence[int] = ()) -> "Fit":
         """Return the fit with further terms, and without those at some positions."""
         terms = [term for at, term in enumerate(self.terms) if at not in minus]
-        beta = np.delete(self._beta, np.add(minus, self._n_known).astype(int))
+        kept = np.delete(np.arange(len(self._beta)), np.add(minus, self._n_known).astype(int))
         eta = self.eta - self.contribution(minus) if len(minus) else self.eta
-        return Fit(self.regression, [*terms, *plus], (np.append(beta, np.zeros(len(plus))), eta))
+        start = np.append(self._beta[kept], np.zeros(len(plus))), eta
+        # On a linear scale the rows' information never changes, so neither do the terms' products.
+        gram = self._gram[np.ix_(kept, kept)] if self.scale.is_linear else None
+        return Fit(self.regression, [*terms, *plus], start, gram)
 
     @cached_property
     def dispersion(self) -> float:
@@ -200,7 +207,7 @@ class Fit:
         self._penalised = loss + self._ridge / 2 * float(self._beta @ self._beta)
         self.pull, self.information = weight * (self.scale.values - mean), weight * slope
 
-    def _factorise(self) -> None:
+    def _factorise(self, leading: Floats) -> None:
         """Work out the terms' Gram matrix within the cells, and its Cholesky factor."""
         design, information = self._design, self.information
         self._cell_information = self._by_cell(information) + 1e-9
@@ -209,12 +216,13 @@ class Fit:
         else:
             sums = np.array([self._by_cell(information * term) for term in design])
         self._means = sums.reshape(len(design), self._n_cells) / self._cell_information
-        self._gram = np.zeros((len(design), len(design)))
-        for first in range(0, design.shape[1], _STRETCH):
+        self._gram, n_old = np.zeros((len(design), len(design))), len(leading)
+        for first in range(0, design.shape[1] * (n_old < len(design)), _STRETCH):
             rows = slice(first, first + _STRETCH)
             block = self._centred_terms(rows)
             block *= np.sqrt(information[rows])
-            self._gram += block @ block.T
+            self._gram[n_old:] += block[n_old:] @ block.T if n_old else block @ block.T
+        self._gram[:n_old] = np.hstack([leading, self._gram[n_old:, :n_old].T])
         # The second part covers the rounding errors of terms that say the same.
         ridge = self._ridge + 1e-11 * self._gram.diagonal()
         self._factor = cho_factor(self._gram + np.diag(ridge), lower=True, check_finite=False)

@@ -99,6 +99,31 @@ def test_steps_follow_a_columns_own_shape_and_keep_its_blanks_apart():
     )
 
 
+def test_categories_that_differ_only_by_chance_are_one_step_and_are_not_named():
+    random = np.random.default_rng(0)
+    mail = np.where(random.random(1500) < 0.6, "walk-in", random.integers(0, 70, 1500).astype(str))
+    table = pd.DataFrame({"mail": np.char.add(mail, "@x.org")})
+    table["y"] = random.random(1500) < np.where(mail == "walk-in", 0.7, 0.2)
+    [finding] = discover(table, "y", **QUICK)
+    labels = [step.label for step in finding.steps]
+    assert labels == ["mail = walk-in@x.org", "70 further values of mail"]
+
+
+def test_a_tall_table_is_fitted_on_a_sample_but_its_figures_are_of_all_rows():
+    table = planted("AND of 3", 2.5, seed=0, n=50_000).table
+    table["tags"] = [["a"], [], ["b", "c"], [], []] * 10_000
+    table.loc[table.tags.map(len).eq(2) & table.coin4, "y"] = True
+    found = discover(table, "y", budget=1e9)
+    assert "a sample of" in found.notes[-1]
+    truths = found.features.transform(table)
+    for each in found:
+        assert each.rate_true == pytest.approx(table.y[truths[each.name] == 1].mean())
+        assert not each.steps or sum(step.rows for step in each.steps) == len(table)
+    cells = {str(each.formula): each.excess.cells for each in of_kind(found, "combination")}
+    assert cells.keys() == {"flag AND coin0 AND NOT coin1", "coin4 AND tags has b"}
+    assert all(sum(cell.rows for cell in own) == len(table) for own in cells.values())
+
+
 def test_near_copies_are_one_finding_but_a_difference_of_two_is_not_lost():
     random, n = np.random.default_rng(0), 5000
     size, other = random.normal(size=(2, n))
