@@ -37,7 +37,7 @@ class Accountant:
         """Return the steps of a formula's one column."""
         search, model, fit = self._search, self._model, self._model.best_fit
         own = {model.source_of(condition) for condition in formula.conditions}
-        column = formula.columns[0]
+        column = formula.variables[0]
         own |= {s for s in model.sources if getattr(s, "column", s) == column}
         part, weight = fit.contribution(model.positions(own)), fit.regression.units.weight
         amounts = np.zeros((2, search.encoded.n_rows))

@@ -14,7 +14,8 @@ import numpy as np
 from corrviz.bits import Mask
 from corrviz.cells.text import quote
 from corrviz.discovery.class_search import Pick
-from corrviz.encoding import Encoded, encode
+from corrviz.discovery.problem import Problem
+from corrviz.encoding import Encoded
 from corrviz.errors import CorrvizError
 from corrviz.formula import ITEM_KINDS
 from corrviz.questions import Question
@@ -28,6 +29,7 @@ from corrviz.statistics.robust import UNKNOWN, Effect
 
 _MOST_HIDING = 12  # columns
 _OFFSETS = 0.25  # of the effect: a column that works against this much of it is tried first
+_SAME_BINS = 0.995  # the correlation between the bins of one quantity in two units
 _SHOWN = 0.5  # of the effect beside all columns, which must show beside those named
 
 
@@ -91,22 +93,14 @@ def measured_again(
     n_formulas: int,
 ) -> Pick:
     """Return a hidden effect on the rows of another study, as one of so many formulas."""
-    names = {str(name): name for name in study.table.columns}
-    if absent := [name for name in columns if name not in names]:
+    if not (columns := tuple(name for name in columns if name not in study.not_inputs)):
+        return pick
+    encoded = Problem.of(study).encoded_for(question)
+    if absent := sorted(set(columns) - {plan.name for plan in encoded.columns}):
         raise CorrvizError(
             f"The effect of {pick.formula} shows only beside {quote(columns)}, but this table has "
             f"no column {absent[0]!r}. Add it, or assess the formula alone for its plain effect."
         )
-    if not (columns := tuple(name for name in columns if name not in study.not_inputs)):
-        return pick
-    # The formula's own columns come too, so that there is one to encode if the others are constant.
-    used = dict.fromkeys([*columns, *pick.formula.columns])
-    encoded = encode(
-        study.table[[names[name] for name in used if name in names]],
-        **study.options.for_encoding(without=names.keys() - used),
-        weights=question.sample_weight,
-        counts=question.counts,
-    )
     pick, log_p = with_hiding(pick, question, encoded, columns, truth)
     return replace(pick, log_p=log_p + math.log(n_formulas))
 
@@ -127,11 +121,21 @@ def find_hiding(
         offset = round((outside - inside) / effect, 6)
         rank = offset * (offset >= _OFFSETS), round(fit.variance_of(positions), 6)
         ranked += [(rank, column) for column in model.columns_of(source)]
-    own = set(map(model.leader, candidate.formula.columns))
+    own = candidate.formula.variables
+
+    def can_hide(column: str) -> bool:
+        """Tags have no curve, and a column is not hidden by itself under another name."""
+        if model.encoded.plan(column).kind in ITEM_KINDS or column in columns:
+            return False
+        plain = (name for name in own if model.encoded.plan(name).kind not in ITEM_KINDS)
+        with np.errstate(invalid="ignore"):  # a column may be constant in a sample
+            bins = [np.corrcoef(model.curve(n).codes, model.curve(column).codes) for n in plain]
+        is_copy = any(abs(each[0, 1]) > _SAME_BINS for each in bins)
+        return not is_copy and model.leader(column) not in map(model.leader, own)
+
     columns: list[str] = []
     for _, column in sorted(ranked, key=lambda each: each[0], reverse=True):
-        is_usable = model.encoded.plan(column).kind not in ITEM_KINDS
-        if is_usable and model.leader(column) not in own and column not in columns:
+        if can_hide(column):
             columns.append(column)
             found = beside_columns(model.question, model.encoded, columns, truth)
             if found.log_p <= log_p and found.effect.value / effect >= _SHOWN:

@@ -51,7 +51,7 @@ class Lister:
                 deadline = min(deadline, time.monotonic() + _GRACE_SECONDS)
             if time.monotonic() > deadline:
                 break
-            listed = [pick.formula.columns for pick in picks if pick.account.kind == "column"]
+            listed = [pick.formula.variables for pick in picks if pick.account.kind == "column"]
             is_column = not isinstance(source, Formula)
             # Past the top, one more column is enough to know that the list goes on.
             is_needless = is_column and (len(picks) > top or model.columns_of(source) in listed)

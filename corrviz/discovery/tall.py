@@ -33,7 +33,7 @@ def fitted_rows(search: ClassSearch) -> tuple[ClassSearch, Ints]:
     chances = np.minimum(size * (_DRAWN / size.sum()), 1)
     random = np.random.default_rng([search.options.random_state, _STREAM])
     rows = np.flatnonzero(random.random(n_rows) < chances)
-    study = search.problem.take(rows, 1 / chances[rows])  # type: ignore[arg-type]
+    study = search.problem.take(rows, 1 / chances[rows])
     parts = {field.name: getattr(study, field.name) for field in fields(Study)}
     problem = Problem(**parts, encodings={None: _on_rows(search.encoded, rows)})
     own = study.questions[search.problem.questions.index(question)]
@@ -49,7 +49,7 @@ def _on_rows(encoded: Encoded, rows: Ints) -> Encoded:
     bits = np.empty((len(as_bytes), -(-len(rows) // 64)), np.uint64)
     for first in range(0, len(bits), 1024):
         some = slice(first, first + 1024)
-        bits[some] = pack(as_bytes[some].take(rows // 8, axis=1) >> shifts & 1)
+        bits[some] = pack((as_bytes[some].take(rows // 8, axis=1) >> shifts & 1) > 0)
     rare = encoded.rare
     if rare is not None:
         places = np.full(encoded.n_rows, -1, np.int32)

@@ -111,7 +111,7 @@ class AdditiveModel:
         """Return the columns that a source draws on."""
         if isinstance(source, str):
             return [source]
-        return [source.column] if isinstance(source, Condition) else source.columns
+        return [source.column] if isinstance(source, Condition) else source.variables
 
     def share_of(self, source: Source) -> float:
         """Return the variance of a source's part of the fit, over that of the target."""
@@ -133,7 +133,8 @@ class AdditiveModel:
         whole, ranked = max(float(products @ fit.coefficients), 1e-300), []
 
         def solved(at: list[int], right: Floats) -> Floats:
-            return np.linalg.solve(gram[np.ix_(at, at)] + np.diag(ridge[at]), right)
+            own = gram[np.ix_(at, at)] + np.diag(ridge[at])
+            return np.asarray(np.linalg.solve(own, right), float)
 
         def gain(source: Source) -> float:
             at = groups[source]

@@ -62,7 +62,7 @@ def residual_gain(model: AdditiveModel, pulls: Sequence[Floats], min_support: fl
 
 def spans_columns(formula: Formula) -> bool:
     """Tell whether a formula draws on several columns or tags."""
-    if len(formula.columns) > 1:
+    if len(formula.variables) > 1:
         return True
     return formula.conditions[0].test == "has" and len(formula.distinct_conditions) > 1
 
