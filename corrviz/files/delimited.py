@@ -43,7 +43,7 @@ def read_delimited(
     compact: bool,
 ) -> Grid:
     """Read a text file. Plain numbers come parsed, unless `as_text`; all else stays text."""
-    text, used = dialect.decode(source, charset, separator)
+    text, used = dialect.decode(source, charset)
     doubts = [dialect.doubt_charset(text)] if used == "cp1252" and not charset else []
     sample = dialect.first_lines(text)
     _refuse_other_text(source, sample)

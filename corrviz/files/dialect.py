@@ -18,28 +18,26 @@ _SAMPLE_BYTES = 12_000
 _SAMPLE_LINES = 10  # at least, however long they are
 
 
-def decode(source: InputFile, charset: str | None, separator: str | None) -> tuple[bytes, str]:
+def decode(source: InputFile, charset: str | None) -> tuple[bytes, str]:
     """Return the file's text in UTF-8, and its own character set."""
-    data = source.head(-1)
+    data, fault = source.head(-1), f"is not {charset} text throughout. Save it as UTF-8, or give "
     if charset is None:
-        # Control characters as separators, such as Hive's, would pass for binary data.
-        seen = data.replace(separator.encode(), b",") if separator and separator < "\t" else data
-        found = chardet.detect(seen, max_bytes=len(seen) + 1, include_encodings=_CHARSETS)
-        if found["encoding"] is None:
-            raise source.error(
-                f"is not CSV, Excel or Parquet, but {found['mime_type']}. Unpack it, or save the "
-                "table in one of those formats. If it is text after all, give ",
-                *(Mention("charset"), "."),
-            )
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_CHARSETS)
         if found["encoding"] == "ascii":
             return data, "utf_8"
-        charset = codecs.lookup(found["encoding"]).name.replace("-", "_").removesuffix("_sig")
+        fault = (
+            f"is not a table that corrviz reads, but {found['mime_type']}. Unpack it, or save it "
+            "as CSV, Excel or Parquet. If it is text after all, give "
+        )
+        # chardet takes text with a few control characters, such as colour codes, for binary data.
+        is_unknown = found["mime_type"] == "application/octet-stream"
+        if not (name := "utf_8" if is_unknown else found["encoding"]):
+            raise source.error(fault, Mention("charset"), ".")
+        charset = codecs.lookup(name).name.replace("-", "_").removesuffix("_sig")
     try:
         return data.decode(charset).encode().removeprefix(codecs.BOM_UTF8), charset
     except UnicodeError:
-        raise source.error(
-            f"is not {charset} text throughout. Give ", Mention("charset"), ", or save it as UTF-8."
-        ) from None
+        raise source.error(fault, Mention("charset"), ".") from None
 
 
 def doubt_charset(text: bytes) -> str:

@@ -50,6 +50,7 @@ def test_a_row_that_outgrows_a_block_is_named(cell, monkeypatch):
     [
         ("name,n\nZoë,1\nBo,2\n".encode("utf-16-le"), {}),
         ("name\x01n\nZoë\x011\nBo\x012\n".encode(), {"separator": "\x01"}),
+        ("\x1b[1mname\x1b[0m,n\nZoë,1\nBo,2\n".encode(), {}),
         ("MZ,n\nZoë,1\nBo,2\n".encode(), {}),
         ("ID3,n\nZoë,1\nBo,2\n".encode("cp1252"), {}),
     ],
