@@ -1,6 +1,6 @@
 """How a log of events was gathered into cases, which features remember to do it again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ class Gathering:
     def of(cls, data: pd.DataFrame | pd.Series) -> "Gathering | None":
         """Return how a table, or the one that a column is from, was gathered."""
         fields = facts_of(data).gathering
-        return cls(**fields | {"windows": tuple(fields["windows"])}) if fields else None
+        return replace(cls(**fields), windows=tuple(fields["windows"])) if fields else None
 
     @property
     def tag_columns(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -46,10 +47,11 @@ def apply(saved: str, file: str, output: str, reading: dict[str, Any], **cases: 
     how = getattr(loaded, "features_", loaded).encoder.gathering
     with Bar(f"Reading {file}") as bar:
         source = rereadable(file)
-        table, write = load_table(source, reading), partial(with_columns, source, **reading)
+        table = load_table(source, reading)
+        write: Callable[..., bytes] = partial(with_columns, source, **reading)
         if how and (how.is_log(table) or any(cases.values())):
             found = gathered(source, reading, like=loaded, **cases)
-            table, write = found.table, partial(found.with_columns)
+            table, write = found.table, found.with_columns
             cut_off = cases["before"] or how.before
             bar.note(f"Gathered into a row per {how.by}{f', before {cut_off}' * bool(cut_off)}")
         elif any(cases.values()):

@@ -41,7 +41,7 @@ class Gathered:
 
     def with_columns(self, new_columns: pd.DataFrame | None, *, format: FileFormat) -> bytes:
         """Return a file of the cases' own cells, their tags, and then `new_columns`."""
-        added = self.table[self.added]
+        added = self.table[self.added].convert_dtypes()  # 9 days, and not 9.0
         if new_columns is not None:
             added = pd.concat([added, new_columns.set_axis(added.index)], axis=1)
         return with_columns(
@@ -72,7 +72,7 @@ def gather_files(
     log, _ = _read(events, reading, {"by": how.by, "item": how.item}, "events")
     if outcomes is None:
         cases = find_cases(log, how)
-        table, doubts, own = cases.table, [], (events, reading)
+        table, doubts, own = cases.table, list[str](), (events, reading)
     else:
         own = outcomes, {"dayfirst": reading.get("dayfirst"), **(outcomes_reading or {})}
         try:

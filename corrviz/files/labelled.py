@@ -12,6 +12,11 @@ from corrviz.files.headers import Grid
 from corrviz.files.source import InputFile
 
 _NAMES = {"spss": "an SPSS file", "stata": "a Stata file", "sas": "a SAS file"}
+_READERS = {
+    "spss": pyreadstat.read_sav,
+    "stata": pyreadstat.read_dta,
+    "sas": pyreadstat.read_sas7bdat,
+}
 
 
 def read_labelled(source: InputFile, format: str, *, charset: str | None, as_text: bool) -> Grid:
@@ -48,12 +53,12 @@ def read_labelled(source: InputFile, format: str, *, charset: str | None, as_tex
 
 
 def _read(source: InputFile, format: str, **options: Any) -> tuple[pd.DataFrame, Any]:
-    read = {"spss": pyreadstat.read_sav, "stata": pyreadstat.read_dta}.get(format)
-    if read is None and source.head(6) == b"HEADER":  # SAS's transport format
+    read: Any = _READERS[format]
+    if source.head(6) == b"HEADER":  # SAS's transport format
         read = pyreadstat.read_xport
         options.pop("user_missing", None)
     with source.open() as stream:
-        return (read or pyreadstat.read_sas7bdat)(stream, **options)
+        return read(stream, **options)
 
 
 def _catalogue(source: InputFile, about: Any) -> dict[str, Mapping[Any, str]]:

@@ -16,8 +16,9 @@ from corrviz.cells.values import categories
 from corrviz.encoding import Encoder, bind
 from corrviz.encoding.blanks import blank_cells, undecided
 from corrviz.encoding.choices import split_encoding
+from corrviz.encoding.derived import names_derived_from
+from corrviz.encoding.deriving import Deriving
 from corrviz.encoding.fitting import fit_column
-from corrviz.encoding.frames import locate
 from corrviz.encoding.reader import Column
 from corrviz.errors import CorrvizError, suggest
 from corrviz.formula import ITEM_KINDS, Condition, Formula
@@ -38,37 +39,58 @@ def with_rule(
 ) -> tuple[pd.DataFrame, Any, tuple[str, ...]]:
     """Return the table with a rule's column, the target's name, and the columns that it uses up.
 
-    The column is blank where blanks leave the rule open. A column of tags or words stays an input
-    for its other items. If the target is a column already, nothing changes.
+    The column is blank where blanks leave the rule open. A table's own column of tags or words
+    stays an input for its other items. If the target is a column, nothing changes.
     """
     name = target_name(target)
     names = {str(label).strip().casefold() for label in table.columns}
     if not isinstance(name, str) or name.strip().casefold() in names or not is_rule_text(name):
         return table, name, ()
     rule = parse_rule(name)
-    columns = [_fitted(table, wanted, options, name) for wanted in rule.columns]
-    encoder = Encoder(column.reader for column in columns)
+    columns = _read_for(table, rule, name, options)
+    encoder = Encoder(column.reader for column in columns.values())
     rule = bind(rule, encoder)
     truths = encoder.evaluate(rule.conditions, table)
     is_open = undecided(rule, truths, blank_cells([rule], encoder, table))
     table = table.copy(deep=False)
-    for column in (it for it in columns if it.kind in ITEM_KINDS):
-        items, how = _items_named(column, rule), Gathering.of(table)
+    used, how = list[str](), Gathering.of(table)
+    for column in (columns[variable] for variable in rule.variables):
+        if column.kind not in ITEM_KINDS or column.reader.sources:
+            used += column.reader.sources or [column.name]
+            continue
         # The same events are in each window of a gathered table.
         alike = how.tag_columns if how and column.name in how.tag_columns else [column.name]
+        items = _items_named(column, rule)
         for label in (label for label in table.columns if str(label) in alike):
-            table[label] = _with_items(_fitted(table, str(label), options, name), items)
+            table[label] = _with_items(_fitted(table[label], options), items)
     table[name] = pd.arrays.BooleanArray(np.asarray(truth_of(rule, truths), bool), is_open)
-    return table, name, tuple(it.name for it in columns if it.kind not in ITEM_KINDS)
+    return table, name, tuple(dict.fromkeys(used))
 
 
-def _fitted(table: pd.DataFrame, wanted: str, options: Options, rule: str) -> Column:
-    """Return a column, read as the search would read it."""
-    try:
-        cells = table.iloc[:, locate([wanted], table)[wanted]]
-    except CorrvizError:
-        fault = f"The table has no target column {rule!r}, nor one column {wanted!r} for that rule."
-        raise CorrvizError(f"{fault} {suggest(wanted, table.columns)}") from None
+def _read_for(table: pd.DataFrame, rule: Formula, text: str, options: Options) -> dict[str, Column]:
+    """Return the columns that a rule may mean, derived ones too, as a search would read them."""
+    usual, named = split_encoding(options.encoding)
+    deriving = Deriving(
+        table, usual, named, options.nominal, (), options.pool, options.hierarchy, None
+    )
+    wanted = {name.strip().casefold(): name for name in rule.variables}
+    columns = {}
+    for label, cells in table.items():
+        forms = [str(label), *names_derived_from(str(label))]
+        is_pooled = any(str(label) in sources for sources in deriving.pools.values())
+        if is_pooled or any(form.casefold() in wanted for form in forms):
+            columns[str(label)] = _fitted(cells, options)
+            deriving.meet(columns[str(label)])
+    columns |= {column.name: column for column, _ in deriving.columns()}
+    for name in wanted.keys() - map(str.casefold, columns):
+        raise CorrvizError(
+            f"The table has no target column {text!r}, and no column {wanted[name]!r} for that "
+            f"rule. {suggest(wanted[name], table.columns)}"
+        )
+    return columns
+
+
+def _fitted(cells: pd.Series, options: Options) -> Column:
     name, (usual, named) = str(cells.name), split_encoding(options.encoding)
     codes = as_codes((options.missing_codes or {}).get(name, ()))
     column = fit_column(name, cells, named.get(name, usual), codes, named=name in named)

@@ -152,7 +152,7 @@ def gathering_of(like: Any = None, **given: Any) -> Gathering:
             Message(Mention("windows"), " must be whole numbers of days, 1 or more.")
         )
     texts: dict[str, Any] = {n: spell(it) for n, it in options.items() if it is not None}
-    return Gathering(**texts | {"windows": tuple(dict.fromkeys(map(int, windows)))})
+    return replace(Gathering(**texts), windows=tuple(dict.fromkeys(map(int, windows))))
 
 
 def find_cases(events: Any, how: Gathering, outcomes: Any = None) -> Cases:
@@ -247,7 +247,7 @@ def _tags(
         codes = np.append(ranks, -1)[spelt.codes[events]]
     width = max(1, len(names))
     keys, columns = cases * width + codes, []
-    for is_within in (True, *(days <= window for window in windows)):
+    for is_within in [np.ones(len(days), bool), *(days <= window for window in windows)]:
         chosen = np.sort(keys[(codes >= 0) & is_within])
         owners, tags = np.divmod(chosen[np.diff(chosen, prepend=-1) > 0], width)
         starts, listed = np.searchsorted(owners, np.arange(n_cases + 1)), names[tags].tolist()
