@@ -12,6 +12,7 @@ from corrviz.discovery.assessment import run_assessment
 from corrviz.discovery.progress import Progress
 from corrviz.discovery.rows import Rows
 from corrviz.discovery.run import run_search
+from corrviz.discovery.same_question import look_inside
 from corrviz.encoding import as_table
 from corrviz.errors import CorrvizError
 from corrviz.export.schema import Source, read_document
@@ -150,7 +151,12 @@ class Discovery(Analysis):
 
 @takes(Options.declared())
 def discover(
-    table: Any, target: Any, *, progress: Callable[[Progress], object] | None = None, **options: Any
+    table: Any,
+    target: Any,
+    *,
+    within: Any = None,
+    progress: Callable[[Progress], object] | None = None,
+    **options: Any,
 ) -> Discovery:
     """Find the OR, AND and XOR combinations of columns that correlate most with a target.
 
@@ -161,6 +167,10 @@ def discover(
     target
         The name of the column to explain. Or a rule, such as ``corrviz.col("delay") > 15``.
     **options
+    within
+        Search only the rows where this holds: a rule written with `corrviz.col`, a finding, or one
+        saved feature. A finding's question is asked again, as in `assess`. The features of the
+        result include the rule.
     progress
         Called about ten times a second with an update, whose ``stop()`` ends the search.
 
@@ -182,7 +192,12 @@ def discover(
     if progress is not None and not callable(progress):
         raise CorrvizError(f"progress must be a function or None, not {progress!r}.")
     table = as_table(table)
-    analysis, problem = run_search(table, target, checked, progress)
+    if within is None:
+        analysis, problem = run_search(table, target, checked, progress)
+    else:
+        segment, checked = look_inside(table, target, within, options)
+        analysis, problem = run_search(table, target, checked, progress, segment.prepare)
+        analysis = segment.mark(analysis)
     return Discovery(**_fields(analysis), _rows=Rows(analysis, table, problem))
 
 

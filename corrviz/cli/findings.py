@@ -49,7 +49,7 @@ def show(found: Analysis, for_programs: bool) -> None:
 def as_json(found: Analysis) -> str:
     """Return the result as one JSON object, in ASCII so that it is safe on any terminal."""
     document = {
-        "within": None if found.subjects[0].within is None else str(found.subjects[0].within),
+        "within": None if found.within is None else str(found.within),
         "exact": found.exact,
         "proof": found.proof,
         "stopped": found.stopped,

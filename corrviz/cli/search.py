@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from corrviz.cli.common import check_outputs
 from corrviz.cli.flags import flags
 from corrviz.cli.source import TableSource, table_source
 from corrviz.cli.terminal import INTERRUPTED, Bar, announcing_compile, catching_interrupt
+from corrviz.errors import CorrvizError
 from corrviz.options import Options
 
 if TYPE_CHECKING:
@@ -32,6 +34,11 @@ if TYPE_CHECKING:
     help="Write the table with a 0/1 column per finding: .csv, .tsv, .xlsx or .parquet.",
 )
 @click.option("--report", metavar="FILE", help="Write an HTML report that opens offline.")
+@click.option(
+    "--within",
+    metavar="SAVED:NAME|COLUMN=VALUE",
+    help="Search only the rows of a saved finding, such as churn.json:2, or of one value.",
+)
 @flags("options", Options.declared())
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 def search(
@@ -41,6 +48,7 @@ def search(
     save_analysis: str | None,
     output: str | None,
     report: str | None,
+    within: str | None,
     scheduler: str | None,
     options: dict[str, Any],
 ) -> None:
@@ -59,7 +67,8 @@ def search(
     from corrviz.files.write import write_whole
 
     outputs = {"--save": save, "--save-analysis": save_analysis, "--report": report}
-    check_outputs(outputs | {"--output": output}, source.paths)
+    saved, rule = _rule(within) if within is not None else ([], None)
+    check_outputs(outputs | {"--output": output}, [*source.paths, *saved])
     if output:
         format_of(output)
     with Bar(f"Reading {source.sample or source.file}") as bar, ExitStack() as stack:
@@ -68,6 +77,7 @@ def search(
 
             stack.enter_context(cluster(scheduler))
         table, target, options = source.load(options)
+        options |= {} if rule is None else {"within": rule}
         if output:
             _check_room(table, output, top)
         with announcing_compile(bar), catching_interrupt() as interrupted:
@@ -98,6 +108,27 @@ def search(
             write(output, with_columns(cells, columns, format=format_of(output), **source.reading))
     if interrupted.is_set():
         click.get_current_context().exit(INTERRUPTED)
+
+
+def _rule(text: str) -> tuple[list[str], Any]:
+    """Return the rule that ``--within`` names, after the file that holds it, if one does."""
+    from corrviz.export.schema import read_document
+    from corrviz.formula import col
+    from corrviz.record.saving import features_in
+
+    path, _, name = (text, "", "") if os.path.isfile(text) else text.rpartition(":")
+    if not os.path.isfile(path):
+        column, equals, value = text.partition("=")
+        if not equals:
+            raise CorrvizError(
+                f"--within {text} names no saved file. Give a file and a finding, as in "
+                "churn.json:2, or a column and its value, as in plan=basic."
+            )
+        return [], col(column.strip()) == value.strip()
+    features = features_in(read_document(path))
+    if name.isdigit() and name not in features.names:
+        name = f"feature_{name}"
+    return [path], features.select(name) if name else features
 
 
 def _check_room(table: pd.DataFrame, output: str, top: int) -> None:

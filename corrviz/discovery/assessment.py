@@ -19,7 +19,7 @@ from corrviz.discovery.measure import (
     subjects_of,
 )
 from corrviz.discovery.problem import Problem
-from corrviz.discovery.same_question import ask_again, hiding_columns
+from corrviz.discovery.same_question import ask_again, hiding_columns, segment_of
 from corrviz.encoding import Encoder, bind
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
@@ -55,8 +55,9 @@ def run_assessment(
         raise CorrvizError(f"A formula uses the column {taken[0]!r}, which is not an input here.")
 
     subjects, encoder = subjects_of(study), features.encoder
+    segment = segment_of(known)
     asked = [
-        (name, formula, at)
+        (name, formula if segment is None else segment.without(formula), at)
         for at in range(len(subjects))
         for name, formula in features.formulas.items()
         if at in places.get(name, [at])
@@ -90,7 +91,7 @@ def run_assessment(
         proof=_NO_SEARCH,
         searched=False,
     )
-    return analysis, study
+    return analysis if segment is None else segment.mark(analysis), study
 
 
 def _sorted_out(formulas: Any) -> tuple[FeatureSet, dict[str, Any], dict[str, Finding]]:

@@ -7,9 +7,10 @@ import pandas as pd
 from corrviz.discovery import resampling
 from corrviz.discovery.breakdown import break_down
 from corrviz.discovery.measure import BY_ROW
-from corrviz.discovery.problem import Problem, prepare
+from corrviz.discovery.problem import Problem
+from corrviz.discovery.within import Segment
 from corrviz.errors import CorrvizError
-from corrviz.questions.asking import Study
+from corrviz.questions.asking import Study, ask
 from corrviz.record import Analysis, Breakdown, Finding, NeedsTable
 from corrviz.record.fingerprint import Fingerprint
 from corrviz.record.subject import label
@@ -41,7 +42,8 @@ class Rows:
             )
         known = [str(name) in self.fingerprint.digests for name in self.table.columns]
         inputs = {name for finding in analysis for name in finding.formula.columns}
-        problem = prepare(self.table.loc[:, known], analysis.target, options, inputs=inputs)
+        put = ask if analysis.within is None else Segment(analysis.within, analysis.encoder).ask
+        problem = Problem.of(put(self.table.loc[:, known], analysis.target, options, inputs))
         return resampling.split(problem)[0] if options.holdout else problem
 
     @cached_property

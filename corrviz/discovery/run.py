@@ -26,7 +26,11 @@ FEWEST_SHUFFLES = 19  # with fewer, nothing can be seen to happen only one time 
 
 
 def run_search(
-    table: pd.DataFrame, target: Any, options: Options, progress: Callable[[Progress], Any] | None
+    table: pd.DataFrame,
+    target: Any,
+    options: Options,
+    progress: Callable[[Progress], Any] | None,
+    prepare: Callable[..., Problem] = prepare,
 ) -> tuple[Analysis, Problem]:
     """Return the analysis, and the rows that its figures are of."""
     monitor = Monitor(StopToken(time.time() + (options.time_limit or math.inf)), progress)

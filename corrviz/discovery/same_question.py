@@ -9,12 +9,19 @@ import numpy as np
 import pandas as pd
 
 from corrviz.discovery.measure import BY_ROW
+from corrviz.discovery.problem import prepare
+from corrviz.discovery.within import Segment
+from corrviz.encoding import Encoder, bind
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.export.features import FeatureSet
+from corrviz.export.plain import formula_from_dict
 from corrviz.export.schema import Saved, checked, damaged
+from corrviz.formula import Condition, Formula, as_formula
 from corrviz.options import Options
 from corrviz.options.domains import NO_COLUMN, Column, Columns, Domain, as_names
 from corrviz.questions.asking import Study, ask
+from corrviz.record import Finding
+from corrviz.record.analysis import features_of
 from corrviz.record.subject import label
 
 
@@ -25,6 +32,7 @@ class _Asked(Saved, frozen=True, rename={"positive": "class"}):
     positive: Any
     arm: Any
     options: dict[str, Any]
+    within: dict[str, Any] | None = None
     hidden_by: tuple[str, ...] = ()
 
 
@@ -38,6 +46,48 @@ def searched_target(features: FeatureSet) -> str | None:
     return next((each.target for each in _remembered(features).values()), None)
 
 
+def segment_of(known: FeatureSet) -> Segment | None:
+    """Return the rows that these features were found within, if those were not all."""
+    rules = [each.within for each in _remembered(known).values()]
+    if any(rule != rules[0] for rule in rules):
+        raise CorrvizError("These findings are of different rows. Assess each search's apart.")
+    return Segment(formula_from_dict(rules[0]), known.encoder) if rules and rules[0] else None
+
+
+def look_inside(
+    table: pd.DataFrame, target: Any, rule: Any, given: dict[str, Any]
+) -> tuple[Segment, Options]:
+    """Return the rows of a rule, a finding or a feature, and the options for a search of them."""
+    known = features_of([rule], {}, Encoder()) if isinstance(rule, Finding) else rule
+    if isinstance(rule, Formula | Condition):
+        known = FeatureSet({})
+    elif not isinstance(known, FeatureSet) or len(known) != 1:
+        what = f"{len(known)} features" if isinstance(known, FeatureSet) else type(rule).__name__
+        fault = f" takes one finding, one feature or a rule such as col('age') > 40, not {what}."
+        raise CorrvizError(Message(Mention("within"), fault))
+    else:
+        [rule] = known.formulas.values()
+    asked, columns = _remembered(known).values(), {_folded(name) for name in table.columns}
+    is_same = all(_folded(it.target) == _folded(target) for it in asked)
+    options = _options(asked, str(target), columns, given, is_same)
+    # Columns are read, and the class and the control arm chosen, on all the rows: on a few of them
+    # the other class may be the rarer, or a column of counts may pass for one of yes and no.
+    named = set(map(_folded, as_formula(rule).columns))
+    exclude = [name for name in options.exclude if _folded(name) not in named]
+    whole = prepare(table, target, replace(options, exclude=tuple(exclude)))
+    if taken := [name for name in whole.not_inputs if _folded(name) in named]:
+        fault = f" uses the column {taken[0]!r}, which is not an input here."
+        raise CorrvizError(Message(Mention("within"), fault))
+    readers = dict(whole.encoded.encoder.readers)
+    for name, reader in known.encoder.readers.items():
+        if name not in readers or readers[name].kind != reader.kind:
+            readers[name] = reader
+    encoder = Encoder(readers.values())
+    [formula] = FeatureSet.from_formulas({"rule": bind(rule, encoder)}, encoder).formulas.values()
+    decided = whole.asked.keys() & {"positive", "baseline", "groups", "missing_codes"}
+    return Segment(formula, encoder), replace(options, **{it: whole.asked[it] for it in decided})
+
+
 def ask_again(
     table: pd.DataFrame, target: Any, known: FeatureSet, given: dict[str, Any], inputs: list[str]
 ) -> tuple[Study, dict[str, list[int]]]:
@@ -46,17 +96,18 @@ def ask_again(
     Also returns, for each feature that keeps its class and arm, the positions of its questions.
     """
     asked, columns = _remembered(known), {_folded(name) for name in table.columns}
+    put = ask if (segment := segment_of(known)) is None else segment.ask
     # Beside the old target, a new one is another outcome. In its place, it is only another name.
     if any(_folded(it.target) in columns - {_folded(target)} for it in asked.values()):
         options = _options(asked.values(), str(target), columns, given, same_outcome=False)
-        return ask(table, target, options, inputs=inputs), {}
+        return put(table, target, options, inputs=inputs), {}
     options = _options(asked.values(), str(target), columns, given, same_outcome=True)
     if "positive" in given:
-        return ask(table, target, options, inputs=inputs), {}
+        return put(table, target, options, inputs=inputs), {}
     try:
-        study = ask(table, target, options, inputs=inputs)
+        study = put(table, target, options, inputs=inputs)
     except CorrvizError as error:
-        ask(table, target, replace(options, positive=None), inputs=inputs)  # raises any other fault
+        put(table, target, replace(options, positive=None), inputs=inputs)  # raises any other fault
         way_out = " The search was for that class. Name another with ", Mention("positive"), "."
         raise CorrvizError(Message(error.args[0], *way_out)) from None
 
@@ -72,7 +123,7 @@ def ask_again(
     for positive, arm in dict.fromkeys((it.positive, it.arm) for it in asked.values()):
         if options.positive is None and not places(positive, arm):
             with suppress(CorrvizError):
-                other = ask(table, target, replace(options, positive=positive), inputs=inputs)
+                other = put(table, target, replace(options, positive=positive), inputs=inputs)
                 new = [it for it in other.questions if it.key not in _keys(study)]
                 if np.array_equal(other.rows, study.rows):
                     study = replace(study, questions=(*study.questions, *new))

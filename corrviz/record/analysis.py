@@ -11,6 +11,7 @@ import pandas as pd
 from corrviz.encoding import Encoder
 from corrviz.errors import CorrvizError, Message, suggest
 from corrviz.export.features import FeatureSet
+from corrviz.export.plain import formula_to_dict
 from corrviz.options import Options
 from corrviz.record.breakdown import Breakdown
 from corrviz.record.finding import Finding
@@ -145,6 +146,11 @@ class Analysis:
         return self.subjects[0].target
 
     @property
+    def within(self) -> Formula | None:
+        """The rule that chose the rows, if they are only some of the table's."""
+        return self.subjects[0].within
+
+    @property
     def several(self) -> tuple[bool, bool]:
         """Whether there are several classes, and whether there are several treated arms."""
         classes, arms = zip(*(subject.key for subject in self.subjects), strict=True)
@@ -223,6 +229,7 @@ class Analysis:
             *(_HOLDOUT if self.options.holdout else ()),
             *(("stability",) if self.options.bootstrap else ()),
             *_SIZE,
+            *(("hidden_by",) if any(finding.hidden_by for finding in self) else ()),
         ]
         rows = [
             (
@@ -257,8 +264,10 @@ def features_of(
         if finding.name in formulas or finding.name in rules:
             raise CorrvizError(f"Two formulas are named {finding.name!r}. Give each its own name.")
         hiding = {"hidden_by": list(finding.hidden_by)} if finding.hidden_by else {}
-        formulas[finding.name] = finding.formula
-        questions[finding.name] = finding.subject.asked | hiding
+        within = finding.subject.within
+        inside = {} if within is None else {"within": formula_to_dict(within)}
+        formulas[finding.name] = finding.feature
+        questions[finding.name] = finding.subject.asked | hiding | inside
         encoders[id(finding.encoder)] = finding.encoder
     questions |= dict.fromkeys(rules, asked) if asked else {}
     readers = (reader for each in encoders.values() for reader in each.readers.values())

@@ -139,6 +139,7 @@ def _discreet(analysis: Analysis) -> Analysis:
     categories and tags that no formula needs are masked.
     """
     formulas = [it.formula for it in analysis] + [it.formula for it in analysis.choices.rules]
+    formulas += [] if analysis.within is None else [analysis.within]
     needed = list(dict.fromkeys(it for formula in formulas for it in formula.conditions))
     used = {~it if it.negated else it for it in needed}
     numbers: dict[Condition, int] = {}

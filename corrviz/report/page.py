@@ -49,7 +49,7 @@ def render_report(found: Analysis) -> str:
             options,
             source.reading,
             sample=source.sample,
-            within=found.subjects[0].within is not None,
+            within=found.within is not None,
         ),
         plotly=get_plotlyjs(),
     )

@@ -65,7 +65,7 @@ def _heading(found: Analysis) -> str:
     rates = {it.outcome: wording.rate(it.overall, it.positive) for it in found.subjects}
     overall = ", ".join(map(" ".join, list(rates.items())[:_MOST_CLASSES]))
     more = f" and {len(rates) - _MOST_CLASSES} more" * (len(rates) > _MOST_CLASSES)
-    where = "" if found.subjects[0].within is None else f" where {found.subjects[0].within}"
+    where = "" if found.within is None else f" where {found.within}"
     return f"{found.n_rows:,} rows{where}; overall: {overall}{more}"
 
 

@@ -248,9 +248,9 @@ def blanks(finding: Finding) -> str | None:
 
 def inside(found: Analysis) -> str | None:
     """Say which rows an analysis is of, if they are only some of the table's."""
-    if found.subjects[0].within is None:
+    if found.within is None:
         return None
-    return f"Only the rows where {found.subjects[0].within}. Exported features include that rule."
+    return f"Only the rows where {found.within}. Exported features include that rule."
 
 
 def figures(found: Analysis) -> str | None:

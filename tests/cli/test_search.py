@@ -179,3 +179,14 @@ def test_samples_are_listed_and_written_out(run):
         run("samples", name, "--output", "sample.csv")
         written, sample = corrviz.read_table("sample.csv"), corrviz.load_sample(name)
         pd.testing.assert_frame_equal(written, sample, check_dtype=False)
+
+
+def test_within_takes_a_saved_finding_or_a_columns_value(run, customers):
+    run(*SEARCH, "--max-order", "1", "--save-analysis", "a.json")
+    first = corrviz.load_analysis("a.json")[0]
+    for rule, shown in (("a.json:1", str(first.formula)), ("plan=basic", "plan = basic")):
+        assert json.loads(run(*SEARCH, "--within", rule, "--json").stdout)["within"] == shown
+    assert "names no saved file" in run(*SEARCH, "--within", "b.json:1", status=2).stderr
+    assert (
+        "overwritten" in run(*SEARCH, "--within", "a.json:1", "--save", "a.json", status=2).stderr
+    )

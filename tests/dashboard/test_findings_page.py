@@ -139,3 +139,19 @@ def test_a_complete_search_is_not_said_to_have_left_formulas_out(visitor):
     assert visitor.found.exact and not all(finding.proven for finding in visitor.found)
     for row in range(len(visitor.found)):
         assert "not ruled out" not in visitor.select("ranked", row).text
+
+
+def test_looking_inside_a_finding_and_coming_back(visitor):
+    table = customers(1500)
+    table.loc[at_risk(table) & (table["visits"] == 4), "left"] = "no"
+    visitor.load(table, "left").search(max_order=2).open("findings")
+    outer = visitor.found
+    visitor.click("look_inside").finish("search")
+    assert visitor.found.n_rows == outer[0].n_true
+    assert f"Only the rows where {outer[0].formula}" in visitor.text
+    assert "visits" in visitor.table("ranked")["Finding"][0]
+    assert len(visitor.table("Matching rows")) == visitor.found[0].n_true
+    visitor.open("export").open("findings").click("look_back")
+    assert visitor.found is outer and "Only the rows" not in visitor.text
+    visitor.workspace.choices["max_order"] = 1
+    assert visitor.run().at.button(key="look_inside").disabled  # while the results are stale

@@ -3,24 +3,31 @@
 import streamlit as st
 
 from corrviz import plots
+from corrviz.api import Discovery
 from corrviz.dashboard.findings import detail, overview, rule_view
 from corrviz.dashboard.search import searching
 from corrviz.dashboard.search.live import search_panel
 from corrviz.dashboard.search.searching import FinishedSearch
-from corrviz.dashboard.shared import state, widgets
-from corrviz.views import wording
+from corrviz.dashboard.shared import settings, state, widgets
+from corrviz.dashboard.shared.jobs import Job
+from corrviz.record import Finding
+from corrviz.views import kinds, wording
 
 TITLE = "From the search"
+_OUTER = "result_outer"  # the search that the present one looks inside, and what was chosen in it
 
 
 def show() -> None:
     """Show the findings; if there are none, say what to do and end the page."""
     run = _finished_search()
     found = run.found
+    _way_back(found)
     overview.warnings(found)
     if not len(found):
         overview.notes(found)
         widgets.send_to("search", "No formula meets these options. Loosen them and search again.")
+    if said := kinds.overview(found):
+        st.markdown(widgets.plain(said))
     overview.picture(found, "effects")
     at = overview.selecting_table(found)
     st.caption(widgets.plain(" ".join(filter(None, [wording.ranking(found), found.proof]))))
@@ -28,15 +35,30 @@ def show() -> None:
 
     def title() -> None:
         st.markdown(f"**Finding {at + 1}**", width="content")
-        finding, source = found[at], state.current().source
+        finding, workspace = found[at], state.current()
+        source, feature = workspace.source, finding.feature
         st.button(
             "Edit",
             key="edit_finding",
             icon=":material/edit:",
             help="Round a threshold, change a set, drop or add a condition.",
-            disabled=source is None or run.source is None or source.id != run.source.id,
+            disabled=not (source and run.source and source.id == run.source.id)
+            or not (feature.is_flat or feature.operator.part_type),
             on_click=rule_view.start,
-            args=(finding.formula, finding.formula, "", finding.subject.key),
+            args=(feature, feature, "", finding.subject.key),
+        )
+        is_stale = workspace.is_stale(_shown_job(), settings.chosen(workspace))
+        is_pure = finding.positive is not None and finding.rate_true in (0, 1)
+        st.button(
+            "Look inside",
+            key="look_inside",
+            icon=":material/zoom_in:",
+            help="All of its rows have the same outcome."
+            if is_pure
+            else "Search again, among only the rows of this finding.",
+            disabled=is_pure or is_stale or run.source is None,
+            on_click=_look_inside,
+            args=(finding,),
         )
 
     titles = "The selected finding", "All scores", "Shared columns"
@@ -51,6 +73,35 @@ def show() -> None:
         widgets.chart(plots.overlap(found), "overlap")
         st.caption("Findings that share columns may tell the same story. Hover to read them.")
     widgets.next_steps(export="Download them as new columns")
+
+
+def _shown_job() -> Job:
+    """Return the job whose results are on the page; one that gave none leaves those before it."""
+    job = state.current().jobs[searching.JOB]
+    return job.replaced if job.result is None and job.replaced else job
+
+
+def _look_inside(finding: Finding) -> None:
+    workspace = state.current()
+    about_results = {key: it for key, it in workspace.choices.items() if key.startswith("result_")}
+    outer = _shown_job(), about_results
+    searching.start(workspace, within=finding)
+    workspace.choices[_OUTER] = outer  # which the next search of all rows forgets
+
+
+def _way_back(found: Discovery) -> None:
+    workspace = state.current()
+
+    def go_back() -> None:
+        job, about_results = workspace.choices[_OUTER]
+        kept = {key: it for key, it in workspace.choices.items() if not key.startswith("result_")}
+        workspace.jobs[searching.JOB], workspace.choices = job, kept | about_results
+
+    if inside := wording.inside(found):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if _OUTER in workspace.choices:
+                st.button("Back", key="look_back", icon=":material/arrow_back:", on_click=go_back)
+            st.markdown(f"**{widgets.plain(inside)}**")
 
 
 def _finished_search() -> FinishedSearch:

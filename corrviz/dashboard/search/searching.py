@@ -11,6 +11,7 @@ from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
 from corrviz.discovery.progress import Progress
 from corrviz.formula import Condition, Formula, FormulaType
 from corrviz.options.search import Options
+from corrviz.record import Finding
 from corrviz.search.task import Node, TypeProgress
 
 JOB = "search"
@@ -41,8 +42,8 @@ class FinishedSearch:
     seconds: float | None = None
 
 
-def start(workspace: Workspace) -> None:
-    """Start a search with the present choices."""
+def start(workspace: Workspace, within: Finding | None = None) -> None:
+    """Start a search with the present choices: of all rows, or of those of a finding."""
     source, target, options = workspace.source, workspace.target, settings.search_options(workspace)
     assert source is not None
     Options(**options)  # a bad combination is refused before it costs the last results
@@ -50,7 +51,7 @@ def start(workspace: Workspace) -> None:
 
     def work(job: Job) -> FinishedSearch:
         job.report("Encoding the table")
-        found = discover(source.table, target, progress=_Reporter(job), **options)
+        found = discover(source.table, target, within=within, progress=_Reporter(job), **options)
         found = replace(found, source=source.origin, choices=remembered)
         return FinishedSearch(found, source, job.seconds)
 
