@@ -54,7 +54,8 @@ def search(
 ) -> None:
     """Find the formulas in FILE that correlate most with a column.
 
-    FILE is CSV, TSV, gzip, Excel or Parquet. Ctrl-C ends the search and prints the best so far.
+    FILE is CSV, Excel, Parquet or any other table that corrviz reads. Ctrl-C ends the search and
+    prints the best so far.
 
     \b
     corrviz search customers.csv --target churn --output with_features.csv

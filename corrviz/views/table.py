@@ -84,7 +84,9 @@ def page_columns(found: Analysis) -> dict[str, Column]:
         pairs = zip(found, numbers, strict=True)
         names = [Entry("" if it.name == f"feature_{n.number}" else it.name) for it, n in pairs]
         columns["name"] = columns["name"]._replace(entries=names)
-    kept = (key for key in columns if key not in ("score", "standing", "unseen_score"))
+    # Where there are kinds, they take the room of what a finding adds, which its evidence gives.
+    dropped = {"score", "standing", "unseen_score", *["adds"] * ("kind" in columns)}
+    kept = (key for key in columns if key not in dropped)
     return {key: columns[key] for key in kept if any(it.text for it in columns[key].entries)}
 
 
@@ -146,9 +148,8 @@ def legend(found: Analysis) -> str:
             f"Lift is the group's {measure} over the overall {measure}, and recall its share of "
             f"{whole}."
         )
-    if any(finding.adds is not None for finding in found):
-        others = "the other findings" if found[0].kind else "the findings above"
-        said.append(f"“Adds” is the effect beyond {others}.")
+    if any(finding.adds is not None and finding.kind is None for finding in found):
+        said.append("“Adds” is the effect beyond the findings above.")
     said.append(wording.hidden_legend(found))
     if any(finding.decided for finding in found):
         said.append("“Without blanks” is of the rows that blank cells do not leave open.")

@@ -67,6 +67,8 @@ def table(found: Analysis, key: str, **more: Any) -> None:
         name: 18 + round(_CHARACTER * max(len(name), min(cells.astype(str).str.len().max(), 30)))
         for name, cells in shown.drop(columns="Finding").items()
     }
+    if "Kind" in widths:
+        widths["Kind"] += 10  # "combination" has wide letters
     room = max(_LEAST_ROOM, _ROOM - sum(widths.values()))
     # Cells wrap only in rows over 64 pixels high.
     row_height = 66 if shown["Finding"].str.len().max() * _CHARACTER > room - 16 else 35
