@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from corrviz.cells import dates
+from corrviz.cells.clock import seconds_of
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import of_texts
 from corrviz.errors import CorrvizError
@@ -73,6 +74,9 @@ def _points(piece: str, *, alone: bool) -> list[str]:
 
 
 def _cut(text: str, dayfirst: bool | None) -> Cut:
+    is_duration = text.count(":") == 2 or "day" in text  # 12:30 alone could be hours or minutes
+    if is_duration and math.isfinite(seconds := seconds_of(text, "")):
+        return seconds
     cell = of_texts([text])
     number = parse_numbers(cell)
     if math.isfinite(number.values[0]):

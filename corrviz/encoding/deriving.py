@@ -130,8 +130,18 @@ class Deriving:
         return is_unordered and has_levels(values.categories(column.cells).keys)
 
 
+def notes_on_dates(plans: Sequence[ColumnPlan]) -> Iterator[Message]:
+    """Yield one remark on all the parts of dates that are searched."""
+    parts = [
+        it.name for it in plans if it.conditions and it.kind != "tags" and it.conditions[0].sources
+    ]
+    if parts:
+        remark = f"Parts of dates are searched too: {quote(parts, 6)}. To leave one out, use "
+        yield Message(remark, Mention("encoding", {parts[0]: "skip"}), ".")
+
+
 def notes_on(plan: ColumnPlan) -> Iterator[Message]:
-    """Yield a remark on what was derived for a column, with the way to turn it off."""
+    """Yield a remark on a pool, and on families, with the way to turn it off."""
     if not ((reader := plan.reader) and plan.conditions):
         return
     off = Mention("encoding", {plan.name: "skip"})
@@ -139,9 +149,6 @@ def notes_on(plan: ColumnPlan) -> Iterator[Message]:
         ends = f"{quote(reader.sources[:1])} to {quote(reader.sources[-1:])}"
         remark = f"Columns {ends} are pooled as one set of tags, {plan.name!r}. To keep them apart"
         yield Message(remark, ", use ", off, ".")
-    elif reader.kind != "tags" and reader.sources:
-        where = f", in {reader.zone}" * bool(reader.zone)
-        yield Message(f"The {plan.name} is searched too{where}. To leave it out, use ", off, ".")
     families = [it for it in plan.conditions if reader.prefixes and str(it.values[0]).endswith("*")]
     if families:
         off = off if len(reader.sources) == 1 else Mention("encoding", {plan.name: "tags"})

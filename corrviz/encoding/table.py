@@ -15,7 +15,7 @@ from corrviz.cells.text import quote, require_unicode
 from corrviz.encoding import sparse
 from corrviz.encoding.choices import CUTTING, Choice, split_encoding
 from corrviz.encoding.columns import plan_column
-from corrviz.encoding.deriving import Deriving, notes_on
+from corrviz.encoding.deriving import Deriving, notes_on, notes_on_dates
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.fitting import fit_column
 from corrviz.encoding.frames import as_table, require_distinct
@@ -142,6 +142,7 @@ def encode(
             found.add(plan, lists, bits)
             context.notes.extend(notes_on(plan))
     plans = (*found.plans, *unreached)
+    context.notes.extend(notes_on_dates(plans))
     left_out = _left_out(plans)
     if not found.n_conditions:
         advice = " A search needs a column, besides the target, whose values vary and recur."

@@ -212,6 +212,21 @@ def test_durations_are_cut_and_printed_as_they_were_typed(write, text):
     assert found[text] == [*(each > 1800 for each in seconds), False]
 
 
+def test_cut_points_of_a_duration_are_typed_as_its_cells_are():
+    table = read_table(INPUTS / "clock_durations.csv")[["wait"]]
+    found = truths(table, encoding={"wait": "cuts:0:05:00, 0:12:30"})
+    assert list(found) == ["wait > 00:05:00", "wait > 00:12:30"]
+
+
+def test_a_pool_is_one_column_and_two_parts_of_a_date_can_combine():
+    found = discover(read_table(INPUTS / "dx_columns.csv"), "died")
+    assert [(it.kind, str(it.formula)) for it in found] == [("column", "dx has Z51")]
+    sent = moments(4000)
+    holds = (sent.dt.day_of_week >= 5) & (sent.dt.hour > 17)
+    (finding,) = discover(pd.DataFrame({"sent": sent, "y": noisy(holds)}), "y")
+    assert (finding.kind, finding.n_true) == ("combination", holds.sum())
+
+
 def test_a_duration_can_be_a_target_or_part_of_a_rule():
     table = read_table(INPUTS / "clock_durations.csv")
     seconds = pd.to_timedelta(table.wait).dt.total_seconds()
