@@ -14,7 +14,7 @@ workspace = state.current()
 def sources() -> None:
     own, paper = st.columns([3, 2], gap="medium")
     with own:
-        label = "Upload a table (CSV, TSV, Excel or Parquet, a row per case), or a saved analysis"
+        label = "Upload a table (CSV, Excel, Parquet, SPSS, Stata and more), or a saved analysis"
         widgets.table_upload(label, "upload")
     with paper.container(border=True, gap="xsmall"):
         if st.button("As in the paper", key="paper", icon=":material/school:"):
@@ -64,7 +64,7 @@ widgets.heading(
 )
 sources()
 if unread := workspace.unread:
-    st.error(widgets.plain(f"{unread.name}: {unread.error}"))
+    widgets.unread_file()
     if unread.data:
         reading.show_as("read", unread.read_options)
         reading.panel("read", None, read_again)
@@ -107,7 +107,7 @@ with st.expander("Is a row not simply one case? Weights, repeated people, events
     of_rows, gathering = widgets.tabs("rows_tab", "Weights and groups", "A row per event")
     with of_rows:
         design.rows(workspace)
-    with gathering, widgets.mistakes():
+    with gathering, reading.mistakes_of(events.OUTCOMES):
         events.form(workspace, workspace.source)
 design.summary(workspace)
 
@@ -116,7 +116,7 @@ st.caption(size + f"; the first {PREVIEW_ROWS} rows are shown" * (len(table) > P
 widgets.rows(table, "Preview", first=[workspace.target], most=PREVIEW_ROWS)
 
 # This comes last, so that the page is usable while a very wide table is encoded.
-if goals.is_ready(workspace.choices, workspace.data_options()):
+if workspace.target and goals.is_ready(workspace.choices, workspace.data_options()):
     with remarks, widgets.mistakes():
         with st.spinner("Checking the columns"):
             problem = settings.problem(workspace)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from corrviz.dashboard.encoding import browsing, editor
+from corrviz.dashboard.encoding import browsing, deriving, editor
 from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.errors import AmbiguityError, CorrvizError, Message
 from corrviz.views import wording
@@ -87,6 +87,7 @@ with st.container(), widgets.mistakes():
         )
 
 plans = editor.plans(workspace)
+deriving.switches(workspace, plans, then=redraw)
 names = browsing.page_of(plans)
 rows = editor.rows(workspace, names)
 key = f"encoding_rows_{st.session_state['encoding_version']}_{hash(tuple(names))}"
@@ -122,13 +123,18 @@ st.data_editor(
         "Yields": st.column_config.TextColumn("What it yields, or why it is left out", width=310),
     },
 )
-choices["target_codes"] = editor.codes(workspace, workspace.target)
-with st.expander("Missing codes of the target", type="compact"):
-    st.text_input(
-        widgets.plain(f"Values of {workspace.target} that mean missing. Their rows are left out."),
-        placeholder="Such as -9, 999",
-        **state.kept("target_codes", "", then=store_target_codes),
-    )
+if workspace.target in workspace.table:  # and is no rule
+    choices["target_codes"] = editor.codes(workspace, workspace.target)
+    with st.expander("Missing codes of the target", type="compact"):
+        st.text_input(
+            widgets.plain(
+                f"Values of {workspace.target} that mean missing. Their rows are left out."
+            ),
+            placeholder="Such as -9, 999",
+            **state.kept("target_codes", "", then=store_target_codes),
+        )
+with st.expander("Pool columns into one, or give codes their groups", type="compact"):
+    deriving.forms(workspace, plans)
 if remarks:
     with st.expander(f"Notes on the encoding ({len(remarks):,})"):
         st.markdown(widgets.bullets(remarks[: widgets.MOST_LISTED]))

@@ -57,4 +57,4 @@ with these:
             downloads.how_to_repeat(found, source)
 
 with new_file, reading.mistakes_of("apply_file"):
-    applying.show(features, source)
+    applying.show(features)

@@ -92,6 +92,10 @@ def resume(workspace: Workspace) -> None:
                 f"{file.name} is not the table of {opened.name}. {found.differences(file.table)} "
                 "Load that table to go on with the analysis, or search this one afresh."
             )
+            if (how := found.encoder.gathering) and how.is_log(file.table):
+                workspace.notice = (
+                    f"To go on with {opened.name}, gather these events on the Data page."
+                )
 
 
 def _choices(workspace: Workspace, found: Discovery) -> dict[str, Any]:

@@ -17,8 +17,9 @@ def choose(visitor, events=EVENTS):
 
 
 def test_events_are_gathered_with_their_outcomes_and_codes_stay_apart(visitor):
-    assert "Upload a table of outcomes" in choose(visitor).click("gather").text
-    visitor.upload("gather_outcomes", "o.csv", b"id,died\n007,1\n8,0\n9,1\n10,0\n").click("gather")
+    choose(visitor).upload("gather_outcomes", "o.csv", b"id,died\n007,1\n8,0\n9,1\n10,0\n").click(
+        "gather"
+    )
     assert visitor.table("Preview").to_dict("list") == {
         "died": [1, 0, 1, 0],
         "id": ["007", "8", "9", "10"],
@@ -83,3 +84,36 @@ def test_findings_about_cases_meet_a_new_log_case_by_case(visitor):
     visitor.upload("check_file", "new.csv", as_csv(log))
     visitor.upload("check_outcomes", "o.csv", as_csv(cases))
     assert visitor.table("Figures on the new file")["Rows"].tolist() == [cases["died"].sum()]
+
+
+def test_events_without_outcomes_start_from_a_rule_as_the_target(visitor):
+    assert not choose(visitor, as_csv(log_and_cases(0)[0])).click("gather").at.error
+    assert visitor.workspace.target.startswith("code has c")
+
+
+def test_only_events_before_the_cut_off_count_here_and_for_saved_files(visit):
+    def files(seed):
+        """As before, 10 days ahead of the cut-off; and afterwards, every case has c0."""
+        log, cases = log_and_cases(seed)
+        late = pd.DataFrame({"id": cases["id"], "code": "c0", "day": "2024-04-01"})
+        return pd.concat([log.assign(day="2024-03-22"), late]), cases.assign(seen="2024-04-01")
+
+    log, cases = files(0)
+    first = choose(visit(), as_csv(log)).set("gather_time", "day")
+    first.upload("gather_outcomes", "o.csv", as_csv(cases)).set("gather_before", "seen")
+    table = first.set("gather_windows", ["7"]).click("gather").workspace.table
+    assert set(table["n_events"]) == {3} and not table["code_7d"].map(len).any()
+    assert first.workspace.target == "died"
+    saved = first.search(top=1).open("export").download("save_analysis").encode()
+
+    later = visit().upload("upload", "saved.json", saved).upload("upload", "log.csv", as_csv(log))
+    assert "gather these events" in later.text
+    later.upload("gather_outcomes", "o.csv", as_csv(cases)).click("gather")
+    assert later.workspace.opened is None and later.found.table is not None
+
+    log, cases = files(1)
+    other = visit().open("export").upload("apply_features", "saved.json", saved)
+    other.upload("apply_file", "new.csv", as_csv(log)).upload(
+        "apply_outcomes", "o.csv", as_csv(cases)
+    )
+    assert pd.read_csv(io.BytesIO(other.download("applied_csv")))["feature_1"].equals(cases["died"])

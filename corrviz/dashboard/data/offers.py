@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import streamlit as st
 
+from corrviz.cells.text import quote
 from corrviz.dashboard.shared import answers, widgets
 from corrviz.dashboard.shared.workspace import ABOUT_DATA, Workspace
 from corrviz.discovery.problem import Problem
+from corrviz.encoding.deriving import notes_on
 from corrviz.errors import Mention, Message
 
 _MOST_SHOWN = 5
@@ -14,7 +16,17 @@ _MOST_SHOWN = 5
 
 def show(workspace: Workspace, problem: Problem) -> None:
     """Show each message that proposes a value for an option of this page or the next."""
-    messages = dict.fromkeys([*problem.warnings, *problem.notes])
+    plans = problem.encoded.columns
+    on_derived = {note for plan in plans for note in notes_on(plan)}
+    messages = [
+        it for it in dict.fromkeys([*problem.warnings, *problem.notes]) if it not in on_derived
+    ]
+    if on_derived:
+        derived = [
+            plan.name for plan in plans if plan.conditions and plan.reader and plan.reader.sources
+        ]
+        said = quote(derived, 6) or "families of codes"
+        st.caption(widgets.plain(f"Derived from your columns: {said}. See the Encoding page."))
     offers = [(message, found) for message in messages if (found := list(_remedies(message)))]
     for at, (message, remedies) in enumerate(offers[:_MOST_SHOWN]):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):

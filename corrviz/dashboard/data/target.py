@@ -10,13 +10,21 @@ from corrviz.cells.values import kind_of
 from corrviz.dashboard.data import design
 from corrviz.dashboard.shared import state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.encoding import without_codes
+from corrviz.errors import CorrvizError
+from corrviz.options import Options
+from corrviz.questions.amounts import read_as_amount
+from corrviz.questions.roles import Roles
+from corrviz.questions.rule_target import with_rule
 from corrviz.questions.target import classes, default_positive
 from corrviz.views import wording
 
 EACH_CLASS = "Each class against the rest"
 AS_NUMBER = "High or low values"
 _MOST_LISTED = 200
+_HELP = (
+    "corrviz looks for combinations of the other columns that go with this one. A rule, such as "
+    "`delay > 15` or `items has milk`, explains where it holds."
+)
 
 
 def panel(workspace: Workspace) -> None:
@@ -30,21 +38,21 @@ def panel(workspace: Workspace) -> None:
 
     before = workspace.target
     with controls:
-        st.selectbox(
-            "Column to explain (the target)",
-            widgets.shortlist(table.columns.tolist(), "target", [before]),
-            help="corrviz looks for combinations of the other columns that go with this one.",
-            **state.kept("target", table.columns[-1], then=retarget),
-        )
-        column, counts = _values(workspace)
-        is_number = len(counts) > 2 and kind_of(column) == "number"
+        label = "Column to explain (the target), or type a rule"
+        widgets.column(label, table, "target", typed=True, then=retarget, help=_HELP)
+        if not workspace.target:
+            return
+        try:
+            column, counts, amounts = _values(workspace)
+        except CorrvizError:
+            return  # which the page says below
+        is_number = len(counts) > 2 and kind_of(amounts) == "number"
         positive = _positive(workspace, column, counts.index.tolist(), is_number)
         design.question(workspace)
     with figure:
         if is_number and len(counts) > 12:
-            shown = plots.histogram(column.to_frame(), workspace.target).update_layout(
-                height=240, margin_t=10
-            )
+            shown = plots.histogram(amounts.to_frame(workspace.target), workspace.target)
+            shown.update_layout(height=240, margin_t=10)
         else:
             shown = plots.balance(counts, workspace.target, positive)
         widgets.chart(shown, "balance")
@@ -52,16 +60,19 @@ def panel(workspace: Workspace) -> None:
             st.caption(f"Rows with no target, which are left out: {blanks:,}.")
 
 
-def _values(workspace: Workspace) -> tuple[pd.Series, pd.Series]:
-    """Return the target without its missing codes, and the rows of each value."""
-    target = workspace.target
-    codes = (workspace.choices.get("missing_codes") or {}).get(target, ())
+def _values(workspace: Workspace) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """Return the target less its missing codes, the rows of each value, and any amounts in it."""
+    chosen = {name: workspace.data_options()[name] for name in ("encoding", "missing_codes")}
 
-    def count() -> tuple[pd.Series, pd.Series]:
-        column = without_codes(workspace.table[target], codes)
-        return column, classes(column)
+    def count() -> tuple[pd.Series, pd.Series, pd.Series]:
+        options = Options(**chosen)
+        table, name, _ = with_rule(workspace.table, workspace.target, options)
+        roles = Roles(table, name, options, ())
+        column = roles.column("target")
+        read_as_amount(roles)
+        return column, classes(column), roles.column("target")
 
-    return workspace.memo("classes", (target, codes), count)
+    return workspace.memo("classes", (workspace.target, chosen), count)
 
 
 def _positive(workspace: Workspace, column: pd.Series, values: list[Any], is_number: bool) -> Any:

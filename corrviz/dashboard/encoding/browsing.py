@@ -8,7 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from corrviz import plots
-from corrviz.dashboard.shared import state, widgets
+from corrviz.cells.clock import read_clock
+from corrviz.dashboard.shared import settings, state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.encoding import ColumnPlan
 from corrviz.formula import ITEM_KINDS
@@ -48,7 +49,15 @@ def look_at(workspace: Workspace, plans: Mapping[str, ColumnPlan]) -> None:
     with listing:
         _conditions(plan)
     with figure:
-        widgets.chart(plots.histogram(workspace.table, plan.name, plan.conditions), "histogram")
+        table = workspace.table
+        if plan.reader and (plan.reader.sources or plan.reader.clock):
+            encoded = settings.problem(workspace).encoded
+            cells = encoded.cells(plan.name)
+            if plan.reader.clock:
+                st.caption("In seconds.")
+                cells = pd.Series(read_clock(cells, plan.reader.clock).values)
+            table = cells.to_frame(plan.name)
+        widgets.chart(plots.histogram(table, plan.name, plan.conditions), "histogram")
 
 
 def _interest(plan: ColumnPlan) -> int:

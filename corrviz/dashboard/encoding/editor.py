@@ -1,6 +1,7 @@
 """The Encoding page's table: a row per column, and what editing a row does to the choices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -54,7 +55,7 @@ def reset(workspace: Workspace) -> None:
     join(workspace, "auto", {n: how for n, how in split(workspace)[1].items() if n in others})
     choices["missing_codes"] = {name: own for name, own in codes.items() if name in others}
     choices["nominal"] = [name for name in choices.get("nominal", ()) if name in others]
-    choices["exclude"] = []
+    choices |= {"exclude": [], "pool": None, "hierarchy": None}
 
 
 def codes(workspace: Workspace, column: str) -> str:
@@ -116,29 +117,35 @@ def edit(
 
     On a mistake this raises, and leaves the choices as they were.
     """
-    shown, known, before = rows(workspace, names), plans(workspace), dict(workspace.choices)
-    warned = _warnings(workspace)
-    try:
+    shown, known = rows(workspace, names), plans(workspace)
+    with undone_if_refused(workspace) as caused:
         for number, cells in edits.items():
             row = shown.iloc[int(number)]
             changed = {key: cell or "" for key, cell in cells.items() if (cell or "") != row[key]}
             if changed:
                 _edit_row(workspace, known[row["Column"]], row, changed)
                 workspace.choices["histogram_column"] = row["Column"]
-        if warned is None:
-            return []  # the choices failed already, and may take several edits to mend
-        return [new for new in settings.problem(workspace).encoded.warnings if new not in warned]
+    return caused
+
+
+@contextmanager
+def undone_if_refused(workspace: Workspace) -> Iterator[list[str]]:
+    """Try changes to the choices, and fill a list with the warnings that they cause."""
+    before, caused = dict(workspace.choices), list[str]()
+    try:
+        warned = set(settings.problem(workspace).encoded.warnings)
+    except CorrvizError:
+        warned = None  # the choices fail already, and may take several changes to mend
+    try:
+        yield caused
+        if warned is not None:
+            caused += [
+                it for it in settings.problem(workspace).encoded.warnings if it not in warned
+            ]
     except CorrvizError:
         workspace.choices.clear()
         workspace.choices.update(before)
         raise
-
-
-def _warnings(workspace: Workspace) -> set[str] | None:
-    try:
-        return set(settings.problem(workspace).encoded.warnings)
-    except CorrvizError:
-        return None
 
 
 def _edit_row(
@@ -150,6 +157,8 @@ def _edit_row(
     def include(key: str, wanted: bool) -> None:
         choices[key] = [other for other in choices.get(key, ()) if other != name] + [name] * wanted
 
+    if name not in workspace.table and changed.keys() & {"Kind", "Missing codes"}:
+        raise CorrvizError(f"{name!r} is derived. Change the column that it comes from.")
     if "Missing codes" in changed:
         set_codes(workspace, name, changed["Missing codes"])
     if kind := changed.get("Kind"):

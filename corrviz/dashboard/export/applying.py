@@ -6,11 +6,10 @@ from corrviz.api import Discovery
 from corrviz.dashboard.data import events
 from corrviz.dashboard.export import downloads
 from corrviz.dashboard.shared import loading, reading, state, widgets
-from corrviz.dashboard.shared.workspace import LoadedFile
 from corrviz.export.features import FeatureSet
 
 
-def show(picked: FeatureSet | None, searched: LoadedFile | None) -> None:
+def show(picked: FeatureSet | None) -> None:
     """Take the two files and offer the result. `picked` serves when no features are uploaded."""
     left, right = st.columns(2, gap="medium")
     with left:
@@ -26,7 +25,7 @@ def show(picked: FeatureSet | None, searched: LoadedFile | None) -> None:
         wanted = ["saved features"] * (not features) + ["a new file"] * (new is None)
         st.info(f"Upload {' and '.join(wanted)}.")
         return
-    new = events.gathered_alike(new, searched, "apply")
+    new = events.gathered_alike(new, features.encoder.gathering, "apply")
 
     def try_all_rows() -> list[str]:
         features.transform(new.table, warn=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -90,14 +91,14 @@ def report_downloads(found: Discovery) -> None:
 
 def how_to_repeat(found: Discovery, file: LoadedFile | None) -> None:
     """Show the command and the Python call that give these findings."""
-    name, sample = found.source.name or "FILE", found.source.sample
-    arguments = name, found.target, vars(found.options), found.source.reading
+    arguments = found.source.name or "FILE", found.target, vars(found.options), found.source.reading
+    more: dict[str, Any] = {"sample": found.source.sample, "within": found.within is not None}
     if found.stopped:
         st.caption("This search was stopped early, so a repeat may find more.")
     if file and file.events:
         st.caption("These start from the gathered table, which the Data page offers to download.")
     commands = {
-        title: repeat.command_line(*arguments, sample=sample, shell=shell)
+        title: repeat.command_line(*arguments, shell=shell, **more)
         for shell, title in repeat.SHELLS.items()
     }
     title = repeat.SHELLS[repeat.usual_shell()]
@@ -105,4 +106,4 @@ def how_to_repeat(found: Discovery, file: LoadedFile | None) -> None:
         kept = state.kept("shell", title)
         title = st.segmented_control("Shell", list(commands), required=True, **kept) or title
     st.code(commands[title], "bash", wrap_lines=True)
-    st.code(repeat.python_call(*arguments, sample=sample), "python", wrap_lines=True)
+    st.code(repeat.python_call(*arguments, **more), "python", wrap_lines=True)

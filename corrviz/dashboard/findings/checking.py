@@ -15,6 +15,7 @@ from corrviz.dashboard.shared import loading, reading, state, widgets
 from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Workspace
 from corrviz.discovery.same_question import searched_target
 from corrviz.export.features import FeatureSet
+from corrviz.formula.text import is_rule_text
 from corrviz.questions.target import classes
 
 TITLE = "Check on a new file"
@@ -42,7 +43,13 @@ def show() -> None:
     if wanted or new is None:
         return
 
-    new = events.gathered_alike(new, workspace.source, "check")
+    with reading.mistakes_of(_FILE):
+        _show(workspace, sources, new)
+
+
+def _show(workspace: Workspace, sources: list[Any], new: LoadedFile) -> None:
+    gathered = (_features(source).encoder.gathering for source in sources)
+    new = events.gathered_alike(new, next(filter(None, gathered), None), "check")
     if (chosen := _outcome(workspace, new.table, _features(sources[0]))) is None:
         return
     for number, source in enumerate(sources):
@@ -71,10 +78,13 @@ def _outcome(
     answered = {name: it for name, it in reading.answers_about(_FILE).items() if name in ABOUT_DATA}
     with st.grid(3, min_column_width=220):
         usual = searched or workspace.target
-        if (target := widgets.column("Target in this file", table, "check_target", usual)) is None:
+        is_rule = usual not in table and is_rule_text(usual)
+        target = widgets.column("Target in this file", table, "check_target", usual, typed=is_rule)
+        if target is None:
             st.info("Choose the column that holds the outcome.")
             return None
-        if not searched and len(values := list(classes(table[target]).index)) <= _MOST_CLASSES:
+        is_open = not searched and target in table
+        if is_open and len(values := list(classes(table[target]).index)) <= _MOST_CLASSES:
             kept = state.kept("check_positive", None, among=values)
             look: dict[str, Any] = {"index": None, "placeholder": "Automatic"}
             if (positive := st.selectbox("Value of interest", values, **look, **kept)) is not None:

@@ -107,6 +107,7 @@ def comparisons(condition: Condition, plan: ColumnPlan) -> list[Condition]:
             if plan.kind in test.kinds and not unordered and values is not None:
                 order = plan.order if test.ranks else ()
                 other = Condition(plan.name, plan.kind, name, values, negated, order=order)
+                other = plan.reader.marked(other) if plan.reader else other
                 offered.append(replace(other, blanks=condition.blanks).as_printed())
     by_text: dict[str, Condition] = {}
     for each in offered:

@@ -86,7 +86,7 @@ def predictions(model: Any) -> None:
             model = workspace.memo("learn_loaded", saved, lambda: load_model(saved[1]))
         if new is None or model is None:
             return
-        new = events.gathered_alike(new, workspace.source, "learn")
+        new = events.gathered_alike(new, model.features_.encoder.gathering, "learn")
         table, key = new.table, (model, new.id)
         added, notes = workspace.memo(
             "learn_predicted", key, lambda: prediction_columns(model, table)

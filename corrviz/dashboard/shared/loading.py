@@ -1,36 +1,38 @@
 """Put a file, a sample or a saved analysis into a workspace. Nothing here touches Streamlit."""
 
+import copy
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from corrviz.api import Discovery, load_analysis
-from corrviz.dashboard.shared.naming import with_labels
 from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Opened, UnreadFile, Workspace
-from corrviz.encoding.choices import DEFAULT_KEY
+from corrviz.encoding.derived import names_derived_from
 from corrviz.errors import CorrvizError
 from corrviz.export import FeatureSet, load_features
 from corrviz.export.schema import read_document
-from corrviz.options.domains import NO_COLUMN, Column, Columns
+from corrviz.options.domains import Column, Columns
 from corrviz.record.saving import is_analysis
 from corrviz.tables import read_table
 from corrviz.tables.samples import SAMPLES
 
 FILE_VARIABLE = "CORRVIZ_APP_FILE"  # set by `corrviz app FILE`
+_SAVED = re.compile(rb'\W*\{\s*"format":\s*"corrviz-')  # and not a table in JSON Lines
 _TARGET_NAMES = ("target", "label", "class", "outcome", "churn", "survived", "y")
 
 
 def open_file(workspace: Workspace, name: str, data: bytes) -> None:
     """Load the visitor's own table, with fresh choices, or open a saved analysis."""
-    if not name.lower().endswith(".json"):
+    if not _SAVED.match(data):
         _read(workspace, name, data, None, {}, {})
         return
     try:
         workspace.opened, workspace.unread = Opened(name, load_analysis(data)), None
     except CorrvizError as error:
-        workspace.unread = UnreadFile(name, b"", with_labels(error), {})
+        workspace.unread = UnreadFile(name, b"", copy.copy(error), {})
 
 
 def saved(workspace: Workspace, data: bytes) -> Discovery | FeatureSet:
@@ -65,7 +67,7 @@ def open_launch_file(workspace: Workspace) -> None:
         try:
             open_file(workspace, path.name, path.read_bytes())
         except OSError as error:
-            problem = f"{error.strerror}. Upload the file instead."
+            problem = CorrvizError(f"{error.strerror}. Upload the file instead.")
             workspace.unread = UnreadFile(path.name, b"", problem, {})
 
 
@@ -95,17 +97,27 @@ def _read(
     try:
         file = read(name, data, read_options, sample)
     except CorrvizError as error:
-        workspace.unread = UnreadFile(name, data, with_labels(error), read_options, sample)
+        workspace.unread = UnreadFile(name, data, copy.copy(error), read_options, sample)
         return
-    columns = set(file.table.columns)
-    if choices.get("target") not in columns:
+    if (old := workspace.source) and old.data is data:
+        forget_columns(choices, set(old.table.columns) - set(file.table.columns))
+    if not choices.get("target"):
         choices |= {"target": guess_target(file.table), "positive": None}
-    for key, option in ABOUT_DATA.items():  # a choice about a column goes with the column
+    workspace.load(file, **choices)
+
+
+def forget_columns(choices: dict[str, Any], gone: set[str]) -> None:
+    """Drop the choices about some columns, and about what was derived from them."""
+    pools = choices.get("pool") or {}
+    gone = gone | {name for name, own in pools.items() if gone.intersection(own)}
+    gone = gone.union(*map(names_derived_from, gone))
+    if choices.get("target") in gone:
+        del choices["target"]
+    for key, option in ABOUT_DATA.items():
         value = choices.get(key)
         if isinstance(value, dict):
-            choices[key] = {k: v for k, v in value.items() if k in columns or k == DEFAULT_KEY}
+            choices[key] = {name: own for name, own in value.items() if name not in gone}
         elif isinstance(option.domain, Columns):
-            choices[key] = [column for column in value or () if column in columns]
-        elif isinstance(option.domain, Column) and value not in (*columns, NO_COLUMN):
+            choices[key] = [name for name in value or () if name not in gone]
+        elif isinstance(option.domain, Column) and value in gone:
             choices[key] = None
-    workspace.load(file, **choices)

@@ -16,7 +16,8 @@ from corrviz.options import ReadOptions
 AUTO = "Automatic"
 _OVERRIDES = ReadOptions.declared()
 _TYPED_IN = ("separator", "charset")  # these also take a value that is not on the list
-_APPLY_TO = {"xlsx": ("sheet", "header", "decimal", "dayfirst"), "parquet": ("decimal", "dayfirst")}
+_OF_CELLS = ("decimal", "dayfirst")  # which apply to a file of any format
+_APPLY_TO = {"csv": [n for n in _OVERRIDES if n != "sheet"], "xlsx": ["header", *_OF_CELLS]}
 
 
 def second_table(
@@ -28,7 +29,7 @@ def second_table(
         return None
     options = {name: it for name, it in answers_about(key).items() if name in _OVERRIDES}
     options |= chosen(prefix)
-    with mistakes():
+    with mistakes_of(key):
         file = state.current().memo(key, (given, options), lambda: loading.read(*given, options))
     table = file.table if file else None
     panel(prefix, table, doubts=doubts(file.table) if file and doubts else None)
@@ -84,8 +85,8 @@ def panel(
     doubts = facts.doubts if doubts is None else doubts
     if doubts:
         st.warning(f"Check how the file was read:\n\n{bullets(doubts)}")
-    names = _APPLY_TO.get(decisions.get("format", ""), [n for n in _OVERRIDES if n != "sheet"])
-    names = list(dict.fromkeys([*names, *chosen(prefix)]))
+    apply = _APPLY_TO.get(decisions.get("format", "csv"), _OF_CELLS)
+    names = list(dict.fromkeys([*["sheet"] * bool(sheets), *apply, *chosen(prefix)]))
     said = [
         f"{_OVERRIDES[name].label.lower()}: {_OVERRIDES[name].domain.labels.get(value, value)}"
         for name in names

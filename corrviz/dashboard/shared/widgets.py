@@ -15,7 +15,7 @@ from corrviz.dashboard.shared import answers, loading, state
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.naming import with_labels
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.errors import AmbiguityError, CorrvizError, Mention
+from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message
 
 POLL_SECONDS = 0.5
 MOST_COLUMNS = 200
@@ -60,12 +60,23 @@ def shortlist(names: Sequence[str], key: str, keep: Iterable[str] = ()) -> list[
     return list(dict.fromkeys([*keep, *exact, *found]))
 
 
-def column(label: str, table: pd.DataFrame, key: str, usual: str | None = None) -> str | None:
-    """Let the user choose one of a table's columns, which is `usual` to begin with."""
-    chosen = [state.current().choices.get(key), usual]
-    names = shortlist(list(table.columns), key, (n for n in chosen if n and n in table))
-    kept = state.kept(key, usual if usual in names else None, among=names)
-    return st.selectbox(label, names, index=None, **kept)
+def column(
+    label: str,
+    table: pd.DataFrame,
+    key: str,
+    usual: str | None = None,
+    *,
+    typed: bool = False,
+    then: Callable[[], None] | None = None,
+    **look: Any,
+) -> str | None:
+    """Let the user choose a table's column, or something `typed`; at first it is `usual`."""
+    chosen = [
+        it for it in (state.current().choices.get(key), usual) if it and (typed or it in table)
+    ]
+    names = list(dict.fromkeys([*shortlist(list(table.columns), key, chosen), *chosen]))
+    kept = state.kept(key, usual if usual in names else None, among=[*names, None], then=then)
+    return st.selectbox(label, names, index=None, accept_new_options=typed, **look, **kept)
 
 
 def heading(title: str, purpose: str) -> None:
@@ -115,6 +126,7 @@ def rows(
     most: int | None = None,
 ) -> None:
     """Show up to `most` rows of a user's table, with `first` at the left; `alt` names it."""
+    first = (name for name in first if name in table)  # a target may be a rule
     order = list(dict.fromkeys([*first, *table.columns[:MOST_COLUMNS]]))
     shown = table[order[:MOST_COLUMNS]].head(most)
     shown = pd.DataFrame({name: _for_display(column) for name, column in shown.items()})
@@ -190,8 +202,21 @@ def ask_for_table(what_needs: str) -> None:
     name = f", {opened.found.source.name}" if opened and opened.found.source.name else ""
     st.info(plain(f"{what_needs} the table that was searched{name}. A saved analysis has no rows."))
     table_upload("Upload that table", "upload_searched")
+    unread_file()
+
+
+def unread_file() -> None:
+    """Say why the last file could not be read, or ask what it takes to read it."""
     if unread := state.current().unread:
-        st.error(plain(f"{unread.name}: {unread.error}"))
+        if isinstance(error := unread.error, AmbiguityError):
+
+            def read(meaning: str) -> None:
+                answer = dict([error.answers[meaning]])
+                loading.read_again(state.current(), unread.read_options | answer)
+
+            _ask(error, state.bound("question_file", None, read))
+        else:
+            st.error(plain(Message(f"{unread.name}: ", unread.error.args[0])))
 
 
 def table_upload(label: str, key: str) -> None:
@@ -236,11 +261,14 @@ def _explain(error: CorrvizError, choices: answers.Choices) -> None:
         return
     asked = st.session_state.setdefault(ASKED, [])
     if error.question not in asked:  # several parts of a page may come upon the same one
-        with st.container(border=True):
-            label = f":orange[:material/help:] **{plain(error.question)}**"
-            bound = _answering(choices, error.question, error.answers, f"question_{len(asked)}")
-            st.radio(label, list(error.answers), index=None, format_func=plain, **bound)
+        _ask(error, _answering(choices, error.question, error.answers, f"question_{len(asked)}"))
         asked.append(error.question)
+
+
+def _ask(error: AmbiguityError, bound: dict[str, Any]) -> None:
+    with st.container(border=True):
+        label = f":orange[:material/help:] **{plain(error.question)}**"
+        st.radio(label, list(error.answers), index=None, format_func=plain, **bound)
 
 
 def answered(choices: answers.Choices, key: str) -> None:

@@ -31,21 +31,13 @@ ABOUT_DATA = Options.declared("question", "encoding")
 _MOST_REMEMBERED = 20  # earlier tables whose choices are kept
 
 
-class Gathering(NamedTuple):
-    """How a row per event became a row per case. `id` tells one such table from another."""
-
-    by: str
-    item: str
-    cases: Gathered
-    id: str
-
-
 @dataclass(frozen=True)
 class LoadedFile:
     """A file as it came, and the table read from it.
 
     `sample` is its name in ``SAMPLES``, or None for the visitor's own file. `read_options` are
-    the overrides that `table` was read with. If it was gathered, `data` is the file of events.
+    the overrides that `table` was read with. If it was gathered from `events`, it has no
+    file, and `data` only says from what.
     """
 
     name: str
@@ -53,7 +45,7 @@ class LoadedFile:
     table: pd.DataFrame = field(repr=False)
     sample: str | None = None
     read_options: dict[str, Any] = field(default_factory=dict)
-    events: Gathering | None = field(default=None, repr=False)
+    events: Gathered | None = field(default=None, repr=False)
 
     @property
     def stem(self) -> str:
@@ -68,8 +60,7 @@ class LoadedFile:
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the file."""
-        data = self.events.id.encode() if self.events else self.data
-        return hashlib.sha256(data).hexdigest()[:32]
+        return hashlib.sha256(self.data).hexdigest()[:32]
 
     @cached_property
     def id(self) -> str:
@@ -79,7 +70,7 @@ class LoadedFile:
     def with_columns(self, added: pd.DataFrame | None, format: Format) -> bytes:
         """Return the user's cells as they gave them, followed by the columns `added`."""
         if self.events:
-            return self.events.cases.with_columns(added, format=format)
+            return self.events.with_columns(added, format=format)
         return with_columns(self.data, added, format=format, **self.read_options)
 
 
@@ -88,7 +79,7 @@ class UnreadFile(NamedTuple):
 
     name: str
     data: bytes
-    error: str
+    error: CorrvizError
     read_options: dict[str, Any]
     sample: str | None = None
 
@@ -185,8 +176,8 @@ class Workspace:
             kept = {n: how for n, how in encoding.items() if n not in taken or how == "number"}
             options["encoding"] = kept or "auto"
         options["exclude"] = tuple(name for name in options["exclude"] if name not in taken)
-        codes = options["missing_codes"] or None
-        return options | {"nominal": tuple(options["nominal"]), "missing_codes": codes}
+        emptied = {name: None for name, value in options.items() if value == {}}
+        return options | emptied | {"nominal": tuple(options["nominal"])}
 
     def not_inputs(self) -> set[str]:
         """Return the target, and the columns that have a role in the study."""
