@@ -28,6 +28,6 @@ installed="$scratch/env/bin/python"
 site='import sysconfig; print(sysconfig.get_path("purelib"))'
 "$python" -c "$site" > "$("$installed" -c "$site")/borrowed.pth"
 
-cp "$checkout/tests/use_installed.py" "$scratch"
+cp "$checkout/tests/use_installed.py" "$checkout/README.md" "$scratch"
 cd "$scratch"
 "$installed" use_installed.py

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -45,6 +47,21 @@ def check_search():
     with open("out.csv", newline="") as file:
         assert sum(int(row[first["name"]]) for row in csv.DictReader(file)) == first["n_true"]
     print(f"search, report and apply work: {first['formula']}")
+
+
+def check_readme():
+    """Run the README's own search, on a copy of its table."""
+    from corrviz.tables.samples import APP_ROOT
+
+    shutil.copytree(APP_ROOT / "sample_data", "sample_data")
+    readme = Path("README.md").read_text(encoding="utf-8").replace("\\\n", " ")
+    [command] = [line for line in readme.splitlines() if line.startswith("corrviz search")]
+    printed = corrviz(*shlex.split(command)[1:])
+    with open("with_features.csv", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert b"contract" in printed and len(rows) == 7043, printed
+    assert sum(int(row["feature_1"]) for row in rows) == 3351
+    print("the README's search works")
 
 
 def check_app():
@@ -94,4 +111,5 @@ def read_page(stream):
 if __name__ == "__main__":
     check_files()
     check_search()
+    check_readme()
     check_app()
