@@ -46,7 +46,11 @@ class Encoder:
     def reader(self, column: str, kind: Kind) -> ColumnReader:
         """Return how a column is read by conditions of this kind."""
         fitted = self.readers.get(column)
-        return fitted if fitted and fitted.kind == kind else ColumnReader(column, kind)
+        return (
+            fitted
+            if fitted and fitted.kind == kind
+            else ColumnReader(column, kind, prefixes=kind == "tags")
+        )
 
     def for_conditions(self, conditions: Iterable[Condition]) -> "Encoder":
         """Return the encoder of their columns, with no value of the table that they do not need."""

@@ -59,7 +59,7 @@ class ColumnReader:
     sources, derivation, zone
         For a derived column: the table's columns, what is made of them, and on whose clocks.
     prefixes, groups
-        Whether a tag such as ``E11*`` stands for all that start so; and each group's members.
+        Whether the codes have families such as ``E11*``; and the members of each group.
     float32
         Whether the cells were 32-bit floats, which some databases store with further digits.
     blanks
@@ -134,7 +134,10 @@ class ColumnReader:
     def expand(self, items: Iterable[Value]) -> tuple[list[str], list[str]]:
         """Return the whole tags, and the prefixes in lower case, that some tags stand for."""
         texts = list(map(str, items))
-        starred = [text for text in texts if self.prefixes and text.endswith("*")]
+        knows_its_tags = self.prefixes or self.coverage is not None  # and so any that ends in *
+        starred = [
+            it for it in texts if knows_its_tags and it[-1:] == "*" and it not in self._forms
+        ]
         whole = [
             tag for it in texts if it not in starred for tag in (it, *self._members.get(it, ()))
         ]
@@ -280,7 +283,13 @@ class Column:
         if self.reader.coverage is not None and not (own and any(own in it for it in texts)):
             marks += [mark for mark in OTHER_SEPARATORS if any(mark in it for it in texts)]
         splits = [split_tags(self.series, mark, self.cells) for mark in marks]
-        return min(splits, key=self._count_rows_with_new_tags) if splits[1:] else splits[0]
+        best = int(np.argmin(list(map(self._count_rows_with_new_tags, splits)))) if marks[1:] else 0
+        if best and (broken := [str(it) for it in self._named if str(marks[best]) in str(it)]):
+            raise CorrvizError(
+                f"Column {self.name!r} has {marks[best]!r} between its tags, but that is also part "
+                f"of the tag {quote(broken, 1)}. Put {own or ';'!r} between them."
+            )
+        return splits[best]
 
     def _count_rows_with_new_tags(self, tags: Items) -> int:
         is_known = self.reader.knows(self.recase(tags.names))

@@ -14,6 +14,8 @@ from corrviz.encoding.reader import Column
 from corrviz.errors import Mention, Message
 from corrviz.formula import show_value
 
+_WEAK_MARKS = (",", " / ", "\n")  # which have many other uses
+_MARKS = tuple(dict.fromkeys((*SEPARATORS, *_WEAK_MARKS)))
 _TRIAL = 1000  # distinct cells looked at before a column is split
 _TRIAL_CHARACTERS = 2_000_000  # and the text that is split to see how its items behave
 _MOST_CODES = 4  # at each end of a column's values
@@ -24,9 +26,9 @@ def commonest_separator(column: Column) -> str | None:
     """Return the separator of a column that is known to hold tags, or None for printed lists."""
     if is_list_text(column):
         return None
-    counts = {mark: sum(mark in text for text in column.cells.texts) for mark in SEPARATORS}
+    counts = {mark: sum(mark in text for text in column.cells.texts) for mark in _MARKS}
     # A comma is often part of an item, as in "Bus, local; Tram".
-    return max(SEPARATORS, key=lambda mark: (counts[mark] > 0 and mark != ",", counts[mark]))
+    return max(_MARKS, key=lambda it: (counts[it] > 0 and it not in _WEAK_MARKS, counts[it]))
 
 
 def is_list_text(column: Column) -> bool:
@@ -48,7 +50,7 @@ def tag_separator(column: Column) -> str | None:
     """
     texts = [text for text in column.cells.texts if text]
     first = texts[:_TRIAL]
-    for mark in SEPARATORS:
+    for mark in _MARKS:
         if sum(mark in text for text in first) < max(2, len(first) / 20):
             continue
         if mark == "," and _has_other_commas(first):
@@ -57,9 +59,9 @@ def tag_separator(column: Column) -> str | None:
         tags = split_tags(pd.Series(texts[: max(n_tried, 50)], dtype=TEXT), mark)
         places = np.arange(len(tags.rows)) - np.searchsorted(tags.rows, tags.rows)
         moves = pd.Series(places).groupby(tags.codes).nunique().to_numpy() > 1
-        # Commas have many uses. Other marks need less proof, least of all if cells vary in length.
+        # The other marks need less proof, least of all if cells vary in length.
         varies = len(np.unique(np.bincount(tags.rows))) > 3
-        enough = 0.5 if mark == "," else 0.02 if varies else 0.25
+        enough = 0.5 if mark in _WEAK_MARKS else 0.02 if varies else 0.25
         if len(moves) > 1 and moves[tags.codes].mean() >= enough:
             return mark
     return None

@@ -6,6 +6,8 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
+PARTS = {"weekday": "{:%a}".format, "month": "{:%b}".format, "hour": lambda moment: moment.hour}
+
 
 def holds(condition, cell):
     """Evaluate a condition on one cell of a cleanly typed table."""
@@ -16,6 +18,8 @@ def holds(condition, cell):
         values = [dt.datetime.fromisoformat(value) for value in values]
     if condition.kind == "boolean":
         cell = cell in (1, "Yes")
+    if condition.order:
+        cell, values = condition.order.index(cell), list(map(condition.order.index, values))
     if condition.test == "in":
         return (cell in values) != condition.negated
     return (cell > values[0] if condition.test == ">" else cell <= values[0]) != condition.negated
@@ -23,6 +27,9 @@ def holds(condition, cell):
 
 def truth(conditions, table):
     cells = {name: column.tolist() for name, column in table.items()}
+    for name in table.select_dtypes("datetime"):
+        for part, spell in PARTS.items():
+            cells[f"{part} of {name}"] = [None if pd.isna(it) else spell(it) for it in cells[name]]
     return np.array([[holds(c, cell) for cell in cells[c.column]] for c in conditions], bool)
 
 

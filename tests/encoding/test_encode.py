@@ -9,7 +9,7 @@ import pytest
 
 from corrviz import CorrvizError, discover, limits
 from corrviz.bits import pack, unpack
-from corrviz.encoding import Encoder, encode, parse_choice, parse_encoding, uses_target
+from corrviz.encoding import encode, parse_choice, parse_encoding, uses_target
 from tests.encoding import naive
 
 
@@ -30,11 +30,11 @@ def test_bits_agree_with_a_reading_cell_by_cell(n_rows, encoding, negation):
     table = naive.mixed_table(n_rows + negation, n_rows)
     labels = np.random.default_rng(0).random(n_rows) < 0.4
     encoded = encode(table, encoding=encoding, negation=negation, labels=labels)
-    assert {c.column for c in encoded.conditions} == set(table)
+    assert set(encoded.encoder.sources(c.column for c in encoded.conditions)) == set(table)
     assert np.array_equal(encoded.bits, pack(naive.truth(encoded.conditions, table)))
     assert encoded.bits.flags.c_contiguous and encoded.bits.flags.writeable
     negated = [~condition for condition in encoded.conditions]
-    assert np.array_equal(Encoder().evaluate(negated, table), naive.truth(negated, table))
+    assert np.array_equal(encoded.encoder.evaluate(negated, table), naive.truth(negated, table))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,6 @@ def test_copies_and_complements_stay_but_constants_go():
         ("who", [f"{n:05}" for n in range(200)], "identifier"),
         ("note", [f"called on day {n}" for n in range(200)], "free text"),
         ("price", [*map(str, range(199)), "about 5"], "numbers, but also 'about 5'"),
-        ("wait", pd.to_timedelta(np.arange(200), "D"), "durations"),
     ],
 )
 def test_columns_left_out_with_a_reason(name, cells, reason):

@@ -86,7 +86,8 @@ def test_a_column_of_blanks_or_no_rows(condition):
 @pytest.mark.parametrize("seed", range(3))
 def test_every_way_of_saving_gives_the_same_bits(seed):
     table = naive.mixed_table(seed, 70)
-    conditions = encode(table, negation=False, nominal=["count"]).conditions
+    encoded = encode(table, negation=False, nominal=["count"])
+    conditions = [condition for condition in encoded.conditions if not condition.sources]
     wanted = naive.truth(conditions, table)
     workbook = io.BytesIO()
     table.to_excel(workbook, index=False)

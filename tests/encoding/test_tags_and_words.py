@@ -51,7 +51,7 @@ def saved(encoded, condition):
 
 
 @pytest.mark.parametrize(("n_rows", "n_tags"), [(63, 12), (64, 12), (129, 100)])
-@pytest.mark.parametrize("joint", [";", " | ", ", ", None])
+@pytest.mark.parametrize("joint", [";", " | ", ", ", " / ", "\n", None])
 def test_tags_are_recognised_and_match_whole_items(joint, n_rows, n_tags):
     lists = random_tags(n_rows, n_rows, n_tags)
     table = pd.DataFrame({"x": [joint.join(tags) for tags in lists] if joint else lists})
@@ -186,6 +186,12 @@ def test_a_column_of_other_tags_is_refused_but_a_few_new_ones_are_not():
     with pytest.warns(UserWarning, match=r"1 row with a tag that was not seen before \('Western"):
         assert features.transform(new)["f"].tolist() == [0, 1]
     assert "gather the table first" in features.check(films()[0].explode("x"))[0]
+
+
+def test_a_separator_that_is_part_of_a_named_tag_is_refused():
+    features = saved(encode(films()[0]), Condition("x", "tags", "has", ("Science Fiction",)))
+    with pytest.raises(CorrvizError, match="also part of the tag 'Science Fiction'"):
+        features.transform(films(" ".join)[0])
 
 
 def test_mostly_new_tags_are_expected_where_few_recurred():
