@@ -129,15 +129,13 @@ class ColumnReader:
             needed.update(map(normal_form, values.number_of_each(named).tolist()))
         kept = tuple(it for it, form in self._forms.items() if form in needed)
         digests = self.digests or (self._digests if kept != self.categories else "")
-        return replace(self, categories=kept, order=(), digests=digests, groups=groups)
+        trimmed = replace(self, categories=kept, order=(), digests=digests, groups=groups)
+        return replace(trimmed, prefixes=self.prefixes or bool(self.expand(named)[1]))
 
     def expand(self, items: Iterable[Value]) -> tuple[list[str], list[str]]:
         """Return the whole tags, and the prefixes in lower case, that some tags stand for."""
         texts = list(map(str, items))
-        knows_its_tags = self.prefixes or self.coverage is not None  # and so any that ends in *
-        starred = [
-            it for it in texts if knows_its_tags and it[-1:] == "*" and it not in self._forms
-        ]
+        starred = [text for text in texts if text.endswith("*") and self._star_is_prefix]
         whole = [
             tag for it in texts if it not in starred for tag in (it, *self._members.get(it, ()))
         ]
@@ -148,6 +146,12 @@ class ColumnReader:
         if not (self.sources or self.clock):
             return condition
         return replace(condition, sources=self.sources, clock=self.clock)
+
+    @cached_property
+    def _star_is_prefix(self) -> bool:
+        """It is also where no families were searched, if all tags are known and none has a star."""
+        knows_all = self.coverage is not None and not self.digests
+        return self.prefixes or (knows_all and not any(str(it)[-1:] == "*" for it in self._forms))
 
     @cached_property
     def _members(self) -> dict[str, tuple[str, ...]]:

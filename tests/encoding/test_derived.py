@@ -162,11 +162,12 @@ def test_a_column_of_one_path_each_keeps_its_categories_and_gains_families():
 
 
 def test_a_family_needs_no_search_to_be_applied():
-    table = pd.DataFrame({"x": [["E11.9"], ["I10"], ["E11.2", "A*"], ["AB"]] * 3, "y": [0, 1] * 6})
+    table = pd.DataFrame({"x": [["E11.9"], ["I10"], ["E11.2", "A"], ["AB"]] * 3, "y": [0, 1] * 6})
     bare = FeatureSet({"f": col("x").has("E11*")})
     assert bare.transform(table)["f"].tolist() == [1, 0, 1, 0] * 3
-    rules = [col("x").has("E11*"), col("x").has("A*")]  # the second is a tag as it stands
-    assert [it.n_true for it in assess(table, "y", rules)] == [6, 3]
+    assert assess(table, "y", col("x").has("A*")).findings[0].n_true == 6
+    starred = table.assign(x=[["A*"], ["AB"]] * 6)  # here it is a tag as it stands
+    assert assess(starred, "y", col("x").has("A*")).findings[0].n_true == 6
 
 
 def test_the_search_picks_each_level():
