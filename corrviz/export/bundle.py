@@ -18,16 +18,21 @@ def needed_by(source: str) -> tuple[list[str], list[str]]:
     A name is looked up in `runtime` first, which can so replace a helper that needs Arrow.
     """
     copied: dict[str, str] = {}
+    homes: dict[str, str] = {}
 
     def copy(name: str, module: str) -> None:
         if name in _statements(_RUNTIME) and module != _RUNTIME:
             own, _ = _statements(_RUNTIME)[name]
             module = module if isinstance(own, ast.ImportFrom) else _RUNTIME
-        if name in copied or name not in _statements(module):
-            return
+        if name not in _statements(module):
+            return None
         node, text = _statements(module)[name]
         if isinstance(node, ast.ImportFrom) and str(node.module).startswith("corrviz"):
             return copy(name, str(node.module))
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            assert homes.setdefault(name, module) == module, f"Two modules define {name}."
+        if name in copied:
+            return None
         if name == "month_numbers":  # which would need Babel
             months = pprint.pformat(sorted(month_numbers().items()), width=100, compact=True)
             text = f"_MONTHS = dict({months})\n\n\ndef {name}(languages=None):\n    return _MONTHS"

@@ -28,6 +28,26 @@ def readers_of(formulas: Iterable[Formula], encoder: Encoder) -> Readers:
     }
 
 
+def sources_of(reader: ColumnReader, encoder: Encoder) -> list[ColumnReader]:
+    """Return how the table's own columns are read for a column, which may be one of them.
+
+    Each column of a pool is read as categories, which are the pool's tags.
+    """
+    if not reader.sources:
+        return [reader]
+    own = [encoder.readers.get(it, ColumnReader(it, "date")) for it in reader.sources]
+    if reader.kind != "tags":
+        return own
+    tags = reader.categories if reader.derivation == "pool" else ()
+    return [replace(it, kind="category", categories=tags, any_case=reader.any_case) for it in own]
+
+
+def table_readers(readers: Readers, encoder: Encoder) -> list[ColumnReader]:
+    """Return `sources_of` all the readers, each once."""
+    found = (source for reader in readers.values() for source in sources_of(reader, encoder))
+    return list({(it.name, it.kind): it for it in found}.values())
+
+
 def caseless_categories(reader: ColumnReader) -> set[str]:
     """Return the categories that a cell matches whatever its case, since no other is alike."""
     known = list(map(str, reader.categories)) if reader.any_case else []

@@ -6,6 +6,7 @@ Users' text enters the source only through `repr`, and never a comment or a docs
 import math
 import textwrap
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from corrviz.cells import dates
@@ -15,8 +16,9 @@ from corrviz.cells.text import of_texts
 from corrviz.cells.values import TRUTHS
 from corrviz.encoding import ColumnReader, Encoder
 from corrviz.export.bundle import needed_by
-from corrviz.export.inputs import caseless_categories, other_spellings, readers_of
+from corrviz.export.inputs import caseless_categories, other_spellings, readers_of, sources_of
 from corrviz.formula import Condition, Formula, Kind, Value, show_value
+from corrviz.formula.conditions import MONTHS, WEEKDAYS
 
 # The columns of each kind are kept in a dict of this name, and read by `runtime._NAME`.
 _HOLDERS: dict[Kind, str] = {
@@ -70,13 +72,18 @@ def render_python(
     asked: dict[tuple[str, Kind], list[Condition]] = {}
     for condition in (it for formula in formulas.values() for it in formula.conditions):
         asked.setdefault((condition.column, condition.kind), []).append(condition)
-    for key, reader in readers_of(formulas.values(), encoder).items():
-        call = _read(reader, asked[key])
+    readers = readers_of(formulas.values(), encoder)
+    for key, reader in readers.items():
+        call = _derive(reader, asked[key], encoder) if reader.sources else _read(reader, asked[key])
         reads.setdefault(reader.kind, []).append(f"{literal(reader.name)}: {call},")
     holders = "\n".join(
         f"{_HOLDERS[kind]} = {{\n{_indented(lines)}\n}}" for kind, lines in reads.items()
     )
-    features = [f"{literal(name)}: {f.fold(_leaf, _combine)}," for name, f in formulas.items()]
+
+    def leaf(it: Condition) -> str:
+        return "~" * it.negated + it.apply(_Column(readers[it.column, it.kind]))
+
+    features = [f"{literal(name)}: {f.fold(leaf, _combine)}," for name, f in formulas.items()]
     body = _BODY.format(
         definitions="".join(f"{definition}\n\n\n" for definition in definitions),
         reads=_indented([holders]),
@@ -103,24 +110,50 @@ def _indented(lines: Iterable[str]) -> str:
 
 def _read(reader: ColumnReader, asked: list[Condition]) -> str:
     """Return the call that reads a column. Categories that no formula names are left unsaid."""
-    numbers = [code for code in reader.missing_codes if isinstance(code, float)]
-    texts = [code for code in reader.missing_codes if isinstance(code, str)]
-    spelt = list(dict.fromkeys([*texts, *map(show_value, numbers), *map(repr, numbers)]))
-    arguments = [f"_column(table, {literal(reader.name)}{f', {literal(spelt)}' * bool(spelt)})"]
-    arguments += [f"{key}={it!r}" for key, it in _decided(reader, asked).items() if it is not None]
-    call = f"_{_HOLDERS[reader.kind]}({', '.join(arguments)})"
-    codes = _codes_once_read(reader.kind, numbers, texts)
+    function = "duration" if reader.clock else _HOLDERS[reader.kind]
+    call = _call(function, _cells(reader), _decided(reader, asked))
+    codes = _codes_once_read(reader)
     return f"{call}.mask(lambda cells: cells.isin([{', '.join(codes)}]))" if codes else call
+
+
+def _derive(reader: ColumnReader, asked: list[Condition], encoder: Encoder) -> str:
+    """Return the call that makes a derived column from the table's own."""
+    sources = sources_of(reader, encoder)
+    if reader.kind != "tags":
+        names = {"weekday": list(WEEKDAYS), "month": list(MONTHS)}.get(reader.derivation)
+        decided = {"part": reader.derivation, "zone": reader.zone, "names": names}
+        return _call("part", _read(sources[0], []), decided)
+    each = "_ticked(cells)"
+    if reader.derivation == "pool":
+        codes = [replace(it, values=tuple(reader.expand(it.values)[0])) for it in asked]
+        each = _call("text", "cells", _decided(sources[0], codes) | {"lost": None})
+    columns = _indented(f"{_cells(source)}," for source in sources)
+    return f"_pool({each} for cells in [\n{columns}\n])"
+
+
+def _call(function: str, cells: str, decided: Mapping[str, Any]) -> str:
+    keywords = (f"{key}={value!r}" for key, value in decided.items() if value is not None)
+    return f"_{function}({', '.join([cells, *keywords])})"
+
+
+def _cells(reader: ColumnReader) -> str:
+    """Return the call that takes a column from the table, with blanks for its missing codes."""
+    floats = [repr(code) for code in reader.missing_codes if isinstance(code, float)]
+    spelt = list(dict.fromkeys([*map(show_value, reader.missing_codes), *floats]))
+    return f"_column(table, {literal(reader.name)}{f', {literal(spelt)}' * bool(spelt)})"
 
 
 def _decided(reader: ColumnReader, asked: list[Condition]) -> dict[str, Any]:
     """Return the arguments of the column's function in `runtime`. None stands for the default."""
+    if reader.clock:
+        return {"clock": reader.clock}
     decimal = {"decimal": "," if reader.decimal == "," else None}
     if reader.kind not in ("category", "tags"):
         number = decimal | {"lenient": reader.lenient or None}
         others = {"number": number, "boolean": decimal, "date": {"dayfirst": reader.dayfirst}}
         return others.get(reader.kind, {})  # type: ignore[return-value]
     named = {str(value) for it in asked for value in it.order or it.values}
+    named = set(reader.expand(sorted(named))[0]) if reader.kind == "tags" else named
     caseless = {"caseless": sorted(caseless_categories(reader) & named) or None}
     if reader.kind == "tags":
         return {"named": sorted(named), "separator": reader.separator, **caseless}
@@ -150,12 +183,14 @@ def _typed(reader: ColumnReader, named: set[str]) -> dict[str, str | None]:
     }
 
 
-def _codes_once_read(kind: Kind, numbers: list[float], texts: list[str]) -> list[str]:
+def _codes_once_read(reader: ColumnReader) -> list[str]:
     """Return the missing codes that match however a cell spells them, as literals."""
-    if kind == "date":
+    numbers = [code for code in reader.missing_codes if isinstance(code, float)]
+    if reader.kind == "date":
+        texts = (code for code in reader.missing_codes if isinstance(code, str))
         moments = dates.parse_dates(of_texts(texts)).values
         return [_moment(dates.to_text(it)) for it in moments if not math.isnan(it)]
-    return list(map(literal, numbers)) if kind == "number" else []
+    return list(map(literal, numbers)) if reader.kind == "number" else []
 
 
 def _moment(iso: Value) -> str:
@@ -172,16 +207,12 @@ def _combine(formula: Formula, parts: list[str]) -> str:
     return f"(\n{body}\n)" if symbol else f"sum([\n{body},\n]).isin({accepted})"
 
 
-def _leaf(condition: Condition) -> str:
-    return "~" * condition.negated + condition.apply(_Column(condition.column, condition.kind))
-
-
 class _Column:
     """The `Comparisons` of one column, as pandas code that can follow a ``~``."""
 
-    def __init__(self, name: str, kind: Kind) -> None:
-        self.cells, self.kind = f"{_HOLDERS[kind]}[{literal(name)}]", kind
-        self.literal = _moment if kind == "date" else literal
+    def __init__(self, reader: ColumnReader) -> None:
+        self.cells, self.reader = f"{_HOLDERS[reader.kind]}[{literal(reader.name)}]", reader
+        self.literal = _moment if reader.kind == "date" else literal
 
     def compare(self, sign: str, value: Value) -> str:
         return f"({self.cells} {sign} {self.literal(value)})"
@@ -196,8 +227,10 @@ class _Column:
         return f"{self.cells}.isin([{', '.join(map(self.literal, values))}])"
 
     def has(self, items: tuple[Value, ...]) -> str:
-        wanted = [as_word(str(item)) if self.kind == "words" else item for item in items]
-        return f"_has({self.cells}, {literal(wanted)})"
+        tags, prefixes = self.reader.expand(items)
+        wanted = list(map(as_word, tags) if self.reader.kind == "words" else tags)
+        starts = f", prefixes={tuple(prefixes)!r}" if prefixes else ""
+        return f"_has({self.cells}, {literal(wanted)}{starts})"
 
     def missing(self) -> str:
         return f"{self.cells}.isna()"

@@ -7,12 +7,13 @@ a Series, and gives NaN or NaT for a missing cell.
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from corrviz.cells.clock import seconds_of
 from corrviz.cells.dates import _ISO, _fields, _midnight, full_years
 from corrviz.cells.items import (
     _BRACKETED,
@@ -142,6 +143,24 @@ def _date(cells: pd.Series, dayfirst: bool | None = None) -> pd.Series:
     return _require(cells, read, f"dates such as 2024-03-01{order[dayfirst]}")
 
 
+def _part(
+    times: pd.Series, part: str, zone: str = "UTC", names: list[str] | None = None
+) -> pd.Series:
+    """Return the weekday, month or hour of times in UTC, as the clocks of a zone show it."""
+    field = "day_of_week" if part == "weekday" else part
+    numbers = getattr(times.dt.tz_convert(zone).dt, field).astype("float64")
+    return numbers.map(dict(enumerate(names, part == "month"))) if names else numbers
+
+
+def _duration(cells: pd.Series, clock: str) -> pd.Series:
+    """Read durations, or text such as 1:04:35, as seconds. `clock` says what 12:30 means."""
+    if cells.dtype.kind == "m":
+        return (cells.astype("timedelta64[ns]").dt.total_seconds() * 1e6).round() / 1e6
+    texts = _tidy(cells).astype(object)
+    read = texts.map({text: seconds_of(text, clock) for text in texts.unique()}).astype("float64")
+    return _require(cells, read, "durations such as 1:04:35")
+
+
 def _text(
     cells: pd.Series,
     caseless: Collection[str] = (),
@@ -216,6 +235,23 @@ def _words(cells: pd.Series) -> pd.Series:
     return pd.Series(sets, dtype=object)
 
 
-def _has(cells: pd.Series, wanted: list[str]) -> pd.Series:
-    """Return which sets of tags or words hold any of these."""
-    return cells.map(lambda cell: type(cell) is set and not cell.isdisjoint(wanted)).astype(bool)
+def _pool(columns: Iterable[pd.Series]) -> pd.Series:
+    """Return the set of each row's codes, which stand in several columns."""
+    texts = map(_tidy, columns)
+    codes = (it.mask(it.str.lower().isin(MISSING_WORDS), "").tolist() for it in texts)
+    return pd.Series([set(row) - {""} or None for row in zip(*codes, strict=True)], dtype=object)
+
+
+def _ticked(cells: pd.Series) -> pd.Series:
+    """Return the column's name where a cell is filled, and does not say no."""
+    unticked = MISSING_WORDS | {word for word in TRUTHS if not TRUTHS[word]}
+    return _tidy(cells).str.lower().isin(unticked).map({True: "", False: cells.name})
+
+
+def _has(cells: pd.Series, wanted: list[str], prefixes: tuple[str, ...] = ()) -> pd.Series:
+    """Return which sets of tags or words hold any of these, or one that starts like a prefix."""
+    if prefixes:
+        known = set().union(*cells.dropna())
+        wanted = [*wanted, *(it for it in known if it.lower().startswith(prefixes))]
+    found = set(wanted)
+    return cells.map(lambda cell: type(cell) is set and not cell.isdisjoint(found)).astype(bool)

@@ -49,6 +49,10 @@ def in_bogota(cell):
     return cell and cell - dt.timedelta(hours=5)
 
 
+def span_text(cell):
+    return None if cell is None else str(cell)
+
+
 def as_json(cell):
     return cell if cell is None else json.dumps(cell)
 
@@ -66,6 +70,7 @@ _TYPES = {
         "boolean": [("INTEGER", same), ("REAL", same), ("TEXT", yes_no)],
         "text": [("TEXT COLLATE NOCASE", same), ("TEXT COLLATE RTRIM", untidy)],
         "list": [("TEXT", as_json)],
+        "span": [("TEXT", span_text)],
     },
     "duckdb": {
         "float": [("DOUBLE", same), ("TEXT", number_text)],
@@ -78,6 +83,7 @@ _TYPES = {
         "boolean": [("BOOLEAN", same), ("DECIMAL(5, 2)", bit), ("TEXT", yes_no)],
         "text": [("TEXT COLLATE NOCASE.NOACCENT", same), ("TEXT", untidy)],
         "list": [("TEXT[]", same)],
+        "span": [("INTERVAL", same)],
     },
     "postgres": {
         "float": [("DOUBLE PRECISION", same), ("TEXT", number_text)],
@@ -86,6 +92,7 @@ _TYPES = {
         "boolean": [("BOOLEAN", same), ("DECIMAL(5, 2)", bit), ("CHAR(5)", yes_no)],
         "text": [("TEXT COLLATE loose", same), ("CHAR(80)", same), ("VARCHAR", untidy)],
         "list": [("VARCHAR[]", same)],
+        "span": [("INTERVAL", same)],
     },
     "mysql": {
         "float": [("DOUBLE", same), ("VARCHAR(30)", number_text)],
@@ -94,6 +101,7 @@ _TYPES = {
         "boolean": [("BIT(1)", bit), ("DECIMAL(5, 2)", bit), ("TEXT CHARSET latin1", yes_no)],
         "text": [("VARCHAR(80) COLLATE utf8mb4_unicode_ci", same), ("TEXT CHARSET utf16", untidy)],
         "list": [("JSON", as_json)],
+        "span": [("TIME(6)", same), ("TEXT", span_text)],
     },
 }
 

@@ -4,7 +4,8 @@ import datetime as dt
 import random
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from zoneinfo import ZoneInfo
 
 import pandas as pd
 
@@ -44,6 +45,33 @@ SIZES = ["small", "Médium", "x large", "XXL"]
 TAGS = ["E1", "E11", "e1", "a.b", "a+b", "(x)", "crème brûlée", "50%", "a\\", '"q"', "it's", "7"]
 GENRES = ["Drama", "Docudrama", "Sci-Fi", "Film Noir", "Comédie", "Children's"]
 WORDS = ["call", "recall", "caf", "café", "cafe", "été", "50", "привет", "列", "izmir", "straße"]
+CODES = ["E1.2", "E10.1", "E11.0", "E11.65", "E11.9", "I10.0", "I10.1", "J45.0", "Z51.1"]
+PATHS = ["shoes/boots/hiking", "shoes/boots/ski", "shoes/clogs", "shoestrings/a", "thé/vert"]
+PATHS += ["thé/noir", "toys/kites", "toys/shoes/red"]
+FAMILIES = {"E11*": CODES[2:5], "E1.*": CODES[:1], "I10*": CODES[5:7], "shoes/*": PATHS[:3]}
+FAMILIES |= {"shoes/boots*": PATHS[:2], "thé*": PATHS[4:6]}
+GROUPS = {"serious": GENRES[:2], "light": GENRES[4:]}
+BOXES = ["by mail", "by phone", "in person"]
+# In UTC: each side of Berlin's changes of the clocks and of its new year, then two years of days.
+CHANGES = [dt.datetime(2024, 3, 31, 1), dt.datetime(2024, 10, 27, 1), dt.datetime(2023, 12, 31, 23)]
+MOMENTS = [it - dt.timedelta(seconds=early) for it in CHANGES for early in (0, 1)]
+MOMENTS = sorted(
+    MOMENTS + [dt.datetime(2023, 1, 1) + n * dt.timedelta(25, 18e3) for n in range(28)]
+)
+WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split()  # noqa: SIM905
+MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
+SECONDS = [
+    0.0,
+    9.0,
+    59.9,
+    60.0,
+    *(75.0 + 450 * n for n in range(8)),
+    3599.0,
+    3875.3,
+    86_399.0,
+    90_000.0,
+    3e5,
+]
 GAPS = [" ", ", ", "-", "_", "\n", "£", "’", "😀"]
 TYPES = ("or", "and", "xor", "m_of_n", "or_of_ands")
 
@@ -94,6 +122,10 @@ class Store:
 
     `later` is the spelling in the table that the features are applied to, if that differs from the
     one searched. `held` is the key of the column types in `databases.py` that can hold the cells.
+
+    `derived` gives, for the name of each column that is derived from this one, its store and how
+    its fact follows. `families` are further values that stand for several tags. The tags of a
+    pool are `spread` over columns.
     """
 
     kind: str
@@ -105,6 +137,9 @@ class Store:
     missing_code: object = None
     is_ordered: bool = False
     held: str = "text"
+    derived: dict = field(default_factory=dict)
+    families: dict = field(default_factory=dict)
+    spread: Callable | None = None
 
     @property
     def tests(self):
@@ -122,6 +157,44 @@ class Store:
 def scale(facts, held):
     dtype = pd.CategoricalDtype(facts, ordered=True)
     return Store("category", facts, dtype, is_ordered=True, held=held)
+
+
+def times(zone):
+    """Return the store of `MOMENTS` in a time zone, or with None, as they stand."""
+
+    def local(fact, rng=None):
+        return fact.replace(tzinfo=dt.UTC).astimezone(zone) if zone else fact
+
+    parts = {
+        "weekday of {}": (ordered(WEEKDAYS), lambda it: WEEKDAYS[local(it).weekday()]),
+        "month of {}": (ordered(MONTHS), lambda it: MONTHS[local(it).month - 1]),
+        "hour of {}": (Store("number", list(map(float, range(24)))), lambda it: local(it).hour),
+    }
+    dtype = pd.DatetimeTZDtype("us", zone) if zone else "datetime64[us]"
+    return Store("date", MOMENTS, dtype, spell=local, held="date", derived=parts)
+
+
+def ordered(facts):
+    return Store("category", facts, is_ordered=True)
+
+
+def codes(facts, **fields):
+    families = {name: it for name, it in (FAMILIES | GROUPS).items() if it[0] in facts}
+    return Store("tags", facts, families=families, **fields)
+
+
+def clock(seconds, rng):
+    whole, tenths = divmod(round(seconds * 10), 10)
+    return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}{f'.{tenths}' * bool(tenths)}"
+
+
+def in_slots(name, tags, rng):
+    cells = [*tags, *rng.choices([None, "n/a"], k=3)][:3]
+    return {f"{name} {n}": it for n, it in zip("abc", rng.sample(cells, 3), strict=True)}
+
+
+def as_ticks(name, tags, rng):
+    return {box: "Yes" if box in tags else rng.choice(["No", None]) for box in BOXES}
 
 
 STORES = {
@@ -161,6 +234,24 @@ STORES = {
     "rejoined": Store("tags", GENRES, spell=joined("|"), later=joined(", ")),
     "printed": Store("tags", GENRES, "object", later=printed),
     "words": Store("words", WORDS, spell=as_prose, encoding="words"),
+    "times": times(None),
+    "Berlin": times(ZoneInfo("Europe/Berlin")),
+    "offset": times(dt.timezone(-dt.timedelta(hours=3))),
+    "clock": Store("number", SECONDS, spell=clock),
+    "laps": Store(
+        "number",
+        [*SECONDS[3:-4], 3600.0, 3601.0, 7e3],
+        spell=lambda it, _: f"{it // 60:.0f}:{it % 60:02.0f}",
+    ),
+    "duration": Store(
+        "number", SECONDS, "timedelta64[us]", lambda it, _: dt.timedelta(0, it), held="span"
+    ),
+    "code": Store("category", CODES, derived={"{} (families)": (codes(CODES), lambda it: [it])}),
+    "codes": codes(CODES, spell=joined("; "), later=joined(";", spell=in_any_case)),
+    "paths": codes(PATHS, dtype="object", held="list"),
+    "grouped": codes(GENRES, spell=joined("|")),
+    "pool": codes(CODES, spread=in_slots),
+    "boxes": Store("tags", BOXES, spread=as_ticks),
 }
 
 
@@ -173,12 +264,16 @@ class Case:
     table: pd.DataFrame
     facts: dict
     features: FeatureSet
+    pools: dict = field(default_factory=dict)
 
     @property
     def options(self):
         """The options that say how the searched table is to be read."""
-        stores = self.stores.items()
+        stores = [(name, it) for name, it in self.stores.items() if name in self.searched]
+        groups = {item: group for group, items in GROUPS.items() for item in items}
         return {
+            "pool": self.pools,
+            "hierarchy": {name: groups for name, it in stores if it is STORES["grouped"]},
             "encoding": {name: it.encoding for name, it in stores},
             "missing_codes": {name: [it.missing_code] for name, it in stores if it.missing_code},
         }
@@ -197,7 +292,8 @@ class Case:
             if cell is None:
                 return (rule.test == "missing") != rule.negated
             # The facts are listed in order, so their places compare as they do.
-            places = [list(map(store.value, store.facts)).index(it) for it in rule.values]
+            values = (it for value in rule.values for it in store.families.get(value, [value]))
+            places = [list(map(store.value, store.facts)).index(it) for it in values]
             place = store.facts.index
             cell = list(map(place, cell)) if isinstance(cell, list) else place(cell)
             return TESTS[rule.test][1](cell, *places) != rule.negated
@@ -223,16 +319,22 @@ def draw_case(seed, n_rows=40, types=TYPES, leave_out=(), every_test=False):
     """Return random formulas; with `every_test`, also each test of each store on its own."""
     rng = random.Random(seed)
     wanted = [store for key, store in STORES.items() if key not in leave_out]
-    stores = dict(zip(rng.sample(AWKWARD, len(wanted)), wanted, strict=True))
+    names = AWKWARD + [f"column {chr(code)}" for code in range(ord("a"), ord("z"))]
+    stores = dict(zip(rng.sample(names[: len(wanted)], len(wanted)), wanted, strict=True))
     case = Case(stores, pd.DataFrame(), pd.DataFrame(), {}, FeatureSet({}))
-    for name, store in stores.items():
-        case.searched[name] = _column(store, _facts(rng, store, 60), store.spell, rng)
-        case.facts[name] = _facts(rng, store, n_rows)
-        case.table[name] = _column(store, case.facts[name], store.later or store.spell, rng)
+    for name, store in list(stores.items()):
+        searched, facts = _facts(rng, store, 60), _facts(rng, store, n_rows)
+        case.facts[name] = facts
+        for table, own, spell in (case.searched, searched, None), (case.table, facts, store.later):
+            columns = _columns(name, store, own, spell or store.spell, rng)
+            table[list(columns)] = columns
+        if store.spread:
+            case.pools[name] = list(columns)
+        for shape, (derived, derive) in store.derived.items():
+            stores[shape.format(name)] = derived
+            case.facts[shape.format(name)] = [it and derive(it) for it in facts]
     encoder = encode(case.searched, **case.options).encoder
-    assert {name: it.kind for name, it in encoder.readers.items()} == {
-        name: it.kind for name, it in stores.items()
-    }
+    assert [name for name, it in stores.items() if encoder.readers[name].kind != it.kind] == []
     formulas = {name: _formula(rng, stores, types) for name in rng.sample(AWKWARD, 12)}
     for name, store in stores.items() if every_test else ():
         for test in store.tests:
@@ -252,10 +354,12 @@ def _facts(rng, store, n_rows):
     return [it and rng.sample(sorted(set(it)), len(set(it))) for it in lists]
 
 
-def _column(store, facts, spell, rng):
+def _columns(name, store, facts, spell, rng):
+    if store.spread:
+        return pd.DataFrame([store.spread(name, it or [], rng) for it in facts], dtype="string")
     blanks = [None, store.missing_code]
     cells = [rng.choice(blanks) if fact is None else spell(fact, rng) for fact in facts]
-    return pd.Series(cells, dtype=store.dtype)
+    return pd.Series(cells, dtype=store.dtype).to_frame(name)
 
 
 def _formula(rng, stores, types, depth=0):
@@ -277,6 +381,8 @@ def _condition(rng, column, store, test):
     if count is SEVERAL:
         count = rng.randint(1, min(4, len(store.facts) - 1))
     values = tuple(map(store.value, sorted(rng.sample(store.facts, count), key=store.facts.index)))
+    if test == "has" and store.families:
+        values = (*values[: rng.randrange(3)], *rng.sample(list(store.families), rng.randint(1, 2)))
     order = tuple(map(store.value, store.facts)) if store.is_ordered and test in RANKING else ()
     label = store.spell(*values, rng) if store is STORES["yes/no"] and values else ""
     return Condition(column, store.kind, test, values, rng.random() < 0.5, label=label, order=order)

@@ -4,6 +4,7 @@ A kind of table is made from a pandas frame and a folder; a file's kind gives it
 takes features and such a table, and returns a dict of lists.
 """
 
+import datetime as dt
 import json
 import sqlite3
 import tempfile
@@ -93,7 +94,7 @@ def for_a_database(table):
 
 def by_sqlite(features, table):
     def stored(cell):  # as pandas stores it, but a list as JSON
-        is_time = hasattr(cell, "isoformat")
+        is_time = isinstance(cell, dt.datetime | dt.timedelta)
         return json.dumps(cell) if isinstance(cell, list) else str(cell) if is_time else cell
 
     table = for_a_database(table)

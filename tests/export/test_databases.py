@@ -2,19 +2,20 @@
 
 import random
 import sqlite3
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from corrviz import FormulaClassifier, read_table
+from corrviz import FormulaClassifier, FormulaRegressor, load_model, read_table
 from corrviz.encoding import ColumnReader, Encoder, encode
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
 from corrviz.limits import MAX_DEPTH
 from tests.export.databases import TABLE, opened
-from tests.export.naive import draw_case, printed
+from tests.export.naive import CODES, STORES, draw_case, printed
 from tests.export.routes import as_arrow, by_python, by_saved_file, by_transform
 from tests.learners.tables import fitted_models
 
@@ -32,17 +33,19 @@ def test_random_formulas_select_the_same_rows_under_any_column_type(database):
     for seed in range(3):
         case = draw_case(seed, leave_out=["rejoined"], every_test=True)
         rng, columns = random.Random(seed), {}
-        for name, store in case.stores.items():
+        for name, arrow in zip(case.table, as_arrow(case.table).columns, strict=True):
+            store = case.stores.get(name, STORES["text"])  # or else it is one of a pool
             types = database.types[store.held]
             type, put = types[(seed + rng.randrange(2)) % len(types)]
-            cells = as_arrow(case.table)[name].to_pylist()
+            cells = case.facts[name] if store.held == "date" else arrow.to_pylist()
             is_spelt = store.kind in ("number", "date") and store.held == "text"
             is_spelt |= store.later is printed
             columns[name] = type, cells if is_spelt else list(map(put, cells))
         database.store(columns)
-        result = database.run(case.features)
-        for name, formula in case.features.formulas.items():
-            types = [columns[column][0] for column in formula.columns]
+        half = case.features.select(case.features.names[seed % 2 :: 2])
+        result = database.run(half)
+        for name, formula in half.formulas.items():
+            types = [columns[column][0] for column in case.features.select(name).columns]
             assert result[name] == case.expected(name), (seed, str(formula), types)
 
 
@@ -229,6 +232,50 @@ def test_redshifts_floats_and_times_are_right_on_its_ancestor(database):
         database.store({"x": (types[0], cells), "at": (types[1], times)})
         database.cursor.execute(features.to_sql(TABLE, dialect="redshift").replace("(MAX)", ""))
         assert database.cursor.fetchall() == [(0, 0), (1, 1)], types
+
+
+@cache
+def derived_model():
+    """Return a table, and a model that needs a family in pooled codes, a weekday and an hour."""
+    rng = np.random.default_rng(0)
+    seconds = pd.to_timedelta(rng.integers(0, 400 * 86_400, 1500), "s")
+    X = pd.DataFrame({f"dx{n}": rng.choice([*CODES, None], 1500) for n in (1, 2, 3)})
+    has_family = X.apply(lambda codes: codes.str.startswith("I10", na=False)).any(axis=1)
+    X["at"] = (pd.Timestamp("2023-06-01", tz="UTC") + seconds).tz_convert("America/New_York")
+    y = 1.0 * has_family + 2 * (X["at"].dt.day_of_week > 4) + 4 * (X["at"].dt.hour >= 18)
+    return X, FormulaRegressor(max_order=1, max_terms=5).fit(X, y)
+
+
+def test_a_model_derives_its_columns_from_the_table_as_it_is(database):
+    X, model = derived_model()
+    assert all(words in str(model) for words in ("I10*", "weekday", "hour")), str(model)
+    X, module = X[:200], {}
+    cells = {name: ("TEXT", column) for name, column in as_arrow(X).to_pydict().items()}
+    type, put = database.types["date"][1]  # which has a zone
+    database.store(
+        cells | {"at": (type, list(map(put, as_arrow(X)["at"].cast("timestamp[us]").to_pylist())))}
+    )
+    exec(model.to_python(), module)
+    routes = (database.run(model), module["predict"](X))
+    for predicted in (
+        load_model(model.to_json().encode()).predict(X),
+        *(it["prediction"] for it in routes),
+    ):
+        np.testing.assert_allclose(predicted, model.predict(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("year", [1969, 2070])
+def test_a_year_whose_summer_time_the_sql_does_not_list_stops_it(database, year):
+    if database.dialect not in ("sqlite", "mysql"):
+        pytest.skip("the database knows time zones itself")
+    database.store(
+        {
+            "at": ("TEXT", [f"{year}-07-01 12:00:00"]),
+            **{f"dx{n}": ("TEXT", ["a"]) for n in (1, 2, 3)},
+        }
+    )
+    with pytest.raises(Exception, match=r"cannot read t..at|out of range.*`at`"):
+        database.run(derived_model()[1])
 
 
 def test_a_whole_model_gives_its_own_predictions_and_probabilities(database):

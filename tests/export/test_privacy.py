@@ -24,6 +24,16 @@ def test_a_model_exports_no_unrelated_value(tags):
         assert "walk-in" in text and "person" not in text and "[Pp][Ee][Rr]" not in text
 
 
+def test_a_group_in_a_pool_exports_its_own_members_and_no_other_value():
+    cells = ["walk-in", "phone"] * 60 + ADDRESSES * 2
+    table = pd.DataFrame({"first": cells, "second": cells[::-1], "y": [0, 1] * 180})
+    groups = dict.fromkeys(ADDRESSES, "people") | dict.fromkeys(["walk-in", "phone"], "direct")
+    options = {"pool": {"source": ["first", "second"]}, "hierarchy": {"source": groups}}
+    features = corrviz.assess(table, "y", corrviz.col("source").has("direct"), **options).features
+    for text in (features.to_json(), features.to_python(), features.to_sql("t")):
+        assert "walk-in" in text and "person" not in text and "people" not in text
+
+
 def test_a_released_file_loses_its_unrelated_values_when_it_is_saved_again():
     saved = json.loads((HERE / "format_2" / "rules.json").read_text())
     saved["categories"]["plan"] += ADDRESSES

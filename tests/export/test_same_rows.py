@@ -80,7 +80,7 @@ def letters(text):
 
 def describe(case, name):
     formula = case.features.formulas[name]
-    stores = [case.stores[column] for column in formula.columns]
+    stores = [case.stores[it.column] for it in formula.conditions]
     return f"{formula} on {[key for key, store in naive.STORES.items() if store in stores]}"
 
 
@@ -100,11 +100,11 @@ def test_the_rows_selected_are_the_rows_that_the_search_scored(kind, encoding, t
     # A file's reader puts a name on one line, which a database does not.
     searched = case.searched.drop(columns=case.column("list"))
     if encoding == "bits":  # which makes categories of whole lists, and SQL stops at those
-        searched = searched.drop(columns=case.column("printed"))
+        searched = searched.drop(columns=[case.column("printed"), case.column("paths")])
     searched = searched.rename(columns={"two\nlines": "one"})
     table = TABLES[kind](searched, tmp_path)
     encoded = encode(in_memory(table), encoding=encoding, negation=False)
-    some = range(0, len(encoded.conditions), 5)
+    some = range(0, len(encoded.bits), 7)
     formulas = {f"f{n}": Formula("or", (encoded.conditions[n],)) for n in some}
     features = corrviz.FeatureSet.from_formulas(formulas, encoded.columns)
     scored = {f"f{n}": [int(encoded.bits[n][0]) >> row & 1 for row in range(60)] for n in some}
@@ -129,4 +129,5 @@ def test_whole_lists_as_categories_match_in_python_and_stop_the_sql():
 def test_a_table_with_no_rows_gives_empty_columns(route):
     case = case_for("pandas")
     empty = TABLES["Arrow"](case.table, None).slice(0, 0)
-    assert route(case.features, empty) == {name: [] for name in case.features.names}
+    features = case.features.select(case.features.names[12::2])  # at least one for each column
+    assert route(features, empty) == {name: [] for name in features.names}

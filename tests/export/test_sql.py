@@ -8,10 +8,11 @@ import sqlglot
 from sqlglot import exp
 
 from corrviz import CorrvizError
+from corrviz.encoding import ColumnReader, Encoder
 from corrviz.export.features import FeatureSet
 from corrviz.export.sql import DIALECTS, DIALECTS_RUN
 from corrviz.formula import ITEM_KINDS, Condition, Formula
-from tests.export.naive import AWKWARD, STORES, random_case
+from tests.export.naive import AWKWARD, STORES, draw_case
 from tests.export.routes import fetch
 
 OLD = Condition("age", "number", ">", (40.0,))
@@ -44,9 +45,10 @@ def test_names_and_values_stay_names_and_values_in_every_dialect(dialect):
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_parses_and_says_whether_it_was_run(dialect):
-    features = random_case(
-        3, leave_out=[key for key, it in STORES.items() if it.kind in ITEM_KINDS]
-    )[1]
+    unsaid = [key for key, it in STORES.items() if it.kind in ITEM_KINDS and not it.spread]
+    leave_out = [*unsaid, "clock", "laps", "duration"] * (dialect in ("redshift", "snowflake"))
+    features = draw_case(3, leave_out=leave_out, every_test=True).features
+    features = features.select(features.names[::3])
     sql = features.to_sql("t", dialect=dialect)
     assert sqlglot.parse_one(sql, dialect).named_selects == features.names
     notes = features.sql_notes(dialect)
@@ -114,6 +116,13 @@ def test_nan_is_missing_and_not_a_large_number():
             each(f=Condition("a", "tags", "has", ("x",))),
             {"dialect": "snowflake"},
             "tags in column 'a'",
+        ),
+        (
+            FeatureSet(
+                each(f=OLD).formulas, encoder=Encoder([ColumnReader("age", "number", clock="m:ss")])
+            ),
+            {"dialect": "redshift"},
+            "durations in column 'age'",
         ),
         (each(), {}, "no features"),
         (each(f=OLD), {"keep": "f"}, "both a kept column and a feature"),

@@ -41,10 +41,10 @@ class SqlColumn:
 
     def among(self, values: tuple[Value, ...]) -> str:
         if self.reader.kind == "category":
-            return self._unless_code(self._among_categories(list(map(str, values))))
+            return self.unless_code(self._among_categories(list(map(str, values))))
         if self.reader.kind == "boolean":
-            return self._unless_code(any_of(self._says(bool(value)) for value in values))
-        return self._unless_code(self._equals(list(values)))
+            return self.unless_code(any_of(self._says(bool(value)) for value in values))
+        return self.unless_code(self._equals(list(values)))
 
     def has(self, items: tuple[Value, ...]) -> str:
         dialect, reader = self.dialect, self.reader
@@ -53,7 +53,7 @@ class SqlColumn:
                 f"There is no {TITLES[dialect.key]} SQL for the {reader.kind} in column "
                 f"{reader.name!r}. Leave out the features that use it, or choose another dialect."
             )
-        texts = list(map(str, items))
+        texts, prefixes = map(list, reader.expand(items))
         if reader.kind == "words":
             words = [it for it in map(as_word, texts) if re.fullmatch(f"[{WORD_CHARACTERS}]+", it)]
             text = dialect.text(self.column)
@@ -61,11 +61,18 @@ class SqlColumn:
                 text = f"REPLACE({text}, {dialect.string('I' + chr(0x307))}, 'i')"
             test = dialect.has_word(text, Spellings.of_words(words)) if words else "1 = 0"
         elif reader.separator is None:
-            test = dialect.has_listed(self.column, Spellings(texts, self.caseless))
+            test = dialect.has_listed(
+                self.column, Spellings(texts, self.caseless, prefixes=prefixes)
+            )
         else:
-            tags = Spellings((it for it in texts if reader.separator not in it), self.caseless)
-            test = dialect.has_tag(self.column, reader.separator, tags) if tags.texts else "1 = 0"
-        return self._unless_code(test)
+            whole = [it for it in texts if reader.separator not in it]
+            tags = Spellings(whole, self.caseless, prefixes=prefixes)
+            test = (
+                dialect.has_tag(self.column, reader.separator, tags)
+                if whole or prefixes
+                else "1 = 0"
+            )
+        return self.unless_code(test)
 
     def guard(self) -> str | None:
         """Return a CASE's branch that stops at lists or tags that are written in another way."""
@@ -95,7 +102,7 @@ class SqlColumn:
     def missing(self) -> str:
         reader = self.reader
         if reader.kind in ("number", "date"):
-            test = f"{self._point()} IS NULL"
+            test = f"{self.point()} IS NULL"
         elif reader.kind == "boolean":
             test = self._negation(any_of([self._says(True), self._says(False)]))
         else:
@@ -112,7 +119,7 @@ class SqlColumn:
         if others:
             extreme = self.dialect.greatest if sign in (">", "<=") else self.dialect.least
             literal = f"{extreme}({', '.join([literal, *others])})"
-        test = f"{self._point()} {sign} {literal}"
+        test = f"{self.point()} {sign} {literal}"
         if nearest := self._nearest_float32(value):
             is_nearest, stored, meant = nearest
             as_stored, as_meant = (SIGNS[sign](it, value) for it in (stored, meant))
@@ -120,13 +127,13 @@ class SqlColumn:
                 test = any_of([test, is_nearest])
             elif as_stored and not as_meant:
                 test = f"({test} AND {self._negation(is_nearest)})"
-        return self._unless_code(test)
+        return self.unless_code(test)
 
     def _equals(self, values: list[Value]) -> str:
         nearest = ((self._nearest_float32(value), value) for value in values)
         widened = [it[0] for it, value in nearest if it and it[2] == value]
         literals = [literal for value in values for literal in self._literals(value)]
-        return any_of([is_among(self._point(), literals), *widened])
+        return any_of([is_among(self.point(), literals), *widened])
 
     def _nearest_float32(self, value: Value) -> tuple[str, float, float] | None:
         """Return a test for the nearest 32-bit float, its value, and the number it stands for.
@@ -140,13 +147,13 @@ class SqlColumn:
         literal = self.dialect.number_literal(stored)
         test = self.dialect.is_float32(self.column, literal)
         if self.reader.float32:
-            test = any_of(filter(None, [test, f"{self._point()} = {literal}"]))
+            test = any_of(filter(None, [test, f"{self.point()} = {literal}"]))
         return (test, stored, meant) if test and stored != meant else None
 
-    def _point(self) -> str:
+    def point(self) -> str:
         """Return the cell as a number or a time."""
         read = self.dialect.moment if self.reader.kind == "date" else self.dialect.number
-        cell = read(self.column, self.reader)
+        cell = (self.dialect.seconds if self.reader.clock else read)(self.column, self.reader)
         codes = [code for code in self.reader.missing_codes if isinstance(code, str)]
         if self.reader.kind == "date":
             codes += [show_value(it) for it in self.reader.missing_codes if isinstance(it, float)]
@@ -174,7 +181,7 @@ class SqlColumn:
         words = (word for word in TRUTHS if TRUTHS[word] == truth and word.isalpha())
         in_words = is_among(f"LOWER({self.trimmed})", dialect.truth_words(truth, words))
         if dialect.converts_text:
-            return any_of([in_words, f"{self._point()} {sign} 0.5"])
+            return any_of([in_words, f"{self.point()} {sign} 0.5"])
         # Redshift is reported to cast a Boolean to an integer, but not to text.
         return in_words if self.has_words else f"CAST({self.column} AS INTEGER) {sign} 0.5"
 
@@ -204,12 +211,12 @@ class SqlColumn:
         if reader.kind == "date":
             moments = [it for it in dates.parse_dates(of_texts(texts)).values if it == it]
             return [self._equals(list(map(dates.to_text, moments)))] if moments else []
-        if reader.kind in ("number", "boolean"):  # `_point` has set aside those that are text
+        if reader.kind in ("number", "boolean"):  # `point` has set aside those that are text
             return [self._equals([*numbers])] if numbers else []
         spelt = dict.fromkeys([*texts, *map(show_value, numbers), *map(repr, numbers)])
         return [is_among(self.trimmed, list(map(dialect.string, spelt)))] if spelt else []
 
-    def _unless_code(self, test: str) -> str:
+    def unless_code(self, test: str) -> str:
         codes = self._code_tests()
         return f"({test} AND {self._negation(any_of(codes))})" if codes else test
 

@@ -12,6 +12,7 @@ from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError, suggest
 from corrviz.export.sql.dialect import NUMBER, PADDING, Dialect, any_of, is_among
 from corrviz.export.sql.spellings import Spellings
+from corrviz.export.sql.zones import END, offsets_of
 from corrviz.formula import show_value
 
 
@@ -92,6 +93,34 @@ class SQLite(Dialect):
         third = f"SUBSTR(LTRIM({second}, '0123456789'), 2)"
         month, day = (second, text) if dayfirst else (text, second)  # %d takes the leading digits
         return f"PRINTF('%.4s-%02d-%02d%s', {third}, {month}, {day}, SUBSTR({third}, 5))"
+
+    def later(self, moment: str, seconds: str) -> str:
+        return f"({moment} + {seconds} / 86400.0)"
+
+    def in_zone(self, moment: str, zone: str, column: str) -> str:
+        starts, offsets = zip(*offsets_of(zone), strict=True)
+        refusal = self.refuse(column, "")
+        pairs = zip([*starts, END], [refusal, *offsets], strict=True)
+        cases = " ".join(f"WHEN s < {end} THEN {offset}" for end, offset in pairs)
+        second = f"SELECT ROUND(({moment} - {self.moment_literal('1970-01-01')}) * 86400, 3) AS s"
+        return self.later(
+            moment, f"(SELECT CASE {cases} WHEN s THEN {refusal} END FROM ({second}))"
+        )
+
+    def part(self, name: str, moment: str) -> str:
+        field = {"weekday": "%w", "month": "%m", "hour": "%H"}[name]
+        return f"CAST(STRFTIME('{field}', {moment}) AS INTEGER)"
+
+    def start(self, text: str, length: int) -> str:
+        return f"SUBSTR({text}, 1, {length})"
+
+    def position(self, mark: str, text: str) -> str:
+        return f"INSTR({text}, '{mark}')"
+
+    def piece(self, text: str, mark: str, number: int) -> str:
+        return (
+            f"""JSON_EXTRACT('["' || REPLACE({text}, '{mark}', '","') || '"]', '$[{number - 1}]')"""
+        )
 
     def has_tag(self, column: str, separator: str, tags: Spellings) -> str:
         if re.search(r'[\w\\"]', separator):  # these also occur in JSON's own escapes
@@ -224,6 +253,24 @@ class MySQL(Dialect):
         order = "%d%.%m" if dayfirst else "%m%.%d"  # %. skips any punctuation
         return f"STR_TO_DATE({text}, '{order}%.%Y %H:%i:%s')"
 
+    def later(self, moment: str, seconds: str) -> str:
+        return f"({moment} + INTERVAL {seconds} SECOND)"
+
+    def in_zone(self, moment: str, zone: str, column: str) -> str:
+        # CONVERT_TZ gives NULL unless the server's tables of zones were loaded.
+        starts, offsets = (", ".join(map(str, it)) for it in zip(*offsets_of(zone), strict=True))
+        second = f"TIMESTAMPDIFF(SECOND, {self.moment_literal('1970-01-01')}, {moment})"
+        offset = f"CAST(ELT(INTERVAL({second}, {starts}, {END}), {offsets}) AS SIGNED)"
+        refusal = f"CASE WHEN {moment} IS NOT NULL THEN {self.refuse_moment(column)} END"
+        return f"COALESCE({self.later(moment, offset)}, {refusal})"
+
+    def part(self, name: str, moment: str) -> str:
+        return f"(DAYOFWEEK({moment}) - 1)" if name == "weekday" else super().part(name, moment)
+
+    def piece(self, text: str, mark: str, number: int) -> str:
+        pieces = f"SUBSTRING_INDEX(CONCAT({text}, '{mark * 2}'), '{mark}', {number})"
+        return f"SUBSTRING_INDEX({pieces}, '{mark}', -1)"
+
 
 class Spark(Dialect):
     """Spark SQL and Databricks. A TIMESTAMP is an instant, so times become that."""
@@ -263,6 +310,14 @@ class Spark(Dialect):
     def zoned_timestamp(self, text: str) -> str:
         return f"CAST({text} AS TIMESTAMP)"
 
+    def wall_clock(self, moment: str, zone: str, column: str) -> str:
+        # The hour of an instant would be the session's, so it becomes a time with no zone.
+        seconds = f"UNIX_SECONDS(FROM_UTC_TIMESTAMP({moment}, {self.string(zone)}))"
+        return f"(CAST('1970-01-01' AS TIMESTAMP_NTZ) + MAKE_DT_INTERVAL(0, 0, 0, {seconds}))"
+
+    def part(self, name: str, moment: str) -> str:
+        return f"(DAYOFWEEK({moment}) - 1)" if name == "weekday" else super().part(name, moment)
+
     def has_listed(self, column: str, tags: Spellings) -> str:
         return f"EXISTS({column}, tag -> {self.is_spelt(self.trim(self.text('tag')), tags)})"
 
@@ -278,6 +333,15 @@ class Warehouse(Dialect):
     def trim(self, text: str) -> str:
         return (
             f"{self.trim_function}({text}, {' || '.join(map(self.character, map(ord, PADDING)))})"
+        )
+
+    def in_zone(self, moment: str, zone: str, column: str) -> str:
+        return f"CONVERT_TIMEZONE('UTC', {self.string(zone)}, {moment})"
+
+    def seconds(self, column: str, reader: ColumnReader) -> str:
+        raise CorrvizError(
+            f"There is no {TITLES[self.key]} SQL for the durations in column {reader.name!r}. "
+            "Convert them to seconds and search again, or choose another dialect."
         )
 
     def is_in_any_case(self, text: str, wanted: Spellings, spellings: list[str]) -> str:
@@ -296,6 +360,12 @@ class Snowflake(Warehouse):
 
     def timestamp(self, text: str) -> str:
         return f"CAST({text} AS TIMESTAMP_NTZ)"
+
+    def part(self, name: str, moment: str) -> str:
+        # Which day has the number 0 would depend on the session's WEEK_START.
+        return (
+            f"MOD(DAYOFWEEKISO({moment}), 7)" if name == "weekday" else super().part(name, moment)
+        )
 
     def moment(self, column: str, reader: ColumnReader) -> str:
         # A cast would give a TIMESTAMP_LTZ in the session's zone.

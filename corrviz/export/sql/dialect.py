@@ -18,6 +18,7 @@ from corrviz.cells.text import _PADDING
 from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError
 from corrviz.export.sql.spellings import Spellings, literally
+from corrviz.export.sql.zones import offsets_of
 from corrviz.formula import show_value
 
 Part = TypeVar("Part")
@@ -138,7 +139,14 @@ class Dialect:
             tests.append(is_among(f"LOWER({safe})", [self.string(it.lower()) for it in plain]))
         if others := [it for it in wanted.caseless if not it.isascii()]:
             tests.append(self.is_in_any_case(text, wanted, others))
+        starts = wanted.starts.caseless if wanted.prefixes else ()
+        for length in sorted(set(map(len, starts))):
+            alike = [it for it in starts if len(it) == length]
+            tests.append(self.is_spelt(self.start(text, length), Spellings(alike, alike)))
         return any_of(tests)
+
+    def start(self, text: str, length: int) -> str:
+        return f"LEFT({text}, {length})"
 
     def is_in_any_case(self, text: str, wanted: Spellings, spellings: list[str]) -> str:
         return self.matches(text, f"^({'|'.join(wanted.patterns(spellings))})$")
@@ -235,18 +243,73 @@ class Dialect:
         order = map(self.backreference.format, (3, 2, 1) if dayfirst else (3, 1, 2))
         return f"REGEXP_REPLACE({text}, {pattern}, {self.string('-'.join(order))})"
 
+    def wall_clock(self, moment: str, zone: str, column: str) -> str:
+        """Return a `moment` of this column as the clocks of a time zone show it."""
+        (_, seconds), *changes = offsets_of(zone)
+        if changes:
+            return self.in_zone(moment, zone, column)
+        return self.later(moment, str(seconds)) if seconds else moment
+
+    def later(self, moment: str, seconds: str) -> str:
+        return f"({moment} + INTERVAL '{seconds} seconds')"
+
+    def in_zone(self, moment: str, zone: str, column: str) -> str:
+        return f"(({moment} AT TIME ZONE 'UTC') AT TIME ZONE {self.string(zone)})"
+
+    def part(self, name: str, moment: str) -> str:
+        """Return the "hour", the "month", or the "weekday" with 0 for Sunday."""
+        return f"EXTRACT({'DOW' if name == 'weekday' else name.upper()} FROM {moment})"
+
+    # Durations
+
+    def seconds(self, column: str, reader: ColumnReader) -> str:
+        """Return an interval, or text such as 1:04:35 or "2 days 01:04:35", in seconds."""
+        text = self.text(column)
+        for mark in ("ays", "ay", ",", " ", "+"):  # which leaves 2d01:04:35
+            text = f"REPLACE({text}, '{mark}', '')"
+        time = f"SUBSTR({text}, {self.position('d', text)} + 1)"
+
+        def number(text: str) -> str:
+            return f"COALESCE(CAST(NULLIF({text}, '') AS {self.double_type}), 0)"
+
+        hours, minutes, seconds = (number(self.piece(time, ":", at)) for at in (1, 2, 3))
+        total = f"(3600 * ABS({hours}) + 60 * {minutes} + {seconds})"
+        if not reader.clock.endswith(":mm"):  # 12:30 is minutes and seconds
+            total += f" / CASE WHEN {text} LIKE '%:%:%' THEN 1 ELSE 60 END"
+        total += f" * CASE WHEN {time} LIKE '-%' THEN -1 ELSE 1 END"
+        total += f" + CASE WHEN {text} LIKE '%d%' THEN 86400 * {number(self.piece(text, 'd', 1))}"
+        has_shape = any_of(self.contains(text, it) for it in ("[0-9]:[0-5][0-9]", "[0-9]d"))
+        return (
+            f"CASE WHEN {has_shape} AND NOT {self.contains(text, '[^0-9d:.-]')} "
+            f"THEN ROUND(({total} ELSE 0 END) * 1e6) / 1e6 "
+            f"{self.when_unread(column, reader)} END"
+        )
+
+    def position(self, mark: str, text: str) -> str:
+        return f"POSITION('{mark}' IN {text})"
+
+    def piece(self, text: str, mark: str, number: int) -> str:
+        """Return the first, second or third piece of some text; empty or NULL if it has none."""
+        return f"SPLIT_PART({text}, '{mark}', {number})"
+
     # Tags and words
 
     def has_tag(self, column: str, separator: str, tags: Spellings) -> str:
         """Return whether one of the tags stands whole between separators."""
         mark, pad = literally(separator), self.padding
-        return self.matches(self.text(column), f"(^|{mark}){pad}*{tags.pattern()}{pad}*({mark}|$)")
+        ways = [f"{tags.pattern()}{pad}*({mark}|$)"] if tags.texts else []
+        ways += [tags.starts.pattern()] if tags.prefixes else []
+        return self.matches(self.text(column), f"(^|{mark}){pad}*({'|'.join(ways)})")
 
     def has_listed(self, column: str, tags: Spellings) -> str:
         """Return whether an array, or a list that was printed, holds one of the tags."""
-        tag = f"{self.padding}*{tags.printed_pattern()}{self.padding}*"
-        quoted, bare = rf"""['"]{tag}['"](\]|[,)}}\s])""", rf"(\[|[({{,]){tag}(\]|[,)}}])"
-        return self.matches(self.standard_text(column), f"{OUTSIDE_QUOTES}({quoted}|{bare})")
+        pad, quote, opening = f"{self.padding}*", "['\"]", r"(\[|[({,])"
+        tag, ways = f"{pad}{tags.printed_pattern()}{pad}", []
+        if tags.texts:
+            ways += [rf"{quote}{tag}{quote}(\]|[,)}}\s])", rf"{opening}{tag}(\]|[,)}}])"]
+        if tags.prefixes:
+            ways.append(f"({quote}|{opening}){pad}{tags.starts.printed_pattern()}")
+        return self.matches(self.standard_text(column), f"{OUTSIDE_QUOTES}({'|'.join(ways)})")
 
     def is_list(self, column: str) -> str:
         """Return whether `has_listed` can read the cell."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from corrviz.encoding import ColumnReader, Encoder
-from corrviz.export.inputs import readers_of
+from corrviz.export.inputs import readers_of, table_readers
 from corrviz.export.sql.databases import DIALECTS_RUN, TITLES, dialect_named
 from corrviz.export.sql.dialect import Dialect
 from corrviz.formula import Formula
@@ -17,7 +17,7 @@ def sql_notes(formulas: Mapping[str, Formula], encoder: Encoder, dialect: str) -
     database = dialect_named(dialect)
     notes = [
         f"Column {reader.name!r} {sentence}"
-        for reader in readers_of(formulas.values(), encoder).values()
+        for reader in table_readers(readers_of(formulas.values(), encoder), encoder)
         for sentence in conversions(reader, database)
     ]
     return [*notes, *untried(database)]
@@ -37,6 +37,8 @@ def expectation(reader: ColumnReader, dialect: Dialect, has_words: bool) -> str:
     """Say what a column must hold."""
     if reader.kind == "date":
         return dialect.holds_dates
+    if reader.clock:
+        return "intervals, or text such as 1:04:35"
     if reader.kind == "number":
         return "numbers, or text such as 1234.5" if dialect.converts_text else "numbers"
     if reader.kind == "boolean":

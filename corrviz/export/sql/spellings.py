@@ -16,14 +16,19 @@ _PUNCTUATION = r"[!-/:-@\[-^`{-~]"
 
 
 class Spellings:
-    """Some texts, of which those in `caseless` match whatever has the same `lower` case."""
+    """Some texts, of which those in `caseless` match whatever has the same `lower` case.
+
+    Whatever starts with one of the `prefixes`, in any case, matches too.
+    """
 
     def __init__(
         self,
         texts: Iterable[str],
         caseless: Collection[str] = (),
         lower: Callable[[str], str] = str.lower,
+        prefixes: Iterable[str] = (),
     ) -> None:
+        self.prefixes = list(prefixes)
         self.texts, self.lower = list(texts), lower
         self.exact = _both_forms(it for it in self.texts if it not in caseless)
         self.caseless = _both_forms(
@@ -37,6 +42,11 @@ class Spellings:
     @classmethod
     def of_words(cls, words: list[str]) -> "Spellings":
         return cls(words, words, as_word)
+
+    @property
+    def starts(self) -> "Spellings":
+        """The prefixes, as texts of their own."""
+        return Spellings(self.prefixes, self.prefixes)
 
     def patterns(self, texts: Iterable[str], *, glob: bool = False) -> list[str]:
         """Return a regular expression, or a pattern for GLOB, for each of these spellings."""

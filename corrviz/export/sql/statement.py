@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from corrviz.encoding import Encoder
 from corrviz.errors import CorrvizError
-from corrviz.export.inputs import readers_of
-from corrviz.export.sql.columns import ALIAS, SqlColumn, negation
+from corrviz.export.inputs import readers_of, table_readers
+from corrviz.export.sql.columns import ALIAS, negation
 from corrviz.export.sql.databases import dialect_named
+from corrviz.export.sql.derived import sql_column
 from corrviz.export.sql.dialect import LONGEST_CHAIN, Dialect, in_groups, is_among
 from corrviz.export.sql.notes import conversions, expectation, untried
 from corrviz.formula import Condition, Formula
@@ -38,11 +39,12 @@ def select_lines(
     if not 1 <= len(dialect.table) <= 3:
         raise CorrvizError("Name the table, or its parts, as in ('sales', 'customers').")
     readers = readers_of(formulas.values(), encoder)
-    _check_distinct([name for name, _ in readers], dialect)
+    sources = table_readers(readers, encoder)
+    _check_distinct([reader.name for reader in sources], dialect)
     check_outputs(keep, list(formulas), dialect)
     worded = {it.column for formula in formulas.values() for it in formula.conditions if it.label}
     columns = {
-        key: SqlColumn(reader, dialect, has_words=reader.name in worded)
+        key: sql_column(reader, encoder, dialect, has_words=reader.name in worded)
         for key, reader in readers.items()
     }
 
@@ -51,7 +53,7 @@ def select_lines(
         return [negation(test, dialect) if condition.negated else test]
 
     notes = [line for sentence in untried(dialect) for line in comment(sentence)]
-    for reader in readers.values():
+    for reader in sources:
         wanted = expectation(reader, dialect, reader.name in worded)
         for sentence in (f"must hold {wanted}", *conversions(reader, dialect)):
             notes += comment(f'"{_harmless(reader.name)}" {sentence}')
