@@ -3,13 +3,14 @@
 import ast
 import inspect
 import pprint
+import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib import import_module
 
 from corrviz.cells.dates import month_numbers
+from corrviz.export import runtime
 
-_RUNTIME = "corrviz.export.runtime"
+_RUNTIME = runtime.__name__
 
 
 def needed_by(source: str) -> tuple[list[str], list[str]]:
@@ -62,7 +63,7 @@ def _names(node: ast.AST) -> Iterator[str]:
 @cache
 def _statements(module: str) -> dict[str, tuple[ast.stmt, str]]:
     """Return, by name, the statement that defines or imports it in a module, with its source."""
-    source = inspect.getsource(import_module(module))
+    source = inspect.getsource(sys.modules[module])  # which `runtime` has imported
     found: dict[str, tuple[ast.stmt, str]] = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.Import | ast.ImportFrom):

@@ -79,6 +79,8 @@ def render_python(
     holders = "\n".join(
         f"{_HOLDERS[kind]} = {{\n{_indented(lines)}\n}}" for kind, lines in reads.items()
     )
+    how = encoder.gathering
+    checks = [f"_require_cases(table, {literal(how.by)}, {literal(how.item)})"] if how else []
 
     def leaf(it: Condition) -> str:
         return "~" * it.negated + it.apply(_Column(readers[it.column, it.kind]))
@@ -86,7 +88,7 @@ def render_python(
     features = [f"{literal(name)}: {f.fold(leaf, _combine)}," for name, f in formulas.items()]
     body = _BODY.format(
         definitions="".join(f"{definition}\n\n\n" for definition in definitions),
-        reads=_indented([holders]),
+        reads=_indented([*checks, holders]),
         features=_indented([_indented(features)]),
     )
     imports, helpers = needed_by(body)

@@ -61,6 +61,15 @@ def _column(table: pd.DataFrame, name: str, codes: Collection[str] = ()) -> pd.S
     return cells.mask(is_code) if has_type else cells.astype(object).mask(is_code, "")
 
 
+def _require_cases(table: pd.DataFrame, by: str, item: str) -> None:
+    """Refuse the log of events itself, in which an id has several rows of one item each."""
+    if by in table and item in table and not _holds_lists(table[item]):
+        ids, items = _tidy(table[by]), _tidy(table[item])
+        is_log = items[ids != ""].groupby(ids[ids != ""].to_numpy()).nunique().gt(1).any()
+        if is_log and not items.str.contains(r"[;|\[]").any():
+            raise ValueError(f"Column {item!r} has a row per event. Run corrviz gather first.")
+
+
 def _tidy(cells: pd.Series) -> pd.Series:
     """Return the cells as trimmed text, which is empty where they are missing."""
     if _holds_lists(cells):  # which cannot be hashed

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from corrviz import FormulaClassifier, FormulaRegressor, load_model, read_table
+from corrviz import FormulaClassifier, FormulaRegressor, gather, load_model, read_table
 from corrviz.encoding import ColumnReader, Encoder, encode
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
@@ -276,6 +276,29 @@ def test_a_year_whose_summer_time_the_sql_does_not_list_stops_it(database, year)
     )
     with pytest.raises(Exception, match=r"cannot read t..at|out of range.*`at`"):
         database.run(derived_model()[1])
+
+
+def test_features_of_gathered_cases_take_the_cases_and_refuse_the_log(database):
+    log = pd.DataFrame({"patient": [n // 3 for n in range(90)], "code": list("abcde") * 18})
+    cases = gather(log, by="patient", item="code")
+    formulas = {"f": Formula("or", [Condition("code", "tags", "has", ("a",))])}
+    features = FeatureSet.from_formulas(formulas, encode(cases).columns)
+    assert "gathered from events" in features.sql_notes(database.dialect)[0]
+
+    def by_database(features, table):
+        type, put = (
+            ("TEXT", str) if isinstance(table["code"][0], str) else database.types["list"][0]
+        )
+        codes = list(map(put, as_arrow(table)["code"].to_pylist()))
+        database.store(
+            {"patient": ("TEXT", list(map(str, table["patient"]))), "code": (type, codes)}
+        )
+        return database.run(features)
+
+    for route in (by_database, by_python):
+        assert route(features, cases) == by_transform(features, cases)
+        with pytest.raises(Exception, match=r"cannot read t..code|range.*`code`|'code' has a row"):
+            route(features, log)
 
 
 def test_a_whole_model_gives_its_own_predictions_and_probabilities(database):

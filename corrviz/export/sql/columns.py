@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from corrviz.cells import dates
+from corrviz.cells.clock import seconds_of
 from corrviz.cells.items import OTHER_SEPARATORS, WORD_CHARACTERS, as_word
 from corrviz.cells.text import of_texts
 from corrviz.cells.values import TRUTHS
@@ -93,10 +94,15 @@ class SqlColumn:
             others = "".join(it for it in OTHER_SEPARATORS if it not in (separator, " "))
             # One tag may hold a comma or start with a bracket, so the whole column decides.
             is_native = f"REPLACE({text}, {dialect.string(separator)}, '') <> {text}"
-            is_foreign = (
-                f"({is_list} OR {dialect.contains(text, f'[{others}]')}) AND NOT EXISTS (SELECT 1 "
-                f"FROM {dialect.source} AS {ALIAS} WHERE {is_native} AND NOT {is_list})"
-            )
+            is_suspect = [is_list, dialect.contains(text, f"[{others}]")]
+            source, how = f"FROM {dialect.source} AS {ALIAS}", self.reader.gathering
+            if how and how.item == self.reader.name and not how.outcomes_by:  # or is it the log?
+                several = (
+                    f"GROUP BY {ALIAS}.{dialect.name(how.by)} HAVING COUNT(DISTINCT {text}) > 1"
+                )
+                is_suspect.append(f"EXISTS (SELECT 1 {source} {several})")
+            has_native = f"EXISTS (SELECT 1 {source} WHERE {is_native} AND NOT {is_list})"
+            is_foreign = f"NOT {has_native} AND {any_of(is_suspect)}"
         return f"WHEN {is_foreign} THEN {dialect.refuse(column, 'INTEGER')}"
 
     def missing(self) -> str:
@@ -186,7 +192,7 @@ class SqlColumn:
         return in_words if self.has_words else f"CAST({self.column} AS INTEGER) {sign} 0.5"
 
     def _among_categories(self, categories: list[str]) -> str:
-        """Match the text; and a number or a time by its value, however the database writes it."""
+        """Match the text; and a number, time or duration by its value, however it is written."""
         dialect, reader = self.dialect, self.reader
         others = [self.other_spellings[it] for it in categories if it in self.other_spellings]
         tests = [dialect.is_spelt(self.trimmed, Spellings([*categories, *others], self.caseless))]
@@ -201,6 +207,11 @@ class SqlColumn:
             moments = dates.parse_dates(of_texts(categories)).values
             timed = SqlColumn(replace(reader, kind="date", lenient=True), dialect)
             tests.append(timed._equals([dates.to_text(it) for it in moments if it == it]))
+        if dialect.converts_text and all(re.match(r"-?\d+ days \+?\d\d:", it) for it in categories):
+            spans = SqlColumn(replace(reader, kind="number", clock="days", lenient=True), dialect)
+            tests.append(
+                spans._equals([it for text in categories if (it := seconds_of(text, "days")) == it])
+            )
         return any_of(tests)
 
     def _code_tests(self) -> list[str]:

@@ -51,6 +51,10 @@ def expectation(reader: ColumnReader, dialect: Dialect, has_words: bool) -> str:
 def conversions(reader: ColumnReader, dialect: Dialect) -> list[str]:
     """Return sentences, to follow the column's name, on how the file spelt it."""
     said = []
+    if reader.gathering and reader.name in reader.gathering.columns:
+        said.append(
+            "was gathered from events. Run the SQL on the cases that corrviz gather writes."
+        )
     if reader.header is not None:
         said.append(
             "had spaces around its name in the file. If the database kept them, rename the column."

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from corrviz.encoding import Encoder
 from corrviz.errors import CorrvizError
@@ -11,7 +12,7 @@ from corrviz.export.sql.databases import dialect_named
 from corrviz.export.sql.derived import sql_column
 from corrviz.export.sql.dialect import LONGEST_CHAIN, Dialect, in_groups, is_among
 from corrviz.export.sql.notes import conversions, expectation, untried
-from corrviz.formula import Condition, Formula
+from corrviz.formula import Condition, Formula, Kind
 
 # Code is kept as lines until the end, so that indenting never reaches into a quoted line break.
 Lines = list[str]
@@ -43,7 +44,7 @@ def select_lines(
     _check_distinct([reader.name for reader in sources], dialect)
     check_outputs(keep, list(formulas), dialect)
     worded = {it.column for formula in formulas.values() for it in formula.conditions if it.label}
-    columns = {
+    columns: dict[tuple[str, Kind], Any] = {  # each has the comparisons that suit its kind
         key: sql_column(reader, encoder, dialect, has_words=reader.name in worded)
         for key, reader in readers.items()
     }
