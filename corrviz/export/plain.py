@@ -5,11 +5,13 @@ checked by its own annotations, so a new field needs no code here.
 """
 
 import math
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 from msgspec import Meta
 
@@ -27,6 +29,13 @@ _VALUES: dict[Kind, Any] = {
     "number": list[_Finite | Literal["inf", "-inf"]],
     "boolean": list[bool],
     "date": list[Annotated[str, Meta(pattern=_ISO_DATE)]],
+}
+_DERIVED = {
+    "weekday": "category",
+    "month": "category",
+    "hour": "number",
+    "pool": "tags",
+    "ticks": "tags",
 }
 
 
@@ -85,7 +94,14 @@ def encoder_to_dict(encoder: Encoder) -> dict[str, Any]:
 
 def encoder_from_dict(data: Mapping[str, Mapping[str, Any]]) -> Encoder:
     """Undo `encoder_to_dict`."""
-    return Encoder(_reader({**fields, "name": name}) for name, fields in data.items())
+    readers = [_reader({**fields, "name": name}) for name, fields in data.items()]
+    own = {reader.name for reader in readers if not reader.sources}
+    for reader in readers:
+        fits = _DERIVED[reader.derivation] == reader.kind if reader.derivation else True
+        if not fits or bool(reader.sources) != bool(reader.derivation) or {*reader.sources} - own:
+            fault = "A `derivation` needs its own `kind`, and `sources` that are in the encoder"
+            raise damaged(fault, f"the encoder of {reader.name!r}")
+    return Encoder(readers)
 
 
 def _condition(data: Mapping[str, Any], where: str) -> Condition:
@@ -104,6 +120,11 @@ def _reader(data: Mapping[str, Any]) -> ColumnReader:
     reader = checked(data, ColumnReader, where)
     if reader.decimal not in (None, ".", ",") or reader.separator == "":
         raise damaged("`decimal` must be a point or a comma, and `separator` some text", where)
+    if reader.zone is not None and not re.fullmatch(r"[-+]([01]\d|2[0-3]):[0-5]\d", reader.zone):
+        try:
+            ZoneInfo(reader.zone)
+        except (KeyError, ValueError, OSError):
+            raise damaged(f"There is no time zone {reader.zone!r}", where) from None
     categories = _values(reader.categories, reader.kind, where)
     return replace(reader, categories=categories, missing_codes=as_codes(reader.missing_codes))
 

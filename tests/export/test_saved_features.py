@@ -136,6 +136,27 @@ def test_a_damaged_condition_is_pointed_out(change, message):
         FeatureSet.from_dict(data)
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"zone": "Europe/Atlantis"}, "no time zone 'Europe/Atlantis'"),
+        ({"zone": "../../etc/passwd"}, "no time zone"),
+        ({"sources": ["gone"]}, "`sources` that are in the encoder"),
+        ({"sources": ["hour of at"]}, "`sources` that are in the encoder"),
+        ({"sources": []}, "`sources` that are in the encoder"),
+        ({"derivation": "pool"}, "its own `kind`"),
+        ({"derivation": "year"}, "derivation"),
+    ],
+)
+def test_a_damaged_derived_column_is_pointed_out(change, message):
+    hour = {"kind": "number", "sources": ["at"], "derivation": "hour", "zone": "-03:30"}
+    data = FEATURES.to_dict() | {"encoder": {"at": {"kind": "date"}, "hour of at": hour}}
+    assert FeatureSet.from_dict(data).names == FEATURES.names
+    hour.update(change)
+    with pytest.raises(CorrvizError, match=f"encoder of 'hour of at'.*{message}"):
+        FeatureSet.from_dict(data)
+
+
 def test_an_unknown_type_and_endless_nesting_are_refused():
     data = FEATURES.to_dict()
     formula = data["features"][0]["formula"]
