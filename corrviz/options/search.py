@@ -242,6 +242,15 @@ class Options(Declared):
         topic="question",
         asks="What makes it happen sooner or later?",
     )
+    exposure: Any = option(
+        None,
+        Column(numbers=True),
+        "Time at risk",
+        "The column of exposure, such as years insured. The target is then a count of events.",
+        "Findings are where the rate differs, as rate ratios.",
+        topic="question",
+        asks="How often does it happen, per time at risk?",
+    )
     engine: Literal["auto", "paper"] = option(
         "auto",
         OneOf(labels={"auto": "Tuned", "paper": "The paper's, with replay"}),

@@ -44,7 +44,7 @@ def two_by_two(found: Analysis, table: Any = None, name: str | None = None) -> g
 def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `two_by_two` of a finding already explained."""
     if finding.positive is None:
-        return _boxes(finding, breakdown)
+        return _boxes(finding, breakdown) if breakdown.boxes else _rates(finding)
     subject, sizes = finding.subject, (finding.n_true, finding.n_false)
     rates = finding.rate_true, finding.rate_false
     sides = breakdown.apart or list(zip(sizes, breakdown.cases, rates, strict=True))
@@ -75,6 +75,18 @@ def draw(finding: Finding, breakdown: Breakdown) -> go.Figure:
     ticks = [literal(positive, 24), literal(subject.other, 24)]
     figure.update_xaxes(tickvals=[0, 1], ticktext=ticks, showgrid=False, zeroline=False)
     return theme.label_rows(figure, _SIDES[: len(sides)]).update_layout(margin_t=10)
+
+
+def _rates(finding: Finding) -> go.Figure:
+    """Draw events per unit of exposure, with their intervals."""
+    rates, low, high = np.array([side[:3] for side in finding.sides]).T
+    colours = [theme.faded(it, 0.55) for it in (theme.look_of(finding.formula)[1], MUTED)]
+    errors = {"array": high - rates, "arrayminus": rates - low, "color": MUTED}
+    figure = theme.add_row_bars(go.Figure(), rates.tolist(), [0, 1], "", colours, error_x=errors)
+    theme.styled(figure, x=finding.subject.measured, y="The formula is", height=260)
+    sizes = zip(_SIDES, (finding.n_true, finding.n_false), strict=False)
+    labels = [f"{side}<br>{wording.counted(rows, 'row')}" for side, rows in sizes]
+    return theme.label_rows(figure, labels).update_layout(margin_t=10)
 
 
 def _boxes(finding: Finding, breakdown: Breakdown) -> go.Figure:

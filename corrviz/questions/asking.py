@@ -17,6 +17,7 @@ from corrviz.questions.adjusted import Adjusted
 from corrviz.questions.amounts import read_as_amount
 from corrviz.questions.base import Question
 from corrviz.questions.calendar import group_by_day
+from corrviz.questions.exposure import Exposure
 from corrviz.questions.ids import use_ids
 from corrviz.questions.roles import MOST_CASES, Roles, row_weights
 from corrviz.questions.rule_target import with_rule
@@ -25,7 +26,7 @@ from corrviz.questions.survival import Survival
 from corrviz.questions.target import plain_questions, read_target
 from corrviz.questions.treatment import Treatment
 
-DESIGNS: tuple[type[Question], ...] = (Question, Adjusted, Treatment, Survival)
+DESIGNS: tuple[type[Question], ...] = (Question, Adjusted, Treatment, Survival, Exposure)
 DESIGN_OPTIONS = tuple(
     dict.fromkeys(name for each in DESIGNS for name in (*each.needs, *each.accepts))
 )
@@ -86,7 +87,7 @@ def ask(
         raise CorrvizError("The table has no rows.")
     if among is not None:
         roles.drop(~among)
-    if design is not Survival:
+    if not design.is_of_events:
         read_as_amount(roles)
     for role in ("target", "groups"):
         if role in roles.columns:

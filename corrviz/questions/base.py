@@ -68,7 +68,9 @@ class Question(ABC):
     arm
         The arm that is set against the baseline, or None without a treatment.
     is_plain
-        Whether `y` is the target itself, and the effect the difference between the two rates.
+        Whether `y` is the target itself, and the effect sets the two rates against each other.
+    is_of_events
+        Whether the target marks or counts events, so that its labels are never read as a scale.
     needs, accepts
         The options that together ask this kind of question, and those that may be added.
     """
@@ -82,6 +84,7 @@ class Question(ABC):
     other: Any = None
     arm: Any = None
     is_plain: ClassVar[bool] = False
+    is_of_events: ClassVar[bool] = False
     needs: ClassVar[tuple[str, ...]] = ()
     accepts: ClassVar[tuple[str, ...]] = ()
 

@@ -179,6 +179,13 @@ def row_weights(weight: Floats, counts: Floats | None) -> Floats | None:
     return weight if counts is None else weight * counts
 
 
+def read_times(cells: pd.Series) -> Floats:
+    """Read lengths of time: numbers as they are, and time spans in days."""
+    if cells.dtype.kind == "m":
+        return np.asarray((cells / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan))
+    return values.read(cells, "number").values
+
+
 def codes_of(column: pd.Series) -> Ints:
     """Number a column's values from 0, as they come. Missing cells share a number."""
     cells = column if values.has_own_type(column) else values.categories(column).codes

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.cells import values
@@ -15,7 +14,7 @@ from corrviz.cells.text import quote
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import Question
 from corrviz.questions.labels import Labels, sole
-from corrviz.questions.roles import Roles
+from corrviz.questions.roles import Roles, read_times
 from corrviz.questions.words import amount, with_interval
 from corrviz.record import Curve, Subject
 from corrviz.record.subject import label
@@ -43,12 +42,6 @@ _ENDED = {
     *("tot", "verstorben", "gekundigt", "mort", "decede", "resilie", "muerto", "fallecido"),
     *("morto", "obito", "deceduto", "cancelado", "inactivo", "inativo", "inaktiv", "inactif"),
 }
-
-
-def _read_times(cells: pd.Series) -> Floats:
-    if cells.dtype.kind == "m":
-        return np.asarray((cells / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan))
-    return values.read(cells, "number").values
 
 
 def _leave_out_clocks(roles: Roles, times: Floats, censored: Mask) -> None:
@@ -98,12 +91,13 @@ class Survival(Question):
     times: Floats
     time: str = "time"  # what the times are called
     needs = ("duration",)
+    is_of_events = True
 
     @classmethod
     def keep_rows(cls, roles: Roles) -> None:
         if "duration" in roles.columns:  # R gives -Inf as the latest of no dates
             cells = roles.column("duration")
-            roles.require("duration", values.missing(cells) | np.isneginf(_read_times(cells)))
+            roles.require("duration", values.missing(cells) | np.isneginf(read_times(cells)))
 
     @classmethod
     def usual_class(cls, target: Labels) -> Any:
@@ -121,7 +115,7 @@ class Survival(Question):
     @classmethod
     def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
         cells = roles.cells("duration")
-        times, way_out = _read_times(cells), Mention("missing_codes")
+        times, way_out = read_times(cells), Mention("missing_codes")
         remedy = Message("Give the time as a number, or leave such rows out with ", way_out, ".")
         good = np.isfinite(times) & (times >= 0)
         roles.check("duration", good, "finite and not negative", remedy)
@@ -173,7 +167,7 @@ class Survival(Question):
 
     def details(self, truth: Mask) -> dict[str, float]:
         """Return the hazard ratio with its interval."""
-        return with_interval("hazard_ratio", Effect(*np.exp(self.effect(truth)).tolist()))
+        return with_interval("hazard_ratio", self.effect(truth).exp())
 
     def sentence(self, details: dict[str, float]) -> str | None:
         ratio, low, high = (details[f"hazard_ratio{end}"] for end in ("", "_low", "_high"))

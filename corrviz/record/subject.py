@@ -31,7 +31,7 @@ class Subject:
         Which of a finding's `details` a view leads with, if not the plain rates: one with a
         ``_true`` and a ``_false`` side, or a ratio between the sides, such as ``"hazard_ratio"``.
     is_plain, is_weighted
-        Whether the effect is the difference between the two rates, and whether rows have weights.
+        Whether the effect is the two rates' difference or ratio, and whether rows have weights.
     caveat
         What to say beside a picture of plain rates.
     within
@@ -77,7 +77,7 @@ class Subject:
     @property
     def rates_matter(self) -> bool:
         """Whether the plain rates bear on the question, as they do not across arms or times."""
-        return not (self.sides or self.ratio)
+        return not (self.sides or self.time)
 
 
 def label(value: object) -> str:

@@ -13,17 +13,10 @@ from scipy.special import expit
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.statistics.intervals import Z
 from corrviz.statistics.means import RobustTest
-from corrviz.statistics.robust import (
-    UNKNOWN,
-    Contrary,
-    Effect,
-    Estimate,
-    falling_root,
-    log_p_of_ratio,
-)
+from corrviz.statistics.rates import Split
+from corrviz.statistics.robust import UNKNOWN, Contrary, Effect, Estimate, log_p_of_ratio
 from corrviz.statistics.units import Units, cross, renumber
 
-_MOST_LOG_RATIO = 40.0
 _ROUNDING = 1e-12  # of the events' total weight
 
 
@@ -45,34 +38,6 @@ def kaplan_meier(times: Floats, events: Floats, weight: Floats) -> Curve:
     ended = np.bincount(at[1:], weight * events, len(moments))
     hazard = np.minimum(ended / np.maximum(at_risk, 1e-300), 1)
     return Curve(moments, np.cumprod(1 - hazard), at_risk.astype(float))
-
-
-class _Split(NamedTuple):
-    """A formula's rows at the moments with an event at which both its sides are at risk."""
-
-    moments: Ints
-    events: Floats  # the weight of all events
-    log_odds: Floats  # of the weight at risk, true against false
-    observed: float  # the weight of the events on the true side
-
-    def chances(self, log_ratio: float) -> Floats:
-        """Return the chance that an event at each moment falls on the true side."""
-        return expit(self.log_odds + log_ratio)
-
-    def log_ratio(self, observed: float) -> float:
-        """Return the log hazard ratio at which so many events are expected on the true side."""
-
-        def slopes(log_ratio: float) -> tuple[float, float]:
-            chances = self.chances(log_ratio)
-            expected = self.events * chances
-            return observed - expected.sum(), -float(expected @ (1 - chances))
-
-        return falling_root(slopes, -_MOST_LOG_RATIO, _MOST_LOG_RATIO)
-
-    def gain(self, log_ratio: float, observed: float) -> float:
-        """Return the log partial likelihood of a hazard ratio, less that of 1."""
-        scaled = np.log1p(self.chances(0.0) * math.expm1(log_ratio))
-        return max(float(log_ratio * observed - self.events @ scaled), 0.0)
 
 
 class HazardTest(RobustTest):
@@ -117,7 +82,7 @@ class HazardTest(RobustTest):
         one = self._one_row
         if abs(excess) <= one / 2:
             return 0.0
-        at_risk = self._all_at_risk[np.searchsorted(self._eventful, split.moments)]
+        at_risk = self._all_at_risk[np.searchsorted(self._eventful, split.cells)]
         untied = (at_risk - split.events) / (at_risk - one)  # tied events cannot share a row
         variance = (split.events * untied) @ (chances * (1 - chances))
         log_rank = excess**2 / (2 * variance) if variance > 0 else math.inf
@@ -134,18 +99,13 @@ class HazardTest(RobustTest):
         """
         if not (split := self._split(truth)):
             return UNKNOWN
-        total, observed = split.events.sum(), split.observed
-        one = min(self._ended.sum() / self._copies(self._events), total)
-        is_empty = min(observed, total - observed) <= self._rounding
-        if is_empty:  # but never so much that the effect turns round
-            expected = split.events @ split.chances(0.0)
-            observed += math.copysign(min(one, abs(expected - observed)) / 2, expected - observed)
-        log_ratio = split.log_ratio(observed)
-        chances = split.chances(log_ratio)
-        reach = Z * math.sqrt(one / (split.events @ (chances * (1 - chances))))
+        one = min(self._ended.sum() / self._copies(self._events), split.events.sum())
+        correction = split.correction(one)
+        log_ratio = split.log_ratio(split.observed + correction)
+        reach = Z * math.sqrt(one / split.information(log_ratio))
         if not self._is_plain:
             _, low, high = self._estimate(truth, split, log_ratio).interval()
-            reach = max((high - low) / 2, reach * is_empty)
+            reach = max((high - low) / 2, reach * bool(correction))
         return Effect(log_ratio, log_ratio - reach, log_ratio + reach)
 
     def estimate(self, truth: Mask) -> Estimate | None:
@@ -168,7 +128,7 @@ class HazardTest(RobustTest):
         gain = split.gain(float(np.clip(log_ratio, -30, 30)), split.observed)
         return math.copysign(gain / self._one_row, log_ratio)
 
-    def _split(self, truth: Mask) -> _Split | None:
+    def _split(self, truth: Mask) -> Split | None:
         inside = self._at_risk(self._units.weight * truth)
         outside = self._all_at_risk - inside
         both = np.minimum(inside, outside) > _ROUNDING * self._total
@@ -177,11 +137,11 @@ class HazardTest(RobustTest):
         moments = self._eventful[both]
         observed = np.bincount(self._moment, self._ended * truth)[moments].sum()
         log_odds = np.log(inside[both] / outside[both])
-        return _Split(moments, self._all_events[moments], log_odds, float(observed))
+        return Split(moments, self._all_events[moments], log_odds, float(observed))
 
-    def _estimate(self, truth: Mask, split: _Split, log_ratio: float) -> Estimate:
+    def _estimate(self, truth: Mask, split: Split, log_ratio: float) -> Estimate:
         """Take apart, by row, the step from this log hazard ratio towards the most likely one."""
-        moments, chances = split.moments, split.chances(log_ratio)
+        moments, chances = split.cells, split.chances(log_ratio)
         at_risk = self._all_at_risk[np.searchsorted(self._eventful, moments)]
         inside = split.events * chances / (at_risk * expit(split.log_odds))  # hazards
         outside = split.events * (1 - chances) / (at_risk * expit(-split.log_odds))

@@ -23,6 +23,7 @@ from corrviz.statistics.units import Units
 
 _ADDED = 0.5  # units that speak against the effect
 _MOST_LEVERAGE = 0.75  # a unit that decides its own fit has no residual left to scale up
+_MOST_LOG = 700.0  # whose exponential is finite
 _ROUNDING = 1e-9  # an effect or a standard error below this, relatively, is none
 
 
@@ -36,6 +37,10 @@ class Effect(NamedTuple):
     def times(self, factor: float) -> "Effect":
         """Return the effect in other units; `factor` is positive."""
         return Effect(self.value * factor, self.low * factor, self.high * factor)
+
+    def exp(self) -> "Effect":
+        """Return the ratio of which this is the logarithm."""
+        return Effect(*np.exp(np.minimum(self, _MOST_LOG)).tolist())
 
     def within(self, most: float) -> "Effect":
         """Return the effect with its interval cut to what is possible, from -`most` to `most`."""

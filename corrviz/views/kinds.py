@@ -78,7 +78,7 @@ def level(value: float, subject: Subject) -> str:
 
 def adjusted(step: Step, subject: Subject) -> str:
     """Return a step's figure beside the other findings."""
-    if subject.ratio:
+    if subject.time:
         return wording.figure(Figure(step.adjusted, math.nan, math.nan, "ratio", ""))
     return level(step.adjusted, subject)
 
@@ -130,7 +130,7 @@ def _parts(finding: Finding, found: Analysis) -> str:
 def _steps(finding: Finding) -> str:
     subject = finding.subject
     if shows_adjusted(finding):
-        what = subject.ratio.replace("_", " ") or subject.sides or subject.measured
+        what = "hazard ratio" if subject.time else subject.sides or subject.measured
         lead = f"One column. Other things equal, the {what} is"
         figures = [adjusted(step, subject) for step in finding.steps]
     elif subject.rates_matter:

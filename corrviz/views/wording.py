@@ -146,7 +146,8 @@ def _plain_rates(finding: Finding) -> str:
     if not finding.n_true:
         return "true on no row"
     if finding.ratio and math.isfinite(finding.ratio.value):
-        return f"{finding.ratio.label} {figure(finding.ratio)} for {what}, {rows}"
+        both = f" ({inside} against {outside})" * subject.rates_matter
+        return f"{finding.ratio.label} {figure(finding.ratio)} for {what}{both}, {rows}"
     lead = f"{what} {inside}" if finding.positive is None else f"{inside} {what}"
     if subject.arms:
         control, treated = subject.arms
