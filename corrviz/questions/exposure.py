@@ -19,7 +19,9 @@ from corrviz.statistics.rates import rate_ratio
 from corrviz.statistics.robust import Effect
 from corrviz.statistics.scales import LogMean, Scale
 from corrviz.statistics.strata import Strata
+from corrviz.statistics.units import Units
 
+_MOST_TOTALS, _FEWEST_EVENTS = 300, 5  # rows, and events expected of the median one
 _RANGE = 1e-50, 1e50  # of an exposure, so that the rates and their squares stay finite
 
 
@@ -74,17 +76,24 @@ class Exposure(Mean):
         )
         return [question]
 
+    @cached_property
+    def units(self) -> Units:
+        """The independent units behind the rows, which may be a few large totals."""
+        units = super().units
+        is_few = units.groups is None and units.counts is None and self.n_rows <= _MOST_TOTALS
+        if not (is_few and self.n_rows):
+            return units
+        is_large = self.overall * np.median(self.weight) >= _FEWEST_EVENTS * self._one_event
+        return replace(units, are_totals=bool(is_large))
+
     @property
     def effect_name(self) -> str:
         return "log rate ratio"
 
     @property
     def subject(self) -> Subject:
-        given = self._own_weight / self.exposures
-        is_weighted = not np.allclose(given, given[0], rtol=1e-9, atol=0)
-        return replace(
-            super().subject, outcome=self.rate_of, ratio="rate_ratio", is_weighted=is_weighted
-        )
+        own = replace(super().subject, outcome=self.rate_of, ratio="rate_ratio")
+        return replace(own, is_weighted=self._has_weights)
 
     @property
     def scored(self) -> str:
@@ -123,12 +132,17 @@ class Exposure(Mean):
 
     @cached_property
     def _one_event(self) -> float:
-        """The weight of the least count that a row has, which is usually 1."""
+        """The weight of one event, or of the least amount if the target is not whole."""
         if not (has := self.values > 0).any():
             return 0.0
-        exposures = self.exposures[has]
-        least = (self.values[has] * exposures).min()
-        return float(least * np.mean(self._own_weight[has] / exposures))
+        amounts = self.values[has] * self.exposures[has]
+        one = 1 if np.allclose(amounts, amounts.round(), atol=0) else amounts.min()
+        return float(one * np.mean(self._own_weight[has] / self.exposures[has]))
+
+    @cached_property
+    def _has_weights(self) -> bool:
+        given = self._own_weight / self.exposures
+        return not np.allclose(given, given[0], atol=0)
 
 
 def _events(roles: Roles, plain: list[Question]) -> tuple[Floats, str]:

@@ -67,7 +67,8 @@ class Subject:
     @property
     def measured(self) -> str:
         """Such as "rate of churn" or "mean price"."""
-        return self.outcome if self.positive is None else f"rate of {self.outcome}"
+        is_mean = self.positive is None and not self.ratio
+        return self.outcome if is_mean else f"rate of {self.outcome}"
 
     @property
     def comparison(self) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ class Regression:
     def of(cls, scale: Scale, units: Units, known: Known) -> "Regression":
         """Scale the weights, so that a chi-square counts rows."""
         weight = units.weight * (Units(units.weight, units.counts).size / units.weight.sum())
-        return cls(scale, Units(weight, units.counts, units.groups), known)
+        return cls(scale, replace(units, weight=weight), known)
 
     @cached_property
     def empty(self) -> "Fit":

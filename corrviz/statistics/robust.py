@@ -8,6 +8,9 @@ The p-value is the larger of two:
 Both learn a side's spread from its own rows, and a search is good at finding the side that happens
 to lack the rare values. So the second is given half a unit more, which speaks against the effect
 as much as a typical unit could (after Chen, Variyath and Abraham 2008).
+
+A few totals of many events each are too few units for either, but are close to normal. They get the
+t test alone, with a variance that all of them help to estimate.
 """
 
 import math
@@ -23,6 +26,7 @@ from corrviz.statistics.units import Units
 
 _ADDED = 0.5  # units that speak against the effect
 _MOST_LEVERAGE = 0.75  # a unit that decides its own fit has no residual left to scale up
+_FEWEST_POOLED = 8  # rows, from which to tell how dispersion grows with size
 _MOST_LOG = 700.0  # whose exponential is finite
 _ROUNDING = 1e-9  # an effect or a standard error below this, relatively, is none
 
@@ -79,6 +83,8 @@ class Estimate:
         by_t = df / 2 * math.log1p(t * t / df)  # -n/2 log(1 - r**2), if the sides are alike
         # What the empirical likelihood would reach if every unit spoke for the effect equally.
         most = (df + 1) * math.log1p(abs(self.value) / (self.contrary * (df + 1)))
+        if self.units.are_totals:
+            most = math.inf
         if min(by_t, most) < _ROUNDING**2:
             return 0.0
         # A rounded minimum, so that of two formulas at the ceiling the closer fit still wins.
@@ -91,6 +97,8 @@ class Estimate:
         """
         if not self.evidence():
             return 0.0
+        if self.units.are_totals:
+            return _log_t_tails(*self._t())
         return max(_log_t_tails(*self._t()), log_p_of_ratio(deflation * self._log_ratio()))
 
     def interval(self, added: float = 0.0) -> Effect:
@@ -103,7 +111,11 @@ class Estimate:
         """Return the sandwich variance, and the units that it rests on, less one."""
         shares = self.units.each(self.shares)
         errors = self.units.each(self.errors) / (1 - np.minimum(shares, _MOST_LEVERAGE))
-        return self.units.squares(errors), max(1 / self.units.squares(shares) - 1, 1.0)
+        variance, df = self.units.squares(errors), max(1 / self.units.squares(shares) - 1, 1.0)
+        if self.units.are_totals and variance > 0:
+            pooled, pooled_df = _pooled_variance(errors, shares, self.units.weight)
+            return max(variance, pooled), max(df, pooled_df)
+        return variance, df
 
     def _t(self) -> tuple[float, float]:
         variance, df = self._variance()
@@ -159,6 +171,26 @@ class Contrary:
             for reach, side in zip(self._reach, sides if sign > 0 else sides[::-1], strict=True)
         )
         return max(*sizes, self._by_row.size(factors, sign) if self._by_row else 0.0)
+
+
+def _pooled_variance(errors: Floats, shares: Floats, sizes: Floats) -> tuple[float, float]:
+    """Return the variance of a sum of errors, and Satterthwaite's degrees of freedom for it.
+
+    The dispersion is taken to be a straight line in a row's size, which covers the quasi-Poisson
+    and the negative binomial models.
+    """
+    at = shares > _ROUNDING
+    dispersions = errors[at] ** 2 / shares[at]
+    if len(dispersions) < _FEWEST_POOLED or not (mean := dispersions.mean()):
+        return 0.0, 0.0
+    terms = np.array([np.ones(at.sum()), sizes[at] / sizes[at].mean()])
+    fitted = np.full(len(dispersions), mean)
+    for _ in range(3):  # a square's spread is proportional to its mean
+        inverse = np.linalg.pinv((terms / fitted**2) @ terms.T, hermitian=True)
+        line = np.maximum(inverse @ (terms @ (dispersions / fitted**2)), 0)
+        fitted = np.maximum(line @ terms, mean / 100)
+    variance, average = float(shares[at] @ fitted), terms @ shares[at]
+    return variance, min(variance**2 / float(average @ inverse @ average), len(fitted) - 2.0)
 
 
 def leverage_factors(leverage: Floats) -> Floats:

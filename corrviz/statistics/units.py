@@ -20,11 +20,14 @@ class Units:
         How many copies each row stands for; None for one.
     groups
         Each row's group, numbered from 0 without gaps; None if all rows are independent.
+    are_totals
+        Whether the rows are a few totals of many events each, which weigh as their exposure.
     """
 
     weight: Floats
     counts: Floats | None = None
     groups: Ints | None = None
+    are_totals: bool = False
 
     @property
     def copies(self) -> Floats | None:
@@ -58,6 +61,7 @@ class Units:
             self.weight[rows],
             None if self.counts is None else self.counts[rows],
             None if self.groups is None else renumber(self.groups[rows]),
+            self.are_totals,
         )
 
 
