@@ -148,7 +148,7 @@ class Exposure(Mean):
 def _events(roles: Roles, plain: list[Question]) -> tuple[Floats, str]:
     """Return each row's count, and what it is of. A class is one event in each of its rows."""
     target, role = Labels.read(roles.column("target")), ("With ", Mention("exposure"))
-    if target.kind == "number" and roles.options.positive is None:
+    if target.kind in ("number", "boolean") and roles.options.positive is None:
         roles.decided.pop("positive", None)  # counts of 0 and 1 may reach 2 in another table
         if (least := target.keys[0]) < 0:
             fault = f" the target is a count, but {target.name!r} has {least:g}. Choose another, "

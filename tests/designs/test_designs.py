@@ -181,7 +181,9 @@ def test_a_risk_factor_that_all_but_fixes_the_time_to_the_event_stays():
     assert prepare(table, "y", Options(duration="time")).left_out == ()
 
 
-@pytest.mark.parametrize("design", [{"adjust_for": "x"}, {"treatment": "e"}, {"duration": "x"}])
+@pytest.mark.parametrize(
+    "design", [{"adjust_for": "x"}, {"treatment": "e"}, {"duration": "x"}, {"exposure": "x"}]
+)
 @pytest.mark.parametrize("units", [{"counts": "n"}, {"groups": "g", "weights": "w", "counts": "n"}])
 def test_every_design_takes_every_further_check(design, units):
     table, random = coins(900)
