@@ -126,7 +126,7 @@ class Exposure(Mean):
         """Return the rate with an interval on the log scale; without events, Poisson's bound."""
         rate, _, high = super()._estimate(rows)
         if rate == 0:
-            return Effect(0.0, 0.0, -math.log(0.025) * self._one_event / (self.weight @ rows))
+            return Effect(0.0, 0.0, -math.log(0.025) * self._one_event / self.weight[rows].sum())
         reach = high / rate - 1
         return Effect(0.0, -reach, reach).exp().times(rate)
 

@@ -32,7 +32,7 @@ class Split(NamedTuple):
 
         def slopes(log_ratio: float) -> tuple[float, float]:
             expected = self.events @ self.chances(log_ratio)
-            return observed - expected, -self.information(log_ratio)
+            return float(observed - expected), -self.information(log_ratio)
 
         return falling_root(slopes, -_MOST_LOG_RATIO, _MOST_LOG_RATIO)
 
@@ -65,7 +65,7 @@ def rate_ratio(rates: Floats, units: Units, cells: Ints, truth: Mask, one_event:
     """
     weight = units.weight
     inside, outside = (np.bincount(cells, weight * side) for side in (truth, ~truth))
-    events = np.bincount(cells, weight * rates)
+    events = np.bincount(cells, weight * rates).astype(float)
     at = np.flatnonzero((inside > 0) & (outside > 0) & (events > 0))
     if not len(at):
         return UNKNOWN
