@@ -107,7 +107,7 @@ class _TermScorer:
     ) -> None:
         self._finder, self._sample_weight, self._design = finder, sample_weight, design
         self._counts, self._penalty, self._fit = counts, penalty, fit
-        self._columns = {column for formula in formulas for column in formula.columns}
+        self._columns = {column for formula in formulas for column in formula.variables}
         prior = np.diag([0] + [penalty] * (design.shape[1] - 1))
         hessians = np.array([(design.T * column) @ design + prior for column in fit.hessian.T])
         self._inverse_hessians = np.linalg.pinv(hessians, hermitian=True)
@@ -183,7 +183,7 @@ class _TermScorer:
         too. Those of one column overlap, so they count as the square root of their number.
         """
         n_tries: float = self._n_columns
-        if not self._columns.issuperset(formula.columns):
+        if not self._columns.issuperset(formula.variables):
             n_tries *= sqrt(len(self._finder.encoded.conditions) / self._n_columns)
         return log(max(1, n_tries / self._design.shape[1]))
 
