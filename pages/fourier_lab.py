@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from corrviz.dashboard.lab import algorithms, parities, transform
+from corrviz.dashboard.lab import algorithms, bound, parities, transform
 from corrviz.dashboard.shared import state, widgets
 from corrviz.studies.lab import FUNCTIONS
 
@@ -11,6 +11,7 @@ VIEWS = {
     "Transform": transform.transform,
     "Rebuild": transform.rebuild,
     "Noise and samples": transform.sampling,
+    "The bound": bound.view,
     "Four algorithms": algorithms.comparison,
     "Who wins where": algorithms.set_problems,
     "Noisy parities": parities.noisy_parities,

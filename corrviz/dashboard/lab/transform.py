@@ -18,7 +18,7 @@ _EXAMPLES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 100_000)
 
 def transform(text: str) -> None:
     """Step through the fast Walsh transform, and show the spectrum that it ends on."""
-    table, names = _truth_table(text)
+    table, names = truth_table(text)
     stages, size, n = walsh_stages(table), len(table), len(names)
     stage = _stepper("Stage", "lab_stage", n, start=0)
     if stage == 0:
@@ -66,13 +66,13 @@ def transform(text: str) -> None:
 
 def rebuild(text: str) -> None:
     """Add the terms one at a time, largest first."""
-    table, names = _truth_table(text)
+    table, names = truth_table(text)
     spectrum = Spectrum.of(table)
     wrong, left_out = lab.rebuilding_errors(table, spectrum)
     count = _stepper("Terms", "lab_terms", len(spectrum), start=1)
     kept = spectrum.top(count)
     sign = "=" if count == len(spectrum) else "≈"
-    st.code(f"f {sign} {_sum_text(kept, names)}", language=None, wrap_lines=True)
+    st.code(f"f {sign} {sum_text(kept, names)}", language=None, wrap_lines=True)
     left, right = st.columns([2, 1])
     with left:
         widgets.chart(terms.partial_sum(table, kept), "partial_sum")
@@ -93,7 +93,7 @@ def rebuild(text: str) -> None:
 
 def sampling(text: str) -> None:
     """Estimate the coefficients from a few noisy examples."""
-    table, names = _truth_table(text)
+    table, names = truth_table(text)
     choices = state.current().choices
     with st.container(horizontal=True, vertical_alignment="center", gap="large"):
         examples = st.select_slider(
@@ -125,7 +125,7 @@ def sampling(text: str) -> None:
     )
 
 
-def _sum_text(kept: Spectrum, names: tuple[str, ...]) -> str:
+def sum_text(kept: Spectrum, names: tuple[str, ...]) -> str:
     """Write a sum. In a long one the middle gives way, so that the newest term stays in view."""
     if len(kept) <= _TERMS_WRITTEN:
         return kept.text(names, most=_TERMS_WRITTEN)
@@ -134,11 +134,12 @@ def _sum_text(kept: Spectrum, names: tuple[str, ...]) -> str:
     return f"{kept.text(names, most=_TERMS_WRITTEN - 1)} {sign} {newest}"
 
 
-def _truth_table(text: str) -> tuple[Mask, tuple[str, ...]]:
+def truth_table(text: str, most: int = MOST_INPUTS) -> tuple[Mask, tuple[str, ...]]:
+    """Return a function's values and its inputs' names, or end the page if it has too many."""
     function = parse_function(text)
-    if function.n_inputs > MOST_INPUTS:
+    if function.n_inputs > most:
         st.info(
-            f"This view draws the whole truth table, so it takes up to {MOST_INPUTS} inputs, and "
+            f"This view draws the whole truth table, so it takes up to {most} inputs, and "
             f"the function has {function.n_inputs}. Shorten it, or open Four algorithms."
         )
         st.stop()
