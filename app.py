@@ -18,6 +18,7 @@ PAGES = {
         ("spectrum", "Spectrum", "equalizer"),
         ("scaling", "Scaling", "trending_up"),
         ("learn", "Learn", "model_training"),
+        ("lesson", "Lesson", "school"),
         ("fourier_lab", "Fourier lab", "science"),
     ],
 }
@@ -34,7 +35,8 @@ def main() -> None:
         ]
         for section, pages in PAGES.items()
     }
-    frame.show(st.navigation(sections, expanded=True).run)
+    page = st.navigation(sections, expanded=True)
+    frame.show(page.run, is_handed_out=page.url_path == "lesson")
 
 
 # With a plain script, Streamlit would serve pages/ by itself when a page's address is the first

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from corrviz.formula import OPERATORS, Formula
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, CONTRAST, add_line, add_row_bars, label_rows, styled
 from corrviz.studies.lab import ALGORITHMS, AlgorithmComparison
@@ -62,6 +63,19 @@ def scoreboard(comparisons: Mapping[str, AlgorithmComparison]) -> go.Figure:
     figure = styled(go.Figure(cells), height=70 + 50 * len(comparisons))
     figure.update_xaxes(side="top", showgrid=False, tickfont_size=15)
     return figure.update_yaxes(autorange="reversed", showgrid=False, tickfont_size=15)
+
+
+def best_of_each_type(best: Mapping[str, tuple[Formula, float]]) -> go.Figure:
+    """Return the share of rows that each type's best formula, or its opposite, calls right."""
+    figure = styled(go.Figure(), x="Rows called right, by the formula or its opposite", height=300)
+    for row, (type, (_, share)) in enumerate(best.items()):
+        name, colour = OPERATORS[type].word, theme.TYPE_COLOURS[type]
+        add_row_bars(
+            figure, [share], [row], name, colour, texttemplate="%{x:.1%}", hoverinfo="skip"
+        )
+    figure.update_layout(barmode="overlay", xaxis={"tickformat": ".0%", "range": [0, 1.1]})
+    texts = (formula if formula.order else "A constant" for formula, _ in best.values())
+    return label_rows(figure, ["<br>".join(theme.wrapped(text, 36, most=4)) for text in texts])
 
 
 def parity_costs(costs: Sequence[ParityCost], against: str, what: str) -> go.Figure:

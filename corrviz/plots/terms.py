@@ -100,6 +100,42 @@ def fourier_influence(spectrum: Spectrum, *, names: Sequence[str] = ()) -> go.Fi
     return figure.update_xaxes(type="category")
 
 
+def truth_grid(table: Mask, names: Sequence[str], label: str | None = None) -> go.Figure:
+    """Return a truth table on its side, and under it the parity of `label` and their product."""
+    inputs, f = digits(np.arange(len(table)), len(names)), np.where(table, 1, -1)
+    values = {"f": f}
+    if label is not None:
+        parity = 1 - 2 * (inputs @ np.array(list(label), int) % 2)
+        values |= {"χ": parity, "f times χ": f * parity}
+    signed = np.array(list(values.values()))
+    colours = (faded(CONTRAST, 0.3), faded(MUTED, 0.08), faded(ACCENT, 0.3))
+    cells = go.Heatmap(
+        z=np.vstack([np.zeros(inputs.T.shape), signed]),
+        text=np.vstack([inputs.T.astype(int).astype(str), np.where(signed > 0, "+1", "-1")]),
+        zmin=-1,
+        zmax=1,
+        colorscale=colours,
+        showscale=False,
+        xgap=3,
+        ygap=3,
+        hoverinfo="skip",
+    )
+    # The text is a trace of its own, which takes the page's colour; a heat map chooses its own.
+    y, x = np.indices(cells.z.shape).reshape(2, -1)
+    figure = go.Figure(cells).add_scatter(
+        x=x, y=y, text=cells.text.ravel(), mode="text", textfont_size=15, hoverinfo="skip"
+    )
+    read = label or "0" * len(names)
+    rows = [
+        f"<b>{literal(n, 14)}</b>" if d == "1" else literal(n, 14)
+        for n, d in zip(names, read, strict=True)
+    ]
+    theme.label_rows(styled(figure, height=30 + 36 * len(cells.z)), [*rows, *values])
+    return figure.update_layout(
+        margin_t=10, xaxis={"visible": False, "range": [-0.5, len(table) - 0.5]}
+    )
+
+
 def partial_sum(table: Mask, terms: Spectrum) -> go.Figure:
     """Return a function beside the sum of some of its terms, with the wrong votes marked."""
     n_inputs, places = terms.labels.shape[1], np.arange(len(table))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corrviz.bits import Floats, pack, unpack
+from corrviz.bits import Floats, Ints, pack, unpack
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.formula import FormulaType
 from corrviz.fourier import walsh_transform
@@ -141,22 +141,13 @@ def measure_table(
     """
     generator = np.random.default_rng(seed)
     result, n_rows = TableScaling(), len(task.weights)
-    # Each subset keeps the table's order, so the whole gives the same count as any other search.
     order = generator.permutation(len(task.bits))
-    sizes = [size for size in _INPUTS if size < len(order)] + [len(order)]
-
-    def narrowed(size: int) -> Task:
-        return replace(task, bits=task.bits[np.sort(order[:size])], top=1)
-
     with suppress(Stopped):
-        for done, size in enumerate(sizes):
-            step = (f"Searching {size:,} conditions", done / len(sizes) / 3)
-            result.by_inputs.append(_measure(narrowed(size), budget, report, step))
-            result.walsh |= walsh_seconds([size], result.walsh)
-            if not result.by_inputs[-1].finished:
-                break
+        for run in measure_inputs(task, order, budget, lambda text, done: report(text, done / 3)):
+            result.by_inputs.append(run)
+            result.walsh |= walsh_seconds([run.inputs], result.walsh)
         easy = [run.inputs for run in result.by_inputs if run.work <= budget / 10]
-        base = narrowed(max(easy, default=sizes[0]))
+        base = _narrowed(task, order[: max(easy, default=result.by_inputs[0].inputs)])
         for done, part in enumerate(_fewer_rows(base, generator)):
             step = (f"Searching {len(part.weights):,} of {n_rows:,} rows", (1 + done / 7) / 3)
             result.by_rows.append(_measure(part, budget, report, step))
@@ -168,6 +159,18 @@ def measure_table(
             if not result.by_wanted[-1].finished:
                 break
     return result
+
+
+def measure_inputs(
+    task: Task, order: Ints, budget: float, report: ProgressCallback = lambda *_: False
+) -> Iterator[Measurement]:
+    """Search ever more of a task's conditions, added in `order`, until one outgrows `budget`."""
+    sizes = [size for size in _INPUTS if size < len(order)] + [len(order)]
+    for done, size in enumerate(sizes):
+        step = (f"Searching {size:,} conditions", done / len(sizes))
+        yield (run := _measure(_narrowed(task, order[:size]), budget, report, step))
+        if not run.finished:
+            return
 
 
 def walsh_seconds(sizes: Sequence[int], known: dict[int, float]) -> dict[int, float]:
@@ -197,6 +200,11 @@ def duration(seconds: float) -> str:
     name, size = next((unit for unit in units if seconds >= unit[1]), ("ms", 1e-3))
     amount = seconds / size
     return f"{amount:.0f} {name}" if 10 <= amount < 1e4 else f"{amount:.2g} {name}"
+
+
+def _narrowed(task: Task, conditions: Ints) -> Task:
+    # A subset keeps the table's order, so the whole gives the same count as any other search.
+    return replace(task, bits=task.bits[np.sort(conditions)], top=1)
 
 
 def _fewer_rows(task: Task, generator: np.random.Generator) -> Iterator[Task]:

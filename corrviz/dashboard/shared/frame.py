@@ -50,11 +50,15 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     yield
 
 
-def show(page: Callable[[], None]) -> None:
-    """Run `page` inside the frame."""
+def show(page: Callable[[], None], *, is_handed_out: bool = False) -> None:
+    """Run `page` inside the frame.
+
+    An address that `is_handed_out` goes without the workspace's id, which would open its table.
+    """
     st.html(_STYLE)
     st.logo(_LOGO, size="large")
-    state.keep_address()
+    if not is_handed_out:
+        state.keep_address()
     workspace = state.current()
     st.session_state[widgets.ASKED] = []
     with mistakes():
