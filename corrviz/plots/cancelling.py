@@ -11,7 +11,7 @@ from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, faded, literal
 
 _ROW_HEIGHT = 25  # pixels
 _DECIDED_AT = 0.55  # of the way to the next stage, where a decided row leaves
-_LOOKS = {
+_LOOKS: dict[str, dict[str, object]] = {
     "Positive": {"symbol": "circle", "color": ACCENT},
     "Negative": {"symbol": "circle", "color": CONTRAST},
     "Cancelled": {"symbol": "x", "color": MUTED, "size": 13},
@@ -39,7 +39,7 @@ def cancelling(stages: Sequence[Stage], names: Sequence[str]) -> go.Figure:
                 y=[heights[pattern] for pattern in patterns],
                 name=name,
                 mode="markers+text",
-                marker={"size": 22, "opacity": 1, "line_width": 0} | _LOOKS[name],
+                marker={"size": 22, "opacity": 1, "line_width": 0, **_LOOKS[name]},
                 text=[f"{weight:+}" if weight else "" for weight in weights],
                 textfont={"color": "white", "size": 11},
                 hovertext=patterns,

@@ -44,8 +44,12 @@ def parity_search(text: str) -> Discovery:
 def best_of_each_type(name: str) -> dict[str, tuple[Formula, float]]:
     """Return a sample's best OR, AND and XOR, each with the share of rows that it calls right."""
     sample, table = SAMPLES[name], load_sample(name)
-    options = {"encoding": "paper", "positive": sample.positive, "nominal": sample.nominal}
-    best = {t: discover(table, sample.target, types=[t], **options, **_AS_PUBLISHED) for t in TYPES}
+    options = _AS_PUBLISHED | {
+        "encoding": "paper",
+        "positive": sample.positive,
+        "nominal": sample.nominal,
+    }
+    best = {t: discover(table, sample.target, types=[t], **options) for t in TYPES}
     return {type: (found[0].formula, (1 + abs(found[0].score)) / 2) for type, found in best.items()}
 
 
