@@ -97,7 +97,8 @@ def rows_of(cell: Expectation, finding: Finding) -> str:
     """Say which rows one of a combination's cells is of."""
     conditions = finding.formula.conditions
     if not cell.answers:
-        return f"{cell.n_met} of the {len(conditions)} conditions hold{'s' * (cell.n_met == 1)}"
+        verb = "holds" if cell.n_met < 2 else "hold"
+        return f"{cell.n_met or 'none'} of the {len(conditions)} conditions {verb}"
     pairs = zip(conditions, cell.answers, strict=True)
     return str(Formula("and", tuple(it if holds else ~it for it, holds in pairs)))
 

@@ -151,7 +151,8 @@ def test_looking_inside_a_finding_and_coming_back(visitor):
     assert f"Only the rows where {outer[0].formula}" in visitor.text
     assert "visits" in visitor.table("ranked")["Finding"][0]
     assert len(visitor.table("Matching rows")) == visitor.found[0].n_true
-    visitor.open("export").open("findings").click("look_back")
+    assert "--within" in visitor.open("export").text and "within=" in visitor.text
+    visitor.open("findings").click("look_back")
     assert visitor.found is outer and "Only the rows" not in visitor.text
     visitor.workspace.choices["max_order"] = 1
     assert visitor.run().at.button(key="look_inside").disabled  # while the results are stale

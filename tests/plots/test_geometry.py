@@ -4,6 +4,7 @@ import json
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from plotly.offline import get_plotlyjs
 
@@ -82,6 +83,19 @@ def of_the_designs(telco):
         yield f"effects under {design}", plots.effects(found)
 
 
+def of_the_kinds():
+    old, luck, fate = np.random.default_rng(0).random((3, 4000))
+    table = pd.DataFrame({"old": old > 0.5, "treated": luck < 0.2 + 0.6 * (old > 0.5)})
+    table["died"] = fate < 0.25 + 0.5 * table.old - 0.2 * table.treated
+    found = corrviz.discover(table, "died", max_order=1)
+    yield "column_steps", plots.column_steps(found)
+    yield "hidden_effect", plots.hidden_effect(found)
+    yield (
+        "excess",
+        plots.excess(corrviz.discover(corrviz.load_sample("mlc_churn"), "churn", max_order=2)),
+    )
+
+
 def of_the_lab():
     truth = np.array([1, -1, -1, 1, 1, 1, -1, 1.0])
     yield "walsh_butterfly", plots.walsh_butterfly(truth, stage=2)
@@ -110,6 +124,7 @@ def figures():
             *of_a_model(telco, "monthly_charges", corrviz.FormulaRegressor),
         ],
         "designs": [*of_the_designs(telco)],
+        "kinds": [*of_the_kinds()],
         "lab": [*of_the_lab()],
     }
     return {(name, source): figure for source, own in sources.items() for name, figure in own}
