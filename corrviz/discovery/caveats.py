@@ -24,7 +24,9 @@ _CHECKED = 10  # findings of each class that are examined for leaks
 def warnings(listings: Listings, findings: Sequence[Finding]) -> list[str]:
     """Return warnings about leaks, chance, and searches that could not do their work."""
     said = [leak for search, listing in listings.items() for leak in _leaks(search, listing)]
-    if not findings:
+    if not all(search.question.is_fitted for search in listings):
+        said.append("The search ended while what is known was being fitted. Allow it more time.")
+    elif not findings:
         advice = Mention("direction"), " or a lower ", Mention("min_support"), "."
         said.append(Message("No formula meets the options. Try another ", *advice))
     elif not any(finding.significant for finding in findings):

@@ -110,4 +110,4 @@ def prepare(
     table: Any, target: Any, options: Options, stop: Stop = None, inputs: Collection[str] = ()
 ) -> Problem:
     """Put the questions, as `ask` does, and encode the inputs."""
-    return Problem.of(ask(as_table(table), target, options, inputs), stop)
+    return Problem.of(ask(as_table(table), target, options, inputs, stop=stop), stop)

@@ -138,6 +138,8 @@ def split(problem: Problem, stop: Stop = None) -> tuple[Problem, Study]:
     random = np.random.default_rng([options.random_state, _HOLDOUT])
     parts = sampling.hold_out(problem.questions, options.holdout, random)
     searched, kept = (problem.take(*part) for part in parts)
+    for question in searched.questions:
+        question.fit(stop or bool)
     if not len(kept.rows) or not all(question.varies for question in searched.questions):
         units = problem.questions[0].units
         what = "rows" if units.groups is None else "groups"

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -40,6 +41,9 @@ def run_search(
         problem, kept = resampling.split(problem, monitor.stop)
     monitor.recorder = recorder = Recorder(problem.questions)
     listings = search_classes(problem, monitor)
+    for search, listing in listings.items():
+        if not search.question.is_fitted:
+            listings[search] = replace(listing, picks=(), is_open=True)
 
     adjust_p: AdjustP = bonferroni
     n_shuffles, chance_level, resamples, shortfalls = 0, None, None, []

@@ -25,7 +25,12 @@ class Segment:
     encoder: Encoder
 
     def ask(
-        self, table: pd.DataFrame, target: Any, options: Options, inputs: Collection[str] = ()
+        self,
+        table: pd.DataFrame,
+        target: Any,
+        options: Options,
+        inputs: Collection[str] = (),
+        stop: Stop = None,
     ) -> Study:
         """Put the questions about these rows of a table."""
         rows = truth_of(self.formula, self.encoder.evaluate(self.formula.conditions, table))
@@ -33,7 +38,7 @@ class Segment:
             fault = f" leaves no row: {self.formula} is never true in this table."
             raise CorrvizError(Message(Mention("within"), fault))
         try:
-            study = ask(table, target, options, inputs, among=rows)
+            study = ask(table, target, options, inputs, among=rows, stop=stop)
         except AmbiguityError:
             raise
         except CorrvizError as error:
@@ -47,7 +52,7 @@ class Segment:
 
     def prepare(self, table: pd.DataFrame, target: Any, options: Options, stop: Stop) -> Problem:
         """Put the questions, and encode these rows."""
-        return Problem.of(self.ask(table, target, options), stop, self.encoder)
+        return Problem.of(self.ask(table, target, options, stop=stop), stop, self.encoder)
 
     def without(self, feature: Formula) -> Formula:
         """Return the finding of which `Finding.feature` is this one."""

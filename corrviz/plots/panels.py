@@ -53,6 +53,7 @@ def _of_rows(finding: Finding, breakdown: Breakdown) -> Iterator[Panel]:
         yield Panel("arms", "Each arm on each side", designs.draw_arms(*both), caption, False)
     elif breakdown.curves:
         caption = "Kaplan-Meier curves, which allow for rows that were not watched to the end."
+        caption = f"{caption} {finding.subject.caveat}".strip()
         yield Panel("survival", "Time to the event", designs.draw_survival(*both), caption)
     else:
         caption = finding.subject.caveat

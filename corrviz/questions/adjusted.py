@@ -1,5 +1,6 @@
 """What goes with the target beyond the columns whose effect is already known?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -28,8 +29,8 @@ _MOST_LEVELS = 100  # of a known factor that needs a term for each
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Adjusted(Question):
-    """A target and its known factors. Every subset or shuffle of the rows fits them afresh.
+class WithFactors(Question):
+    """A question with known factors. Every subset or shuffle of the rows fits them afresh.
 
     Attributes
     ----------
@@ -44,13 +45,73 @@ class Adjusted(Question):
     numbers: Floats
     categories: Ints
     factors: tuple[str, ...] = ()
+
+    def fit(self, stop: Callable[[], bool]) -> None:
+        if "known" not in self._fits:
+            self._fit(stop)
+            self._fits["is_cut_short"] = stop()
+
+    @property
+    def is_fitted(self) -> bool:
+        return not self._fits.get("is_cut_short")
+
+    @property
+    def scored(self) -> str:
+        return f"{super().scored}, beyond {' and '.join(self.factors)}"
+
+    @property
+    def blocks(self) -> Ints:
+        """Rows that are alike in the known factors, whose ties to the inputs a shuffle keeps."""
+        known, values = self._own_known, self._to_fit[0]
+        if known.basis is None:
+            return known.cells
+        expected = values - known.residuals(values)
+        edges = np.quantile(expected, np.arange(1, _BANDS) / _BANDS)
+        return cross(known.cells, np.searchsorted(edges, expected))
+
+    def known(self) -> Known:
+        return Known(self._own_known.cells, self._own_known.basis)
+
+    @property
+    def _to_fit(self) -> tuple[Floats, float]:
+        """The values by which the fit's terms are chosen, and the cases that pay for them."""
+        return self._standard[0], self.n_rows
+
+    def _fit(self, stop: Callable[[], bool]) -> None:
+        values, n_cases = self._to_fit
+        known = adjust(values, self.units, self.numbers, self.categories, n_cases, stop)
+        self._fits["known"] = Projection(self.units, known.cells) if stop() else known
+
+    @property
+    def _own_known(self) -> Projection:
+        self.fit(stop=bool)
+        return self._fits["known"]
+
+    def _known(self, strata: Strata | None) -> Projection:
+        if strata is None or not strata.rows.any():
+            return self._own_known
+        if self._fits.get("strata") is not strata:
+            cells, terms = self.known()
+            known = Projection(self.units, cross(cells, strata.rows), terms)
+            self._fits.update(strata=strata, within=known)
+        return self._fits["within"]
+
+    @cached_property
+    def _fits(self) -> dict[str, Any]:
+        """The fit, and that within the latest strata, which a round asks for many times."""
+        return {}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Adjusted(WithFactors):
+    """A target's rate or mean, beyond its known factors."""
+
     needs = ("adjust_for",)
 
     @classmethod
     def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
-        numbers, categories = read_factors(roles, plain[0].n_rows)
-        names = tuple(str(column.name) for column in roles.columns["adjust_for"])
-        return [cls.like(it, numbers=numbers, categories=categories, factors=names) for it in plain]
+        factors = read_factors(roles, plain[0].n_rows)
+        return [cls.like(question, **factors) for question in plain]
 
     @cached_property
     def y(self) -> Floats:
@@ -67,23 +128,9 @@ class Adjusted(Question):
         return replace(super().subject, caveat=caveat)
 
     @property
-    def scored(self) -> str:
-        return f"{super().scored}, beyond {' and '.join(self.factors)}"
-
-    @property
     def varies(self) -> bool:
         """Whether the known factors leave anything to explain."""
         return super().varies and bool(self.y.any())
-
-    @property
-    def blocks(self) -> Ints:
-        """Rows that are alike in the known factors, whose ties to the inputs a shuffle keeps."""
-        cells, terms = self._adjustment
-        if terms is None:
-            return cells
-        expected = self._standard[0] - self.y
-        edges = np.quantile(expected, np.arange(1, _BANDS) / _BANDS)
-        return cross(cells, np.searchsorted(edges, expected))
 
     def test(self, strata: Strata | None = None) -> AssociationTest:
         known = self._known(strata)
@@ -95,14 +142,11 @@ class Adjusted(Question):
         test = MeanTest(self._standard[0], self._known(strata))
         return test.effect(truth, not self.numeric).times(self._standard[1])
 
-    def known(self) -> Known:
-        return self._adjustment
-
     def unexplained(self, strata: Strata, interactions: bool) -> Floats:
         """Return the residuals from a fit on the known factors and the formulas together."""
         if interactions:
             return self._residuals(self._known(strata))
-        cells, terms = self._adjustment
+        cells, terms = self.known()
         formulas = strata.patterns[strata.rows].T
         terms = formulas if terms is None else np.vstack([terms, formulas])
         return self._residuals(Projection(self.units, cells, terms))
@@ -110,36 +154,14 @@ class Adjusted(Question):
     def explained(self, strata: Strata) -> bool:
         return not self.unexplained(strata, True).any()
 
-    @cached_property
-    def _adjustment(self) -> Known:
-        return adjust(self._standard[0], self.units, self.numbers, self.categories)
-
-    @cached_property
-    def _own_known(self) -> Projection:
-        return Projection(self.units, *self._adjustment)
-
-    def _known(self, strata: Strata | None) -> Projection:
-        if strata is None:
-            return self._own_known
-        if self._last.get("strata") is not strata:
-            cells, terms = self._adjustment
-            known = Projection(self.units, cross(cells, strata.rows), terms)
-            self._last.update(strata=strata, known=known)
-        return self._last["known"]
-
-    @cached_property
-    def _last(self) -> dict[str, Any]:
-        """The fit within the latest strata, which a round asks for many times."""
-        return {}
-
     def _residuals(self, known: Projection) -> Floats:
         values = self._standard[0]
         residuals = known.residuals(values)
         return np.zeros(len(values)) if is_rounding(residuals, values, self.weight) else residuals
 
 
-def read_factors(roles: Roles, n_rows: int) -> tuple[Floats, Ints]:
-    """Read the known factors as (rows, columns) of numbers, and of categories."""
+def read_factors(roles: Roles, n_rows: int) -> dict[str, Any]:
+    """Read the known factors, as the fields of `WithFactors`."""
 
     def refusal(fault: str) -> CorrvizError:
         return CorrvizError(Message(Mention("adjust_for"), fault))
@@ -166,4 +188,8 @@ def read_factors(roles: Roles, n_rows: int) -> tuple[Floats, Ints]:
     if len(large := [it for it, codes in categories.items() if codes.max() >= _MOST_LEVELS]) > 1:
         raise refusal(f" takes only one column of over {_MOST_LEVELS} categories: {quote(large)}.")
     shape = -1, int(roles.usable.sum())
-    return np.reshape(numbers, shape).T, np.array([*categories.values()], int).reshape(shape).T
+    return {
+        "numbers": np.reshape(numbers, shape).T,
+        "categories": np.array([*categories.values()], int).reshape(shape).T,
+        "factors": tuple(str(column.name) for column in roles.columns["adjust_for"]),
+    }

@@ -1,7 +1,8 @@
 """From a table, a target and the options to the rows that count and the questions about them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.options.domains import Columns
 from corrviz.options.search import Options
 from corrviz.questions.adjusted import Adjusted
+from corrviz.questions.adjusted_survival import AdjustedSurvival
 from corrviz.questions.amounts import read_as_amount
 from corrviz.questions.base import Question
 from corrviz.questions.calendar import group_by_day
@@ -26,7 +28,14 @@ from corrviz.questions.survival import Survival
 from corrviz.questions.target import plain_questions, read_target
 from corrviz.questions.treatment import Treatment
 
-DESIGNS: tuple[type[Question], ...] = (Question, Adjusted, Treatment, Survival, Exposure)
+DESIGNS: tuple[type[Question], ...] = (
+    Question,
+    Adjusted,
+    Treatment,
+    Survival,
+    AdjustedSurvival,
+    Exposure,
+)
 DESIGN_OPTIONS = tuple(
     dict.fromkeys(name for each in DESIGNS for name in (*each.needs, *each.accepts))
 )
@@ -76,10 +85,12 @@ def ask(
     options: Options,
     inputs: Collection[str] = (),
     among: Mask | None = None,
+    stop: Callable[[], bool] | None = None,
 ) -> Study:
     """Give the columns their roles, drop the rows that cannot count, and put the questions.
 
-    The columns in `inputs` are never left out. With `among`, only those rows count.
+    The columns in `inputs` are never left out. With `among`, only those rows count. `stop`
+    ends a slow fit early.
     """
     table, target, used = with_rule(table, target, options)
     design, roles = _design(options), Roles(table, target, options, inputs)
@@ -112,9 +123,11 @@ def ask(
         groups = use_ids(roles, plain[0])
     groups = group_by_day(roles, plain, groups)
     posed = design.pose(roles, [replace(question, groups=groups) for question in plain])
+    for question in posed:
+        question.fit(stop or bool)
     if not (questions := tuple(question for question in posed if question.varies)):
         fault = f" already accounts for all of the target {labels.name!r}: nothing is left to find."
-        raise CorrvizError(Message(Mention(design.needs[0]), fault))
+        raise CorrvizError(Message(Mention(design.needs[-1]), fault))
     return Study(
         table=table if roles.usable.all() else table[roles.usable],
         rows=np.flatnonzero(roles.usable),
@@ -144,7 +157,12 @@ def _design(options: Options) -> type[Question]:
         for name in design.accepts:
             if name in given and design.needs[0] not in given:
                 raise CorrvizError(Message(Mention(name), " needs ", Mention(design.needs[0]), "."))
-    first, second, *_ = (Mention(n) for n in given if any(n in each.needs for each in DESIGNS))
+    asking = (name for name in given if any(name in each.needs for each in DESIGNS))
+    first, second = next(
+        map(Mention, pair)
+        for pair in combinations(asking, 2)
+        if not any(set(pair) <= set(each.needs) for each in DESIGNS)
+    )
     fault = " cannot be used together, as each asks another question. Choose one."
     raise CorrvizError(Message(first, " and ", second, fault))
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
@@ -106,6 +107,14 @@ class Question(ABC):
     def like(cls, plain: "Question", **more: Any) -> Self:
         """Return a question of this kind about the target and the rows of another."""
         return cls(**{field.name: getattr(plain, field.name) for field in fields(Question)} | more)
+
+    def fit(self, stop: Callable[[], bool]) -> None:  # noqa: B027
+        """Do now, as far as `stop` allows, any slow fit that would be done when first needed."""
+
+    @property
+    def is_fitted(self) -> bool:
+        """False if `fit` was cut short, so that no figure can be trusted."""
+        return True
 
     def doubts(self, encoded: Encoded) -> list[str]:
         """Return what in the inputs speaks against this kind of question."""

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from corrviz.statistics.robust import Effect
 from corrviz.statistics.scales import LogHazard, Scale
 from corrviz.statistics.scores import rank_correlation
 from corrviz.statistics.strata import Strata
+from corrviz.statistics.units import Units
 
 _IN_STEP = 0.8  # the rank correlation with the time observed, of a column that builds up over it
 _FEWEST_CENSORED = 20  # rows that are enough to tell it from a risk factor
@@ -90,7 +91,7 @@ class Survival(Question):
 
     times: Floats
     time: str = "time"  # what the times are called
-    needs = ("duration",)
+    needs: ClassVar[tuple[str, ...]] = ("duration",)
     is_of_events = True
 
     @classmethod
@@ -114,16 +115,19 @@ class Survival(Question):
 
     @classmethod
     def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
+        times = cls._read_times(roles, plain[0])
+        return [cls.like(question, **times) for question in plain]
+
+    @staticmethod
+    def _read_times(roles: Roles, plain: Question) -> dict[str, Any]:
         cells = roles.cells("duration")
         times, way_out = read_times(cells), Mention("missing_codes")
         remedy = Message("Give the time as a number, or leave such rows out with ", way_out, ".")
         good = np.isfinite(times) & (times >= 0)
         roles.check("duration", good, "finite and not negative", remedy)
         roles.doubt_codes(cells)
-        _leave_out_clocks(roles, times, plain[0].values == 0)
-        return [
-            cls.like(question, times=times, time=str(cells.name or "time")) for question in plain
-        ]
+        _leave_out_clocks(roles, times, plain.values == 0)
+        return {"times": times, "time": str(cells.name or "time")}
 
     @cached_property
     def y(self) -> Floats:
@@ -149,8 +153,7 @@ class Survival(Question):
         return bool(self.values.any() and np.abs(self.y).max() > 1e-9)
 
     def test(self, strata: Strata | None = None) -> HazardTest:
-        is_plain = not self.is_weighted and self.units.groups is None
-        return HazardTest(self.values, self._ranks, self.units, self._cells(strata), is_plain)
+        return HazardTest(*self._of_test(self._cells(strata)))
 
     def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
         return self.test(strata).effect(truth)
@@ -191,6 +194,10 @@ class Survival(Question):
         kept = np.append(np.diff(times) > 0, True)
         kept[0] = True
         return Curve(*(tuple(each[kept].tolist()) for each in (times, survival, at_risk)))
+
+    def _of_test(self, cells: Ints) -> tuple[Floats, Ints, Units, Ints, bool]:
+        is_plain = not self.is_weighted and self.units.groups is None
+        return self.values, self._ranks, self.units, cells, is_plain
 
     @cached_property
     def _ranks(self) -> Ints:

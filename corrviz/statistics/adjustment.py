@@ -8,15 +8,14 @@ Formulas are then put through the same fit as the target (Frisch, Waugh and Love
 the rows that are tested biases nothing, and only what the fit misses of both can mislead.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from heapq import nlargest
-from itertools import combinations
+from itertools import combinations, takewhile
 
 import numpy as np
 
 from corrviz.bits import Floats, Ints
 from corrviz.statistics.projection import Projection
-from corrviz.statistics.regression import Known
 from corrviz.statistics.units import Units, cross
 
 _ROWS_PER_CELL = 20  # on average, for another factor to be matched exactly
@@ -24,6 +23,7 @@ _ROWS_PER_TERM = 10  # on average, for products to be added
 _MOST_TERMS = 80  # up to which products are added; the cost of each test grows with them
 _FEWEST_KNOTS, _MOST_KNOTS = 3, 20  # of one spline
 _ALL_KNOTS = 120  # which many splines share, since a fit costs the square of its terms
+_AT_ONCE = 8  # splines that are fitted between two looks at the clock
 _MOST_STEPS = 8
 _SHORTLIST = 3  # numbers in which the next step is looked for
 _STEP = 14.0  # the squared t statistic that the best of all cuts passes by chance 1 time in 50
@@ -31,50 +31,69 @@ _PRODUCT = 2.0  # the squared t statistic that a product needs: Akaike's criteri
 _COMMONEST = 6  # categories of a factor that enter products
 
 
-def adjust(values: Floats, units: Units, numbers: Floats, categories: Ints) -> Known:
-    """Return the fit of `values` on factors that are given as (rows, columns)."""
+def adjust(
+    values: Floats,
+    units: Units,
+    numbers: Floats,
+    categories: Ints,
+    n_cases: float,
+    stop: Callable[[], bool],
+) -> Projection:
+    """Return the fit of `values` on factors that are given as (rows, columns).
+
+    `n_cases` is how many rows, or events, can pay for cells and terms. Once `stop` returns true,
+    the fit is left unfinished.
+    """
     copies = np.ones(len(values)) if units.counts is None else units.counts
     factors = [(_number(column), None) for column in categories.T]
     factors.sort(key=lambda factor: -factor[0].max())  # the largest would cost the most terms
-    ordered = [(_number(column), column) for column in numbers.T]
-    cells, terms, curves, coarse = np.zeros(len(values), np.int64), [], [], []
-    is_exact = True
+    ordered = [(_number(column), column) for column in numbers.T if not stop()]
+    cells, terms, curves, seen = np.zeros(len(values), np.int64), [], [], []
     for codes, points in [*factors, *sorted(ordered, key=lambda factor: factor[0].max())]:
-        crossed = cross(cells, codes)
-        fits = crossed.max() < max(copies.sum() / _ROWS_PER_CELL, cells.max() + 1)
+        most = max(n_cases / _ROWS_PER_CELL, cells.max() + 1)
+        fits = codes.max() < most and cross(cells, codes).max() < most
         if is_matched := fits or (points is None and not cells.any()):
-            cells = crossed
+            cells = cross(cells, codes)
         elif points is None:
             terms.append(codes == np.arange(1, codes.max() + 1)[:, None])
         else:
             curves.append((codes, points))
-        is_exact &= bool(is_matched)
-        coarse.append((_coarse(codes, copies, points), is_matched))
-    if is_exact:
-        return Known(cells, None)
+        seen.append((codes, points, is_matched))
+    if not (terms or curves):
+        return Projection(units, cells)
+    fit = _Fit(values, units, cells)
+    if terms:
+        fit.add(np.vstack(terms).astype(float))
     n_knots = min(max(_ALL_KNOTS // max(len(curves), 1), _FEWEST_KNOTS), _MOST_KNOTS)
-    terms += [_spline(points, copies, n_knots) for _, points in curves]
-    fit = _Fit(values, units, cells, np.vstack(terms).astype(float))
-    room = int(min(copies.sum() / _ROWS_PER_TERM, _MOST_TERMS)) - fit.n_terms
-    fit.add_best(_products(coarse), room, _PRODUCT / copies.sum())
-    if len(coarse) > 1:  # a rate levels off near 0 and 1, and other targets may bend too
+    n_knots = min(n_knots, int(n_cases ** (1 / 3) + 1e-9))
+    for first in range(0, len(curves), _AT_ONCE):
+        if stop():
+            return fit.known
+        some = curves[first : first + _AT_ONCE]
+        fit.add(np.vstack([_spline(points, copies, n_knots) for _, points in some]))
+    if (room := int(min(n_cases / _ROWS_PER_TERM, _MOST_TERMS)) - fit.n_terms) > 0:
+        coarse = [(_coarse(codes, copies, points), matched) for codes, points, matched in seen]
+        products = takewhile(lambda _: not stop(), _products(coarse))
+        fit.add_best(products, room, _PRODUCT / copies.sum())
+    if len(seen) > 1 and not stop():  # a rate levels off near 0 and 1; other targets may bend too
         fit.add(_spline(np.round(values - fit.residuals, 9), copies, _FEWEST_KNOTS))
     for _ in range(_MOST_STEPS if curves else 0):
         likeliest = nlargest(_SHORTLIST, (codes for codes, _ in curves), key=fit.drift)
-        strength, step = max(map(fit.best_step, likeliest), key=lambda at: at[0])
+        steps = [fit.best_step(codes) for codes in likeliest if not stop()]
+        strength, step = max(steps, key=lambda at: at[0], default=(0.0, values))
         if strength * copies.sum() < _STEP:
             break
         fit.add(step[None])
-    return Known(cells, fit.known.basis)
+    return fit.known
 
 
 class _Fit:
     """A least-squares fit that grows by terms."""
 
-    def __init__(self, values: Floats, units: Units, cells: Ints, terms: Floats) -> None:
+    def __init__(self, values: Floats, units: Units, cells: Ints) -> None:
         self._values, self._units, self._cells = values, units, cells
         self.known, self.n_terms = Projection(units, cells), 0
-        self.add(terms)
+        self.residuals = self.known.residuals(values)
 
     def add(self, terms: Floats) -> None:
         self.known.extend(terms)
@@ -85,7 +104,7 @@ class _Fit:
         """Add, as room allows, the terms that each explain over this share of the residuals."""
         weight, best = self._units.weight, list[tuple[float, Floats]]()
         least *= float(weight @ self.residuals**2)
-        for term in candidates if room > 0 else ():
+        for term in candidates:
             new = self.known.residuals(term)
             if (size := weight @ new**2) > 1e-9 * (weight @ term**2):
                 gain = float(((weight * new) @ self.residuals) ** 2 / size)

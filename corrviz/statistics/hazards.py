@@ -99,7 +99,7 @@ class HazardTest(RobustTest):
         """
         if not (split := self._split(truth)):
             return UNKNOWN
-        one = min(self._ended.sum() / self._copies(self._events), split.events.sum())
+        one = min(self._one_event, split.events.sum())
         correction = split.correction(one)
         log_ratio = split.log_ratio(split.observed + correction)
         reach = Z * math.sqrt(one / split.information(log_ratio))
@@ -182,6 +182,11 @@ class HazardTest(RobustTest):
     def _one_row(self) -> float:
         """The mean weight of one copy of a row."""
         return self._total / self._copies(np.ones(len(self._events)))
+
+    @cached_property
+    def _one_event(self) -> float:
+        """The mean weight of one event."""
+        return float(self._ended.sum() / self._copies(self._events))
 
     @cached_property
     def _contrary(self) -> Contrary:

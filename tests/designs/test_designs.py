@@ -157,6 +157,31 @@ def test_a_duration_tells_a_higher_hazard_from_a_longer_watch():
     assert row.effect == pytest.approx(np.log(row.hazard_ratio))
 
 
+def test_a_column_that_hastens_the_event_only_through_a_known_factor_is_no_finding():
+    table, random = coins(1500)
+    age = random.uniform(20, 80, 1500)
+    table = table.assign(age=age, bones=age + random.normal(0, 3, 1500), old=age > 65)
+
+    def lives(ratio):
+        hazard = np.exp(((age - 40) / 25) ** 2) * np.where(table.a & table.b, ratio, 1)
+        ends, lost = random.exponential(1 / hazard), random.exponential(1, 1500)
+        return table.assign(time=np.minimum(ends, lost), y=ends <= lost)
+
+    assert significant(lives(1), duration="time", exclude="age")
+    assert not significant(lives(1), duration="time", adjust_for="age")
+    (row,) = discover(lives(2), "y", duration="time", adjust_for="age", **QUICK).findings
+    assert (str(row.formula), row.kind) == ("a AND b", "combination")
+    assert row.ratio.low < 2 < row.ratio.high and row.sentence.startswith("Allowing for age, at")
+
+
+@pytest.mark.parametrize("more", [{}, {"duration": "time"}, {"holdout": 0.3}])
+def test_a_fit_of_known_factors_that_runs_out_of_time_gives_no_findings(more):
+    table, random = coins(400)
+    table = table.assign(x=random.random(400), time=random.random(400), y=table.a | table.b)
+    found = discover(table, "y", adjust_for="x", time_limit=1e-9, **more, **QUICK)
+    assert found.stopped and not len(found) and "was being fitted" in " ".join(found.warnings)
+
+
 def test_a_side_without_events_has_a_finite_hazard_ratio():
     table = pd.DataFrame({"a": np.arange(60) < 30, "time": np.arange(60) % 30})
     mine = assess(table.assign(y=~table.a), "y", col("a") == 1, duration="time")[0]
@@ -182,13 +207,20 @@ def test_a_risk_factor_that_all_but_fixes_the_time_to_the_event_stays():
 
 
 @pytest.mark.parametrize(
-    "design", [{"adjust_for": "x"}, {"treatment": "e"}, {"duration": "x"}, {"exposure": "x"}]
+    "design",
+    [
+        {"adjust_for": "x"},
+        {"treatment": "e"},
+        {"duration": "x"},
+        {"exposure": "x"},
+        {"duration": "x", "adjust_for": "z"},
+    ],
 )
 @pytest.mark.parametrize("units", [{"counts": "n"}, {"groups": "g", "weights": "w", "counts": "n"}])
 def test_every_design_takes_every_further_check(design, units):
     table, random = coins(900)
     table = table.assign(x=random.random(900), g=np.arange(900) // 2, n=1 + np.arange(900) % 2)
-    table["w"] = random.uniform(1, 2, 900)
+    table["w"], table["z"] = random.uniform(1, 2, 900), np.sin(np.arange(900))
     table["y"] = random.random(900) < 0.1 + 0.85 * (
         table.a & (table.e | ("treatment" not in design))
     )
@@ -202,6 +234,10 @@ def test_every_design_takes_every_further_check(design, units):
     [
         ({"treatment": "a", "duration": "x"}, "treatment and duration cannot be used together"),
         ({"adjust_for": "a", "treatment": "b"}, "adjust_for and treatment cannot be used together"),
+        (
+            {"adjust_for": "a", "duration": "x", "exposure": "same"},
+            "adjust_for and exposure cannot",
+        ),
         ({"groups": "a", "treatment": "a"}, "'a' cannot be both groups and treatment"),
         ({"adjust_for": "y"}, "'y' cannot be both the target and adjust_for"),
         ({"adjust_for": "copy"}, "adjust_for already accounts for all of the target"),
@@ -233,7 +269,7 @@ def test_forty_known_numbers_make_a_fit_of_bounded_size_that_still_finds_a_step(
     table = table.join(known).assign(proxy=known.x7 > 0.3)
     table["y"] = (known**2).sum(axis=1) / 3 + 5 * table.proxy + random.normal(size=1500)
     (question,) = prepare(table, "y", Options(adjust_for=list(known))).questions
-    assert len(question._adjustment.terms) < 300
+    assert len(question.known().terms) < 300
     assert question.test().log_p(table.proxy.to_numpy()) > np.log(0.01)
     many = pd.DataFrame(random.normal(size=(9, 102))).add_prefix("x")
     with pytest.raises(CorrvizError, match="adjust_for takes up to 100 columns, not 101"):

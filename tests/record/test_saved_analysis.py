@@ -58,6 +58,7 @@ def reopened(found):
         {"adjust_for": "c", "top": 1},
         {"treatment": "arm", "top": 1},
         {"duration": "months", "top": 1},
+        {"duration": "months", "adjust_for": "age", "top": 1},
         {"exposure": "months", "top": 1},
         {"engine": "paper", "exclude": ["age", "referrer"], "top": 1},
     ],

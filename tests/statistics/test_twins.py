@@ -13,6 +13,7 @@ from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from corrviz.questions.adjusted import Adjusted
+from corrviz.questions.adjusted_survival import AdjustedSurvival
 from corrviz.questions.plain import ClassRate, Mean
 from corrviz.questions.survival import Survival
 from corrviz.questions.treatment import Treatment
@@ -150,6 +151,37 @@ def test_hazards_are_compared_by_the_log_rank_test_and_coxs_model(stratified):
     assert 0.85 < question.test(strata).log_p(study.z) / log_p <= 1 + 1e-9
     gain = fit.llf - fit.model.loglike(np.zeros(1))
     assert question.test(strata).evidence(study.z) == pytest.approx(gain, rel=0.01)
+
+
+def adjusted_survival(study):
+    """Return the question beside a number and a category, and statsmodels' arguments."""
+    times, seen = lifetimes(study)
+    known = {"numbers": np.c_[study.noise + study.z], "categories": np.c_[study.earlier * 1]}
+    question = AdjustedSurvival(1, seen, **study.fields, times=times, **known)
+    return question, (times, np.c_[study.z, question.known().terms.T * 40], seen)
+
+
+def test_an_adjusted_hazard_ratio_is_that_of_a_stratified_cox_model():
+    study = Study("plain")
+    question, (times, x, seen) = adjusted_survival(study)
+    fit = sm.PHReg(times, x, seen, strata=study.earlier * 1).fit()
+    effect = question.effect(study.z)
+    assert effect == pytest.approx((fit.params[0], *fit.conf_int()[0]), abs=1e-4)
+    assert 0.7 < question.test().log_p(study.z) / math.log(fit.pvalues[0]) < 1.1
+    # The number's effect is a straight line, so a model that assumes so says nearly the same.
+    line = sm.PHReg(times, np.c_[study.z, question.numbers, study.earlier], seen).fit()
+    assert effect == pytest.approx((line.params[0], *line.conf_int()[0]), abs=0.03)
+
+
+def test_an_adjusted_hazard_ratio_of_weighted_rows_is_that_of_repeated_ones():
+    study = Study("plain")
+    study.fields["sample_weight"] = weights = study.random.integers(1, 3, N) * 1.0
+    question, arguments = adjusted_survival(study)
+    *repeated, by = (np.repeat(it, weights.astype(int), 0) for it in (*arguments, study.earlier))
+    fit, effect = sm.PHReg(*repeated, strata=by * 1).fit(), question.effect(study.z)
+    assert effect.value == pytest.approx(fit.params[0], abs=1e-4)
+    kish = math.sqrt(weights @ weights / weights.sum())  # repeats are no new witnesses
+    assert effect.high - effect.value == pytest.approx(1.96 * kish * fit.bse[0], rel=0.1)
 
 
 def test_grouped_hazards_have_the_variance_of_a_jackknife_over_groups():
