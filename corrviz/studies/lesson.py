@@ -44,7 +44,7 @@ def parity_search(text: str) -> Discovery:
 def best_of_each_type(name: str) -> dict[str, tuple[Formula, float]]:
     """Return a sample's best OR, AND and XOR, each with the share of rows that it calls right."""
     sample, table = SAMPLES[name], load_sample(name)
-    options = _AS_PUBLISHED | {
+    options: dict[str, Any] = _AS_PUBLISHED | {
         "encoding": "paper",
         "positive": sample.positive,
         "nominal": sample.nominal,
