@@ -268,7 +268,7 @@ def _check_part(part: object, operator: Operator) -> None:
 
 def _join_words(formula: Formula, texts: list[str]) -> str:
     if not texts:
-        return "always" if 0 in formula.accepted else "a constant (always false)"
+        return f"a constant (always {'true' if 0 in formula.accepted else 'false'})"
     if len(texts) == 1 and len(formula.accepted) == 1:
         return texts[0] if 1 in formula.accepted else f"NOT ({texts[0]})"
     if formula.counts is not None:

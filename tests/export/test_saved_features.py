@@ -30,7 +30,7 @@ def test_version_1_file_still_means_the_same():
         "young_basic": "(age <= 40 or missing) AND plan = basic",
         "recent": "signup after 2024-03-01 OR age is missing OR plan in {007, NA}",
         "odd one": "member = Yes XOR NOT größe XOR age <= 17.5",
-        "always": "always",
+        "always": "a constant (always true)",
     }
 
 
