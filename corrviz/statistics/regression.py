@@ -90,11 +90,13 @@ class Fit:
         rows = [*regression.known_terms, *terms]
         self._design = np.array(rows, float).reshape(-1, len(self._cells))
         self._ridge = _PRIOR * (1e-6 if self.scale.is_linear else 1)
-        if start is None:
-            constant = self.scale.start(self._units.weight)
-            start = np.zeros(len(rows)), np.full(len(self._cells), constant)
-        self._beta = start[0]
-        self._move_to(start[1])
+        if start is not None:
+            self._beta = start[0]
+            self._move_to(start[1])
+        # Without one of several huge terms, the others can be so far out that no step leads back.
+        if start is None or (not self.scale.is_linear and self.loss > regression.empty.loss):
+            self._beta = np.zeros(len(rows))
+            self._move_to(np.full(len(self._cells), self.scale.start(self._units.weight)))
         for n_steps in range(_MOST_STEPS):
             if not (self.scale.is_linear and n_steps):
                 self._factorise(np.zeros((0, 0)) if gram is None else gram)
