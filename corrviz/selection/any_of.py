@@ -16,12 +16,12 @@ from corrviz.formula import Formula
 from corrviz.selection.additive import AdditiveModel, Source
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.price import Price
-from corrviz.statistics.regression import Fit
 
 _RARE = 1 / 6  # of the rows
 _ALIKE = 1.5  # the factor by which an effect may differ from the others', beyond its own doubt
-_LOST = 0.1  # of what the members explain, by giving them one coefficient
+_LOST = 0.1  # of what the members explain, by giving them one coefficient, or one step each
 _CAPTURED = 0.8  # of a column's effect, for one condition to stand for the column
+_HOPEFUL = 0.5  # of it, for that condition to be looked for
 
 
 class Member(NamedTuple):
@@ -56,7 +56,7 @@ def sums_up(model: AdditiveModel, candidate: Candidate) -> list[int] | None:
     own = model.positions([candidate.formula, *sources])
     for source in set(sources) & set(model.sources):
         rows = np.any([t for s, t in zip(sources, truths, strict=True) if s == source], axis=0)
-        if not _captures(model, fit.contribution(model.positions([source])), rows):
+        if _step_for(model, source, rows) is None:
             return None
     neither = fit.changed(minus=own)
     each, one = neither.changed(truths), neither.changed([rare.truth])
@@ -78,16 +78,22 @@ def groups(
 
     `best` gives a source's best condition, and `most` is the longest that an OR may be.
     """
-    fit = model.best_fit
-    free = [s for s in dict.fromkeys(model.sources) if s not in model.kept and model.leader(s) == s]
-    hopeful = {s: part for s in free if (part := _rare_part(model, fit, s)) is not None}
+    # What a member of one OR has left is only a correction to that, and joins no other.
+    taken = model.kept | {
+        model.source_of(condition)
+        for formula, candidate in model.formulas.items()
+        if rare_side(model, candidate)
+        for condition in formula.conditions
+    }
+    free = [s for s in dict.fromkeys(model.sources) if s not in taken and model.leader(s) == s]
+    hopeful = [source for source in free if _is_hopeful(model, source)]
     if len(hopeful) < 2:
         return
     found = ((s, model.formulas[s] if isinstance(s, Formula) else best(s)) for s in hopeful)
     members = [
         member
         for source, candidate in found
-        if candidate and (member := _member(model, fit, price, source, candidate, hopeful[source]))
+        if candidate and (member := _member(model, price, source, candidate))
     ]
     for sign in (1, -1):
         left = [member for member in members if sign * member.effect > 0]
@@ -107,34 +113,40 @@ def groups(
             left = [member for member in left if member not in chosen] if chosen else left[1:]
 
 
-def _rare_part(model: AdditiveModel, fit: Fit, source: Source) -> Floats | None:
-    """Return a source's part of the fit, if nearly all of it lies on a few rows."""
-    part, weight = fit.contribution(model.positions([source])), model.question.weight
-    far = np.abs(part) > np.abs(part).max() / 2
+def _is_hopeful(model: AdditiveModel, source: Source) -> bool:
+    """Tell whether much of a source's part of the fit lies on a few rows."""
     if isinstance(source, Formula):
-        return part if rare_side(model, model.formulas[source]) else None
-    return part if weight @ far <= _RARE * weight.sum() and _captures(model, part, far) else None
+        return rare_side(model, model.formulas[source]) is not None
+    part, weight = model.best_fit.contribution(model.positions([source])), model.question.weight
+    far = np.abs(part) > np.abs(part).max() / 2
+    return bool(weight @ far <= _RARE * weight.sum()) and _captures(model, part, far, _HOPEFUL)
 
 
-def _captures(model: AdditiveModel, part: Floats, rows: Mask) -> bool:
-    """Tell whether a step on some rows has most of the variance of a part with mean 0."""
+def _captures(model: AdditiveModel, part: Floats, rows: Mask, least: float) -> bool:
+    """Tell whether a step on some rows has this share of the variance of a part with mean 0."""
     weight = model.question.weight
     share = weight @ rows / weight.sum()
     step = (weight * part @ rows) ** 2 / max(weight.sum() * share * (1 - share), 1e-300)
-    return bool(step >= _CAPTURED * (weight @ part**2))
+    return bool(step >= least * (weight @ part**2))
 
 
-def _member(
-    model: AdditiveModel, fit: Fit, price: Price, source: Source, best: Candidate, part: Floats
-) -> Member | None:
+def _step_for(model: AdditiveModel, source: Source, rows: Mask) -> float | None:
+    """Return the height of a step on some rows, if that can take the place of a source's terms."""
+    fit, weight, own = model.best_fit, model.question.weight, model.positions([source])
+    if _captures(model, part := fit.contribution(own), rows, _CAPTURED):
+        inside, outside = (np.average(part[at], weights=weight[at]) for at in (rows, ~rows))
+        return float(inside - outside)
+    # A curve blurs a step that falls inside one of its bins, so the two are also compared by fit.
+    step = fit.changed([rows], own)
+    is_as_good = step.loss - fit.loss <= _LOST * fit.variance_of(own) * fit.dispersion
+    return float(step.coefficients[-1]) if is_as_good else None
+
+
+def _member(model: AdditiveModel, price: Price, source: Source, best: Candidate) -> Member | None:
     """Return a source as a member, if it is rare and significant as the best of all conditions."""
-    rare, weight = rare_side(model, best), model.question.weight
-    if rare is None or not _captures(model, part, rare.truth):
+    fit, rare, weight = model.best_fit, rare_side(model, best), model.question.weight
+    if rare is None or (effect := _step_for(model, source, rows := rare.truth)) is None:
         return None
-    rows = rare.truth
-    effect = np.average(part[rows], weights=weight[rows]) - np.average(
-        part[~rows], weights=weight[~rows]
-    )
     pull, information = (each @ rows for each in fit.pull_without(effect * rows))
     evidence = fit.evidence(pull, information / (1 - weight @ rows / weight.sum()))
     if evidence < min(map(price.of_condition, rare.formula.conditions)):

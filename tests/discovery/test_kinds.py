@@ -244,3 +244,32 @@ def test_the_note_at_the_end_of_the_list_is_true():
     assert "nothing more is significant" in whole.notes[-1] and whole.n_combinations == 1
     assert "there are more" in head.notes[-1] and len(head) == 3
     assert discover(separate("A duration", 1).table, "line", top=1, **QUICK).n_combinations is None
+
+
+@pytest.mark.parametrize("exceptions", [0, 1])
+def test_an_and_of_numbers_that_all_but_decides_the_class_is_one_combination(exceptions):
+    numbers = np.random.default_rng(1).normal(size=(2000, 4)).round(3)
+    table = pd.DataFrame(numbers, columns=list("abcd"))
+    table["y"] = (numbers[:, :3] > 0).all(axis=1) ^ (table.index < exceptions)
+    found = discover(table, "y", budget=1e8, n_jobs=1)
+    assert [(each.kind, each.formula.variables) for each in found] == [("combination", list("abc"))]
+
+
+def test_far_tails_are_summed_up_wherever_they_begin_among_a_curves_bins():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((4000, 7)).round(3), columns=list("abcdefz"))
+    table["y"] = 2 * (table[list("abcdef")] > 0.97).any(axis=1) + 4 * table.z
+    table["y"] += random.normal(size=4000)
+    found = discover(table, "y", budget=1e8, n_jobs=1)
+    assert [each.formula.variables for each in of_kind(found, "combination")] == [list("abcdef")]
+    assert [each.formula.variables for each in of_kind(found, "column")] == [["z"]]
+
+
+def test_a_rare_flag_is_in_only_one_any_of_these():
+    random = np.random.default_rng(1)
+    table = pd.DataFrame(random.random((3000, 3)) < 0.1, columns=list("abc"))
+    table["y"] = 3 * table.a + 2 * table.b + table.c + random.normal(size=3000)
+    found = discover(table, "y", budget=1e8, n_jobs=1)
+    members = [name for each in of_kind(found, "combination") for name in each.formula.variables]
+    assert len(members) == len(set(members))
+    assert {name for each in found for name in each.formula.variables} == set("abc")
