@@ -4,6 +4,7 @@ Run ``python -m benchmarks.derived``.
 """
 
 import argparse
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def stormy_table(seed: int, n_days: int, rows_a_day: int, spread: float) -> pd.D
     )
 
 
-def alarms(table: pd.DataFrame, **options: str) -> bool:
+def alarms(table: pd.DataFrame, **options: Any) -> bool:
     """Return whether a search calls anything significant."""
     return any(it.p_adjusted < 0.05 for it in corrviz.discover(table, "y", **options))
 

@@ -68,7 +68,8 @@ class FormulaClassifier(ScorecardClassifier, _AdditiveModel):
         What `sample_weight` holds: ``"counts"`` of repeated rows, or ``"importance"``, of which
         only the ratios matter. ``"auto"`` takes small whole numbers as counts and fractions as
         importance, and asks about whole numbers that average more than 10.
-    types, max_order, negation, encoding, nominal, exclude, missing_codes, n_jobs, random_state
+    types, max_order, negation, encoding, nominal, exclude, missing_codes, pool, hierarchy, \
+n_jobs, random_state
         As in `corrviz.discover`.
     budget
         Operations for each search.

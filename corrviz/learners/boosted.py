@@ -35,7 +35,8 @@ class BoostedFormulaClassifier(ScorecardClassifier, SearchParameters):
         each formula once.
     types, max_order
         The weak learners. The default is Reyzin's 3-parities, and ``max_order=1`` gives stumps.
-    negation, encoding, nominal, exclude, missing_codes, n_jobs, random_state
+    negation, encoding, nominal, exclude, missing_codes, pool, hierarchy, \
+n_jobs, random_state
         As in `corrviz.discover`.
     budget
         Operations for each search. With None, each round's formula is proven the best.

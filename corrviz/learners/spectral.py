@@ -72,7 +72,8 @@ class FourierClassifier(_SpectralClassifier, SearchParameters):
         coefficients themselves, and the vote is the paper's Eq. 7.
     learning_rate
         The share of a row's error that one step of the descent corrects.
-    types, max_order, negation, encoding, nominal, exclude, missing_codes, n_jobs, random_state
+    types, max_order, negation, encoding, nominal, exclude, missing_codes, pool, hierarchy, \
+n_jobs, random_state
         As in `corrviz.discover`.
     budget
         Operations for each search. With None, the formulas are proven the best.
@@ -167,7 +168,8 @@ class LowDegreeClassifier(_SpectralClassifier, EncodingParameters):
     ----------
     max_order
         The degree.
-    encoding, nominal, exclude, missing_codes, n_jobs
+    encoding, nominal, exclude, missing_codes, pool, hierarchy, \
+n_jobs
         As in `corrviz.discover`.
 
     Examples

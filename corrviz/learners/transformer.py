@@ -33,7 +33,7 @@ class CorrelationFeatures(TransformerMixin, TableEstimator, SearchParameters):
     target_type
         ``"classes"``, ``"numeric"``, or ``"auto"``, which takes up to 20 whole numbers as classes.
     top, types, max_order, direction, positive, min_support, negation, encoding, \
-nominal, exclude, missing_codes, budget, n_jobs, random_state
+nominal, exclude, missing_codes, pool, hierarchy, budget, n_jobs, random_state
         As in `corrviz.discover`.
 
     Attributes
