@@ -5,7 +5,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import commands, costs, events, parities, rare_ors, releases, rules
+from benchmarks.speed import commands, costs, events, parities, rare_ors, releases, rules, watching
 from corrviz.search import paper, warm_up
 
 # Each section, with the option that it needs.
@@ -18,6 +18,7 @@ SECTIONS = {
     "nine": (parities.against_the_papers_engine, None),
     "threads": (parities.two_threads, None),
     "costs": (costs.against_the_clock, None),
+    "trace": (watching.recording, None),
     "tall": (commands.against_lightgbm, None),
     "large": (commands.against_read_csv, None),
     "rows": (commands.ten_times_the_rows, None),

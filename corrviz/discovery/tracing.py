@@ -8,7 +8,7 @@ import numpy as np
 
 from corrviz.bits import Floats, Words, combine, pack, truth_of
 from corrviz.encoding import Encoded
-from corrviz.formula import Condition, Formula
+from corrviz.formula import Condition, Formula, FormulaType
 from corrviz.questions.base import Question
 from corrviz.record import Finding
 from corrviz.record.analysis import LEADING
@@ -22,6 +22,7 @@ _FIRST, _LATER, _MOST = 32, 3, 70
 _MOST_CELLS = 10**7  # moments times rows, since every node is measured on all rows
 _FEWEST_ROWS = 5  # a rate of fewer rows would all but show their own values
 
+_DUALS: dict[FormulaType, FormulaType] = {"and": "or", "or": "and"}
 CLIMBING = "Refining the best formulas"
 
 Measured = tuple[float, Rates]  # with the score
@@ -63,6 +64,8 @@ class Recorder:
             return
         meter = _Meter(question, encoded, task, scale)
         for frame in frames:
+            if frame.method == "greedy":  # it offers its ORs only later, so the leaders lag behind
+                frame = frame._replace(leaders=[])
             tree, wholes = _with_leaders(frame)
             measured = meter.of_tree(tree, wholes)
             named = [
@@ -81,27 +84,28 @@ class Recorder:
         evidence: Mapping[Formula, float],
         grown: list[Candidate],
     ) -> None:
-        """Add the climbs from the last search's formulas: the first time, a moment for each."""
+        """Add the climbs from the last search's formulas: all the first time, and then the best."""
         is_first, self._has_climbed = not self._has_climbed, True
         if not (paths and self._moments and self.room(question.n_rows)):
             self._unrecorded += bool(paths)
             return
-        tree, rates = [Node(-1, "and", -1, "", "expanded")], [Rates()]
         nodes, amounts = self._moments[-1].nodes, _amounts(question, question.weight)
         ends: dict[Formula, NodeState] = {it.formula: "found" for it in grown}
         ends |= {it.formula: "best" for it in grown[:1]}
-        for number, path in enumerate(paths, 1):
+        winners = [path for path in paths if any(ends.get(it.formula) == "best" for it in path)]
+        shown, best = paths if is_first else (winners or paths)[:1], 0.0
+        for path in shown:
             steps = list({candidate.formula: candidate for candidate in path}.values())
             truths = np.array([truth_of(step.formula, step.bits) for step in steps])
-            rates += _rates(truths, amounts)[1]
-            for order, formula in enumerate(step.formula for step in steps):
-                state = ends.get(formula, "scored" if order == len(steps) - 1 else "expanded")
-                net = evidence.get(formula, -math.inf)
-                net = net if net > -math.inf else math.nan
-                tree.append(self._whole(len(tree) - 1 if order else 0, formula, state, net))
-            if is_first or number == len(paths):
-                best = max((node.score for node in tree if node.score > 0), default=0.0)
-                self._add(CLIMBING, "climb", question, nodes, best, tree, rates)
+            tree, rates = [Node(-1, "and", -1, "", "expanded")], _rates(truths, amounts)[1]
+            for order, step in enumerate(steps):
+                state = ends.get(step.formula, "scored" if step is steps[-1] else "expanded")
+                net = evidence.get(step.formula, -math.inf)
+                tree.append(
+                    self._whole(order, step.formula, state, net if net > -math.inf else math.nan)
+                )
+                best = max(best, net)
+            self._add(CLIMBING, "climb", question, nodes, best, tree, [Rates(), *rates])
 
     def trace(self, findings: Sequence[Finding], nodes: int) -> Trace:
         """Return the trace, which ends on the leading findings of each subject."""
@@ -158,10 +162,16 @@ def _with_leaders(frame: Frame) -> tuple[list[Node], dict[int, Subset]]:
             wholes[len(tree)] = subset
             tree.append(Node(parent, subset.type, 0, "whole", state))
 
-    if any(best.counts or best.groups for best in frame.leaders[:1]):
+    if any(it.counts or it.groups for it in frame.leaders[:1]):
         add("part", "best", frame.leaders[:1])
     elif frame.leaders:
-        tree = with_best(tree, frame.leaders[0])
+        # An OR says the same as the AND of the opposite conditions, which the tree may hold.
+        best = frame.leaders[0]
+        dual = best._replace(
+            type=_DUALS.get(best.type, best.type), negated=tuple(not it for it in best.negated)
+        )
+        forms = [best, dual] if best.type in _DUALS else [best]
+        tree = min((with_best(tree, form) for form in forms), key=len)
     add("found", "found", frame.leaders[1:])
     return tree, wholes
 

@@ -15,7 +15,7 @@ from corrviz.search.task import Node
 from corrviz.views import replay as views
 from corrviz.views import wording
 
-_MOST_NODES = 17  # with the lines that count the others, this fits a laptop's screen
+_MOST_NODES = 13  # with the lines that count the others, this fits a laptop's screen
 _LINE = 20  # pixels
 _WIDTH = 52  # characters that fit beside the scores, in a figure of 560 pixels
 _INDENT = 1.6  # characters
@@ -25,7 +25,7 @@ _LOOKS = {
     "waiting": ("waiting", "circle-open", ""),
     "scored": ("scored only", "circle", MUTED),
     "pruned": ("pruned", "x", CONTRAST),
-    "found": ("on the list", "diamond", ""),
+    "found": ("on the list", "diamond", ACCENT),
     "part": ("", "circle", ACCENT),
     "best": ("best so far", "star", ACCENT),
 }
@@ -78,17 +78,19 @@ def draw(
     y = [bottom - len(text) / 2 for bottom, text in zip(bottoms, texts, strict=True)]
     x = [line.depth * _INDENT for line in lines]
     shown = [(at, nodes[line.at]) for at, line in enumerate(lines) if line.at >= 0]
+    sizes = [abs(it) for _, node in shown for it in (node.score, node.bound) if not math.isnan(it)]
+    reach = max([best, *sizes]) or 1
     data = [
         *_edges(lines, x, y, bold),
         *_markers(shown, x, y),
-        *_scores(shown, y, best, sign, 1 if method == "climb" else 3, bottoms[-1]),
+        *_scores(shown, y, best, sign, 1 if method == "climb" else 3, (1.04 * reach, bottoms[-1])),
     ]
     for name, font in (("labels", {}), ("counts", {"color": MUTED})):
         own = [at for at, line in enumerate(lines) if (line.at >= 0) == (name == "labels")]
         marked = (("<b>{}</b>" if lines[at].at in bold else "{}", texts[at]) for at in own)
         data.append(
             {"name": name, "mode": "text", "textposition": "middle right"}
-            | {"x": [x[at] + 0.9 * (name == "labels") for at in own], "y": [y[at] for at in own]}
+            | {"x": [x[at] + 1.2 * (name == "labels") for at in own], "y": [y[at] for at in own]}
             | {"text": [form.format("<br>".join(text)) for form, text in marked]}
             | _STEADY
             | {"textfont": font | {"size": 13}, "unselected": {}}
@@ -104,11 +106,12 @@ def draw(
         | {"hovertext": [_hover(nodes, rules, at, method) for at in places], "hoverinfo": "text"}
     )
     bare = {"showgrid": False, "zeroline": False, "showticklabels": False, "fixedrange": True}
-    title = "Evidence, less its price" if method == "climb" else "Score (dot) and bound (bar)"
-    reach = [abs(it) for _, node in shown for it in (node.score, node.bound) if not math.isnan(it)]
+    has_bounds = any(not math.isnan(node.bound) for _, node in shown)
+    title = "Score (dot) and bound (bar)" if has_bounds else "Score, without its sign"
+    title = "Evidence, less its price" if method == "climb" else title
     layout = {
         "xaxis": bare | {"domain": [0, 0.62], "range": [-1, _WIDTH]},
-        "xaxis2": {"domain": [0.64, 1], "range": [0, 1.45 * (max([best, *reach]) or 1)]}
+        "xaxis2": {"domain": [0.64, 1], "range": [0, 1.5 * reach]}
         | {"title": {"text": title}, "fixedrange": True, "showgrid": False, "anchor": "y"},
         "yaxis": bare | {"range": [max(bottoms[-1], 4), 0]},
         "barmode": "overlay",
@@ -125,11 +128,11 @@ def _label(nodes: Sequence[Node], rules: views.Rules, line: Line, method: str) -
         counts = (
             f"{wording.count(n)} {_LOOKS[state][0]}" for state, n in line.hidden.most_common()
         )
-        return [literal(f"and {', '.join(it.strip() for it in counts)}", room)]
+        return [literal(f"and {', '.join(counts)}", room)]
     node = nodes[line.at]
     word = operator_of(node.type).word
     if node.parent < 0:
-        by_method = {"climb": "Climbs", "findings": "Findings"}
+        by_method = {"climb": "A climb from", "findings": "Findings"}
         by_state = {"part": "Best so far", "best": "Best so far", "found": "New on the list"}
         is_tree = method == "queue" or not math.isnan(node.bound)
         return [by_method.get(method) or by_state.get("" if is_tree else node.state, f"{word}s")]
@@ -184,7 +187,7 @@ def _markers(shown: list[tuple[int, Node]], x: list[float], y: list[float]) -> l
     for state, (name, symbol, colour) in _LOOKS.items():
         if own := [(at, node) for at, node in shown if node.state == state]:
             colours = [colour or TYPE_COLOURS[node.type] for _, node in own]
-            marker = {"symbol": symbol, "color": colours, "size": 15 if state == "best" else 9}
+            marker = {"symbol": symbol, "color": colours, "size": 13 if state == "best" else 9}
             traces.append(
                 _STEADY
                 | {"name": name, "mode": "markers", "showlegend": bool(name), "marker": marker}
@@ -194,9 +197,16 @@ def _markers(shown: list[tuple[int, Node]], x: list[float], y: list[float]) -> l
 
 
 def _scores(
-    shown: list[tuple[int, Node]], y: list[float], best: float, sign: int, places: int, end: int
+    shown: list[tuple[int, Node]],
+    y: list[float],
+    best: float,
+    sign: int,
+    places: int,
+    corner: tuple[float, float],
 ) -> list[dict]:
     """Return the bounds as bars, the scores as dots, their figures, and the best as a line."""
+    right, end = corner
+    ticks = [(node.needed, y[at]) for at, node in shown if 0 < node.needed < best * 0.999]
     bars: list[tuple[float, float, str]] = []
     dots: list[tuple[float, float]] = []
     figures: list[tuple[float, float, str]] = []
@@ -215,14 +225,15 @@ def _scores(
         if has_bound:
             colour = theme.faded(CONTRAST if node.state == "pruned" else MUTED, 0.45)
             bars.append((max(node.bound, 0), y[at], colour))
-            figures.append((max(node.bound, 0), y[at], f" ≤ {node.bound:.3f}"))
+            figures.append((right, y[at], f"≤ {node.bound:.3f}"))
         elif not math.isnan(size):
-            figures.append((max(size, 0), y[at], f"  {node.score:.{places}f}"))
+            figures.append((right, y[at], f"{node.score:.{places}f}"))
 
     def trace(name: str, points: list[Any], **more: Any) -> dict:
         at = {"x": [it[0] for it in points], "y": [it[1] for it in points], "xaxis": "x2"}
         return _STEADY | at | {"name": name} | more
 
+    tick = {"symbol": "line-ns-open", "color": CONTRAST, "size": 12, "line": {"width": 2}}
     rule = {"mode": "lines", "line": {"color": ACCENT, "dash": "dash", "width": 1.5}}
     return [
         trace(
@@ -239,6 +250,7 @@ def _scores(
             showlegend=True,
             **rule,
         ),
+        trace("to beat at its length", ticks, mode="markers", marker=tick, showlegend=bool(ticks)),
         trace("scores", dots, mode="markers", marker={"color": ACCENT, "size": 7}),
         trace(
             "figures",

@@ -36,7 +36,7 @@ def ancestry(nodes: Sequence[Node], ends: Sequence[int]) -> set[int]:
 
 
 def outline(nodes: Sequence[Node], most: int, focus: int | None = None) -> list[Line]:
-    """Return lines for about `most` nodes, and count each other one under a line above it.
+    """Return lines for about `most` of a method's nodes, and for its finds; count the others.
 
     The paths to `focus` and to the best formulas come first, and then the branches nearest their
     ends. By default the focus is the deepest node that was opened. Parents must come before their
@@ -55,14 +55,17 @@ def outline(nodes: Sequence[Node], most: int, focus: int | None = None) -> list[
     listed = [at for at in real if nodes[at].state == "found" and nodes[at].choice]
     # A whole formula takes one line, and one at the end of a path takes many.
     ends += [at for at in listed if nodes[at].choice == "whole"][:_FOUND] or listed[:1]
-    kept = _without_middles(nodes, ancestry(nodes, [*children[-1], *ends]), depths, ends)
+    paths = ancestry(nodes, [*children[-1], *ends])
+    kept = _without_middles(nodes, paths, depths, ends)
+    most += sum(nodes[at].state == "part" or nodes[at].choice == "whole" for at in kept)
 
-    def priority(at: int) -> tuple[int, float, int]:
-        bound = nodes[at].bound
-        return -depths[at] * (nodes[at].parent in near), -bound if bound > -math.inf else 0, at
+    def priority(at: int) -> tuple[int, bool, float, int]:
+        node = nodes[at]
+        bound = 0 if math.isnan(node.bound) else node.bound
+        return -depths[at] * (node.parent in near), node.state != "pruned", -bound, at
 
     near = ancestry(nodes, [focus])
-    queue = sorted(priority(at) for at in real if at not in kept and nodes[at].parent in kept)
+    queue = sorted(priority(at) for at in real if at not in paths and nodes[at].parent in kept)
     while queue and len(kept) < most:
         kept.add(at := heapq.heappop(queue)[-1])
         for child in (child for child in children[at] if nodes[child].choice):
@@ -76,7 +79,7 @@ def outline(nodes: Sequence[Node], most: int, focus: int | None = None) -> list[
         above[at] = at if at in kept else parent
         if at in kept:
             below[parent].append((at, depths[at] - depths[parent] - 1))
-        else:
+        elif at not in paths:
             hidden[parent][node.state] += node.size
 
     lines: list[Line] = []

@@ -128,7 +128,7 @@ def test_a_default_search_is_replayed_and_a_node_is_opened(server, page):
     upload(page, "customers.csv", customers())
     page.get_by_role("button", name="Search this table").click()
     press(page, "search")
-    expect(page.get_by_text(re.compile(r"Step 1 of \d+: .*single conditions"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Step 1 of \d+\. .*single conditions"))).to_be_visible()
     settle(page)
     label = page.locator("[class*='st-key-tree_'] .textpoint").nth(1)
     name = label.text_content()

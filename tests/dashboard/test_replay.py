@@ -113,10 +113,10 @@ def test_the_papers_steps_are_replayed_as_its_queue_took_them(options):
 
 def test_the_climb_ends_on_the_first_finding():
     found = search(top=1)
-    climb = [now for now in moments(found) if now.method == "climb"][-1]
-    [at] = {
-        node.condition: at for at, node in enumerate(climb.tree) if node.state == "best"
-    }.values()
+    climbs = [now for now in moments(found) if now.method == "climb"]
+    climb, at = next(
+        (now, at) for now in climbs for at, x in enumerate(now.tree) if x.state == "best"
+    )
     reached = rows_of(replay.formula(climb.tree, found.trace.rules, at))
     assert len(set(reached ^ rows_of(found[0].formula))) == 1
     assert climb.tree[at].score == climb.best > 0

@@ -80,7 +80,7 @@ def test_the_replay_steps_scrubs_plays_and_pauses(visitor, monkeypatch, choices)
 
     def shows(number):
         now = replay.moment(found, number)
-        assert f"Step {number} of {replay.n_steps(found)}: " in visitor.text
+        assert f"Step {number} of {replay.n_steps(found)}. " in visitor.text
         assert now.stage in visitor.text and "The replay holds" in visitor.text
 
     shows(1)

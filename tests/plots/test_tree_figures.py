@@ -6,7 +6,7 @@ import pytest
 
 import corrviz
 from corrviz import plots
-from corrviz.plots.tree_layout import outline
+from corrviz.plots.tree_layout import ancestry, outline
 from corrviz.search.task import Node
 from corrviz.tables.samples import SAMPLES, noisy_parity
 from corrviz.views import replay
@@ -37,7 +37,8 @@ def test_an_outline_counts_every_node_once_and_keeps_real_ancestors(seed):
     lines = outline(nodes, 20)
     shown = [line for line in lines if line.at >= 0]
     hidden = sum((line.hidden for line in lines if line.hidden), Counter())
-    assert totals(nodes[line.at] for line in shown) + hidden == totals(nodes)
+    skipped = ancestry(nodes, [line.at for line in shown]) - {line.at for line in shown}
+    assert totals(nodes[at] for at in [*(x.at for x in shown), *skipped]) + hidden == totals(nodes)
     assert len(shown) <= 36 and 4000 in [line.at for line in shown]
     for line in shown[1:]:
         above = line.at
@@ -52,8 +53,8 @@ def test_a_long_path_of_long_names_is_cut_to_fit():
     nodes = [Node(-1, "or", -1, "", "part"), *path[:-1], path[-1]._replace(state="best", score=0.5)]
     labels = trace(plots.search_tree(nodes, conditions, 0.5), "labels").text
     plain = [unescape(label.removeprefix("<b>").removesuffix("</b>")) for label in labels]
-    assert len(plain) == 17 and max(map(len, plain)) <= 52 and "<b><b>" not in str(labels)
-    assert plain[9].startswith("(44 more) OR") and plain[-1].endswith("2950 > 2950")
+    assert len(plain) == 12 and max(map(len, plain)) <= 52 and "<b><b>" not in str(labels)
+    assert plain[4].startswith("(49 more) OR") and plain[-1].endswith("2950 > 2950")
 
 
 @pytest.mark.parametrize("engine", ["auto", "paper"])
@@ -77,7 +78,7 @@ def test_a_pruned_branch_is_named_and_shows_its_bound_short_of_the_best():
         for at, label in zip(places, labels, strict=True):
             if (node := now.tree[at]).state == "pruned":
                 assert found.trace.rules[node.condition].column[:8] in label
-                assert f" ≤ {node.bound:.3f}" in trace(figure, "figures").text
+                assert f"≤ {node.bound:.3f}" in trace(figure, "figures").text
                 assert node.bound <= now.best == trace(figure, f"best {now.best:.3f}").x[0]
                 return
     pytest.fail("Nothing was pruned.")

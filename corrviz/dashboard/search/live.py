@@ -31,9 +31,9 @@ def running(job: Job) -> None:
             st.markdown("**Findings so far**")
             st.text("\n".join(f"{score:+.3f}  {formula}" for formula, score in now.findings))
     proof(now.by_type)
+    st.caption(f"{wording.count(now.nodes)} nodes searched. The search can be replayed afterwards.")
     if now.tree and job.seconds >= TREE_AFTER:
         widgets.moving_chart(plots.search_tree(now.tree, now.conditions, now.best), "tree")
-    st.caption(f"{wording.count(now.nodes)} nodes searched. The search can be replayed afterwards.")
 
 
 def proof(by_type: Mapping[FormulaType, TypeProgress]) -> None:

@@ -58,7 +58,7 @@ def _player(found: Analysis, ticking: bool) -> None:
 
 def _step(found: Analysis, step: int, ticking: bool) -> None:
     choices, now = state.current().choices, replay.moment(found, step)
-    st.markdown(f"**Step {step:,} of {replay.n_steps(found):,}: {widgets.plain(now.stage)}**")
+    st.markdown(f"**Step {step:,} of {replay.n_steps(found):,}. {widgets.plain(now.stage)}**")
     st.markdown(widgets.plain(replay.story(found, step, now)))
     if ticking:
         widgets.moving_chart(plots.replay(found, step), "replay")

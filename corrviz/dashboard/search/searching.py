@@ -15,7 +15,7 @@ from corrviz.record import Finding
 from corrviz.search.task import Node, TypeProgress
 
 JOB = "search"
-_SHOWN = 5  # findings so far
+_SHOWN = 3  # findings so far
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ class _Reporter:
     """The `progress` callback."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.now, self.due = job, Snapshot(), 0.0
+        self.job, self.now, self.due, self.round = job, Snapshot(), 0.0, -1
 
     def __call__(self, update: Progress) -> None:
-        began = time.monotonic()
         now = replace(self.now, nodes=update.nodes, by_type=update.by_type)
-        if began >= self.due:
+        if time.monotonic() >= self.due or update.round != self.round:
+            began, self.round = time.thread_time(), update.round
             findings = update.findings()[:_SHOWN] or now.findings
             now = replace(
                 now,
@@ -79,7 +79,7 @@ class _Reporter:
                 conditions=update.conditions,
             )
             # Copying a large tree takes time; keep it to a twentieth of the search's.
-            self.due = began + 20 * (time.monotonic() - began)
+            self.due = time.monotonic() + 20 * (time.thread_time() - began)
         self.now = now
         if self.job.report(update.stage, update.fraction, now):
             update.stop()
