@@ -180,7 +180,7 @@ class SearchRun:
     ) -> Generator[SomeShard, None, None]:
         """Run one round, and yield each shard's later state. Every method's steps pass here."""
         for shard in shards:
-            shard.glimpses = [] if self.tracer.most else None
+            shard.glimpses = [] if self.tracer.looks_within_turns else None
         turns: list[Turn] = [(shard, self.leaders.fork(), quota) for shard in shards]
         with closing(self._workers.map(turns)) as results:
             for later, leaders, work, nodes in results:
@@ -235,4 +235,4 @@ class SearchRun:
     def _tree(self) -> list[Node]:
         """Return the latest nodes, with the best formula if it is flat."""
         flat = [x for x in self.subsets(1) if not (x.counts or x.groups)]
-        return with_best(self.tracer.tree, flat[0]) if flat else self.tracer.tree
+        return with_best(self.tracer.tree(), flat[0]) if flat else self.tracer.tree()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from itertools import chain, islice, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +14,22 @@ from corrviz.search.shard import Glimpse, Shard
 from corrviz.search.task import Frame, Node, TypeProgress
 
 _NEWCOMERS = 3  # shown in a frame
+_FEW_FRAMES = 10  # for so few, the ends of turns are enough to choose from
+
+
+class _Draft(NamedTuple):
+    """A frame as it was seen. Most are dropped, so only those kept are put in the task's terms."""
+
+    stage: str
+    method: str
+    glimpse: Glimpse
+    draws_core: bool
+    best: list[Ranked]
+    by_type: dict[FormulaType, TypeProgress]
 
 
 class Tracer:
-    """Puts what shards show in the task's numbers and units, and keeps `most` frames of it.
-
-    `unit` is what a key of 1 is worth, and `tree` is the latest that any shard has shown.
-    """
+    """Keeps the latest tree that any shard has shown, and `most` frames. A key is worth `unit`."""
 
     def __init__(
         self,
@@ -28,11 +38,10 @@ class Tracer:
         unit: float,
         by_type: Callable[[], dict[FormulaType, TypeProgress]],
     ) -> None:
-        self.most, self._core, self._unit, self._by_type = most, core, unit, by_type
-        self.tree: list[Node] = []
-        self._frames: list[Frame] = []
-        self._best: list[Ranked] = []
-        self._seen: set[Ranked] = set()
+        self._most, self._core, self._unit, self._by_type = most, core, unit, by_type
+        self.looks_within_turns = most >= _FEW_FRAMES
+        self._latest: tuple[list[Node], bool] = [], False
+        self._drafts: list[_Draft] = []
         self._stage, self._turns = "", 0
 
     def after_turn(
@@ -40,54 +49,60 @@ class Tracer:
     ) -> None:
         """Take note of a shard whose turn has ended, with `nodes` scored in the whole search."""
         self._stage, self._turns = stage, self._turns + 1 if stage == self._stage else 1
-        noted, shard.glimpses = shard.glimpses or [], None
+        glimpses, shard.glimpses = shard.glimpses or [], None
         # A stage may take thousands of turns, so frames come at the 1st, 2nd, 4th and so on.
-        is_due = bool(noted) or (self.most > 0 and self._turns.bit_count() == 1)
-        for glimpse in noted or [shard.glimpse(leaders) for _ in range(is_due or is_watched)]:
-            numbers = self._core if shard.draws_core else None
-            tree = [self._converted(node, numbers) for node in glimpse.tree]
-            tree = tree if len(tree) > 1 else []  # a shard that has ended may have only its root
-            self.tree = tree or self.tree
+        is_due = bool(glimpses) or (self._most > 0 and self._turns.bit_count() == 1)
+        if not glimpses and (is_due or is_watched):
+            glimpses = [shard.glimpse(leaders)]
+        for glimpse in glimpses:
+            tree = glimpse.tree if len(glimpse.tree) > 1 else []  # a bare root shows nothing
+            self._latest = (tree, shard.draws_core) if tree else self._latest
             if is_due:
-                then = nodes - shard.nodes + glimpse.nodes
-                self.add(stage, shard.method, glimpse._replace(nodes=then, tree=tree))
+                then = glimpse._replace(nodes=nodes - shard.nodes + glimpse.nodes, tree=tree)
+                self.add(stage, shard.method, then, shard.draws_core)
 
-    def add(self, stage: str, method: str, glimpse: Glimpse) -> None:
-        """Keep a frame, if any are wanted."""
-        if self.most:
+    def add(self, stage: str, method: str, glimpse: Glimpse, draws_core: bool = False) -> None:
+        """Keep a frame, if any are wanted and it shows something new."""
+        last = self._drafts[-1] if self._drafts else None
+        is_same = last and (last.stage, last.glimpse[1:]) == (stage, glimpse[1:])
+        if self._most and not is_same:
             # Shards that run side by side do not see each other's finds, but a frame does.
-            self._best = sorted(self._best + glimpse.leaders[:1])[:1]
-            new = [x for x in glimpse.leaders if x not in self._seen and x not in self._best]
-            self._seen.update(glimpse.leaders)
-            shown = [entry.subset(self._unit) for entry in self._best + new[:_NEWCOMERS]]
-            known = glimpse.nodes, glimpse.tree, glimpse.sign
-            last = self._frames[-1] if self._frames else None
-            if (
-                glimpse.tree
-                or not last
-                or (last.stage, last.leaders[:1]) != (stage, shown[:1])
-                or new
-            ):
-                self._frames.append(Frame(stage, method, *known, shown, self._by_type()))
+            best = sorted((last.best if last else []) + glimpse.leaders[:1])[:1]
+            self._drafts.append(_Draft(stage, method, glimpse, draws_core, best, self._by_type()))
+
+    def tree(self) -> list[Node]:
+        """Return the latest tree."""
+        return self._converted(*self._latest)
 
     def frames(self) -> tuple[Frame, ...]:
-        """Return at most `most` frames, and always the last.
+        """Return at most `most` frames, and always the last."""
+        frames, seen = [], set[Ranked]()
+        for stage, method, glimpse, draws_core, best, by_type in self._chosen():
+            new = [entry for entry in glimpse.leaders if entry not in seen and entry not in best]
+            seen.update(glimpse.leaders)
+            leaders = [entry.subset(self._unit) for entry in best + new[:_NEWCOMERS]]
+            tree = self._converted(glimpse.tree, draws_core)
+            frames.append(Frame(stage, method, glimpse.nodes, tree, glimpse.sign, leaders, by_type))
+        return tuple(frames)
 
-        The methods share them equally, and each one's are evenly spaced, ending on its last.
-        """
+    def _chosen(self) -> list[_Draft]:
+        """The methods share the frames equally. Each one's are evenly spaced, up to its last."""
         by_method: dict[str, list[int]] = {}
-        for at, frame in reversed(list(enumerate(self._frames))):
-            by_method.setdefault(frame.method, []).append(at)
+        for at, draft in reversed(list(enumerate(self._drafts))):
+            by_method.setdefault(draft.method, []).append(at)
         turns = zip_longest(*([method] * len(own) for method, own in by_method.items()))
-        counts = Counter(islice(filter(None, chain.from_iterable(turns)), self.most))
+        counts = Counter(islice(filter(None, chain.from_iterable(turns)), self._most))
         kept = [
             own[round(place)]
             for method, own in by_method.items()
             for place in np.linspace(0, len(own) - 1, counts[method])
         ]
-        return tuple(self._frames[at] for at in sorted(kept))
+        return [self._drafts[at] for at in sorted(kept)]
 
-    def _converted(self, node: Node, numbers: Ints | None) -> Node:
-        if numbers is not None and node.condition >= 0:
-            node = node._replace(condition=int(numbers[node.condition]))
-        return node.scaled(self._unit)
+    def _converted(self, tree: list[Node], draws_core: bool) -> list[Node]:
+        """Return a shard's tree in the task's numbers and units."""
+        nodes = [node.scaled(self._unit) for node in tree]
+        for at, node in enumerate(nodes):
+            if draws_core and node.choice and self._core[node.condition] != node.condition:
+                nodes[at] = node._replace(condition=int(self._core[node.condition]))
+        return nodes

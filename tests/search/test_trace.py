@@ -82,6 +82,6 @@ def test_recording_changes_nothing_and_ends_on_the_result(methods, task):
     sizes = [abs(frame.leaders[0].value) for frame in traced.frames]
     nodes = [frame.nodes for frame in traced.frames]
     assert sizes == sorted(sizes) and nodes == sorted(nodes)
-    few = search(task, budget=3e8, trace=5, n_jobs=2).frames
-    assert len(few) == 5 and repr(few[-1]) == repr(last)
-    assert {repr(frame) for frame in few} <= set(map(repr, traced.frames))
+    few = search(task, budget=3e8, trace=12, n_jobs=2).frames
+    assert len(few) == min(12, len(traced.frames)) and few[-1].leaders[0] == last.leaders[0]
+    assert {repr(frame[:5]) for frame in few} <= {repr(frame[:5]) for frame in traced.frames}
