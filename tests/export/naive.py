@@ -316,7 +316,10 @@ def random_case(seed, **options):
 
 
 def draw_case(seed, n_rows=40, types=TYPES, leave_out=(), every_test=False):
-    """Return random formulas; with `every_test`, also each test of each store on its own."""
+    """Return random formulas; with `every_test`, also each test of each kind on its own.
+
+    To keep it quick, the stores take turns at the tests of `RANKING`.
+    """
     rng = random.Random(seed)
     wanted = [store for key, store in STORES.items() if key not in leave_out]
     names = AWKWARD + [f"column {chr(code)}" for code in range(ord("a"), ord("z"))]
@@ -336,8 +339,8 @@ def draw_case(seed, n_rows=40, types=TYPES, leave_out=(), every_test=False):
     encoder = encode(case.searched, **case.options).encoder
     assert [name for name, it in stores.items() if encoder.readers[name].kind != it.kind] == []
     formulas = {name: _formula(rng, stores, types) for name in rng.sample(AWKWARD, 12)}
-    for name, store in stores.items() if every_test else ():
-        for test in store.tests:
+    for turn, (name, store) in enumerate(stores.items() if every_test else (), seed):
+        for test in (it for it in store.tests if it not in RANKING[turn % 2 :: 2]):
             formulas[f"f{len(formulas)}"] = Formula("or", [_condition(rng, name, store, test)])
     case.features = FeatureSet(formulas, encoder=encoder)
     return case

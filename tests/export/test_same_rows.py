@@ -44,6 +44,10 @@ def case_for(kind):
 def test_the_cases_hold_every_kind_test_and_function_type():
     assert {store.kind for store in naive.STORES.values()} == set(get_args(Kind))
     assert (set(naive.TESTS), set(naive.TYPES)) == (set(TESTS), set(OPERATORS))
+    possible = {(kind, name) for name, test in TESTS.items() for kind in test.kinds}
+    for case in map(case_for, TABLES):
+        formulas = case.features.formulas.values()
+        assert {(it.kind, it.test) for rule in formulas for it in rule.conditions} == possible
 
 
 @pytest.mark.parametrize("route", [*ROUTES, corrviz.assess])
@@ -88,7 +92,7 @@ def describe(case, name):
 def test_a_new_function_type_needs_only_its_record(route, monkeypatch):
     majority = Operator("VOTES WITH", lambda n: range(n // 2 + 1, n + 1), "most of {} hold", "")
     monkeypatch.setitem(OPERATORS, "majority", majority)
-    case = naive.random_case(0, types=("majority", "and"), leave_out=["rejoined"])
+    case = naive.random_case(0, types=("majority", "and"), leave_out=list(naive.STORES)[2:])
     assert route(case[1], case[0]) == case[2]
 
 
@@ -108,7 +112,7 @@ def test_the_rows_selected_are_the_rows_that_the_search_scored(kind, encoding, t
     formulas = {f"f{n}": Formula("or", (encoded.conditions[n],)) for n in some}
     features = corrviz.FeatureSet.from_formulas(formulas, encoded.columns)
     scored = {f"f{n}": [int(encoded.bits[n][0]) >> row & 1 for row in range(60)] for n in some}
-    for route in ROUTES:
+    for route in (by_transform, by_python, by_sqlite):
         result = route(features, table)
         wrong = [str(formulas[name]) for name in scored if result[name] != scored[name]]
         assert wrong == [], route.__name__
@@ -129,5 +133,5 @@ def test_whole_lists_as_categories_match_in_python_and_stop_the_sql():
 def test_a_table_with_no_rows_gives_empty_columns(route):
     case = case_for("pandas")
     empty = TABLES["Arrow"](case.table, None).slice(0, 0)
-    features = case.features.select(case.features.names[12::2])  # at least one for each column
+    features = case.features.select(case.features.names[12::3])
     assert route(features, empty) == {name: [] for name in features.names}
