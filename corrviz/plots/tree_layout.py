@@ -71,6 +71,11 @@ def outline(nodes: Sequence[Node], most: int, focus: int | None = None) -> list[
         for child in (child for child in children[at] if nodes[child].choice):
             heapq.heappush(queue, priority(child))
 
+    for parent in list(kept):  # a lone leaf takes no more room than its count would
+        rest = [at for at in children[parent] if at not in kept]
+        if len(rest) == 1 and nodes[rest[0]].choice and not children[rest[0]]:
+            kept.add(rest[0])
+
     below: dict[int, list[tuple[int, int]]] = {at: [] for at in (-1, *kept)}
     hidden: dict[int, Counter[str]] = {at: Counter() for at in kept}
     above = {-1: -1}  # each node's nearest kept ancestor, or itself
