@@ -14,7 +14,7 @@ from corrviz.encoding.derived import derive
 from corrviz.encoding.doubts import doubts_of
 from corrviz.encoding.frames import as_table, locate
 from corrviz.encoding.reader import Column, ColumnReader
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import Condition, Kind
 
 
@@ -57,6 +57,10 @@ class Encoder:
         by_column: dict[str, list[Condition]] = {}
         for condition in conditions:
             by_column.setdefault(condition.column, []).append(condition)
+            reader = self.reader(condition.column, condition.kind)
+            if condition.is_group and not reader.marked(condition).is_group:
+                fault = f"'{condition}' names a group. Use the features of its search, or give its "
+                raise CorrvizError(Message(fault, Mention("hierarchy"), " again."))
         known = [name for name in (*by_column, *self.sources(by_column)) if name in self.readers]
         return Encoder(
             self.readers[it].only_for(by_column.get(it, ())) for it in dict.fromkeys(known)

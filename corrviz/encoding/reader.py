@@ -142,10 +142,9 @@ class ColumnReader:
         return list(dict.fromkeys(whole)), [text[:-1].lower() for text in starred]
 
     def marked(self, condition: Condition) -> Condition:
-        """Return a condition on this column with what its text needs to know of that."""
-        if not (self.sources or self.clock):
-            return condition
-        return replace(condition, sources=self.sources, clock=self.clock)
+        """Return a condition on this column with what it needs to know of its reader."""
+        is_group = not self._members.keys().isdisjoint(condition.values)
+        return replace(condition, sources=self.sources, clock=self.clock, is_group=is_group)
 
     @cached_property
     def _star_is_prefix(self) -> bool:

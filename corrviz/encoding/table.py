@@ -178,7 +178,7 @@ class _Found:
         self.n_conditions += len(plan.conditions)
         self._n_bytes += sum(row.nbytes for row in bits)
         require_room(plan.name, self.n_conditions, self._n_bytes)
-        if (reader := plan.reader) and (reader.sources or reader.clock):
+        if (reader := plan.reader) and (reader.sources or reader.clock or reader.groups):
             marked, pair = (
                 tuple(map(reader.marked, each)) for each in (plan.conditions, plan.pair)
             )

@@ -214,6 +214,8 @@ class Condition(Connectives):
         The table's columns from which a derived column is made.
     clock
         How durations are written, if the values are their seconds. It changes only the text.
+    is_group
+        Whether the tag is a group of a hierarchy, whose members only the encoder knows.
 
     Examples
     --------
@@ -231,6 +233,7 @@ class Condition(Connectives):
     order: tuple[str, ...] = ()
     sources: tuple[str, ...] = field(default=(), compare=False)
     clock: str = field(default="", compare=False)
+    is_group: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.test not in TESTS or self.kind not in TESTS[self.test].kinds:

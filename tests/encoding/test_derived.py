@@ -185,6 +185,9 @@ def test_a_hierarchy_gives_groups_and_only_those_used_are_saved(tmp_path):
     found = discover(table, "y", hierarchy={"genes": groups}, holdout=0.3)
     assert str(found.findings[0].formula) == "genes has pathway 3"
     assert found.features.transform(table).iloc[:, 0].tolist() == holds
+    with pytest.raises(CorrvizError, match="names a group"):
+        assess(table, "y", found.findings[0].formula)
+    assert assess(table, "y", found.findings[0]).findings[0].n_true == sum(holds)
     model = corrviz.FormulaClassifier(hierarchy={"genes": groups}, max_terms=1)
     for saved in (found.features, model.fit(table[["genes"]], table.y)):
         assert "g40" in saved.to_json() and "g77" not in saved.to_json()
