@@ -24,7 +24,7 @@ from corrviz.views.table import Column, findings_table
 
 MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
 _FURTHER_TABLES = (
-    ("effect", "beside", "before", "adds", "lift", "recall"),
+    ("share", "effect", "beside", "before", "adds", "lift", "recall"),
     ("unseen", "unseen_score", "stability"),
 )
 
@@ -57,6 +57,7 @@ def as_json(found: Analysis) -> str:
         "chance_level": found.chance_level,
         "warnings": [respell(warning, as_flag) for warning in found.warnings],
         "notes": [respell(remark, as_flag) for remark in found.notes],
+        **({"unexplained": found.unexplained} if found.move else {}),
         "findings": found.to_frame().to_dict("records"),
     }
     return json.dumps(_jsonable(document), indent=2, allow_nan=False)
@@ -70,9 +71,11 @@ def print_findings(found: Analysis) -> None:
         console.print(plain(inside))
     if not found.findings:
         console.print("No findings.")
-    elif overview := kinds.overview(found):
-        console.print(overview, end="\n\n")
-    for subject, group in groupby(found.findings, key=lambda finding: finding.subject):
+    if overview := kinds.overview(found):
+        console.print(plain(overview), end="\n\n")
+    # The two causes of a move make one list.
+    lists = groupby(found, key=lambda it: found.subjects[0] if it.cause else it.subject)
+    for subject, group in lists:
         findings = list(group)
         shown, what = findings[:MOST_SHOWN], found.target
         if subject.positive is not None:
@@ -123,7 +126,12 @@ def _main(findings: list[Finding], columns: dict[str, Column]) -> Table:
         if "standing" in columns:
             lines.append(Text(columns["standing"].entries[at].text, "dim"))
         evidence.append(Text("\n").join(filter(None, lines)))
-    figures = [columns[key] for key in ("score", "rows", "true", "false")]
+    keys = (
+        ("true", "false", "contribution")
+        if findings[0].cause
+        else ("score", "rows", "true", "false")
+    )
+    figures = [columns[key] for key in keys]
     cells: list[list[Any]] = [
         _names(columns),
         [_formula(it.formula) + _kind(it) for it in findings],

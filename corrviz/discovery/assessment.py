@@ -11,6 +11,8 @@ from corrviz.bits import truth_of
 from corrviz.cells.facts import facts_of
 from corrviz.cells.missing import as_codes
 from corrviz.discovery import hidden
+from corrviz.discovery.contributions import with_contributions
+from corrviz.discovery.expectations import with_expectations
 from corrviz.discovery.measure import (
     analysis_of,
     apart_from_blanks,
@@ -54,6 +56,7 @@ def run_assessment(
     if taken := [name for name in features.columns if name in study.not_inputs]:
         raise CorrvizError(f"A formula uses the column {taken[0]!r}, which is not an input here.")
 
+    study = with_expectations(study)
     subjects, encoder = subjects_of(study), features.encoder
     segment = segment_of(known)
     asked = [
@@ -62,6 +65,9 @@ def run_assessment(
         for name, formula in features.formulas.items()
         if at in places.get(name, [at])
     ]
+    if subjects[0].periods:  # the two causes make one list
+        order = {name: place for place, name in enumerate(features.formulas)}
+        asked.sort(key=lambda each: order[each[0]])
     findings = []
     for name, formula, at in asked:
         question, subject = study.questions[at], subjects[at]
@@ -81,11 +87,14 @@ def run_assessment(
     warnings = [doubt for doubt in study.row_warnings if doubt not in settled]
     if lost := [name for name, at in places.items() if not at]:
         warnings.append(f"Not checked, as this table lacks its class or arm: {', '.join(lost)}.")
+    findings = [*map(_credited, apart_from_blanks(findings, study, encoder, len(asked)))]
+    whole, move = with_contributions(findings, study, searched=False)
     analysis = analysis_of(
         study,
         warnings + features.check(study.table),
         [*study.row_notes, _SAME_ROWS],
-        findings=tuple(map(_credited, apart_from_blanks(findings, study, encoder, len(asked)))),
+        findings=whole,
+        move=move,
         subjects=subjects,
         encoder=encoder,
         proof=_NO_SEARCH,

@@ -26,7 +26,7 @@ def warnings(listings: Listings, findings: Sequence[Finding]) -> list[str]:
     said = [leak for search, listing in listings.items() for leak in _leaks(search, listing)]
     if not all(search.question.is_fitted for search in listings):
         said.append("The search ended while what is known was being fitted. Allow it more time.")
-    elif not findings:
+    elif not (findings or any(listing.ending for listing in listings.values())):
         advice = Mention("direction"), " or a lower ", Mention("min_support"), "."
         said.append(Message("No formula meets the options. Try another ", *advice))
     elif not any(finding.significant for finding in findings):
@@ -48,7 +48,7 @@ def endings(listings: Listings, findings: Sequence[Finding]) -> Iterator[str]:
             key = " in ".join(quote([spell(part[0])]) for part in parts if len(set(part)) > 1)
             which = f" for {key}" if key else ""
             count = len(listing.picks)
-            length = f"{count} finding{'s' * (count > 1)}"
+            length = f"{count} finding{'s' * (count != 1)}"
             yield f"The list{which} ends after {length}: {listing.ending}."
 
 

@@ -144,7 +144,9 @@ class ClassSearch:
         task = replace(task, phi=task.phi if phi is None else phi, frugal=is_frugal)
         heading = f"Round {len(listing.outcomes) + 1}: " if task.keep == "by_order" else ""
         if len(self.problem.questions) > 1:
-            heading = f"Class {self.question.positive}: {heading}"
+            positive, arm = self.question.key
+            names = [f"Class {positive}"] * (positive is not None) + [str(arm)] * (arm is not None)
+            heading = f"{', '.join(names)}: {heading}"
         scale = 1.0 if task.phi else scale
         so_far = partial(self._so_far, listing.picks, scale)
         watch = self.monitor.watcher(heading, self.encoded.conditions, scale, so_far)

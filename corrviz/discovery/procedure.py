@@ -3,6 +3,7 @@
 from corrviz.discovery import ranking, rounds, standalone
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
 from corrviz.discovery.class_search import bonferroni as bonferroni
+from corrviz.discovery.expectations import with_expectations
 from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
 from corrviz.options.search import auto_budget
@@ -19,6 +20,7 @@ _SELECTIONS = {
 
 def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonferroni) -> Listings:
     """Search for each class, sharing the budget evenly."""
+    problem = with_expectations(problem, monitor.tick)
     budget, n_classes = problem.options.budget, len(problem.questions)
     if isinstance(budget, str):
         budget = auto_budget(problem.encoded.one_pass, n_classes)

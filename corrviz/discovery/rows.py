@@ -6,6 +6,7 @@ import pandas as pd
 
 from corrviz.discovery import resampling
 from corrviz.discovery.breakdown import break_down
+from corrviz.discovery.expectations import with_expectations
 from corrviz.discovery.measure import BY_ROW
 from corrviz.discovery.problem import Problem
 from corrviz.discovery.within import Segment
@@ -44,7 +45,7 @@ class Rows:
         inputs = {name for finding in analysis for name in finding.formula.columns}
         put = ask if analysis.within is None else Segment(analysis.within, analysis.encoder).ask
         problem = Problem.of(put(self.table.loc[:, known], analysis.target, options, inputs))
-        return resampling.split(problem)[0] if options.holdout else problem
+        return with_expectations(resampling.split(problem)[0] if options.holdout else problem)
 
     @cached_property
     def problem(self) -> Problem:

@@ -10,6 +10,8 @@ import pandas as pd
 
 from corrviz.discovery import caveats, resampling
 from corrviz.discovery.class_search import AdjustP, bonferroni
+from corrviz.discovery.contributions import with_contributions
+from corrviz.discovery.expectations import with_expectations
 from corrviz.discovery.fragments import suggestions
 from corrviz.discovery.measure import analysis_of, apart_from_blanks, finding_of, subjects_of
 from corrviz.discovery.monitor import Monitor, StopToken
@@ -17,6 +19,7 @@ from corrviz.discovery.problem import Problem, prepare
 from corrviz.discovery.procedure import Listings, carry_on, search_classes
 from corrviz.discovery.progress import Progress
 from corrviz.discovery.proof import proof
+from corrviz.discovery.segments import explaining
 from corrviz.discovery.tracing import Recorder
 from corrviz.options import Options
 from corrviz.questions.asking import Study
@@ -41,6 +44,7 @@ def run_search(
         problem, kept = resampling.split(problem, monitor.stop)
     monitor.recorder = recorder = Recorder(problem.questions)
     listings = search_classes(problem, monitor)
+    problem = next(iter(listings)).problem  # with whatever the search has fitted
     for search, listing in listings.items():
         if not search.question.is_fitted:
             listings[search] = replace(listing, picks=(), is_open=True)
@@ -59,7 +63,9 @@ def run_search(
         shortfalls.append((len(resamples), options.bootstrap, "resamples"))
 
     subjects = subjects_of(problem)
+    listings, kept = explaining(listings, adjust_p), kept and with_expectations(kept)
     findings = _findings(problem, subjects, listings, adjust_p, kept, resamples)
+    findings, move = with_contributions(findings, problem, searched=True)
     unfinished = [f"Only {n:,} of {of:,} {what} were run." for n, of, what in shortfalls if n < of]
     searched = all(outcome.exact for each in listings.values() for outcome in each.outcomes)
     cut_short = any(listing.interrupted for listing in listings.values()) or not is_encoded
@@ -85,6 +91,7 @@ def run_search(
         [*problem.notes, *caveats.endings(listings, findings), *suggestions(listings)],
         findings=findings,
         subjects=subjects,
+        move=move,
         encoder=encoded.encoder,
         exact=searched and not cut_short,
         proof=proof(listings),

@@ -111,12 +111,14 @@ def ask_again(
         way_out = " The search was for that class. Name another with ", Mention("positive"), "."
         raise CorrvizError(Message(error.args[0], *way_out)) from None
 
+    has_other_arms = options.compare is None and bool(given.keys() & {"treatment", "baseline"})
+
     def places(positive: Any, arm: Any) -> list[int]:
         return [
             at
             for at, question in enumerate(study.questions)
             if options.positive is not None or positive is None or _is(question.positive, positive)
-            if arm is None or given.keys() & {"treatment", "baseline"} or _is(question.arm, arm)
+            if None in (arm, question.arm) or has_other_arms or _is(question.arm, arm)
         ]
 
     # Of several classes the table may have just two, of which only one is asked about unbidden.
@@ -159,8 +161,9 @@ def _options(
             _require_columns(name, value, columns)
     # A column that the formulas do not use need not be there.
     codes = {n: c for n, c in (options.get("missing_codes") or {}).items() if _folded(n) in columns}
+    options["exclude"] = [name for name in options.get("exclude", ()) if _folded(name) in columns]
     options |= given
-    if "treatment" in given and "baseline" not in given:
+    if given.keys() & {"treatment", "compare"} and "baseline" not in given:
         options.pop("baseline", None)
     for name, more in (declared["missing_codes"].check(given.get("missing_codes")) or {}).items():
         codes[name] = (*codes.get(name, ()), *more)

@@ -227,10 +227,10 @@ class Options(Declared):
     baseline: Any = option(
         None,
         Domain(),
-        "Control arm",
-        "The value of the treatment that the other arms are set against.",
+        "Baseline",
+        "The control arm of the treatment, or the earlier of the two values that are compared.",
         "Without it: false, no, the smallest number, the earliest date or a plain word such as "
-        "control. Otherwise you are asked.",
+        "control or before. Otherwise you are asked.",
         topic="question",
     )
     duration: Any = option(
@@ -250,6 +250,15 @@ class Options(Declared):
         "Findings are where the rate differs, as rate ratios.",
         topic="question",
         asks="How often does it happen, per time at risk?",
+    )
+    compare: Any = option(
+        None,
+        Column(),
+        "Periods or groups",
+        "The column of two periods or groups. Findings are why the target moved between them.",
+        "Each is a segment whose own rate moved, or whose share of the rows did.",
+        topic="question",
+        asks="Why did it move between two periods or groups?",
     )
     engine: Literal["auto", "paper"] = option(
         "auto",

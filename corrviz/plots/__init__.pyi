@@ -11,6 +11,7 @@ from .kinds import excess as excess
 from .kinds import hidden_effect as hidden_effect
 from .learning import accuracy_by_terms as accuracy_by_terms
 from .learning import margins as margins
+from .moves import waterfall as waterfall
 from .parts import contributions as contributions
 from .points import scorecard as scorecard
 from .ranking import findings as findings

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import plotly.graph_objects as go
 
-from corrviz.plots import cells, designs, kinds, parts, split, strips, theme
+from corrviz.plots import cells, designs, kinds, moves, parts, split, strips, theme
 from corrviz.record import Breakdown, Finding
 from corrviz.record.breakdown import MOST_STRIPS
 from corrviz.views.kinds import is_adjustable, shows_adjusted
@@ -25,6 +25,8 @@ class Panel(NamedTuple):
 def panels(finding: Finding, breakdown: Breakdown | None) -> Iterator[Panel]:
     """Yield a finding's figures, the most telling first. Some need no breakdown."""
     subject = finding.subject
+    if finding.cause:
+        yield Panel("periods", "In each period", moves.draw_periods(finding))
     if finding.layers and subject.rates_matter:
         caption = "The top pair is what shows on the face of it. Compare within each pair below it."
         title = f"Among rows that are alike in {finding.hidden_by[0]}"

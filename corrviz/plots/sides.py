@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from corrviz.plots import theme
 from corrviz.plots.estimates import Estimate, scale_of
+from corrviz.plots.moves import waterfall
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
 from corrviz.record import Analysis, Finding
 from corrviz.record.analysis import LEADING
@@ -22,7 +23,7 @@ def effects(found: Analysis, *, most: int = LEADING) -> go.Figure:
     of a finding that may be chance is hollow. A skewed target's medians are diamonds.
 
     Under `treatment` the dots are its effect on each side. Under `adjust_for` and `duration` one
-    dot compares the sides: the adjusted difference, or the hazard ratio.
+    dot compares the sides: the adjusted difference, or a ratio. Under `compare` it is `waterfall`.
 
     Parameters
     ----------
@@ -43,6 +44,8 @@ def effects(found: Analysis, *, most: int = LEADING) -> go.Figure:
     >>> [(trace.name, trace.x) for trace in figure.data[:3]]
     [('All rows: 25%', (0.25,)), ('Otherwise', (0.0,)), ('Where true', (1.0,))]
     """
+    if found.move:
+        return waterfall(found, most=most)
     shown = found.leading(most)
     if not shown:
         return theme.empty("No findings", x=found.target)

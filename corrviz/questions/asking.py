@@ -19,6 +19,7 @@ from corrviz.questions.adjusted_survival import AdjustedSurvival
 from corrviz.questions.amounts import read_as_amount
 from corrviz.questions.base import Question
 from corrviz.questions.calendar import group_by_day
+from corrviz.questions.comparison import Comparison
 from corrviz.questions.exposure import Exposure
 from corrviz.questions.ids import use_ids
 from corrviz.questions.roles import MOST_CASES, Roles, row_weights
@@ -35,6 +36,7 @@ DESIGNS: tuple[type[Question], ...] = (
     Survival,
     AdjustedSurvival,
     Exposure,
+    Comparison,
 )
 DESIGN_OPTIONS = tuple(
     dict.fromkeys(name for each in DESIGNS for name in (*each.needs, *each.accepts))
@@ -153,10 +155,11 @@ def _design(options: Options) -> type[Question]:
     for design in DESIGNS:
         if set(design.needs) == set(given).difference(design.accepts):
             return design
-    for design in DESIGNS:
-        for name in design.accepts:
-            if name in given and design.needs[0] not in given:
-                raise CorrvizError(Message(Mention(name), " needs ", Mention(design.needs[0]), "."))
+    for name in given:
+        takers = [design.needs[0] for design in DESIGNS if name in design.accepts]
+        if takers and set(takers).isdisjoint(given):
+            either = [part for taker in takers for part in (" or ", Mention(taker))][1:]
+            raise CorrvizError(Message(Mention(name), " needs ", *either, "."))
     asking = (name for name in given if any(name in each.needs for each in DESIGNS))
     first, second = next(
         map(Mention, pair)

@@ -67,7 +67,7 @@ class Question(ABC):
     target, other
         The column's name, and its other class if it has just two.
     arm
-        The arm that is set against the baseline, or None without a treatment.
+        The arm that is set against the baseline, or under `compare` the cause; else None.
     is_plain
         Whether `y` is the target itself, and the effect sets the two rates against each other.
     is_of_events

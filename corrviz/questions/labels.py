@@ -19,6 +19,13 @@ from corrviz.formula import Kind
 
 _FILLERS = {"group", "grp", "arm", "page", "version", "condition", "is", "flag", "groupe", "grupo"}
 _NEGATIONS = {"no", "not", "non", "without", "kein", "keine", "nicht", "ohne", "sans", "sin", "sem"}
+_CONTROLS = {
+    *("control", "controls", "ctrl", "ctl", "placebo", "sham", "baseline", "holdout", "untreated"),
+    *("notreatment", "nottreated", "usualcare", "standardcare", "standardofcare"),
+    *("kontrolle", "kontrollgruppe", "controle", "temoin", "controllo", "kontroll", "kontrola"),
+    *("контроль", "плацебо", "对照", "对照组", "対照", "対照群"),
+}
+_UNCHANGED = {"none", "nothing", "no", "old", "original"}  # a baseline if no arm is a control
 
 
 @dataclass(frozen=True)
@@ -102,6 +109,25 @@ class Labels:
     def ask(self, question: str, option: str) -> AmbiguityError:
         """Return a question that any one of the values answers."""
         return AmbiguityError(question, {spell(x): Mention(option, x) for x in self.labels})
+
+
+def find_baseline(
+    values: Labels, given: Any, role: str, question: str, plain: Collection[str] = ()
+) -> int:
+    """Return the value that the others are set against: that `given`, or one beyond doubt.
+
+    `plain` has further words that mark it. If nothing does, the user is asked the `question`.
+    """
+    if given is not None:
+        return values.find(given, role)
+    words = {*_CONTROLS, *plain}
+    if values.kind == "category":
+        code = sole(values.saying(words), values.saying(_UNCHANGED), values.denials())
+    else:  # false, the smallest or the earliest, unless the column marks the baseline's rows
+        code = None if values.may_mark(words) else 0
+    if code is None:
+        raise values.ask(question, "baseline")
+    return code
 
 
 def gist(text: str) -> str:

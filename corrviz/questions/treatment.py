@@ -12,7 +12,7 @@ from corrviz.cells.text import spell
 from corrviz.encoding import Encoded
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import AssociationTest, Measures, Question
-from corrviz.questions.labels import Labels, sole
+from corrviz.questions.labels import Labels, find_baseline
 from corrviz.questions.plain import ClassRate, Mean
 from corrviz.questions.roles import Roles
 from corrviz.questions.words import amount, points, with_interval
@@ -28,30 +28,6 @@ from corrviz.statistics.units import renumber
 _UNEVEN = 0.01  # the p-value, corrected for all conditions, at which arms look unequal
 _CHUNK = 2**22  # cells unpacked at a time
 MAX_ARMS = 20  # each is a search of its own
-_CONTROLS = {
-    *("control", "controls", "ctrl", "ctl", "placebo", "sham", "baseline", "holdout", "untreated"),
-    *("notreatment", "nottreated", "usualcare", "standardcare", "standardofcare"),
-    *("kontrolle", "kontrollgruppe", "controle", "temoin", "controllo", "kontroll", "kontrola"),
-    *("контроль", "плацебо", "对照", "对照组", "対照", "対照群"),
-}
-_UNCHANGED = {"none", "nothing", "no", "old", "original"}  # a baseline if no arm is a control
-
-
-def _find_baseline(arms: Labels, baseline: Any) -> int:
-    """Return the control arm: the one given, or the one that its value leaves no doubt of."""
-    if not 2 <= len(arms) <= MAX_ARMS:
-        fault = f" needs from 2 to {MAX_ARMS} arms, but has {len(arms):,}. "
-        remedy = "Name the column that says which arm each row was assigned to."
-        raise CorrvizError(Message(Mention("treatment", arms.name), fault, remedy))
-    if baseline is not None:
-        return arms.find(baseline, "treatment")
-    if arms.kind == "category":
-        code = sole(arms.saying(_CONTROLS), arms.saying(_UNCHANGED), arms.denials())
-    else:  # false, the smallest or the earliest, unless the column marks the controls
-        code = None if arms.may_mark(_CONTROLS) else 0
-    if code is None:
-        raise arms.ask(f"Which arm of {arms.name!r} is the control?", "baseline")
-    return code
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,7 +57,12 @@ class Treatment(Question):
     @classmethod
     def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
         arms = Labels.read(roles.column("treatment"))
-        base = _find_baseline(arms, roles.options.baseline)
+        if not 2 <= len(arms) <= MAX_ARMS:
+            fault = f" needs from 2 to {MAX_ARMS} arms, but has {len(arms):,}. "
+            remedy = "Name the column that says which arm each row was assigned to."
+            raise CorrvizError(Message(Mention("treatment", arms.name), fault, remedy))
+        question = f"Which arm of {arms.name!r} is the control?"
+        base = find_baseline(arms, roles.options.baseline, "treatment", question)
         roles.decided["baseline"] = arms.labels[base]
         roles.doubt_codes(arms.cells)
         names = [f"{arms.name} = {spell(label)}" for label in arms.labels]

@@ -8,6 +8,7 @@ from corrviz.record.analysis import Analysis, Choices, NeedsTable, OwnRule, Sour
 from corrviz.record.breakdown import Band, Box, Breakdown, Cell, Curve, Group, Part, Rate, StandIn
 from corrviz.record.finding import Figure, Finding
 from corrviz.record.kinds import Excess, Expectation, Layer, Step
+from corrviz.record.move import Move
 from corrviz.record.subject import Subject
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Finding",
     "Group",
     "Layer",
+    "Move",
     "NeedsTable",
     "OwnRule",
     "Part",

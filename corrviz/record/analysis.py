@@ -16,6 +16,7 @@ from corrviz.options import Options
 from corrviz.record.breakdown import Breakdown
 from corrviz.record.finding import Finding
 from corrviz.record.fingerprint import Fingerprint
+from corrviz.record.move import Move
 from corrviz.record.rules import Condition, Formula
 from corrviz.record.subject import Subject
 from corrviz.record.trace import Trace
@@ -83,6 +84,8 @@ class Analysis:
         In rank order, subject by subject.
     subjects
         One for each class and arm that was asked about.
+    move
+        Under `compare`, the target in each period, and the move that all rows share.
     options
         As given, in plain values. Weights that were given row by row are not kept.
     n_rows
@@ -123,6 +126,7 @@ class Analysis:
     proof: str
     warnings: list[Message]
     notes: list[Message]
+    move: Move | None = None
     exact: bool = False
     nodes: int = 0
     stopped: bool = False
@@ -154,7 +158,15 @@ class Analysis:
     def several(self) -> tuple[bool, bool]:
         """Whether there are several classes, and whether there are several treated arms."""
         classes, arms = zip(*(subject.key for subject in self.subjects), strict=True)
-        return len(set(classes)) > 1, len(set(arms)) > 1
+        return len(set(classes)) > 1, len(set(arms)) > 1 and not self.subjects[0].periods
+
+    @property
+    def unexplained(self) -> float | None:
+        """Under `compare`, the move less the findings' contributions. It has the shared move."""
+        if self.move is None:
+            return None
+        explained = sum(finding.details["contribution"] for finding in self.findings)
+        return self.move.after - self.move.before - explained
 
     @cached_property
     def features(self) -> FeatureSet:
@@ -225,6 +237,7 @@ class Analysis:
         figures = [
             "positive",
             *(("arm",) if self.subjects[0].arms else ()),
+            *(("cause",) if self.subjects[0].periods else ()),
             *_EVIDENCE,
             *(_HOLDOUT if self.options.holdout else ()),
             *(("stability",) if self.options.bootstrap else ()),

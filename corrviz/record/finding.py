@@ -137,6 +137,11 @@ class Finding:
         return self.p_adjusted < ALPHA
 
     @property
+    def cause(self) -> str | None:
+        """Under `compare`, whether the segment's own ``"rate"`` moved, or its share: ``"mix"``."""
+        return self.arm if self.subject.periods else None
+
+    @property
     def feature(self) -> Formula:
         """What its exported column asks: the formula, and the rule that it was found within."""
         within = self.subject.within
@@ -187,7 +192,13 @@ class Finding:
         if self.sides[0].unit == "points":
             true, false = true.replace("%", " points"), false.removesuffix("%")
         said = f"{true} against {false}"
-        if self.subject.sides:
+        if self.cause:
+            unit, names = self.sides[0].unit, ("before", "after")
+            if self.cause == "mix":
+                unit, names = "rate", ("share_before", "share_after")
+            ends = " to ".join(spelt[unit].format(self.details[name]) for name in names)
+            said = f"{'share' if self.cause == 'mix' else self.subject.measured} {ends}"
+        elif self.subject.sides:
             said = f"the {self.sides[0].label} is {true}, and {false} otherwise"
         elif ratio := self.ratio:
             said = f"{ratio.label} {ratio.value:.3g} for {self.subject.outcome}"

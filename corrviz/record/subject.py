@@ -16,7 +16,8 @@ class Subject:
     Attributes
     ----------
     target, positive, arm
-        The column; the class, or None for a numeric target; the treated arm, or None.
+        The column; the class, or None for a numeric target; the treated arm, or under
+        `compare` the cause, or None.
     outcome, other
         What a rate is of, such as "churn" or "mean price", and what the other rows are called.
     overall
@@ -25,6 +26,8 @@ class Subject:
         What a finding's `effect` is, and whether that is a difference of rates.
     arms
         The names of the control arm and of the treated one, such as "arm = coupon".
+    periods
+        The names of the two that are compared, the earlier first.
     time
         The column of time observed, if there is one.
     sides, ratio
@@ -50,6 +53,7 @@ class Subject:
     effect_name: str = ""
     in_points: bool = False
     arms: tuple[str, str] | None = None
+    periods: tuple[str, str] | None = None
     time: str = ""
     sides: str = ""
     ratio: str = ""
@@ -78,7 +82,7 @@ class Subject:
     @property
     def rates_matter(self) -> bool:
         """Whether the plain rates bear on the question, as they do not across arms or times."""
-        return not (self.sides or self.time)
+        return not (self.sides or self.time or self.periods)
 
 
 def label(value: object) -> str:

@@ -10,8 +10,8 @@ from corrviz.views.wording import MOST_REMARKS
 _MOST_FINDINGS = 20
 _MOST_CLASSES = 6  # whose overall rates the heading gives
 _COLUMNS = (
-    *("name", "class", "arm", "kind", "true", "false", "rows", "effect", "beside", "ratio"),
-    *("decided", "evidence", "formula"),
+    *("name", "class", "arm", "kind", "true", "false", "share", "contribution", "rows", "effect"),
+    *("beside", "ratio", "decided", "evidence", "formula"),
 )
 
 
@@ -75,6 +75,7 @@ def _footer(found: Analysis) -> list[str]:
     sides = wording.sides_legend(found) * (not found.subjects[0].is_plain)
     # The columns' steps are left to the figures and the report, to keep this short.
     explained = [it for it in found[:_MOST_FINDINGS] if it.kind != "column" or it.hidden_by]
+    explained = [it for it in explained if not it.cause]  # the table has all of their figures
     sentences = [
         f"{it.name.removeprefix('feature_')}: {said}"
         for it in explained

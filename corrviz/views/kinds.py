@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from corrviz.formula import Formula
 from corrviz.record import Analysis, Expectation, Figure, Finding, Step, Subject
 from corrviz.record.finding import Unit
-from corrviz.views import wording
+from corrviz.views import moves, wording
 
 _MOST_PARTS = 6  # of a summary, whose rates a sentence lists
 _MOST_NUMBERS = 8  # of findings, in the sentence on the whole list
@@ -24,6 +24,8 @@ _MEANINGS = {
 
 def name(finding: Finding) -> str:
     """Return a finding's kind in a word or two; empty if its selection tells none."""
+    if finding.cause:
+        return finding.cause
     if finding.kind == "combination" and finding.excess is None:
         return "any of these"
     return finding.kind or ""
@@ -31,6 +33,8 @@ def name(finding: Finding) -> str:
 
 def overview(found: Analysis) -> str | None:
     """Say which findings are of which kind, and say so if there is no combination."""
+    if found.subjects[0].periods:
+        return moves.overview(found)
     numbers: dict[str, list[str]] = {}
     for number, finding in enumerate(found, 1):
         numbers.setdefault(name(finding), []).append(str(number))
@@ -53,7 +57,9 @@ def overview(found: Analysis) -> str | None:
 def sentence(finding: Finding, found: Analysis) -> str | None:
     """Say what makes a finding one of its kind, with the figures that show it."""
     said = None
-    if finding.excess:
+    if finding.cause:
+        said = moves.sentence(finding)
+    elif finding.excess:
         said = _excess(finding, finding.excess.cells)
     elif finding.kind == "combination":
         said = (

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from corrviz.record import Analysis, Finding
-from corrviz.views import kinds, wording
+from corrviz.views import kinds, moves, wording
 
 
 class Entry(NamedTuple):
@@ -57,6 +57,8 @@ def findings_table(found: Analysis, findings: Sequence[Finding] | None = None) -
         "score": column("Score", lambda f: wording.signed(f.score, 3)),
         "true": column("Where true", lambda f: wording.figure(f.sides[0]), short="If true"),
         "false": column("Otherwise", lambda f: wording.figure(f.sides[1]), short="If false"),
+        "share": column("", lambda f: None),
+        "contribution": column("", lambda f: None),
         "effect": column("Effect", _effect),
         "beside": column("Allows for", wording.beside, True),
         "before": column("Effect before", lambda f: wording.amount(f.before, f), short="Before"),
@@ -73,6 +75,15 @@ def findings_table(found: Analysis, findings: Sequence[Finding] | None = None) -
         "stability": column("Comes back", _stability),
         "adds": column("Adds", lambda f: wording.amount(f.adds, f)),
     }
+    if found.subjects[0].periods:
+        columns |= {
+            "kind": column("Cause", kinds.name, True),
+            "true": column("Before", lambda f: wording.rate(f.details["before"], f.positive)),
+            "false": column("After", lambda f: wording.rate(f.details["after"], f.positive)),
+            "share": column("Share of rows", wording.shares, short="Share"),
+            "contribution": column("Contribution", _contribution),
+            "before": columns["before"]._replace(short="Effect before"),
+        }
     return {key: it for key, it in columns.items() if any(entry.text for entry in it.entries)}
 
 
@@ -97,10 +108,14 @@ def _effect(finding: Finding) -> Entry:
     return Entry(wording.amount(effect.value, finding), wording.interval(finding))
 
 
+def _contribution(finding: Finding) -> str:
+    return moves.change(finding.details["contribution"], finding.subject)
+
+
 def _decided(finding: Finding) -> Entry:
     if (decided := finding.decided) is None:
         return Entry()
-    shown = [decided.ratio] if decided.ratio else decided.sides
+    shown = [decided.ratio or decided.contrast] if decided.ratio or decided.cause else decided.sides
     rows = wording.counted(decided.n_true + decided.n_false, "row")
     return Entry(" against ".join(map(wording.figure, shown)), rows, finding.about_blanks)
 

@@ -145,6 +145,9 @@ def _plain_rates(finding: Finding) -> str:
     what, (inside, outside) = subject.outcome, map(figure, finding.sides)
     if not finding.n_true:
         return "true on no row"
+    if finding.cause:
+        before, after = (rate(finding.details[it], finding.positive) for it in ("before", "after"))
+        return f"{subject.measured} {before} to {after}, share {shares(finding)}, {rows}"
     if finding.ratio and math.isfinite(finding.ratio.value):
         both = f" ({inside} against {outside})" * subject.rates_matter
         return f"{finding.ratio.label} {figure(finding.ratio)} for {what}{both}, {rows}"
@@ -155,6 +158,11 @@ def _plain_rates(finding: Finding) -> str:
     if not finding.n_false:
         return f"{lead}, all {rows}"
     return f"{lead} against {outside} otherwise, {rows}"
+
+
+def shares(finding: Finding) -> str:
+    """Return a segment's share of each period, such as "12% to 31%"."""
+    return " to ".join(percent(finding.details[f"share_{it}"]) for it in ("before", "after"))
 
 
 def summary(finding: Finding) -> str:
@@ -187,6 +195,11 @@ def sides_legend(
 ) -> str:
     """Explain the columns with these two headings."""
     first, what = found.subjects[0], sides_are(found, subject).removeprefix("the ")
+    if first.periods:
+        return (
+            f"Before and After: the segment's {what} with {' and with '.join(first.periods)}. "
+            "A row contributes to the first finding of each cause that holds it."
+        )
     said = f"{true}: {what} where the formula holds. {false}: in the other rows."
     return said + " These are not what is tested." * (not first.is_plain and not first.sides)
 
@@ -259,7 +272,8 @@ def figures(found: Analysis) -> str | None:
     if not found.findings:
         return None
     subject = found.subjects[0]
-    said = f"The effect is the {subject.effect_name}, with a 95% interval"
+    names = ", or the ".join(dict.fromkeys(each.effect_name for each in found.subjects))
+    said = f"The effect is the {names}, with a 95% interval"
     said += (
         " that is optimistic, since the search chose these formulas on these rows." * found.searched
         or "."

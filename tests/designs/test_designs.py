@@ -243,7 +243,7 @@ def test_every_design_takes_every_further_check(design, units):
         ({"adjust_for": "copy"}, "adjust_for already accounts for all of the target"),
         ({"adjust_for": "name"}, "seldom recur"),
         ({"treatment": "x"}, "needs from 2 to 20 arms, but has 50"),
-        ({"baseline": "a"}, "baseline needs treatment"),
+        ({"baseline": "a"}, "baseline needs treatment or compare"),
         ({"treatment": "same"}, "needs from 2 to 20 arms, but has 1"),
         ({"treatment": "a", "baseline": "maybe"}, "The treatment 'a' has no value 'maybe'"),
         ({"permutations": 10**9}, "permutations must be a whole number from 0 to 100,000"),

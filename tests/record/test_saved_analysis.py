@@ -59,6 +59,7 @@ def reopened(found):
         {"treatment": "arm", "top": 1},
         {"duration": "months", "top": 1},
         {"duration": "months", "adjust_for": "age", "top": 1},
+        {"compare": "c", "target": "cost"},
         {"exposure": "months", "top": 1},
         {"engine": "paper", "exclude": ["age", "referrer"], "top": 1},
     ],
