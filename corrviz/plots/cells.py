@@ -24,18 +24,7 @@ def truth_table(found: Analysis, table: Any = None, name: str | None = None) -> 
     on the rows that give those answers. Bars on fewer than ten rows are pale. Past four conditions,
     the 16 commonest combinations are shown.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover`.
-    table : DataFrame, optional
-        The table that was searched. By default, ``found.table``.
-    name : str, optional
-        The finding's name, such as ``"feature_2"``. By default, the first finding.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    The parameters and the result are as for `two_by_two`.
 
     Examples
     --------
@@ -94,18 +83,7 @@ def conditions_met(found: Analysis, table: Any = None, name: str | None = None) 
     This is the picture of a checklist ("at least 3 of these 7"), and it sums up any long formula.
     Bars on fewer than ten rows are pale.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover` or `corrviz.assess`.
-    table : DataFrame, optional
-        The table that was searched. By default, ``found.table``.
-    name : str, optional
-        The finding's name, such as ``"feature_2"``. By default, the first finding.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    The parameters and the result are as for `two_by_two`.
 
     Examples
     --------

@@ -17,18 +17,7 @@ _SIDES = "Where true", "Otherwise"
 def survival(found: Analysis, table: Any = None, name: str | None = None) -> go.Figure:
     """Draw two Kaplan-Meier curves: of the rows where a finding is true, and of the others.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover` or `corrviz.assess` with `duration`.
-    table : DataFrame, optional
-        The table that was searched. By default, ``found.table``.
-    name : str, optional
-        The finding's name, such as ``"feature_2"``. By default, the first finding.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    The parameters and the result are as for `two_by_two`, but `found` needs a `duration`.
 
     Examples
     --------
@@ -47,18 +36,7 @@ def arms(found: Analysis, table: Any = None, name: str | None = None) -> go.Figu
 
     The gap between two bars is the treatment's effect on that side. Lines are 95% intervals.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover` or `corrviz.assess` with `treatment`.
-    table : DataFrame, optional
-        The table that was searched. By default, ``found.table``.
-    name : str, optional
-        The finding's name, such as ``"feature_2"``. By default, the first finding.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    The parameters and the result are as for `two_by_two`, but `found` needs a `treatment`.
 
     Examples
     --------

@@ -48,16 +48,7 @@ def column_steps(found: Analysis, name: str | None = None) -> go.Figure:
 def excess(found: Analysis, name: str | None = None) -> go.Figure:
     """Draw a combination's observed rates beside those that the separate effects would give.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover`.
-    name : str, optional
-        The name of a combination that claims an excess. By default, the first such.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    As for `column_steps`, but `name` is of a combination that claims an excess.
 
     Examples
     --------
@@ -72,16 +63,7 @@ def excess(found: Analysis, name: str | None = None) -> go.Figure:
 def hidden_effect(found: Analysis, name: str | None = None) -> go.Figure:
     """Draw a finding's two sides on all rows, and within bands of the column that hides its effect.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover` or `corrviz.assess`.
-    name : str, optional
-        The name of a finding that has `hidden_by`. By default, the first such.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    As for `column_steps`, but `name` is of a finding that has `hidden_by`.
 
     Examples
     --------

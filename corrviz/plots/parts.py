@@ -18,18 +18,7 @@ def contributions(found: Analysis, table: Any = None, name: str | None = None) -
     condition's score alone. Both count in the direction of the finding's own score. The score is
     the correlation (phi) under ``selection="standalone"``, which chooses conditions by it.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover`.
-    table : DataFrame, optional
-        The table that was searched. By default, ``found.table``.
-    name : str, optional
-        The finding's name, such as ``"feature_2"``. By default, the first finding.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    The parameters and the result are as for `two_by_two`.
 
     Examples
     --------

@@ -19,7 +19,7 @@ def two_by_two(found: Analysis, table: Any = None, name: str | None = None) -> g
     Parameters
     ----------
     found : Discovery
-        The result of `corrviz.discover`.
+        The result of `corrviz.discover` or `corrviz.assess`.
     table : DataFrame, optional
         The table that was searched. By default, ``found.table``.
     name : str, optional

@@ -22,18 +22,7 @@ def coverage(found: Analysis, table: Any = None, name: str | None = None) -> go.
     Rows run from left to right, sorted by the target, so a good part fills one end only. Each
     class is stretched to fill its own block. `corrviz.coverage` gives the numbers.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover` or `corrviz.assess`.
-    table : DataFrame, optional
-        The table that was searched. By default, ``found.table``.
-    name : str, optional
-        The finding's name, such as ``"feature_2"``. By default, the first finding.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    The parameters and the result are as for `two_by_two`.
 
     Examples
     --------
@@ -52,18 +41,7 @@ def or_parts(found: Analysis, table: Any = None, name: str | None = None) -> go.
 
     The solid part of a bar counts the rows that no other part covers.
 
-    Parameters
-    ----------
-    found : Discovery
-        The result of `corrviz.discover` or `corrviz.assess`.
-    table : DataFrame, optional
-        The table that was searched. By default, ``found.table``.
-    name : str, optional
-        The finding's name, such as ``"feature_2"``. By default, the first finding.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
+    The parameters and the result are as for `two_by_two`.
 
     Examples
     --------
