@@ -18,7 +18,23 @@ _WEAK_MARKS = (",", " / ", "\n")  # which have many other uses
 _MARKS = tuple(dict.fromkeys((*SEPARATORS, *_WEAK_MARKS)))
 _TRIAL = 1000  # distinct cells looked at before a column is split
 _TRIAL_CHARACTERS = 2_000_000  # and the text that is split to see how its items behave
+_FEWEST_SPLIT = 50  # cells, however long they are
+_MARKED = 20  # of so many cells, at least one holds the separator
+# The share of the tags that must turn up at several places in a cell. A weak mark needs the most
+# proof, and cells of more than so many lengths the least.
+_MOVING_IF_WEAK, _MOVING, _MOVING_IF_VARIED, _FEW_LENGTHS = 0.5, 0.25, 0.02, 3
+
+# Words to a cell, on average: for prose at all; though its phrases recur; and in any capitals.
+_PHRASE, _LONG_PHRASE, _SENTENCE = 3, 6, 8
+_CAPITALS = 0.6  # the share of capitalised words from which phrases are names
+_FEW_PADDED = 5  # two-digit codes, such as 01 to 05, which are as good as categories
+
 _MOST_CODES = 4  # at each end of a column's values
+_STEPS_MEASURED = 1000  # between the values nearest to the codes
+_APART, _APART_IF_RARE = 3, 5  # usual steps between the values and a code
+_NINES_APART = 5  # or, if it is more, one part in so many of the way from the median to the top
+# A code with no gap is so many times as common as the nearest few of more than so many values.
+_SPIKE, _NEIGHBOURS, _FEW_VALUES = 5, 5, 10
 _NINES = re.compile(r"9+\d?(\.9+)?|77+|88+")  # as in 9, 99, 97, 998, 999.9, 77 and 888
 
 
@@ -51,17 +67,18 @@ def tag_separator(column: Column) -> str | None:
     texts = [text for text in column.cells.texts if text]
     first = texts[:_TRIAL]
     for mark in _MARKS:
-        if sum(mark in text for text in first) < max(2, len(first) / 20):
+        if sum(mark in text for text in first) < max(2, len(first) / _MARKED):
             continue
         if mark == "," and _has_other_commas(first):
             continue
         n_tried = int(np.searchsorted(np.cumsum(list(map(len, texts))), _TRIAL_CHARACTERS))
-        tags = split_tags(pd.Series(texts[: max(n_tried, 50)], dtype=TEXT), mark)
+        tags = split_tags(pd.Series(texts[: max(n_tried, _FEWEST_SPLIT)], dtype=TEXT), mark)
         places = np.arange(len(tags.rows)) - np.searchsorted(tags.rows, tags.rows)
         moves = pd.Series(places).groupby(tags.codes).nunique().to_numpy() > 1
-        # The other marks need less proof, least of all if cells vary in length.
-        varies = len(np.unique(np.bincount(tags.rows))) > 3
-        enough = 0.5 if mark in _WEAK_MARKS else 0.02 if varies else 0.25
+        varies = len(np.unique(np.bincount(tags.rows))) > _FEW_LENGTHS
+        enough = (
+            _MOVING_IF_WEAK if mark in _WEAK_MARKS else _MOVING_IF_VARIED if varies else _MOVING
+        )
         if len(moves) > 1 and moves[tags.codes].mean() >= enough:
             return mark
     return None
@@ -82,21 +99,23 @@ def is_prose(column: Column, counts: Floats | None) -> bool:
     found = values.categories(column.cells)
     first = found.keys[:_TRIAL]
     words = [word for text in first for word in text.split()]
-    if len(words) < 3 * len(first) or not words:
+    if len(words) < _PHRASE * len(first) or not words:
         return False
-    is_long = len(found.keys) > screening.MANY_CATEGORIES and len(words) >= 6 * len(first)
+    is_long = len(found.keys) > screening.MANY_CATEGORIES and len(words) >= _LONG_PHRASE * len(
+        first
+    )
     n_filled = np.bincount(found.codes >= 0, counts, 2)[1]
     if not is_long and not screening.mostly_differ(len(found.keys), n_filled):
         return False
     n_capitals = sum(word[0].isupper() and not word[1:2].isdigit() for word in words)
-    return n_capitals < 0.6 * len(words) or len(words) >= 8 * len(first)
+    return n_capitals < _CAPITALS * len(words) or len(words) >= _SENTENCE * len(first)
 
 
 def number_doubt(name: str, cells: Cells) -> Message | None:
     """Return an offer to read a text column as numbers, if nearly all of its cells are numbers."""
     keys = values.categories(cells.head()).keys
     if (
-        len(keys) > 5
+        len(keys) > _FEW_PADDED
         and all(re.fullmatch(r"\d\d?", key) for key in keys)
         and values.is_coded(cells)
     ):
@@ -135,14 +154,14 @@ def _count_highest(levels: Floats, counts: Floats, *, negative: bool) -> int:
         nines = codes[0] > 0 and all(_NINES.fullmatch(show_value(code)) for code in codes)
         if not (only_negatives or nines) or counts[-size:].min() < 2 or not np.isfinite(codes[-1]):
             continue
-        gap, step = codes[0] - rest[-1], np.median(np.diff(rest[-1000:]))
+        gap, step = codes[0] - rest[-1], np.median(np.diff(rest[-_STEPS_MEASURED:]))
         if only_negatives:  # -1 leaves no gap below 0, but is far commoner than its neighbours
-            neighbours = counts[:-size][-5:]
-            is_spike = len(rest) > 10 and counts[-size:].min() > 5 * neighbours.max()
+            neighbours = counts[:-size][-_NEIGHBOURS:]
+            is_spike = len(rest) > _FEW_VALUES and counts[-size:].min() > _SPIKE * neighbours.max()
             is_common = counts[-size:].min() >= neighbours.min()
-            if is_spike or gap >= (3 if is_common else 5) * step:
+            if is_spike or gap >= (_APART if is_common else _APART_IF_RARE) * step:
                 return size
-        if nines and gap > max(3 * step, (rest[-1] - np.median(rest)) / 5):
+        if nines and gap > max(_APART * step, (rest[-1] - np.median(rest)) / _NINES_APART):
             return size
     return 0
 
