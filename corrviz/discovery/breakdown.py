@@ -1,7 +1,6 @@
 """Take one finding apart: what each condition adds, its truth table, and its two sides."""
 
 import numpy as np
-import pandas as pd
 
 from corrviz.bits import Ints, Mask, truth_of
 from corrviz.discovery.coverage import cover
@@ -11,6 +10,8 @@ from corrviz.formula import Formula
 from corrviz.questions import Question
 from corrviz.record import Breakdown, Cell, Finding, Group
 from corrviz.record.breakdown import MOST_CELLS, Side
+from corrviz.selection.candidate import with_conditions
+from corrviz.selection.excess import cell_codes
 from corrviz.statistics.scores import Score
 
 
@@ -43,10 +44,7 @@ def break_down(finding: Finding, problem: Problem, question: Question) -> Breakd
             for code, row in zip(seen[order].tolist(), first[order].tolist(), strict=True)
         }
 
-    # Relabelling after each condition keeps the codes small, whatever the order.
-    answers = np.zeros(len(truth), np.int64)
-    for condition in holds:
-        answers = pd.factorize(2 * answers + condition)[0]
+    answers = cell_codes(holds)
     apart = []
     if finding.decided and not question.numeric:
         blanks = blank_cells([formula], finding.encoder, problem.table)
@@ -81,15 +79,5 @@ def _parts_held(formula: Formula, conditions: Mask) -> Ints:
 
 def _truth_without(formula: Formula, conditions: Mask, dropped: int) -> Mask:
     """Evaluate a formula less one condition. A part that is left empty goes as well."""
-    rows = (None if at == dropped else row for at, row in enumerate(conditions))
-
-    def branch(node: Formula, parts: list[Mask | None]) -> Mask | None:
-        kept = [part for part in parts if part is not None]
-        if not kept and node is not formula:
-            return None
-        n = len(kept)
-        counts = None if node.counts is None else (min(node.counts[0], n), min(node.counts[1], n))
-        held = sum(kept, np.zeros(conditions.shape[1], np.int64))
-        return np.isin(held, node.operator.accepted(n, counts))
-
-    return np.asarray(formula.fold(lambda _: next(rows), branch))
+    kept = [None if at == dropped else it for at, it in enumerate(formula.conditions)]
+    return truth_of(with_conditions(formula, kept), np.delete(conditions, dropped, axis=0))
