@@ -98,7 +98,7 @@ st.data_editor(
     args=(key, names),
     hide_index=True,
     column_order=["Column", "Kind", "Encoding", "Setting", "Yields", "Conditions", "Missing codes"],
-    height=min(35 * len(rows) + 38, 353),
+    height=widgets.table_height(len(rows), 353),
     disabled=["Column", "Conditions", "Yields"],
     column_config={
         "Column": st.column_config.TextColumn(width=130, pinned=True),

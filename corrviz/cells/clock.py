@@ -29,12 +29,12 @@ def seconds_of(text: str, clock: str) -> float:
     return round(total * 1e6) / 1e6  # the same float however it was added up
 
 
-def read_clock(column: pd.Series, clock: str, cells: Cells | None = None) -> Reading:
+def read_clock(column: pd.Series, clock: str) -> Reading:
     """Read a column of durations, or of their text, as seconds."""
     if column.dtype.kind == "m":
         seconds = column.dt.total_seconds().to_numpy(float, na_value=np.nan)
         return Reading(np.round(seconds * 1e6) / 1e6)
-    cells = cells or distinct(column)
+    cells = distinct(column)
     return cells.reading(np.array([seconds_of(text, clock) for text in cells.texts], float))
 
 

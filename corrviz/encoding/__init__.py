@@ -1,6 +1,5 @@
 """From a table's columns to conditions and their bits, and from conditions back to any table."""
 
-from corrviz.cells.missing import without_codes
 from corrviz.encoding.binding import bind
 from corrviz.encoding.choices import Choice, parse_choice, parse_encoding, uses_target
 from corrviz.encoding.encoder import Encoder
@@ -23,5 +22,4 @@ __all__ = [
     "parse_choice",
     "parse_encoding",
     "uses_target",
-    "without_codes",
 ]

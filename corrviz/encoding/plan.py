@@ -102,6 +102,11 @@ class ColumnPlan:
         return self.reader.order if self.reader else ()
 
     @property
+    def has_cuts(self) -> bool:
+        """Whether the conditions include thresholds, which would stand first."""
+        return any(condition.is_threshold for condition in self.conditions[:2])
+
+    @property
     def scale(self) -> str:
         """What makes a threshold round: the kind, or ``"clock"`` for a duration."""
         return "clock" if self.reader and self.reader.clock else self.kind
@@ -182,7 +187,7 @@ class Encoded:
         Codes that stand apart at one end share one point, so that no cut can fall among them.
         """
         points = self._column(column).points
-        if not (apart := self.columns[self._positions[column]].apart):
+        if not (apart := self.plan(column).apart):
             return points
         ordinary = np.nanmin(points[~np.isin(points, apart)])
         low = max((code for code in apart if code < ordinary), default=-np.inf)
@@ -191,11 +196,11 @@ class Encoded:
 
     def codes(self, column: str) -> Ints:
         """Return each row's position in its column's `ColumnPlan.categories`, or -1 if missing."""
-        return self._column(column).codes(self.columns[self._positions[column]].categories)
+        return self._column(column).codes(self.plan(column).categories)
 
     def point(self, column: str, value: Value) -> float:
         """Return where a threshold's value lies on the scale of `numbers`."""
-        plan = self.columns[self._positions[column]]
+        plan = self.plan(column)
         return plan.order.index(str(value)) if plan.order else to_point(value, plan.kind)
 
     def recut(self, condition: Condition, low: float, high: float) -> Condition:
@@ -204,7 +209,7 @@ class Encoded:
 
     def span(self, column: str, low: Value, high: Value) -> Condition:
         """Return the condition ``low < x <= high``, as ``x = v`` if it takes in one code."""
-        plan, points = self.columns[self._positions[column]], self._column(column).points
+        plan, points = self.plan(column), self._column(column).points
         inside = points[(points > self.point(column, low)) & (points <= self.point(column, high))]
         like = replace(plan.conditions[0], negated=False, order=(), test="missing", values=())
         if len(inside) and inside.min() == inside.max() and plan.scale not in ("date", "clock"):

@@ -122,7 +122,7 @@ def find_bounds(rows: Sequence[Row], header: Header, unit: str) -> TableBounds:
         return TableBounds(None, first, valued, gaps, doubts)
     at = _best_header(rows, first, valued)
     if _is_data(rows[at], rows[at + 1 :], valued):
-        at = at - 1 if at and _is_sparse_header(rows[at - 1], valued) else None
+        at = at - 1 if at and _is_sparse_header(rows[at - 1]) else None
     if at is None:
         start, join = first, None
         said = (
@@ -292,7 +292,7 @@ def _counts_up(values: list[str]) -> bool:
     return is_run and (len(numbers) > 2 or (len(numbers) == 2 and 1900 < numbers[0] < 2100))
 
 
-def _is_sparse_header(row: Row, valued: frozenset[int]) -> bool:
+def _is_sparse_header(row: Row) -> bool:
     """Return whether a half-empty row just above the data names columns, unlike a title."""
     is_words = all(is_word(cell) for cell in row.filled)
     return is_words and (len(row.filled) > 1 or (bool(row.filled) and not row.cells[0]))

@@ -22,15 +22,13 @@ from corrviz.learners.losses import Fit, Loss
 from corrviz.selection.candidate import Candidate, is_xor
 from corrviz.selection.canonical import without_nots
 from corrviz.selection.price import log_rivals
+from corrviz.selection.readability import OF_AN_XOR_IN_A_MODEL
 from corrviz.selection.thresholds import Thresholds
 from corrviz.statistics.multiplicity import ALPHA
 
 _LEAST_GAIN = 0.3
 _CHARGE = 0.6  # times the log of how many more formulas there are than single conditions
-# A parity is hard to read, and often only mimics a few thresholds. It pays for each condition,
-# and only a share of its gain counts; a real one has no rival that comes near even that.
-_XOR_CHARGE = 1.0
-_XOR_SHARE = 0.6
+_XOR_CHARGE = 1.0  # for each condition of a parity, beside the discount on its gain
 _LONG_HURDLE = 1.5  # several types and orders each get a chance at the test against noise
 # Of more than so many classes, only a few are searched for each term, unless they give none.
 _MANY_CLASSES, _CLASSES_SEARCHED = 10, 4
@@ -172,7 +170,7 @@ class _TermScorer:
         hurdle = rivals + self._chance(formula) + spare + _LONG_HURDLE * (order > 1)
         if (squares / own).sum() < hurdle * self._dispersion:  # the score test, unpenalised
             return -np.inf
-        gain = (squares / (own + self._penalty)).sum() * (_XOR_SHARE if is_parity else 1)
+        gain = (squares / (own + self._penalty)).sum() * (OF_AN_XOR_IN_A_MODEL if is_parity else 1)
         gain = gain - _CHARGE * max(rivals, 0) - _XOR_CHARGE * order * is_parity
         return float(f"{gain:.7g}")  # so that equal formulas tie, and the shorter one wins
 

@@ -77,7 +77,7 @@ class Levels:
 
 def is_ordered(plan: ColumnPlan) -> bool:
     """Tell whether a column's conditions are thresholds."""
-    return plan.movable or any(condition.is_threshold for condition in plan.conditions[:2])
+    return plan.movable or plan.has_cuts
 
 
 def set_members(plan: ColumnPlan) -> tuple[Value, ...]:

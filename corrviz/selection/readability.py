@@ -11,7 +11,9 @@ from corrviz.formula import ITEM_KINDS, TYPES, Condition, Formula
 
 _PER_CONDITION = 0.05  # and as much for a range's second end
 _PER_MEMBER = 0.015  # of a set, after the first
-_OF_AN_XOR = 0.8  # an XOR is hard to read however short it is
+# The share that counts for an XOR, which is hard to read however short it is. In a model it often
+# only mimics a few thresholds too, while a real one has no rival that comes near even that share.
+_OF_AN_XOR, OF_AN_XOR_IN_A_MODEL = 0.8, 0.6
 OR_MISSING = 2.0  # the evidence that "or missing" has to bring
 
 

@@ -11,7 +11,8 @@ import pytest
 
 from corrviz import CorrvizError, assess, col, discover, load_features, read_table
 from corrviz.bits import unpack
-from corrviz.encoding import code_doubt, encode, parse_choice, parse_encoding, without_codes
+from corrviz.cells.missing import without_codes
+from corrviz.encoding import code_doubt, encode, parse_choice, parse_encoding
 from corrviz.encoding.orders import order_of
 from corrviz.errors import AmbiguityError, Mention
 from corrviz.export.features import FeatureSet

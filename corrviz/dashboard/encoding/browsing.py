@@ -78,4 +78,6 @@ def _conditions(plan: ColumnPlan) -> None:
     # Matching on the values spares spelling out a million conditions.
     found = (each for each in conditions if wanted in str(each.values).casefold())
     texts = pd.DataFrame({"Conditions": map(str, islice(found, PAGE_ROWS))})
-    st.dataframe(texts, alt="Conditions", hide_index=True, height=min(35 * len(texts) + 38, 250))
+    st.dataframe(
+        texts, alt="Conditions", hide_index=True, height=widgets.table_height(len(texts), 250)
+    )

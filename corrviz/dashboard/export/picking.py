@@ -8,7 +8,7 @@ import streamlit as st
 from corrviz.api import Discovery
 from corrviz.dashboard import analyses
 from corrviz.dashboard.findings import own_rules
-from corrviz.dashboard.shared import state
+from corrviz.dashboard.shared import state, widgets
 from corrviz.views import wording
 
 
@@ -54,7 +54,7 @@ def show(found: Discovery) -> None:
         key=editor,
         on_change=store,
         hide_index=True,
-        height=min(35 * len(rows) + 38, 300),
+        height=widgets.table_height(len(rows), 300),
         disabled=["Finding", "Evidence"],
         column_config={
             "Use": st.column_config.CheckboxColumn(width=64),

@@ -130,10 +130,15 @@ def rows(
     order = list(dict.fromkeys([*first, *table.columns[:MOST_COLUMNS]]))
     shown = table[order[:MOST_COLUMNS]].head(most)
     shown = pd.DataFrame({name: _for_display(column) for name, column in shown.items()})
-    height = min(35 * len(shown) + 38, height)
+    height = table_height(len(shown), height)
     st.dataframe(shown, alt=alt, hide_index=not numbered, height=height, placeholder="")
     if table.shape[1] > MOST_COLUMNS:
         st.caption(f"The first {MOST_COLUMNS} of {table.shape[1]:,} columns.")
+
+
+def table_height(n_rows: int, most: int) -> int:
+    """Return the pixels for a table's heading and rows, or `most` if it has to scroll."""
+    return min(35 * n_rows + 38, most)
 
 
 def _for_display(column: pd.Series) -> pd.Series:

@@ -13,6 +13,6 @@ it to real weights. A queued node holds no rows: they follow from its label, and
 it reaches the front. That changes no bound and no node count, and a node takes 48 bytes.
 """
 
-from corrviz.search.paper.engine import MEMORY_CAP, search_paper, warm_up
+from corrviz.search.paper.engine import search_paper, warm_up
 
-__all__ = ["MEMORY_CAP", "search_paper", "warm_up"]
+__all__ = ["search_paper", "warm_up"]
