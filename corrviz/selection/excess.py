@@ -29,6 +29,7 @@ from corrviz.statistics.units import renumber
 _MOST_REFORMED = 4  # conditions, up to which every form of a formula is tried
 _PER_REPEAT = 0.6  # of the excess counts, for each further condition on a column
 _NEARLY = 0.75  # of the best form's excess
+_SLACK = 0.01  # of what a sharp rule explains: about what its columns' curves gain by chance
 
 
 class ResidualTest:
@@ -274,4 +275,7 @@ def _cannot_tell(model: AdditiveModel, fit: Fit, separate: Fit, candidate: Candi
         return False
     own = [candidate.formula, *map(model.source_of, candidate.formula.conditions)]
     alone = fit.changed([candidate.truth], model.positions(own))
-    return abs(alone.coefficients[-1]) >= STEEP and alone.loss <= separate.loss + fit.dispersion
+    if abs(alone.coefficients[-1]) < STEEP:
+        return False
+    explained = alone.changed(minus=[len(alone.terms) - 1]).loss - alone.loss
+    return alone.loss <= separate.loss + fit.dispersion + _SLACK * explained
