@@ -95,7 +95,8 @@ class Lister:
         formula = pick.formula
         if not spans_columns(formula):
             return replace(pick, account=self._accountant.of_column(formula))
-        if (candidate := self._model.formulas.get(formula)) is None:
+        same = (each for each in self._model.formulas.values() if self._is_same(each, formula))
+        if (candidate := next(same, None)) is None:
             return pick
         proof = self._prove(candidate)
         if proof is None and any_of.rare_side(self._model, candidate) is None:
@@ -126,9 +127,8 @@ class Lister:
 
     def _combination(self, formula: Formula, first: Formula) -> Pick | None:
         model, candidate = self._model, self._model.formulas[formula]
-        differs = candidate.truth != Candidate.read(first, model.encoded).truth
         proof = self._prove(candidate)
-        if differs.all() == differs.any() or not (proof or any_of.rare_side(model, candidate)):
+        if self._is_same(candidate, first) or not (proof or any_of.rare_side(model, candidate)):
             return None
         others = model.fits[0].changed(minus=model.positions([formula]))
         added = hidden.beside(others, candidate.truth)
@@ -179,6 +179,11 @@ class Lister:
             size=pick.size._replace(adds=pick.sign),
             log_p=max(pick.log_p, own_log_p),
         )
+
+    def _is_same(self, candidate: Candidate, formula: Formula) -> bool:
+        """Tell whether two formulas select the same rows, or the opposite ones."""
+        differs = candidate.truth != Candidate.read(formula, self._model.encoded).truth
+        return bool(differs.all() == differs.any())
 
     def _prove(self, candidate: Candidate) -> Proof | None:
         return prove_excess(self._model, candidate, self._most_log_p(candidate))

@@ -45,6 +45,7 @@ def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
     builder = _Builder(fitted, listing, _threshold(adjust_p))
     builder.start(Candidate.read(first.formula, fitted.encoded))
     is_complete = search.options.top > 1 and builder.find_combinations()
+    builder.finish()
     lister = Lister(search, fitted, rows, builder.model, builder.threshold)
     return lister.complete(builder.listing, is_complete)
 
@@ -80,7 +81,11 @@ class _Builder:
                 model.kept.add(formula)
                 model.combine(best, replaced or ())
                 model.select()
-        self._sum_up_rare()
+            if replaced is not None:  # its members may have come back, and left it idle
+                model.kept.remove(formula)
+                model.prune()
+                model.kept.update({formula} & set(model.formulas))
+        self._try_sums()
 
     def find_combinations(self) -> bool:
         """Add combinations; return whether a last search, of all pairs at least, found no more."""
@@ -94,7 +99,7 @@ class _Builder:
             found = self._best_of(model.fits, proposed) if turn else None
             if found is None and turn:  # a combination may have uncovered a column
                 model.select()
-                self._sum_up_rare()
+                self._try_sums()
             # Most later combinations are easy, so look quickly, and hard only before giving up.
             spare, tried = [] if turn else proposed, set[tuple[int, Formula]]()
             for fits, share in self._looks():
@@ -112,6 +117,17 @@ class _Builder:
                 break
         model.select()
         return False
+
+    def finish(self) -> None:
+        """Sum up rare conditions for good, so that an OR or its members are listed, not both."""
+        self._sum_up_rare()
+        model = self.model
+        for formula, candidate in list(model.formulas.items()):
+            back = [model.source_of(each) in model.sources for each in formula.conditions]
+            if any(back) and (replaced := any_of.sums_up(model, candidate)):
+                model.combine(candidate, replaced)
+            elif all(back) and any_of.rare_side(model, candidate) and not self._proves(candidate):
+                model.drop(formula)
 
     def _looks(self) -> list[tuple[list[Fit], float]]:
         first, *others = fits = self.model.fits
@@ -164,7 +180,18 @@ class _Builder:
         agrees = judge.weigh(candidate).sign * self.listing.picks[0].measures.phi > 0
         return agrees and judge.all_take_part(candidate)
 
+    def _try_sums(self) -> None:
+        """Sum up rare conditions, but let them come back where their effects add.
+
+        There an OR is wrong on the rows where they meet, which would pass for a combination.
+        """
+        before = set(self.model.formulas)
+        self._sum_up_rare()
+        if before != set(self.model.formulas):
+            self.model.select()
+
     def _sum_up_rare(self) -> None:
+        """Put an "any of these" in the place of each group of rare, alike effects."""
         search, model, options = self._search, self.model, self._search.options
 
         def best(source: Source) -> Candidate | None:

@@ -162,6 +162,10 @@ class AdditiveModel:
         self.formulas[candidate.formula] = candidate
         self.add(candidate.formula, candidate.truth, replacing)
 
+    def drop(self, formula: Formula) -> None:
+        """Take a combination out."""
+        self._refit([], [], self.positions([formula]))
+
     def select(self) -> None:
         """Add what the columns have to offer, on each scale in turn, and drop what is idle."""
         # A curved scale's first pass sees only its tangent at the mean, so that one comes twice.

@@ -273,3 +273,32 @@ def test_a_rare_flag_is_in_only_one_any_of_these():
     members = [name for each in of_kind(found, "combination") for name in each.formula.variables]
     assert len(members) == len(set(members))
     assert {name for each in found for name in each.formula.variables} == set("abc")
+
+
+@pytest.mark.parametrize("slope", [0, 3])
+def test_rare_flags_that_add_neither_pass_for_an_and_nor_hide_one(slope):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((3000, 4)) < 0.1, columns=list("abcd"))
+    noise = random.normal(size=3000)
+    table[["u", "v", "z"]] = random.random((3000, 3))
+    both = (table.u > 0.5) & (table.v > 0.5)
+    table["y"] = 2 * table[list("abcd")].sum(axis=1) + 0.8 * both + slope * 3 * table.z + noise
+    found = of_kind(discover(table, "y", budget=1e8, n_jobs=1), "combination")
+    claims = {"".join(each.formula.variables): each.excess is not None for each in found}
+    assert claims == {"abcd": False, "uv": True}
+
+
+def test_a_count_that_is_zero_outside_an_and_is_one_combination():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(3000, 3)).round(3), columns=list("abc"))
+    table["y"] = ((table.a > 0) & (table.b > 0)) * random.poisson(5, 3000)
+    assert [each.kind for each in discover(table, "y", budget=1e8, n_jobs=1)] == ["combination"]
+
+
+def test_the_members_of_any_of_these_are_not_listed_again_for_adding_up():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((3000, 4)) < 0.12, columns=list("abcd"))
+    table["y"] = random.random(3000) < expit(2 * table.sum(axis=1) - 3)
+    found = discover(table, "y", budget=1e8, n_jobs=1)
+    listed = [name for each in found if each.kind != "summary" for name in each.formula.variables]
+    assert sorted(listed) == list("abcd")
