@@ -52,7 +52,9 @@ def caught(flag: np.ndarray, y: np.ndarray) -> float:
 def as_numbers(X: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:
     """Return what gives any table the 0/1 columns of this one's categories."""
     columns = pd.get_dummies(X).columns
-    return lambda table: pd.get_dummies(table).reindex(columns=columns, fill_value=0).to_numpy(float)
+    return lambda table: (
+        pd.get_dummies(table).reindex(columns=columns, fill_value=0).to_numpy(float)
+    )
 
 
 def lightgbm(X: pd.DataFrame, y: np.ndarray) -> Flag:

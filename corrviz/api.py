@@ -18,6 +18,7 @@ from corrviz.errors import CorrvizError
 from corrviz.export.schema import Source, read_document
 from corrviz.files.write import write_whole
 from corrviz.options import Options, takes
+from corrviz.options.search import defaults_beside
 from corrviz.record import Analysis, Breakdown, Finding, NeedsTable, saving
 from corrviz.views import display
 
@@ -192,10 +193,13 @@ def discover(
     if progress is not None and not callable(progress):
         raise CorrvizError(f"progress must be a function or None, not {progress!r}.")
     table = as_table(table)
+    if within is not None:
+        segment, checked = look_inside(table, target, within, options)
+    if "top" not in options:
+        checked = replace(checked, **defaults_beside(vars(checked)))
     if within is None:
         analysis, problem = run_search(table, target, checked, progress)
     else:
-        segment, checked = look_inside(table, target, within, options)
         analysis, problem = run_search(table, target, checked, progress, segment.prepare)
         analysis = segment.mark(analysis)
     return Discovery(**_fields(analysis), _rows=Rows(analysis, table, problem))

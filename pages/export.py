@@ -37,6 +37,10 @@ with these:
         picking.show(found)
         with widgets.mistakes():
             features = found.features
+            if found.options.capacity and features:
+                kept = state.kept("one_column", True)
+                if st.toggle("As one column, flag, which is 1 where any ticked rule holds", **kept):
+                    features = found.flag
             with top:
                 downloads.save_button(found)
         if features:
@@ -47,7 +51,7 @@ with these:
                 with widgets.mistakes():
                     downloads.table_downloads(features, source, "download")
             st.subheader("Use them elsewhere", anchor=False)
-            downloads.code_downloads(found)
+            downloads.code_downloads(found, features)
         elif features is not None:
             st.info("Tick at least one finding to download it as a column.")
         st.subheader("Share the findings", anchor=False)

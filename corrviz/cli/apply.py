@@ -25,9 +25,12 @@ if TYPE_CHECKING:
 @click.option(
     "--output", required=True, metavar="FILE", help="Where to write: .csv, .tsv, .xlsx or .parquet."
 )
+@click.option("--flag", is_flag=True, help="Add one column, which is 1 where any feature is.")
 @case_flags
 @reading_options
-def apply(saved: str, file: str, output: str, reading: dict[str, Any], **cases: str | None) -> None:
+def apply(
+    saved: str, file: str, output: str, flag: bool, reading: dict[str, Any], **cases: str | None
+) -> None:
     """Add SAVED features, those of an analysis, or a model's predictions, to FILE.
 
     SAVED is the JSON file from `corrviz search --save` or `corrviz evaluate --save`. Columns are
@@ -44,6 +47,9 @@ def apply(saved: str, file: str, output: str, reading: dict[str, Any], **cases: 
     inputs = list(filter(None, [saved, file, cases["outcomes"]]))
     check_outputs({"--output": output}, inputs)
     format, loaded = format_of(output), load_saved(saved)
+    if flag and hasattr(loaded, "features_"):
+        raise CorrvizError(f"--flag joins features, but {saved} holds a model. Leave it out.")
+    loaded = loaded.union() if flag else loaded
     how = getattr(loaded, "features_", loaded).encoder.gathering
     with Bar(f"Reading {file}") as bar:
         source = rereadable(file)

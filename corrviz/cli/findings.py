@@ -18,13 +18,14 @@ from corrviz.cli.flags import as_flag
 from corrviz.cli.terminal import plain, warn
 from corrviz.errors import respell
 from corrviz.formula import ITEM_KINDS, Formula
-from corrviz.record import Analysis, Finding
-from corrviz.views import kinds, wording
-from corrviz.views.table import Column, findings_table
+from corrviz.record import Analysis, Finding, Gains
+from corrviz.views import gains, kinds, wording
+from corrviz.views.table import SO_FAR, Column, findings_table
 
 MOST_SHOWN = 200  # per class; laying out a table takes about a millisecond a row
 _FURTHER_TABLES = (
     ("share", "effect", "beside", "before", "adds", "lift", "recall"),
+    SO_FAR,
     ("unseen", "unseen_score", "stability"),
 )
 
@@ -58,9 +59,17 @@ def as_json(found: Analysis) -> str:
         "warnings": [respell(warning, as_flag) for warning in found.warnings],
         "notes": [respell(remark, as_flag) for remark in found.notes],
         **({"unexplained": found.unexplained} if found.move else {}),
+        **({"gains": _gains(found.gains)} if found.options.capacity else {}),
         "findings": found.to_frame().to_dict("records"),
     }
     return json.dumps(_jsonable(document), indent=2, allow_nan=False)
+
+
+def _gains(gains: Gains | None) -> dict[str, Any] | None:
+    if gains is None:
+        return None
+    curve = [catch._asdict() for catch in gains.curve]
+    return curve[-1] | gains._asdict() | {"curve": curve}
 
 
 def print_findings(found: Analysis) -> None:
@@ -83,7 +92,8 @@ def print_findings(found: Analysis) -> None:
         what += f", {subject.comparison}," * bool(subject.arms)
         console.print(Text(plain(f"Findings for {what} in {found.n_rows:,} rows"), "bold"))
         columns = findings_table(found, shown)
-        columns["effect"] = columns["effect"]._replace(short="Effect (95% interval)")
+        if "effect" in columns:
+            columns["effect"] = columns["effect"]._replace(short="Effect (95% interval)")
         console.print(_main(shown, columns))
         if len(findings) > len(shown):
             console.print(f"{len(findings) - len(shown):,} more are in --json and in every file.")
@@ -98,7 +108,8 @@ def print_findings(found: Analysis) -> None:
                 console.print(f"{name}: {plain(' '.join(filter(None, told)))}")
         console.print()
     said = wording.figures(found), wording.ranking(found), wording.chance(found), found.proof
-    for sentence in filter(None, (wording.hidden_legend(found), *said, *found.notes)):
+    legend = gains.LEGEND if found.options.capacity and found.findings else None
+    for sentence in filter(None, (legend, wording.hidden_legend(found), *said, *found.notes)):
         console.print(plain(sentence))
 
 
@@ -131,7 +142,7 @@ def _main(findings: list[Finding], columns: dict[str, Column]) -> Table:
         if findings[0].cause
         else ("score", "rows", "true", "false")
     )
-    figures = [columns[key] for key in keys]
+    figures = [columns[key] for key in keys if key in columns]
     cells: list[list[Any]] = [
         _names(columns),
         [_formula(it.formula) + _kind(it) for it in findings],

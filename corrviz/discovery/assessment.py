@@ -13,6 +13,7 @@ from corrviz.cells.missing import as_codes
 from corrviz.discovery import hidden
 from corrviz.discovery.contributions import with_contributions
 from corrviz.discovery.expectations import with_expectations
+from corrviz.discovery.flagging import with_catches
 from corrviz.discovery.measure import (
     analysis_of,
     apart_from_blanks,
@@ -89,12 +90,14 @@ def run_assessment(
         warnings.append(f"Not checked, as this table lacks its class or arm: {', '.join(lost)}.")
     findings = [*map(_credited, apart_from_blanks(findings, study, encoder, len(asked)))]
     whole, move = with_contributions(findings, study, searched=False)
+    whole, gains = with_catches(whole, study)
     analysis = analysis_of(
         study,
         warnings + features.check(study.table),
         [*study.row_notes, _SAME_ROWS],
         findings=whole,
         move=move,
+        gains=gains,
         subjects=subjects,
         encoder=encoder,
         proof=_NO_SEARCH,

@@ -26,6 +26,9 @@ def warnings(listings: Listings, findings: Sequence[Finding]) -> list[str]:
     said = [leak for search, listing in listings.items() for leak in _leaks(search, listing)]
     if not all(search.question.is_fitted for search in listings):
         said.append("The search ended while what is known was being fitted. Allow it more time.")
+    elif not findings and next(iter(listings)).options.capacity:
+        fault = "No rule was found that catches cases and flags so few rows. Try a larger "
+        said.append(Message(fault, Mention("capacity"), "."))
     elif not (findings or any(listing.ending for listing in listings.values())):
         advice = Mention("direction"), " or a lower ", Mention("min_support"), "."
         said.append(Message("No formula meets the options. Try another ", *advice))

@@ -116,7 +116,7 @@ class ClassSearch:
             options.types,
             options.negates,
             len(self.problem.questions),
-            compound=options.selects == "standalone",
+            compound=options.selects in ("standalone", "flag"),
         )
 
     @cached_property

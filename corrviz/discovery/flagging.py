@@ -114,7 +114,9 @@ def _fit(search: ClassSearch, stage: str) -> list[Candidate]:
     monitor.nodes += covering.n_scored
     while True:  # rules that fit a sample of a tall table may hold a little more of all its rows
         rules = [
-            Candidate.read(_spelt([pool.conditions[at] for at in rule], sample.encoded), search.encoded)
+            Candidate.read(
+                _spelt([pool.conditions[at] for at in rule], sample.encoded), search.encoded
+            )
             for rule in covering.rules
         ]
         share = question.catches(np.array([it.truth for it in rules]))[-1].support if rules else 0
@@ -153,7 +155,9 @@ def _risk(inputs: Floats, outcome: Floats, weight: Floats, stop: Callable[[], bo
 def _spelt(conditions: list[Condition], encoded: Encoded) -> Formula:
     """Return an AND as it is read, with two thresholds on one column as a range."""
     for low in [it for it in conditions if it.test == ">" and not it.negated]:
-        ends = (it for it in conditions if (it.column, it.test, it.negated) == (low.column, "<=", 0))
+        ends = (
+            it for it in conditions if (it.column, it.test, it.negated) == (low.column, "<=", 0)
+        )
         if (high := next(ends, None)) is not None:
             conditions = [it for it in conditions if it not in (low, high)]
             conditions.append(encoded.span(low.column, low.values[0], high.values[0]))

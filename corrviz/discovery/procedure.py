@@ -1,6 +1,6 @@
 """The whole search of a problem, which runs on the real target and on every shuffle alike."""
 
-from corrviz.discovery import ranking, rounds, standalone
+from corrviz.discovery import flagging, ranking, rounds, standalone
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
 from corrviz.discovery.class_search import bonferroni as bonferroni
 from corrviz.discovery.expectations import with_expectations
@@ -15,6 +15,7 @@ _SELECTIONS = {
     "diverse": rounds.select,
     "distinct": ranking.select,
     "all": ranking.select,
+    "flag": flagging.select,
 }
 
 

@@ -10,6 +10,8 @@ def proof(listings: Listings) -> str:
     """Return what is proven, and what is only the best found."""
     search = next(iter(listings))
     options, plans = search.options, search.encoded.columns
+    if options.capacity:
+        return "The rules are the best found: others may catch more within the capacity."
     outcomes = [outcome for listing in listings.values() for outcome in listing.outcomes]
     firsts = [listing.outcomes[0] for listing in listings.values()]
     has_cuts = any(c.is_threshold for plan in plans for c in plan.conditions[:2])

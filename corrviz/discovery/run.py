@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from corrviz.discovery import caveats, resampling
+from corrviz.discovery import caveats, flagging, resampling
 from corrviz.discovery.class_search import AdjustP, bonferroni
 from corrviz.discovery.contributions import with_contributions
 from corrviz.discovery.expectations import with_expectations
@@ -66,8 +66,14 @@ def run_search(
     listings, kept = explaining(listings, adjust_p), kept and with_expectations(kept)
     findings = _findings(problem, subjects, listings, adjust_p, kept, resamples)
     findings, move = with_contributions(findings, problem, searched=True)
+    findings, _ = flagging.with_catches(findings, problem)
+    gains = flagging.cross_validate(problem, monitor) if findings else None
     unfinished = [f"Only {n:,} of {of:,} {what} were run." for n, of, what in shortfalls if n < of]
-    searched = all(outcome.exact for each in listings.values() for outcome in each.outcomes)
+    if options.capacity and not gains and monitor.stop():
+        unfinished.append("The cross-validation was not finished.")
+    searched = not options.capacity and all(
+        outcome.exact for each in listings.values() for outcome in each.outcomes
+    )
     cut_short = any(listing.interrupted for listing in listings.values()) or not is_encoded
     stopped = cut_short or bool(unfinished)
     if stopped:
@@ -92,6 +98,7 @@ def run_search(
         findings=findings,
         subjects=subjects,
         move=move,
+        gains=gains,
         encoder=encoded.encoder,
         exact=searched and not cut_short,
         proof=proof(listings),

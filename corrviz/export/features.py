@@ -29,6 +29,7 @@ from corrviz.export.schema import (
 )
 from corrviz.files.write import FilePath, write_whole
 from corrviz.formula import Condition, Formula, as_formula
+from corrviz.formula.tree import join
 
 FORMAT = "corrviz-features"
 
@@ -231,6 +232,24 @@ class FeatureSet:
         formulas = dict(zip(names, self._formulas.values(), strict=True))
         questions = {mapping.get(name, name): it for name, it in self.questions.items()}
         return FeatureSet(formulas, encoder=self.encoder, questions=questions)
+
+    def union(self, name: str = "flag") -> "FeatureSet":
+        """Join the features into one, which is 1 where any of them is.
+
+        Parameters
+        ----------
+        name
+            The name of the one column.
+
+        Returns
+        -------
+        FeatureSet
+            It remembers the features' question, if they all have the same.
+        """
+        asked = [self.questions.get(each) for each in self._formulas]
+        shared = {name: asked[0]} if asked and asked[0] and asked == asked[:1] * len(asked) else {}
+        either = join("or", *self._formulas.values())
+        return FeatureSet({name: either}, encoder=self.encoder, questions=shared)
 
     def save(self, path: FilePath) -> None:
         """Write the features and their encoder as JSON, which `load_features` reads.

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from corrviz.options import DECLARED
+from corrviz.options.search import defaults_beside
 
 SHELLS = {"posix": "Linux and macOS", "powershell": "PowerShell", "cmd": "Command Prompt"}
 
@@ -91,7 +92,8 @@ def _changed(values: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that differ from their defaults, as plain literals."""
     given = (option for option in DECLARED.values() if option.name in values)
     literals = {option.name: option.domain.literal(values[option.name]) for option in given}
-    return {name: value for name, value in literals.items() if value != DECLARED[name].default}
+    defaults = {name: DECLARED[name].default for name in literals} | defaults_beside(literals)
+    return {name: value for name, value in literals.items() if value != defaults[name]}
 
 
 def _call(start: str, arguments: list[str], keywords: Mapping[str, Any]) -> str:

@@ -31,6 +31,12 @@ from corrviz.options.domains import (
 Selection = Literal["standalone", "diverse", "distinct", "all"]
 
 MAX_REPEATS = 100_000  # shuffles or resamples, each of which is a search
+MOST_RULES = 8  # under `capacity`, unless `top` is given
+# The rules are ANDs, chosen together for their cases, and cross-validated.
+NOT_WITH_CAPACITY = (
+    *("types", "score", "direction", "selection", "min_support", "engine", "budget"),
+    *("permutations", "holdout", "bootstrap"),
+)
 _COUNT = Number(f"a whole number from 0 to {MAX_REPEATS:,}", 0, MAX_REPEATS, whole=True, step=10)
 _TYPES = SomeOf(metavar="LIST", labels={name: each.word for name, each in OPERATORS.items()})
 _ORDERS = {None: "No limit"} | {order: f"Up to {order}" for order in range(1, 31)}
@@ -82,6 +88,11 @@ def auto_budget(one_pass: float, n_classes: int = 1, least: float = 1.5e10) -> f
     return max(least, 4_000 * n_classes * one_pass)
 
 
+def defaults_beside(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the defaults that differ from the declared ones, given these other options."""
+    return {"top": MOST_RULES} if options.get("capacity") else {}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options(Declared):
     """The keyword options of `corrviz.discover` but `progress`, as the caller gave them."""
@@ -112,6 +123,7 @@ class Options(Declared):
         Number(f"a whole number from 1 to {MAX_TOP:,}", 1, MAX_TOP, whole=True),
         "Findings wanted",
         "Findings wanted, for each class.",
+        f"With a capacity it is the most rules, and {MOST_RULES} unless given.",
     )
     max_order: int | None = option(
         None,
@@ -260,6 +272,15 @@ class Options(Declared):
         topic="question",
         asks="Why did it move between two periods or groups?",
     )
+    capacity: float | None = option(
+        None,
+        Number("a share of the rows, such as 0.05, up to 0.9", 0, 0.9, but=0),
+        "Rows you can act on",
+        "The share of rows that you can act on. Findings are a few rules that together flag at "
+        "most that share, and catch the most cases.",
+        topic="question",
+        asks="Whom should we act on?",
+    )
     engine: Literal["auto", "paper"] = option(
         "auto",
         OneOf(labels={"auto": "Tuned", "paper": "The paper's, with replay"}),
@@ -321,6 +342,13 @@ class Options(Declared):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for name in NOT_WITH_CAPACITY if self.capacity else ():
+            if getattr(self, name) != self.declared()[name].default:
+                reason = (
+                    ", which chooses and cross-validates its rules in its own way. Leave it out."
+                )
+                clash = Mention(name), " cannot be used with ", Mention("capacity")
+                raise CorrvizError(Message(*clash, reason))
         for refused, mention in (
             (self.score == "phi", Mention("score", "phi")),
             (self.selects != "all", Mention("selection", self.selection)),
@@ -331,8 +359,10 @@ class Options(Declared):
                 raise CorrvizError(Message("The paper's engine cannot honour ", mention, *advice))
 
     @property
-    def selects(self) -> Selection:
-        """`selection` with its default filled in."""
+    def selects(self) -> Selection | Literal["flag"]:
+        """`selection` with its default filled in. A `capacity` has a selection of its own."""
+        if self.capacity:
+            return "flag"
         usual: Selection = self.declared()["selection"].usual
         return self.selection or ("all" if self.engine == "paper" else usual)
 

@@ -6,6 +6,7 @@ from .columns import histogram as histogram
 from .convergence import best_against_bound as best_against_bound
 from .designs import arms as arms
 from .designs import survival as survival
+from .gains import gains_curve as gains_curve
 from .kinds import column_steps as column_steps
 from .kinds import excess as excess
 from .kinds import hidden_effect as hidden_effect

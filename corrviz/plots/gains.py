@@ -95,4 +95,4 @@ def _add_curve(
     )
     x, y = [0, *(it.support for it in curve)], [0, *(it.recall for it in curve)]
     hover = {"hovertext": ["", *map(literal, said)], "hoverinfo": "text+name", "cliponaxis": False}
-    theme.add_line(figure, x, y, name, colour, **hover | more)
+    theme.add_line(figure, x, y, name, colour, "solid", **hover | more)

@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from corrviz.plots import theme
 from corrviz.plots.estimates import Estimate, scale_of
+from corrviz.plots.gains import gains_curve
 from corrviz.plots.moves import waterfall
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
 from corrviz.record import Analysis, Finding
@@ -23,7 +24,8 @@ def effects(found: Analysis, *, most: int = LEADING) -> go.Figure:
     of a finding that may be chance is hollow. A skewed target's medians are diamonds.
 
     Under `treatment` the dots are its effect on each side. Under `adjust_for` and `duration` one
-    dot compares the sides: the adjusted difference, or a ratio. Under `compare` it is `waterfall`.
+    dot compares the sides: the adjusted difference, or a ratio. Under `compare` it is `waterfall`,
+    and under `capacity` `gains_curve`.
 
     Parameters
     ----------
@@ -44,6 +46,8 @@ def effects(found: Analysis, *, most: int = LEADING) -> go.Figure:
     >>> [(trace.name, trace.x) for trace in figure.data[:3]]
     [('All rows: 25%', (0.25,)), ('Otherwise', (0.0,)), ('Where true', (1.0,))]
     """
+    if found.options.capacity:
+        return gains_curve(found, most=most)
     if found.move:
         return waterfall(found, most=most)
     shown = found.leading(most)

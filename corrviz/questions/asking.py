@@ -19,6 +19,7 @@ from corrviz.questions.adjusted_survival import AdjustedSurvival
 from corrviz.questions.amounts import read_as_amount
 from corrviz.questions.base import Question
 from corrviz.questions.calendar import group_by_day
+from corrviz.questions.capacity import Capacity
 from corrviz.questions.comparison import Comparison
 from corrviz.questions.exposure import Exposure
 from corrviz.questions.ids import use_ids
@@ -37,6 +38,7 @@ DESIGNS: tuple[type[Question], ...] = (
     AdjustedSurvival,
     Exposure,
     Comparison,
+    Capacity,
 )
 DESIGN_OPTIONS = tuple(
     dict.fromkeys(name for each in DESIGNS for name in (*each.needs, *each.accepts))

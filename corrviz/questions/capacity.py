@@ -31,7 +31,11 @@ class Capacity(ClassRate):
         if first.numeric or len(plain) > 1:
             what = "is numeric" if first.numeric else f"has {len(plain)} classes"
             fault = f" catches the cases of one class, but the target {first.target!r} {what}. "
-            remedy = "Name the value to catch as ", Mention("positive"), ", or make a rule the target."
+            remedy = (
+                "Name the value to catch as ",
+                Mention("positive"),
+                ", or make a rule the target.",
+            )
             raise CorrvizError(Message(option, fault, *remedy))
         if first.n_rows > MOST_COPIES:
             many = Mention("counts"), " that add up to a billion or more."
@@ -52,8 +56,8 @@ class Capacity(ClassRate):
 
     def gains(self, truths: Mask, n_folds: int = 0) -> Gains:
         """Return the `catches`, and the intervals of all the rules together."""
-        flag, cases = truths.any(axis=0), np.flatnonzero(self.values)
-        _, low, high = mean_interval(flag[cases] * 1.0, self.units.take(cases), True)
+        flag, cases = np.asarray(truths.any(axis=0)), np.flatnonzero(self.values)
+        _, low, high = mean_interval(flag[cases].astype(float), self.units.take(cases), True)
         return Gains(self.catches(truths), self.rate_interval(flag), (low, high), n_folds)
 
     @property

@@ -7,6 +7,7 @@ To add a figure or a picture, give `Finding` or `Breakdown` a field with a defau
 from corrviz.record.analysis import Analysis, Choices, NeedsTable, OwnRule, Source
 from corrviz.record.breakdown import Band, Box, Breakdown, Cell, Curve, Group, Part, Rate, StandIn
 from corrviz.record.finding import Figure, Finding
+from corrviz.record.gains import Catch, Gains
 from corrviz.record.kinds import Excess, Expectation, Layer, Step
 from corrviz.record.move import Move
 from corrviz.record.subject import Subject
@@ -16,6 +17,7 @@ __all__ = [
     "Band",
     "Box",
     "Breakdown",
+    "Catch",
     "Cell",
     "Choices",
     "Curve",
@@ -23,6 +25,7 @@ __all__ = [
     "Expectation",
     "Figure",
     "Finding",
+    "Gains",
     "Group",
     "Layer",
     "Move",

@@ -16,6 +16,7 @@ from corrviz.options import Options
 from corrviz.record.breakdown import Breakdown
 from corrviz.record.finding import Finding
 from corrviz.record.fingerprint import Fingerprint
+from corrviz.record.gains import Gains
 from corrviz.record.move import Move
 from corrviz.record.rules import Condition, Formula
 from corrviz.record.subject import Subject
@@ -86,6 +87,9 @@ class Analysis:
         One for each class and arm that was asked about.
     move
         Under `compare`, the target in each period, and the move that all rows share.
+    gains
+        Under `capacity`, the flag's cross-validated figures, or in an assessment its own. None if
+        the search was stopped before them, or has too few cases.
     options
         As given, in plain values. Weights that were given row by row are not kept.
     n_rows
@@ -127,6 +131,7 @@ class Analysis:
     warnings: list[Message]
     notes: list[Message]
     move: Move | None = None
+    gains: Gains | None = None
     exact: bool = False
     nodes: int = 0
     stopped: bool = False
@@ -181,6 +186,11 @@ class Analysis:
             features = features.select(choices.kept)
         names = {old: choices.names[old] for old in choices.names.keys() & features.names}
         return features.rename(names) if names else features
+
+    @property
+    def flag(self) -> FeatureSet:
+        """The `features` as one column named ``flag``, which is 1 where any of them is."""
+        return self.features.union()
 
     def __len__(self) -> int:
         return len(self.findings)

@@ -79,7 +79,9 @@ class Covering:
             if (longer := self._with(len(self.rules), self._grown)) == self.rules:
                 break
             self.rules = longer
-        weakest = sorted(self.rules, key=lambda it: -self._worth([r for r in self.rules if r != it]))
+        weakest = sorted(
+            self.rules, key=lambda it: -self._worth([r for r in self.rules if r != it])
+        )
         for rule in weakest[:_REGROWN]:
             if not self._stop():
                 regrown = self._with(self.rules.index(rule), self._grown)

@@ -3,15 +3,15 @@
 from html import escape
 
 from corrviz.record import Analysis
-from corrviz.views import kinds, wording
-from corrviz.views.table import Entry, findings_table
+from corrviz.views import gains, kinds, wording
+from corrviz.views.table import SO_FAR, Entry, findings_table
 from corrviz.views.wording import MOST_REMARKS
 
 _MOST_FINDINGS = 20
 _MOST_CLASSES = 6  # whose overall rates the heading gives
 _COLUMNS = (
     *("name", "class", "arm", "kind", "true", "false", "share", "contribution", "rows", "effect"),
-    *("beside", "ratio", "decided", "evidence", "formula"),
+    *("beside", "ratio", *SO_FAR, "decided", "evidence", "formula"),
 )
 
 
@@ -21,7 +21,7 @@ def as_text(found: Analysis) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     # The formula comes last and is not padded, so that a long one leaves the figures in line.
     table = ["  ".join([*map(str.rjust, row[:-1], widths), row[-1]]) for row in rows]
-    lines = [_heading(found), *(table or ["No findings."]), *_footer(found)]
+    lines = [_heading(found), *_lead(found), *(table or ["No findings."]), *_footer(found)]
     for label, name in (("Note", "notes"), ("Warning", "warnings")):
         remarks = getattr(found, name)
         lines += [f"{label}: {text}" for text in remarks[:MOST_REMARKS]]
@@ -44,6 +44,7 @@ def as_html(found: Analysis) -> str:
     body = "".join(line("td", row) for row in rows)
     parts = [
         f"<p><b>{_literal(_heading(found))}</b></p>",
+        *(f"<p>{_literal(sentence)}</p>" for sentence in _lead(found)),
         f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>",
         *(f"<p><small>{_literal(sentence)}</small></p>" for sentence in _footer(found)),
     ]
@@ -69,6 +70,11 @@ def _heading(found: Analysis) -> str:
     return f"{found.n_rows:,} rows{where}; overall: {overall}{more}"
 
 
+def _lead(found: Analysis) -> list[str]:
+    """Return what must be read before the table, whose figures flatter a flag."""
+    return [said] if found.options.capacity and (said := kinds.overview(found)) else []
+
+
 def _footer(found: Analysis) -> list[str]:
     hidden = len(found) - _MOST_FINDINGS
     more = f"... and {hidden:,} more findings, which to_frame() lists." if hidden > 0 else None
@@ -82,7 +88,12 @@ def _footer(found: Analysis) -> list[str]:
         if (said := kinds.sentence(it, found))
     ]
     legend = [wording.hidden_legend(found), sides, wording.figures(found), found.proof]
-    return list(filter(None, [more, kinds.overview(found), *sentences, *legend]))
+    return list(
+        filter(
+            None,
+            [more, gains.LEGEND if _lead(found) else kinds.overview(found), *sentences, *legend],
+        )
+    )
 
 
 def _cells(found: Analysis) -> list[list[str]]:

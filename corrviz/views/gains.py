@@ -1,5 +1,7 @@
 """What the rules of a `capacity` flag and catch, in plain words."""
 
+from itertools import pairwise
+
 from corrviz.record import Analysis, Catch
 from corrviz.views.wording import counted, percent
 
@@ -19,7 +21,7 @@ def curve(found: Analysis) -> list[Catch]:
 def added(found: Analysis) -> list[float]:
     """Return the share of all cases that each rule adds to those above it."""
     recalls = [0.0, *(catch.recall for catch in curve(found))]
-    return [after - before for before, after in zip(recalls, recalls[1:], strict=False)]
+    return [after - before for before, after in pairwise(recalls)]
 
 
 def overview(found: Analysis) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from corrviz.formula import Formula
 from corrviz.record import Analysis, Expectation, Figure, Finding, Step, Subject
 from corrviz.record.finding import Unit
-from corrviz.views import moves, wording
+from corrviz.views import gains, moves, wording
 
 _MOST_PARTS = 6  # of a summary, whose rates a sentence lists
 _MOST_NUMBERS = 8  # of findings, in the sentence on the whole list
@@ -33,6 +33,8 @@ def name(finding: Finding) -> str:
 
 def overview(found: Analysis) -> str | None:
     """Say which findings are of which kind, and say so if there is no combination."""
+    if found.options.capacity:
+        return gains.overview(found)
     if found.subjects[0].periods:
         return moves.overview(found)
     numbers: dict[str, list[str]] = {}

@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from corrviz.record import Analysis, Finding
-from corrviz.views import kinds, moves, wording
+from corrviz.views import gains, kinds, moves, wording
+
+SO_FAR = ("further", "flagged", "precision", "caught")  # the columns of a `capacity`
+NOT_OF_FLAG = ("false", "effect", "before", "lift", "recall")  # those whose room they take
 
 
 class Entry(NamedTuple):
@@ -68,6 +71,7 @@ def findings_table(found: Analysis, findings: Sequence[Finding] | None = None) -
         "lift": column("Lift", lambda f: wording.has_lift(f) and f"{f.lift:.2f}×"),
         "recall": column("Recall", lambda f: wording.has_lift(f) and wording.percent(f.recall)),
         "rows": column("Rows", lambda f: Entry.of_count(f.n_true)),
+        **dict.fromkeys(SO_FAR, column("", lambda f: None)),
         "evidence": column("Evidence", _evidence, True),
         "standing": column("Standing", lambda f: found.searched and wording.standing(f), True),
         "unseen": column("Unseen rows", _unseen, True),
@@ -83,6 +87,18 @@ def findings_table(found: Analysis, findings: Sequence[Finding] | None = None) -
             "share": column("Share of rows", wording.shares, short="Share"),
             "contribution": column("Contribution", _contribution),
             "before": columns["before"]._replace(short="Effect before"),
+        }
+    if found.options.capacity:
+        added = dict(zip((it.name for it in found), gains.added(found), strict=True))
+
+        def so_far(name: str) -> Callable[[Finding], str]:
+            return lambda f: wording.percent(f.details[f"cumulative_{name}"])
+
+        columns = {key: it for key, it in columns.items() if key not in NOT_OF_FLAG} | {
+            "further": column("Adds", lambda f: f"+{wording.percent(added[f.name])}"),
+            "flagged": column("Flagged so far", so_far("support")),
+            "precision": column("Precision so far", so_far("precision")),
+            "caught": column("Recall so far", so_far("recall")),
         }
     return {key: it for key, it in columns.items() if any(entry.text for entry in it.entries)}
 
@@ -156,7 +172,9 @@ def legend(found: Analysis) -> str:
     """Say what the columns of `page_columns` are, and which rows they are of."""
     subject = found.subjects[0]
     said = [wording.sides_legend(found, None, "Where true", "Otherwise"), wording.figures(found)]
-    if any(map(wording.has_lift, found)):
+    if found.options.capacity:
+        said.insert(1, gains.LEGEND)
+    elif any(map(wording.has_lift, found)):
         is_mean = subject.positive is None
         measure, whole = ("mean", "the total") if is_mean else ("rate", "all cases")
         said.append(

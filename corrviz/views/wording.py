@@ -200,6 +200,8 @@ def sides_legend(
             f"Before and After: the segment's {what} with {' and with '.join(first.periods)}. "
             "A row contributes to the first finding of each cause that holds it."
         )
+    if found.options.capacity:
+        return f"{true}: {what} where the rule holds."
     said = f"{true}: {what} where the formula holds. {false}: in the other rows."
     return said + " These are not what is tested." * (not first.is_plain and not first.sides)
 
@@ -272,6 +274,10 @@ def figures(found: Analysis) -> str | None:
     if not found.findings:
         return None
     subject = found.subjects[0]
+    if found.options.capacity:
+        return (
+            "Shares and rates are weighted; counts of rows are not." * subject.is_weighted or None
+        )
     names = ", or the ".join(dict.fromkeys(each.effect_name for each in found.subjects))
     said = f"The effect is the {names}, with a 95% interval"
     said += (

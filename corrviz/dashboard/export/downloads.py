@@ -38,9 +38,9 @@ def table_downloads(features: FeatureSet, source: LoadedFile, key: str) -> None:
     widgets.rows(preview, "The new columns", height=213)
 
 
-def code_downloads(found: Discovery) -> None:
+def code_downloads(found: Discovery, features: FeatureSet) -> None:
     """Offer the features as a saved file, as SQL and as Python."""
-    name, features = stem(found.source.name), found.features
+    name = stem(found.source.name)
     saved, sql, python = st.tabs(["Saved features", "SQL", "Python"])
     with saved:
         st.caption(

@@ -15,7 +15,9 @@ _EFFORT_HELP = (
 
 def show(workspace: Workspace) -> None:
     """Show the main controls, and the rest folded away."""
-    fixed = settings.fixed(workspace)
+    fixed, has_capacity = settings.fixed(workspace), bool(workspace.data_options()["capacity"])
+    declared = settings.on_search(workspace).values()
+    shown = [option for option in declared if not (has_capacity and option.name in fixed)]
 
     def grid(options: list[Option]) -> None:
         with st.grid(4, min_column_width=190):
@@ -26,11 +28,11 @@ def show(workspace: Workspace) -> None:
                 else:
                     control(option, disabled=option.name in fixed)
 
-    grid([option for option in settings.ON_SEARCH.values() if option.prominent])
+    grid([option for option in shown if option.prominent])
     with st.expander("More options: number of findings, engine, checks against chance"):
-        grid([each for each in settings.ON_SEARCH.values() if each.label and not each.prominent])
+        grid([each for each in shown if each.label and not each.prominent])
         st.button("Reset the options", key="reset", on_click=settings.reset, args=(workspace,))
-        if fixed:
+        if fixed and not has_capacity:
             st.caption("The paper's engine always lists the raw top scores, without NOT.")
 
 

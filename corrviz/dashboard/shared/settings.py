@@ -1,12 +1,14 @@
 """The Search page's choices as options of `discover`. Nothing here touches Streamlit."""
 
+from dataclasses import replace
 from typing import Any
 
 from corrviz.dashboard.shared import answers, loading
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery.problem import Problem
 from corrviz.formula import TYPES
-from corrviz.options.search import Options, auto_budget
+from corrviz.options import Option
+from corrviz.options.search import NOT_WITH_CAPACITY, Options, auto_budget, defaults_beside
 from corrviz.record import Choices
 from corrviz.search.space import count_formulas
 from corrviz.tables.samples import SAMPLES
@@ -35,8 +37,16 @@ def reset(workspace: Workspace) -> None:
         del workspace.choices["encoding"]
 
 
-def fixed(workspace: Workspace) -> dict[str, None]:
-    """Return the options that the chosen engine decides, whatever their controls say."""
+def on_search(workspace: Workspace) -> dict[str, Option]:
+    """Return the Search page's options, with the defaults that they have for this question."""
+    own = defaults_beside(workspace.data_options())
+    return ON_SEARCH | {name: replace(ON_SEARCH[name], default=it) for name, it in own.items()}
+
+
+def fixed(workspace: Workspace) -> dict[str, Any]:
+    """Return the options that the question or the engine decides, whatever their controls say."""
+    if workspace.data_options()["capacity"]:
+        return {name: ON_SEARCH[name].default for name in NOT_WITH_CAPACITY} | {"budget": 1}
     is_paper = workspace.choices.get("engine") == "paper"
     return dict.fromkeys(("selection", "negation") if is_paper else ())
 
@@ -48,10 +58,9 @@ def problem(workspace: Workspace) -> Problem:
 
 def chosen(workspace: Workspace) -> dict[str, Any]:
     """Return the Search page's options, with the budget as its multiple of the automatic one."""
-    options = {name: workspace.choices.get(name, each.default) for name, each in ON_SEARCH.items()}
-    return (
-        options | fixed(workspace) | {"budget": EFFORTS[workspace.choices.get("effort", "Normal")]}
-    )
+    choices = workspace.choices
+    options = {name: choices.get(name, it.default) for name, it in on_search(workspace).items()}
+    return options | {"budget": EFFORTS[choices.get("effort", "Normal")]} | fixed(workspace)
 
 
 def search_options(workspace: Workspace) -> dict[str, Any]:
@@ -79,7 +88,7 @@ def formulas(workspace: Workspace) -> int | None:
 
 
 def _negates(workspace: Workspace) -> bool:
-    return not fixed(workspace) and workspace.choices.get("negation") is not False
+    return "negation" not in fixed(workspace) and workspace.choices.get("negation") is not False
 
 
 def _budget(workspace: Workspace) -> float | str | None:
