@@ -12,7 +12,8 @@ from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import MISSING_WORDS, of_texts, tidy
 from corrviz.encoding.derived import names_derived_from
 from corrviz.encoding.encoder import Encoder
-from corrviz.encoding.reader import HOLDS, ColumnReader
+from corrviz.encoding.read_column import HOLDS
+from corrviz.encoding.reader import ColumnReader
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.formula import ITEM_KINDS, TESTS, Condition, Formula, Value, as_formula, show_value
 from corrviz.formula.builder import Unbound

@@ -14,7 +14,7 @@ from corrviz.encoding.choices import CUTTING, SPARE, Choice
 from corrviz.encoding.doubts import count_rows
 from corrviz.encoding.ordered import plan_ranks, plan_thresholds
 from corrviz.encoding.plan import CONSTANT, EMPTY, ColumnPlan, Context, require_room
-from corrviz.encoding.reader import Column
+from corrviz.encoding.read_column import Column
 from corrviz.encoding.recognition import number_doubt
 from corrviz.errors import CorrvizError, Message
 from corrviz.formula import ITEM_KINDS, Condition, Value

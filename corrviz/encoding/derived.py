@@ -14,7 +14,8 @@ import pyarrow as pa
 from corrviz.bits import Floats
 from corrviz.cells import values
 from corrviz.cells.dates import DAY
-from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.encoding.read_column import Column
+from corrviz.encoding.reader import ColumnReader
 from corrviz.errors import CorrvizError
 from corrviz.formula import ITEM_KINDS
 from corrviz.formula.conditions import MONTHS, WEEKDAYS

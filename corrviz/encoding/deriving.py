@@ -15,7 +15,8 @@ from corrviz.encoding.families import groups_of, has_levels
 from corrviz.encoding.fitting import fit_column
 from corrviz.encoding.plan import ColumnPlan
 from corrviz.encoding.pools import find_pools
-from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.encoding.read_column import Column
+from corrviz.encoding.reader import ColumnReader
 from corrviz.errors import CorrvizError, Mention, Message
 
 _AUTO = Choice("auto")

@@ -7,7 +7,7 @@ import numpy as np
 from corrviz.cells import values
 from corrviz.cells.items import holds_lists, holds_printed_lists
 from corrviz.cells.text import MISSING_WORDS, Style, quote
-from corrviz.encoding.reader import Column
+from corrviz.encoding.read_column import Column
 from corrviz.errors import Mention, Message
 from corrviz.formula import ITEM_KINDS
 

@@ -13,7 +13,8 @@ from corrviz.cells.gathering import Gathering
 from corrviz.encoding.derived import derive
 from corrviz.encoding.doubts import doubts_of
 from corrviz.encoding.frames import as_table, locate
-from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.encoding.read_column import Column
+from corrviz.encoding.reader import ColumnReader
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import Condition, Kind
 

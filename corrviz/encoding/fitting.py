@@ -19,7 +19,8 @@ from corrviz.cells.text import distinct, quote, spell, tidy
 from corrviz.encoding import recognition
 from corrviz.encoding.choices import Choice
 from corrviz.encoding.orders import order_of
-from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.encoding.read_column import Column
+from corrviz.encoding.reader import ColumnReader
 from corrviz.encoding.scales import scale_of
 from corrviz.errors import CorrvizError
 from corrviz.formula import ITEM_KINDS, Kind, Value

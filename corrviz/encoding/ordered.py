@@ -13,7 +13,7 @@ from corrviz.encoding import recognition, screening, thresholds
 from corrviz.encoding.choices import SPARE, Choice
 from corrviz.encoding.cut_points import USUAL_PAIR
 from corrviz.encoding.plan import CONSTANT, EMPTY, ColumnPlan, Context
-from corrviz.encoding.reader import Column
+from corrviz.encoding.read_column import Column
 from corrviz.errors import AmbiguityError, CorrvizError, Mention
 from corrviz.formula import Condition, Value, show_value
 

@@ -12,7 +12,8 @@ from corrviz.bits import Floats, Ints, Mask, Words, pack_lists
 from corrviz.cells.values import to_point, to_value
 from corrviz.encoding.derived import derive
 from corrviz.encoding.encoder import Encoder
-from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.encoding.read_column import Column
+from corrviz.encoding.reader import ColumnReader
 from corrviz.encoding.thresholds import between
 from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, Kind, Value

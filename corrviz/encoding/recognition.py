@@ -10,7 +10,7 @@ from corrviz.cells import values
 from corrviz.cells.items import SEPARATORS, holds_printed_lists, printed_list, split_tags
 from corrviz.cells.text import TEXT, Cells, quote
 from corrviz.encoding import screening, thresholds
-from corrviz.encoding.reader import Column
+from corrviz.encoding.read_column import Column
 from corrviz.errors import Mention, Message
 from corrviz.formula import show_value
 

@@ -8,7 +8,8 @@ import pandas as pd
 from corrviz.bits import Floats, Ints
 from corrviz.encoding.families import prefix_families
 from corrviz.encoding.plan import ColumnPlan, require_room
-from corrviz.encoding.reader import Column, ColumnReader
+from corrviz.encoding.read_column import Column
+from corrviz.encoding.reader import ColumnReader
 from corrviz.formula import Condition
 from corrviz.search.task import RowLists
 

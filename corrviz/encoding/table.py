@@ -20,7 +20,7 @@ from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.fitting import fit_column
 from corrviz.encoding.frames import as_table, require_distinct
 from corrviz.encoding.plan import ColumnPlan, Context, Encoded, require_room
-from corrviz.encoding.reader import Column
+from corrviz.encoding.read_column import Column
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.formula import ITEM_KINDS, Condition, Value, show_value
 from corrviz.search.task import RowLists

@@ -14,7 +14,7 @@ from corrviz.cells.dates import to_stamps
 from corrviz.cells.text import TEXT, spell
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.encoding import ColumnPlan
-from corrviz.encoding.reader import Column
+from corrviz.encoding.read_column import Column
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import ITEM_KINDS
 from corrviz.options.search import Options
