@@ -66,6 +66,11 @@ def respell(text: object, spell: Callable[[Mention], str]) -> str:
     return spell(text) if isinstance(text, Mention) else str(text)
 
 
+def folded(name: object) -> str:
+    """Return a name as it is matched when typed loosely: without its case or its padding."""
+    return str(name).strip().casefold()
+
+
 def suggest(wanted: object, known: Iterable[object], *, most: int = 12) -> str:
     """Return a sentence that lists the near matches of `wanted`, or else the choices.
 
@@ -73,9 +78,9 @@ def suggest(wanted: object, known: Iterable[object], *, most: int = 12) -> str:
     "Did you mean 'Churn'?"
     """
     names = [str(name) for name in known]
-    folded = {name.strip().casefold(): name for name in names}
-    near = get_close_matches(str(wanted).strip().casefold(), folded, n=3)
+    by_folded = {folded(name): name for name in names}
+    near = get_close_matches(folded(wanted), by_folded, n=3)
     if near:
-        return f"Did you mean {' or '.join(repr(folded[name]) for name in near)}?"
+        return f"Did you mean {' or '.join(repr(by_folded[name]) for name in near)}?"
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return f"Choose from {', '.join(map(repr, names[:most]))}{more}."

@@ -22,7 +22,7 @@ def break_down(finding: Finding, problem: Problem, question: Question) -> Breakd
     score: Score = "phi" if options.selects == "standalone" else options.score
     holds = finding.encoder.evaluate(formula.conditions, problem.table)
     truth = truth_of(formula, holds)
-    repeats = (np.ones(len(truth)) if question.counts is None else question.counts).astype(np.int64)
+    repeats = question.copies.astype(np.int64)
 
     def group(rows: Mask) -> Group:
         measures = question.measure(rows, score)

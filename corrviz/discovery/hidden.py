@@ -58,9 +58,8 @@ def beside_columns(
 ) -> Adjusted:
     """Return a formula's effect beside some columns."""
     regression = Regression.of(question.scales()[0], question.units, question.known())
-    copies = np.ones(encoded.n_rows) if question.counts is None else question.counts
     plans = [plan for plan in map(encoded.plan, columns) if plan.conditions]
-    curves = [curve_of(encoded, plan, copies) for plan in plans]
+    curves = [curve_of(encoded, plan, question.copies) for plan in plans]
     terms = [shape[curve.codes] for curve in curves for shape in curve.fixed]
     return beside(Fit(regression, terms), truth)
 

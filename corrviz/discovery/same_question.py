@@ -12,7 +12,7 @@ from corrviz.discovery.measure import BY_ROW
 from corrviz.discovery.problem import prepare
 from corrviz.discovery.within import Segment
 from corrviz.encoding import Encoder, bind
-from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.errors import CorrvizError, Mention, Message, folded
 from corrviz.export.features import FeatureSet
 from corrviz.export.plain import formula_from_dict
 from corrviz.export.schema import Saved, checked, damaged
@@ -67,15 +67,15 @@ def look_inside(
         raise CorrvizError(Message(Mention("within"), fault))
     else:
         [rule] = known.formulas.values()
-    asked, columns = _remembered(known).values(), {_folded(name) for name in table.columns}
-    is_same = all(_folded(it.target) == _folded(target) for it in asked)
+    asked, columns = _remembered(known).values(), {folded(name) for name in table.columns}
+    is_same = all(folded(it.target) == folded(target) for it in asked)
     options = _options(asked, str(target), columns, given, is_same)
     # Columns are read, and the class and the control arm chosen, on all the rows: on a few of them
     # the other class may be the rarer, or a column of counts may pass for one of yes and no.
-    named = set(map(_folded, as_formula(rule).columns))
-    exclude = [name for name in options.exclude if _folded(name) not in named]
+    named = set(map(folded, as_formula(rule).columns))
+    exclude = [name for name in options.exclude if folded(name) not in named]
     whole = prepare(table, target, replace(options, exclude=tuple(exclude)))
-    if taken := [name for name in whole.not_inputs if _folded(name) in named]:
+    if taken := [name for name in whole.not_inputs if folded(name) in named]:
         fault = f" uses the column {taken[0]!r}, which is not an input here."
         raise CorrvizError(Message(Mention("within"), fault))
     readers = dict(whole.encoded.encoder.readers)
@@ -95,10 +95,10 @@ def ask_again(
 
     Also returns, for each feature that keeps its class and arm, the positions of its questions.
     """
-    asked, columns = _remembered(known), {_folded(name) for name in table.columns}
+    asked, columns = _remembered(known), {folded(name) for name in table.columns}
     put = ask if (segment := segment_of(known)) is None else segment.ask
     # Beside the old target, a new one is another outcome. In its place, it is only another name.
-    if any(_folded(it.target) in columns - {_folded(target)} for it in asked.values()):
+    if any(folded(it.target) in columns - {folded(target)} for it in asked.values()):
         options = _options(asked.values(), str(target), columns, given, same_outcome=False)
         return put(table, target, options, inputs=inputs), {}
     options = _options(asked.values(), str(target), columns, given, same_outcome=True)
@@ -160,8 +160,8 @@ def _options(
         if is_role and isinstance(declared[name].domain, Column | Columns):
             _require_columns(name, value, columns)
     # A column that the formulas do not use need not be there.
-    codes = {n: c for n, c in (options.get("missing_codes") or {}).items() if _folded(n) in columns}
-    options["exclude"] = [name for name in options.get("exclude", ()) if _folded(name) in columns]
+    codes = {n: c for n, c in (options.get("missing_codes") or {}).items() if folded(n) in columns}
+    options["exclude"] = [name for name in options.get("exclude", ()) if folded(name) in columns]
     options |= given
     if given.keys() & {"treatment", "compare"} and "baseline" not in given:
         options.pop("baseline", None)
@@ -178,7 +178,7 @@ def _for_target(asked: _Asked, target: str, same_outcome: bool) -> dict[str, Any
         # What describes the rows still holds, unless it names the new target.
         of_outcome = ("positive", "duration", "nominal", "encoding")
         return {n: it for n, it in options.items() if n not in of_outcome and it != target}
-    if _folded(old) == _folded(target):
+    if folded(old) == folded(target):
         return options
     for name in options.keys() & {"missing_codes", "encoding"}:
         options[name] = {target if it == old else it: how for it, how in options[name].items()}
@@ -192,19 +192,14 @@ def _require_columns(role: str, value: Any, columns: set[str]) -> None:
     if value == BY_ROW:
         fault = " row by row, which is not remembered."
         raise CorrvizError(Message("The search was given ", Mention(role), fault, *way_out))
-    if absent := [name for name in as_names(value) if _folded(name) not in columns | {NO_COLUMN}]:
+    if absent := [name for name in as_names(value) if folded(name) not in columns | {NO_COLUMN}]:
         fault = f", but this table has no column {absent[0]!r}."
         raise CorrvizError(Message("The search had ", Mention(role, value), fault, *way_out))
 
 
-def _folded(name: object) -> str:
-    """Return a column's name as roles are matched."""
-    return str(name).strip().casefold()
-
-
 def _is(value: Any, remembered: Any) -> bool:
     spelt = Domain().literal(value)
-    return bool(spelt == remembered) or _folded(label(spelt)) == _folded(label(remembered))
+    return bool(spelt == remembered) or folded(label(spelt)) == folded(label(remembered))
 
 
 def _keys(study: Study) -> list[Any]:

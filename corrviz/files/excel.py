@@ -9,7 +9,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from corrviz.cells.numerals import vote_decimal
 from corrviz.cells.text import quote, spell, tidy
-from corrviz.errors import suggest
+from corrviz.errors import folded, suggest
 from corrviz.files.headers import Grid, Header, advise
 from corrviz.files.layout import Rows, find_layout
 from corrviz.files.sheet_xml import SheetFacts, inspect_sheet, position
@@ -103,7 +103,7 @@ def _choose_sheet(
 
 def _sheet_name(source: InputFile, sheet: str | int, names: list[str]) -> str:
     for name in sorted(names, key=lambda name: name != sheet):
-        if isinstance(sheet, str) and name.strip().casefold() == sheet.strip().casefold():
+        if isinstance(sheet, str) and folded(name) == folded(sheet):
             return name
     if str(sheet).isdecimal() and int(sheet) < len(names):
         return names[int(sheet)]

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, MUTED, literal
 from corrviz.record import Analysis, Breakdown, Finding
@@ -53,7 +52,7 @@ def arms(found: Analysis, table: Any = None, name: str | None = None) -> go.Figu
 def draw_survival(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `survival` of a finding already explained."""
     if not breakdown.curves:
-        raise _needs("duration")
+        raise theme.needs("duration")
     figure, sizes = go.Figure(), (finding.n_true, finding.n_false)
     for at, colour in enumerate((ACCENT, MUTED)):
         if curve := breakdown.curves[at]:
@@ -72,7 +71,7 @@ def draw_survival(finding: Finding, breakdown: Breakdown) -> go.Figure:
 def draw_arms(finding: Finding, breakdown: Breakdown) -> go.Figure:
     """Return `arms` of a finding already explained."""
     if not finding.subject.arms:
-        raise _needs("treatment")
+        raise theme.needs("treatment")
     figure, positive = go.Figure(), finding.positive
     for treated, (arm, groups) in enumerate(zip(finding.subject.arms, breakdown.arms, strict=True)):
         colour, (_, rates, low, high) = ACCENT if treated else MUTED, np.transpose(groups)
@@ -94,7 +93,3 @@ def draw_arms(finding: Finding, breakdown: Breakdown) -> go.Figure:
     theme.styled(figure, height=300)
     title = literal(finding.subject.outcome, 28)
     return figure.update_yaxes(title_text=title, tickformat="" if positive is None else ".0%")
-
-
-def _needs(option: str) -> CorrvizError:
-    return CorrvizError(Message("This figure needs findings made with ", Mention(option), "."))

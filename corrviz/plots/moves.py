@@ -3,7 +3,6 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
 from corrviz.record import Analysis, Finding
@@ -44,9 +43,7 @@ def waterfall(found: Analysis, *, most: int = LEADING) -> go.Figure:
     10.0
     """
     if (move := found.move) is None:
-        raise CorrvizError(
-            Message("This figure needs findings made with ", Mention("compare"), ".")
-        )
+        raise theme.needs("compare")
     subject, steps = found.subjects[0], moves.steps(found, most)
     assert subject.periods
     levels = move.before + np.cumsum([0, *(step.amount for step in steps)])

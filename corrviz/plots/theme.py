@@ -9,6 +9,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import OPERATORS, Formula
 from corrviz.record import Finding
 from corrviz.views import wording
@@ -108,6 +109,11 @@ def empty(message: str, *, x: str = "", y: str = "", height: int = 340) -> go.Fi
     return figure.add_annotation(
         text=literal(message), x=0.5, y=0.5, xref="paper", yref="paper", showarrow=False
     )
+
+
+def needs(option: str) -> CorrvizError:
+    """Return the refusal to draw a figure of another study design."""
+    return CorrvizError(Message("This figure needs findings made with ", Mention(option), "."))
 
 
 def with_caveat(figure: go.Figure, finding: Finding) -> go.Figure:

@@ -49,8 +49,7 @@ class AdjustedSurvival(WithFactors, Survival):
 
     @cached_property
     def _to_fit(self) -> tuple[Floats, float]:
-        events = self.values if self.counts is None else self.values * self.counts
-        return Survival.test(self).residuals, float(events.sum())
+        return Survival.test(self).residuals, float(self.values @ self.copies)
 
     def _fit(self, stop: Callable[[], bool]) -> None:
         super()._fit(stop)

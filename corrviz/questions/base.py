@@ -136,6 +136,11 @@ class Question(ABC):
         return np.ones(len(self.values)) if self.sample_weight is None else self.sample_weight
 
     @cached_property
+    def copies(self) -> Floats:
+        """`counts`, with ones for None."""
+        return np.ones(len(self.values)) if self.counts is None else self.counts
+
+    @cached_property
     def is_weighted(self) -> bool:
         """Whether some rows weigh more than others, apart from having more copies."""
         return not _is_constant(self._own_weight)
@@ -224,7 +229,7 @@ class Question(ABC):
         sides = truth, ~truth
         if self.numeric:
             return {"boxes": tuple(self._box(rows) if rows.any() else None for rows in sides)}
-        cases = self.values if self.counts is None else self.values * self.counts
+        cases = self.values * self.copies
         return {"cases": tuple(int(cases @ rows) for rows in sides)}
 
     def scales(self) -> tuple[Scale, ...]:

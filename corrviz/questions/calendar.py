@@ -59,7 +59,7 @@ def _days(roles: Roles, name: str, at: int) -> Ints | None:
 
 def _excess(question: Question, days: Ints) -> float:
     """Return how much alike the rows of a day are, in standard errors of what chance gives."""
-    copies = np.ones(len(days)) if question.counts is None else question.counts
+    copies = question.copies
     residuals: Floats = question.weight / copies * (question.values - question.overall)
     residuals /= np.abs(residuals).max() or 1
     sums, squares, fourths = (np.bincount(days, copies * residuals**k) for k in (1, 2, 4))

@@ -13,7 +13,7 @@ from corrviz.questions.base import Question
 from corrviz.questions.labels import Labels
 from corrviz.questions.plain import Mean
 from corrviz.questions.roles import Roles, read_times
-from corrviz.questions.words import amount, with_interval
+from corrviz.questions.words import ratio_sentence, with_interval
 from corrviz.record import Subject
 from corrviz.statistics.rates import rate_ratio
 from corrviz.statistics.robust import Effect
@@ -55,10 +55,7 @@ class Exposure(Mean):
         roles.check("exposure", good, "finite and not negative", Message(*remedy))
         if not exposures.any():
             raise CorrvizError(Message(Mention("exposure"), " is 0 in every row. Choose another."))
-        if n := np.count_nonzero(exposures == 0):
-            rows, verb = ("1 row has", "is") if n == 1 else (f"{n:,} rows have", "are")
-            roles.warnings.append(f"{rows} an exposure of 0, so no rate, and {verb} left out.")
-            roles.drop(exposures == 0)
+        roles.leave_out(exposures == 0, "an exposure of 0, so no rate,")
 
     @classmethod
     def pose(cls, roles: Roles, plain: list[Question]) -> list[Question]:
@@ -110,13 +107,8 @@ class Exposure(Mean):
         return with_interval("rate_ratio", self.effect(truth).exp())
 
     def sentence(self, details: dict[str, float]) -> str | None:
-        ratio, low, high = (details[f"rate_ratio{end}"] for end in ("", "_low", "_high"))
-        if math.isnan(ratio):
-            return None
-        return (
-            f"For the same exposure, these rows have {amount(ratio)} times the rate of the others "
-            f"(the rate ratio; 95% interval {amount(low)} to {amount(high)})."
-        )
+        said = "For the same exposure, these rows have {} times the rate of the others"
+        return ratio_sentence(said, "rate_ratio", details)
 
     def pictures(self, truth: Mask) -> dict[str, Any]:
         """Return none: the quantiles of single rows' rates are mostly 0."""

@@ -74,7 +74,7 @@ def _repeated_ids(roles: Roles, question: Question) -> dict[str, pd.Series]:
             continue
         rows = np.flatnonzero(~values.missing(column))
         codes = codes_of(column.iloc[rows])
-        copies = np.ones(len(rows)) if question.counts is None else question.counts[rows]
+        copies = question.copies[rows]
         n_values = codes.max(initial=-1) + 1
         if n_values > 0.9 * copies.sum():  # an id that does not repeat, which the encoder knows
             continue

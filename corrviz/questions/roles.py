@@ -12,7 +12,7 @@ from corrviz.cells import values
 from corrviz.cells.items import holds_lists
 from corrviz.cells.missing import without_codes
 from corrviz.encoding import code_doubt
-from corrviz.errors import CorrvizError, Mention, Message, suggest
+from corrviz.errors import CorrvizError, Mention, Message, folded, suggest
 from corrviz.options.domains import NO_COLUMN, Column, Columns
 from corrviz.options.search import Options
 
@@ -81,9 +81,13 @@ class Roles:
         lost, what = values.missing(column) if lost is None else lost, f"{role} {column.name!r}"
         if lost.all():
             raise CorrvizError(f"The {what} is empty in every row. Choose another.")
+        self.leave_out(lost, f"no value for the {what}")
+
+    def leave_out(self, lost: Mask, what: str) -> None:
+        """`drop` some rows, with a warning that says `what` they have."""
         if n := int(lost.sum()):
             rows, verb = ("1 row has", "is") if n == 1 else (f"{n:,} rows have", "are")
-            self.warnings.append(f"{rows} no value for the {what} and {verb} left out.")
+            self.warnings.append(f"{rows} {what} and {verb} left out.")
         self.drop(lost)
 
     def drop(self, lost: Mask) -> None:
@@ -204,8 +208,7 @@ def _find(table: pd.DataFrame, name: Any, role: str) -> pd.Series:
     found = [at for at, each in enumerate(names) if each == str(name)]
     if len(found) > 1:
         raise CorrvizError(f"The table has several columns named {name!r}. Rename them.")
-    loose = str(name).strip().casefold()
-    found = found or [at for at, each in enumerate(names) if each.strip().casefold() == loose]
+    found = found or [at for at, each in enumerate(names) if folded(each) == folded(name)]
     if len(found) != 1:
         hint = f"Did you mean {' or '.join(repr(names[at]) for at in found)}?"
         raise CorrvizError(

@@ -19,8 +19,8 @@ from corrviz.encoding.choices import split_encoding
 from corrviz.encoding.derived import names_derived_from
 from corrviz.encoding.deriving import Deriving
 from corrviz.encoding.fitting import fit_column
-from corrviz.encoding.reader import Column
-from corrviz.errors import CorrvizError, suggest
+from corrviz.encoding.read_column import Column
+from corrviz.errors import CorrvizError, folded, suggest
 from corrviz.formula import ITEM_KINDS, Condition, Formula
 from corrviz.formula.builder import ColumnRef
 from corrviz.formula.text import is_rule_text, parse_rule, write_rule
@@ -43,8 +43,8 @@ def with_rule(
     stays an input for its other items. If the target is a column, nothing changes.
     """
     name = target_name(target)
-    names = {str(label).strip().casefold() for label in table.columns}
-    if not isinstance(name, str) or name.strip().casefold() in names or not is_rule_text(name):
+    names = set(map(folded, table.columns))
+    if not isinstance(name, str) or folded(name) in names or not is_rule_text(name):
         return table, name, ()
     rule = parse_rule(name)
     columns = _read_for(table, rule, name, options)
@@ -73,7 +73,7 @@ def _read_for(table: pd.DataFrame, rule: Formula, text: str, options: Options) -
     deriving = Deriving(
         table, usual, named, options.nominal, (), options.pool, options.hierarchy, None
     )
-    wanted = {name.strip().casefold(): name for name in rule.variables}
+    wanted = {folded(name): name for name in rule.variables}
     columns = {}
     for label, cells in table.items():
         forms = [str(label), *names_derived_from(str(label))]

@@ -15,7 +15,7 @@ from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions.base import Question
 from corrviz.questions.labels import Labels, sole
 from corrviz.questions.roles import Roles, read_times
-from corrviz.questions.words import amount, with_interval
+from corrviz.questions.words import ratio_sentence, with_interval
 from corrviz.record import Curve, Subject
 from corrviz.record.subject import label
 from corrviz.statistics.hazards import HazardTest, kaplan_meier
@@ -173,13 +173,8 @@ class Survival(Question):
         return with_interval("hazard_ratio", self.effect(truth).exp())
 
     def sentence(self, details: dict[str, float]) -> str | None:
-        ratio, low, high = (details[f"hazard_ratio{end}"] for end in ("", "_low", "_high"))
-        if math.isnan(ratio):
-            return None
-        return (
-            f"At any one time the event is {amount(ratio)} times as likely for these rows as for "
-            f"the others (the hazard ratio; 95% interval {amount(low)} to {amount(high)})."
-        )
+        said = "At any one time the event is {} times as likely for these rows as for the others"
+        return ratio_sentence(said, "hazard_ratio", details)
 
     def pictures(self, truth: Mask) -> dict[str, Any]:
         curves = tuple(self._curve(rows) if rows.any() else None for rows in (truth, ~truth))

@@ -16,6 +16,7 @@ from corrviz.questions.labels import Labels
 from corrviz.questions.plain import ClassRate, Mean
 from corrviz.questions.roles import Roles
 from corrviz.statistics.multiplicity import ALPHA
+from corrviz.views.wording import counted
 
 _LARGEST = 1e250  # of a numeric target, so that its weighted sums stay finite
 _FAR = 1.5  # times the largest other value, beyond which a code sways the means
@@ -49,7 +50,7 @@ def read_target(roles: Roles, counts: Floats) -> Labels:
         return target
     strays = [spell(target.labels[code]) for code in np.flatnonzero(is_stray)]
     roles.warnings.append(
-        f"The target {name!r} has {quote(strays, 8)} in only {n:,} row{'s' * (n > 1)}, too few "
+        f"The target {name!r} has {quote(strays, 8)} in only {counted(n, 'row')}, too few "
         f"for any finding, so {'they are' if n > 1 else 'it is'} left out."
     )
     codes = dict(roles.options.missing_codes or {})
@@ -87,9 +88,9 @@ def _ask_about_codes(target: Labels, sizes: Floats) -> None:
     }
     if len(target) <= len(codes) + 5:  # few enough to be classes
         answers["a class of its own"] = Mention("nominal", [name])
-    n_rows = sizes[np.isin(levels, codes)].sum()
+    n_rows = int(sizes[np.isin(levels, codes)].sum())
     raise AmbiguityError(
-        f"The target {name!r} has {listed} in {n_rows:,.0f} row{'s' * int(n_rows > 1)}, apart from "
+        f"The target {name!r} has {listed} in {counted(n_rows, 'row')}, apart from "
         "its other values. What does that stand for?",
         answers,
     )

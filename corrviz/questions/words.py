@@ -28,3 +28,11 @@ def points(difference: float) -> str:
 def with_interval(name: str, effect: Effect) -> dict[str, float]:
     """Return an effect as three of a finding's details."""
     return {name: effect.value, f"{name}_low": effect.low, f"{name}_high": effect.high}
+
+
+def ratio_sentence(said: str, name: str, details: dict[str, float]) -> str | None:
+    """Put the ratio that `with_interval` named into `said`, and add its interval."""
+    if math.isnan(details[name]):
+        return None
+    ratio, low, high = (amount(details[name + end]) for end in ("", "_low", "_high"))
+    return f"{said.format(ratio)} (the {name.replace('_', ' ')}; 95% interval {low} to {high})."

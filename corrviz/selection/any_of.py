@@ -147,7 +147,7 @@ def _member(model: AdditiveModel, price: Price, source: Source, best: Candidate)
     fit, rare, weight = model.best_fit, rare_side(model, best), model.question.weight
     if rare is None or (effect := _step_for(model, source, rows := rare.truth)) is None:
         return None
-    pull, information = (each @ rows for each in fit.pull_without(effect * rows))
+    pull, information = (each @ rows for each in fit.pull_without(effect * rows.astype(float)))
     evidence = fit.evidence(pull, information / (1 - weight @ rows / weight.sum()))
     if evidence < min(map(price.of_condition, rare.formula.conditions)):
         return None

@@ -152,7 +152,10 @@ class CoxTest(HazardTest):
 
     def _new_in(self, truth: Mask) -> Floats | None:
         """Return a formula less what the terms say of it; None if that is next to nothing."""
-        along, whole = self._curved @ truth, truth @ self._curvature(self._null, truth * 1.0)
+        along, whole = (
+            self._curved @ truth,
+            truth @ self._curvature(self._null, truth.astype(float)),
+        )
         is_new = whole - along @ along > max(_IDLE * whole, 1e3 * self._rounding)
         return truth - along @ self._terms if is_new else None
 
