@@ -1,12 +1,11 @@
 """Does the default selection tell a combination from effects that only add up?
 
 Run ``python -m benchmarks.combinations separate``, ``planted``, ``power``, or ``real FOLDER``. The
-counts repeat exactly. ``power`` needs interpret-core and statsmodels, and ``real`` takes the folder
+counts repeat exactly. ``power`` needs interpret-core, and ``real`` takes the folder
 of `benchmarks.findings`.
 """
 
 import argparse
-import warnings
 from collections import Counter
 from functools import partial
 from itertools import combinations
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.findings import SEARCHED, tables
 from benchmarks.separate_effects import ACTING, PLANTED, TARGETS, planted, separate
@@ -22,7 +22,7 @@ from benchmarks.speed.timing import header, row
 from corrviz import discover
 from corrviz.search.workers import run_each
 
-STRONG, SHRINKING = 2.5, (2.0, 1.5, 1.0)  # what a planted formula adds to the log-odds
+STRONG, SHRINKING = 2.5, (1.5, 1.0)  # what a planted formula adds to the log-odds
 _EBM_PAIRS = 5
 
 
@@ -51,7 +51,6 @@ def comes_out_whole(name: str, log_odds: float, seed: int) -> bool:
 
 def peers(name: str, log_odds: float, seed: int) -> tuple[bool, bool]:
     """Tell whether each peer names any pair of the planted columns, which is all that it can do."""
-    import statsmodels.api as sm
     from interpret.glassbox import ExplainableBoostingClassifier
 
     table, members = planted(name, log_odds, seed).table, set(PLANTED[name][0])
@@ -66,9 +65,10 @@ def peers(name: str, log_odds: float, seed: int) -> tuple[bool, bool]:
     source = {column: column.split()[0] for column in x}
     pairs = [(a, b) for a, b in combinations(x, 2) if source[a] != source[b]]
     design = np.column_stack([np.ones(len(x)), x, *(x[a] * x[b] for a, b in pairs)])
-    with warnings.catch_warnings(action="ignore"):
-        fit = sm.GLM(y, design, sm.families.Binomial()).fit(maxiter=12)
-    passing = np.abs(np.asarray(fit.tvalues)[-len(pairs) :]) > norm.isf(0.025 / len(pairs))
+    fit = LogisticRegression(C=100, solver="newton-cholesky", fit_intercept=False).fit(design, y)
+    information = (design.T * fit.predict_proba(design).prod(axis=1)) @ design
+    errors = np.sqrt(np.linalg.inv(information + np.eye(len(information)) / 100).diagonal())
+    passing = np.abs(fit.coef_[0] / errors)[-len(pairs) :] > norm.isf(0.025 / len(pairs))
     named = [{source[a], source[b]} for (a, b), ok in zip(pairs, passing, strict=True) if ok]
     return first_pair <= members, any(pair <= members for pair in named)
 
