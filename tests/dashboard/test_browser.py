@@ -20,6 +20,9 @@ from tests.dashboard.tables import (
     uplift,
 )
 from tests.dashboard.visitor import PATIENCE
+from tests.designs.test_capacity import machines
+from tests.designs.test_compare import sales
+from tests.designs.test_exposure import policies
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -256,3 +259,34 @@ def test_an_analysis_is_saved_and_opened_after_a_restart(page, tmp_path):
         file = {"name": "table.csv", "mimeType": "text/csv", "buffer": as_csv(table)}
         page.locator(".st-key-upload_searched input[type=file]").set_input_files(file)
         expect(page.get_by_text(f"Matching rows ({at_risk(table).sum()})")).to_be_visible()
+
+
+def ask(page, address, table, goal):
+    page.goto(address)
+    upload(page, f"{goal}.csv", table)
+    choose(page, "goal", goals.wording(goal))
+
+
+def read_findings(page):
+    settle(page)
+    page.get_by_role("button", name="Search this table").click()
+    press(page, "search")
+    page.get_by_role("button", name="Read the findings").click()
+    return page.locator(".st-key-headline")
+
+
+def test_how_often_why_it_moved_and_whom_to_act_on(server, page):
+    ask(page, server, policies(ratio=3), "exposure")
+    choose(page, "exposure", "years")
+    expect(read_findings(page)).to_contain_text("a AND b")
+
+    ask(page, server, sales("rate"), "compare")
+    choose(page, "compare", "year")
+    expect(page.locator(".st-key-baseline")).to_be_visible()
+    expect(read_findings(page)).to_contain_text("phone AND region = south")
+
+    ask(page, server, machines(), "capacity")
+    page.locator(".st-key-capacity input").fill("9")
+    page.keyboard.press("Enter")
+    expect(read_findings(page)).to_be_visible()
+    expect(page.get_by_text(re.compile("Cross.*validated.*precision")).first).to_be_visible()

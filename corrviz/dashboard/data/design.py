@@ -25,7 +25,7 @@ def question(workspace: Workspace) -> None:
             hint = "Choose a column" if option.name == goal else "None"
             _role(workspace, option, option.label, hint)
         elif isinstance(option.domain, Number):
-            control(option)
+            control(option, empty="Type a number")
         elif column := workspace.data_options()[goal]:
             _value_of(workspace, column, option)
 

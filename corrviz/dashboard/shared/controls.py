@@ -12,8 +12,8 @@ _LARGEST = 2**31
 _NONE = ""  # stands for None in a list, where Streamlit would take None for nothing chosen
 
 
-def control(option: Option, *, disabled: bool = False) -> None:
-    """Show the control that suits the option's domain."""
+def control(option: Option, *, disabled: bool = False, empty: str = "No limit") -> None:
+    """Show the control that suits the option's domain; `empty` stands for no number."""
     domain, label = option.domain, option.label
     labels: dict[Any, str] = {
         _NONE if value is None else value: text for value, text in domain.labels.items()
@@ -55,7 +55,7 @@ def control(option: Option, *, disabled: bool = False) -> None:
             value=option.default if option.default is None else "min",
             step=kind(domain.step),
             format="%d" if domain.whole else "%g",
-            placeholder="No limit",
+            placeholder=empty,
             **bind(lambda n: n and kind(n * scale), lambda n: n and kind(n / scale)),
         )
     else:
