@@ -13,15 +13,17 @@ from corrviz.discovery.contributions import share_out
 from corrviz.discovery.procedure import Listings
 from corrviz.discovery.size import size_of
 from corrviz.questions.comparison import Comparison
-from corrviz.record.kinds import Account
+from corrviz.record.kinds import Account, Kind
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.canonical import canonical_form
+from corrviz.selection.excess import spans_columns
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.strata import Strata
 
 _HOLDS = math.log(0.001)  # the log p-value of a further check on what is already significant
 _SMALL = 1 / 3  # of the rows: such a side is the segment, and the other side is the rest
 _INSIDE = 0.9  # of a segment's rows, for it to be a part of another
+_LEFT = 0.1  # of a segment's contribution, which it must keep beside those before it
 _BY_CHANCE = 0.1  # of a union's effect, by which it may outrun its parts
 _ENDINGS = {
     "rate": "no other segment's own move is significant",
@@ -33,7 +35,7 @@ class _Segment(NamedTuple):
     pick: Pick
     truth: Mask
     cause: str
-    size: float  # of its contribution, if it stood alone
+    contribution: float  # if it stood alone
 
 
 def explaining(listings: Listings, adjust_p: AdjustP) -> Listings:
@@ -42,7 +44,7 @@ def explaining(listings: Listings, adjust_p: AdjustP) -> Listings:
     if not isinstance(first.question, Comparison) or first.options.selects != "standalone":
         return listings
     lists = [_segments(search, listing, adjust_p) for search, listing in listings.items()]
-    ranked = list(heapq.merge(*lists, key=lambda segment: -segment.size))
+    ranked = list(heapq.merge(*lists, key=lambda segment: -abs(segment.contribution)))
     top, kept = first.options.top, {}
     for (search, listing), own in zip(listings.items(), lists, strict=True):
         cause = search.question.arm
@@ -68,9 +70,9 @@ def _segments(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> list[
             strata = strata.split(other.truth)
         return question.test(strata).log_p(segment.truth) <= _HOLDS
 
-    significant = (pick for pick in listing.picks if adjust_p(pick.log_p) < ALPHA)
-    found = [_segment(search, pick) for pick in significant if not pick.account.hidden_by]
-    found = [it for it in found if it.cause == "mix" or not _outruns_its_parts(search, it.pick)]
+    plain = (_segment(search, pick) for pick in listing.picks if not pick.account.hidden_by)
+    found = [part for segment in plain for part in _whole_or_parts(search, segment)]
+    found = [segment for segment in found if adjust_p(segment.pick.log_p) < ALPHA]
     if found and found[0].pick.account.kind == "summary":
         # A summary would take its parts' rows, so it stays only if they add nothing to it.
         columns = set(found[0].pick.formula.columns)
@@ -84,10 +86,16 @@ def _segments(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> list[
         differs = question.level_test()
         kept = [segment for segment in kept if differs.log_p(segment.truth) <= _HOLDS]
     ordered: list[_Segment] = []
-    for segment in sorted(kept, key=lambda segment: -segment.size):
+    for segment in sorted(kept, key=lambda segment: -abs(segment.contribution)):
         wholes = (at for at, it in enumerate(ordered) if it.truth[segment.truth].mean() >= _INSIDE)
         ordered.insert(next(wholes, len(ordered)), segment)
-    return ordered
+    listed: list[_Segment] = []
+    for segment in ordered:  # the earlier ones may have left it only rows that tell another story
+        truths = [it.truth for it in (*listed, segment)]
+        left = share_out(question, [segment.cause] * len(truths), truths)[0][-1]
+        if segment.contribution and left / segment.contribution >= _LEFT:
+            listed.append(segment)
+    return listed
 
 
 def _segment(search: ClassSearch, pick: Pick) -> _Segment:
@@ -105,22 +113,30 @@ def _segment(search: ClassSearch, pick: Pick) -> _Segment:
     # Steps and excesses would be of the residuals or of the period, and not of the target.
     pick = replace(pick, size=pick.size._replace(adds=None), account=Account(pick.account.kind))
     [contribution], _ = share_out(question, [question.arm], [truth])
-    return _Segment(pick, truth, question.arm, abs(contribution))
+    return _Segment(pick, truth, question.arm, contribution)
 
 
-def _outruns_its_parts(search: ClassSearch, pick: Pick) -> bool:
-    """Tell whether a union moved further than all its parts, as only a shift among them can do."""
-    parts = list(pick.formula.parts)
-    if len(parts) == 1 and (only := pick.formula.conditions[0]).is_match and not only.negated:
-        parts = [replace(only, values=(value,)) for value in only.values]
-    elif pick.formula.type != "or":
-        return False
-    truths = (Candidate.read(part, search.encoded).truth for part in parts)
+def _whole_or_parts(search: ClassSearch, segment: _Segment) -> list[_Segment]:
+    """Take apart a union that moved further than all its parts, by a shift of rows among them."""
+    formula, size, question = segment.pick.formula, segment.pick.size, search.question
+    rules = list(formula.parts) if formula.type == "or" else []
+    if formula.order == 1 and (only := formula.conditions[0]).is_match and not only.negated:
+        rules = [replace(only, values=(value,)) for value in only.values]
+    if segment.cause == "mix" or len(rules) < 2 or not size.effect:
+        return [segment]
+    parts = [Candidate.read(rule, search.encoded) for rule in rules]
     whole, *own = (
-        (details["after"] - details["before"]) / pick.size.effect
-        for details in (pick.size.details, *map(search.question.details, truths))
+        (details["after"] - details["before"]) / size.effect
+        for details in (size.details, *(question.details(part.truth) for part in parts))
     )
-    return len(own) > 1 and not any(whole <= move + _BY_CHANCE for move in own)
+    if any(whole <= move + _BY_CHANCE for move in own):
+        return [segment]
+    picks = []
+    for part in parts:
+        if pick := search.pick(part, question.test().log_p(part.truth)):
+            kind: Kind = "combination" if spans_columns(part.formula) else "column"
+            picks.append(replace(pick, account=Account(kind)))
+    return [_segment(search, pick) for pick in picks]
 
 
 def _is_the_rest(question: Comparison, pick: Pick, truth: Mask) -> bool:

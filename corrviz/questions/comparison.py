@@ -123,7 +123,9 @@ class Comparison(Question):
         ones = np.ones(len(self.values))
         expected = self.overall * ones if self.expected is None else self.expected
         chance = self.period.overall * ones if self.chance is None else self.chance
-        return Moves(self.values, self.units, self.later, expected, chance, segments)
+        return Moves(
+            self.values, self.units, self.later, expected, chance, segments, not self.numeric
+        )
 
 
 class RateMoved(Comparison):
@@ -142,11 +144,13 @@ class RateMoved(Comparison):
         return f"the move in {super().scored}"
 
     def test(self, strata: Strata | None = None) -> MoveTest:
-        return self._beside(strata).test
+        if strata is None or not strata.rows.any():
+            return self._alone.test
+        return self.moves(strata.patterns[strata.rows, 1:].T).test
 
     def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
-        moves = self._beside(strata)
-        return moves.test.effect(truth, not self.numeric).times(moves.unit)
+        others = () if strata is None else strata.patterns[strata.rows, 1:].T
+        return self.moves(np.array([*others, truth], float)).effect_of_last(truth, not self.numeric)
 
     def scales(self) -> tuple[Scale, ...]:
         moves = self._alone
@@ -162,11 +166,6 @@ class RateMoved(Comparison):
     @cached_property
     def _alone(self) -> Moves:
         return self.moves(np.zeros(0))
-
-    def _beside(self, strata: Strata | None) -> Moves:
-        if strata is None or not strata.rows.any():
-            return self._alone
-        return self.moves(strata.patterns[strata.rows, 1:].T)
 
 
 class ShareMoved(Comparison):

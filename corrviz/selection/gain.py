@@ -48,7 +48,7 @@ class Gain:
             amount[:] = per_row * share * math.sqrt(n_rows / variance)
             # A chi-square flatters a few rows of a rare outcome. Adding the variance of two such
             # rows tempers that, and still leaves a perfect formula the best.
-            self._ridges[at] = 2 * (share @ (squares * squares)) / variance**2 / n_rows
+            self._ridges[at] = 2 * (share @ (squares * squares)) / variance**2 / n_rows or 1
         self.by_row = np.asfortranarray(self.amounts)
 
     def __call__(self, sums: Floats, sign: float) -> Floats:

@@ -14,7 +14,7 @@ import numpy as np
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.statistics.means import MeanTest
 from corrviz.statistics.projection import Projection
-from corrviz.statistics.robust import Estimate
+from corrviz.statistics.robust import UNKNOWN, Effect, Estimate
 from corrviz.statistics.units import Units
 
 _IDLE = 1e-9  # of the rows' weight: a term with less information says nothing new
@@ -46,6 +46,7 @@ class Moves:
         expected: Floats,
         chance: Floats,
         segments: Floats,
+        is_rate: bool,
     ) -> None:
         self._units, self._later, self.surprise = units, later, later - chance
         share = units.weight / units.weight.sum()
@@ -56,8 +57,9 @@ class Moves:
         level, lean = (expected - share @ expected) / self.unit, chance - overall
         level *= np.abs(level).max() > _IDLE
         segments = segments.reshape(-1, len(values))
-        terms = [level, self.surprise, lean, lean * level, *(segments * self.surprise)]
-        terms += [*(segments - (segments @ share)[:, None]), np.ones(len(values))]
+        terms = [level, self.surprise, lean, lean * level, np.ones(len(values))]
+        for segment in segments:
+            terms += [segment * self.surprise, segment - segment @ share]
         steeper = self.surprise * level
 
         def solved(terms: list[Floats], values: Floats) -> Floats:
@@ -67,32 +69,42 @@ class Moves:
         steepness, slope, shift, *_ = solved([steeper, *terms], self._values)
         has_percent = abs(share @ np.sign(expected)) >= 2 * _ONE_SIGN - 1 and mean != 0
         growth = shift * self.unit / mean if has_percent else 0.0
-        allowed = float(np.clip(steepness, *sorted([0.0, growth * slope])))
+        ends = [0.0, growth * slope]
+        if is_rate and shift:
+            # The other class may be the one that moved in percent, and neither can pass 100%.
+            ends.append(-shift * self.unit / (1 - mean) * slope)
+            edge = np.quantile(expected, _ONE_SIGN if shift > 0 else 1 - _ONE_SIGN)
+            room = ((shift > 0) - edge) / (1 - overall) - shift * self.unit
+            ends = np.minimum(ends, max(room / ((edge - mean) or math.inf), 0)).tolist()
+        allowed = float(np.clip(steepness, min(ends), max(ends)))
         best = solved(terms, self._values - allowed * steeper)
         self._finest = max(_FINEST * np.sqrt(share @ self._values**2), _ALIKE * abs(shift))
         self.shared = (best[1] + allowed * level) * self.unit
-        self.own = best[4 : 4 + len(segments)] * self.unit
+        self.own = best[5::2] * self.unit
         self._ratio = None
-        if abs(allowed) > abs(growth * slope) / 2 and growth * overall < 1:
+        if growth * slope and allowed / (growth * slope) > 0.5 and growth * overall < 1:
             self._ratio = float(1 + growth / (1 - growth * overall))
-        self._free = self._values, np.array(terms), steeper
-        if allowed == steepness:
-            terms.append(steeper)
-        else:
-            self._values = self._values - allowed * steeper
-        self._terms = np.array(terms)
+        self._terms, self._steeper = np.array(terms), steeper
+        self._levelled = self._values - allowed * steeper
 
     def ratio(self) -> float | None:
         """Return the shared move as a factor, if it is plainly one in percent, not points."""
-        values, terms, steeper = self._free
-        test = MeanTest(values, self._beside(terms))
-        return self._ratio if self._ratio and test.log_p(cast(Mask, steeper)) < _PLAINLY else None
+        test = MeanTest(self._values, self._beside(self._terms))
+        is_plain = self._ratio and test.log_p(cast(Mask, self._steeper)) < _PLAINLY
+        return self._ratio if is_plain else None
 
     @cached_property
     def test(self) -> "MoveTest":
-        """The test of a further segment, in multiples of `unit`."""
-        known = self._beside(self._terms)
-        return MoveTest(self._values, known, self._later, self.surprise, self._finest)
+        """The test of a further segment."""
+        return self._test_beside(self._terms)
+
+    def effect_of_last(self, truth: Mask, is_rate: bool) -> Effect:
+        """Return the last segment's own move with its interval; `truth` has its rows."""
+        return self._test_beside(self._terms[:-2]).effect(truth, is_rate).times(self.unit)
+
+    def _test_beside(self, terms: Floats) -> "MoveTest":
+        own = self._later, self.surprise, self._finest
+        return MoveTest(self._levelled, self._beside(terms), *own)
 
     def _beside(self, terms: Floats) -> Projection:
         return Projection(self._units, np.zeros(len(self._later), np.int64), terms)
@@ -112,7 +124,15 @@ class MoveTest(MeanTest):
         """A value for each row, whose sum over a formula's rows grows with their own move."""
         return self._residuals * self._surprise * (not self._is_explained)
 
+    def effect(self, truth: Mask, is_rate: bool) -> Effect:
+        move = self._move(truth)
+        return move.interval(added=float(is_rate)) if move else UNKNOWN
+
     def estimate(self, truth: Mask) -> Estimate | None:
+        move = self._move(truth)
+        return move if move and abs(move.value) >= self._finest else None
+
+    def _move(self, truth: Mask) -> Estimate | None:
         if self._is_explained or not np.bincount(2 * truth + self._later, minlength=4).all():
             return None
         weight, residuals = self._units.weight, self._residuals
@@ -124,11 +144,12 @@ class MoveTest(MeanTest):
             return None
         factors = weight * new / information
         parts, shares = factors * residuals, factors * new
-        if abs(value := float(parts.sum())) < self._finest:
-            parts = parts - value * shares  # which leaves the test nothing to find
-        errors = (parts - parts.sum() * shares) * self._scales
-        contrary = self._contrary.size(factors, value)
-        return Estimate(self._units, float(parts.sum()), parts, shares, errors, contrary)
+        value = float(parts.sum())
+        errors, contrary = (
+            (parts - value * shares) * self._scales,
+            self._contrary.size(factors, value),
+        )
+        return Estimate(self._units, value, parts, shares, errors, contrary)
 
     def take(self, rows: Ints) -> Self:
         own = self._later[rows], self._surprise[rows], self._finest

@@ -7,6 +7,8 @@ from corrviz.record import Analysis, Figure, Finding, Subject
 from corrviz.record.finding import Unit
 from corrviz.views import wording
 
+_ROUNDING = 1e-9  # of the overall mean
+
 
 class Step(NamedTuple):
     """One part of the move. `cause` is "rate", "mix", "shared" or "rest"."""
@@ -34,6 +36,7 @@ def steps(found: Analysis, most: int) -> list[Step]:
 
 def change(value: float, subject: Subject) -> str:
     """Return a change in the target, such as "+3.2" or "-1.5 points"."""
+    value *= abs(value) > _ROUNDING * abs(subject.overall)
     if subject.positive is not None and 0 < abs(value) < 0.01:
         return f"{100 * value:+z.2f} points"
     unit: Unit = "difference" if subject.positive is None else "points"
@@ -77,7 +80,7 @@ def sentence(finding: Finding) -> str:
     if not all(shares):
         what = "have vanished" if shares[0] else "are new" if shares[1] else "do not occur"
         return f"Mix: these rows {what}.{adds}"
-    level = "above" if amount * (shares[1] - shares[0]) > 0 else "below"
+    level = "above" if finding.rate_true > finding.rate_false else "below"
     lie = f", and they lie {level} the overall {subject.measured}" * bool(amount)
     way = "larger" if shares[1] > shares[0] else "smaller"
     return f"Mix: these rows are a {way} share than before{lie}.{adds}"

@@ -100,6 +100,28 @@ def test_a_class_is_compared_in_points():
     assert "points is a move that all rows share" in repr(found)
 
 
+def test_rows_that_were_at_the_ceiling_have_not_fallen_behind():
+    table = sales("points")
+    found = search(table.assign(y=table.y > 70))  # which nearly every dear row is in both years
+    assert all(abs(it.details["contribution"]) < 0.05 for it in found)
+    assert found.move.shared == pytest.approx(found.move.after - found.move.before, abs=0.05)
+
+
+def test_a_table_in_which_nothing_moved_and_nothing_is_left_to_chance():
+    found = search(sales(noise=0, n=600))
+    assert not causes(found) and "Of that, 0 is a move that all rows share" in repr(found)
+
+
+def test_a_union_is_not_shown_with_a_larger_move_than_all_its_parts():
+    table = sales(n=8000)
+    later = table.year == 2024
+    shifts = later & (table.region == "south") & (table.index % 3 > 0)
+    table.loc[shifts, "region"] = "north"
+    table["y"] += 10 * shifts + 6 * (later & table.region.isin(["north", "south"]))
+    shown = [text for cause, text in causes(search(table)) if cause == "rate"]
+    assert shown and not any("north, south" in text for text in shown)
+
+
 def test_it_is_shown_saved_and_asked_again_of_another_table(capsys):
     table = sales("mix", "rate").assign(paid=lambda t: 2 * t.y)
     found = search(table, exclude="paid")
