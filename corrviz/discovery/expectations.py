@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -34,11 +34,14 @@ def with_expectations(study: Rows, stop: Callable[[], bool] = bool) -> Rows:
     weight, no_numbers = first.weight, np.empty((len(first.later), 0))
     by_period = Adjusted.like(first, numbers=no_numbers, categories=first.later[:, None] * 1)
     levels = _fit(problem, by_period, lambda model: model.best_fit, stop)
-    without_period = levels.contribution(range(len(levels.coefficients)))
-    without_period += np.average(levels.eta, weights=weight)
+    own = range(len(levels.coefficients))
+    # Dear rows may move more. Unless the fit allows that, the columns that tell the period take it.
+    steeper = (first.later - first.period.overall) * levels.contribution(own)
+    levels = levels.changed([steeper / (steeper.std() or 1)])
+    without_period = levels.contribution(own) + np.average(levels.eta, weights=weight)
     # Only log-odds take in a new segment without bending the other rows' chances.
     odds = _fit(problem, first.period, lambda model: model.fits[-1], stop)
-    fitted = {
+    fitted: dict[str, Any] = {
         "expected": levels.scale.expected(without_period, weight),
         "chance": odds.scale.expected(odds.eta, weight),
         "is_cut_short": stop(),

@@ -148,6 +148,6 @@ def _is_the_rest(question: Comparison, pick: Pick, truth: Mask) -> bool:
         return pick.formula.type == "or"
     if question.arm == "mix":
         return pick.size.effect < 0
-    moves = question.moves(truth * 1.0)
+    moves = question.moves(truth.astype(float))
     inside, outside = (np.mean(moves.shared[rows]) for rows in (truth, ~truth))
     return bool(abs(inside + moves.own[0]) < abs(outside))

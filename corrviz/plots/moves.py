@@ -1,5 +1,7 @@
 """Why a mean or a rate moved between two periods: the waterfall, and one segment of it."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -48,7 +50,7 @@ def waterfall(found: Analysis, *, most: int = LEADING) -> go.Figure:
     assert subject.periods
     levels = move.before + np.cumsum([0, *(step.amount for step in steps)])
     figure, last = go.Figure(), len(steps) + 1
-    thin = {"showlegend": False, "hoverinfo": "skip", "line_width": 1}
+    thin: dict[str, Any] = {"showlegend": False, "hoverinfo": "skip", "line_width": 1}
     x, y = [], []
     for row, level in enumerate(levels.tolist()):
         x += [level, level, None]
