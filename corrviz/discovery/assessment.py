@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from corrviz.bits import truth_of
 from corrviz.cells.facts import facts_of
 from corrviz.cells.missing import as_codes
 from corrviz.discovery import hidden
@@ -72,7 +71,7 @@ def run_assessment(
     findings = []
     for name, formula, at in asked:
         question, subject = study.questions[at], subjects[at]
-        truth = truth_of(formula, encoder.evaluate(formula.conditions, study.table))
+        truth = encoder.truth(formula, study.table)
         pick = measure(formula, truth, question, study.options.score, len(asked))
         if name in hiding and name in places:
             pick = hidden.measured_again(pick, study, question, hiding[name], truth, len(asked))

@@ -19,7 +19,7 @@ def break_down(finding: Finding, problem: Problem, question: Question) -> Breakd
     """Return the figures behind a finding's pictures, from the rows that were searched."""
     formula, options = finding.formula, problem.options
     # Each condition of a standalone finding was chosen for raising its phi.
-    score: Score = "phi" if options.selects == "standalone" else options.score
+    score: Score = "phi" if options.selects.stands_alone else options.score
     holds = finding.encoder.evaluate(formula.conditions, problem.table)
     truth = truth_of(formula, holds)
     repeats = question.copies.astype(np.int64)

@@ -14,6 +14,7 @@ from corrviz.questions.base import Measures
 from corrviz.record import Finding
 from corrviz.selection.candidate import with_conditions
 from corrviz.statistics.scores import rank_correlation
+from corrviz.views.wording import counted
 
 _NEAR_PERFECT = 0.95  # a correlation, or a gap between two rates, that honest columns rarely reach
 _SAME_RANKS = 0.98  # the same for the ranks of two numbers, which are often close in honest ways
@@ -50,8 +51,7 @@ def endings(listings: Listings, findings: Sequence[Finding]) -> Iterator[str]:
             parts = zip(search.question.key, *(each.question.key for each in listings), strict=True)
             key = " in ".join(quote([spell(part[0])]) for part in parts if len(set(part)) > 1)
             which = f" for {key}" if key else ""
-            count = len(listing.picks)
-            length = f"{count} finding{'s' * (count != 1)}"
+            length = counted(len(listing.picks), "finding")
             yield f"The list{which} ends after {length}: {listing.ending}."
 
 
@@ -65,7 +65,7 @@ def _leaks(search: ClassSearch, listing: Listing) -> Iterator[str]:
     if numeric and listing.picks:
         # No single cut restates a number, so look at the columns behind the first finding.
         for condition in listing.picks[0].formula.conditions:
-            if any(c.is_threshold for c in search.encoded.plan(condition).conditions[:2]):
+            if search.encoded.plan(condition).has_cuts:
                 numbers = search.encoded.numbers(condition.column)
                 if abs(rank_correlation(numbers, question.values)) >= _SAME_RANKS:
                     restating.append(condition.column)

@@ -116,7 +116,7 @@ class ClassSearch:
             options.types,
             options.negates,
             len(self.problem.questions),
-            compound=options.selects in ("standalone", "flag"),
+            compound=options.selects.compound,
         )
 
     @cached_property
@@ -140,7 +140,7 @@ class ClassSearch:
         options, (weights, scale) = self.options, signal
         task, budget = self.problem.task(self.question, weights), self.allowance(share)
         # Where the budget is ours to choose, it is not spent on proofs that find nothing new.
-        is_frugal = options.budget == "auto" and options.selects == "standalone"
+        is_frugal = options.budget == "auto" and options.selects.stands_alone
         task = replace(task, phi=task.phi if phi is None else phi, frugal=is_frugal)
         heading = f"Round {len(listing.outcomes) + 1}: " if task.keep == "by_order" else ""
         if len(self.problem.questions) > 1:
@@ -199,7 +199,7 @@ class ClassSearch:
         """
         options = self.options
         measures = self.question.measure(candidate.truth, options.score)
-        if options.selects == "standalone":
+        if options.selects.stands_alone:
             direction, support = sign or measures.phi, measures.support
         else:
             direction, support = measures.score, None

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from corrviz.bits import Floats, Mask, truth_of
+from corrviz.bits import Floats, Mask
 from corrviz.questions.asking import Study
 from corrviz.questions.comparison import Comparison
 from corrviz.record import Finding, Move
@@ -60,10 +60,7 @@ def with_contributions(
     if not (isinstance(question, Comparison) and question.is_fitted):
         return tuple(findings), None
     counted = [finding for finding in findings if finding.significant or not searched]
-    truths = [
-        truth_of(it.formula, it.encoder.evaluate(it.formula.conditions, study.table))
-        for it in counted
-    ]
+    truths = [it.encoder.truth(it.formula, study.table) for it in counted]
     amounts, move = share_out(question, [it.arm for it in counted], truths)
     by_name = dict(zip((it.name for it in counted), amounts.tolist(), strict=True))
     whole = [

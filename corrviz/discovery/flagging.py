@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from corrviz.bits import Floats, Mask, truth_of
+from corrviz.bits import Floats, Mask
 from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
 from corrviz.discovery.measure import measure
 from corrviz.discovery.monitor import Monitor
@@ -16,6 +16,7 @@ from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, Formula
 from corrviz.questions.asking import Study
 from corrviz.questions.capacity import Capacity
+from corrviz.questions.sampling import Stream
 from corrviz.record import Finding
 from corrviz.record.gains import Gains
 from corrviz.selection.candidate import Candidate
@@ -26,7 +27,6 @@ from corrviz.selection.pool import Pool
 _MOST_CONDITIONS = 4  # of a rule, unless `max_order` says otherwise
 _OWN_OUTCOME = 0.1  # the part of a row's risk that is its own outcome; the rest is the model's
 _TREES, _TREES_AT_ONCE = 60, 20
-_STREAM = 4  # of random numbers, apart from those of shuffles, holdouts, resamples and samples
 
 
 def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
@@ -46,7 +46,7 @@ def cross_validate(problem: Problem, monitor: Monitor) -> Gains | None:
     question = problem.questions[0]
     if not (isinstance(question, Capacity) and question.n_folds):
         return None
-    random = np.random.default_rng([problem.options.random_state, _STREAM])
+    random = np.random.default_rng([problem.options.random_state, Stream.FOLDS])
     folds, flagged = list(question.folds(random)), []
     for number, (fitted, tried) in enumerate(folds, 1):
         stage = f"Cross-validating: fold {number} of {len(folds)}"
@@ -87,7 +87,7 @@ def with_catches(
 
 
 def _truths(formulas: Sequence[Formula], encoder: Encoder, study: Study) -> Mask:
-    truths = [truth_of(it, encoder.evaluate(it.conditions, study.table)) for it in formulas]
+    truths = [encoder.truth(it, study.table) for it in formulas]
     return np.array(truths, bool).reshape(len(formulas), len(study.table))
 
 

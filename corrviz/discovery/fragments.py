@@ -31,7 +31,8 @@ _NAMES = {"m_of_n": 'one checklist, such as "at least 3 of 7"', "or_of_ands": "o
 def suggestions(listings: Listings) -> Iterator[Message]:
     """Yield a note that names the type to try, if the findings look like fragments of one."""
     options = next(iter(listings)).options
-    if options.selects not in ("standalone", "diverse") or set(_NAMES) & set(options.types):
+    lists_parts = options.selects.stands_alone or options.selects.tests_what_it_adds
+    if not lists_parts or set(_NAMES) & set(options.types):
         return
     for search, listing in listings.items():
         formulas = [pick.formula for pick in listing.picks[:_MOST_FINDINGS]]

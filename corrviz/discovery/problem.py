@@ -1,9 +1,9 @@
 """A table made ready to search: the questions about its rows, and its inputs as bits."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from corrviz.questions.asking import Study, ask
 from corrviz.search.task import Task
 
 Stop = Callable[[], bool] | None  # ends an encoding early
-
-# The other selections choose among a few strong formulas of each order.
-_KEEP: dict[str, Literal["all", "distinct"]] = {"all": "all", "distinct": "distinct"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +45,7 @@ class Problem(Study):
             )
             for positive, question in classes.items()
         }
-        return cls(
-            **{it.name: getattr(study, it.name) for it in fields(Study)}, encodings=encodings
-        )
+        return cls(**study.parts(), encodings=encodings)
 
     @property
     def encoded(self) -> Encoded:
@@ -84,12 +79,12 @@ class Problem(Study):
             max_order=options.max_order,
             direction=options.direction,
             negation=options.negates,
-            keep=_KEEP.get(options.selects, "by_order"),
+            keep=options.selects.keep,
             sample_weight=question.sample_weight,
             phi=options.score == "phi",
             min_support=options.min_support,
             rare=encoded.rare,
-            frugal=options.budget == "auto" and options.selects not in _KEEP,
+            frugal=options.budget == "auto" and options.selects.keep == "by_order",
         )
 
     def on(self, study: Study, stop: Stop = None) -> "Problem":

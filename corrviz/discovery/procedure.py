@@ -1,8 +1,7 @@
 """The whole search of a problem, which runs on the real target and on every shuffle alike."""
 
 from corrviz.discovery import flagging, ranking, rounds, standalone
-from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing
-from corrviz.discovery.class_search import bonferroni as bonferroni
+from corrviz.discovery.class_search import AdjustP, ClassSearch, Listing, bonferroni
 from corrviz.discovery.expectations import with_expectations
 from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
@@ -34,6 +33,6 @@ def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonfe
 def carry_on(listings: Listings, adjust_p: AdjustP) -> Listings:
     """Lengthen each list as far as these p-values allow."""
     return {
-        search: _SELECTIONS[search.options.selects](search, listing, adjust_p)
+        search: _SELECTIONS[search.options.selects.name](search, listing, adjust_p)
         for search, listing in listings.items()
     }

@@ -4,6 +4,7 @@ from corrviz.discovery.procedure import Listings
 from corrviz.formula import OPERATORS, FormulaType
 from corrviz.options.search import Options
 from corrviz.search.task import Outcome
+from corrviz.views.wording import listed
 
 
 def proof(listings: Listings) -> str:
@@ -14,13 +15,13 @@ def proof(listings: Listings) -> str:
         return "The rules are the best found: others may catch more within the capacity."
     outcomes = [outcome for listing in listings.values() for outcome in listing.outcomes]
     firsts = [listing.outcomes[0] for listing in listings.values()]
-    has_cuts = any(c.is_threshold for plan in plans for c in plan.conditions[:2])
+    has_cuts = any(plan.has_cuts for plan in plans)
     scope = ", with the encoding's cuts as thresholds" if has_cuts else ""
     if all(outcome.exact for outcome in outcomes):
         said = f"Proven: all {_reach(outcomes, options)} were searched or safely ruled out{scope}."
         if any(listing.interrupted for listing in listings.values()):
             said += " The search ended before the list did."
-        if options.selects == "standalone":
+        if options.selects.stands_alone:
             said += " The findings were then chosen and refined on their evidence, not their score."
         return said
     if options.engine == "paper":
@@ -30,7 +31,7 @@ def proof(listings: Listings) -> str:
         )
     first, overall = _reach(firsts, options), _reach(outcomes, options)
     covered = f"{first}, for the first finding" if first != overall else overall
-    if first != overall:
+    if first != overall and options.selects.tests_what_it_adds:
         covered += f", and {overall} after it"
     return f"The search covered all {covered}{scope}. Beyond that, these are only the best found."
 
@@ -44,7 +45,7 @@ def _reach(outcomes: list[Outcome], options: Options) -> str:
     names: dict[int | None, list[str]] = {}
     for type in options.types:
         names.setdefault(orders[type], []).append(_plural(type))
-    return ", and ".join(f"{_listed(words)} {_up_to(order)}" for order, words in names.items())
+    return ", and ".join(f"{listed(words)} {_up_to(order)}" for order, words in names.items())
 
 
 def _plural(type: FormulaType) -> str:
@@ -54,7 +55,3 @@ def _plural(type: FormulaType) -> str:
 
 def _up_to(order: int | None) -> str:
     return "of any order" if order is None else f"up to order {order}"
-
-
-def _listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

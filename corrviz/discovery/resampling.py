@@ -9,24 +9,23 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from corrviz.bits import Floats, truth_of
+from corrviz.bits import Floats
 from corrviz.discovery import hidden
-from corrviz.discovery.class_search import Listing
+from corrviz.discovery.class_search import Listing, bonferroni
 from corrviz.discovery.monitor import Monitor, StopToken
 from corrviz.discovery.problem import Problem, Stop
-from corrviz.discovery.procedure import Listings, bonferroni, search_classes
+from corrviz.discovery.procedure import Listings, search_classes
 from corrviz.encoding import Encoder
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.questions import sampling
 from corrviz.questions.asking import Study
+from corrviz.questions.sampling import Stream
 from corrviz.search.workers import run_each
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.strata import Strata
 
 Result = TypeVar("Result")
 ColumnSets = list[tuple[Any, frozenset[str]]]  # each finding's class and columns
-
-_SHUFFLE, _HOLDOUT, _BOOTSTRAP = range(3)  # independent streams of random numbers
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def _repeat(
 
 
 def _one_shuffle(problem: Problem, stop: StopToken, index: int) -> tuple[float, float]:
-    random = np.random.default_rng([problem.options.random_state, _SHUFFLE, index])
+    random = np.random.default_rng([problem.options.random_state, Stream.SHUFFLE, index])
     # Only the first round matters: no later one is run unless the first is significant.
     listings = search_classes(problem.shuffled(random, stop), Monitor(stop), lambda log_p: 1.0)
     picks = [pick for listing in listings.values() for pick in listing.picks]
@@ -118,7 +117,7 @@ def _one_shuffle(problem: Problem, stop: StopToken, index: int) -> tuple[float, 
 
 
 def _one_resample(problem: Problem, stop: StopToken, index: int) -> ColumnSets:
-    random = np.random.default_rng([problem.options.random_state, _BOOTSTRAP, index])
+    random = np.random.default_rng([problem.options.random_state, Stream.BOOTSTRAP, index])
     drawn = problem.take(*sampling.resample(problem.questions[0], random))
     drawn = replace(drawn, questions=tuple(each for each in drawn.questions if each.varies))
     try:
@@ -135,7 +134,7 @@ def _one_resample(problem: Problem, stop: StopToken, index: int) -> ColumnSets:
 def split(problem: Problem, stop: Stop = None) -> tuple[Problem, Study]:
     """Return the rows to search and the rows kept aside."""
     options = problem.options
-    random = np.random.default_rng([options.random_state, _HOLDOUT])
+    random = np.random.default_rng([options.random_state, Stream.HOLDOUT])
     parts = sampling.hold_out(problem.questions, options.holdout, random)
     searched, kept = (problem.take(*part) for part in parts)
     for question in searched.questions:
@@ -164,10 +163,10 @@ def confirm(
     options, question = kept.options, kept.questions[index]
     strata, rows = Strata.single(len(kept.rows)), []
     for pick in listing.picks:
-        truth = truth_of(pick.formula, encoder.evaluate(pick.formula.conditions, kept.table))
+        truth = encoder.truth(pick.formula, kept.table)
         score, low, high = question.score_interval(truth, options.score, options.random_state)
         test, hiding = question.test(strata), pick.account.hidden_by
-        adds = options.selects == "diverse"
+        adds = options.selects.tests_what_it_adds
         if hiding:
             again = hidden.measured_again(pick, kept, question, hiding, truth, 1)
             agreement, log_p = again.size.effect * pick.size.effect, again.log_p

@@ -65,7 +65,7 @@ def _round(
     search: ClassSearch, listing: Listing, share: float, adjust_p: AdjustP, hard: bool = False
 ) -> Listing:
     question, options, strata = search.question, search.options, listing.strata
-    score = "balanced" if options.selects == "standalone" else options.score
+    score = "balanced" if options.selects.stands_alone else options.score
     # A fit's residuals can be mostly interactions of the earlier findings, which the test rightly
     # ignores. The hard look takes those out too, and so uncovers what lies beneath.
     signal = question.signal(score, strata, interactions=hard)

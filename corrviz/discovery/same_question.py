@@ -19,7 +19,7 @@ from corrviz.export.schema import Saved, checked, damaged
 from corrviz.formula import Condition, Formula, as_formula
 from corrviz.options import Options
 from corrviz.options.domains import NO_COLUMN, Column, Columns, Domain, as_names
-from corrviz.questions.asking import Study, ask
+from corrviz.questions.asking import DESIGNS, OUTCOME_OPTIONS, Study, ask
 from corrviz.record import Finding
 from corrviz.record.analysis import features_of
 from corrviz.record.subject import label
@@ -163,8 +163,9 @@ def _options(
     codes = {n: c for n, c in (options.get("missing_codes") or {}).items() if folded(n) in columns}
     options["exclude"] = [name for name in options.get("exclude", ()) if folded(name) in columns]
     options |= given
-    if given.keys() & {"treatment", "compare"} and "baseline" not in given:
-        options.pop("baseline", None)
+    for design in DESIGNS:  # a baseline, say, is a value of the column that has been replaced
+        for name in set(design.accepts) - given.keys() if given.keys() & design.needs else ():
+            options.pop(name, None)
     for name, more in (declared["missing_codes"].check(given.get("missing_codes")) or {}).items():
         codes[name] = (*codes.get(name, ()), *more)
     options["missing_codes"] = codes or None
@@ -176,7 +177,7 @@ def _for_target(asked: _Asked, target: str, same_outcome: bool) -> dict[str, Any
     options, old = dict(asked.options), asked.target
     if not same_outcome:
         # What describes the rows still holds, unless it names the new target.
-        of_outcome = ("positive", "duration", "nominal", "encoding")
+        of_outcome = ("positive", "nominal", "encoding", *OUTCOME_OPTIONS)
         return {n: it for n, it in options.items() if n not in of_outcome and it != target}
     if folded(old) == folded(target):
         return options

@@ -41,7 +41,7 @@ class _Segment(NamedTuple):
 def explaining(listings: Listings, adjust_p: AdjustP) -> Listings:
     """Keep the `top` segments that contribute most; or else the likeliest, not significant."""
     first = next(iter(listings))
-    if not isinstance(first.question, Comparison) or first.options.selects != "standalone":
+    if not isinstance(first.question, Comparison) or not first.options.selects.stands_alone:
         return listings
     lists = [_segments(search, listing, adjust_p) for search, listing in listings.items()]
     ranked = list(heapq.merge(*lists, key=lambda segment: -abs(segment.contribution)))

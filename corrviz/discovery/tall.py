@@ -4,7 +4,7 @@ A fit costs rows times terms squared, and what shows only on far more rows than 
 little to be listed. Rates and row counts are still of all rows.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +12,10 @@ from corrviz.bits import Ints, pack
 from corrviz.discovery.class_search import ClassSearch
 from corrviz.discovery.problem import Problem
 from corrviz.encoding import Encoded
-from corrviz.questions.asking import Study
+from corrviz.questions.sampling import Stream
 from corrviz.search.task import RowLists
 
 _DRAWN, _TALL = 30_000, 40_000  # rows: about how many are drawn, and from how many on
-_STREAM = 3  # of random numbers, apart from those of shuffles, holdouts and resamples
 
 
 def fitted_rows(search: ClassSearch) -> tuple[ClassSearch, Ints]:
@@ -31,11 +30,10 @@ def fitted_rows(search: ClassSearch) -> tuple[ClassSearch, Ints]:
     distance = np.abs(question.y - np.average(question.y, weights=question.weight))
     size = question.weight * (distance + np.average(distance, weights=question.weight))
     chances = np.minimum(size * (_DRAWN / size.sum()), 1)
-    random = np.random.default_rng([search.options.random_state, _STREAM])
+    random = np.random.default_rng([search.options.random_state, Stream.TALL])
     rows = np.flatnonzero(random.random(n_rows) < chances)
     study = search.problem.take(rows, 1 / chances[rows])
-    parts = {field.name: getattr(study, field.name) for field in fields(Study)}
-    problem = Problem(**parts, encodings={None: _on_rows(search.encoded, rows)})
+    problem = Problem(**study.parts(), encodings={None: _on_rows(search.encoded, rows)})
     own = study.questions[search.problem.questions.index(question)]
     return replace(search, problem=problem, question=own, budget=search.allowance(1)), rows
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from corrviz.bits import truth_of
 from corrviz.discovery.problem import Problem, Stop
 from corrviz.encoding import Encoder
 from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message
@@ -33,7 +32,7 @@ class Segment:
         stop: Stop = None,
     ) -> Study:
         """Put the questions about these rows of a table."""
-        rows = truth_of(self.formula, self.encoder.evaluate(self.formula.conditions, table))
+        rows = self.encoder.truth(self.formula, table)
         if not rows.any():
             fault = f" leaves no row: {self.formula} is never true in this table."
             raise CorrvizError(Message(Mention("within"), fault))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Mask
+from corrviz.bits import Mask, truth_of
 from corrviz.cells.facts import facts_of
 from corrviz.cells.gathering import Gathering
 from corrviz.encoding.derived import derive
@@ -16,7 +16,7 @@ from corrviz.encoding.frames import as_table, locate
 from corrviz.encoding.read_column import Column
 from corrviz.encoding.reader import ColumnReader
 from corrviz.errors import CorrvizError, Mention, Message
-from corrviz.formula import Condition, Kind
+from corrviz.formula import Condition, Formula, Kind
 
 
 class Encoder:
@@ -88,6 +88,10 @@ class Encoder:
             if doubts is not None:
                 doubts += doubts_of(column)
         return truth
+
+    def truth(self, formula: Formula, table: Any) -> Mask:
+        """Return the rows of a table on which a formula is true."""
+        return truth_of(formula, self.evaluate(formula.conditions, table))
 
     def check(self, conditions: Sequence[Condition], table: Any) -> list[str]:
         """Return sentences on how the conditions' columns differ from those searched."""

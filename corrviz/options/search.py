@@ -27,8 +27,7 @@ from corrviz.options.domains import (
     SomeOf,
     Switch,
 )
-
-Selection = Literal["standalone", "diverse", "distinct", "all"]
+from corrviz.options.selections import FLAG, SELECTIONS, Selection
 
 MAX_REPEATS = 100_000  # shuffles or resamples, each of which is a search
 MOST_RULES = 8  # under `capacity`, unless `top` is given
@@ -65,18 +64,8 @@ _ENCODINGS = {
 }
 _DIRECTIONS = {"both": "Either way", "positive": "More of the outcome", "negative": "Less of it"}
 _SELECTIONS = OneOf(
-    labels={
-        "standalone": "Each true as it reads",
-        "diverse": "Each adds something",
-        "distinct": "No duplicates",
-        "all": "Raw top scores",
-    },
-    meanings={
-        "standalone": "each finding holds by itself, and adds to those above it",
-        "diverse": "each finding is the best for what the earlier ones leave unexplained",
-        "distinct": "the top scores, without formulas that select the same rows",
-        "all": "the top scores, which are usually variations of one rule",
-    },
+    labels={name: each.label for name, each in SELECTIONS.items()},
+    meanings={name: each.meaning for name, each in SELECTIONS.items()},
 )
 
 
@@ -142,7 +131,7 @@ class Options(Declared):
         "Direction",
         "Look for rows with more of the outcome (positive), with less (negative), or both.",
     )
-    selection: Selection | None = option(
+    selection: Literal["standalone", "diverse", "distinct", "all"] | None = option(
         None, _SELECTIONS, "Which findings", "Which formulas are listed.", usual="standalone"
     )
     encoding: str | Mapping[str, Any] = option(
@@ -351,7 +340,7 @@ class Options(Declared):
                 raise CorrvizError(Message(*clash, reason))
         for refused, mention in (
             (self.score == "phi", Mention("score", "phi")),
-            (self.selects != "all", Mention("selection", self.selection)),
+            (self.selects.keep != "all", Mention("selection", self.selection)),
             (self.negates, Mention("negation")),
         ):
             if refused and self.engine == "paper":
@@ -359,12 +348,12 @@ class Options(Declared):
                 raise CorrvizError(Message("The paper's engine cannot honour ", mention, *advice))
 
     @property
-    def selects(self) -> Selection | Literal["flag"]:
+    def selects(self) -> Selection:
         """`selection` with its default filled in. A `capacity` has a selection of its own."""
         if self.capacity:
-            return "flag"
-        usual: Selection = self.declared()["selection"].usual
-        return self.selection or ("all" if self.engine == "paper" else usual)
+            return FLAG
+        usual = "all" if self.engine == "paper" else self.declared()["selection"].usual
+        return SELECTIONS[self.selection or usual]
 
     @property
     def negates(self) -> bool:

@@ -5,7 +5,6 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.plots import theme
 from corrviz.plots.theme import ACCENT, CONTRAST, MUTED, literal
 from corrviz.record import Analysis, Catch
@@ -43,8 +42,7 @@ def gains_curve(found: Analysis, *, most: int = LEADING) -> go.Figure:
     ('Cross-validated', (0, 0.25), (0, 1.0))
     """
     if not (capacity := found.options.capacity):
-        fault = "This figure needs findings made with ", Mention("capacity"), "."
-        raise CorrvizError(Message(*fault))
+        raise theme.needs("capacity")
     if not found.findings:
         return theme.empty("No findings", x=found.target)
     own, figure = gains.curve(found), go.Figure()

@@ -43,6 +43,7 @@ DESIGNS: tuple[type[Question], ...] = (
 DESIGN_OPTIONS = tuple(
     dict.fromkeys(name for each in DESIGNS for name in (*each.needs, *each.accepts))
 )
+OUTCOME_OPTIONS = {name for each in DESIGNS for name in each.of_outcome}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +77,13 @@ class Study:
         """The target's name, as the table spells it."""
         return self.not_inputs[0]
 
+    def parts(self) -> dict[str, Any]:
+        """Return the fields of a `Study`, without those that a subclass adds."""
+        return {field.name: getattr(self, field.name) for field in fields(Study)}
+
     def take(self, at: Ints, repeats: Ints | None = None, counts: Floats | None = None) -> "Study":
         """Return the study of some of the rows; see `Question.take`."""
-        whole = Study(*(getattr(self, field.name) for field in fields(Study)))
+        whole = Study(**self.parts())
         questions = tuple(each.take(at, repeats, counts) for each in self.questions)
         return replace(whole, table=self.table.iloc[at], rows=self.rows[at], questions=questions)
 

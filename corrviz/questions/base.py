@@ -74,6 +74,8 @@ class Question(ABC):
         Whether the target marks or counts events, so that its labels are never read as a scale.
     needs, accepts
         The options that together ask this kind of question, and those that may be added.
+    of_outcome
+        Those whose columns are part of the outcome, and so not known beforehand.
     """
 
     positive: Any
@@ -88,6 +90,7 @@ class Question(ABC):
     is_of_events: ClassVar[bool] = False
     needs: ClassVar[tuple[str, ...]] = ()
     accepts: ClassVar[tuple[str, ...]] = ()
+    of_outcome: ClassVar[tuple[str, ...]] = ()
 
     @classmethod  # noqa: B027
     def keep_rows(cls, roles: Roles) -> None:

@@ -68,15 +68,14 @@ class Capacity(ClassRate):
 
     def folds(self, random: np.random.Generator) -> Iterator[tuple[Draw, Draw]]:
         """Yield the rows to fit on and those to try on, so that each row is tried once."""
-        copies = np.ones(len(self.values)) if self.counts is None else self.counts
-        untried = copies.copy()
+        untried = self.copies.copy()
         for n_left in range(self.n_folds, 0, -1):
-            rest, tried = self._draw(untried), np.zeros(len(copies))
+            rest, tried = self._draw(untried), np.zeros(len(untried))
             _, aside = hold_out([self.take(*rest)], 1 / n_left, random)
             rows = rest.rows[aside.rows]
             tried[rows] = untried[rows] if aside.counts is None else aside.counts
             untried -= tried
-            yield self._draw(copies - tried), self._draw(tried)
+            yield self._draw(self.copies - tried), self._draw(tried)
 
     def _draw(self, copies: Floats) -> Draw:
         rows = np.flatnonzero(copies)

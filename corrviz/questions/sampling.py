@@ -4,6 +4,7 @@ Groups move whole. The copies of a counted row move one by one, though they are 
 """
 
 from collections.abc import Sequence
+from enum import IntEnum
 from functools import reduce
 from typing import NamedTuple
 
@@ -18,6 +19,12 @@ MOST_COPIES = 10**9 - 1  # that NumPy draws from without replacement
 _FEWEST_ALIKE = 5  # groups of one size that are enough to shuffle among themselves
 _MOST_LISTED = 30  # copies to a row, up to which it is quicker to shuffle a list of them
 _MOST_REPEATS = 15  # of one copy in a resample; more come once in 1e13
+
+
+class Stream(IntEnum):
+    """What random numbers are for. Beside the seed, it keeps each use independent of the others."""
+
+    SHUFFLE, HOLDOUT, BOOTSTRAP, TALL, FOLDS = range(5)
 
 
 class Draw(NamedTuple):

@@ -92,7 +92,7 @@ class Survival(Question):
     times: Floats
     time: str = "time"  # what the times are called
     needs: ClassVar[tuple[str, ...]] = ("duration",)
-    is_of_events = True
+    is_of_events, of_outcome = True, ("duration",)
 
     @classmethod
     def keep_rows(cls, roles: Roles) -> None:

@@ -11,7 +11,7 @@ from corrviz.plots import panels, ranking, shared_columns, sides
 from corrviz.plots.theme import TYPE_COLOURS
 from corrviz.record import Analysis
 from corrviz.record.analysis import LEADING
-from corrviz.views import kinds, parts, table, wording
+from corrviz.views import evidence, kinds, parts, table, wording
 
 MOST_EXPLAINED = 10  # every finding is listed; this many also get figures of their own
 
@@ -33,6 +33,7 @@ def render_report(found: Analysis) -> str:
         own=found.choices.own,
         source=source.sample or source.name,
         wording=wording,
+        evidence=evidence,
         table=table,
         kinds=kinds,
         parts=parts,

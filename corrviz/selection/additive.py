@@ -64,6 +64,7 @@ class AdditiveModel:
 
     def __init__(self, question: Question, encoded: Encoded, stop: Callable[[], bool]) -> None:
         self.question, self.encoded, self._stop = question, encoded, stop
+        self.copies = question.copies
         known = question.known()
         self.fits = [Regression.of(s, question.units, known).empty for s in question.scales()]
         self.sources: list[Source] = []
@@ -75,12 +76,6 @@ class AdditiveModel:
         self._most = min(
             _MOST_TERMS, _MOST_CELLS // encoded.n_rows, question.n_rows // _ROWS_PER_TERM
         )
-
-    @cached_property
-    def copies(self) -> Floats:
-        """How many cases each row stands for."""
-        counts = self.question.counts
-        return np.ones(self.encoded.n_rows) if counts is None else counts
 
     def curve(self, source: Source) -> Curve:
         """Return the bins and functions of a column, or of a condition that has been met."""

@@ -140,6 +140,13 @@ def test_counts_weights_and_groups_reach_the_comparison(visitor, table):
     assert "168 rows" in visitor.text and "ordinary inputs here" in visitor.text
 
 
+def test_features_are_tried_after_a_search_within_a_capacity(visitor, table):
+    choices = {"learn_folds": 2, "learn_baselines": ["logistic"], "learn_features": True}
+    visitor.load(table, "y", capacity=0.3, **choices).search()
+    visitor.open("learn").click("learn_start").finish("learn")
+    assert frames(visitor)[-1]["With"].tolist() == ["100.0% ±0.0"]
+
+
 def test_stop_ends_a_long_run(visitor, table):
     visitor.load(table, "y", learn_folds=20, learn_repeats=30).open("learn").click("learn_start")
     assert "Stopped" in visitor.click("stop_learn").finish("learn").text

@@ -6,7 +6,7 @@ import pytest
 
 from corrviz import discover, load_sample
 from corrviz.tables.samples import planted_or, pure_noise
-from corrviz.views import wording
+from corrviz.views import evidence, wording
 
 QUICK = {"budget": 3e8, "n_jobs": 1}
 
@@ -32,7 +32,7 @@ def test_the_proof_says_that_it_covers_the_encodings_cuts():
     found = discover(load_sample("pima"), "class", max_order=2, selection="distinct")
     assert found.exact and found[0].proven
     assert "the encoding's cuts" in found.proof
-    assert "the encoding's conditions and cuts" in wording.proof(found[0], found)
+    assert "the encoding's conditions and cuts" in evidence.proof(found[0], found)
 
 
 @pytest.mark.parametrize("selection", ["standalone", "diverse"])
@@ -76,10 +76,10 @@ def test_shuffles_are_claimed_only_when_enough_have_run():
     for options in ({"permutations": 100, "progress": stop_at_the_shuffles}, {"permutations": 1}):
         found = discover(table, "y", **options)
         assert found.chance_level is None and wording.chance(found) is None
-        assert "shuffled" not in wording.significance(found[0], found)
+        assert "shuffled" not in evidence.significance(found[0], found)
         assert any("shuffles" in warning for warning in found.warnings)
     found = discover(table, "y", permutations=19)
-    assert "repeated on 19 shuffled targets" in wording.significance(found[0], found)
+    assert "repeated on 19 shuffled targets" in evidence.significance(found[0], found)
 
 
 def test_the_chance_level_is_of_the_first_findings_score():
@@ -94,9 +94,16 @@ def test_the_chance_level_is_of_the_first_findings_score():
 def test_what_may_be_chance_is_never_called_stable():
     found = discover(pure_noise(300, 1), "y", bootstrap=5)
     assert not found[0].significant and found[0].stability >= 0.5
-    assert "stable" not in wording.stability(found[0]).lower()
+    assert "stable" not in evidence.stability(found[0]).lower()
 
 
 def test_a_holdout_says_which_rows_the_figures_are_of():
     found = discover(planted_or(400, 6, order=2), "y", holdout=0.25)
     assert "of the 300 rows searched, not those kept aside" in wording.figures(found)
+
+
+@pytest.mark.parametrize("selection", ["standalone", "diverse"])
+def test_the_later_rounds_proof_is_given_only_where_they_chose_the_findings(selection):
+    found = discover(load_sample("pima"), "class", selection=selection, budget=2e7)
+    assert ", for the first finding" in found.proof
+    assert (" after it" in found.proof) == (selection == "diverse")

@@ -154,4 +154,4 @@ def test_special_values_ordered_labels_and_codes_read_as_people_say_them():
 def test_features_for_a_pipeline_stay_diverse():
     table = load_sample("heart_statlog")
     step = CorrelationFeatures(budget=1e7).fit(table.iloc[:, :-1], table.iloc[:, -1])
-    assert step.discovery_.options.selects == "diverse"
+    assert step.discovery_.options.selects.name == "diverse"

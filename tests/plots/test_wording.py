@@ -4,7 +4,7 @@ import pytest
 
 from corrviz.formula import Condition, Formula
 from corrviz.record import Finding, Subject
-from corrviz.views import wording
+from corrviz.views import evidence, wording
 
 FINDING = Finding(
     name="feature_1",
@@ -40,7 +40,7 @@ def test_counts_of_any_size(many, text):
 @pytest.mark.parametrize(("p", "opening"), [(0.01, "Confirmed"), (0.2, "Not confirmed")])
 def test_a_holdout_says_what_was_tested_and_how_it_came_out(p, opening):
     finding = replace(FINDING, holdout_score=0.3, holdout_low=0.2, holdout_high=0.4, holdout_p=p)
-    assert wording.holdout(finding).startswith(f"{opening} on rows")
-    assert f"(p = {p} for what it adds). Alone it scores 0.30" in wording.holdout(
+    assert evidence.holdout(finding).startswith(f"{opening} on rows")
+    assert f"(p = {p} for what it adds). Alone it scores 0.30" in evidence.holdout(
         finding, adds=True
     )

@@ -13,6 +13,7 @@ from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.errors import CorrvizError
 from corrviz.options import Options
 from corrviz.questions.amounts import read_as_amount
+from corrviz.questions.asking import OUTCOME_OPTIONS
 from corrviz.questions.roles import Roles
 from corrviz.questions.rule_target import with_rule
 from corrviz.questions.target import classes, default_positive
@@ -86,7 +87,8 @@ def _positive(workspace: Workspace, column: pd.Series, values: list[Any], is_num
         return None
 
     positive = choices.get("positive")
-    is_open = positive is None and bool(choices.get("duration"))  # the event is read, or asked for
+    # An event is read from the labels, or asked for.
+    is_open = positive is None and any(map(choices.get, OUTCOME_OPTIONS))
     if positive is None and len(values) <= 2:
         positive = default_positive(column)
     shown = f"{target} = {wording.label(positive)}"

@@ -6,12 +6,11 @@ import numpy as np
 import streamlit as st
 
 from corrviz.api import Discovery
-from corrviz.bits import truth_of
 from corrviz.dashboard.findings import overview
 from corrviz.dashboard.shared import state, widgets
 from corrviz.plots import panels
 from corrviz.record import Finding, NeedsTable
-from corrviz.views import kinds, parts, wording
+from corrviz.views import evidence, kinds, parts, wording
 
 _MATCHING_ROWS = 1000
 _LEAST_WIDTH = 380  # pixels for a figure; in a narrower window two no longer share a row
@@ -42,7 +41,7 @@ def show(found: Discovery, at: int, key: str, title: Callable[[], None]) -> None
             st.info(widgets.plain(f"{lacking} Load it on the Data page."))
 
     with st.expander("Evidence, and more pictures"):
-        sentences = wording.evidence(finding, found)
+        sentences = evidence.sentences(finding, found)
         sentences += parts.stand_in_sentences(finding, breakdown) if breakdown else []
         st.markdown(widgets.bullets(sentences))
         with st.grid(2, min_column_width=_LEAST_WIDTH):
@@ -76,7 +75,7 @@ def _matching(found: Discovery, finding: Finding) -> None:
     truth = state.current().memo(
         "matching",
         (found, finding.name),
-        lambda: truth_of(formula, found.encoder.evaluate(formula.conditions, table)),
+        lambda: found.encoder.truth(formula, table),
     )
     positions = np.flatnonzero(truth)
     cut = f", of which the first {_MATCHING_ROWS:,}" if len(positions) > _MATCHING_ROWS else ""

@@ -12,7 +12,7 @@ from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.formula import OPERATORS
 from corrviz.plots import learning as plots
-from corrviz.questions.asking import DESIGN_OPTIONS
+from corrviz.questions.asking import DESIGN_OPTIONS, OUTCOME_OPTIONS
 from corrviz.studies import learner_registry
 from corrviz.studies.comparison import Comparison
 from corrviz.studies.cross_validation import ComparisonPlan, cross_validate
@@ -102,8 +102,8 @@ def controls(workspace: Workspace) -> object:
 def _data_options(workspace: Workspace) -> dict[str, Any]:
     """Return how the table is read, with its weights, counts and groups."""
     options = workspace.data_options()
-    if options["duration"] is not None:  # it is not known when a prediction is wanted
-        options["exclude"] += (options["duration"],)
+    # These are not known when a prediction is wanted.
+    options["exclude"] += tuple(filter(None, map(options.get, OUTCOME_OPTIONS)))
     if options["encoding"] == "auto":
         del options["encoding"]  # the papers' learners then keep the papers' encoding
     return {name: value for name, value in options.items() if name not in DESIGN_OPTIONS}
@@ -140,7 +140,8 @@ def _last_search(workspace: Workspace) -> dict[str, Any]:
         return {}
     options = job.result.found.options
     names = ("top", "types", "max_order", "direction", "min_support")
-    rest = {"scoring": options.score, "selection": options.selects, "negation": options.negates}
+    selection = None if options.capacity else options.selects.name
+    rest = {"scoring": options.score, "selection": selection, "negation": options.negates}
     return {name: getattr(options, name) for name in names} | rest
 
 
