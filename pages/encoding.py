@@ -75,10 +75,10 @@ with st.container(), widgets.mistakes():
     with st.spinner("Encoding the table"):
         encoded = settings.problem(workspace).encoded
     remarks = [*encoded.warnings, *encoded.notes]
-    used = sum(bool(plan.conditions) for plan in encoded.columns)
+    used = encoded.encoder.sources([plan.name for plan in encoded.columns if plan.conditions])
     formulas = settings.formulas(workspace)
     with totals.grid(3, min_column_width=130):
-        st.metric("Columns used", f"{used:,} of {len(encoded.columns):,}")
+        st.metric("Columns used", f"{len(used):,} of {encoded.inputs.shape[1]:,}")
         st.metric("Conditions", f"{len(encoded.conditions):,}")
         st.metric(
             "Formulas",

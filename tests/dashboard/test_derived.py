@@ -40,6 +40,8 @@ def test_date_parts_are_shown_turned_off_edited_and_exported(visitor):
 
 def test_a_recognised_pool_can_be_undone_and_another_made(visitor):
     assert searched(upload(visitor, "dx_columns.csv").open("encoding")) == {"dx"}
+    assert visitor.metrics["Columns used"] == "10 of 10"
+    assert visitor.table("encoding_rows")["Column"][0] == "dx"
     assert "dx1" in searched(visitor.set("derived", []))
     visitor.set("pool_columns", ["dx1", "dx2"]).set("pool_name", "first").click("pool_add")
     assert {"first", "dx1", "dx3"} & searched(visitor) == {"first", "dx3"}

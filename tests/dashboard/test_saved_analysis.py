@@ -9,6 +9,9 @@ import corrviz
 from corrviz.dashboard.findings import own_rules
 from corrviz.formula import as_formula
 from tests.dashboard.tables import as_csv, at_risk, customers, experiment
+from tests.designs.test_capacity import machines
+from tests.designs.test_compare import sales
+from tests.designs.test_exposure import policies
 
 PAGES = ("data", "encoding", "search", "findings", "export", "spectrum", "scaling", "learn")
 REGULAR = as_formula(corrviz.col("visits") > 2)
@@ -105,3 +108,25 @@ def test_an_analysis_from_python_opens_and_a_damaged_one_costs_nothing(visitor):
     assert "saved" in visitor.at.error[0].value and visitor.workspace.target == "left"
     visitor.upload("upload", "saved.json", saved)
     assert visitor.open("findings").table("ranked")["Class"].nunique() == 3
+
+
+@pytest.mark.parametrize(
+    ("table", "target", "asked", "rule"),
+    [
+        (policies(ratio=3, n=800), "y", {"exposure": "years"}, corrviz.col("a") == 1),
+        (sales("rate", n=1500), "y", {"compare": "year"}, corrviz.col("region") == "south"),
+        (machines(600), "fails", {"capacity": 0.09}, corrviz.col("wear") > 240),
+    ],
+    ids=["exposure", "compare", "capacity"],
+)
+def test_a_further_question_comes_back_with_its_rules(visit, table, target, asked, rule):
+    first = visit().load(table, target, **asked).search(max_order=2)
+    own_rules.keep(first.workspace, "mine", as_formula(rule), None)
+    later = visit().upload("upload", "saved.json", save(first)).open("export")
+    assert not later.at.error and later.table("picked").equals(first.table("picked"))
+    assert later.table("picked")["Column name"].iloc[-1] == "mine"
+    later.upload("upload_searched", "table.csv", as_csv(table))
+    assert "stale" not in later.text and later.download("download_csv") == first.download(
+        "download_csv"
+    )
+    assert later.open("data").at.selectbox(key="goal").value in asked

@@ -42,7 +42,7 @@ def form(workspace: Workspace, log: LoadedFile) -> None:
     how, outcomes = _cases(log, replace(usual, by=by, item=item, time=time), "gather")
     if time:
         typed = st.multiselect(
-            "Windows: also gather the last so many days apart",
+            "Windows, in days: each adds a column of recent events",
             list(dict.fromkeys([*_WINDOWS, *map(str, usual.windows)])),
             accept_new_options=True,
             width=400,

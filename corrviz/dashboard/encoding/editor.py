@@ -11,7 +11,7 @@ from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.encoding import ColumnPlan, parse_choice
 from corrviz.encoding.choices import DEFAULT_KEY, Choice
-from corrviz.encoding.table import EXCLUDED
+from corrviz.encoding.table import EXCLUDED, POOLED
 from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, show_value
 from corrviz.options import DECLARED
@@ -78,7 +78,8 @@ def plans(workspace: Workspace) -> dict[str, ColumnPlan]:
         return {str(n): ColumnPlan(str(n), kind_of(c)) for n, c in columns if n not in others}
 
     def by_name() -> dict[str, ColumnPlan]:
-        listed = list(encoded.columns)
+        # A pool's own row says more than those of its many columns.
+        listed = sorted(encoded.columns, key=lambda plan: (plan.reason or "").startswith(POOLED))
         if len(listed) > _WIDE:
             listed.sort(key=lambda plan: plan.reason not in (None, EXCLUDED))
         return {plan.name: plan for plan in listed}
