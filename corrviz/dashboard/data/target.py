@@ -48,7 +48,9 @@ def panel(workspace: Workspace) -> None:
         except CorrvizError:
             return  # which the page says below
         is_number = len(counts) > 2 and kind_of(amounts) == "number"
-        positive = _positive(workspace, column, counts.index.tolist(), is_number)
+        positive = True  # of a rule: where it holds
+        if workspace.target in table:
+            positive = _positive(workspace, column, counts.index.tolist(), is_number)
         design.question(workspace)
     with figure:
         if is_number and len(counts) > 12:
