@@ -11,7 +11,9 @@ from corrviz.cells.items import holds_lists
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 
 # A stem and then a number, as in dx_1, or an option, as in "Transport [Bus]" or "Transport: Bus".
-_NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[ _.#-]*\d+|(.+?)(?: \[.+\]|(?: - |: ).+)", re.DOTALL)
+_NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[ _.#-]*(\d+)|(.+?)(?: \[.+\]|(?: - |: ).+)", re.DOTALL)
+# After such a stem the number says when or which, and pooling would lose that.
+_OCCASION = re.compile(r"(?i)(.*[\W_])?(q|question|day|week|month|quarter|year|wave|period)")
 _FEWEST_COLUMNS = 3
 _FEWEST_CODES = (
     30  # fewer shared values are answers to separate questions, or letters of a sequence
@@ -35,19 +37,25 @@ def find_pools(
             fault = f" names {unknown[0]!r}, which is not an input column. "
             raise CorrvizError(Message(Mention("pool"), fault, suggest(unknown[0], places)))
     taken = {source for sources in pools.values() for source in sources}
-    by_stem: dict[str, list[str]] = {}
+    by_stem: dict[str, dict[str, str | None]] = {}  # each name with its number
     for name, dtype in zip(places, table.dtypes, strict=True):
         is_free = dtype.kind in "OU" and name in free and name not in taken
         if is_free and (match := _NUMBERED.fullmatch(name)):
-            by_stem.setdefault(match[1] or match[2], []).append(name)
+            by_stem.setdefault(match[1] or match[3], {})[name] = match[2]
     rows = slice(None, None, -(-len(table) // _SAMPLE) or 1)
     for stem, names in by_stem.items():
-        if len(names) >= _FEWEST_COLUMNS and _is_pool(table.iloc[rows, [places[n] for n in names]]):
+        if len(names) < _FEWEST_COLUMNS:
+            continue
+        # Slots count from the start, unlike years. The first may have a name of its own.
+        are_slots = any(it and int(it) <= 2 for it in names.values())
+        sample = table.iloc[rows, [places[name] for name in names]]
+        if _is_pool(sample, are_slots=are_slots and not _OCCASION.fullmatch(stem)):
             pools[f"{stem} (pooled)" if stem in places or stem in pools else stem] = tuple(names)
     return pools
 
 
-def _is_pool(sample: pd.DataFrame) -> bool:
+def _is_pool(sample: pd.DataFrame, *, are_slots: bool) -> bool:
+    """Return whether the columns are ticked boxes, or slots that hold one set of codes."""
     columns = [column for _, column in sample.items()]
     if any(
         holds_lists(it) or (it.notna().any() and values.kind_of(it) != "category") for it in columns
@@ -59,7 +67,11 @@ def _is_pool(sample: pd.DataFrame) -> bool:
     is_filled = codes >= 0
     if all(len(each.keys) <= 1 for each in found):  # each box has a label of its own, or a blank
         return len(keys) == sum(len(each.keys) for each in found) > 1 and not is_filled.all(0).any()
-    if len(keys) < _FEWEST_CODES or np.median([key.count(" ") for key in keys]) > 4:
+    if (
+        not are_slots
+        or len(keys) < _FEWEST_CODES
+        or np.median([key.count(" ") for key in keys]) > 4
+    ):
         return False
     n_columns = np.bincount(np.concatenate([keys.get_indexer(it.keys) for it in found]))
     is_shared = is_filled & (n_columns[codes] > 1)
