@@ -28,6 +28,7 @@ _TIME = re.compile(
     r"(?:t|,? +(?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?(?:([ap])\.?\s?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?$"
 )
+_OFFSET = re.compile(r"(?i):\d\d(?:[.,]\d+)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _YEAR = r"(?P<y>\d{4}|\d\d)"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|º)?"
@@ -89,6 +90,14 @@ def both_orders(cells: Cells) -> dict[bool, Floats]:
             if "a" in part:
                 read[True][at] = _midnight(year, day, month) + clock
     return read
+
+
+def offsets_in(cells: Cells) -> list[int]:
+    """Return the offsets from UTC that times are written with, in minutes, lowest first."""
+    if not _OFFSET.search(next(filter(None, cells.texts), "")):
+        return []
+    written = {match[1] for match in map(_OFFSET.search, cells.texts) if match}
+    return sorted({-round(_fields(f" 0:00{it.lower()}")[1] / 60e6) for it in written})
 
 
 def full_years(typed: Iterable[str]) -> dict[str, int]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from corrviz.bits import Floats
 from corrviz.cells import values
-from corrviz.cells.dates import both_orders, to_stamps, to_text
+from corrviz.cells.dates import both_orders, offsets_in, to_stamps, to_text
 from corrviz.cells.items import holds_lists
 from corrviz.cells.numerals import are_dotted_codes, likely_mark, mixed_units
 from corrviz.cells.text import TEXT, Cells, Reading, distinct, quote, spell
@@ -61,10 +61,12 @@ def settle(
             spellings[name] = _spelling(name, "decimal", numbers) | {"marked": bool(numbers.style)}
         elif moments := values.dates_in(cells):
             dated[name] = moments
+            spellings[name] = _offsets(name, cells, grid)
         else:
             table[name] = _text(cells, cells.texts)
             grid.doubts += _text_doubts(name, cells, grid)
-    spellings |= _settle_dates(table, dated, grid, dayfirst)
+    for name, spelling in _settle_dates(table, dated, grid, dayfirst).items():
+        spellings[name] |= spelling
     for name, at in zip(table, grid.cells, strict=True):
         if grid.headers and (header := grid.headers[at]) != name == header.strip():
             spellings[name] = spellings.get(name, {}) | {"header": header}
@@ -159,6 +161,16 @@ def _settle_dates(
     if usual is not None and dated:
         grid.decisions["dayfirst"] = usual
     return spellings
+
+
+def _offsets(name: str, cells: Cells, grid: Grid) -> dict[str, Any]:
+    """Record the offsets from UTC, which the times lose when they are read."""
+    if len(offsets := offsets_in(cells)) > 1:
+        grid.doubts.append(
+            f"Column {name!r} has several offsets from UTC, so its hours and days are those of "
+            "UTC. For local ones, write the times without offsets."
+        )
+    return {"offsets": offsets} if offsets else {}
 
 
 def _century_doubts(name: str, column: pd.Series, reading: Reading) -> list[str]:

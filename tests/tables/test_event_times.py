@@ -2,6 +2,7 @@
 
 import datetime as dt
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,8 @@ FORMS = {
     "numbers": lambda day: day,
     "dates": lambda day: START + dt.timedelta(day),
     "text": lambda day: f"{START + dt.timedelta(day):%d.%m.%Y}",
+    "digits": lambda day: int(f"{START + dt.timedelta(day):%Y%m%d}"),
+    "zoned": lambda day: (START + dt.timedelta(day)).replace(tzinfo=ZoneInfo("Europe/Berlin")),
 }
 
 
@@ -80,9 +83,30 @@ def test_one_date_for_all_leaves_out_that_day(before):
     assert gather(events, by="id", item="code", time="day", before=before)["code"][0] == ["a"]
 
 
-def test_an_event_known_only_by_its_day_may_be_after_a_cut_off_on_that_day():
-    outcomes = pd.DataFrame({"id": [1], "left": ["2024-03-02 14:00"]})
-    assert gather(log_of("2024-03-01", "2024-03-02"), outcomes=outcomes, **HOW)["code"][0] == ["a"]
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+@pytest.mark.parametrize("earlier", ["2024-03-01", "2024-03-02 09:00"])
+def test_an_event_known_only_by_its_day_may_be_after_a_cut_off_on_that_day(earlier, zone):
+    outcomes = pd.DataFrame({"id": [1], "left": [pd.Timestamp("2024-03-02 14:00", tz=zone)]})
+    events = log_of(*(pd.Timestamp(it, tz=zone) for it in (earlier, "2024-03-02")))
+    assert gather(events, outcomes=outcomes, **HOW)["code"][0] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("times", "cut"),
+    [
+        (["2024-03-01T23:30+09:00", "2024-03-02T00:30+09:00"], "2024-03-02"),
+        (["2024-03-01T23:30-0500", "2024-03-02T00:30-0500"], "2024-03-02"),
+        (["2024-03-01T23:30+01:00", "2024-04-02T00:30+02:00"], "2024-04-02"),
+        (["2024-03-01T23:30+09:00", "2024-03-02T00:30+09:00"], "2024-03-01T10:00-05:00"),
+        (["2024-03-01 09:30", "2024-03-01 10:30"], "2024-03-01T10:00-05:00"),
+    ],
+)
+def test_offsets_written_as_text_let_no_later_event_in(times, cut):
+    events, outcomes = log_of(*times), pd.DataFrame({"id": [1], "left": [cut]})
+    log, cases = (it.to_csv(index=False).encode() for it in (events, outcomes))
+    for how in (HOW, HOW | {"before": cut}):
+        assert gather(events, outcomes=outcomes, **how)["code"][0] == ["a"]
+        assert gather_files(log, outcomes=cases, **how).table["code"][0] == ["a"]
 
 
 @pytest.mark.parametrize("before", ["2024-03-31", "2024-03-30 23:00+00:00"])
