@@ -1,5 +1,7 @@
 """How a log of events was gathered into cases, which features remember to do it again."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -9,6 +11,12 @@ from corrviz.cells.items import holds_lists
 from corrviz.cells.text import distinct
 
 COUNT, RECENCY = "n_events", "days_since_last"
+
+
+def of_same_events(name: str, names: Collection[str]) -> list[str]:
+    """Return a column of tags with its other windows. Names tell, as a CSV file keeps no more."""
+    windows = re.compile(re.escape(re.sub(r"_\d+d$", "", name)) + r"(_\d+d)?")
+    return [it for it in names if it == name or windows.fullmatch(it)]
 
 
 @dataclass(frozen=True)

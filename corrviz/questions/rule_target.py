@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import truth_of
-from corrviz.cells.gathering import Gathering
+from corrviz.cells.gathering import COUNT, RECENCY, of_same_events
 from corrviz.cells.items import holds_lists, holds_printed_lists
 from corrviz.cells.missing import as_codes
 from corrviz.cells.text import TEXT
@@ -53,13 +53,14 @@ def with_rule(
     truths = encoder.evaluate(rule.conditions, table)
     is_open = undecided(rule, truths, blank_cells([rule], encoder, table))
     table = table.copy(deep=False)
-    used, how = list[str](), Gathering.of(table)
+    used, labels = list[str](), list(map(str, table.columns))
     for column in (columns[variable] for variable in rule.variables):
         if column.kind not in ITEM_KINDS or column.reader.sources:
             used += column.reader.sources or [column.name]
             continue
-        # The same events are in each window of a gathered table.
-        alike = how.tag_columns if how and column.name in how.tag_columns else [column.name]
+        alike = of_same_events(column.name, labels)
+        if COUNT in labels and RECENCY in labels:  # they count and date the rule's own events too
+            used += [COUNT, RECENCY]
         items = _items_named(column, rule)
         for label in (label for label in table.columns if str(label) in alike):
             table[label] = _with_items(_fitted(table[label], options), items)

@@ -91,13 +91,15 @@ def test_the_other_items_of_a_basket_are_still_inputs(form):
 
 
 @pytest.mark.filterwarnings("ignore:With no cut-off")
-def test_no_window_gives_away_an_item():
+@pytest.mark.parametrize("is_from_csv", [False, True])
+def test_no_window_or_count_gives_away_an_item(is_from_csv):
     random = np.random.default_rng(0)
     events = pd.DataFrame({"id": random.integers(0, 200, 600), "day": random.integers(0, 20, 600)})
     events["code"] = random.choice([*"abcde"], 600)
     table = gather(events, by="id", item="code", time="day", windows=[15])
+    table = read_table(table.to_csv(index=False).encode()) if is_from_csv else table
     found = discover(table, "code has a", exclude=["id"])
-    assert {it.column for it in found.conditions} >= {"code", "code_15d"}
+    assert {it.column for it in found.conditions} == {"code", "code_15d"}
     assert not any("a" in it.values for it in found.conditions)
 
 
