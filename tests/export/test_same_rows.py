@@ -77,6 +77,48 @@ def test_every_condition_selects_the_same_rows_of_every_table_by_every_route(kin
     assert [describe(case, name) for name in expected if result[name] != expected[name]] == []
 
 
+@cache
+def gathered():
+    """Return gathered cases, findings for a rule as the target, and each finding's rows by hand."""
+    random, start = np.random.default_rng(0), pd.Timestamp("2024-03-10", tz="Europe/Berlin")
+    codes = [f"{family}.{n}" for family in ("E11", "I10", "J45") for n in range(3)]
+    log = pd.DataFrame({"id": random.integers(0, 60, 300), "code": random.choice(codes, 300)})
+    log["at"] = start + pd.to_timedelta(random.integers(0, 40 * 24, 300) * 60 + 30, "min")
+    cases = pd.DataFrame({"id": range(60), "stay": random.integers(0, 15, 60)})
+    cases["left"] = start + pd.to_timedelta(random.integers(15, 35, 60), "D")
+    how = {"by": "id", "item": "code", "time": "at", "before": "left", "windows": [7]}
+    table = corrviz.gather(log, outcomes=cases, **how)
+    rules = {
+        "ever": corrviz.col("code").has("I10.1"),
+        "lately": corrviz.col("code_7d").has("E11*"),
+        "often": corrviz.col("n_events") > 3,
+        "just now": corrviz.col("days_since_last") <= 2,
+    }
+    expected = {name: [] for name in rules}
+    for id, left in zip(cases["id"], cases["left"], strict=True):
+        own = log[(log["id"] == id) & (log["at"] < left)]
+        age = (left - own["at"]) / pd.Timedelta(days=1)
+        lately = own["code"][age <= 7].str.startswith("E11").any()
+        truths = "I10.1" in set(own["code"]), lately, len(own) > 3, (age <= 2).any()
+        for name, truth in zip(rules, truths, strict=True):
+            expected[name].append(int(truth))
+    return table, corrviz.assess(table, corrviz.col("stay") > 7, rules), expected
+
+
+@pytest.mark.parametrize("route", [*ROUTES, corrviz.assess])
+@pytest.mark.parametrize("kind", TABLES)
+def test_a_gathered_table_and_a_rule_as_the_target_go_every_route(kind, route, tmp_path):
+    cases, found, expected = gathered()
+    table = TABLES[kind](cases, tmp_path)
+    if route is corrviz.assess:
+        saved, y = corrviz.load_analysis(found.to_json().encode()), cases["stay"] > 7
+        again = corrviz.assess(in_memory(table), saved.target, saved)
+        rates = [y[np.array(rows, bool)].mean() for rows in expected.values()]
+        assert [it.rate_true for it in again] == pytest.approx(rates)
+    else:
+        assert route(found.features, table) == expected
+
+
 def letters(text):
     """Leave out the quotes and escapes, which differ from route to route."""
     return "".join(filter(str.isalnum, str(text).replace("\\n", "")))
