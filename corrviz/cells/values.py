@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.cells.dates import from_stamps, from_text, parse_dates, to_text
+from corrviz.cells.dates import from_stamps, from_text, offsets_in, parse_dates, to_text
 from corrviz.cells.facts import facts_of
 from corrviz.cells.numerals import CODE, are_dotted_codes, likely_mark, parse_numbers, widen
 from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct, of_texts
@@ -61,6 +61,13 @@ def kind_of(column: pd.Series) -> Kind:
 def spelling_of(column: pd.Series) -> Mapping[str, Any]:
     """Return what was recorded of a column's spelling when its table was read."""
     return facts_of(column).spellings.get(column.name, {})
+
+
+def offsets_of(column: pd.Series) -> list[int]:
+    """Return the offsets from UTC, in minutes, that a column's times are or were written with."""
+    if has_own_type(column):
+        return spelling_of(column).get("offsets", [])
+    return offsets_in(distinct(column))
 
 
 def infer(cells: Cells, spelling: Mapping[str, Any]) -> tuple[Kind, Reading | None]:

@@ -50,7 +50,10 @@ def local_times(points: Floats, zone: str | None) -> pd.DatetimeIndex:
 
 
 def zone_of(series: pd.Series) -> str | None:
-    """Return the name of a column's time zone, unless it has none or that is UTC."""
+    """Return a column's time zone, or the one offset that it was written with, unless UTC."""
+    offsets = values.offsets_of(series)
+    if len(offsets) == 1 and (minutes := offsets[0]):
+        return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
     zone = getattr(pa.array(series.head(0)).type, "tz", None) if series.dtype.kind == "M" else None
     return None if zone == "UTC" else zone
 

@@ -94,10 +94,10 @@ def _of_tags(column: Column) -> list[str]:
         )
     is_listed = holds_lists(column.series) or holds_printed_lists(column.cells)
     has_one_each = len(tags.rows) >= _FEWEST_EVENTS and (np.diff(tags.rows) > 0).all()
-    if reader.separator is None and has_one_each and not is_listed:
+    if reader.several and has_one_each and not is_listed:
         said.append(
-            " held lists when it was searched, but has one item in each row here. If each row is "
-            "an event, gather the table first."
+            " held several items a row when it was searched, but has one item in each row here. "
+            "If each row is an event, gather the table first."
         )
     return said
 

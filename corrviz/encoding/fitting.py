@@ -60,6 +60,7 @@ def fit_column(
         uses = np.bincount(column.items.codes)
         coverage = uses[uses > 1].sum() / max(uses.sum(), 1)
         decided |= {"any_case": True, "coverage": round(float(coverage), 2)}
+        decided["several"] = bool((np.diff(column.items.rows) == 0).any())
     if column.kind in ("number", "date"):
         decided[column.reader.option] = column.reading.style
     if column.kind == "category" and not nominal and choice.method not in (*_MATCHING, "paper"):

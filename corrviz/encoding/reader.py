@@ -31,6 +31,8 @@ class ColumnReader:
         Of every category or tag seen, once `categories` holds only some. They decide no match.
     coverage
         The share of a later table's tags that should be known: that of the tags that recurred.
+    several
+        Whether some row had several tags, unlike any of a log of events.
     clock
         How the cells write durations, if the numbers are their seconds.
     sources, derivation, zone
@@ -79,6 +81,7 @@ class ColumnReader:
     prefixes: bool = False
     groups: tuple[tuple[str, tuple[str, ...]], ...] = ()
     gathering: Gathering | None = None
+    several: bool = False
 
     @property
     def option(self) -> str:

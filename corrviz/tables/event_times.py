@@ -8,9 +8,9 @@ import pandas as pd
 
 from corrviz.bits import Floats, Ints
 from corrviz.cells import values
-from corrviz.cells.dates import DAY, from_stamps, offsets_in, to_stamps
+from corrviz.cells.dates import DAY, from_stamps, to_stamps
 from corrviz.cells.facts import facts_of
-from corrviz.cells.text import distinct, quote
+from corrviz.cells.text import quote
 from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message
 
 _FIRST_DATE, _LAST_DATE = 1900_00_00, 2100_00_00
@@ -77,8 +77,7 @@ def _zone(column: pd.Series, choose: Callable[[list[int]], int]) -> dt.tzinfo | 
     """Return a column's time zone, or one of the offsets that its text was written with."""
     if column.dtype.kind == "M" and column.dt.tz is not None:
         return column.dt.tz
-    is_text = not values.has_own_type(column)
-    offsets = offsets_in(distinct(column)) if is_text else values.spelling_of(column).get("offsets")
+    offsets = values.offsets_of(column)
     return dt.timezone(dt.timedelta(minutes=choose(offsets))) if offsets else None
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from corrviz import read_table
 from corrviz.encoding.scales import scale_of
-from tests.encoding.test_derived import derived, truths
+from tests.encoding.test_derived import derived, moments, truths
 
 
 @pytest.mark.parametrize(
@@ -75,3 +76,11 @@ def test_drug_codes_have_their_levels_and_a_version_keeps_its_dot():
 def test_columns_that_mean_different_things_are_not_pooled(names, pools):
     cells = np.random.default_rng(0).choice([f"town {n}" for n in range(60)], (300, 3))
     assert derived(pd.DataFrame(cells, columns=names)) == pools
+
+
+def test_hours_are_those_of_the_one_offset_written_and_several_are_pointed_out():
+    sent = moments(300, zone="Asia/Kolkata")
+    for table in (sent.astype(str).to_frame("t"), read_table(sent.to_frame("t").to_csv().encode())):
+        assert truths(table[["t"]])["hour of t > 21"] == (sent.dt.hour > 21).tolist()
+    table = read_table(sent.dt.tz_convert("Europe/Berlin").to_frame("t").to_csv().encode())
+    assert "hours and days are those of UTC" in " ".join(table.attrs["corrviz"]["doubts"])

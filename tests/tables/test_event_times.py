@@ -217,3 +217,12 @@ def test_the_commands_replay_the_gathering(tmp_path, monkeypatch):
     assert b"leak" not in Path("out.csv").read_bytes()
     result = CliRunner().invoke(apply, ["f.json", "new_log.csv", "--output", "x.csv"])
     assert "before='left' names no column" in str(result.exception)
+
+
+def test_features_of_a_gathered_csv_file_doubt_a_raw_log():
+    events, cases = hospital(0)
+    table = gather(events, by="id", item="code", outcomes=cases)
+    written = read_table(table.assign(code=table["code"].str.join(";")).to_csv().encode())
+    features = discover(written, "ill").features
+    assert features.check(written) == []
+    assert "gather the table first" in features.check(events)[0]
