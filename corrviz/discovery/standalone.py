@@ -20,7 +20,12 @@ from corrviz.selection.additive import STEEP, AdditiveModel, Source
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.canonical import canonical_form
 from corrviz.selection.columns import best_condition
-from corrviz.selection.excess import ExcessJudge, prove_excess, spans_columns
+from corrviz.selection.excess import (
+    ExcessJudge,
+    holds_against_each_class,
+    prove_excess,
+    spans_columns,
+)
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.regression import Fit
 
@@ -169,7 +174,13 @@ class _Builder:
         """Return the model's fits on the scales that show a formula's excess, if it has one."""
         log_p = self.threshold - self._search.price.of_formula(candidate.formula)
         proof = prove_excess(self.model, candidate, log_p)
-        return self.model.fits[: len(proof.fits)] if proof else []
+        own, questions = self._search.question, self._search.problem.questions
+        others = [
+            q.values > 0 for q in questions if q.arm == own.arm and q.positive != own.positive
+        ]
+        if proof and holds_against_each_class(proof, candidate.truth, others):
+            return self.model.fits[: len(proof.fits)]
+        return []
 
     def _takes_part(self, candidate: Candidate) -> bool:
         """Tell whether a formula has an excess in its own direction, and all of it takes part."""

@@ -22,12 +22,14 @@ from corrviz.selection.judge import Judge
 from corrviz.selection.price import Price
 from corrviz.selection.readability import readable_share
 from corrviz.selection.reshape import Part
-from corrviz.statistics.regression import Fit
+from corrviz.statistics.regression import Fit, Known, Regression
 from corrviz.statistics.robust import Estimate
+from corrviz.statistics.scales import LogOdds
 from corrviz.statistics.units import renumber
 
 _MOST_REFORMED = 4  # conditions, up to which every form of a formula is tried
 _PER_REPEAT = 0.6  # of the excess counts, for each further condition on a column
+_RIVAL_CLASSES = 3
 _NEARLY = 0.75  # of the best form's excess
 _SLACK = 0.01  # of what a sharp rule explains: about what its columns' curves gain by chance
 
@@ -263,6 +265,28 @@ def prove_excess(model: AdditiveModel, candidate: Candidate, log_p: float) -> Pr
         elif proof is None or not _cannot_tell(model, fit, separate, candidate):
             return None
     return proof
+
+
+def holds_against_each_class(proof: Proof, truth: Mask, others: Sequence[Mask]) -> bool:
+    """Tell whether half of an excess in log-odds is left against each of the largest other classes.
+
+    Against all the others together, a class that lies between two of them has an excess wherever
+    effects add. Against its nearer neighbour alone it has none.
+    """
+    fit = proof.fits[-1]
+    if not others or not isinstance(fit.scale, LogOdds) or not (whole := fit.estimate(truth)):
+        return True
+    units, (cells, terms) = fit.regression.units, fit.regression.known
+    for other in sorted(others, key=lambda rows: -(units.weight @ rows))[:_RIVAL_CLASSES]:
+        rows = np.flatnonzero(other | (fit.scale.values > 0))
+        known = Known(renumber(cells[rows]), None if terms is None else terms[:, rows])
+        pair = Regression.of(LogOdds(fit.scale.values[rows]), units.take(rows), known)
+        if estimate := Fit(pair, [term[rows] for term in fit.terms]).estimate(truth[rows]):
+            share, low, high = (each / whole.value for each in estimate.interval())
+            can_tell = abs(high - low) < 1.5  # not so where other columns already part the two
+            if can_tell and share < 0.5:
+                return False
+    return True
 
 
 def _cannot_tell(model: AdditiveModel, fit: Fit, separate: Fit, candidate: Candidate) -> bool:

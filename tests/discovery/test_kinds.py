@@ -188,6 +188,15 @@ def test_each_class_and_each_design_has_its_kinds():
         assert listed == {("combination", "c0 AND c1"), ("column", "c2")}, options
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_class_between_two_others_has_no_combination_where_effects_add(seed):
+    table, random = coins(6000, 5, seed)
+    table["x"] = random.normal(size=6000).round(2)
+    level = 1.5 * (table.c0 + table.c1 + table.c2) + table.x + random.logistic(size=6000)
+    table["y"] = np.array(["low", "middle", "high"])[np.digitize(level, [1.2, 3.3])]
+    assert not of_kind(discover(table, "y", budget=1e9), "combination")
+
+
 @cache
 def vaccination(seed=0, n=30_000):
     """The old are likelier both to be vaccinated and to die, which turns the effect round."""
