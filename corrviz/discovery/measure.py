@@ -16,13 +16,12 @@ from corrviz.encoding.blanks import blank_cells, undecided
 from corrviz.errors import Message
 from corrviz.formula import Formula
 from corrviz.options import DECLARED, Options
-from corrviz.options.domains import Domain
+from corrviz.options.domains import BY_ROW, Domain
 from corrviz.questions import Question
 from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Finding, Subject
 from corrviz.statistics.scores import Score
 
-BY_ROW = "NAME_OF_COLUMN"  # stands for an option that was given as a value for each row
 _TRIFLE = 0.02  # blanks that touch a smaller share of the rows and of the effect go unmentioned
 
 

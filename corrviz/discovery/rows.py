@@ -7,10 +7,10 @@ import pandas as pd
 from corrviz.discovery import resampling
 from corrviz.discovery.breakdown import break_down
 from corrviz.discovery.expectations import with_expectations
-from corrviz.discovery.measure import BY_ROW
 from corrviz.discovery.problem import Problem
 from corrviz.discovery.within import Segment
 from corrviz.errors import CorrvizError
+from corrviz.options.domains import BY_ROW
 from corrviz.questions.asking import Study, ask
 from corrviz.record import Analysis, Breakdown, Finding, NeedsTable
 from corrviz.record.fingerprint import Fingerprint

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrviz.discovery.measure import BY_ROW
 from corrviz.discovery.problem import prepare
 from corrviz.discovery.within import Segment
 from corrviz.encoding import Encoder, bind
@@ -18,7 +17,7 @@ from corrviz.export.plain import formula_from_dict
 from corrviz.export.schema import Saved, checked, damaged
 from corrviz.formula import Condition, Formula, as_formula
 from corrviz.options import Options
-from corrviz.options.domains import NO_COLUMN, Column, Columns, Domain, as_names
+from corrviz.options.domains import BY_ROW, NO_COLUMN, Column, Columns, Domain, as_names
 from corrviz.questions.asking import DESIGNS, OUTCOME_OPTIONS, Study, ask
 from corrviz.record import Finding
 from corrviz.record.analysis import features_of

@@ -1,7 +1,7 @@
 """From a table's columns to conditions and their bits, and from conditions back to any table."""
 
 from corrviz.encoding.binding import bind
-from corrviz.encoding.choices import Choice, parse_choice, parse_encoding, uses_target
+from corrviz.encoding.choices import parse_choice, parse_encoding, uses_target
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.frames import as_table
 from corrviz.encoding.plan import ColumnPlan, Encoded
@@ -10,7 +10,6 @@ from corrviz.encoding.recognition import code_doubt
 from corrviz.encoding.table import encode
 
 __all__ = [
-    "Choice",
     "ColumnPlan",
     "ColumnReader",
     "Encoded",

@@ -4,7 +4,6 @@ from corrviz.formula.builder import at_least, col
 from corrviz.formula.conditions import (
     ITEM_KINDS,
     TESTS,
-    Comparisons,
     Condition,
     Kind,
     Value,
@@ -19,7 +18,6 @@ __all__ = [
     "OPERATORS",
     "TESTS",
     "TYPES",
-    "Comparisons",
     "Condition",
     "Formula",
     "FormulaType",

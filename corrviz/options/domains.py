@@ -14,6 +14,7 @@ from corrviz.errors import suggest
 from corrviz.formula import show_value
 
 NO_COLUMN = "none"
+BY_ROW = "NAME_OF_COLUMN"  # stands for an option that was given as a value for each row
 
 
 class Refused(Exception):
@@ -163,7 +164,7 @@ class Column(Domain):
 
     def literal(self, value: Any) -> Any:
         # An array cannot be spelt out in a command.
-        return value if isinstance(value, str | None) else "NAME_OF_COLUMN"
+        return value if isinstance(value, str | None) else BY_ROW
 
 
 @dataclass(kw_only=True)

@@ -193,7 +193,7 @@ class ShareMoved(Comparison):
     def effect(self, truth: Mask, strata: Strata | None = None) -> Effect:
         if self.later.all() or not self.later.any():
             return UNKNOWN
-        return replace(self.period, values=truth * 1.0).effect(self.later, strata)
+        return replace(self.period, values=truth.astype(float)).effect(self.later, strata)
 
     def scales(self) -> tuple[Scale, ...]:
         return self.period.scales()

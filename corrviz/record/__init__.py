@@ -8,7 +8,7 @@ from corrviz.record.analysis import Analysis, Choices, NeedsTable, OwnRule, Sour
 from corrviz.record.breakdown import Band, Box, Breakdown, Cell, Curve, Group, Part, Rate, StandIn
 from corrviz.record.finding import Figure, Finding
 from corrviz.record.gains import Catch, Gains
-from corrviz.record.kinds import Excess, Expectation, Layer, Step
+from corrviz.record.kinds import Expectation, Step
 from corrviz.record.move import Move
 from corrviz.record.subject import Subject
 
@@ -21,13 +21,11 @@ __all__ = [
     "Cell",
     "Choices",
     "Curve",
-    "Excess",
     "Expectation",
     "Figure",
     "Finding",
     "Gains",
     "Group",
-    "Layer",
     "Move",
     "NeedsTable",
     "OwnRule",
