@@ -16,7 +16,7 @@ from corrviz.discovery.listing import Lister
 from corrviz.discovery.tall import fitted_rows
 from corrviz.formula import Formula
 from corrviz.selection import any_of
-from corrviz.selection.additive import STEEP, AdditiveModel, Source
+from corrviz.selection.additive import STEEP, AdditiveModel, Overdue, Source
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.canonical import canonical_form
 from corrviz.selection.columns import best_condition
@@ -46,9 +46,17 @@ def select(search: ClassSearch, listing: Listing, adjust_p: AdjustP) -> Listing:
         return replace(listing, is_open=True)
     if adjust_p(first.log_p) >= ALPHA:
         return replace(listing, ending="nothing is significant")
+    try:
+        return _lengthened(search, listing, _threshold(adjust_p))
+    except Overdue:
+        return replace(listing, is_open=True)
+
+
+def _lengthened(search: ClassSearch, listing: Listing, threshold: float) -> Listing:
+    """Return a listing of the first finding with the columns and combinations after it."""
     fitted, rows = fitted_rows(search)
-    builder = _Builder(fitted, listing, _threshold(adjust_p))
-    builder.start(Candidate.read(first.formula, fitted.encoded))
+    builder = _Builder(fitted, listing, threshold)
+    builder.start(Candidate.read(listing.picks[0].formula, fitted.encoded))
     is_complete = search.options.top > 1 and builder.find_combinations()
     builder.finish()
     lister = Lister(search, fitted, rows, builder.model, builder.threshold)

@@ -91,7 +91,7 @@ class WithFactors(Question):
         if strata is None or not strata.rows.any():
             return self._own_known
         if self._fits.get("strata") is not strata:
-            cells, terms = self.known()
+            cells, terms, _ = self.known()
             known = Projection(self.units, cross(cells, strata.rows), terms)
             self._fits.update(strata=strata, within=known)
         return self._fits["within"]
@@ -146,7 +146,7 @@ class Adjusted(WithFactors):
         """Return the residuals from a fit on the known factors and the formulas together."""
         if interactions:
             return self._residuals(self._known(strata))
-        cells, terms = self.known()
+        cells, terms, _ = self.known()
         formulas = strata.patterns[strata.rows].T
         terms = formulas if terms is None else np.vstack([terms, formulas])
         return self._residuals(Projection(self.units, cells, terms))

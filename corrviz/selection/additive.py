@@ -4,6 +4,7 @@ The same terms are fitted on each of the question's scales, as nobody knows on w
 """
 
 import math
+import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
@@ -27,10 +28,15 @@ Source = str | Condition | Formula
 NEGLIGIBLE = 5e-4
 STEEP = 4.0  # a coefficient of log-odds or of a log mean: a factor of 55
 _FINER = 5  # curves follow this much finer detail than a finding needs, so that none is left over
+_GRACE_SECONDS = 0.3  # after Stop, for the fits that are under way
 _NEAR_COPY = 0.9  # a correlation
 _SHORTLISTED = 24  # sources whose functions one pass weighs, beside those in the model
 _MOST_PASSES = 8
 _MOST_TERMS, _MOST_CELLS, _ROWS_PER_TERM = 300, 50_000_000, 5
+
+
+class Overdue(Exception):
+    """The model's fits have gone on for too long after Stop, and are abandoned."""
 
 
 def curve_of(encoded: Encoded, plan: ColumnPlan, copies: Floats) -> Curve:
@@ -65,7 +71,9 @@ class AdditiveModel:
     def __init__(self, question: Question, encoded: Encoded, stop: Callable[[], bool]) -> None:
         self.question, self.encoded, self._stop = question, encoded, stop
         self.copies = question.copies
-        known = question.known()
+        known, self._deadline = question.known(), math.inf
+        if known.terms is not None:
+            known = known._replace(check=self._check)
         self.fits = [Regression.of(s, question.units, known).empty for s in question.scales()]
         self.sources: list[Source] = []
         self.formulas: dict[Formula, Candidate] = {}
@@ -238,6 +246,12 @@ class AdditiveModel:
     def _linear_fit(self) -> Fit:
         """The fit to weigh parts by. A curved one has no information left where it fits well."""
         return self.best_fit if self.best_fit.scale.is_linear else self.fits[0]
+
+    def _check(self) -> None:
+        if self._stop():
+            self._deadline = min(self._deadline, time.monotonic() + _GRACE_SECONDS)
+        if time.monotonic() > self._deadline:
+            raise Overdue
 
     def _places(self, source: Source) -> list[int]:
         return [at for at, each in enumerate(self.sources) if each == source]

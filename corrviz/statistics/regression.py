@@ -1,7 +1,7 @@
 """A generalised linear model on one `Scale`, and the test of one term more."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,10 +24,14 @@ _IDLE = 1e-4  # a term with less than this share of its variance to itself is no
 
 
 class Known(NamedTuple):
-    """What every fit allows for: an intercept for each of some `cells`, and (terms, rows)."""
+    """What every fit allows for: an intercept for each of some `cells`, and (terms, rows).
+
+    Many terms make every fit slow, so it calls `check` before each step, which may raise to end it.
+    """
 
     cells: Ints
     terms: Floats | None = None
+    check: Callable[[], object] = bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +102,7 @@ class Fit:
             self._beta = np.zeros(len(rows))
             self._move_to(np.full(len(self._cells), self.scale.start(self._units.weight)))
         for n_steps in range(_MOST_STEPS):
+            regression.known.check()
             if not (self.scale.is_linear and n_steps):
                 self._factorise(np.zeros((0, 0)) if gram is None else gram)
             if not self._step(must=self.scale.is_linear and not n_steps):

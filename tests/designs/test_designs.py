@@ -182,6 +182,21 @@ def test_a_fit_of_known_factors_that_runs_out_of_time_gives_no_findings(more):
     assert found.stopped and not len(found) and "was being fitted" in " ".join(found.warnings)
 
 
+def test_slow_fits_beside_known_factors_are_abandoned_soon_after_stop(monkeypatch):
+    table, random = coins(600)
+    table = table.assign(x=random.random(600), y=2 * table.a + table.b + random.normal(size=600))
+    monkeypatch.setattr("corrviz.discovery.monitor._TICK_SECONDS", 0)
+    monkeypatch.setattr("corrviz.selection.additive._GRACE_SECONDS", -1)
+
+    def progress(update):
+        if update.stage.startswith("Fitting"):
+            update.stop()
+
+    found = discover(table, "y", adjust_for="x", progress=progress, **QUICK)
+    assert found.stopped and len(found) == 1 and found[0].significant
+    assert np.isnan([step.adjusted for step in found[0].steps]).all()  # no fit came to an end
+
+
 def test_a_side_without_events_has_a_finite_hazard_ratio():
     table = pd.DataFrame({"a": np.arange(60) < 30, "time": np.arange(60) % 30})
     mine = assess(table.assign(y=~table.a), "y", col("a") == 1, duration="time")[0]
