@@ -106,6 +106,7 @@ class Encoder:
             for name, record in facts.spellings.items()
             if name in self.readers and self.readers[name].style is not None
         }
+        settled.update(record.get("doubt of clocks") for record in facts.spellings.values())
         return [doubt for doubt in facts.doubts if doubt not in settled]
 
     def _read(

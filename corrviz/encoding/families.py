@@ -62,7 +62,8 @@ def prefix_families(tags: Items) -> list[str]:
         elif _DRUG.fullmatch(code):
             levels |= {code[:end]: "" for end in _DRUG_LEVELS}
     families: dict[tuple[str, ...], str] = {}
-    for level in sorted(levels, key=lambda level: (len(level), level)):
+    # Of names for the same codes the shortest wins, but a drug's bare letter would say too much.
+    for level in sorted(levels, key=lambda it: (len(it + levels[it]) == 1, len(it), it)):
         marked = level + levels[level]
         members, below = tags.starting(level), tags.starting(marked)
         is_plain = len(members) == len(below) + sum(len(it) == len(level) for it in members)

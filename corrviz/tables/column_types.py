@@ -170,6 +170,7 @@ def _offsets(name: str, cells: Cells, grid: Grid) -> dict[str, Any]:
             f"Column {name!r} has several offsets from UTC, so its hours and days are those of "
             "UTC. For local ones, write the times without offsets."
         )
+        return {"offsets": offsets, "doubt of clocks": grid.doubts[-1]}
     return {"offsets": offsets} if offsets else {}
 
 

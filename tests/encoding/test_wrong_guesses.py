@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from corrviz import read_table
+from corrviz.encoding import encode
 from corrviz.encoding.scales import scale_of
 from tests.encoding.test_derived import derived, moments, truths
 
@@ -59,7 +60,7 @@ def families(cells):
 
 def test_drug_codes_have_their_levels_and_a_version_keeps_its_dot():
     drugs = [f"{group}0{n}" for group in ("A10BA", "A10BB", "A02BC", "C09AA") for n in (1, 2)]
-    assert families(drugs) == ["A*", "A02*", "A10*", "A10BA*", "A10BB*", "C*"]
+    assert families(drugs) == ["A*", "A02*", "A10*", "A10BA*", "A10BB*", "C09*"]
     assert families([f"{a}.{b}.0" for a in (1, 2) for b in range(4)]) == ["1.*", "2.*"]
 
 
@@ -84,3 +85,4 @@ def test_hours_are_those_of_the_one_offset_written_and_several_are_pointed_out()
         assert truths(table[["t"]])["hour of t > 21"] == (sent.dt.hour > 21).tolist()
     table = read_table(sent.dt.tz_convert("Europe/Berlin").to_frame("t").to_csv().encode())
     assert "hours and days are those of UTC" in " ".join(table.attrs["corrviz"]["doubts"])
+    assert encode(table).encoder.file_doubts(table) == []  # features keep the searched clocks
