@@ -90,7 +90,7 @@ def draw(
         marked = (("<b>{}</b>" if lines[at].at in bold else "{}", texts[at]) for at in own)
         data.append(
             {"name": name, "mode": "text", "textposition": "middle right"}
-            | {"x": [x[at] + 1.2 * (name == "labels") for at in own], "y": [y[at] for at in own]}
+            | {"x": [x[at] + 1.6 * (name == "labels") for at in own], "y": [y[at] for at in own]}
             | {"text": [form.format("<br>".join(text)) for form, text in marked]}
             | _STEADY
             | {"textfont": font | {"size": 13}, "unselected": {}}
@@ -107,11 +107,12 @@ def draw(
     )
     bare = {"showgrid": False, "zeroline": False, "showticklabels": False, "fixedrange": True}
     has_bounds = any(not math.isnan(node.bound) for _, node in shown)
-    title = "Score (dot) and bound (bar)" if has_bounds else "Score, without its sign"
+    title = "Score (dot) and bound (bar)" if has_bounds else "Size of the score"
     title = "Evidence, less its price" if method == "climb" else title
     layout = {
         "xaxis": bare | {"domain": [0, 0.62], "range": [-1, _WIDTH]},
-        "xaxis2": {"domain": [0.64, 1], "range": [0, 1.5 * reach]}
+        "xaxis2": {"domain": [0.64, 1], "range": [-0.04 * reach, 1.5 * reach]}
+        | {"tickvals": [0, *(float(f"{it:.2g}") for it in (reach / 2, reach))], "zeroline": False}
         | {"title": {"text": title}, "fixedrange": True, "showgrid": False, "anchor": "y"},
         "yaxis": bare | {"range": [max(bottoms[-1], 4), 0]},
         "barmode": "overlay",

@@ -40,6 +40,7 @@ _METHODS = {
     "a condition goes or comes. A change stays if it adds more evidence than it costs.",
     "findings": "The formulas that made the list, with their scores against the target.",
 }
+_DUAL = " An OR is the opposite of the AND of its opposites, so one tree serves both."
 _LATER = " Scores are now against what the earlier findings leave unexplained."
 
 
@@ -76,7 +77,8 @@ def story(found: Analysis, step: int, now: Moment) -> str:
     if now.method != "queue":
         firsts = (it.search for it in found.trace.moments if it.subject == now.subject)
         is_later = now.search > next(firsts) and now.method not in ("climb", "findings")
-        return _METHODS[now.method] + _LATER * is_later
+        is_dual = now.method in ("beam", "depth first") and {"and", "or"} <= {*found.options.types}
+        return _METHODS[now.method] + _DUAL * is_dual + _LATER * is_later
     own, taken = found.steps[step - 1], now.tree[now.focus or 0]
     label = f" {own.label}" * (len(own.label) <= _MOST_DIGITS)
     text = f"The node{label} comes next because no bound in the queue is above its {own.bound:.3f}."

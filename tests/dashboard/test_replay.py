@@ -156,3 +156,15 @@ def test_a_saved_trace_masks_the_categories_and_tags_that_no_finding_names(tmp_p
     assert first == second and len(first["moments"]) == replay.n_steps(found)
     drawn = [str(plots.replay(again, step).data) for step in (1, 2, 3)]
     assert "walk-in" in drawn[0] and "(value " in "".join(drawn)
+
+
+def test_the_axis_ends_at_the_highest_bound_and_a_tree_of_ands_is_said_to_hold_the_ors():
+    found = search()
+    step, now = next(it for it in enumerate(moments(found), 1) if it[1].method == "beam")
+    assert "one tree serves both" in replay.story(found, step, now)
+    for step in range(1, replay.n_steps(found) + 1):
+        figure = plots.replay(found, step)
+        if any(it.name == "bounds" and it.x for it in figure.data):
+            assert max(figure.layout.xaxis2.tickvals) <= 1
+            return
+    pytest.fail("No step has bounds")
