@@ -24,6 +24,7 @@ def address(visitor):
         ({"step": 5}, "given up at `111*`, which can reach 4, while the best XOR scores 12"),
         ({"step": 5, "function": "x1 OR x2", "type": "or", "label": "11"}, "never given up"),
         ({"step": 6}, "**Yes**: the best OR"),
+        ({"step": 6}, "A constant means that none of its type"),
         ({"step": 6, "table": "voting"}, "**No.**"),
         ({"step": 7}, "22 inputs it opened 1,115 of 4,194,303"),  # the paper's Table 1
         ({"step": 7, "inputs_of": "coins"}, "With 16 inputs"),

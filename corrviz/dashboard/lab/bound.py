@@ -15,9 +15,10 @@ from corrviz.plots.cancelling import cancelling
 
 MOST_INPUTS = 5
 IDEA = (
-    "Rows that differ only in inputs whose digits are fixed get the same verdict from every "
-    "formula below, so they merge. A true and a false row cancel, since one of them will be wrong. "
-    "No formula below can score more than what is left."
+    "A score is the rows called right less those called wrong. Once an input is in or out, its "
+    "effect on each row is applied. Every formula below then treats alike the rows that agree on "
+    "the undecided inputs, so they merge. A positive and a negative one cancel, since one of them "
+    "will be wrong. No formula below can score more than what is left."
 )
 _DECIDES = (
     "In an {}, putting an input in decides the rows where it is {}: they are all called {}. The "

@@ -94,7 +94,7 @@ def _tree(address: Address) -> str:
     widgets.chart(plots.replay(found, taken), "lesson")
     now, last = found.steps[taken - 1], found.steps[-1]
     split = (
-        "Its children can reach {:g} and {:g}.".format(*now.children)
+        "Its children have bounds of {:g} and {:g}.".format(*now.children)
         if now.digit >= 0
         else "It is a leaf."
     )
@@ -126,7 +126,10 @@ def _bound(address: Address) -> str:
 def _types(address: Address) -> str:
     best = lesson.best_of_each_type(_table(address, "table", _TABLES))
     widgets.chart(comparison.best_of_each_type(best), "lesson")
-    st.caption("Each is proven the best of its type, on the rows that it was chosen on.")
+    said = "Each is proven the best of its type, on the rows that it was chosen on."
+    if not all(formula.conditions for formula, _ in best.values()):
+        said += " A constant means that none of its type beats always giving the commoner answer."
+    st.caption(said)
     leader = max(("or", "and"), key=lambda type: best[type][1])
     gain = 100 * (best[leader][1] - best["xor"][1])
     if round(gain, 1) <= 0:
@@ -156,7 +159,8 @@ def _model(address: Address) -> str:
     error = np.sqrt(tested.accuracy * (1 - tested.accuracy) / tested.n_tested)
     return (
         f"**{tested.accuracy:.0%}** of {tested.n_tested} rows, give or take {100 * error:.0f} "
-        f"points. Always giving the commoner answer gets {tested.baseline:.0%}."
+        f"points (one standard error). Always giving the commoner answer gets "
+        f"{tested.baseline:.0%}."
     )
 
 
@@ -194,7 +198,8 @@ STEPS = (
     Step(
         "A function is a table",
         "A Boolean function gives each row of 0s and 1s an answer. Write true as +1 and false as "
-        "-1, and the answers become numbers that can be multiplied and averaged.",
+        "-1, and the answers become numbers that can be multiplied and averaged. The picture "
+        "is on its side: each row of the table is a column.",
         "What is the mean of f?",
         _truth_table,
     ),
@@ -215,15 +220,15 @@ STEPS = (
     Step(
         "A tree finds the largest",
         "With n inputs there are 2ⁿ parities, soon too many to try. So decide one input at a time: "
-        "in (1 in the label) or out (0), with \\* for undecided. Each node has a bound, the most "
-        "that a parity below it can reach, and the search always opens the node with the highest.",
+        "in (1 in the label) or out (0), with \\* for undecided. Each node has a bound, which "
+        "no parity below it can pass, and the search always opens the node with the highest.",
         "When can the search stop, and be sure?",
         _tree,
     ),
     Step(
         "Rows that cancel give the bound",
         bound.IDEA,
-        "Where can a search that has found the best formula give up this path?",
+        "A search gives up a path whose bound falls below the best score. Where is that here?",
         _bound,
     ),
     Step(
