@@ -25,11 +25,18 @@ if TYPE_CHECKING:
 @click.option(
     "--output", required=True, metavar="FILE", help="Where to write: .csv, .tsv, .xlsx or .parquet."
 )
-@click.option("--flag", is_flag=True, help="Add one column, which is 1 where any feature is.")
+@click.option(
+    "--flag", metavar="NAME", help="Add just this column, which is 1 where any feature is."
+)
 @case_flags
 @reading_options
 def apply(
-    saved: str, file: str, output: str, flag: bool, reading: dict[str, Any], **cases: str | None
+    saved: str,
+    file: str,
+    output: str,
+    flag: str | None,
+    reading: dict[str, Any],
+    **cases: str | None,
 ) -> None:
     """Add SAVED features, those of an analysis, or a model's predictions, to FILE.
 
@@ -47,9 +54,9 @@ def apply(
     inputs = list(filter(None, [saved, file, cases["outcomes"]]))
     check_outputs({"--output": output}, inputs)
     format, loaded = format_of(output), load_saved(saved)
-    if flag and hasattr(loaded, "features_"):
+    if flag is not None and hasattr(loaded, "features_"):
         raise CorrvizError(f"--flag joins features, but {saved} holds a model. Leave it out.")
-    loaded = loaded.union() if flag else loaded
+    loaded = loaded if flag is None else loaded.union(flag)
     how = getattr(loaded, "features_", loaded).encoder.gathering
     with Bar(f"Reading {file}") as bar:
         source = rereadable(file)

@@ -80,7 +80,7 @@ def search(
         table, target, options = source.load(options)
         options |= {} if rule is None else {"within": rule}
         if output:
-            _check_room(table, output, top, bool(options.get("capacity")))
+            _check_room(table, output, top)
         with announcing_compile(bar), catching_interrupt() as interrupted:
             found = source.named(_discover(table, target, options, bar, interrupted))
 
@@ -106,7 +106,9 @@ def search(
         if output:
             columns = found.features.transform(table, warn=False)
             if found.options.capacity:
-                columns["flag"] = columns.any(axis=1).astype("int8")
+                names = (f"flag{'_' * n}" for n in range(table.shape[1] + 1))
+                free = next(name for name in names if name not in table)
+                columns[free] = columns.any(axis=1).astype("int8")
             cells = source.cells or table  # a file is read again, as typed
             write(output, with_columns(cells, columns, format=format_of(output), **source.reading))
     if interrupted.is_set():
@@ -134,12 +136,12 @@ def _rule(text: str) -> tuple[list[str], Any]:
     return [path], features.select(name) if name else features
 
 
-def _check_room(table: pd.DataFrame, output: str, top: int, has_flag: bool) -> None:
+def _check_room(table: pd.DataFrame, output: str, top: int) -> None:
     """Refuse a table that could not take the new columns, while that still costs nothing."""
     from corrviz.export.append import check_new_names, format_of
 
     likely = [f"feature_{number}" for number in range(1, top + 1)]
-    check_new_names(list(table.columns), likely + ["flag"] * has_flag)
+    check_new_names(list(table.columns), likely)
     if format_of(output) == "xlsx":
         from corrviz.files.write_excel import check_size
 

@@ -54,7 +54,7 @@ def gains_curve(found: Analysis, *, most: int = LEADING) -> go.Figure:
     _add_curve(figure, own, name, _OWN, mode="lines+markers+text", textfont_color=_OWN, **numbers)
     if unseen:
         _add_curve(figure, unseen, "Cross-validated", ACCENT, mode="lines+markers", line_width=3.5)
-    limit = {"annotation_text": "Capacity", "annotation_position": "bottom left"}
+    limit = {"annotation_text": "Capacity", "annotation_position": "top"}
     figure.add_vline(capacity, line={"color": CONTRAST, "dash": "dash", "width": 1.5}, **limit)
 
     added = gains.added(found)[:most]

@@ -6,9 +6,10 @@ from corrviz.record import Analysis, Catch
 from corrviz.views.wording import counted, percent
 
 LEGEND = (
-    "“Adds” is the share of all cases that a rule catches and those above it miss. “So far” is of "
-    "the rules down to that one together: the share of rows flagged, the share of those that are "
-    "cases (precision), and the share of all cases caught (recall)."
+    "The table is not cross-validated. “Adds” is the share of all cases that a rule catches and "
+    "those above it miss. “So far” is of the rules down to that one together: the share of rows "
+    "flagged, the share of those that are cases (precision), and the share of all cases caught "
+    "(recall)."
 )
 _UNUSED = 0.8  # of the capacity: flagging less than this calls for a reason
 

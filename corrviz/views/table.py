@@ -8,7 +8,14 @@ from corrviz.record import Analysis, Finding
 from corrviz.views import gains, kinds, moves, wording
 
 SO_FAR = ("further", "flagged", "precision", "caught")  # the columns of a `capacity`
-NOT_OF_FLAG = ("false", "effect", "before", "lift", "recall")  # those whose room they take
+NOT_OF_FLAG = (
+    "score",
+    "false",
+    "effect",
+    "before",
+    "lift",
+    "recall",
+)  # they take the room of these
 
 
 class Entry(NamedTuple):

@@ -14,6 +14,7 @@ from corrviz.dashboard.findings import own_rules
 from corrviz.formula import as_formula
 from tests.dashboard.tables import as_csv, at_risk, customers, endless
 from tests.dashboard.visitor import unescaped
+from tests.designs.test_capacity import machines
 
 
 @pytest.fixture
@@ -23,6 +24,15 @@ def export(visitor):
 
 def read_csv(data):
     return pd.read_csv(io.BytesIO(data), dtype=str)
+
+
+def test_a_capacity_exports_one_flag_or_its_rules_whatever_was_chosen_before(visitor):
+    visitor.load(machines(500), "fails", capacity=0.08).search(selection="distinct").open("export")
+    assert visitor.found.options.top == 8
+    flag = read_csv(visitor.download("download_csv")).iloc[:, 5:].astype(int)
+    rules = read_csv(visitor.set("one_column", False).download("download_csv")).iloc[:, 5:]
+    assert flag.to_dict("list") == {"flag": rules.astype(int).max(axis=1).tolist()}
+    assert rules.columns[0] == "feature_1"
 
 
 def test_every_download_holds_the_picked_and_renamed_findings(export):

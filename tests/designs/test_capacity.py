@@ -201,7 +201,7 @@ def test_what_does_not_go_with_it_is_refused_by_name(target, options, said):
 
 def test_the_commands_write_the_flag(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    machines(600).to_csv("t.csv", index=False)
+    machines(600).assign(flag=0).to_csv("t.csv", index=False)
 
     def run(line):
         result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
@@ -210,9 +210,9 @@ def test_the_commands_write_the_flag(tmp_path, monkeypatch):
 
     shown = run("search t.csv --target fails --capacity 0.08 --save-analysis a.json --output a.csv")
     assert shown.startswith("Cross-validated")
-    run("apply a.json t.csv --flag --output b.csv")
+    run("apply a.json t.csv --flag visit --output b.csv")
     first, second = pd.read_csv("a.csv"), pd.read_csv("b.csv")
-    assert second.columns[-2:].tolist() == ["fails", "flag"]
-    assert first.flag.tolist() == second.flag.tolist()
+    assert second.columns[-2:].tolist() == ["flag", "visit"]
+    assert first.flag_.tolist() == second.visit.tolist()
     gains = json.loads(run("assess a.json t.csv --json"))["gains"]
-    assert gains["precision"] == pytest.approx(first.fails[first.flag > 0].mean())
+    assert gains["precision"] == pytest.approx(first.fails[first.flag_ > 0].mean())

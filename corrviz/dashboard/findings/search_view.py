@@ -68,7 +68,8 @@ def show() -> None:
     with scores:
         widgets.chart(plots.findings(found), "scores")
         more = "For a chance level, and checks on unseen rows, see More options on the Search page."
-        st.caption(widgets.plain(wording.chance(found) or more))
+        if not found.options.capacity:  # which has neither
+            st.caption(widgets.plain(wording.chance(found) or more))
     with overlap:
         widgets.chart(plots.overlap(found), "overlap")
         st.caption("Findings that share columns may tell the same story. Hover to read them.")
