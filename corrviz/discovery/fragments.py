@@ -32,7 +32,7 @@ def suggestions(listings: Listings) -> Iterator[Message]:
     """Yield a note that names the type to try, if the findings look like fragments of one."""
     options = next(iter(listings)).options
     lists_parts = options.selects.stands_alone or options.selects.tests_what_it_adds
-    if not lists_parts or set(_NAMES) & set(options.types):
+    if not lists_parts or set(_NAMES) & set(options.types) or options.max_order == 1:
         return
     for search, listing in listings.items():
         formulas = [pick.formula for pick in listing.picks[:_MOST_FINDINGS]]

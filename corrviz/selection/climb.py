@@ -107,7 +107,7 @@ class Climb:
             for position in range(candidate.formula.order):
                 if not spent():
                     reshaped = self._reshaped(candidate, position)
-                    candidate = max(candidate, reshaped, key=self.net)
+                    candidate = max(candidate, reshaped, key=self._judge.preference)
             candidate = self._pruned(candidate)
             if candidate.formula == before.formula:
                 break

@@ -49,6 +49,14 @@ class Judge:
         """Return the net evidence; minus infinity if the options rule the formula out."""
         return self.weigh(candidate).net
 
+    def preference(self, candidate: Candidate) -> tuple[bool, float]:
+        """Return what ranks the shapes of one formula: having no exception, then the net evidence.
+
+        Near a perfect fit a robust test's evidence is at its ceiling, and may even fall a little.
+        """
+        verdict = self.weigh(candidate)
+        return verdict.net > 0 and verdict.correlation > _PERFECT, verdict.net
+
     def weigh(self, candidate: Candidate) -> Verdict:
         """Test a formula, once."""
         formula = candidate.formula
