@@ -272,7 +272,7 @@ class Options(Declared):
     )
     engine: Literal["auto", "paper"] = option(
         "auto",
-        OneOf(labels={"auto": "Tuned", "paper": "The paper's, with replay"}),
+        OneOf(labels={"auto": "Tuned", "paper": "The paper's"}),
         "Engine",
         "The tuned search, or the best-first search as Drake and Ventura published it.",
         "The paper's lists the raw top scores without NOT, and suits a few dozen conditions.",

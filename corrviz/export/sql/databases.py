@@ -261,7 +261,7 @@ _DATABASES: dict[str, tuple[str, type[Dialect]]] = {
 DIALECTS = tuple(_DATABASES)
 TITLES = {key: title for key, (title, _) in _DATABASES.items()}
 # Those whose statements have been run on the database itself and compared with `transform`.
-DIALECTS_RUN = ("sqlite", "duckdb", "postgres", "mysql", "spark")
+DIALECTS_RUN = ("sqlite", "duckdb", "postgres", "mysql")
 
 
 def dialect_named(name: str, table: Sequence[str] = ()) -> Dialect:
