@@ -39,15 +39,18 @@ def find_pools(
     taken = {source for sources in pools.values() for source in sources}
     by_stem: dict[str, dict[str, str | None]] = {}  # each name with its number
     for name, dtype in zip(places, table.dtypes, strict=True):
-        is_free = dtype.kind in "OU" and name in free and name not in taken
-        if is_free and (match := _NUMBERED.fullmatch(name)):
+        if (
+            dtype.kind in "OU"
+            and (name in free or name in taken)
+            and (match := _NUMBERED.fullmatch(name))
+        ):
             by_stem.setdefault(match[1] or match[3], {})[name] = match[2]
     rows = slice(None, None, -(-len(table) // _SAMPLE) or 1)
-    for stem, names in by_stem.items():
-        if len(names) < _FEWEST_COLUMNS:
+    for stem, numbers in by_stem.items():
+        if len(names := [name for name in numbers if name not in taken]) < _FEWEST_COLUMNS:
             continue
         # Slots count from the start, unlike years. The first may have a name of its own.
-        are_slots = any(it and int(it) <= 2 for it in names.values())
+        are_slots = any(it and int(it) <= 2 for it in numbers.values())
         sample = table.iloc[rows, [places[name] for name in names]]
         if _is_pool(sample, are_slots=are_slots and not _OCCASION.fullmatch(stem)):
             pools[f"{stem} (pooled)" if stem in places or stem in pools else stem] = tuple(names)

@@ -276,10 +276,10 @@ def holds_against_each_class(proof: Proof, truth: Mask, others: Sequence[Mask]) 
     fit = proof.fits[-1]
     if not others or not isinstance(fit.scale, LogOdds) or not (whole := fit.estimate(truth)):
         return True
-    units, (cells, terms) = fit.regression.units, fit.regression.known
+    units, (cells, terms, check) = fit.regression.units, fit.regression.known
     for other in sorted(others, key=lambda rows: -(units.weight @ rows))[:_RIVAL_CLASSES]:
         rows = np.flatnonzero(other | (fit.scale.values > 0))
-        known = Known(renumber(cells[rows]), None if terms is None else terms[:, rows])
+        known = Known(renumber(cells[rows]), None if terms is None else terms[:, rows], check)
         pair = Regression.of(LogOdds(fit.scale.values[rows]), units.take(rows), known)
         if estimate := Fit(pair, [term[rows] for term in fit.terms]).estimate(truth[rows]):
             share, low, high = (each / whole.value for each in estimate.interval())

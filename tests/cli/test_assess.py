@@ -2,6 +2,7 @@
 
 import errno
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,10 @@ def test_the_class_that_was_searched_stays_and_a_design_can_be_declined(run):
 
 
 def test_files_are_written_though_the_reader_has_left_as_on_windows(run, customers, monkeypatch):
+    streams = []  # click 8.2 closes its captured output once nothing refers to the stream
+
     def closed(found):
+        streams.append(sys.stdout)
         raise OSError(errno.EINVAL, "Invalid argument")
 
     monkeypatch.setattr("corrviz.cli.findings.print_findings", closed)

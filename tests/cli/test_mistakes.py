@@ -104,7 +104,7 @@ def test_bad_input_is_explained_and_no_output_is_touched(refused, command, messa
     ],
 )
 def test_outputs_are_checked_before_the_search_starts(refused, monkeypatch, command, message):
-    monkeypatch.setattr("corrviz.discovery.discover", lambda *_, **__: pytest.fail("searched"))
+    monkeypatch.setattr("corrviz.api.discover", lambda *_, **__: pytest.fail("searched"))
     refused(command, message)
 
 
