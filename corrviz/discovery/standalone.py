@@ -26,9 +26,11 @@ from corrviz.selection.excess import (
     prove_excess,
     spans_columns,
 )
+from corrviz.selection.pairs import best_pairs
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.regression import Fit
 
+_FEWEST_WANTED = 10  # findings are looked for, so that a short list is the head of the usual one
 _TESTED = 3  # of the formulas that one climb reaches
 
 
@@ -77,6 +79,7 @@ class _Builder:
 
     def __init__(self, search: ClassSearch, listing: Listing, threshold: float) -> None:
         self._search, self.listing, self.threshold = search, listing, threshold
+        self._n_wanted = max(search.options.top, _FEWEST_WANTED)
         self._stop = lambda: search.monitor.tick("Fitting each column's own effect")
         self.model = AdditiveModel(search.question, search.encoded, self._stop)
 
@@ -106,7 +109,7 @@ class _Builder:
         if (search.options.max_order or math.inf) < 2:
             return False
         proposed = search.proposals(self.listing.outcomes[0])
-        for turn in range(2 * search.options.top):
+        for turn in range(2 * self._n_wanted):
             if model.fits[0].is_exact:
                 return True
             found = self._best_of(model.fits, proposed) if turn else None
@@ -163,13 +166,20 @@ class _Builder:
         by_correlation = share == rounds.QUICK_LOOK and search.budget is not None
         outcome, _ = search.run((pull, scale), share, self.listing, by_correlation)
         self.listing = replace(self.listing, outcomes=(self.listing.outcomes[0], outcome))
-        return search.proposals(outcome)
+        fit = self.model.best_fit if len(fits) > 1 else fits[0]
+        pairs = best_pairs(self.model, fit) if share == rounds.QUICK_LOOK else []
+        return [*pairs, *search.proposals(outcome)]
 
     def _best_of(self, fits: list[Fit], proposed: list[Candidate]) -> Candidate | None:
         """Return the best combination that some formulas climb to, if one holds."""
         search, model = self._search, self.model
         judge = ExcessJudge(model, fits, search.price, search.options)
         proposed = [each for each in proposed if spans_columns(each.formula)]
+        # The options may allow a pair in another form only.
+        proposed = [
+            judge.plainest(c) if c.formula.order == 2 and judge.net(c) == -math.inf else c
+            for c in proposed
+        ]
         for grown in search.grow(judge, proposed)[:_TESTED]:
             candidate = judge.plainest(grown)
             is_near = judge.weigh(candidate).own >= search.price.of_formula(candidate.formula) / 2
@@ -227,4 +237,4 @@ class _Builder:
     def _is_past_the_top(self, newest: Candidate) -> bool:
         """Tell whether so many parts explain more that no later combination would be listed."""
         ranking = self.model.ranking()
-        return newest.formula in ranking[self._search.options.top :]
+        return newest.formula in ranking[self._n_wanted :]

@@ -58,7 +58,7 @@ class Climb:
         ranked = sorted(proposed, key=lambda c: (-estimates[c], c.formula.order))
         each_type = {c.formula.type: c for c in reversed(ranked)}.values()
         # The estimate flatters long formulas of rare conditions, so the short ones compete too.
-        short = [c for c in ranked if c.formula.order <= _SHORT][:_SEEDS]
+        short = [c for c in ranked if c.formula.order <= _SHORT][: self._judge.n_short]
         ranked = sorted([*ranked[: 2 * _SEEDS], *short], key=self._rank)
         singles = self._singles() if self._judge.starts_from_singles else ()
         seeds = filter(

@@ -16,7 +16,7 @@ from corrviz.bits import Floats, Mask, truth_of, unpack
 from corrviz.formula import TYPES, Condition, Formula
 from corrviz.options.search import Options
 from corrviz.selection.additive import NEGLIGIBLE, STEEP, AdditiveModel
-from corrviz.selection.candidate import Candidate
+from corrviz.selection.candidate import Candidate, is_xor
 from corrviz.selection.gain import Gain
 from corrviz.selection.judge import Judge
 from corrviz.selection.price import Price
@@ -29,6 +29,7 @@ from corrviz.statistics.units import renumber
 
 _MOST_REFORMED = 4  # conditions, up to which every form of a formula is tried
 _PER_REPEAT = 0.6  # of the excess counts, for each further condition on a column
+_AGAINST_ITSELF = 0.25  # of an excess counts, if the formula's own effect goes the other way
 _RIVAL_CLASSES = 3
 _NEARLY = 0.75  # of the best form's excess
 _SLACK = 0.01  # of what a sharp rule explains: about what its columns' curves gain by chance
@@ -80,6 +81,7 @@ class _Cells(NamedTuple):
 class ExcessJudge(Judge):
     """Weighs formulas by their excess on the scales of `fits`, from sums over their cells."""
 
+    n_short = 20  # the estimate knows nothing of a formula's own conditions
     starts_from_singles = False
 
     def __init__(
@@ -89,6 +91,7 @@ class ExcessJudge(Judge):
         gain = residual_gain(model, [fit.pull for fit in fits], options.min_support)
         super().__init__(tests, gain, price, options)
         self._model, self._fits = model, fits
+        self._without: dict[tuple[int, ...], ResidualTest] = {}
         self._known: dict[frozenset[Condition], _Cells] = {}
 
     def is_hopeful(self, seed: Candidate) -> bool:
@@ -139,15 +142,12 @@ class ExcessJudge(Judge):
             or not 2 <= candidate.formula.order <= _MOST_REFORMED
         ):
             return candidate
-        model, fit = self._model, self._fits[0]
-        own = model.positions(map(model.source_of, candidate.formula.conditions))
-        test = ResidualTest(fit, *fit.pull_without(fit.contribution(own)))
         forms = [candidate, *_forms(candidate, self.options.negates)]
         forms = [form for form in forms if self.net(form) > -math.inf]
         least = _NEARLY * max((self.weigh(form).own for form in forms), default=0)
 
         def worth(form: Candidate) -> float:
-            evidence = self.weigh(form).sign * test.evidence(form.truth)
+            evidence = self.weigh(form).sign * self._own_effect(form)
             return round(evidence * readable_share(form.formula, False), 6)
 
         close = (form for form in forms if self.weigh(form).own >= least)
@@ -160,7 +160,24 @@ class ExcessJudge(Judge):
         # Piling up conditions on one column traces a shape that nobody can read.
         plain = [c.column for c in formula.conditions if c.test != "has" and formula.type in TYPES]
         share = _PER_REPEAT ** (len(plain) - len(set(plain)))
-        return [share * each for each in self._excess(candidate)]
+        evidence = self._excess(candidate)
+        # Beside a large effect of one member, a formula can have less than its parts give and still
+        # more than the other rows. The same is then said more plainly by formulas of the rest.
+        if (
+            formula.order > 2
+            and not is_xor(formula)
+            and evidence[0] * self._own_effect(candidate) < 0
+        ):
+            share *= _AGAINST_ITSELF
+        return [share * each for each in evidence]
+
+    def _own_effect(self, candidate: Candidate) -> float:
+        """Return a formula's signed evidence beside the other columns, but not beside its own."""
+        model, fit = self._model, self._fits[0]
+        own = tuple(model.positions(map(model.source_of, candidate.formula.conditions)))
+        if own not in self._without:
+            self._without[own] = ResidualTest(fit, *fit.pull_without(fit.contribution(own)))
+        return self._without[own].evidence(candidate.truth)
 
     def _excess(self, candidate: Candidate, rival: Formula | None = None) -> list[float]:
         answers, sums = self._cells(candidate)

@@ -36,6 +36,7 @@ class Verdict(NamedTuple):
 class Judge:
     """Weighs formulas by `tests`. The first is of the effect that a formula will be shown with."""
 
+    n_short = 3  # of the short proposals, by their estimates, are tested in any case
     starts_from_singles = True  # whether a single condition can lead a climb anywhere
 
     def __init__(

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 from benchmarks.separate_effects import ACTING, PLANTED, TARGETS, planted, separate
-from corrviz import CorrvizError, assess, discover, load_analysis, load_features
+from corrviz import CorrvizError, assess, discover, load_analysis, load_features, load_sample
 from tests.discovery.tables import coins
 
 QUICK = {"budget": 1e8, "n_jobs": 1}
@@ -197,6 +197,15 @@ def test_a_class_between_two_others_has_no_combination_where_effects_add(seed):
     assert not of_kind(discover(table, "y", budget=1e9), "combination")
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_the_known_combinations_of_the_churn_sample_are_listed(seed):
+    found = discover(load_sample("mlc_churn"), "churn", random_state=seed)
+    listed = {str(each.formula): each for each in of_kind(found, "combination")}
+    few_calls = listed["international_plan = yes AND total_intl_calls <= 2"]
+    assert (few_calls.n_true, few_calls.rate_true) == (89, 1.0)
+    assert any("total_day_" in text and "service_calls > 3" in text for text in listed)
+
+
 @cache
 def vaccination(seed=0, n=30_000):
     """The old are likelier both to be vaccinated and to die, which turns the effect round."""
@@ -251,7 +260,7 @@ def test_the_note_at_the_end_of_the_list_is_true():
     table = planted("AND of 3", 2.5, seed=1000).table
     whole, head = (discover(table, "y", top=top, budget=1e9) for top in (20, 3))
     assert "nothing more is significant" in whole.notes[-1] and whole.n_combinations == 1
-    assert "there are more" in head.notes[-1] and len(head) == 3
+    assert "there are more" in head.notes[-1] and head.findings == whole.findings[:3]
     assert discover(separate("A duration", 1).table, "line", top=1, **QUICK).n_combinations is None
 
 

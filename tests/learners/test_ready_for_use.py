@@ -122,7 +122,9 @@ def test_whole_points_and_their_table_give_the_probabilities():
     looked_up = model.points_table().set_index("total").loc[by_hand(model, X)[:, 0].astype(int)]
     np.testing.assert_allclose(looked_up["probability"], model.predict_proba(X)[:, 1])
     assert looked_up["prediction"].tolist() == model.predict(X).tolist()
-    assert np.abs(model.predict_proba(X) - exact.predict_proba(X)).max() < 0.05
+    # A point is worth up to 0.05 of probability here, and 14 rounded terms may add up to two.
+    moved = np.abs(model.predict_proba(X) - exact.predict_proba(X))
+    assert moved.max() < 0.1 and moved.mean() < 0.02
     loaded = load_model(model.to_json().encode())
     assert str(loaded) == str(model) and loaded.reasons(X).equals(model.reasons(X))
     with pytest.raises(CorrvizError, match="to_points"):
