@@ -34,23 +34,6 @@ def noise():
     return table.assign(y=random.normal(size=2000))
 
 
-def test_killing_a_worker_mid_search_changes_nothing(client):
-    options = {"selection": "distinct", "types": ["and", "xor"], "budget": 4e9}
-    alone, killed = discover(noise(), "y", n_jobs=1, **options), []
-
-    def kill_one(update):
-        # Only a worker that has been given the bits and has run shards is worth killing.
-        if not killed and len(client.cluster.scheduler.task_prefixes) > 1:
-            killed.append(min(client.run(os.getpid).values()))
-            os.kill(killed[0], signal.SIGKILL)
-            killed.append(update.nodes)
-
-    with workers.cluster(client.scheduler.address):
-        spread = discover(noise(), "y", progress=kill_one, **options)
-    assert killed and killed[1] < spread.nodes == alone.nodes
-    pd.testing.assert_frame_equal(spread.to_frame(), alone.to_frame(), check_exact=True)
-
-
 def test_shuffles_run_under_joblibs_dask_backend(client):
     options = {"permutations": 6, "budget": 1e7}
     alone = discover(noise(), "y", **options)
@@ -87,6 +70,24 @@ def test_folds_that_fill_every_worker_search_where_they_are(client):
 def test_an_error_in_the_work_itself_comes_back_as_it_is(client):
     with workers.cluster(client.scheduler.address), pytest.raises(FileNotFoundError):
         list(workers.run_each(os.stat, ["no such file"] * 2, n_jobs=1))
+
+
+# The last to use `client`: on a busy machine the cluster gives up on the worker that restarts.
+def test_killing_a_worker_mid_search_changes_nothing(client):
+    options = {"selection": "distinct", "types": ["and", "xor"], "budget": 4e9}
+    alone, killed = discover(noise(), "y", n_jobs=1, **options), []
+
+    def kill_one(update):
+        # Only a worker that has been given the bits and has run shards is worth killing.
+        if not killed and len(client.cluster.scheduler.task_prefixes) > 1:
+            killed.append(min(client.run(os.getpid).values()))
+            os.kill(killed[0], signal.SIGKILL)
+            killed.append(update.nodes)
+
+    with workers.cluster(client.scheduler.address):
+        spread = discover(noise(), "y", progress=kill_one, **options)
+    assert killed and killed[1] < spread.nodes == alone.nodes
+    pd.testing.assert_frame_equal(spread.to_frame(), alone.to_frame(), check_exact=True)
 
 
 @contextmanager
