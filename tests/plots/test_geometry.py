@@ -18,6 +18,7 @@ from corrviz.studies.dataset import Dataset
 from corrviz.studies.spectrum import measure_spectrum
 from corrviz.tables.samples import SAMPLES
 from tests.dashboard.conftest import browser, page  # noqa: F401
+from tests.designs.test_compare import sales
 
 pytestmark = pytest.mark.slow
 
@@ -96,6 +97,12 @@ def of_the_kinds():
     )
 
 
+def of_the_further_questions():
+    flagged = corrviz.discover(corrviz.load_sample("pima"), "class", capacity=0.2, top=3)
+    yield "gains_curve", plots.gains_curve(flagged)
+    yield "waterfall", plots.waterfall(corrviz.discover(sales("mix"), "y", compare="year", **QUICK))
+
+
 def of_the_lab():
     truth = np.array([1, -1, -1, 1, 1, 1, -1, 1.0])
     yield "walsh_butterfly", plots.walsh_butterfly(truth, stage=2)
@@ -125,6 +132,7 @@ def figures():
         ],
         "designs": [*of_the_designs(telco)],
         "kinds": [*of_the_kinds()],
+        "questions": [*of_the_further_questions()],
         "lab": [*of_the_lab()],
     }
     return {(name, source): figure for source, own in sources.items() for name, figure in own}
