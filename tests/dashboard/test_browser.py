@@ -255,10 +255,11 @@ def test_an_analysis_is_saved_and_opened_after_a_restart(page, tmp_path):
         page.locator("input[type=file]").set_input_files(saved)
         page.get_by_role("button", name="Read the findings").click()
         expect(page.locator(".st-key-headline")).to_have_text(headline)
-        expect(page.get_by_text("A saved analysis has no rows")).to_be_visible()
+        # Both texts are inside the folded "Its rows".
+        expect(page.get_by_text("A saved analysis has no rows")).to_be_attached()
         file = {"name": "table.csv", "mimeType": "text/csv", "buffer": as_csv(table)}
         page.locator(".st-key-upload_searched input[type=file]").set_input_files(file)
-        expect(page.get_by_text(f"Matching rows ({at_risk(table).sum()})")).to_be_visible()
+        expect(page.get_by_text(f"Matching rows ({at_risk(table).sum()})")).to_be_attached()
 
 
 def ask(page, address, table, goal):
