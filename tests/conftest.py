@@ -1,9 +1,14 @@
 """What holds for every test."""
 
-import pytest
+import os
 
-# A test that starts a browser or a dashboard is slow, whether or not it says so.
-SLOW_FIXTURES = {"browser", "server"}
+import pytest
+from xdist.scheduler import LoadFileScheduling
+
+from tests import servers
+
+# A test that starts a browser, a dashboard or Spark is slow, whether or not it says so.
+SLOW_FIXTURES = {"browser", "server", "spark"}
 # Each of these takes a quarter of a minute or more, for what other files check in less depth.
 SLOW_FILES = {
     "cli/test_process.py",
@@ -19,3 +24,35 @@ def pytest_collection_modifyitems(items):
         file = f"{item.path.parent.name}/{item.path.name}"
         if file in SLOW_FILES or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+
+
+class Scheduler(LoadFileScheduling):
+    """Give a worker whole files, but every test with "spark" in its id to one worker."""
+
+    def _split_scope(self, nodeid):
+        return "spark" if "spark" in nodeid.lower() else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return Scheduler(config, log)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A `servers.Postgres`. Other tests use it too, so give tables names of their own."""
+    with servers.postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """The one Spark session of the run."""
+    if "spark" not in os.environ["PYTEST_CURRENT_TEST"].lower():
+        pytest.fail('Put "spark" in the id of this test, or a second worker starts its own Spark.')
+    with servers.spark() as session:
+        yield session
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.markexpr == "not slow":
+        terminalreporter.write_line('Tests marked slow were left out: "-m slow" runs them.')

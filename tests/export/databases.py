@@ -4,11 +4,11 @@ import datetime as dt
 import json
 import sqlite3
 import unicodedata
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import duckdb
 
-from tests.export import servers
+from tests import servers
 from tests.export.routes import fetch
 
 TABLE = "my `customers`; --'\""
@@ -140,20 +140,22 @@ class Database:
 
 
 @contextmanager
-def opened(dialect):
+def opened(dialect, request):
     if dialect == "sqlite":
         connecting = closing(sqlite3.connect(":memory:"))
     elif dialect == "duckdb":
         connecting = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+    elif dialect == "postgres":
+        connecting = nullcontext(request.getfixturevalue("postgres").owner)
     else:
-        connecting = getattr(servers, dialect)()
+        connecting = servers.mysql()
     with connecting as connection:
         database = Database(dialect, connection)
         if dialect == "duckdb":
             database.cursor.execute("SET TimeZone = 'America/Bogota'")
         if dialect == "postgres":  # it ignores case and accents
             database.cursor.execute(
-                "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', "
-                "deterministic = false)"
+                "CREATE COLLATION IF NOT EXISTS loose "
+                "(provider = icu, locale = 'und-u-ks-level1', deterministic = false)"
             )
         yield database

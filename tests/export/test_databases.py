@@ -25,7 +25,7 @@ SERVERS = [pytest.param(name, marks=pytest.mark.slow) for name in ("postgres", "
 
 @pytest.fixture(scope="module", params=["sqlite", "duckdb", *SERVERS])
 def database(request):
-    with opened(request.param) as database:
+    with opened(request.param, request) as database:
         yield database
 
 
