@@ -25,7 +25,7 @@ LAYERS = [
     *("report", "plots", "views"),  # below all that holds rows, so they can read only the record
     *("record", "export", "tables", "options"),
     *("encoding", "statistics", "fourier"),
-    *("search", "files", "cells"),
+    *("search", "lazy", "files", "cells"),
     *("bits", "formula", "errors", "limits"),
 ]
 

@@ -1,0 +1,169 @@
+"""One face for every engine's lazy table: queries that can be watched and stopped, and errors."""
+
+import copy
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+import narwhals as nw
+import pyarrow as pa
+
+from corrviz.errors import CorrvizError
+from corrviz.lazy.engines import ENGINES
+
+Frame = nw.LazyFrame[Any]
+
+_TICK_SECONDS = 0.1
+_GRACE_SECONDS = 2.0  # for a query to end, after which it is left to finish unheard
+_LONGEST_REASON = 600  # characters
+
+
+class Stopped(CorrvizError):
+    """The caller or the time limit ended a query."""
+
+
+def is_lazy(table: object) -> bool:
+    """Tell whether this is a DuckDB relation, a polars LazyFrame, or a Dask, Spark or Ibis table.
+
+    >>> import duckdb
+    >>> is_lazy(duckdb.sql("SELECT 1")), is_lazy(pa.table({"a": [1]}))
+    (True, False)
+    """
+    if type(table).__module__.partition(".")[0] not in ENGINES:
+        return False
+    return isinstance(nw.from_native(table, pass_through=True), nw.LazyFrame)
+
+
+@contextmanager
+def engine_errors(engine: str) -> Iterator[None]:
+    """Turn whatever an engine or its driver raises into a `CorrvizError` that quotes the reason."""
+    try:
+        yield
+    except CorrvizError:
+        raise
+    except Exception as error:  # the engines and their drivers share no narrower class
+        reason = " ".join(str(error).split("\n\tat ")[0].split())[:_LONGEST_REASON]
+        raise CorrvizError(
+            f"{engine} could not read the table: {reason or type(error).__name__}"
+        ) from None
+
+
+class LazyTable:
+    """A table in its engine.
+
+    Parameters
+    ----------
+    native
+        Anything for which `is_lazy` holds.
+    tick
+        Called about ten times a second during a query. If it returns true, the query is ended and
+        `Stopped` is raised.
+
+    Attributes
+    ----------
+    frame, labels
+        The table for narwhals; and by each column's own name, its plain one there. Engines differ
+        in what they make of a dot, a quote or a capital in a name.
+    types
+        Each column's narwhals type, by its own name.
+
+    Examples
+    --------
+    >>> import duckdb
+    >>> table = LazyTable(duckdb.sql('SELECT range AS "a.b" FROM range(5)'))
+    >>> table.types, table.count(), table.head(2).to_pydict()
+    ({'a.b': Int64}, 5, {'a.b': [0, 1]})
+    """
+
+    def __init__(self, native: Any, tick: Callable[[], bool] | None = None) -> None:
+        adapter, self.tick = ENGINES[type(native).__module__.partition(".")[0]], tick
+        with engine_errors(adapter.name):
+            self.engine = adapter(native)
+            names = self.engine.columns()
+            if repeated := [name for name, count in Counter(names).items() if count > 1]:
+                raise CorrvizError(
+                    f"The table has several columns named {repeated[0]!r}. Rename them."
+                )
+            self.labels = {name: f"c{at}" for at, name in enumerate(names)}
+            self.frame: Frame = nw.from_native(self.engine.renamed(native, [*self.labels.values()]))
+            self.types = dict(zip(names, self.frame.collect_schema().dtypes(), strict=True))
+
+    def count(self) -> int:
+        """Return the number of rows."""
+        return int(self.fetch(self.frame.select(nw.len()))[0][0].as_py())
+
+    def head(self, n: int, columns: Sequence[str] | None = None) -> pa.Table:
+        """Return the first `n` rows."""
+        names = list(self.labels if columns is None else columns)
+        chosen = self.frame.select(self.labels[name] for name in names)
+        return self.fetch(chosen.head(n)).rename_columns(names)
+
+    def collect(self) -> pa.Table:
+        """Return all the rows."""
+        return self.fetch(self.frame).rename_columns(list(self.labels))
+
+    def batches(self, size: int = 50_000) -> Iterator[pa.RecordBatch]:
+        """Yield the rows in order, at most `size` at a time. A table without rows may give none."""
+        with engine_errors(self.engine.name):
+            for batch in self.engine.batches(self.frame.to_native(), size):
+                yield batch.rename_columns(list(self.labels))
+
+    def interrupt(self) -> None:
+        """End the running query, from another thread, if the engine has a way to."""
+        with suppress(Exception):  # such as a connection that is lost already
+            self.engine.interrupt()
+
+    def on(self, frame: Frame) -> Self:
+        """Return the table with another `frame`, which has the same columns and perhaps more."""
+        other = copy.copy(self)
+        other.frame = frame
+        return other
+
+    def fetch(self, frame: Frame) -> pa.Table:
+        """Run a query that was made of `frame`."""
+        if self.tick is None:
+            return self._run(frame)
+        if self.tick():
+            raise Stopped("The query was stopped.")
+        if self.engine.polls(self.tick):
+            try:
+                return self._run(frame)
+            except CorrvizError:
+                if self.tick():
+                    raise Stopped("The query was stopped.") from None
+                raise
+            finally:
+                self.engine.polls(None)
+        return self._watch(frame, self.tick)
+
+    def _run(self, frame: Frame) -> pa.Table:
+        with engine_errors(self.engine.name):
+            return self.engine.fetch(frame.to_native())
+
+    def _watch(self, frame: Frame, tick: Callable[[], bool]) -> pa.Table:
+        """Run a query on another thread, so that `tick` is called on the caller's."""
+        result: Future[pa.Table] = Future()
+
+        def work() -> None:
+            try:
+                result.set_result(self._run(frame))
+            except BaseException as error:
+                result.set_exception(error)
+
+        worker = threading.Thread(target=work, name="corrviz-query", daemon=True)
+        worker.start()
+        try:
+            worker.join(_TICK_SECONDS)
+            while worker.is_alive():
+                if tick():
+                    raise Stopped("The query was stopped.")
+                worker.join(_TICK_SECONDS)
+        finally:
+            for _ in range(round(_GRACE_SECONDS / _TICK_SECONDS)):
+                if not result.done():  # again and again, as the query may not have begun
+                    self.interrupt()
+                    worker.join(_TICK_SECONDS)
+        return result.result()
