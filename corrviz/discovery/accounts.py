@@ -8,7 +8,7 @@ from corrviz.bits import Floats, Ints, Mask
 from corrviz.discovery import hidden
 from corrviz.discovery.class_search import ClassSearch
 from corrviz.formula import Formula
-from corrviz.record.kinds import Account, Excess, Expectation, Step
+from corrviz.record.kinds import Account, Excess, Expectation, Label, Step
 from corrviz.selection import steps
 from corrviz.selection.additive import AdditiveModel
 from corrviz.selection.candidate import Candidate
@@ -22,7 +22,7 @@ def plain_account(search: ClassSearch, formula: Formula) -> Account:
     if spans_columns(formula):
         return Account("summary")
     truth = Candidate.read(formula, search.encoded).truth
-    sides = (str(formula), truth), (str(~formula), ~truth)
+    sides = (Label.of(formula), truth), (str(~formula), ~truth)
     rates = ((label, *search.question.rows_and_rate(rows)) for label, rows in sides)
     return Account("column", tuple(Step(*each, adjusted=math.nan) for each in rates))
 

@@ -3,9 +3,28 @@
 Rates are weighted, and are means for a numeric target. Counts are of rows and their copies.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
+
+from corrviz.record.rules import Rule
 
 Kind = Literal["combination", "column", "summary"]
+
+
+class Label(str):
+    """The name of a step or a layer. Until it is saved, it has the `rule` that selects its rows.
+
+    By that rule an engine counts the rows that were not searched. A plain text in its place names
+    the rows that no other step has.
+    """
+
+    rule: Rule
+
+    @classmethod
+    def of(cls, rule: Rule, text: str = "") -> Self:
+        """Return the label of a rule: `text`, or else the rule's own."""
+        label = cls(text or rule)
+        label.rule = rule
+        return label
 
 
 class Step(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 from corrviz.bits import Floats, Ints, Mask
 from corrviz.encoding import ColumnPlan, Encoded
 from corrviz.formula import ITEM_KINDS, Condition, Value
+from corrviz.record.kinds import Label
 from corrviz.selection.additive import AdditiveModel
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.levels import Levels, is_ordered, set_members
@@ -81,16 +82,16 @@ def _ranges(
     ]
 
 
-def _set_label(plan: ColumnPlan, levels: Levels, group: Sequence[int]) -> str:
+def _set_label(plan: ColumnPlan, levels: Levels, group: Sequence[int]) -> Label:
     names = tuple(levels.members[at] for at in sorted(group))
-    return str(replace(plan.conditions[0], values=names, blanks=False))
+    return Label.of(replace(plan.conditions[0], values=names, blanks=False))
 
 
 def _with_the_rest(encoded: Encoded, plan: ColumnPlan, bands: list[Band]) -> list[Band]:
     rest = ~np.any([rows for _, rows in bands], axis=0)
     blank = Condition(plan.name, plan.kind, "missing")
     is_blank = encoded.holds(blank) if rest.any() else rest
-    bands += [(f"any other {plan.name}", rest & ~is_blank), (str(blank), rest & is_blank)]
+    bands += [(f"any other {plan.name}", rest & ~is_blank), (Label.of(blank), rest & is_blank)]
     return [band for band in bands if band[1].any()]
 
 
@@ -110,12 +111,12 @@ def _range_label(encoded: Encoded, plan: ColumnPlan, ends: list[Value], low: int
     like = next(c for c in plan.conditions if c.is_threshold)
     like = replace(like, negated=False, blanks=False)
     if not low and high == len(ends):
-        return f"{plan.name} is not missing"
+        return Label.of(~Condition(plan.name, plan.kind, "missing"))
     if not low:
-        return str(replace(like, test="<=", values=(ends[high],)))
+        return Label.of(replace(like, test="<=", values=(ends[high],)))
     if high == len(ends):
-        return str(replace(like, test=">", values=(ends[low - 1],)))
-    return str(encoded.span(plan.name, ends[low - 1], ends[high]))
+        return Label.of(replace(like, test=">", values=(ends[low - 1],)))
+    return Label.of(encoded.span(plan.name, ends[low - 1], ends[high]))
 
 
 def _sums(codes: Ints, amounts: Floats, truth: Mask, n_levels: int) -> Floats:
@@ -170,7 +171,8 @@ def _category_steps(
     for group in groups:
         label = _set_label(plan, levels, group.tolist())
         if len(group) > _MOST_NAMED and holds[group[0]] != is_named:
-            label = f"{len(group):,} {'further ' * bool(bands)}values of {plan.name}"
+            further = "further " * bool(bands)
+            label = Label.of(label.rule, f"{len(group):,} {further}values of {plan.name}")
         bands.append((label, levels.rows(group.tolist())))
     return bands
 
@@ -184,7 +186,7 @@ def _plain_steps(encoded: Encoded, plan: ColumnPlan) -> list[Band]:
         conditions += [replace(conditions[0], values=(not conditions[0].values[0],), label="")]
     elif not plan.pair and (len(conditions) != 2 or len(plan.categories) > 2):
         conditions = [conditions[0], ~conditions[0]]
-    return [(str(condition), encoded.holds(condition)) for condition in conditions]
+    return [(Label.of(condition), encoded.holds(condition)) for condition in conditions]
 
 
 def _tag_steps(model: AdditiveModel, encoded: Encoded, candidate: Candidate) -> list[Band]:
@@ -195,7 +197,7 @@ def _tag_steps(model: AdditiveModel, encoded: Encoded, candidate: Candidate) -> 
     sizes = {tag: fit.variance_of(model.positions([tag])) for tag in others if tag != first}
     strong = sorted((tag for tag in sizes if sizes[tag] >= least), key=lambda tag: -sizes[tag])
     own = candidate.holds(0) != candidate.formula.conditions[0].negated
-    bands = [(str(first), own)]
-    bands += [(str(tag), encoded.holds(tag)) for tag in strong[: MOST_STEPS - 1]]
+    bands: list[Band] = [(Label.of(first), own)]
+    bands += [(Label.of(tag), encoded.holds(tag)) for tag in strong[: MOST_STEPS - 1]]
     none = f"{first.column} has none of these" if strong else str(~first)
     return [*bands, (none, ~np.any([rows for _, rows in bands], axis=0))]
