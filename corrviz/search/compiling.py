@@ -1,8 +1,19 @@
-"""The decorators that turn Python functions into machine code."""
+"""The decorators that turn Python functions into machine code.
 
+Every line of a kernel is compiled during a user's first search. Scalar loops over arrays that the
+caller has allocated are cheap to compile. Slices, array expressions, NumPy's functions and large
+tuples are dear, and each further dtype, or a read-only array, compiles the kernel again.
+"""
+
+import atexit
+import gc
 import hashlib
+import os
 import re
-from collections.abc import Callable
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,6 +21,8 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,6 +47,8 @@ def _source_stamp(path: Path) -> bytes:
 class _ForgivingCache(FunctionCache):
     """A cache only saves time, so one that is damaged, outdated or unwritable stops nothing."""
 
+    filler: subprocess.Popen[bytes] | None = None  # a process that is compiling this kernel
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # numba looks only at the kernel's own file, but compiles in the helpers, constants and
@@ -42,8 +57,13 @@ class _ForgivingCache(FunctionCache):
         self._cache_file._source_stamp = self._cache_file._source_stamp, stamp
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        is_saved = False
+        while self.filler and self.filler.poll() is None and not is_saved:
+            is_saved = not self.is_empty()
+            time.sleep(0.02)  # the code is written just after the index
         try:
-            return super().load_overload(sig, target_context)
+            # numba's own method first imports the whole compiler, which saved code does not need.
+            return self._load_overload(sig, target_context)
         except Exception:  # unpickling a bad file can raise anything
             with suppress(OSError):
                 self.flush()
@@ -61,8 +81,53 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(sig, data)
 
 
-# Kernels allocate nothing, so they need no reference counts.
-_OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+class _KernelCode(JITCodeLibrary):
+    """Optimised once. numba's two earlier rounds serve only to prune reference counts."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _HelperCode(_KernelCode):
+    """Only ever inlined, so it is optimised and made into machine code as part of a kernel."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _LeanCompiler(Compiler):
+    """numba's compiler, less the work that kernels do not need. That is 40% of its time."""
+
+    def compile_extra(self, func: Any) -> Any:
+        state, is_helper = self.state, self.state.flags.forceinline
+        code = _HelperCode if is_helper else _KernelCode
+        state.library = code(state.targetctx.codegen(), func.__qualname__)
+        state.library.enable_object_caching()
+        if is_helper:
+            # numba files a function under its entry point, which must be a built-in of its own.
+            state.targetctx = state.targetctx.subtarget(get_executable=lambda *_: object().__dir__)
+        collects = gc.isenabled()
+        gc.disable()  # the compiler makes millions of objects, and frees few before it ends
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collects:
+                gc.enable()
+
+
+_OPTIONS: Any = {
+    "_nrt": False,  # kernels allocate nothing, so they need no reference counts
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _LeanCompiler,
+}
 INLINED = _OPTIONS | {"forceinline": True}
 
 
@@ -75,12 +140,35 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def is_uncached(compiled: Any) -> bool:
-    """Tell whether a kernel has yet to be compiled, and has a cache to be saved in."""
-    cache = getattr(compiled, "_cache", None)
-    return isinstance(cache, _ForgivingCache) and not compiled.signatures and cache.is_empty()
-
-
 def helper(function: Function) -> Function:
     """Compile into the kernels that call it, once for each set of argument types."""
     return cast(Function, register_jitable(**INLINED)(function))
+
+
+def is_uncached(compiled: Any) -> bool:
+    """Tell whether nobody has begun to compile a kernel that has a cache to be saved in."""
+    cache = getattr(compiled, "_cache", None)
+    if not isinstance(cache, _ForgivingCache) or cache.filler or compiled.signatures:
+        return False
+    return cache.is_empty()
+
+
+def compile_elsewhere(first: Any, exercises: Iterable[Callable[[], None]]) -> None:
+    """Have a second process fill the cache by calling `exercises`, which begin with kernel `first`.
+
+    numba compiles on one core, and threads do not help. This process waits only for `first`: it
+    compiles any other kernel itself, if that is not saved by the time that it is needed.
+    """
+    if getattr(sys, "frozen", False):  # its executable is no Python
+        return
+    lines = [f"from {it.__module__} import {it.__name__} as run; run()" for it in exercises]
+    with suppress(OSError):
+        first._cache.filler = process = subprocess.Popen(
+            [sys.executable, "-P", "-c", "\n".join(["import gc; gc.disable()", *lines])],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        atexit.register(process.wait)
+        atexit.register(process.kill)  # the last registered runs first

@@ -20,7 +20,7 @@ from corrviz.search.rules.scorer import RuleScorer
 from corrviz.search.run import MOST_SHOWN, SearchRun
 from corrviz.search.sampling import SAMPLE_WORDS
 from corrviz.search.task import Outcome, Status, StopReason, Task, TypeProgress, Watcher
-from corrviz.search.warming import compile_for
+from corrviz.search.warming import compile_ahead
 
 # How each flat function type is searched. Types that share a method are handed to it together.
 FLAT_METHODS = {"or": conjunction_provers, "and": conjunction_provers, "xor": parity_provers}
@@ -43,7 +43,7 @@ def search(
     """
     if unknown := [type for type in task.types if type not in FLAT_METHODS | RULE_METHODS]:
         raise CorrvizError(f"There is no search for the function type {unknown[0]!r}.")
-    compile_for(task, n_jobs)
+    compile_ahead(task.types, n_jobs)
     with closing(SearchRun(task, budget, n_jobs, seed, watch, trace)) as run:
         later = tuple(sorted(type for type in task.types if type in RULE_METHODS))
         share = policy.SEEDING_SHARE * (1 + ("xor" in task.types)) * (1 + task.frugal)

@@ -1,23 +1,16 @@
-"""Compiling the tuned engine ahead of need, by running its kernels on tiny tables.
+"""Compiling the tuned engine ahead of need, by running its kernels on tiny tables."""
 
-numba compiles on one core, and threads do not help. So the slowest kernel is compiled by a second
-process, which leaves it in the cache, while this one compiles the others.
-"""
-
-import os
-import subprocess
-import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import closing
 
 import numpy as np
 
 from corrviz.bits import pack
-from corrviz.formula import OPERATORS
+from corrviz.formula import OPERATORS, FormulaType
 from corrviz.search import codes, conjunctions, parity_screen
 from corrviz.search.beam import BeamShard
-from corrviz.search.compiling import is_uncached
+from corrviz.search.compiling import compile_elsewhere, is_uncached
 from corrviz.search.parities import ParityShard
 from corrviz.search.parity_decoding import DecodingShard, MeetingShard
 from corrviz.search.rare.prover import RareOrProver, grow_rare_ors
@@ -33,55 +26,29 @@ Method = Callable[[SearchRun], list[Shard]]
 _LOCK = threading.Lock()
 
 
-def compile_for(task: Task, n_jobs: int) -> None:
-    """If the ANDs and ORs of this task need compiling, do that beside its other main kernels."""
-    parities = [OPERATORS[type].is_parity for type in task.types]
-    if all(parities) or not is_uncached(conjunctions.descend) or count_threads(n_jobs) < 2:
-        return
-    with _conjunctions_elsewhere():
-        _exercise(_beams)
-        if any(parities):
-            _exercise(_enumeration)
-        if any(parities) and task.n_conditions <= codes.MOST_CONDITIONS:
-            _exercise(_walsh)
-        if task.n_conditions > len(task.bits):
-            _exercise_rare_ors()
+def compile_ahead(types: Collection[FormulaType], n_jobs: int, *later: Callable[[], None]) -> None:
+    """If a search for these types has yet to be compiled, begin with that on another core.
+
+    `later` are functions, importable by name, that run the kernels needed after the search.
+    """
+    parities = [OPERATORS[type].is_parity for type in types]
+    with _LOCK:
+        if not all(parities) and is_uncached(conjunctions.descend) and count_threads(n_jobs) > 1:
+            # The slowest comes first. The rest go from last needed to first, to meet the caller.
+            rest = [*later, _exercise_hidden_parities] if any(parities) else later
+            compile_elsewhere(conjunctions.descend, [_exercise_conjunctions, *rest])
 
 
 def warm_up() -> None:
     """Compile the kernels of the flat types, or load them from numba's cache."""
-    with _conjunctions_elsewhere():
-        for method in (_beams, _enumeration, _walsh, _other_parity_methods):
-            _exercise(method)
-        # So many uneven rows need the Walsh transform's wider cells, and the quicker repacking.
-        _exercise(_walsh, n_rows=2**16)
-        _exercise_rare_ors()
-    _exercise(_conjunctions)
-
-
-@contextmanager
-def _conjunctions_elsewhere() -> Iterator[None]:
-    """Compile the depth-first search in another process, if it is needed and can be started."""
-    with _LOCK:
-        other = None
-        if is_uncached(conjunctions.descend) and not getattr(sys, "frozen", False):
-            script = f"from {__name__} import _conjunctions, _exercise; _exercise(_conjunctions)"
-            with suppress(OSError):
-                other = subprocess.Popen(
-                    [sys.executable, "-P", "-c", script],
-                    env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                )
-        try:
-            yield
-            if other:
-                other.wait()  # if it failed, the search compiles the kernel itself
-        finally:
-            if other:
-                other.kill()
-                other.wait()
+    compile_ahead(("and", "xor"), -1)
+    for method in (_beams, _enumeration, _walsh, _xor_bound):
+        _exercise(method)
+    # So many uneven rows need the Walsh transform's wider cells, and the quicker repacking.
+    _exercise(_walsh, n_rows=2**16)
+    _exercise_rare_ors()
+    _exercise_hidden_parities()
+    _exercise_conjunctions()
 
 
 def _exercise(method: Method, n_rows: int = 64) -> None:
@@ -90,6 +57,14 @@ def _exercise(method: Method, n_rows: int = 64) -> None:
     with closing(SearchRun(task, None, 1, 0, None)) as run:
         for shard in method(run):
             shard.step(run.layout, run.leaders, 1)
+
+
+def _exercise_conjunctions() -> None:
+    _exercise(_conjunctions)
+
+
+def _exercise_hidden_parities() -> None:
+    _exercise(_hidden_parities)
 
 
 def _exercise_rare_ors() -> None:
@@ -125,11 +100,15 @@ def _walsh(run: SearchRun) -> list[Shard]:
     return [*walsh_shards(run.layout, basis, codes.encode_rows(run.layout, basis.conditions), 2, 1)]
 
 
-def _other_parity_methods(run: SearchRun) -> list[Shard]:
-    basis, sample = codes.find_basis(run.layout), run.sample
+def _xor_bound(run: SearchRun) -> list[Shard]:
+    basis = codes.find_basis(run.layout)
+    return [XorBoundShard(basis, codes.encode_rows(run.layout, basis.conditions), 2)]
+
+
+def _hidden_parities(run: SearchRun) -> list[Shard]:
+    sample = run.sample
     screens = parity_screen.make_screens(sample, parity_screen.SIZES[0])
     return [
-        XorBoundShard(basis, codes.encode_rows(run.layout, basis.conditions), 2),
         DecodingShard(sample, (0,)),
         MeetingShard(sample, (0,)),
         parity_screen.ScreenShard(sample, screens, 2, (0, 1), run.ceiling),
