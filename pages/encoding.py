@@ -75,10 +75,10 @@ with st.container(), widgets.mistakes():
     with st.spinner("Encoding the table"):
         encoded = settings.problem(workspace).encoded
     remarks = [*encoded.warnings, *encoded.notes]
-    used = encoded.encoder.sources([plan.name for plan in encoded.columns if plan.conditions])
+    n_used = workspace.memo("n_used", encoded, lambda: editor.count_used(encoded))
     formulas = settings.formulas(workspace)
     with totals.grid(3, min_column_width=130):
-        st.metric("Columns used", f"{len(used):,} of {encoded.inputs.shape[1]:,}")
+        st.metric("Columns used", f"{n_used:,} of {encoded.inputs.shape[1]:,}")
         st.metric("Conditions", f"{len(encoded.conditions):,}")
         st.metric(
             "Formulas",

@@ -1,6 +1,7 @@
 """Run ``python -m benchmarks.speed [SECTION ...]`` on a quiet machine; it prints Markdown."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -27,6 +28,8 @@ SECTIONS = {
     "first": (releases.first_search, "released"),
     "samples": (releases.on_the_samples, "released"),
     "noisy": (releases.on_noisy_parities, "released"),
+    "wide": (releases.wide_dashboard, "released"),
+    "narrower": (partial(releases.wide_dashboard, n_columns=20_000), "released"),
     "stop": (releases.past_the_time_limit, "released"),
 }
 

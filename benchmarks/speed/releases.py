@@ -7,6 +7,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from benchmarks.speed.timing import CACHE, duration, header, row, run_process, times
 
 HERE = Path(__file__).parents[2]
@@ -16,9 +19,9 @@ def _environment(checkout: Path, cache: Path | str) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": str(checkout.resolve()), "NUMBA_CACHE_DIR": str(cache)}
 
 
-def _run_both(job: str, released: Path) -> list[dict[str, Any]]:
+def _run_both(job: str, released: Path, script: str = "release_jobs.py") -> list[dict[str, Any]]:
     """Return a job's figures from this checkout, and from the other."""
-    command, results = [sys.executable, "-P", Path(__file__).with_name("release_jobs.py"), job], []
+    command, results = [sys.executable, "-P", Path(__file__).with_name(script), job], []
     for checkout in (HERE, released):
         output = run_process(command, env=_environment(checkout, CACHE / "numba"))[2]
         result = json.loads(output.splitlines()[-1])
@@ -52,6 +55,21 @@ def past_the_time_limit(released: Path) -> None:
     header("Table and `time_limit`", "Late by", "Released")
     for name, seconds in ours.items():
         row(name, duration(seconds), duration(theirs[name]))
+
+
+def wide_dashboard(released: Path, n_columns: int = 200_000) -> None:
+    """The dashboard on 200 rows of 0/1 columns, of which 4% are ones."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.binomial(1, 0.04, (200, n_columns - 1))).add_prefix("c")
+    with tempfile.TemporaryDirectory() as folder:
+        file = f"{folder}/wide.csv"
+        table.assign(y=random.integers(2, size=200)).to_csv(file, index=False, chunksize=200)
+        ours, theirs = _run_both(file, released, "dashboard_job.py")
+    assert ours["answer"] == theirs["answer"]
+    header(f"{n_columns:,} columns", "This version", "Released", "Ratio")
+    for step, seconds in ours["seconds"].items():
+        before = theirs["seconds"][step]
+        row(step, duration(seconds), duration(before), times(seconds / before))
 
 
 def first_search(released: Path) -> None:

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from corrviz.bits import Floats
 from corrviz.encoding import Encoded, Encoder, as_table, encode, uses_target
+from corrviz.formula import ITEM_KINDS
 from corrviz.options.search import Options
 from corrviz.questions import Question, sampling
 from corrviz.questions.asking import Study, ask
@@ -24,10 +26,20 @@ class Problem(Study):
     encodings: dict[Any, Encoded]
 
     @classmethod
-    def of(cls, study: Study, stop: Stop = None, encoder: Encoder | None = None) -> "Problem":
-        """Encode the inputs. Given the `encoder` of more rows, read the columns as it does."""
+    def of(
+        cls,
+        study: Study,
+        stop: Stop = None,
+        encoder: Encoder | None = None,
+        earlier: "Problem | None" = None,
+    ) -> "Problem":
+        """Encode the inputs. Given the `encoder` of more rows, read the columns as it does.
+
+        From an `earlier` problem of the same cells, take the columns whose options are as then.
+        """
         options, table = study.options, study.table
-        inputs = table.drop(columns=[name for name in table if str(name) in study.not_inputs])
+        labels = table.columns.tolist()
+        inputs = table.drop(columns=[name for name in labels if str(name) in study.not_inputs])
         choices = options.for_encoding(without=study.not_inputs)
         choices["exclude"] += study.left_out
         by_class = uses_target(options.encoding)
@@ -42,6 +54,7 @@ class Problem(Study):
                 labels=question.values > 0 if by_class else None,
                 encoder=encoder,
                 stop=stop,
+                earlier=earlier.encodings.get(positive, earlier.encoded) if earlier else None,
             )
             for positive, question in classes.items()
         }
@@ -106,3 +119,18 @@ def prepare(
 ) -> Problem:
     """Put the questions, as `ask` does, and encode the inputs."""
     return Problem.of(ask(as_table(table), target, options, inputs, stop=stop), stop)
+
+
+def prepare_again(
+    table: pd.DataFrame, target: Any, options: Options, earlier: Problem | None
+) -> Problem:
+    """Return what `prepare` would, at less cost after an `earlier` problem of the same table."""
+    study = ask(as_table(table), target, options)
+    if earlier is None or not np.array_equal(study.rows, earlier.rows):
+        return Problem.of(study)
+    if study.target not in table or earlier.target not in table:
+        # A rule as the target rewrites the columns of tags that would give it away.
+        has_items = any(plan.kind in ITEM_KINDS for plan in earlier.encoded.columns)
+        if has_items or study.target != earlier.target:
+            return Problem.of(study)
+    return Problem.of(study, earlier=earlier)

@@ -16,6 +16,7 @@ METHODS = (
     *("categories", "bits", "ordinal", "tags", "words", "skip"),
 )
 CUTTING = ("best", "quantiles", "cuts")
+SUPERVISED = ("paper", "best")  # these look at the target
 SPARE = ("paper", "best", "bits")  # one condition a bit: no other side, and none for missing
 MAX_BINS = 1000
 
@@ -111,7 +112,7 @@ def split_encoding(encoding: object) -> tuple[Choice, dict[str, Choice]]:
 def uses_target(encoding: object) -> bool:
     """Return whether this encoding looks at the target, and so must be refitted with it."""
     default, named = split_encoding(encoding)
-    return any(choice.method in ("paper", "best") for choice in (default, *named.values()))
+    return any(choice.method in SUPERVISED for choice in (default, *named.values()))
 
 
 def _quantiles(bins: str) -> Choice:

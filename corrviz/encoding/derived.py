@@ -30,6 +30,12 @@ def names_derived_from(source: str) -> list[str]:
     return [*(f"{part} of {source}" for part in _ORDERS), f"{source} (families)"]
 
 
+def sources_behind(name: str) -> list[str]:
+    """Undo `names_derived_from`: return the columns from which one of this name could come."""
+    possible = name.partition(" of ")[2], name.removesuffix(" (families)")
+    return [source for source in possible if name in names_derived_from(source)]
+
+
 def derive(reader: ColumnReader, sources: Sequence[Column]) -> pd.Series:
     """Return a derived column's cells."""
     if reader.derivation not in _ORDERS:

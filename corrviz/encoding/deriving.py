@@ -9,7 +9,13 @@ import pandas as pd
 from corrviz.cells import values
 from corrviz.cells.text import quote
 from corrviz.encoding.choices import MAX_BINS, Choice
-from corrviz.encoding.derived import date_parts, derive, names_derived_from, pool_reader
+from corrviz.encoding.derived import (
+    date_parts,
+    derive,
+    names_derived_from,
+    pool_reader,
+    sources_behind,
+)
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.families import groups_of, has_levels
 from corrviz.encoding.fitting import fit_column
@@ -33,6 +39,8 @@ class Deriving:
     ----------
     pools, pool_of
         The columns of each pool; and the pool of each column that is not searched by itself.
+    sources
+        The columns from which something is derived, as far as is known yet.
     """
 
     def __init__(
@@ -47,12 +55,14 @@ class Deriving:
         encoder: Encoder | None,
     ) -> None:
         self._names, self._named, self._hierarchy = (
-            set(map(str, table.columns)),
+            set(map(str, table.columns.tolist())),
             named,
             hierarchy or {},
         )
         self._off = {*exclude, *(name for name in named if named[name].method == "skip")}
-        self._auto = {it for it in self._names - self._off if named.get(it, default) == _AUTO}
+        self._auto = self._names.difference(named) if default == _AUTO else set()
+        self._auto.update(name for name in self._names & named.keys() if named[name] == _AUTO)
+        self._auto -= self._off
         self._is_fitted, self._met = encoder is not None, dict[str, Column]()
         self._readers = [it for it in encoder.readers.values() if it.sources] if encoder else []
         if encoder:
@@ -69,14 +79,17 @@ class Deriving:
             for source in sources
             if name not in self._off and len(sources) > 1
         }
-        self._wanted = {source for own in self.pools.values() for source in own}
-        self._wanted.update(source for reader in self._readers for source in reader.sources)
+        self.sources = {source for own in self.pools.values() for source in own}
+        self.sources.update(source for reader in self._readers for source in reader.sources)
 
     def not_derived(self, names: Iterable[str]) -> set[str]:
         """Return those of the names that no derived column could have."""
-        if others := set(names).difference(self._names, self.pools):
-            others.difference_update(*map(names_derived_from, self._names))
-        return others | self._names.intersection(names)
+        return {
+            name
+            for name in names
+            if name in self._names
+            or (name not in self.pools and self._names.isdisjoint(sources_behind(name)))
+        }
 
     def meet(self, column: Column) -> None:
         """Note what is to be derived from a column. A column of tags gets its families."""
@@ -93,7 +106,8 @@ class Deriving:
         elif column.kind == "date" and is_auto:
             readers = list(date_parts(column))
         self._readers += [reader for reader in readers if reader.name not in self._names]
-        if readers or name in self._wanted:
+        if readers or name in self.sources:
+            self.sources.add(name)
             self._met[name] = column
 
     def columns(self) -> Iterator[tuple[Column, Choice]]:
@@ -129,6 +143,11 @@ class Deriving:
     def _has_levels(column: Column) -> bool:
         is_unordered = column.kind == "category" and not column.reader.order
         return is_unordered and has_levels(values.categories(column.cells).keys)
+
+
+def with_derived(plans: Iterable[ColumnPlan]) -> list[ColumnPlan]:
+    """Return the plans of the derived columns, and of those of tags, which may have families."""
+    return [it for it in plans if it.reader and (it.reader.sources or it.kind == "tags")]
 
 
 def notes_on_dates(plans: Sequence[ColumnPlan]) -> Iterator[Message]:

@@ -52,6 +52,43 @@ class Context:
         return int(np.count_nonzero(rows) if self.counts is None else self.counts[rows].sum())
 
 
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """All that decides the plans of a table's columns, apart from their cells.
+
+    Attributes
+    ----------
+    shared, own
+        What applies to every column; and, by name, what was said of single ones.
+    supervised
+        The columns that are cut by the target; None if that is the default.
+    sources
+        The columns from which others are derived.
+    """
+
+    context: Context
+    shared: tuple[object, ...]
+    own: dict[str, tuple[object, ...]]
+    supervised: set[str] | None
+    sources: set[str]
+
+    def changed(self, earlier: "Settings") -> set[str] | None:
+        """Return the columns that must be read again after `earlier`; None if all must."""
+        now, then = self.context, earlier.context
+
+        def same(*fields: str) -> bool:
+            return all(np.array_equal(getattr(now, it), getattr(then, it)) for it in fields)
+
+        if self.shared != earlier.shared or not same("negation", "weights", "counts"):
+            return None
+        named = self.own.keys() | earlier.own.keys()
+        changed = {name for name in named if self.own.get(name) != earlier.own.get(name)}
+        changed |= self.sources | earlier.sources
+        if same("labels"):
+            return changed
+        return None if self.supervised is None else changed | self.supervised
+
+
 @dataclass(frozen=True)
 class ColumnPlan:
     """One column's conditions, or why it has none.
@@ -81,6 +118,8 @@ class ColumnPlan:
         The values that stand apart from a number column's others, such as -9 or 999.
     reader
         How the column's cells are read, here and in any other table. None if they never were.
+    warnings, notes
+        Sentences on trouble with this column, and normal remarks on it.
     """
 
     name: str
@@ -96,6 +135,8 @@ class ColumnPlan:
     timed: bool = False
     apart: tuple[float, ...] = ()
     reader: ColumnReader | None = None
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def order(self) -> tuple[str, ...]:
@@ -143,14 +184,23 @@ class Encoded:
     columns: tuple[ColumnPlan, ...]
     warnings: list[str]
     inputs: pd.DataFrame = field(repr=False)
+    settings: Settings = field(repr=False)
     notes: list[str] = field(default_factory=list)
     rare: RowLists | None = None
     stopped: bool = False
     _read: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
+    def positions(self) -> dict[str, int]:
+        """Each column's place in `columns`."""
         return {plan.name: position for position, plan in enumerate(self.columns)}
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """Row ``i`` says how many rows of `bits` and lists of `rare` precede column ``i``'s."""
+        sizes = np.array([0] + [len(plan.conditions) for plan in self.columns])
+        listed = np.array([0] + [plan.n_rare for plan in self.columns]) * (self.rare is not None)
+        return np.column_stack([sizes - listed, listed]).cumsum(axis=0)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -164,7 +214,7 @@ class Encoded:
 
     def plan(self, column: Condition | str) -> ColumnPlan:
         """Return the plan of a column, or of a condition's."""
-        return self.columns[self._positions[column if isinstance(column, str) else column.column]]
+        return self.columns[self.positions[column if isinstance(column, str) else column.column]]
 
     def holds(self, condition: Condition) -> Mask:
         """Return the rows on which any condition is true. Its column is read only once."""
@@ -229,7 +279,7 @@ class Encoded:
             if reader.sources:
                 series = derive(reader, list(map(self._column, reader.sources)))
             else:
-                series = self.inputs.iloc[:, self._positions[name]]
+                series = self.inputs.iloc[:, self.positions[name]]
             self._read[name] = Column(reader, series)
         return self._read[name]
 

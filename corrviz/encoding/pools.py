@@ -27,7 +27,7 @@ def find_pools(
     table: pd.DataFrame, given: Mapping[str, Sequence[str]], free: Container[str]
 ) -> dict[str, tuple[str, ...]]:
     """Return the columns of each pool: those `given`, and those that the `free` columns show."""
-    places = {str(name): at for at, name in enumerate(table.columns)}
+    places = {str(name): at for at, name in enumerate(table.columns.tolist())}
     pools = {name: tuple(dict.fromkeys(map(str, sources))) for name, sources in given.items()}
     for name, sources in pools.items():
         if name in places or not sources:
@@ -38,7 +38,7 @@ def find_pools(
             raise CorrvizError(Message(Mention("pool"), fault, suggest(unknown[0], places)))
     taken = {source for sources in pools.values() for source in sources}
     by_stem: dict[str, dict[str, str | None]] = {}  # each name with its number
-    for name, dtype in zip(places, table.dtypes, strict=True):
+    for name, dtype in zip(places, table.dtypes.tolist(), strict=True):
         if (
             dtype.kind in "OU"
             and (name in free or name in taken)

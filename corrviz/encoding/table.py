@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 
 from corrviz import limits
-from corrviz.bits import Floats, Mask, Words, pack, pack_lists
+from corrviz.bits import Floats, Mask, Words, pack
 from corrviz.cells import values
 from corrviz.cells.missing import as_codes, holds_code
 from corrviz.cells.text import quote, require_unicode
 from corrviz.encoding import sparse
-from corrviz.encoding.choices import CUTTING, Choice, split_encoding
+from corrviz.encoding.assembly import Assembly, runs
+from corrviz.encoding.choices import CUTTING, SUPERVISED, Choice, split_encoding
 from corrviz.encoding.columns import plan_column
 from corrviz.encoding.deriving import Deriving, notes_on, notes_on_dates
 from corrviz.encoding.encoder import Encoder
 from corrviz.encoding.fitting import fit_column
 from corrviz.encoding.frames import as_table, require_distinct
-from corrviz.encoding.plan import ColumnPlan, Context, Encoded, require_room
+from corrviz.encoding.plan import ColumnPlan, Context, Encoded, Settings
 from corrviz.encoding.read_column import Column
 from corrviz.errors import CorrvizError, Mention, Message, suggest
-from corrviz.formula import ITEM_KINDS, Condition, Value, show_value
+from corrviz.formula import ITEM_KINDS, Value, show_value
 from corrviz.search.task import RowLists
 
 EXCLUDED = "it is excluded"
@@ -45,6 +46,7 @@ def encode(
     hierarchy: Mapping[str, Any] | None = None,
     encoder: Encoder | None = None,
     stop: Callable[[], bool] | None = None,
+    earlier: Encoded | None = None,
 ) -> Encoded:
     """Turn the columns of a table into conditions and their packed bits.
 
@@ -74,6 +76,9 @@ def encode(
         they were there, and only the conditions are chosen afresh.
     stop
         Asked before each column, once there is a condition. If true, the rest are left out.
+    earlier
+        An encoding of the same rows and cells, with no `encoder`. The result is the same as
+        without it, but the columns whose options have not changed are not read again.
 
     Returns
     -------
@@ -96,23 +101,23 @@ def encode(
     _known("hierarchy", set(hierarchy or ()).difference(deriving.pools), names)
     codes = _missing_codes(missing_codes, names)
     readers = encoder.readers if encoder else {}
-    context, found = Context(negation, weights, labels, counts), _Found(len(inputs))
+    context, found = Context(negation, weights, labels, counts), Assembly(len(inputs))
     is_wide = len(names) >= sparse.WIDE
-    for name, (_, series) in zip(names, inputs.items(), strict=True):
-        if stop and found.n_conditions and stop():
-            break
+
+    def add(name: str, series: pd.Series) -> None:
         choice, fitted = named.get(name, default), readers.get(name)
         if name in exclude or choice.method == "skip":
             found.add(ColumnPlan(name, values.kind_of(series.head(1000)), "skip", reason=EXCLUDED))
-            continue
+            return
         pooled_as = deriving.pool_of.get(name)
         is_plain = is_wide and name not in named and name not in codes and not pooled_as
         if is_plain and (flag := sparse.plan_rare_flag(name, series, str(choice), fitted)):
             found.add(*flag)
-            continue
+            return
+        own = Context(negation, weights, labels, counts)
         if name in codes and not holds_code(series, codes[name]).any() and not fitted:
             listed = quote(list(map(show_value, codes[name])))
-            context.warnings.append(f"Column {name!r} has no {listed} to count as missing.")
+            own.warnings.append(f"Column {name!r} has no {listed} to count as missing.")
         roles = {"nominal": name in nominal, "named": name in named}
         column = (
             Column(fitted, series)
@@ -122,11 +127,36 @@ def encode(
         deriving.meet(column)
         if pooled_as:
             reason = f"{POOLED} {pooled_as!r}"
-            found.add(
-                ColumnPlan(name, column.kind, str(choice), reason=reason, reader=column.reader)
-            )
+            plan = ColumnPlan(name, column.kind, str(choice), reason=reason, reader=column.reader)
+            found.add(_with_remarks(plan, own.warnings, own.notes))
         else:
-            found.add(*_plan(column, choice, context, **roles))
+            plan, lists, bits = _plan(column, choice, own, **roles)
+            found.add(_with_remarks(plan, own.warnings, own.notes), lists, bits)
+
+    spelt = {name: str(choice) for name, choice in named.items()}
+    mappings = spelt, codes, deriving.pool_of, hierarchy or {}
+    supervised = {name for name, choice in named.items() if choice.method in SUPERVISED}
+    settings = Settings(
+        context,
+        shared=(str(default), is_wide),
+        own={
+            name: (name in nominal, name in exclude, *(each.get(name) for each in mappings))
+            for name in nominal.union(exclude, *mappings)
+        },
+        supervised=None if default.method in SUPERVISED else supervised,
+        sources=deriving.sources,
+    )
+    for run, start in runs(names, settings, earlier):
+        if earlier and start is not None:
+            found.add_from(earlier, start, start + run.stop - run.start)
+            continue
+        part = inputs if run == slice(0, len(names)) else inputs.iloc[:, run]
+        for name, (_, series) in zip(names[run], part.items(), strict=True):
+            if stop and found.n_conditions and stop():
+                break
+            add(name, series)
+        if len(found.plans) < run.stop:
+            break
     unreached = [
         ColumnPlan(n, "category", "skip", reason=STOPPED) for n in names[len(found.plans) :]
     ]
@@ -136,20 +166,18 @@ def encode(
                 ColumnPlan(column.name, column.kind, "skip", reason=EXCLUDED, reader=column.reader)
             )
         else:  # its own note says all there is to say
-            plan, lists, bits = _plan(
-                column, choice, replace(context, notes=[]), nominal=False, named=False
-            )
-            found.add(plan, lists, bits)
-            context.notes.extend(notes_on(plan))
+            own = Context(negation, weights, labels, counts)
+            plan, lists, bits = _plan(column, choice, own, nominal=False, named=False)
+            found.add(_with_remarks(plan, own.warnings, list(notes_on(plan))), lists, bits)
     plans = (*found.plans, *unreached)
-    context.notes.extend(notes_on_dates(plans))
-    left_out = _left_out(plans)
+    warnings = _left_out(plans) + [warning for plan in plans for warning in plan.warnings]
     if not found.n_conditions:
         advice = " A search needs a column, besides the target, whose values vary and recur."
-        reasons = [part for reason in left_out + context.warnings for part in (" ", reason)]
+        reasons = [part for reason in warnings for part in (" ", reason)]
         raise CorrvizError(Message("No column can be used.", *reasons, advice))
+    notes = [note for plan in plans for note in plan.notes]
+    notes += notes_on_dates(plans[len(names) :])
     conditions, words, rare = found.arranged()
-    warnings = left_out + context.warnings
     return Encoded(
         conditions,
         words,
@@ -157,52 +185,15 @@ def encode(
         plans,
         warnings,
         inputs,
-        context.notes,
+        settings,
+        notes,
         rare,
         bool(unreached),
     )
 
 
-class _Found:
-    """The plans so far, with the true rows of their conditions as bits or as lists."""
-
-    def __init__(self, n_rows: int) -> None:
-        self.n_rows, self.n_conditions = n_rows, 0
-        self.plans: list[ColumnPlan] = []
-        self._truths: list[tuple[RowLists | None, Sequence[Words]]] = []
-        self._n_bytes = 0
-
-    def add(
-        self, plan: ColumnPlan, lists: RowLists | None = None, bits: Sequence[Words] = ()
-    ) -> None:
-        self.n_conditions += len(plan.conditions)
-        self._n_bytes += sum(row.nbytes for row in bits)
-        require_room(plan.name, self.n_conditions, self._n_bytes)
-        if (reader := plan.reader) and (reader.sources or reader.clock or reader.groups):
-            marked, pair = (
-                tuple(map(reader.marked, each)) for each in (plan.conditions, plan.pair)
-            )
-            plan = replace(plan, conditions=marked, pair=pair)
-        self.plans.append(plan)
-        self._truths.append((lists, bits))
-
-    def arranged(self) -> tuple[tuple[Condition, ...], Words, RowLists | None]:
-        """Return the conditions, those with bits first, then their bits and their lists."""
-        dense: list[Condition] = []
-        listed: list[Condition] = []
-        rows: list[Words] = []
-        parts = []
-        has_lists = sum(plan.n_rare for plan in self.plans) > sparse.FEW_LISTS
-        for plan, (lists, bits) in zip(self.plans, self._truths, strict=True):
-            rows += bits
-            dense += plan.conditions[: len(bits) if has_lists else None]
-            if lists is not None and has_lists:
-                listed += plan.conditions[len(bits) :]
-                parts.append(lists)
-            elif lists is not None:
-                rows.extend(pack_lists(*lists, np.arange(plan.n_rare), self.n_rows))
-        words = np.array(rows, np.uint64).reshape(len(rows), -(-self.n_rows // 64))
-        return (*dense, *listed), words, sparse.join_lists(parts) if parts else None
+def _with_remarks(plan: ColumnPlan, warnings: Sequence[str], notes: Sequence[str]) -> ColumnPlan:
+    return replace(plan, warnings=(*warnings,), notes=(*notes,)) if warnings or notes else plan
 
 
 def _plan(
@@ -242,7 +233,7 @@ def _column_names(inputs: pd.DataFrame) -> list[str]:
             f"The table has {inputs.shape[1]:,} columns, and the limit is {limits.MAX_COLUMNS:,}. "
             "Keep fewer columns."
         )
-    names = [str(name) for name in inputs.columns]
+    names = list(map(str, inputs.columns.tolist()))
     require_unicode(names, "The header")
     require_distinct(names)
     return names
@@ -254,7 +245,7 @@ def _as_set(given: Iterable[str]) -> set[str]:
 
 def _known(option: str, given: Iterable[str], names: Sequence[str]) -> set[str]:
     wanted = _as_set(given)
-    if unknown := sorted(wanted.difference(names)):
+    if unknown := wanted and sorted(wanted.difference(names)):
         fault = f" names {unknown[0]!r}, which is not an input column. "
         raise CorrvizError(Message(Mention(option), fault, suggest(unknown[0], names)))
     return wanted
@@ -264,8 +255,9 @@ def _left_out(plans: Sequence[ColumnPlan]) -> list[str]:
     """Return one sentence for each reason, since a table may have hundreds of constant columns."""
     by_reason: dict[str, list[str]] = {}
     for plan in plans:
-        is_derived = plan.reader and plan.reader.sources
-        if plan.reason and not (is_derived or plan.reason.startswith((EXCLUDED, POOLED))):
+        if not plan.reason or plan.reason.startswith((EXCLUDED, POOLED)):
+            continue
+        if not (plan.reader and plan.reader.sources):  # else it is derived
             by_reason.setdefault(plan.reason, []).append(plan.name)
     return [
         f"Column {names[0]!r} is left out: {reason}."

@@ -22,8 +22,12 @@ def group_by_day(roles: Roles, questions: list[Question], groups: Ints | None) -
     """Return each row's day, if the days of some input differ beyond chance; else `groups`."""
     if groups is None and roles.options.groups is not None:  # the user has declined groups
         return groups
+    kinds, excluded = [it.kind for it in roles.table.dtypes.tolist()], set(roles.options.exclude)
     days = {
-        name: codes for name, at in roles.others() if (codes := _days(roles, name, at)) is not None
+        name: codes
+        for name, at in roles.others()
+        if kinds[at] in "MOU" and name not in excluded
+        if (codes := _days(roles, name, at)) is not None
     }
     excess = {name: max(_excess(it, codes) for it in questions) for name, codes in days.items()}
     if not excess or excess[name := max(excess, key=excess.__getitem__)] < _DAYS_DIFFER:
@@ -44,8 +48,6 @@ def group_by_day(roles: Roles, questions: list[Question], groups: Ints | None) -
 
 def _days(roles: Roles, name: str, at: int) -> Ints | None:
     """Return a number for each row's day, if an input has many dates that several rows share."""
-    if roles.table.dtypes.iloc[at].kind not in "MOU" or name in roles.options.exclude:
-        return None
     column = roles.other(at)
     if values.kind_of(column.head(50 * _TRIAL).dropna().head(_TRIAL)) != "date":
         return None

@@ -65,9 +65,10 @@ def _repeated_ids(roles: Roles, question: Question) -> dict[str, pd.Series]:
     """
     named, unnamed, alike = {}, {}, _ALIKE
     inputs = {name for name, _ in roles.others()}.difference(roles.options.exclude)
+    is_examined = 1 < len(inputs) <= _MOST_EXAMINED
     for name, at in roles.others():
-        has_name, is_examined = _is_id_name(name), 1 < len(inputs) <= _MOST_EXAMINED
-        if name in roles.chosen or not (has_name or (is_examined and name in inputs)):
+        has_name = _is_id_name(name)
+        if not (has_name or (is_examined and name in inputs)) or name in roles.chosen:
             continue
         column = roles.other(at)
         if column.dtype.kind in "bMmc" or not (has_name or _may_be_id(column)):

@@ -202,7 +202,7 @@ def _called(role: str) -> str | Mention:
 
 def _find(table: pd.DataFrame, name: Any, role: str) -> pd.Series:
     """Return the column of that name or, failing that, the only one that differs just in case."""
-    names = [str(label) for label in table.columns]
+    names = list(map(str, table.columns.tolist()))
     if not isinstance(name, Hashable):
         raise CorrvizError(f"The {role} must be a column's name, not a {type(name).__name__}.")
     found = [at for at, each in enumerate(names) if each == str(name)]

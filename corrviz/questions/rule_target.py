@@ -16,7 +16,7 @@ from corrviz.cells.values import categories
 from corrviz.encoding import Encoder, bind
 from corrviz.encoding.blanks import blank_cells, undecided
 from corrviz.encoding.choices import split_encoding
-from corrviz.encoding.derived import names_derived_from
+from corrviz.encoding.derived import sources_behind
 from corrviz.encoding.deriving import Deriving
 from corrviz.encoding.fitting import fit_column
 from corrviz.encoding.read_column import Column
@@ -43,8 +43,9 @@ def with_rule(
     stays an input for its other items. If the target is a column, nothing changes.
     """
     name = target_name(target)
-    names = set(map(folded, table.columns))
-    if not isinstance(name, str) or folded(name) in names or not is_rule_text(name):
+    if not isinstance(name, str) or not is_rule_text(name):
+        return table, name, ()
+    if folded(name) in map(folded, table.columns.tolist()):
         return table, name, ()
     rule = parse_rule(name)
     columns = _read_for(table, rule, name, options)
@@ -53,7 +54,7 @@ def with_rule(
     truths = encoder.evaluate(rule.conditions, table)
     is_open = undecided(rule, truths, blank_cells([rule], encoder, table))
     table = table.copy(deep=False)
-    used, labels = list[str](), list(map(str, table.columns))
+    used, labels = list[str](), list(map(str, table.columns.tolist()))
     for column in (columns[variable] for variable in rule.variables):
         if column.kind not in ITEM_KINDS or column.reader.sources:
             used += column.reader.sources or [column.name]
@@ -76,12 +77,11 @@ def _read_for(table: pd.DataFrame, rule: Formula, text: str, options: Options) -
     )
     wanted = {folded(name): name for name in rule.variables}
     columns = {}
-    for label, cells in table.items():
-        forms = [str(label), *names_derived_from(str(label))]
-        is_pooled = any(str(label) in sources for sources in deriving.pools.values())
-        if is_pooled or any(form.casefold() in wanted for form in forms):
-            columns[str(label)] = _fitted(cells, options)
-            deriving.meet(columns[str(label)])
+    behind = set(wanted).union(*map(sources_behind, wanted))
+    for at, label in enumerate(map(str, table.columns.tolist())):
+        if label in deriving.sources or label.casefold() in behind:
+            columns[label] = _fitted(table.iloc[:, at], options)
+            deriving.meet(columns[label])
     columns |= {column.name: column for column, _ in deriving.columns()}
     for name in wanted.keys() - map(str.casefold, columns):
         raise CorrvizError(

@@ -57,8 +57,8 @@ def _value_of(workspace: Workspace, column: str, option: Option) -> None:
 def _role(workspace: Workspace, option: Option, label: str, hint: str) -> None:
     role, domain, table = option.name, option.domain, workspace.table
     given = as_names(workspace.data_options()[role])
-    columns = [name for name in table.columns if name != workspace.target]
-    columns = widgets.shortlist(columns, role)
+    target, columns = workspace.target, widgets.shortlist(workspace.columns, role)
+    columns = [name for name in columns if name != target]
     if isinstance(domain, Column) and domain.numbers:
         columns = list(table[columns].select_dtypes(["number", "timedelta"]).columns)
     if isinstance(domain, Column) and domain.automatic:

@@ -8,7 +8,7 @@ from corrviz.cells.text import quote
 from corrviz.dashboard.shared import answers, widgets
 from corrviz.dashboard.shared.workspace import ABOUT_DATA, Workspace
 from corrviz.discovery.problem import Problem
-from corrviz.encoding.deriving import notes_on
+from corrviz.encoding.deriving import notes_on, with_derived
 from corrviz.errors import Mention, Message
 
 _MOST_SHOWN = 5
@@ -16,7 +16,7 @@ _MOST_SHOWN = 5
 
 def show(workspace: Workspace, problem: Problem) -> None:
     """Show each message that proposes a value for an option of this page or the next."""
-    plans = problem.encoded.columns
+    plans = workspace.memo("deriving", problem, lambda: with_derived(problem.encoded.columns))
     on_derived = {note for plan in plans for note in notes_on(plan)}
     messages = [
         it for it in dict.fromkeys([*problem.warnings, *problem.notes]) if it not in on_derived

@@ -25,7 +25,7 @@ def page_of(plans: Mapping[str, ColumnPlan]) -> list[str]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         search = state.kept("encoding_find", "", then=lambda: choices.update(encoding_page=1))
         wanted = st.text_input("Find a column", width=300, **search).strip().casefold()
-        found = [name for name in plans if wanted in name.casefold()]
+        found = [name for name in plans if wanted in name.casefold()] if wanted else list(plans)
         pages = range(1, max(math.ceil(len(found) / PAGE_ROWS), 1) + 1)
         pager = state.kept("encoding_page", 1, among=pages)
         page = st.number_input(f"Page, of {len(pages):,}", 1, len(pages), width=150, **pager)

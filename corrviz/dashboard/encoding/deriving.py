@@ -9,6 +9,7 @@ from corrviz.dashboard.encoding import editor
 from corrviz.dashboard.shared import loading, reading, state, widgets
 from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
 from corrviz.encoding import ColumnPlan
+from corrviz.encoding.deriving import with_derived
 from corrviz.encoding.families import has_levels
 from corrviz.errors import CorrvizError
 from corrviz.options import DECLARED
@@ -25,9 +26,9 @@ def switches(
     default, named = editor.split(workspace)
     excluded = workspace.choices.get("exclude") or ()
     ways: dict[str, tuple[str, str]] = {}  # a label, the column, and the encoding that turns it off
-    for name, plan in plans.items():
-        if (reader := plan.reader) is None:
-            continue
+    for plan in workspace.memo("switches", plans, lambda: with_derived(plans.values())):
+        name, reader = plan.name, plan.reader
+        assert reader is not None
         n_sources = len(reader.sources)
         if n_sources:
             ways[name + f" ({n_sources} columns as one)" * (n_sources > 1)] = name, "skip"
@@ -62,7 +63,13 @@ def switches(
 
 def forms(workspace: Workspace, plans: Mapping[str, ColumnPlan]) -> None:
     """Let the user pool columns, and give a column's codes their groups."""
-    own = [name for name in plans if name in workspace.table]
+
+    def listed() -> tuple[list[str], list[str]]:
+        columns, kinds = set(workspace.columns), ("tags", "category", "number")
+        coded = [name for name, plan in plans.items() if plan.kind in kinds]
+        return [name for name in plans if name in columns], coded
+
+    own, coded = workspace.memo("to_derive_from", plans, listed)
     pooling, grouping = st.columns(2, gap="large")
     with pooling, widgets.mistakes():
         st.caption(DECLARED["pool"].help)
@@ -78,9 +85,6 @@ def forms(workspace: Workspace, plans: Mapping[str, ColumnPlan]) -> None:
     with grouping, widgets.mistakes():
         st.caption(DECLARED["hierarchy"].help)
         _given(workspace, "hierarchy", "item")
-        coded = [
-            name for name, plan in plans.items() if plan.kind in ("tags", "category", "number")
-        ]
         coded = widgets.shortlist(coded, "hierarchy_column")
         kept = state.kept("hierarchy_column", None, among=coded)
         column = st.selectbox("Column of codes", coded, index=None, **kept)

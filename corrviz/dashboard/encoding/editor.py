@@ -9,7 +9,7 @@ import pandas as pd
 from corrviz.cells.values import kind_of
 from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.encoding import ColumnPlan, parse_choice
+from corrviz.encoding import ColumnPlan, Encoded, parse_choice
 from corrviz.encoding.choices import DEFAULT_KEY, Choice
 from corrviz.encoding.table import EXCLUDED, POOLED
 from corrviz.errors import CorrvizError
@@ -79,12 +79,22 @@ def plans(workspace: Workspace) -> dict[str, ColumnPlan]:
 
     def by_name() -> dict[str, ColumnPlan]:
         # A pool's own row says more than those of its many columns.
-        listed = sorted(encoded.columns, key=lambda plan: (plan.reason or "").startswith(POOLED))
-        if len(listed) > _WIDE:
-            listed.sort(key=lambda plan: plan.reason not in (None, EXCLUDED))
-        return {plan.name: plan for plan in listed}
+        listed = {plan.name: plan for plan in encoded.columns}
+        unused = [plan for plan in encoded.columns if plan.reason not in (None, EXCLUDED)]
+        pooled = [plan for plan in unused if (plan.reason or "").startswith(POOLED)]
+        for plan in unused * (len(listed) > _WIDE) + pooled:
+            listed[plan.name] = listed.pop(plan.name)  # to the end
+        return listed
 
     return workspace.memo("plans", encoded, by_name)
+
+
+def count_used(encoded: Encoded) -> int:
+    """Return how many of the table's columns are behind some condition."""
+    n_inputs = encoded.inputs.shape[1]
+    used = {plan.name for plan in encoded.columns[:n_inputs] if plan.conditions}
+    derived = (plan.reader for plan in encoded.columns[n_inputs:] if plan.conditions)
+    return len(used.union(*(reader.sources for reader in derived if reader)))
 
 
 def rows(workspace: Workspace, names: Sequence[str]) -> pd.DataFrame:

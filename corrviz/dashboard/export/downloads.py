@@ -25,7 +25,7 @@ def table_downloads(features: FeatureSet, source: LoadedFile, key: str) -> None:
     """Offer `source` with the features added, in each format, above a preview."""
     table = source.table
     # A download that fails can show no reason, so whatever can fail is tried here first.
-    check_new_names(list(table.columns), features.names)
+    check_new_names(source.columns, features.names)
     head = table.head(_PREVIEW_ROWS)
     preview = pd.concat([features.transform(head, warn=False), head[features.columns]], axis=1)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -29,8 +29,8 @@ def origins(workspace: Workspace) -> dict[str, Formula]:
 
 def free_name(workspace: Workspace) -> str:
     """Return a name that neither a kept rule nor a column has."""
-    taken = {*kept(workspace), *workspace.table.columns}
-    return next(name for number in count(1) if (name := f"rule_{number}") not in taken)
+    names = (f"rule_{number}" for number in count(1))
+    return next(it for it in names if it not in kept(workspace) and it not in workspace.table)
 
 
 def keep(workspace: Workspace, name: str, formula: Formula, origin: Formula | None) -> None:
@@ -39,7 +39,7 @@ def keep(workspace: Workspace, name: str, formula: Formula, origin: Formula | No
         raise CorrvizError("Give the rule a name. It becomes its column in every export.")
     if re.fullmatch(r"feature_\d+", name):
         raise CorrvizError(f"A search gives its findings names such as {name!r}. Choose another.")
-    check_new_names(list(workspace.table.columns), [name])
+    check_new_names(workspace.columns, [name])
     forget(workspace, name)
     workspace.choices[KEPT] = kept(workspace) | {name: formula}
     if origin is not None:

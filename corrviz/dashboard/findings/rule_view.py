@@ -26,7 +26,10 @@ def show() -> None:
     _kept(state.current())
     workspace = widgets.need_table()
     draft: Draft = workspace.choices.setdefault(DRAFT, Draft())
-    plans = {plan.name: plan for plan in workspace.problem().encoded.columns if plan.conditions}
+    encoded = workspace.problem().encoded
+    plans = workspace.memo(
+        "usable", encoded, lambda: {plan.name: plan for plan in encoded.columns if plan.conditions}
+    )
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**A new rule**" if draft.origin is None else "**Editing a finding**")

@@ -24,7 +24,7 @@ def sql(subject: Any, table: pd.DataFrame, name: str, file_name: str, key: str) 
     )
     with row:
         known = [column for column in workspace.choices.get("sql_keep", ()) if column in table]
-        columns = widgets.shortlist(list(table.columns), "sql_keep", known)
+        columns = widgets.shortlist(table.columns.tolist(), "sql_keep", known)
     keep = row.multiselect(
         "Also select",
         columns,

@@ -51,5 +51,6 @@ def table_buttons(
 
 
 def _longest_cell(table: pd.DataFrame) -> int:
-    texts = (column.dropna() for _, column in table.items() if column.dtype.kind == "O")
+    kinds = (dtype.kind for dtype in table.dtypes.tolist())
+    texts = (table.iloc[:, at].dropna() for at, kind in enumerate(kinds) if kind == "O")
     return max((int(text.astype("str").str.len().max()) for text in texts if len(text)), default=0)

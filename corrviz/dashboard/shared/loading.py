@@ -82,7 +82,7 @@ def read_again(workspace: Workspace, read_options: dict[str, Any]) -> None:
 
 def guess_target(table: pd.DataFrame) -> str:
     """Return the column with a target's usual name, else the last."""
-    names = {str(column).casefold(): column for column in table.columns}
+    names = {str(column).casefold(): column for column in table.columns.tolist()}
     return next((names[name] for name in _TARGET_NAMES if name in names), table.columns[-1])
 
 

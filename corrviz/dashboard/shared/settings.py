@@ -53,7 +53,7 @@ def fixed(workspace: Workspace) -> dict[str, Any]:
 
 def problem(workspace: Workspace) -> Problem:
     """Return the table encoded as the next search will see it."""
-    return workspace.problem(negation=_negates(workspace))
+    return workspace.problem() if _negates(workspace) else workspace.problem(negation=False)
 
 
 def chosen(workspace: Workspace) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def column(
     chosen = [
         it for it in (state.current().choices.get(key), usual) if it and (typed or it in table)
     ]
-    names = list(dict.fromkeys([*shortlist(list(table.columns), key, chosen), *chosen]))
+    names = list(dict.fromkeys([*shortlist(table.columns.tolist(), key, chosen), *chosen]))
     kept = state.kept(key, usual if usual in names else None, among=[*names, None], then=then)
     return st.selectbox(label, names, index=None, accept_new_options=typed, **look, **kept)
 

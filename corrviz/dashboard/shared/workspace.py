@@ -15,7 +15,7 @@ from corrviz.api import Discovery
 from corrviz.dashboard.shared import goals
 from corrviz.dashboard.shared.goals import ROLES
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.discovery.problem import Problem, prepare
+from corrviz.discovery.problem import Problem, prepare_again
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.export.append import with_columns
 from corrviz.export.gathered import Gathered
@@ -46,6 +46,11 @@ class LoadedFile:
     sample: str | None = None
     read_options: dict[str, Any] = field(default_factory=dict)
     events: Gathered | None = field(default=None, repr=False)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns' names, which are much quicker to go through than the table's own index."""
+        return self.table.columns.tolist()
 
     @property
     def stem(self) -> str:
@@ -130,6 +135,7 @@ class Workspace:
         self._remembered: dict[object, dict[str, Any]] = {}
         self.jobs: dict[str, Job] = {}
         self._memos: dict[str, tuple[object, Any]] = {}
+        self._problem: Problem | None = None  # the last that could be encoded
 
     def load(self, source: LoadedFile | None, **choices: Any) -> None:
         """Switch to another table, or none. Old results stay, and are stale; running work stops.
@@ -147,12 +153,19 @@ class Workspace:
         self._remembered = dict(list(self._remembered.items())[-_MOST_REMEMBERED:])
         lasting = {key: value for key, value in self.choices.items() if key.startswith(LASTING)}
         self.source, self.unread, self.choices, self._memos = source, None, choices | lasting, {}
+        self._problem = None
 
     @property
     def table(self) -> pd.DataFrame:
         """The table; pages call ``widgets.need_table`` first."""
         assert self.source is not None
         return self.source.table
+
+    @property
+    def columns(self) -> list[str]:
+        """The table's columns."""
+        assert self.source is not None
+        return self.source.columns
 
     @property
     def target(self) -> str:
@@ -199,7 +212,7 @@ class Workspace:
         A `CorrvizError` is kept too, since finding a mistake can take as long as the work.
         """
         kept = self._memos.get(name)
-        if kept is None or kept[0] != key:
+        if kept is None or (kept[0] is not key and kept[0] != key):
             try:
                 kept = key, make()
             except CorrvizError as error:
@@ -215,11 +228,12 @@ class Workspace:
         if not goals.is_ready(self.choices, chosen):  # else the plain question would be answered
             lacking = Mention(goals.current(self.choices))
             raise CorrvizError(Message("Your question needs ", lacking, ", on the Data page."))
-        return self.memo(
-            "problem",
-            (self.stamp, repr(options)),
-            lambda: prepare(self.table, self.target, Options(**chosen)),
-        )
+
+        def prepare() -> Problem:
+            self._problem = prepare_again(self.table, self.target, Options(**chosen), self._problem)
+            return self._problem
+
+        return self.memo("problem", (self.stamp, repr(options)), prepare)
 
     def start(
         self,
@@ -253,4 +267,4 @@ def stem(name: str) -> str:
 
 
 def _identity(source: LoadedFile) -> object:
-    return source.digest, hash(tuple(source.table.columns))
+    return source.digest, hash(tuple(source.columns))
