@@ -1,7 +1,7 @@
 """Default searches on tags, codes and words, where long ORs live.
 
 Run ``python -m benchmarks.long_ors SECTION [FOLDER]``. The sections ``real`` and ``shuffled`` need
-a folder with ccle_mek.csv.gz and sms_words.csv.gz; docs/performance.md says what those are.
+a folder with ccle_mek.csv.gz and sms_words.csv.gz; benchmarks/README.md describes them.
 """
 
 import argparse

@@ -59,8 +59,8 @@ def check_readme():
     printed = corrviz(*shlex.split(command)[1:])
     with open("with_features.csv", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert b"contract" in printed and len(rows) == 7043, printed
-    assert sum(int(row["feature_1"]) for row in rows) == 3351
+    assert b"international_plan" in printed and len(rows) == 5000, printed
+    assert sum(int(row["feature_1"]) for row in rows) == 1184
     print("the README's search works")
 
 

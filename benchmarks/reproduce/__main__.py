@@ -1,4 +1,4 @@
-"""Measure what is not yet kept in benchmarks/.cache/, and write docs/reproduction.md."""
+"""Measure what is not yet kept in benchmarks/.cache/, and write benchmarks/reproduction.md."""
 
 import argparse
 import re
@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--fresh", action="store_true", help="forget these sections' results")
     parser.add_argument("--repeats", type=int, choices=range(1, 31), default=3, metavar="N")
-    page = Path(__file__).parents[2] / "docs" / "reproduction.md"
+    page = Path(__file__).parents[1] / "reproduction.md"
     parser.add_argument("--output", type=Path, default=page)
     arguments = parser.parse_args()
 

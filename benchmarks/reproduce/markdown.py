@@ -1,4 +1,4 @@
-"""Tables and paragraphs for docs/reproduction.md."""
+"""Tables and paragraphs for benchmarks/reproduction.md."""
 
 import os
 import platform

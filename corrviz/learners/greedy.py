@@ -4,7 +4,7 @@ A formula is judged by what it adds to the terms already there, so terms do not 
 It also pays for the number of formulas as long as itself, so a long one has to be much better.
 A model is begun only if some formula is significant; later terms need only predict. Gains and
 charges are in units of log-likelihood. The constants were chosen on tables other than the nine of
-docs/reproduction.md.
+benchmarks/reproduction.md.
 """
 
 from collections.abc import Sequence
