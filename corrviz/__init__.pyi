@@ -21,5 +21,6 @@ from .record import Finding as Finding
 from .tables import gather as gather
 from .tables import read_table as read_table
 from .tables.samples import load_sample as load_sample
+from .tables.scan import scan_table as scan_table
 from .views.parts import Coverage as Coverage
 from .views.parts import coverage as coverage

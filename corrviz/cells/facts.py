@@ -1,5 +1,6 @@
 """What is known of the file that a table came from, and the one place where `attrs` holds it."""
 
+import weakref
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +35,9 @@ class FileFacts:
     gathering: dict[str, Any] | None = None
 
 
+_of_lazy: dict[int, FileFacts] = {}  # by the id of a lazy table, which has no `attrs`
+
+
 class _Shared(dict[str, Any]):
     """A dict that copies share, since pandas deep-copies `attrs` each time a column is taken."""
 
@@ -41,8 +45,10 @@ class _Shared(dict[str, Any]):
         return self
 
 
-def facts_of(data: pd.DataFrame | pd.Series) -> FileFacts:
-    """Return the facts that a user's table, or one of its columns, carries."""
+def facts_of(data: Any) -> FileFacts:
+    """Return the facts that a user's table, lazy or not, or one of its columns, carries."""
+    if not isinstance(data, pd.DataFrame | pd.Series):
+        return _of_lazy.get(id(data)) or FileFacts()
     carried = data.attrs.get("corrviz", {})
     return FileFacts(
         **{name: carried[name] for name in FileFacts.__match_args__ if name in carried}
@@ -54,3 +60,10 @@ def with_facts(table: pd.DataFrame, facts: FileFacts) -> pd.DataFrame:
     table = table.copy(deep=False)
     table.attrs = {"corrviz": _Shared(vars(facts))}
     return table
+
+
+def keep_facts(lazy: Any, facts: FileFacts) -> Any:
+    """Return a lazy table, for which `facts_of` gives these facts as long as it lives."""
+    _of_lazy[id(lazy)] = facts
+    weakref.finalize(lazy, _of_lazy.pop, id(lazy))
+    return lazy

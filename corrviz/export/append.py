@@ -18,13 +18,11 @@ from corrviz.cells.text import distinct, spell
 from corrviz.errors import CorrvizError
 from corrviz.files.source import InputFile, Readable
 from corrviz.files.write import FilePath, parquet_bytes, table_bytes
-from corrviz.tables.column_types import whole_if_possible
+from corrviz.tables.column_types import ZONED, whole_if_possible
 from corrviz.tables.events import take_cells
 from corrviz.tables.read import TableFile, read_file
 
 FileFormat = Literal["csv", "tsv", "csv.gz", "tsv.gz", "xlsx", "parquet"]
-
-_ZONED = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d:?\d*)\s*$"
 
 
 def format_of(path: FilePath) -> FileFormat:
@@ -151,7 +149,7 @@ def _with_types(table: pd.DataFrame, typed: TableFile, *, keep_words: bool) -> p
 
 
 def _loses_zones(cells: pd.Series, values: pd.Series) -> bool:
-    return values.dtype.kind == "M" and any(map(re.compile(_ZONED).search, distinct(cells).texts))
+    return values.dtype.kind == "M" and any(map(re.compile(ZONED).search, distinct(cells).texts))
 
 
 def _with_left_out(table: pd.DataFrame, own: TableFile, format: FileFormat) -> pd.DataFrame:

@@ -3,6 +3,8 @@
 import codecs
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import chardet
 
@@ -18,39 +20,58 @@ _SAMPLE_BYTES = 12_000
 _SAMPLE_LINES = 10  # at least, however long they are
 
 
-def decode(source: InputFile, charset: str | None) -> tuple[bytes, str]:
-    """Return the file's text in UTF-8, and its own character set."""
-    data, fault = source.head(-1), f"is not {charset} text throughout. Save it as UTF-8, or give "
-    if charset is None:
+class Charset:
+    """A file's character set: the one `given`, or else the one that its bytes `data` are in."""
+
+    def __init__(self, source: InputFile, given: str | None, data: bytes) -> None:
+        self._source, self._is_guess, self.is_ascii = source, not given, False
+        self._fault = f"is not {given} text throughout. Save it as UTF-8, or give "
+        self.name = given or self._detect(data)
+
+    def _detect(self, data: bytes) -> str:
         found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_CHARSETS)
-        if found["encoding"] == "ascii":
-            return data, "utf_8"
-        fault = (
+        self.is_ascii = found["encoding"] == "ascii"
+        self._fault = (
             f"is not a table that corrviz reads, but {found['mime_type']}. Unpack it, or save it "
             "as CSV, Excel or Parquet. If it is text after all, give "
         )
         # chardet takes text with a few control characters, such as colour codes, for binary data.
         is_unknown = found["mime_type"] == "application/octet-stream"
-        if not (name := "utf_8" if is_unknown else found["encoding"]):
-            raise source.error(fault, Mention("charset"), ".")
-        charset = codecs.lookup(name).name.replace("-", "_").removesuffix("_sig")
-    try:
-        return data.decode(charset).encode().removeprefix(codecs.BOM_UTF8), charset
-    except UnicodeError:
-        raise source.error(fault, Mention("charset"), ".") from None
+        if not (name := "utf_8" if is_unknown or self.is_ascii else found["encoding"]):
+            raise self._source.error(self._fault, Mention("charset"), ".")
+        return codecs.lookup(name).name.replace("-", "_").removesuffix("_sig")
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Turn a failure to decode into an error that names the file."""
+        try:
+            yield
+        except UnicodeError:
+            raise self._source.error(self._fault, Mention("charset"), ".") from None
+
+    def doubts(self, text: bytes) -> list[str]:
+        """Nearly any bytes are valid Windows-1252, so only the user can tell if it is right."""
+        if self.name != "cp1252" or not self._is_guess:
+            return []
+        found = re.search(rb"[\x80-\xff]", text)
+        start = text.rfind(b"\n", 0, found.start()) + 1 if found else 0
+        words = re.findall(r"[^\0-/:-@|]+", text[start : start + BLOCK].decode(errors="ignore"))
+        words = [word for word in dict.fromkeys(words) if not word.isascii()]
+        said = (
+            "The file is not UTF-8 and was read as Windows-1252 (cp1252), which gives "
+            f"{quote(words[:3])}. If that is garbled, give the right character set, such as "
+        )
+        return [Message(said, Mention("charset", "cp1250"), ".")]
 
 
-def doubt_charset(text: bytes) -> str:
-    """Nearly any bytes are valid Windows-1252, so only the user can tell whether it is right."""
-    found = re.search(rb"[\x80-\xff]", text)
-    start = text.rfind(b"\n", 0, found.start()) + 1 if found else 0
-    words = re.findall(r"[^\0-/:-@|]+", text[start : start + BLOCK].decode(errors="ignore"))
-    words = [word for word in dict.fromkeys(words) if not word.isascii()]
-    said = (
-        "The file is not UTF-8 and was read as Windows-1252 (cp1252), which gives "
-        f"{quote(words[:3])}. If that is garbled, give the right character set, such as "
-    )
-    return Message(said, Mention("charset", "cp1250"), ".")
+def decode(source: InputFile, given: str | None) -> tuple[bytes, Charset]:
+    """Return the file's text in UTF-8, and its own character set."""
+    data = source.head(-1)
+    charset = Charset(source, given, data)
+    if charset.is_ascii:
+        return data, charset
+    with charset.decoding():
+        return data.decode(charset.name).encode().removeprefix(codecs.BOM_UTF8), charset
 
 
 def first_lines(text: bytes) -> str:

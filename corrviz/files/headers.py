@@ -74,6 +74,8 @@ class Grid:
         The line and column of each cell that holds a spreadsheet's error, such as ``#N/A``.
     left_out
         The totals and notes that were taken out of `cells`.
+    repeats
+        The lines that only repeated the header, and were taken out too.
     gathering
         As in `corrviz.cells.facts.FileFacts`.
     """
@@ -88,12 +90,18 @@ class Grid:
     short: list[int] = field(default_factory=list)
     errors: list[tuple[int, int]] = field(default_factory=list)
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
+    repeats: list[int] = field(default_factory=list)
     gathering: dict[str, Any] | None = None
 
     @property
     def unit(self) -> str:
         """What a message calls a row of the file, at the start of a sentence."""
         return "Line" if self.decisions["format"] == "csv" else "Row"
+
+    def data_in(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return some of the file's rows, less the rows and columns that were taken out here."""
+        is_out = rows.index.isin(self.repeats) | rows.index.isin(self.left_out.index)
+        return (rows[~is_out] if is_out.any() else rows)[self.cells.columns]
 
 
 def find_bounds(rows: Sequence[Row], header: Header, unit: str) -> TableBounds:

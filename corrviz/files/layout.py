@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corrviz.bits import Ints
+from corrviz.bits import Ints, Mask
 from corrviz.cells.text import quote
 from corrviz.files.headers import (
     TOP_ROWS,
@@ -68,9 +68,7 @@ class Layout:
 
 def find_layout(rows: Rows, header: Header) -> Layout:
     """Find the first table, or the one whose header is given. Some row is filled."""
-    first = int(np.argmax(rows.n_filled > 0))
-    if isinstance(header, int):
-        first = int(np.searchsorted(rows.lines, header))
+    first = _first_row(rows, header)
     stop, doubts = _find_end(rows, first)
     filled = first + np.flatnonzero(rows.n_filled[first:stop])
     width = max((len(row.cells) for row in rows.excerpt(first, first + 2)), default=1)
@@ -79,6 +77,9 @@ def find_layout(rows: Rows, header: Header) -> Layout:
     # Of several empty rows, one is enough to set a title off.
     kept = [at for at, row in enumerate(found) if row.filled or (at and found[at - 1].filled)]
     sample = [found[at] for at in kept]
+    if not sample and not isinstance(header, int):  # one column, of nothing but ""
+        bounds = TableBounds(None, 0, frozenset(), frozenset(), [])
+        return Layout(first, stop, None, None, [], bounds, [])
     bounds = find_bounds(sample, header, rows.unit)
     headers = line = None
     if bounds.header is not None:
@@ -88,6 +89,26 @@ def find_layout(rows: Rows, header: Header) -> Layout:
     start = first + (kept[bounds.start - 1] + 1 if bounds.start else 0)
     data = [row for row in sample[bounds.start :] if row.filled]
     return Layout(start, stop, line, headers, data, bounds, bounds.doubts + doubts)
+
+
+def deciding_rows(rows: Rows, header: Header) -> Mask:
+    """Return the few rows that `find_layout` may look at, even after more are added below them."""
+    first, reach = _first_row(rows, header), _NEAR + 2
+    is_filled, is_full = rows.n_filled > 0, rows.n_filled > 1
+    is_kept = np.zeros(len(rows.lines), bool)
+    is_kept[:_SAMPLE_ROWS] = is_kept[is_filled.argmax()] = is_kept[-reach:] = True
+    sampled = first + np.flatnonzero(is_filled[first:])[:_SAMPLE_ROWS]
+    is_kept[first : sampled.max(initial=first) + reach] = True
+    edges = first + 1 + np.flatnonzero(np.diff(is_full[first:]))
+    for edge in edges[: 2 * _MOST_BREAKS + 2].tolist():
+        is_kept[max(0, edge - reach) : edge + reach] = True
+    return is_kept
+
+
+def _first_row(rows: Rows, header: Header) -> int:
+    if isinstance(header, int):
+        return int(np.searchsorted(rows.lines, header))
+    return int(np.argmax(rows.n_filled > 0))
 
 
 def _find_end(rows: Rows, first: int) -> tuple[int, list[str]]:

@@ -2,8 +2,10 @@
 
 import datetime as dt
 import json
+import re
 from contextlib import suppress
 from dataclasses import asdict
+from typing import Any
 
 import msgspec
 import pandas as pd
@@ -20,15 +22,16 @@ from corrviz.files.write import ATTRS
 _STRINGS = (pa.string(), pa.large_string())
 _BYTES = (pa.binary(), pa.large_binary())
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+_UNNAMED = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _FIRST_DAY, _LAST_DAY = ((day - dt.date(1970, 1, 1)).days for day in (dt.date.min, dt.date.max))
 
 
-def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
-    """Read a Parquet file in its own types. A named index of pandas' becomes the first columns."""
-    stored = read_arrow(source)
+def parquet_grid(source: InputFile, stored: pa.Table, *, as_text: bool) -> Grid:
+    """Return rows in their own types. A named index of pandas' becomes the first columns."""
     with source.parsed_as("Parquet"):
-        columns = _index_first(stored)
+        columns = _counted_index(stored)
+        columns += [(stored.field(at).name, stored[at]) for at in index_first(stored.schema)]
         # pandas' notes on its dtypes are left behind, since it cannot read all that it writes.
         table = pa.table({str(at): _plain(cells) for at, (_, cells) in enumerate(columns)})
         cells = table.to_pandas()
@@ -42,23 +45,34 @@ def read_parquet(source: InputFile, *, as_text: bool) -> Grid:
                     cells.isetitem(at, pd.array(column, pd.ArrowDtype(column.type)))
             elif column.type in _STRINGS and dtype != TEXT:  # before pandas 3
                 cells.isetitem(at, cells[at].astype(TEXT))
-    grid = Grid(cells, [name for name, _ in columns], {"format": "parquet"})
+    names = [name for name, _ in columns]
+    return Grid(cells, names, {"format": "parquet"}, gathering=gathering_in(stored.schema))
+
+
+def gathering_in(schema: pa.Schema) -> dict[str, Any] | None:
+    """Return how the table was gathered from events, if the file says so."""
     with suppress(msgspec.ValidationError, ValueError, LookupError, TypeError):
-        fields = json.loads(stored.schema.metadata[ATTRS])["corrviz"]["gathering"]
-        grid.gathering = asdict(msgspec.convert(fields, Gathering))
-    return grid
+        fields = json.loads(schema.metadata[ATTRS])["corrviz"]["gathering"]
+        return asdict(msgspec.convert(fields, Gathering))
+    return None
 
 
-def _index_first(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:
-    """Return the names and the columns, without an index that has no name."""
-    columns = list(zip(table.column_names, table.columns, strict=True))
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    first = [it for it in columns if it[0] in index and not it[0].startswith("__index_level_")]
-    for run in index:  # an index that counts up is stored as its ends
+def index_first(schema: pa.Schema) -> list[int]:
+    """Return the columns' positions, with pandas' index first, or left out if it has no name."""
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    named = [(at, name) for at, name in enumerate(schema.names) if not _UNNAMED.fullmatch(name)]
+    first = [at for at, name in named if name in index]
+    return first + [at for at, name in enumerate(schema.names) if name not in index]
+
+
+def _counted_index(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:
+    """Return an index that counts up and has a name. It is stored as its ends."""
+    for run in (table.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(run, dict) and run["name"] not in (None, *table.column_names):
-            numbers = pa.chunked_array([range(run["start"], run["stop"], run["step"])], pa.int64())
-            first += [(str(run["name"]), numbers)] if len(numbers) == len(table) else []
-    return first + [it for it in columns if it[0] not in index]
+            numbers = range(run["start"], run["stop"], run["step"])
+            if len(numbers) == len(table):
+                return [(str(run["name"]), pa.chunked_array([numbers], pa.int64()))]
+    return []
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -65,7 +65,9 @@ def without_padding(text: bytes, separator: str) -> bytes:
     return re.sub(padding.encode(), rb"\1", text)
 
 
-def split_rows(source: InputFile, text: bytes, separator: str, width: int) -> list[Piece]:
+def split_rows(
+    source: InputFile, text: bytes, separator: str, width: int, first_line: int = 1
+) -> list[Piece]:
     """Split text into rows. It goes fastest if most have `width` cells."""
     ragged: dict[int, list[pa.csv.InvalidRow]] = defaultdict(list)
 
@@ -94,7 +96,7 @@ def split_rows(source: InputFile, text: bytes, separator: str, width: int) -> li
     for piece in pieces:
         piece.rows, start = order[start : start + len(piece.rows)], start + len(piece.rows)
     if not is_closed:
-        line = 1 + count_lines(pieces)[: -1 if is_read else None].sum()
+        line = first_line + count_lines(pieces)[: -1 if is_read else None].sum()
         raise source.error(
             f'has a quote on line {line} that is never closed. Remove the stray " or close it.',
             "" if is_read else f" Or that row is longer than the limit of {_BLOCK >> 20} MiB.",

@@ -6,7 +6,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -16,12 +16,13 @@ from typing import IO, cast
 from corrviz import limits
 from corrviz.cells.text import quote
 from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message, suggest
+from corrviz.files.address import scheme_of, shown
 
 Readable = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 BLOCK = 2**20
 _MOST_OFFERED = 12  # files of an archive that a question lists
 _WORKBOOK_PART = re.compile(r"^xl[/\\]|^content\.xml$|\bworkbook\.(xml|bin)$", re.IGNORECASE)
-_NO_TABLE = re.compile(
+NO_TABLE = re.compile(
     r"(^|/)(\.|__MACOSX/|readme|licen[cs]e)|(/|\.(md|pdf|docx?|names|sas7bcat))$", re.I
 )
 # How each format's files start, since extensions are often wrong. Any other is taken for CSV.
@@ -32,7 +33,10 @@ _STARTS = {
     "spss": rb"\$FL[23]",
     "stata": rb"<stata_dta>|[h-s][\x01\x02]\x01\x00",
     "sas": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
+    "sqlite": rb"SQLite format 3\0",
+    "duckdb": rb"(?s).{8}DUCK..\0\0",
 }
+DATABASES = "sqlite", "duckdb"
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,28 @@ class InputFile:
 
     def head(self, n: int) -> bytes:
         """Return the first `n` bytes, or all for -1."""
-        with self.open() as stream:
+        with self.unpacking() as (stream, _):
             return stream.read(n)
+
+    @property
+    def size(self) -> int:
+        """How many bytes are stored."""
+        return self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
+
+    @contextmanager
+    def unpacking(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
+        """Do as `open`, and name any damage. The function tells which share has been read."""
+        try:
+            with replace(self, is_gzip=False).open() as stored:
+                stream, size = (
+                    gzip.GzipFile(fileobj=stored) if self.is_gzip else stored,
+                    max(self.size, 1),
+                )
+                yield cast(IO[bytes], stream), lambda: stored.tell() / size
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise self.error("is a damaged or incomplete gzip file. Get a new copy.") from None
+        except OSError as error:
+            raise self.error(f"cannot be read: {error.strerror}.") from None
 
     def error(self, *parts: str | Mention) -> CorrvizError:
         """Return an error whose message goes on from the file's name."""
@@ -69,7 +93,7 @@ class InputFile:
         """Turn whatever a parser raises on a damaged file into an error that names the file."""
         try:
             yield
-        except (CorrvizError, KeyboardInterrupt, SystemExit):
+        except (CorrvizError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except MemoryError:
             raise self.error("is too large for the memory. Keep fewer rows or columns.") from None
@@ -81,7 +105,8 @@ class InputFile:
         if size > limits.MAX_FILE_BYTES:
             raise self.error(
                 f"is larger than the limit of {limits.MAX_FILE_BYTES / 2**30:g} GiB{when}. "
-                "Keep fewer rows or columns, or load it yourself and pass the DataFrame."
+                "Keep fewer rows or columns. Or open it with corrviz.scan_table, which takes a CSV "
+                "or Parquet file of any size, but not in a zip archive."
             )
 
     def check_width(self, n_columns: int) -> None:
@@ -95,14 +120,15 @@ class InputFile:
             )
 
 
-def open_source(given: Readable) -> InputFile:
+def open_source(given: Readable, *, any_size: bool = False) -> InputFile:
     """Find the file, and check its size before anything parses it."""
-    source = _from_path(Path(given)) if isinstance(given, str | os.PathLike) else _in_memory(given)
-    content = source.content
-    source.check_size(content.stat().st_size if isinstance(content, Path) else len(content))
+    source = _from_path(given) if isinstance(given, str | os.PathLike) else _in_memory(given)
+    if not (any_size and isinstance(source.content, Path)):
+        source.check_size(source.size)
     if source.head(2) == b"\x1f\x8b":
-        source = InputFile(source.name, content, is_gzip=True)
-        _check_gzip(source)
+        source = InputFile(source.name, source.content, is_gzip=True)
+        if not any_size:
+            _check_gzip(source)
     return source
 
 
@@ -127,7 +153,7 @@ def unzipped(source: InputFile, wanted: object = None) -> InputFile:
             return source
         if source.member is not None:
             raise source.error("is an archive within an archive. Unpack it first.")
-        members = [name for name in sizes if not _NO_TABLE.search(name)]
+        members = [name for name in sizes if not NO_TABLE.search(name)]
         if not members:
             raise source.error(f"is a zip archive with no table in it, only {quote(list(sizes))}.")
         if len(members) > 1 and wanted not in members:
@@ -140,11 +166,17 @@ def unzipped(source: InputFile, wanted: object = None) -> InputFile:
     return unzipped(replace(inner, name=name, member=member, members=tuple(members)))
 
 
-def _from_path(path: Path) -> InputFile:
-    path, name = Path(os.path.expanduser(path)), repr(str(path))
+def _from_path(given: str | os.PathLike[str]) -> InputFile:
+    path = Path(os.path.expanduser(given))
+    if scheme_of(given) or shown(given) != os.fspath(given):  # the system's errors would repeat it
+        raise CorrvizError(
+            f"{shown(given)!r} is not a file. Open a database with corrviz.scan_table, and a URL "
+            "such as 'postgres://user@host/database'. Download a file first."
+        )
+    name = repr(str(path))
     try:
         if path.is_dir():
-            raise CorrvizError(f"{name} is a folder. Name a file in it.")
+            raise CorrvizError(f"{name} is a folder. Name a file in it, or use corrviz.scan_table.")
         with path.open("rb") as stream:
             # A pipe can be read only once.
             return InputFile(name, path if path.is_file() else _read_all(stream))
@@ -179,10 +211,7 @@ def _read_all(stream: IO[bytes] | IO[str]) -> bytes:
 
 def _check_gzip(source: InputFile) -> None:
     size = 0
-    try:
-        with source.open() as stream:
-            while block := stream.read(BLOCK):
-                size += len(block)
-                source.check_size(size, " once decompressed")
-    except (OSError, EOFError, zlib.error):
-        raise source.error("is a damaged or incomplete gzip file. Get a new copy.") from None
+    with source.unpacking() as (stream, _):
+        while block := stream.read(BLOCK):
+            size += len(block)
+            source.check_size(size, " once decompressed")

@@ -2,6 +2,7 @@
 
 import copy
 import threading
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -19,6 +20,7 @@ Frame = nw.LazyFrame[Any]
 _TICK_SECONDS = 0.1
 _GRACE_SECONDS = 2.0  # for a query to end, after which it is left to finish unheard
 _LONGEST_REASON = 600  # characters
+_EXPLAINERS: dict[int, Callable[[str], str]] = {}  # by the id of a native table
 
 
 class Stopped(CorrvizError):
@@ -38,17 +40,27 @@ def is_lazy(table: object) -> bool:
 
 
 @contextmanager
-def engine_errors(engine: str) -> Iterator[None]:
+def engine_errors(engine: str, explain: Callable[[str], str] | None = None) -> Iterator[None]:
     """Turn whatever an engine or its driver raises into a `CorrvizError` that quotes the reason."""
     try:
         yield
     except CorrvizError:
         raise
     except Exception as error:  # the engines and their drivers share no narrower class
-        reason = " ".join(str(error).split("\n\tat ")[0].split())[:_LONGEST_REASON]
-        raise CorrvizError(
-            f"{engine} could not read the table: {reason or type(error).__name__}"
-        ) from None
+        reason = " ".join(str(error).split("\n\tat ")[0].split()) or type(error).__name__
+        # Cut only now, or half of a password might be missed.
+        said = explain(reason) if explain else f"{engine} could not read the table: {reason}"
+        raise CorrvizError(said[:_LONGEST_REASON]) from None
+
+
+def explained(native: Any, explain: Callable[[str], str]) -> Any:
+    """Return a lazy table whose errors are worded by `explain`, from the engine's reason.
+
+    Whoever opened the table knows its files' names, and the password that must not be shown.
+    """
+    _EXPLAINERS[id(native)] = explain
+    weakref.finalize(native, _EXPLAINERS.pop, id(native))
+    return native
 
 
 class LazyTable:
@@ -80,7 +92,8 @@ class LazyTable:
 
     def __init__(self, native: Any, tick: Callable[[], bool] | None = None) -> None:
         adapter, self.tick = ENGINES[type(native).__module__.partition(".")[0]], tick
-        with engine_errors(adapter.name):
+        self._explain = _EXPLAINERS.get(id(native))
+        with engine_errors(adapter.name, self._explain):
             self.engine = adapter(native)
             names = self.engine.columns()
             if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -107,7 +120,7 @@ class LazyTable:
 
     def batches(self, size: int = 50_000) -> Iterator[pa.RecordBatch]:
         """Yield the rows in order, at most `size` at a time. A table without rows may give none."""
-        with engine_errors(self.engine.name):
+        with engine_errors(self.engine.name, self._explain):
             for batch in self.engine.batches(self.frame.to_native(), size):
                 yield batch.rename_columns(list(self.labels))
 
@@ -140,7 +153,7 @@ class LazyTable:
         return self._watch(frame, self.tick)
 
     def _run(self, frame: Frame) -> pa.Table:
-        with engine_errors(self.engine.name):
+        with engine_errors(self.engine.name, self._explain):
             return self.engine.fetch(frame.to_native())
 
     def _watch(self, frame: Frame, tick: Callable[[], bool]) -> pa.Table:

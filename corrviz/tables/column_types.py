@@ -15,17 +15,24 @@ from corrviz.cells.text import TEXT, Cells, Reading, distinct, quote, spell
 from corrviz.errors import Mention, Message
 from corrviz.files.headers import Grid
 
-_MOST_COMPARED = 2000  # categories checked for near twins
+MOST_COMPARED = 2000  # categories checked for near twins
+ZONED = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d:?\d*)\s*$"  # a time with its zone
 _POSIX_FIRST_YEAR = "1969"
 
 
 def settle(
-    table: pd.DataFrame, grid: Grid, *, decimal: str | None, dayfirst: bool | None
+    table: pd.DataFrame,
+    grid: Grid,
+    *,
+    decimal: str | None,
+    dayfirst: bool | None,
+    counts: Floats | None = None,
 ) -> dict[str, dict[str, Any]]:
     """Convert the table's columns in place, and add to the grid's decisions and doubts.
 
     Return the style in which each column's numbers or dates were read (see `_spelling`). An
-    encoder takes it up when it is fitted, and holds a later file to it.
+    encoder takes it up when it is fitted, and holds a later file to it. If the rows stand for
+    those of a larger table, `counts` says for how many each does.
     """
     # Some formats declare their text as such. Asking for a style of numbers or dates overrules it.
     is_declared = grid.decisions["format"] not in ("csv", "xlsx", "jsonl")
@@ -51,7 +58,7 @@ def settle(
                 continue
         cells = distinct(column)
         if values.is_yes_no(cells):
-            table[name] = _yes_no(cells)
+            table[name] = _yes_no(cells, counts)
         elif cells.absent.all() or values.is_coded(cells):
             table[name] = _text(cells, cells.texts)
         elif are_dotted_codes(cells, name):
@@ -104,11 +111,11 @@ def _text(cells: Cells, texts: list[str]) -> pd.api.extensions.ExtensionArray:
     return pd.array([text or None for text in texts], TEXT).take(cells.codes, allow_fill=True)
 
 
-def _yes_no(cells: Cells) -> np.ndarray | pd.api.extensions.ExtensionArray:
+def _yes_no(cells: Cells, counts: Floats | None) -> np.ndarray | pd.api.extensions.ExtensionArray:
     """Keep the file's words, one for each side. 0 and 1 are numbers, True and False Booleans."""
     truths = values.truths_of(cells)
     rows = cells.reading(truths).values
-    words = values.commonest_words(cells)
+    words = values.commonest_words(cells, counts)
     if {word.lower() for word in words.values()} - {"true", "false"}:
         spelt = ["" if np.isnan(t) else words.get(bool(t), f"{t:.0f}") for t in truths]
         return _text(cells, spelt)
@@ -190,7 +197,7 @@ def _text_doubts(name: str, cells: Cells, grid: Grid) -> list[str]:
             f"Column {name!r} keeps {quote(kept)} as a category, though it means missing among the "
             "file's numbers. If it is missing here too, empty those cells."
         )
-    if len(cells.texts) > _MOST_COMPARED:
+    if len(cells.texts) > MOST_COMPARED:
         return doubts
     seen: dict[str, str] = {}
     for text in cells.texts:

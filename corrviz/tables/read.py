@@ -8,7 +8,7 @@ import pandas as pd
 from corrviz.cells.facts import FileFacts, with_facts
 from corrviz.errors import Mention
 from corrviz.files.headers import Grid, Header
-from corrviz.files.source import InputFile, Readable, format_of, open_source, unzipped
+from corrviz.files.source import DATABASES, InputFile, Readable, format_of, open_source, unzipped
 from corrviz.files.trimming import name_columns, trim
 from corrviz.options.reading import ReadOptions
 from corrviz.tables.column_types import settle, whole_if_possible
@@ -126,6 +126,8 @@ def _read_grid(file: InputFile, options: ReadOptions, as_text: bool, compact: bo
         raise file.error(
             f"is not a workbook, so it has no sheet {sheet!r}. Leave out ", Mention("sheet"), "."
         )
+    if format in DATABASES:
+        raise file.error(f"is a {format} database. Open it from its path, with corrviz.scan_table.")
     # Each format's libraries load only when it is met, since start-up time counts.
     if format == "csv":
         from corrviz.files.delimited import read_delimited
@@ -148,9 +150,9 @@ def _read_grid(file: InputFile, options: ReadOptions, as_text: bool, compact: bo
 
         grid = read_json_lines(file)
     elif format == "parquet":
-        from corrviz.files.parquet import read_parquet
+        from corrviz.files.parquet import parquet_grid, read_arrow
 
-        grid = read_parquet(file, as_text=as_text)
+        grid = parquet_grid(file, read_arrow(file), as_text=as_text)
     else:
         from corrviz.files.labelled import read_labelled
 

@@ -9,7 +9,9 @@ import pandas as pd
 import xlsxwriter
 
 from corrviz.cells.text import TEXT
+from corrviz.files import large_text, parquet_parts
 from corrviz.files import rows as splitting
+from corrviz.tables import large_column
 
 
 def customers(n_rows=40, seed=0):
@@ -72,3 +74,10 @@ def small_blocks(monkeypatch, n_bytes):
 
 def doubts(table):
     return " ".join(table.attrs["corrviz"]["doubts"])
+
+
+def small_stretches(monkeypatch, n_bytes=300, n_examples=6):
+    """Have a small file read as a large one is: in many stretches, and from few examples."""
+    monkeypatch.setattr(large_text, "STRETCH_BYTES", n_bytes)
+    monkeypatch.setattr(large_column, "MOST_EXAMPLES", n_examples)
+    monkeypatch.setattr(parquet_parts, "BATCH_BYTES", n_bytes)
