@@ -73,6 +73,11 @@ def parse_dates(cells: Cells, prefer: bool | None = None) -> Reading:
     return reading if reading.other is None else replace(reading, doubt=doubt)
 
 
+def may_be_date(text: str) -> bool:
+    """Return whether a text has the shape of a date, without which `parse_dates` cannot read it."""
+    return bool(re.fullmatch(_ISO, text) or _fields(text.lower())[0])
+
+
 def both_orders(cells: Cells) -> dict[bool, Floats]:
     """Return each distinct cell's moment, by whether the day comes first. NaN is no date."""
     texts = cells.series

@@ -21,6 +21,7 @@ _SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
 _CODE_NAME = re.compile(
     r"(?i:icd|diagnos|(?<![a-z])(code|dx|diag|version|section)s?(?![a-z]))|Code"
 )
+_NUMBER_PARTS = re.compile(rf"(?:[-+0-9.,' ()%eE]|{_CURRENCY}|(?i:infinity|inf))*")
 _AS_ONES = str.maketrans("23456789", "1" * 8)
 _THOUSANDS = r"-?[1-9][0-9]{0,2}[.,][0-9]{3}"  # or three decimals
 
@@ -57,6 +58,15 @@ def parse_numbers(
         ".",
     )
     return replace(reading, doubt=doubt)
+
+
+def may_be_number(text: str) -> bool:
+    """Return False if `parse_numbers` cannot read a text, for a character that no number has.
+
+    >>> [may_be_number(text) for text in ("(US$1,200.50)", "-Inf", "1-2", "<=50K")]
+    [True, True, True, False]
+    """
+    return not text.isascii() or bool(_NUMBER_PARTS.fullmatch(text))
 
 
 def vote_decimal(cells: Iterable[str], separator: str = ",") -> tuple[str, bool]:

@@ -92,6 +92,9 @@ class Cells:
 
     def rows(self, chosen: Mask, *, empty: bool = False) -> Mask:
         """Return which rows hold a chosen text; `empty` is the answer for those with nothing."""
+        (at,) = chosen.nonzero()
+        if len(at) + empty == 1:  # comparing is several times as quick as looking up
+            return self.codes == (-1 if empty else at[0])
         return np.append(chosen, empty)[self.codes]
 
     def equal(self, text: str) -> Mask:

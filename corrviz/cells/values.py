@@ -18,9 +18,23 @@ import numpy as np
 import pandas as pd
 
 from corrviz.bits import Floats, Ints, Mask
-from corrviz.cells.dates import from_stamps, from_text, offsets_in, parse_dates, to_text
+from corrviz.cells.dates import (
+    from_stamps,
+    from_text,
+    may_be_date,
+    offsets_in,
+    parse_dates,
+    to_text,
+)
 from corrviz.cells.facts import facts_of
-from corrviz.cells.numerals import CODE, are_dotted_codes, likely_mark, parse_numbers, widen
+from corrviz.cells.numerals import (
+    CODE,
+    are_dotted_codes,
+    likely_mark,
+    may_be_number,
+    parse_numbers,
+    widen,
+)
 from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct, of_texts
 from corrviz.formula import Kind, Value
 
@@ -34,6 +48,7 @@ _PAIRS = [
 TRUTHS = {word: float(truth) for pair in _PAIRS for truth, word in enumerate(pair)}
 _DIGIT = re.compile(r"\d|^.?(inf|infinity|∞)$")
 _LONGEST = 100  # characters in a number or a date
+_GLANCE = 5  # distinct cells looked at one by one
 TRIAL = 200  # distinct cells tried before a whole column is parsed
 
 
@@ -78,7 +93,8 @@ def infer(cells: Cells, spelling: Mapping[str, Any]) -> tuple[Kind, Reading | No
     if is_yes_no(cells):
         return "boolean", None
     if not (cells.absent.all() or is_coded(cells)):
-        if not count_wordy(cells) and (numbers := numbers_in(cells, prefer=likely_mark(cells))):
+        is_likely = not count_wordy(cells) and _begin_as(cells, may_be_number)
+        if is_likely and (numbers := numbers_in(cells, prefer=likely_mark(cells))):
             n_texts = len(set(compress(cells.texts, ~cells.absent)))
             are_merged = pd.Series(numbers.values).nunique() < n_texts
             if are_merged and (spelling.get("text") or are_dotted_codes(cells)):
@@ -207,7 +223,7 @@ def commonest_words(cells: Cells, counts: Floats | None = None) -> dict[bool, st
 
 def numbers_in(cells: Cells, decimal: str | None = None, *, prefer: str = ".") -> Reading | None:
     """Return the cells as numbers if all of them are, else None."""
-    return _all_read(cells, lambda some: parse_numbers(some, decimal, prefer=prefer))
+    return _all_read(cells, may_be_number, lambda it: parse_numbers(it, decimal, prefer=prefer))
 
 
 def number_of_each(labels: Iterable[object]) -> Floats:
@@ -217,13 +233,22 @@ def number_of_each(labels: Iterable[object]) -> Floats:
 
 def dates_in(cells: Cells) -> Reading | None:
     """Return the cells as dates if all of them are, else None."""
-    return _all_read(cells, parse_dates)
+    return _all_read(cells, may_be_date, parse_dates)
 
 
-def _all_read(cells: Cells, parse: Callable[[Cells], Reading]) -> Reading | None:
-    if count_wordy(cells) or (len(cells.texts) > TRIAL and parse(cells.head(TRIAL)).unread):
+def _all_read(
+    cells: Cells, may_be: Callable[[str], bool], parse: Callable[[Cells], Reading]
+) -> Reading | None:
+    """Parsing takes milliseconds however few the cells are, so two quick looks come first."""
+    if count_wordy(cells) or not _begin_as(cells, may_be):
+        return None
+    if len(cells.texts) > TRIAL and parse(cells.head(TRIAL)).unread:
         return None
     return None if (reading := parse(cells)).unread else reading
+
+
+def _begin_as(cells: Cells, may_be: Callable[[str], bool]) -> bool:
+    return all(may_be(text) or text.lower() in MISSING_WORDS for text in cells.texts[:_GLANCE])
 
 
 def count_wordy(cells: Cells) -> int:

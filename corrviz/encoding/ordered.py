@@ -140,8 +140,9 @@ def _count_apart(
     counts = (
         sizes if context.weights is None else thresholds.tally(column.points, context.counts)[1]
     )
-    if offer := recognition.offer_codes(column.name, levels, counts):
-        context.notes.append(offer)
+    if not (offer := recognition.offer_codes(column.name, levels, counts)):
+        return 0, 0
+    context.notes.append(offer)
     return recognition.count_apart(levels, counts)
 
 

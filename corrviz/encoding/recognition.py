@@ -142,6 +142,8 @@ def count_apart(levels: Floats, counts: Floats) -> tuple[int, int]:
     (2, 1)
     """
     n_high = _count_highest(levels, counts, negative=False)
+    if counts[:1].sum() < 2:  # which spares a long column being turned round
+        return 0, n_high
     kept = slice(len(levels) - n_high)
     return _count_highest(-levels[kept][::-1], counts[kept][::-1], negative=True), n_high
 
@@ -149,6 +151,8 @@ def count_apart(levels: Floats, counts: Floats) -> tuple[int, int]:
 def _count_highest(levels: Floats, counts: Floats, *, negative: bool) -> int:
     """Do `count_apart` for the top end. If `negative`, the values are the column's, negated."""
     for size in range(min(_MOST_CODES, len(levels) - 2), 0, -1):
+        if counts[-size] < 2:  # a quick first look
+            continue
         rest, codes = levels[:-size], levels[-size:]
         only_negatives = negative and rest[-1] <= 0 < codes[0] and (codes == codes.round()).all()
         nines = codes[0] > 0 and all(_NINES.fullmatch(show_value(code)) for code in codes)

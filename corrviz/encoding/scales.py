@@ -14,7 +14,7 @@ _OPPOSITES = [
     ("unimportant", "important"),
     ("difficult", "easy"),
     ("unhappy", "happy"),
-    ("oppose", "support|favou?r"),
+    ("oppose", "support|favor|favour"),
     ("negative", "positive"),
 ]
 _DEGREES = ["not at all|not", "not very|not so|not too", "slightly|a little", "somewhat"]
@@ -45,6 +45,8 @@ _NO_ANSWER = re.compile(
     r"not (applicable|sure|answered|known|stated|asked|specified)|does(n t| not) apply|"
     r"no (answer|opinion|response)|unknown|unsure|refused|declined|skipped|missing|other|n ?a|dk"
 )
+# Every level has one of these words, which spares most columns the patterns.
+_WORDS = frozenset(word for scale in _SCALES for word in re.findall("[a-z]+", " ".join(scale)))
 _MOST_LABELS = 15
 
 
@@ -63,7 +65,9 @@ def scale_of(labels: Sequence[str]) -> tuple[str, ...]:
     # The words alone, without the number of "1 - Never".
     spelt = {label: " ".join(re.findall(r"[^\W\d_]+", label.lower())) for label in labels}
     answers = {label: it for label, it in spelt.items() if not _NO_ANSWER.fullmatch(it)}
-    for scale in _SCALES if len(answers) >= 3 else ():
+    if len(answers) < 3 or any(_WORDS.isdisjoint(words.split()) for words in answers.values()):
+        return ()
+    for scale in _SCALES:
         ranks = {label: _rank(words, scale) for label, words in answers.items()}
         if len(set(ranks.values()) - {-1}) == len(ranks):
             return tuple(sorted(ranks, key=ranks.__getitem__))

@@ -18,6 +18,7 @@ MANY_CATEGORIES = 50
 _FEWEST_ROWS = 12  # fewer rows may all differ by chance
 _ID_WORDS = {"id", "uid", "uuid", "guid", "key", "index", "idx", "row", "rowid", "rownum", "#"}
 _ID_ENDINGS = {"id", "uid", "uuid", "guid", "key", "no", "nr", "number", "code", "ref", "#"}
+_JOINED_ID = re.compile("(cust(omer)?|user|order|record|patient|account|client)id")
 
 
 def is_numbered_id(name: str, levels: Floats, n_present: int) -> bool:
@@ -28,13 +29,15 @@ def is_numbered_id(name: str, levels: Floats, n_present: int) -> bool:
     if n_present < _FEWEST_ROWS or len(levels) < NEARLY_ALL * n_present:
         return False
     words = re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    if not words or not np.array_equal(levels, np.rint(levels)):
+    if not words:
         return False
     if words in (["unnamed"], ["column"]):  # a saved index, whose header is empty
-        return levels[0] in (0, 1) and levels[-1] - levels[0] == len(levels) - 1
-    joined = "".join(words)
-    is_joined = re.fullmatch(r"(cust(omer)?|user|order|record|patient|account|client)id", joined)
-    return joined in _ID_WORDS or words[0] == "id" or words[-1] in _ID_ENDINGS or bool(is_joined)
+        is_named = levels[0] in (0, 1) and levels[-1] - levels[0] == len(levels) - 1
+    else:
+        joined = "".join(words)
+        is_named = joined in _ID_WORDS or words[0] == "id" or words[-1] in _ID_ENDINGS
+        is_named = is_named or bool(_JOINED_ID.fullmatch(joined))
+    return is_named and np.array_equal(levels, np.rint(levels))
 
 
 def mostly_differ(n_values: int, n_rows: float) -> bool:

@@ -18,10 +18,16 @@ _EXACT = Context(prec=40, rounding=ROUND_CEILING)
 
 def tally(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """Return the sorted distinct values, NaN aside, and the weight of each."""
-    present = ~np.isnan(values)
     if weights is None:
-        levels, counts = np.unique(values[present], return_counts=True)
-        return levels, counts.astype(float)
+        ascending = np.sort(values)
+        ascending = ascending[: np.searchsorted(ascending, np.nan)]
+        is_new = np.ones(len(ascending) + 1, bool)
+        np.not_equal(ascending[1:], ascending[:-1], out=is_new[1:-1])
+        if is_new.all():
+            return ascending, np.ones(len(ascending))
+        (starts,) = is_new.nonzero()
+        return ascending[starts[:-1]], np.subtract(starts[1:], starts[:-1], dtype=float)
+    present = ~np.isnan(values)
     levels, codes = np.unique(values[present], return_inverse=True)
     return levels, np.bincount(codes, weights[present], len(levels)).astype(float)
 
@@ -48,12 +54,12 @@ def round_cuts(levels: Floats, sizes: Floats, bins: int, scale: str) -> Ints:
         if not heavy.any():
             break
         cap = sizes[~heavy].sum() / (bins - heavy.sum())
-    below = np.cumsum(np.minimum(sizes, cap))
+    below = np.minimum(sizes, cap)
+    np.cumsum(below, out=below)
     below /= below[-1]
-    cuts = []
-    for step in range(1, bins):
-        window = (step + np.array([-0.25, 0.25])) / bins + np.array([-_SLACK, _SLACK])
-        first, last = np.searchsorted(below, window)
+    windows = (np.arange(1, bins)[:, None] + [-0.25, 0.25]) / bins + [-_SLACK, _SLACK]
+    roundest, points = _ROUNDEST.get(scale, roundest_number), []
+    for step, (first, last) in enumerate(np.searchsorted(below, windows).tolist(), 1):
         if first == last:  # no cut lies in the window: take the nearer edge of the value across it
             is_nearer = (
                 first and step / bins - below[first - 1] < below[first] - step / bins - _SLACK
@@ -62,10 +68,8 @@ def round_cuts(levels: Floats, sizes: Floats, bins: int, scale: str) -> Ints:
             last = first + 1
         last = min(last, len(levels) - 1)
         first = min(first, last - 1)
-        roundest = _ROUNDEST.get(scale, roundest_number)
-        threshold = roundest(float(levels[first]), float(levels[last]))
-        cuts.append(np.searchsorted(levels, threshold, side="right") - 1)
-    return np.unique(cuts)
+        points.append(roundest(float(levels[first]), float(levels[last])))
+    return np.unique(np.searchsorted(levels, points, side="right") - 1)
 
 
 def best_cut(values: Floats, signed: Floats) -> int:

@@ -11,7 +11,6 @@ own: the absolute value, and a multiple of phi squared.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import groupby
@@ -138,17 +137,23 @@ class Leaderboard:
         keys, hashes = np.empty((len(batch), 3)), np.empty((len(batch), 2), np.int64)
         scratch, floor = np.empty((2, len(layout.valid)), np.int64), self._floors[int(xor)]
         work = _score(layout, self.criteria, batch, xor, floor, scratch, keys, hashes)
-        # Rank the strongest first: they raise the floor, so most of the rest need no spelling.
-        sizes, orders = np.abs(keys[:, 0]), np.minimum((batch >= 0).sum(axis=1), self.max_order + 1)
-        waiting, portion = np.lexsort((orders, -sizes)), self.top + 16
-        while len(waiting := waiting[sizes[waiting] >= self._floors[int(xor), orders[waiting]]]):
+        waiting, portion = (~np.isnan(keys[:, 0])).nonzero()[0], self.top + 16
+        if len(waiting) > portion:
+            # Rank the strongest first: they raise the floor, so most of the rest need no spelling.
+            sizes = np.abs(keys[:, 0])
+            orders = np.minimum((batch >= 0).sum(axis=1), self.max_order + 1)
+            waiting = np.lexsort((orders, -sizes))[: len(waiting)]  # NaN sorts last
+        while len(waiting):
             kept, waiting, portion = waiting[:portion], waiting[portion:], 2 * portion
             named = _rename(batch[kept], literals)
-            columns = (np.sort(named).tolist(), keys[kept].tolist(), hashes[kept].tolist())
+            named.sort()
+            columns = (named.tolist(), keys[kept].tolist(), hashes[kept].tolist())
             spelt = [self._spell(*row, xor) for row in zip(*columns, strict=True)]
             self.merge([entry for entry in spelt if entry])
             work += costs.RANKING * len(kept)
             work += costs.MERGING * max(len(self.entries) - _LONG_LIST, 0)
+            if len(waiting):
+                waiting = waiting[sizes[waiting] >= self._floors[int(xor), orders[waiting]]]
         return work + costs.RESCORE * len(batch)
 
     def merge(self, entries: list[Ranked]) -> None:
@@ -203,19 +208,17 @@ class Leaderboard:
                     return None
                 literals, key, nots = (*literals[:-1], literals[-1] ^ 1), -key, 1 - nots
             return Ranked(-abs(key), order, int(xor), nots, key < 0, literals, type, *rest)
-        nots, opposite = sum([x & 1 for x in literals]), tuple([x ^ 1 for x in literals])
-        spellings = (
-            (key, Ranked(-abs(key), order, 0, nots, key < 0, literals, "and", *rest)),
-            (-key, Ranked(-abs(key), order, 0, order - nots, key > 0, opposite, "or", *rest)),
-        )
-        allowed = [
-            entry
-            for value, entry in spellings
-            if entry.type in self.types
-            and (self.negation or not entry.nots)
-            and (not self.sign or value * self.sign > 0)
-        ]
-        return min(allowed, default=None)
+        nots = sum([x & 1 for x in literals])
+        allowed: list[tuple[int, bool, tuple[int, ...], FormulaType]] = []
+        if self._allows("and", nots, key):
+            allowed.append((nots, key < 0, literals, "and"))
+        if self._allows("or", order - nots, -key):
+            allowed.append((order - nots, key > 0, tuple([x ^ 1 for x in literals]), "or"))
+        return Ranked(-abs(key), order, 0, *min(allowed), *rest) if allowed else None
+
+    def _allows(self, type: FormulaType, nots: int, value: float) -> bool:
+        is_directed = not self.sign or value * self.sign > 0
+        return type in self.types and (self.negation or not nots) and is_directed
 
 
 def _best_of_each_order(ranked: Iterable[Ranked]) -> Iterator[tuple[Ranked, int]]:
@@ -223,21 +226,23 @@ def _best_of_each_order(ranked: Iterable[Ranked]) -> Iterator[tuple[Ranked, int]
 
     A checklist or an OR of ANDs is left out if a shorter one, or a shorter AND or OR, is as good.
     """
-    places, shortest = Counter[tuple[int, int]](), [math.inf] * len(COMPLEXITY)
+    places: dict[tuple[int, int], int] = {}
+    shortest = [math.inf] * len(COMPLEXITY)
     for entry in ranked:
-        group = complexity, order = entry.complexity, entry.order
-        places[group] += 1
-        if places[group] <= PER_ORDER:
-            shortest[complexity] = min(shortest[complexity], order)
+        group = order, complexity = entry[1:3]
+        places[group] = place = places.get(group, 0) + 1
+        if place <= PER_ORDER:
+            if order < shortest[complexity]:
+                shortest[complexity] = order
             if complexity <= _XOR or order <= min(shortest[0], shortest[complexity]):
-                yield entry, places[group]
+                yield entry, place
 
 
 def _rename(batch: Ints, literals: Ints) -> Ints:
     """Turn literals of a layout into those of the task."""
-    named, used = batch.copy(), batch >= 0
-    named[used] = literals[batch[used] >> 1] ^ batch[used] & 1
-    return named
+    if not len(literals):  # the batch is the constant
+        return batch
+    return np.where(batch < 0, -1, literals[batch >> 1] ^ batch & 1)
 
 
 @helper

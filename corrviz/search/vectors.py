@@ -4,6 +4,7 @@ LLVM maps these to whatever the processor has (AVX-512, AVX2, NEON). Its own loo
 no substitute: it leaves loops of a few dozen words, which is most tables, to scalar code.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -25,7 +26,7 @@ intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrin
 
 def aligned(*shape: int, dtype: type = np.int64) -> NDArray[Any]:
     """Return zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)
