@@ -35,7 +35,7 @@ from corrviz.cells.numerals import (
     parse_numbers,
     widen,
 )
-from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct, of_texts
+from corrviz.cells.text import MISSING_WORDS, Cells, Reading, Style, distinct, of_texts, tidy
 from corrviz.formula import Kind, Value
 
 _PAIRS = [
@@ -234,6 +234,11 @@ def number_of_each(labels: Iterable[object]) -> Floats:
 def dates_in(cells: Cells) -> Reading | None:
     """Return the cells as dates if all of them are, else None."""
     return _all_read(cells, may_be_date, parse_dates)
+
+
+def may_hold_date(cell: str) -> bool:
+    """Return False if a column with this cell is surely no column of dates."""
+    return _begin_as(of_texts([tidy(cell)]), may_be_date)
 
 
 def _all_read(

@@ -42,6 +42,7 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A name that the terminal's character set lacks is no reason to lose the results.
             sys.stdout.reconfigure(errors="backslashreplace")
+        gc.set_threshold(20_000)  # importing makes half a million objects, and none is garbage
         atexit.register(gc.freeze)  # collecting numba's objects at exit takes half a second
         try:
             return super().invoke(ctx)

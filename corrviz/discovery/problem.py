@@ -54,6 +54,7 @@ class Problem(Study):
                 labels=question.values > 0 if by_class else None,
                 encoder=encoder,
                 stop=stop,
+                n_jobs=options.n_jobs,
                 earlier=earlier.encodings.get(positive, earlier.encoded) if earlier else None,
             )
             for positive, question in classes.items()

@@ -54,16 +54,14 @@ class Deriving:
         hierarchy: Mapping[str, Any] | None,
         encoder: Encoder | None,
     ) -> None:
-        self._names, self._named, self._hierarchy = (
-            set(map(str, table.columns.tolist())),
-            named,
-            hierarchy or {},
-        )
+        self._labels = list(map(str, table.columns.tolist()))
+        self._names, self._named, self._hierarchy = set(self._labels), named, hierarchy or {}
         self._off = {*exclude, *(name for name in named if named[name].method == "skip")}
         self._auto = self._names.difference(named) if default == _AUTO else set()
         self._auto.update(name for name in self._names & named.keys() if named[name] == _AUTO)
         self._auto -= self._off
         self._is_fitted, self._met = encoder is not None, dict[str, Column]()
+        self._offered: dict[str, list[ColumnReader]] = {}
         self._readers = [it for it in encoder.readers.values() if it.sources] if encoder else []
         if encoder:
             self.pools = {it.name: it.sources for it in self._readers if len(it.sources) > 1}
@@ -105,13 +103,16 @@ class Deriving:
             readers = [pool_reader(names_derived_from(name)[-1], [column])]
         elif column.kind == "date" and is_auto:
             readers = list(date_parts(column))
-        self._readers += [reader for reader in readers if reader.name not in self._names]
         if readers or name in self.sources:
             self.sources.add(name)
             self._met[name] = column
+            self._offered[name] = [it for it in readers if it.name not in self._names]
 
     def columns(self) -> Iterator[tuple[Column, Choice]]:
         """Yield each derived column, with its encoding."""
+        # In the table's order, in whatever order the columns were met.
+        for name in filter(self._offered.__contains__, self._labels):
+            self._readers += self._offered[name]
         if not self._is_fitted:
             for name, sources in self.pools.items():
                 self._readers.append(pool_reader(name, [self._met[it] for it in sources]))

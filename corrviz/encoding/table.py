@@ -1,6 +1,7 @@
 """Encode a whole table, one column at a time."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -25,10 +26,12 @@ from corrviz.encoding.read_column import Column
 from corrviz.errors import CorrvizError, Mention, Message, suggest
 from corrviz.formula import ITEM_KINDS, Value, show_value
 from corrviz.search.task import RowLists
+from corrviz.search.workers import map_on_threads
 
 EXCLUDED = "it is excluded"
 POOLED = "it is pooled as"
 STOPPED = "it was not reached before the stop"
+_TALL = 50_000  # rows; a shorter column's time goes to Python, where threads only take turns
 
 
 def encode(
@@ -47,6 +50,7 @@ def encode(
     encoder: Encoder | None = None,
     stop: Callable[[], bool] | None = None,
     earlier: Encoded | None = None,
+    n_jobs: int = 1,
 ) -> Encoded:
     """Turn the columns of a table into conditions and their packed bits.
 
@@ -79,6 +83,8 @@ def encode(
     earlier
         An encoding of the same rows and cells, with no `encoder`. The result is the same as
         without it, but the columns whose options have not changed are not read again.
+    n_jobs
+        The threads that read a tall table's columns. The result does not depend on them.
 
     Returns
     -------
@@ -102,18 +108,17 @@ def encode(
     codes = _missing_codes(missing_codes, names)
     readers = encoder.readers if encoder else {}
     context, found = Context(negation, weights, labels, counts), Assembly(len(inputs))
-    is_wide = len(names) >= sparse.WIDE
+    is_wide, threads = len(names) >= sparse.WIDE, n_jobs if len(inputs) >= _TALL else 1
 
-    def add(name: str, series: pd.Series) -> None:
+    def read(name: str, series: pd.Series) -> tuple[Any, ...]:
+        """Return what `Assembly.add` takes. Several columns may be read at once."""
         choice, fitted = named.get(name, default), readers.get(name)
         if name in exclude or choice.method == "skip":
-            found.add(ColumnPlan(name, values.kind_of(series.head(1000)), "skip", reason=EXCLUDED))
-            return
+            return (ColumnPlan(name, values.kind_of(series.head(1000)), "skip", reason=EXCLUDED),)
         pooled_as = deriving.pool_of.get(name)
         is_plain = is_wide and name not in named and name not in codes and not pooled_as
         if is_plain and (flag := sparse.plan_rare_flag(name, series, str(choice), fitted)):
-            found.add(*flag)
-            return
+            return flag
         own = Context(negation, weights, labels, counts)
         if name in codes and not holds_code(series, codes[name]).any() and not fitted:
             listed = quote(list(map(show_value, codes[name])))
@@ -128,10 +133,9 @@ def encode(
         if pooled_as:
             reason = f"{POOLED} {pooled_as!r}"
             plan = ColumnPlan(name, column.kind, str(choice), reason=reason, reader=column.reader)
-            found.add(_with_remarks(plan, own.warnings, own.notes))
-        else:
-            plan, lists, bits = _plan(column, choice, own, **roles)
-            found.add(_with_remarks(plan, own.warnings, own.notes), lists, bits)
+            return (_with_remarks(plan, own.warnings, own.notes),)
+        plan, lists, bits = _plan(column, choice, own, **roles)
+        return _with_remarks(plan, own.warnings, own.notes), lists, bits
 
     spelt = {name: str(choice) for name, choice in named.items()}
     mappings = spelt, codes, deriving.pool_of, hierarchy or {}
@@ -151,10 +155,12 @@ def encode(
             found.add_from(earlier, start, start + run.stop - run.start)
             continue
         part = inputs if run == slice(0, len(names)) else inputs.iloc[:, run]
-        for name, (_, series) in zip(names[run], part.items(), strict=True):
-            if stop and found.n_conditions and stop():
-                break
-            add(name, series)
+        cells = (series for _, series in part.items())
+        with closing(map_on_threads(read, names[run], cells, n_jobs=threads)) as results:
+            for _ in names[run]:
+                if stop and found.n_conditions and stop():
+                    break
+                found.add(*next(results))
         if len(found.plans) < run.stop:
             break
     unreached = [

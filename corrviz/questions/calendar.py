@@ -49,6 +49,9 @@ def group_by_day(roles: Roles, questions: list[Question], groups: Ints | None) -
 def _days(roles: Roles, name: str, at: int) -> Ints | None:
     """Return a number for each row's day, if an input has many dates that several rows share."""
     column = roles.other(at)
+    first = column.array[0]
+    if isinstance(first, str) and not values.may_hold_date(first):
+        return None
     if values.kind_of(column.head(50 * _TRIAL).dropna().head(_TRIAL)) != "date":
         return None
     if (read := fit_column(name, column, Choice("auto"))).kind != "date":

@@ -183,6 +183,17 @@ def run_each(
         yield from workers.map(items)
 
 
+def map_on_threads(
+    function: Callable[..., Result], *arguments: Iterable[Any], n_jobs: int
+) -> Generator[Result, None, None]:
+    """Do as `map`, on this machine's threads. Closing the generator drops the calls not begun."""
+    if n_jobs == 1:
+        yield from map(function, *arguments)
+        return
+    with ThreadPoolExecutor(count_threads(n_jobs)) as threads:
+        yield from threads.map(function, *arguments)
+
+
 @contextmanager
 def cluster(address: str) -> Iterator[None]:
     """Send the shards, shuffles and folds of the calls inside to the Dask scheduler there."""

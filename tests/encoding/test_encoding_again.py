@@ -1,5 +1,7 @@
 """An encoding that takes the unchanged columns from an earlier one equals a fresh one."""
 
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from corrviz.discovery.problem import prepare, prepare_again
 from corrviz.encoding import sparse
 from corrviz.encoding import table as encoding_table
+from corrviz.encoding.deriving import Deriving
 from corrviz.errors import CorrvizError
 from corrviz.options import Options
 
@@ -117,3 +120,19 @@ def test_only_the_columns_that_changed_are_read_again(monkeypatch):
     edited = prepare_again(table, "y", Options(encoding={"age": "best"}), earlier)
     prepare_again(table, "box 1", Options(encoding={"age": "best"}), edited)
     assert read == ["age", "age", "y"]  # age is cut afresh for the new target
+
+
+def test_columns_read_on_threads_give_what_one_thread_does(monkeypatch):
+    monkeypatch.setattr(encoding_table, "_TALL", 0)
+    table = mixed(np.random.default_rng(1))
+    table["later"], second_is_met = table["day"] + pd.Timedelta(days=3), threading.Event()
+    alone, meet = prepare(table, "y", Options(n_jobs=1)), Deriving.meet
+
+    def out_of_order(self, column):
+        assert column.name != "day" or second_is_met.wait(30)
+        meet(self, column)
+        if column.name == "later":
+            second_is_met.set()
+
+    monkeypatch.setattr(Deriving, "meet", out_of_order)
+    assert contents(prepare(table, "y", Options(n_jobs=3))) == contents(alone)
