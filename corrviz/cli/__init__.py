@@ -9,10 +9,11 @@ from corrviz.cli.gather import gather
 from corrviz.cli.samples import samples
 from corrviz.cli.search import search
 from corrviz.cli.show import show
+from corrviz.cli.sql import sql
 
 main = Commands(
     "corrviz",
-    commands=[app, search, show, assess, apply, evaluate, gather, samples],
+    commands=[app, search, show, assess, apply, sql, evaluate, gather, samples],
     help="Find the OR, AND and XOR combinations of columns that correlate most with a target.",
     epilog="To try it: corrviz search --sample telco_churn",
 )

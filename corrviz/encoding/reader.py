@@ -57,6 +57,8 @@ class ColumnReader:
         The name as the file spelt it, if `corrviz.read_table` trimmed it.
     gathering
         How the table was made from a log of events, if it was.
+    stored
+        If the table was lazy: its engine's SQL dialect, and the column's type there or "".
     """
 
     name: str
@@ -82,6 +84,7 @@ class ColumnReader:
     groups: tuple[tuple[str, tuple[str, ...]], ...] = ()
     gathering: Gathering | None = None
     several: bool = False
+    stored: tuple[str, str] | None = None
 
     @property
     def option(self) -> str:

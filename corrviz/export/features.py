@@ -290,7 +290,13 @@ class FeatureSet:
         return cls(formulas, encoder=encoder, questions=questions)
 
     def to_sql(
-        self, table: str | Sequence[str], *, dialect: str = "sqlite", keep: str | Sequence[str] = ()
+        self,
+        table: str | Sequence[str],
+        *,
+        dialect: str | None = None,
+        keep: str | Sequence[str] = (),
+        types: Any = None,
+        check: bool = True,
     ) -> str:
         """Return one SELECT that gives the same columns as `transform`.
 
@@ -302,20 +308,39 @@ class FeatureSet:
             The table's name, or its parts, as in ``("sales", "customers")``.
         dialect
             ``"sqlite"``, ``"duckdb"``, ``"postgres"``, ``"mysql"``, or another of
-            `corrviz.export.sql.DIALECTS`.
+            `corrviz.export.sql.DIALECTS`. By default, that of the engine in which a lazy table was
+            searched, and otherwise SQLite's.
         keep
             Columns of the table to put before the features, such as its key.
+        types
+            The columns' types in the database: SQL types by name, a schema, or a table that has
+            them. A column of known type is compared plainly; the others are read whatever their
+            type. By default, those of the lazy table searched, if `dialect` is its engine's.
+        check
+            Whether the statement stops at a column of another type than that, or at a category
+            with padding or in another case, which a plain comparison would miss.
+
+        Examples
+        --------
+        >>> old = FeatureSet({"old": Condition("age", "number", ">", (40.0,))})
+        >>> print(old.to_sql("people", dialect="postgres", types={"age": "INTEGER"}, check=False))
+        SELECT
+          -- "age" must hold integers
+          -- age > 40
+          CASE WHEN t."age" > 40 THEN 1 ELSE 0 END AS "old"
+        FROM "people" AS t
         """
-        from corrviz.export.sql import render_sql
+        from corrviz.export.sql import Statement
 
-        return render_sql(self._formulas, _several(table), dialect, _several(keep), self.encoder)
+        statement = Statement(self._formulas, self.encoder, _several(table), dialect, types)
+        return "\n".join(statement.lines(_several(keep), check=check))
 
-    def sql_notes(self, dialect: str = "sqlite") -> list[str]:
+    def sql_notes(self, dialect: str | None = None, *, types: Any = None) -> list[str]:
         """Return what to check or convert before running `to_sql`, which has these as comments.
 
         Parameters
         ----------
-        dialect
+        dialect, types
             As in `to_sql`.
 
         Returns
@@ -329,9 +354,9 @@ class FeatureSet:
         >>> FeatureSet({}).sql_notes("snowflake")[0][:39]
         'This SQL has not been run on Snowflake.'
         """
-        from corrviz.export.sql import sql_notes
+        from corrviz.export.sql import Statement
 
-        return sql_notes(self._formulas, self.encoder, dialect)
+        return Statement(self._formulas, self.encoder, (), dialect, types).notes()
 
     def to_python(self) -> str:
         """Return a module that needs only pandas and defines ``transform(table)``."""

@@ -175,13 +175,19 @@ class ScorecardModel(TableEstimator):
         return main_reasons(card, table, top, self._favoured(table, towards))
 
     def to_sql(
-        self, table: str | Sequence[str], *, dialect: str = "sqlite", keep: str | Sequence[str] = ()
+        self,
+        table: str | Sequence[str],
+        *,
+        dialect: str | None = None,
+        keep: str | Sequence[str] = (),
+        types: Any = None,
+        check: bool = True,
     ) -> str:
         """Return one SELECT that makes the model's predictions.
 
         Parameters
         ----------
-        table, dialect, keep
+        table, dialect, keep, types, check
             As in `corrviz.FeatureSet.to_sql`.
 
         Returns
@@ -202,7 +208,7 @@ class ScorecardModel(TableEstimator):
         >>> database.close()
         """
         parts, kept = ([it] if isinstance(it, str) else list(it) for it in (table, keep))
-        return self._deployment().to_sql(parts, dialect, kept)
+        return self._deployment().to_sql(parts, dialect, kept, types, check=check)
 
     def to_python(self) -> str:
         """Return a module that needs only pandas and makes the model's predictions.

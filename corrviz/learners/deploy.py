@@ -13,15 +13,14 @@ from typing import Any
 from corrviz.cells.text import spell
 from corrviz.errors import CorrvizError
 from corrviz.export.python import literal, render_python
-from corrviz.export.sql import dialect_named
 from corrviz.export.sql.dialect import Dialect
 from corrviz.export.sql.statement import (
     Lines,
+    Statement,
     check_outputs,
     indented,
     joined,
     listed,
-    select_lines,
 )
 from corrviz.formula import Formula, show_value
 from corrviz.learners.scorecard import Scale, Scorecard
@@ -114,9 +113,17 @@ class Deployment:
             ]
         return steps
 
-    def to_sql(self, table: Sequence[str], dialect_name: str, keep: Sequence[str]) -> str:
+    def to_sql(
+        self,
+        table: Sequence[str],
+        dialect_name: str | None,
+        keep: Sequence[str],
+        types: Any,
+        *,
+        check: bool,
+    ) -> str:
         """Return a SELECT in layers: the terms, their totals, and what follows from those."""
-        dialect, features = dialect_named(dialect_name, table), self.card.features
+        features = self.card.features
         if len(features) > MAX_SQL_TERMS:
             raise CorrvizError(
                 f"The model has {len(features):,} terms, and SQL can take {MAX_SQL_TERMS:,}. "
@@ -125,11 +132,12 @@ class Deployment:
         outputs = ["prediction", *self.probability_names, *self.score_names]
         if clash := [name for name in keep if name in outputs]:
             raise CorrvizError(f"The model adds a column {clash[0]!r}, so leave that out of keep.")
-        check_outputs(keep, outputs, dialect)
         terms = {f"corrviz_{name}": formula for name, formula in features.formulas.items()}
-        query = select_lines(
-            terms or {"corrviz_start": Formula("and")}, dialect, keep, features.encoder
-        )
+        formulas = terms or {"corrviz_start": Formula("and")}
+        statement = Statement(formulas, features.encoder, table, dialect_name, types)
+        dialect = statement.dialect
+        check_outputs(keep, outputs, dialect)
+        query = statement.lines(keep, check=check)
 
         kept = [[f"t.{dialect.name(name)}"] for name in keep]
         values = [f"t.{dialect.name(name)}" for name in terms]

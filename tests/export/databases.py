@@ -2,11 +2,13 @@
 
 import datetime as dt
 import json
+import re
 import sqlite3
 import unicodedata
 from contextlib import closing, contextmanager, nullcontext
 
 import duckdb
+import pyarrow as pa
 
 from tests import servers
 from tests.export.routes import fetch
@@ -51,6 +53,10 @@ def in_bogota(cell):
 
 def span_text(cell):
     return None if cell is None else str(cell)
+
+
+def day_and_time(cell):
+    return None if cell is None else f"{cell.days} {cell - dt.timedelta(cell.days)}"
 
 
 def as_json(cell):
@@ -103,6 +109,15 @@ _TYPES = {
         "list": [("JSON", as_json)],
         "span": [("TIME(6)", same), ("TEXT", span_text)],
     },
+    "spark": {
+        "float": [("DOUBLE", same), ("STRING", number_text)],
+        "short": [("FLOAT", lambda it: "NaN" if it is None else it), ("DECIMAL(9, 2)", same)],
+        "date": [("TIMESTAMP_NTZ", same), ("TIMESTAMP", zoned_text), ("STRING", zoned_text)],
+        "boolean": [("BOOLEAN", same), ("DECIMAL(5, 2)", bit), ("STRING", yes_no)],
+        "text": [("STRING COLLATE UNICODE_CI_AI", same), ("STRING", untidy)],
+        "list": [("ARRAY<STRING>", same)],
+        "span": [("INTERVAL DAY TO SECOND", day_and_time), ("STRING", span_text)],
+    },
 }
 
 
@@ -111,15 +126,20 @@ class Database:
 
     def __init__(self, dialect, connection):
         self.dialect, self.types = dialect, _TYPES[dialect]
-        self.cursor = connection if dialect == "duckdb" else connection.cursor()
+        self.cursor = connection if dialect in ("duckdb", "spark") else connection.cursor()
         self.mark = "?" if dialect in ("sqlite", "duckdb") else "%s"
 
     def quote(self, name):
-        mark = "`" if self.dialect == "mysql" else '"'
+        mark = "`" if self.dialect in ("mysql", "spark") else '"'
         return mark + name.replace(mark, mark * 2) + mark
 
     def store(self, columns):
         """Make the table afresh from ``{name: (type, cells)}``, with a key named ``id``."""
+        without_options = re.compile(" (COLLATE|CHARSET|NULL).*").sub
+        self.declared = {name: without_options("", it) for name, (it, _) in columns.items() if it}
+        self._create(columns)
+
+    def _create(self, columns):
         table = self.quote(TABLE)
         types = ", ".join(f"{self.quote(name)} {type}" for name, (type, _) in columns.items())
         self.cursor.execute(f"DROP TABLE IF EXISTS {table}")
@@ -129,18 +149,51 @@ class Database:
         cells = [cell for id, row in enumerate(rows) for cell in (id, *row)]
         self.cursor.execute(f"INSERT INTO {table} VALUES {marks}", cells)
 
-    def run(self, exportable):
+    def run(self, exportable, types=None, **options):
         """Return the columns that the SQL of some features or a model gives."""
-        self.cursor.execute(
-            f"{exportable.to_sql(TABLE, dialect=self.dialect, keep='id')} ORDER BY id"
-        )
-        columns = fetch(self.cursor)
+        sql = exportable.to_sql(TABLE, dialect=self.dialect, keep="id", types=types, **options)
+        columns = self._fetch(f"{sql} ORDER BY id")
         del columns["id"]
         return columns
+
+    def run_both(self, exportable):
+        """Return what `run` gives, which must be the same if the stored types are declared."""
+        columns = self.run(exportable)
+        assert self.run(exportable, self.declared) == columns
+        return columns
+
+    def _fetch(self, sql):
+        self.cursor.execute(sql)
+        return fetch(self.cursor)
+
+
+class Spark(Database):
+    """Its `cursor` is the session, and its table a view that casts text to each type."""
+
+    def _create(self, columns):
+        types = {"TEXT": "STRING", "DOUBLE PRECISION": "DOUBLE", "FLOAT(24)": "FLOAT"}
+        self.declared = {name: types.get(it, it) for name, it in self.declared.items()}
+        texts, casts = {}, []
+        for at, (name, (type, cells)) in enumerate(columns.items()):
+            is_list = type.startswith("ARRAY")
+            spelt = [it if it is None or is_list else str(it) for it in cells]
+            texts[f"c{at}"] = pa.array(spelt, pa.list_(pa.string()) if is_list else pa.string())
+            casts.append(f"CAST(c{at} AS {types.get(type, type)}) AS {self.quote(name)}")
+        frame = self.cursor.createDataFrame(pa.table({"id": range(len(cells)), **texts}))
+        frame = frame.selectExpr("id", *casts)
+        # A few rows are left to the planner, which is quicker than the executors.
+        frame = frame.repartition(2).localCheckpoint() if len(cells) >= 40 else frame
+        frame.createOrReplaceTempView(self.quote(TABLE))
+
+    def _fetch(self, sql):
+        return self.cursor.sql(sql).toArrow().to_pydict()
 
 
 @contextmanager
 def opened(dialect, request):
+    if dialect == "spark":
+        yield Spark(dialect, request.getfixturevalue("spark"))
+        return
     if dialect == "sqlite":
         connecting = closing(sqlite3.connect(":memory:"))
     elif dialect == "duckdb":

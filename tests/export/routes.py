@@ -92,7 +92,7 @@ def for_a_database(table):
     return pq.read_table(table)
 
 
-def by_sqlite(features, table):
+def by_sqlite(features, table, typed=False):
     def stored(cell):  # as pandas stores it, but a list as JSON
         is_time = isinstance(cell, dt.datetime | dt.timedelta)
         return json.dumps(cell) if isinstance(cell, list) else str(cell) if is_time else cell
@@ -104,14 +104,23 @@ def by_sqlite(features, table):
         database.execute(f"CREATE TABLE {QUOTED} ({names})")
         marks = ", ".join("?" * table.num_columns)
         database.executemany(f"INSERT INTO {QUOTED} VALUES ({marks})", rows)
-        return fetch(database.execute(features.to_sql(TABLE, dialect="sqlite")))
+        return fetch(database.execute(features.to_sql(TABLE, types=table if typed else None)))
 
 
-def by_duckdb(features, table):
+def by_duckdb(features, table, typed=False):
     with duckdb.connect(config={"threads": 1}) as database:
         database.register("source", for_a_database(table))
         database.execute(f"CREATE TABLE {QUOTED} AS FROM source")
-        return fetch(database.execute(features.to_sql(TABLE, dialect="duckdb")))
+        types = database.sql(f"FROM {QUOTED}") if typed else None
+        return fetch(database.execute(features.to_sql(TABLE, dialect="duckdb", types=types)))
+
+
+def by_typed_sqlite(features, table):
+    return by_sqlite(features, table, typed=True)
+
+
+def by_typed_duckdb(features, table):
+    return by_duckdb(features, table, typed=True)
 
 
 def fetch(cursor):
@@ -119,4 +128,5 @@ def fetch(cursor):
     return {column[0]: [row[at] for row in rows] for at, column in enumerate(cursor.description)}
 
 
-ROUTES = [by_transform, by_saved_file, by_python, by_sqlite, by_duckdb, by_command]
+SQL_ROUTES = [by_sqlite, by_duckdb, by_typed_sqlite, by_typed_duckdb]
+ROUTES = [by_transform, by_saved_file, by_python, *SQL_ROUTES, by_command]

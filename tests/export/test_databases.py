@@ -1,7 +1,10 @@
 """The SQL is run on each database, and gives the rows that `transform` gives."""
 
+import datetime as dt
 import random
+import re
 import sqlite3
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
@@ -14,13 +17,13 @@ from corrviz.encoding import ColumnReader, Encoder, encode
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula
 from corrviz.limits import MAX_DEPTH
-from tests.export.databases import TABLE, opened
-from tests.export.naive import CODES, STORES, draw_case, printed
+from tests.export.databases import TABLE, opened, untidy, yes_no
+from tests.export.naive import CODES, STORES, draw_case, in_any_case, printed
 from tests.export.routes import as_arrow, by_python, by_saved_file, by_transform
 from tests.learners.tables import fitted_models
 
 INPUTS = Path(__file__).parents[1] / "inputs"
-SERVERS = [pytest.param(name, marks=pytest.mark.slow) for name in ("postgres", "mysql")]
+SERVERS = [pytest.param(name, marks=pytest.mark.slow) for name in ("postgres", "mysql", "spark")]
 
 
 @pytest.fixture(scope="module", params=["sqlite", "duckdb", *SERVERS])
@@ -29,10 +32,16 @@ def database(request):
         yield database
 
 
-def test_random_formulas_select_the_same_rows_under_any_column_type(database):
+@cache
+def case_for(seed, *leave_out):
+    return draw_case(seed, leave_out=["rejoined", *leave_out], every_test=True)
+
+
+@pytest.mark.parametrize("typed", [False, True], ids=["any type", "declared"])
+def test_random_formulas_select_the_same_rows_under_any_column_type(database, typed):
     for seed in range(3):
-        case = draw_case(seed, leave_out=["rejoined"], every_test=True)
-        rng, columns = random.Random(seed), {}
+        case = case_for(seed, *["printed"] * (database.dialect == "spark"))  # it needs arrays
+        rng, columns, respelt = random.Random(seed), {}, set()
         for name, arrow in zip(case.table, as_arrow(case.table).columns, strict=True):
             store = case.stores.get(name, STORES["text"])  # or else it is one of a pool
             types = database.types[store.held]
@@ -41,9 +50,12 @@ def test_random_formulas_select_the_same_rows_under_any_column_type(database):
             is_spelt = store.kind in ("number", "date") and store.held == "text"
             is_spelt |= store.later is printed
             columns[name] = type, cells if is_spelt else list(map(put, cells))
+            if put in (untidy, yes_no) or store.later is in_any_case:
+                respelt.add(name)
         database.store(columns)
         half = case.features.select(case.features.names[seed % 2 :: 2])
-        result = database.run(half)
+        declared = {name: it for name, it in database.declared.items() if name not in respelt}
+        result = database.run(half, declared if typed else None)
         for name, formula in half.formulas.items():
             types = [columns[column][0] for column in case.features.select(name).columns]
             assert result[name] == case.expected(name), (seed, str(formula), types)
@@ -181,7 +193,7 @@ def test_32_bit_floats_are_read_as_they_were_searched(database, searched):
     features = FeatureSet(formulas, encoder=Encoder([reader]))
     for type in ["DOUBLE PRECISION", *["FLOAT(24)"] * (searched == "float32")]:
         database.store({"x": (type, cells.tolist())})
-        assert database.run(features) == by_transform(features, table), type
+        assert database.run_both(features) == by_transform(features, table), type
 
 
 @pytest.mark.parametrize("type", ["or", "xor"])
@@ -189,7 +201,7 @@ def test_a_formula_of_1200_parts_runs(database, type):
     parts = [Condition("x", "category", "in", (f"c{n}",)) for n in range(0, 2400, 2)]
     features = FeatureSet({"f": Formula(type, parts)})
     database.store({"x": ("TEXT", cells := ["c0", "c1", "c1202", "c2398", "c2400"])})
-    assert database.run(features) == {"f": [1, 0, 1, 1, 0]}
+    assert database.run_both(features) == {"f": [1, 0, 1, 1, 0]}
     assert by_python(features, pd.DataFrame({"x": cells})) == {"f": [1, 0, 1, 1, 0]}
 
 
@@ -256,7 +268,7 @@ def test_a_model_derives_its_columns_from_the_table_as_it_is(database):
         cells | {"at": (type, list(map(put, as_arrow(X)["at"].cast("timestamp[us]").to_pylist())))}
     )
     exec(model.to_python(), module)
-    routes = (database.run(model), module["predict"](X))
+    routes = (database.run_both(model), module["predict"](X))
     for predicted in (
         load_model(model.to_json().encode()).predict(X),
         *(it["prediction"] for it in routes),
@@ -293,7 +305,7 @@ def test_features_of_gathered_cases_take_the_cases_and_refuse_the_log(database):
         database.store(
             {"patient": ("TEXT", list(map(str, table["patient"]))), "code": (type, codes)}
         )
-        return database.run(features)
+        return database.run_both(features)
 
     for route in (by_database, by_python):
         assert route(features, cases) == by_transform(features, cases)
@@ -310,7 +322,7 @@ def test_a_whole_model_gives_its_own_predictions_and_probabilities(database):
     for name, model in models.items():
         module = {}
         exec(model.to_python(), module)
-        in_python, in_sql = module["predict"](X), pd.DataFrame(database.run(model), X.index)
+        in_python, in_sql = module["predict"](X), pd.DataFrame(database.run_both(model), X.index)
         assert in_python.index.equals(X.index) and list(in_python) == list(in_sql)
         for result in (in_python, in_sql):
             if name == "number":
@@ -327,3 +339,109 @@ def test_a_whole_model_gives_its_own_predictions_and_probabilities(database):
         np.testing.assert_allclose(
             *(it.filter(like="score") for it in (in_python, in_sql)), atol=1e-9
         )
+
+
+def every_test(reader, values):
+    """Return each test of one column against each of some values, with its negation."""
+    tests = [(test, (it,)) for it in values for test in (">", ">=", "<", "<=", "in")]
+    tests += [(test, (values[0], values[-2])) for test in ("between", "outside", "in")]
+    plain = [Condition(reader.name, reader.kind, *it) for it in [*tests, ("missing", ())]]
+    conditions = [*plain, *(~it for it in plain[::3]), *(~it for it in plain[-4:])]
+    formulas = {f"{reader.name}{n}": Formula("or", [it]) for n, it in enumerate(conditions)}
+    return FeatureSet(formulas, encoder=Encoder([reader]))
+
+
+def test_plain_comparisons_agree_at_the_edges_of_each_type(database):
+    """Thresholds that a type cannot hold, cells that a double cannot, NaN, and missing codes."""
+    nan = None if database.dialect in ("sqlite", "mysql") else "NaN"
+    big, long, third = 2**53, 2345.6777, Decimal(1) / 3
+    days = [dt.date(2024, 2, 29), dt.date(2024, 3, 1), dt.date(9999, 12, 31)]
+    cases = {
+        "i": ("BIGINT", [-9, 0, 3, 99, big, big + 1, big + 2], [0.0, 2.5, 99.0, float(big)]),
+        "d": ("DOUBLE PRECISION", [-9.0, 0.1, 0.1 + 0.2, 99.0, nan], [0.1, 0.3, 0.1 + 0.2]),
+        "f": ("FLOAT(24)", [0.1, 0.7, long, 99.0, nan], [0.1, 0.1 + 1e-11, 0.7 - 1e-11, long]),
+        "m": ("DECIMAL(9, 2)", [Decimal("0.1"), Decimal("29.85")], [0.1, 29.85 - 3e-15, 29.85]),
+        "q": ("DECIMAL(38, 20)", [round(third, 20), Decimal("29.85")], [1 / 3, 29.85]),
+        "t": ("DATE", days, ["2024-02-29", "2024-02-29 12:00:00", "2024-03-01"]),
+    }
+    columns, table, formulas, readers = {}, {}, {}, []
+    for name, (type, cells, values) in cases.items():
+        cells = cells + [None] * (8 - len(cells))
+        if name == "t":
+            reader = ColumnReader(name, "date", missing_codes=("9999-12-31",))
+            table[name] = pd.Series(cells, dtype="datetime64[us]")
+        else:
+            reader = ColumnReader(name, "number", missing_codes=(-9.0, 99.0))
+            table[name] = np.array([it and float(it) for it in cells], float)
+        if database.dialect == "sqlite":  # which has neither decimals nor dates
+            cells = [it and (str(it) if name == "t" else float(it)) for it in cells]
+        columns[name] = type, cells
+        formulas |= every_test(reader, values).formulas
+        readers.append(reader)
+    features = FeatureSet(formulas, encoder=Encoder(readers))
+    database.store(columns)
+    result, expected = (
+        database.run(features, database.declared),
+        by_transform(features, pd.DataFrame(table)),
+    )
+    assert [str(formulas[name]) for name in formulas if result[name] != expected[name]] == []
+
+
+STOPPED = r"cannot read t..x|range.*`x`|operator does not exist|Binder|[Cc]onver|CAST_INVALID"
+NUMBER = one(ColumnReader("x", "number"), ">", 0.1)
+PLAN = one(
+    ColumnReader("x", "category", any_case=True, categories=("São Tomé",)),
+    "in",
+    "basic",
+    "São Tomé",
+)
+MEMBER = FeatureSet({"f": Condition("x", "boolean", "in", (True,), label="Yes")})
+
+
+@pytest.mark.parametrize(
+    ("features", "declared", "type", "cells"),
+    [
+        (NUMBER, "DOUBLE PRECISION", "TEXT", ["0.05", "1e-3", "NA"]),
+        (NUMBER, "DOUBLE PRECISION", "FLOAT(24)", [0.1, None]),
+        (NUMBER, "FLOAT(24)", "DOUBLE PRECISION", [0.1000000001]),
+        (NUMBER, "INTEGER", "DOUBLE PRECISION", [float("nan")]),
+        (one(ColumnReader("x", "date"), ">", "2024-03-01"), "DATE", "TEXT", ["1 Mar 24"]),
+        (one(ColumnReader("x", "category"), "in", "007"), "TEXT", "INTEGER", [7]),
+        (PLAN, "TEXT", "TEXT", ["basic", " basic"]),
+        (PLAN, "TEXT", "TEXT", ["BASIC"]),
+        (PLAN, "TEXT", "TEXT", ["SÃO TOMÉ"]),
+        (PLAN, "TEXT", "TEXT", [untidy("São Tomé").strip()]),
+        (PLAN, "TEXT", "TEXT", ["\u3000"]),
+        (PLAN, "TEXT", "text", ["Sao Tome"]),
+        (MEMBER, "TEXT", "TEXT", ["Yes", "No", "y"]),
+        (one(ColumnReader("x", "tags"), "has", "a"), "list", "list", [["b"], ["b", "a "]]),
+        (
+            one(ColumnReader("x", "date"), ">", "2024-03-01"),
+            "date",
+            "zoned",
+            ["2024-03-01 02:00:00+00"],
+        ),
+    ],
+)
+def test_a_table_that_is_not_as_declared_never_gives_other_rows(
+    database, features, declared, type, cells
+):
+    """The statement stops, by its own check or the database's, unless its rows are right."""
+    if database.dialect in ("sqlite", "mysql"):
+        if type in ("list", "zoned") or cells[0] != cells[0]:
+            pytest.skip("the database has no arrays, no NaN, and no times with an offset")
+        if database.dialect == "sqlite" and "FLOAT(24)" in (type, declared):
+            pytest.skip("SQLite's floats all have 64 bits")
+    own = {key: types[0][0] for key, types in database.types.items()}
+    own |= {"zoned": database.types["date"][1][0], "TEXT": "TEXT"}
+    database.store({"x": (own.get(declared, declared), [None])})
+    types, expected = database.declared, None
+    database.store({"x": (own.get(type, type), cells)})
+    if cells != ["1 Mar 24"]:  # which no SQL reads
+        expected = database.run(features)
+    try:
+        result = database.run(features, types)
+    except Exception as error:
+        assert re.search(STOPPED, str(error))
+    else:
+        assert result == expected

@@ -17,20 +17,19 @@ from corrviz.formula import OPERATORS, TESTS, Condition, Formula, Kind, Operator
 from tests.export import naive
 from tests.export.routes import (
     ROUTES,
+    SQL_ROUTES,
     TABLES,
-    by_duckdb,
     by_python,
     by_sqlite,
     by_transform,
+    by_typed_sqlite,
     in_memory,
 )
 
 # The only columns that may be refused: tags with another separator than the searched one, and in
 # SQLite, lists that Python printed with a double quote in an item.
-REFUSED = {
-    (it, route): ["rejoined"] for it in TABLES for route in (by_python, by_sqlite, by_duckdb)
-}
-REFUSED["CSV", by_sqlite].append("list")
+REFUSED = {(it, route): ["rejoined"] for it in TABLES for route in (by_python, *SQL_ROUTES)}
+REFUSED["CSV", by_sqlite] = REFUSED["CSV", by_typed_sqlite] = ["rejoined", "list"]
 
 
 @cache
@@ -166,7 +165,7 @@ def test_whole_lists_as_categories_match_in_python_and_stop_the_sql():
     formula = Formula("or", [Condition("x", "category", "in", ("['b']",))])
     features = corrviz.FeatureSet.from_formulas({"f": formula}, encoded.columns)
     assert by_transform(features, table) == by_python(features, table) == {"f": [0, 1, 0] * 5}
-    for route in (by_sqlite, by_duckdb):
+    for route in SQL_ROUTES:
         with pytest.raises(Exception, match=r'cannot read t\."x"'):
             route(features, table)
 

@@ -1,7 +1,9 @@
 """The `Comparisons` of one column, as SQL. Each is true, or else false or unknown."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -14,25 +16,49 @@ from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError
 from corrviz.export.inputs import as_numbers, caseless_categories, other_spellings
 from corrviz.export.sql.databases import TITLES
-from corrviz.export.sql.dialect import Dialect, any_of, is_among
+from corrviz.export.sql.dialect import ALIAS, Dialect, any_of, is_among
+from corrviz.export.sql.notes import conversions, expectation
 from corrviz.export.sql.spellings import Spellings
 from corrviz.formula import Value, show_value
 from corrviz.formula.conditions import SIGNS
 
-ALIAS = "t"
+
+class Reversible(str):
+    """A test that has a plainer `opposite` than `negation` would write."""
+
+    opposite: str
+
+    def __new__(cls, test: str, opposite: str) -> Self:
+        self = super().__new__(cls, test)
+        self.opposite = opposite
+        return self
 
 
 class SqlColumn:
-    """One column, read as its reader says. A comparison needs no brackets beside AND or OR."""
+    """One column of any type, read as its reader says.
 
-    def __init__(self, reader: ColumnReader, dialect: Dialect, *, has_words: bool = False) -> None:
-        self.reader, self.dialect = reader, dialect
+    A comparison needs no brackets beside AND or OR. `labels` are the words with which a yes/no
+    column was spelt out, when it was searched.
+    """
+
+    def __init__(
+        self, reader: ColumnReader, dialect: Dialect, labels: Mapping[bool, str] | None = None
+    ) -> None:
+        self.reader, self.dialect, self.labels = reader, dialect, labels or {}
         # Unqualified, SQLite would take a misspelt "name" for a string and carry on.
         self.column = f"{ALIAS}.{dialect.name(reader.name)}"
         self.trimmed = dialect.trim(dialect.text(self.column))
-        self.has_words = has_words  # whether a yes/no column was spelt out, when it was searched
         self.caseless, self.as_numbers = caseless_categories(reader), as_numbers(reader)
         self.other_spellings = other_spellings(reader)
+
+    def notes(self) -> list[str]:
+        """Return sentences to follow the column's name: what it must hold, then any advice."""
+        wanted = expectation(self.reader, self.dialect, bool(self.labels))
+        return [f"must hold {wanted}", *conversions(self.reader, self.dialect)]
+
+    def checks(self) -> list[tuple[str, str]]:
+        """Return tests for cells that the comparisons so far misread, each with its error."""
+        return []
 
     def between(self, low: Value, high: Value) -> str:
         return f"({self.compare('>', low)} AND {self.compare('<=', high)})"
@@ -121,11 +147,7 @@ class SqlColumn:
         return any_of([*self._code_tests(), test])
 
     def compare(self, sign: str, value: Value) -> str:
-        literal, *others = self._literals(value)
-        if others:
-            extreme = self.dialect.greatest if sign in (">", "<=") else self.dialect.least
-            literal = f"{extreme}({', '.join([literal, *others])})"
-        test = f"{self.point()} {sign} {literal}"
+        test = f"{self.point()} {sign} {self.dialect.threshold(sign, self._value_literals(value))}"
         if nearest := self._nearest_float32(value):
             is_nearest, stored, meant = nearest
             as_stored, as_meant = (SIGNS[sign](it, value) for it in (stored, meant))
@@ -138,7 +160,7 @@ class SqlColumn:
     def _equals(self, values: list[Value]) -> str:
         nearest = ((self._nearest_float32(value), value) for value in values)
         widened = [it[0] for it, value in nearest if it and it[2] == value]
-        literals = [literal for value in values for literal in self._literals(value)]
+        literals = [literal for value in values for literal in self._value_literals(value)]
         return any_of([is_among(self.point(), literals), *widened])
 
     def _nearest_float32(self, value: Value) -> tuple[str, float, float] | None:
@@ -169,17 +191,25 @@ class SqlColumn:
         is_code = is_among(self.trimmed, list(map(self.dialect.string, codes)))
         return f"CASE WHEN {is_code} THEN NULL ELSE {cell} END"
 
-    def _literals(self, value: Value) -> list[str]:
+    def wall_clock(self, zone: str) -> str:
+        """Return the cell as the clocks of a time zone show it."""
+        return self.dialect.wall_clock(self.point(), zone, self.column)
+
+    def _value_literals(self, value: Value) -> list[str]:
         if self.reader.kind != "date":
             return self.dialect.number_literals(float(value))
-        point = dates.from_text(str(value))
+        return [self.dialect.moment_literal(self.iso(dates.from_text(str(value))))]
+
+    def iso(self, point: float) -> str:
+        """Return a time as text, unless it is finer than the database can compare."""
+        value = dates.to_text(point)
         if point % self.dialect.finest_microseconds:
             raise CorrvizError(
                 f"{TITLES[self.dialect.key]} compares times to the millisecond, too coarse for "
                 f"{value} in column {self.reader.name!r}. Round the column's times and search "
                 "again, or choose another dialect."
             )
-        return [self.dialect.moment_literal(dates.to_text(point))]
+        return value
 
     def _says(self, truth: bool) -> str:
         """Return whether a yes/no cell says this. A number counts as the nearer of 0 and 1."""
@@ -189,7 +219,7 @@ class SqlColumn:
         if dialect.converts_text:
             return any_of([in_words, f"{self.point()} {sign} 0.5"])
         # Redshift is reported to cast a Boolean to an integer, but not to text.
-        return in_words if self.has_words else f"CAST({self.column} AS INTEGER) {sign} 0.5"
+        return in_words if self.labels else f"CAST({self.column} AS INTEGER) {sign} 0.5"
 
     def _among_categories(self, categories: list[str]) -> str:
         """Match the text; and a number, time or duration by its value, however it is written."""
@@ -224,8 +254,13 @@ class SqlColumn:
             return [self._equals(list(map(dates.to_text, moments)))] if moments else []
         if reader.kind in ("number", "boolean"):  # `point` has set aside those that are text
             return [self._equals([*numbers])] if numbers else []
-        spelt = dict.fromkeys([*texts, *map(show_value, numbers), *map(repr, numbers)])
+        spelt = self.spelt_codes()
         return [is_among(self.trimmed, list(map(dialect.string, spelt)))] if spelt else []
+
+    def spelt_codes(self) -> list[str]:
+        """Return the missing codes as text may have them."""
+        codes = self.reader.missing_codes
+        return list(dict.fromkeys([*map(show_value, codes), *map(str, codes)]))
 
     def unless_code(self, test: str) -> str:
         codes = self._code_tests()
@@ -237,4 +272,6 @@ class SqlColumn:
 
 def negation(test: str, dialect: Dialect) -> str:
     """Return the opposite of a test. NOT alone would leave SQL's unknown unknown."""
+    if isinstance(test, Reversible):
+        return test.opposite
     return f"NOT COALESCE({test}, {dialect.false})"

@@ -4,17 +4,31 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from typing import ClassVar
 
 from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError, suggest
-from corrviz.export.sql.dialect import NUMBER, PADDING, Dialect, any_of, is_among
+from corrviz.export.column_types import ColumnType
+from corrviz.export.sql.dialect import ALIAS, NUMBER, PADDING, Dialect, any_of, is_among
 from corrviz.export.sql.spellings import Spellings
 from corrviz.export.sql.sqlite import SQLite
 from corrviz.export.sql.zones import END, offsets_of
+from corrviz.formula import show_value
 
 
 class DuckDB(Dialect):
     """It has collations, and replaces only the first match unless it is told otherwise."""
+
+    type_names: ClassVar = {
+        "integer": ("TINYINT", "SMALLINT", "INTEGER", "BIGINT"),
+        "float": ("FLOAT",),
+        "double": ("DOUBLE",),
+        "boolean": ("BOOLEAN",),
+        "text": ("VARCHAR",),
+        "date": ("DATE",),
+        "timestamp": ("TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"),
+        "zoned": ("TIMESTAMP WITH TIME ZONE",),
+    }
 
     def text(self, column: str) -> str:
         return f'({super().text(column)} COLLATE "C")'
@@ -28,13 +42,42 @@ class DuckDB(Dialect):
     def is_number(self, text: str) -> str:
         return self.matches(text, f"{NUMBER}|^-?[Ii]nf(inity)?$")
 
+    def as_double(self, column: str) -> str:
+        return super().as_double(f"CAST({column} AS TEXT)")  # or a decimal's last bit may be wrong
+
+    def lists_any(self, column: str, tags: list[str]) -> str:
+        return any_of(f"LIST_CONTAINS({column}, {tag})" for tag in tags)
+
+    def any_tag(self, column: str, test: str) -> str:
+        return f"LEN([tag FOR tag IN {column} IF {test}]) > 0"
+
+    def any_tag_anywhere(self, column: str, test: str) -> str:
+        # A list is made of the tags, or DuckDB would test each before it drops those that recur.
+        tags = f"SELECT UNNEST({column}) AS tag FROM {self.source} AS {ALIAS}"
+        return f"(SELECT {self.any_tag('LIST(DISTINCT tag)', test)} FROM ({tags}))"
+
 
 class PostgreSQL(DuckDB):
     """DuckDB copies most of its SQL. Here names are cut to 63 bytes, and their case counts."""
 
-    double_type = "DOUBLE PRECISION"
+    double_type, float_type = "DOUBLE PRECISION", "REAL"
     lowers_dotted_i = False
     fence = "OFFSET 0"
+    holds_nan = ("decimal", "long decimal", "float", "double")
+    type_names: ClassVar = {
+        "integer": ("smallint", "integer", "bigint"),
+        "long decimal": ("numeric",),
+        "float": ("real",),
+        "double": ("float8",),
+        "date": ("date",),
+        "timestamp": ("timestamp",),
+        "zoned": ("timestamptz",),
+    }  # It refuses by itself to take text for a number, or anything for a Boolean.
+    as_double, any_tag = Dialect.as_double, Dialect.any_tag
+    any_tag_anywhere = Dialect.any_tag_anywhere
+
+    def long_number(self, value: float) -> str:
+        return show_value(value)  # a decimal, which becomes the nearest double
 
     def name_key(self, name: str) -> bytes:
         return str(name).encode(errors="replace")[:63]
@@ -52,12 +95,40 @@ class PostgreSQL(DuckDB):
     def standard_text(self, column: str) -> str:
         return self.text(f"TO_JSON({column}) #>> '{{}}'")
 
+    def type_of(self, column: str) -> str:
+        return f"PG_TYPEOF({column})"
+
+    def has_type(self, column: str, name: str, types: list[str], test: str) -> str:
+        listed = ", ".join(f"{self.string(it)}::regtype" for it in types)
+        return f"PG_TYPEOF({column}) {test} ({listed})"
+
+    def nan_tests(self, column: str) -> tuple[str, str]:
+        return f"{column} = 'NaN'::numeric", f"{column} <> 'NaN'::numeric"
+
+    def lists_any(self, column: str, tags: list[str]) -> str:
+        if len(tags) == 1:
+            return f"{tags[0]} = ANY({column})"
+        return f"CAST({column} AS TEXT[]) && ARRAY[{', '.join(tags)}]"
+
 
 class MySQL(Dialect):
     """Written to run on MariaDB too. A failed cast only warns, and gives 0 or NULL."""
 
     holds_dates = "dates, timestamps or ISO text with no zone"
     fence = f"LIMIT {2**64 - 1}"
+    holds_nan = ()
+    ignores_accents = True
+    stores: ClassVar = {"boolean": "integer", "list": None}
+    type_names: ClassVar = {
+        "integer": ("tinyint", "smallint", "mediumint", "int", "bigint"),
+        "long decimal": ("decimal",),
+        "float": ("float",),
+        "double": ("double",),
+        "text": ("char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum"),
+        "date": ("date",),
+        "timestamp": ("datetime",),
+        "zoned": ("timestamp",),
+    }
 
     def infinity(self, value: float) -> str:
         return repr(math.copysign(sys.float_info.max, value))  # it stores nothing beyond
@@ -71,9 +142,12 @@ class MySQL(Dialect):
     def character(self, code: int) -> str:
         return f"_utf8mb4 X'{chr(code).encode().hex()}'"
 
-    def refuse(self, column: str, type: str) -> str:
+    def strip(self, text: str) -> str:
+        return self.trim(text)
+
+    def refuse(self, column: str, type: str, found: str = "") -> str:
         # The error, "DOUBLE value is out of range", quotes this expression and so the column.
-        return f"CAST(EXP(1000 + LENGTH({column})) AS {type})"
+        return f"CAST(EXP(1000 + ISNULL({column})) AS {type})"
 
     def number(self, column: str, reader: ColumnReader) -> str:
         # The text of a FLOAT has only six digits, where that of a DOUBLE has all.
@@ -89,15 +163,27 @@ class MySQL(Dialect):
 
     def moments(self, column: str, reader: ColumnReader) -> list[tuple[str, str]]:
         # A TIMESTAMP is shown in the connection's zone, and no expression tells it from a DATETIME.
+        is_zoned = self.has_type(column, reader.name, ["timestamp"], "IN")
+        return [(is_zoned, self.typed_moment(column, "zoned")), *super().moments(column, reader)]
+
+    def has_type(self, column: str, name: str, types: list[str], test: str) -> str:
         *schema, table = map(self.string, self.table)
-        is_zoned = (
-            "EXISTS (SELECT 1 FROM information_schema.COLUMNS WHERE DATA_TYPE = 'timestamp' "
+        return (
+            "EXISTS (SELECT 1 FROM information_schema.COLUMNS "
+            f"WHERE DATA_TYPE {test} ({', '.join(map(self.string, types))}) "
             f"AND TABLE_SCHEMA = {schema[-1] if schema else 'DATABASE()'} "
-            f"AND TABLE_NAME = {table} AND COLUMN_NAME = {self.string(reader.name)})"
+            f"AND TABLE_NAME = {table} AND COLUMN_NAME = {self.string(name)})"
         )
-        microseconds = f"UNIX_TIMESTAMP({column}) * 1000000"
-        utc = f"{self.moment_literal('1970-01-01')} + INTERVAL {microseconds} MICROSECOND"
-        return [(is_zoned, utc), *super().moments(column, reader)]
+
+    def typed_moment(self, column: str, type: ColumnType) -> str:
+        since = f"INTERVAL UNIX_TIMESTAMP({column}) * 1000000 MICROSECOND"
+        return f"({self.moment_literal('1970-01-01')} + {since})" if type == "zoned" else column
+
+    def typed_literal(self, iso: str, type: ColumnType) -> str:
+        return super().typed_literal(iso, "timestamp" if type == "zoned" else type)
+
+    def typed_clock(self, column: str, type: ColumnType, zone: str) -> str:
+        return self.wall_clock(self.typed_moment(column, type), zone, column)
 
     def timestamp(self, text: str) -> str:
         return f"CAST({text} AS DATETIME(6))"
@@ -136,6 +222,16 @@ class Spark(Dialect):
 
     text_type, backreference = "STRING", "${}"
     holds_lists = "arrays"
+    type_names: ClassVar = {
+        "integer": ("tinyint", "smallint", "int", "bigint"),
+        "float": ("float",),
+        "double": ("double",),
+        "boolean": ("boolean",),
+        "text": ("string",),
+        "date": ("date",),
+        "timestamp": ("timestamp_ntz",),
+        "zoned": ("timestamp",),
+    }
 
     def name(self, name: str) -> str:
         if "${" in str(name):
@@ -153,8 +249,12 @@ class Spark(Dialect):
     def is_text(self, column: str) -> str:
         return f"TYPEOF({column}) LIKE 'string%'"
 
-    def refuse(self, column: str, type: str) -> str:
-        return f"RAISE_ERROR({self.complaint(column)})"
+    def strip(self, text: str) -> str:
+        escapes = "".join(f"\\u{ord(it):04x}" for it in PADDING)  # its CHR stops at 255
+        return f"BTRIM({text}, '{escapes}')"
+
+    def refuse(self, column: str, type: str, found: str = "") -> str:
+        return f"RAISE_ERROR({self.complaint(column, found)})"
 
     def is_number(self, text: str) -> str:
         return f"{super().is_number(text)} OR {text} IN ('Infinity', '-Infinity')"
@@ -178,7 +278,24 @@ class Spark(Dialect):
         return f"(DAYOFWEEK({moment}) - 1)" if name == "weekday" else super().part(name, moment)
 
     def has_listed(self, column: str, tags: Spellings) -> str:
-        return f"EXISTS({column}, tag -> {self.is_spelt(self.trim(self.text('tag')), tags)})"
+        return self.any_tag(column, self.is_spelt(self.trim(self.text("tag")), tags))
+
+    def typed_literal(self, iso: str, type: ColumnType) -> str:
+        literal = super().typed_literal(iso, type)
+        return literal.replace("TIMESTAMP ", "TIMESTAMP_NTZ ").replace("TIMESTAMPTZ", "TIMESTAMP")
+
+    def typed_clock(self, column: str, type: ColumnType, zone: str) -> str:
+        if type != "zoned" and zone == "UTC":
+            return column
+        return self.wall_clock(column if type == "zoned" else self.timestamp(column), zone, column)
+
+    def lists_any(self, column: str, tags: list[str]) -> str:
+        if len(tags) == 1:
+            return f"ARRAY_CONTAINS({column}, {tags[0]})"
+        return f"ARRAYS_OVERLAP({column}, ARRAY({', '.join(tags)}))"
+
+    def any_tag(self, column: str, test: str) -> str:
+        return f"EXISTS({column}, tag -> {test})"
 
 
 class Warehouse(Dialect):
@@ -187,12 +304,14 @@ class Warehouse(Dialect):
     text_type, double_type = "VARCHAR", "DOUBLE PRECISION"
     converts_text = False
     holds_dates = "dates or timestamps"
-    trim_function = "TRIM"
+    stores: ClassVar = {"list": None}
 
     def trim(self, text: str) -> str:
-        return (
-            f"{self.trim_function}({text}, {' || '.join(map(self.character, map(ord, PADDING)))})"
-        )
+        return self.strip(text)
+
+    def nan_tests(self, column: str) -> tuple[str, str]:
+        nan = f"CAST('NaN' AS {self.double_type})"
+        return f"{column} = {nan}", f"{column} <> {nan}"
 
     def in_zone(self, moment: str, zone: str, column: str) -> str:
         return f"CONVERT_TIMEZONE('UTC', {self.string(zone)}, {moment})"
@@ -214,6 +333,8 @@ class Warehouse(Dialect):
 class Snowflake(Warehouse):
     """The case of a quoted name counts."""
 
+    stores: ClassVar = {"list": None, "float": "double"}
+
     def name_key(self, name: str) -> bytes:
         return str(name).encode(errors="replace")
 
@@ -230,12 +351,23 @@ class Snowflake(Warehouse):
         # A cast would give a TIMESTAMP_LTZ in the session's zone.
         return f"TO_TIMESTAMP_NTZ(DATE_PART(EPOCH_MICROSECOND, {column}), 6)"
 
+    def typed_literal(self, iso: str, type: ColumnType) -> str:
+        text = super().typed_literal(iso, type).partition(" ")[2]
+        name = {"zoned": "TIMESTAMP_TZ", "timestamp": "TIMESTAMP_NTZ"}.get(type, "DATE")
+        return f"CAST({text} AS {name})"
+
+    def typed_clock(self, column: str, type: ColumnType, zone: str) -> str:
+        return self.wall_clock(self.moment(column, ColumnReader("", "date")), zone, column)
+
 
 class Redshift(Warehouse):
     """Text is cut to 256 bytes unless its type says otherwise."""
 
-    text_type, trim_function = "VARCHAR(MAX)", "BTRIM"
+    text_type, float_type = "VARCHAR(MAX)", "REAL"
     fence = "OFFSET 0"
+
+    def strip(self, text: str) -> str:
+        return f"B{super().strip(text)}"
 
     def is_float32(self, column: str, literal: str) -> str:
         # A REAL is written with a few digits, and a double of the same value with fifteen.
@@ -261,7 +393,7 @@ _DATABASES: dict[str, tuple[str, type[Dialect]]] = {
 DIALECTS = tuple(_DATABASES)
 TITLES = {key: title for key, (title, _) in _DATABASES.items()}
 # Those whose statements have been run on the database itself and compared with `transform`.
-DIALECTS_RUN = ("sqlite", "duckdb", "postgres", "mysql")
+DIALECTS_RUN = ("sqlite", "duckdb", "postgres", "mysql", "spark")
 
 
 def dialect_named(name: str, table: Sequence[str] = ()) -> Dialect:

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 from corrviz.cells.text import MISSING_WORDS
 from corrviz.cells.values import TRUTHS
-from corrviz.encoding import ColumnReader, Encoder
-from corrviz.export.inputs import sources_of
+from corrviz.encoding import ColumnReader
 from corrviz.export.sql.columns import SqlColumn, negation
-from corrviz.export.sql.dialect import Dialect, any_of, is_among
+from corrviz.export.sql.dialect import any_of, is_among
 from corrviz.export.sql.spellings import Spellings
 from corrviz.formula import Value
 from corrviz.formula.conditions import MONTHS, SIGNS, WEEKDAYS
@@ -43,7 +42,7 @@ class DatePart:
 
     def _where(self, passes: Callable[..., bool]) -> str:
         source, part = self.source, self.reader.derivation
-        local = source.dialect.wall_clock(source.point(), self.reader.zone or "UTC", source.column)
+        local = source.wall_clock(self.reader.zone or "UTC")
         numbers = [str(number) for value, number in _NUMBERS[part].items() if passes(value)]
         return source.unless_code(is_among(source.dialect.part(part, local), numbers))
 
@@ -80,11 +79,6 @@ class Pool:
         return source.unless_code(f"(LOWER({text}) NOT IN ({', '.join(empty)}) AND {is_not_zero})")
 
 
-def sql_column(
-    reader: ColumnReader, encoder: Encoder, dialect: Dialect, *, has_words: bool
-) -> SqlColumn | DatePart | Pool:
-    """Return what answers the comparisons of any column, derived or not."""
-    if not reader.sources:
-        return SqlColumn(reader, dialect, has_words=has_words)
-    sources = [SqlColumn(it, dialect) for it in sources_of(reader, encoder)]
+def derived_column(reader: ColumnReader, sources: list[SqlColumn]) -> DatePart | Pool:
+    """Return what answers the comparisons of a column that is made from these."""
     return DatePart(reader, *sources) if reader.derivation in _NUMBERS else Pool(reader, sources)

@@ -7,9 +7,9 @@ with no digit is among numbers and dates. Other text that cannot be read stops t
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from sqlglot import exp
 
@@ -17,12 +17,14 @@ from corrviz.cells.items import WORD_CHARACTERS
 from corrviz.cells.text import _PADDING
 from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError
+from corrviz.export.column_types import ColumnType
 from corrviz.export.sql.spellings import Spellings, literally
 from corrviz.export.sql.zones import offsets_of
 from corrviz.formula import show_value
 
 Part = TypeVar("Part")
 
+ALIAS = "t"  # of the table
 PADDING = _PADDING.replace("\0", "")
 HAS_DIGIT = "^[^#]*[0-9]"  # but is not a spreadsheet's #DIV/0!
 NUMBER = "^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$"
@@ -31,6 +33,14 @@ ZONED_TIME = "^ *[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]+ ?(Z|UTC|[-+][0-9:]+) *$"
 LOCAL_TIME = "^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}( [0-9:]+)?) *$"
 # The start of a printed list, up to any place that is outside quotes.
 OUTSIDE_QUOTES = r"""^('([^'\\]|\\.)*'|"([^"\\]|\\.)*"|[a-z]'|[^'"])*"""
+# The other types on which comparisons for each would run and yet be wrong. For the rest, any.
+_MISREAD: dict[ColumnType, tuple[ColumnType, ...]] = {
+    "integer": ("long decimal", "float", "double", "text"),
+    "decimal": ("float", "double", "text"),
+    "long decimal": ("float", "double", "text"),
+    "double": ("float", "text"),
+    "text": ("integer", "long decimal", "float", "double"),
+}
 LONGEST_CHAIN = 50  # of ORs or of sums, without brackets. SQLite refuses one of 1,000.
 
 
@@ -45,7 +55,7 @@ class Dialect:
         The parts of the table's name.
     """
 
-    text_type, double_type = "TEXT", "DOUBLE"
+    text_type, double_type, float_type = "TEXT", "DOUBLE", "FLOAT"
     false = "FALSE"
     greatest, least = "GREATEST", "LEAST"
     backreference = "\\{}"
@@ -55,6 +65,11 @@ class Dialect:
     fence = ""  # what keeps an inner SELECT's expressions from being copied into the outer one
     holds_dates = "dates, timestamps or ISO text"
     holds_lists = "arrays, or lists as JSON or Python writes them"
+    holds_nan: tuple[ColumnType, ...] = ("float", "double")
+    ignores_accents = False  # whether its default collation does
+    # The types that the database lacks, with what stands in; and its own names for the others.
+    stores: ClassVar[Mapping[ColumnType, ColumnType | None]] = {}
+    type_names: ClassVar[Mapping[ColumnType, tuple[str, ...]]] = {}
 
     def __init__(self, key: str, table: Sequence[str] = ()) -> None:
         self.key, self.table = key, table
@@ -87,6 +102,11 @@ class Dialect:
         """Return each float that the database may hold for a cell of this value."""
         return [self.number_literal(value)]
 
+    def threshold(self, sign: str, literals: list[str]) -> str:
+        """Return what to compare with, so that all of `number_literals` fall on the same side."""
+        extreme = self.greatest if sign in (">", "<=") else self.least
+        return f"{extreme}({', '.join(literals)})" if literals[1:] else literals[0]
+
     def long_number(self, value: float) -> str:
         # Without an exponent it would be a DECIMAL, which may round to a neighbouring float.
         return text if "e" in (text := show_value(value)) else f"{text}e0"
@@ -116,6 +136,14 @@ class Dialect:
 
     def trim(self, text: str) -> str:
         return f"REGEXP_REPLACE({text}, {self.string(f'^{self.padding}+|{self.padding}+$')}, '')"
+
+    def strip(self, text: str) -> str:
+        """Do as `trim` does, with no regular expression where the database can."""
+        return f"TRIM({text}, {' || '.join(map(self.character, map(ord, PADDING)))})"
+
+    def exactly(self, column: str) -> str:
+        """Return a text column without its collation."""
+        return self.text(column)
 
     def matches(self, text: str, pattern: str) -> str:
         return f"{text} REGEXP {self.string(pattern)}"
@@ -159,12 +187,16 @@ class Dialect:
     def padding(self) -> str:
         return f"[{self.escaped(PADDING)}]"
 
-    def refuse(self, column: str, type: str) -> str:
-        """Return an expression of this type that stops the statement with an error."""
-        return f"CAST({self.complaint(column)} AS {type})"
+    def refuse(self, column: str, type: str, found: str = "") -> str:
+        """Return an expression of this type that stops the statement with an error.
 
-    def complaint(self, column: str) -> str:
-        return f"{self.string(f'corrviz cannot read {column}, which has ')} || {self.text(column)}"
+        The error quotes the cell, or else the text that was `found`.
+        """
+        return f"CAST({self.complaint(column, found)} AS {type})"
+
+    def complaint(self, column: str, found: str) -> str:
+        start = self.string(f"corrviz cannot read {column}, which has ")
+        return f"{start} || {found or self.text(column)}"
 
     def has_digit(self, column: str) -> str:
         return self.matches(self.text(column), HAS_DIGIT)
@@ -323,6 +355,65 @@ class Dialect:
         """Return whether the text has one of the words, whole."""
         edge = f"[^A-Z{self.escaped(WORD_CHARACTERS)}]"
         return self.matches(text, f"(^|{edge}){words.pattern()}({edge}|$)")
+
+    # Columns of a known type
+
+    def type_of(self, column: str) -> str:
+        """Return the name of the column's type, for an error."""
+        return f"TYPEOF({column})"
+
+    def lacks_type(self, column: str, name: str, type: ColumnType) -> str | None:
+        """Return whether comparisons for this type would misread the column, if SQL can tell."""
+        misread = _MISREAD.get(type)
+        names = [it for each in misread or [type] for it in self.type_names.get(each, ())]
+        return self.has_type(column, name, names, "IN" if misread else "NOT IN") if names else None
+
+    def has_type(self, column: str, name: str, types: list[str], test: str) -> str:
+        return f"TYPEOF({column}) {test} ({', '.join(map(self.string, types))})"
+
+    def nan_tests(self, column: str) -> tuple[str, str]:
+        """Return that a number is NaN, and that it is not."""
+        return f"ISNAN({column})", f"NOT ISNAN({column})"
+
+    def as_double(self, column: str) -> str:
+        """Return the double that is nearest to an integer or a decimal."""
+        return f"CAST({column} AS {self.double_type})"
+
+    def typed_moment(self, column: str, type: ColumnType) -> str:
+        """Return a date or a time, to be compared with a `typed_literal`."""
+        return column
+
+    def typed_literal(self, iso: str, type: ColumnType) -> str:
+        """Return a date or a time, which is in UTC if it is zoned."""
+        if type == "zoned":
+            return f"TIMESTAMPTZ '{_with_time(iso)}+00:00'"
+        return f"DATE '{iso}'" if type == "date" else f"TIMESTAMP '{_with_time(iso)}'"
+
+    def typed_clock(self, column: str, type: ColumnType, zone: str) -> str:
+        """Do as `wall_clock` does."""
+        if type != "zoned":
+            return self.wall_clock(
+                self.timestamp(column) if type == "date" else column, zone, column
+            )
+        if offsets_of(zone)[1:]:
+            return f"({column} AT TIME ZONE {self.string(zone)})"
+        return self.wall_clock(f"({column} AT TIME ZONE 'UTC')", zone, column)
+
+    def lists_any(self, column: str, tags: list[str]) -> str:
+        """Return whether an array holds any of some literals."""
+        raise NotImplementedError
+
+    def any_tag(self, column: str, test: str) -> str:
+        """Return whether an array has an item, named ``tag``, that passes a test."""
+        return f"EXISTS (SELECT 1 FROM UNNEST({column}) AS tag WHERE {test})"
+
+    def any_tag_anywhere(self, column: str, test: str) -> str:
+        """Return `any_tag`, or whether it holds in any row, if that is quicker to find out."""
+        return self.any_tag(column, test)
+
+
+def _with_time(iso: str) -> str:
+    return iso if " " in iso else f"{iso} 00:00:00"
 
 
 def any_of(tests: Iterable[str]) -> str:

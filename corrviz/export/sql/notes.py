@@ -1,26 +1,8 @@
 """What the SQL expects of each column, and what a user may have to convert before running it."""
 
-from collections.abc import Mapping
-
-from corrviz.encoding import ColumnReader, Encoder
-from corrviz.export.inputs import readers_of, table_readers
-from corrviz.export.sql.databases import DIALECTS_RUN, TITLES, dialect_named
+from corrviz.encoding import ColumnReader
+from corrviz.export.sql.databases import DIALECTS_RUN, TITLES
 from corrviz.export.sql.dialect import Dialect
-from corrviz.formula import Formula
-
-
-def sql_notes(formulas: Mapping[str, Formula], encoder: Encoder, dialect: str) -> list[str]:
-    """Return a sentence for each thing to check or convert before the SQL is run.
-
-    A table of plain numbers, ISO dates and text needs none, in a dialect of `DIALECTS_RUN`.
-    """
-    database = dialect_named(dialect)
-    notes = [
-        f"Column {reader.name!r} {sentence}"
-        for reader in table_readers(readers_of(formulas.values(), encoder), encoder)
-        for sentence in conversions(reader, database)
-    ]
-    return [*notes, *untried(database)]
 
 
 def untried(dialect: Dialect) -> list[str]:
@@ -48,8 +30,8 @@ def expectation(reader: ColumnReader, dialect: Dialect, has_words: bool) -> str:
     return dialect.holds_lists if reader.kind == "tags" and not reader.separator else "text"
 
 
-def conversions(reader: ColumnReader, dialect: Dialect) -> list[str]:
-    """Return sentences, to follow the column's name, on how the file spelt it."""
+def origins(reader: ColumnReader) -> list[str]:
+    """Return sentences, to follow the column's name, on where it and its name came from."""
     said = []
     if reader.gathering and reader.name in reader.gathering.columns:
         said.append(
@@ -59,6 +41,12 @@ def conversions(reader: ColumnReader, dialect: Dialect) -> list[str]:
         said.append(
             "had spaces around its name in the file. If the database kept them, rename the column."
         )
+    return said
+
+
+def conversions(reader: ColumnReader, dialect: Dialect) -> list[str]:
+    """Return `origins`, and sentences on how the file spelt the cells."""
+    said = origins(reader)
     if reader.kind == "number" and reader.decimal == ",":
         said.append(_respelt("a decimal comma", "1.234,5", "numbers", dialect))
     if reader.kind == "date" and reader.dayfirst is not None:

@@ -4,10 +4,12 @@ import json
 import math
 import re
 from decimal import Decimal
+from typing import ClassVar, get_args
 
 from corrviz.cells.items import WORD_CHARACTERS
 from corrviz.encoding import ColumnReader
 from corrviz.errors import CorrvizError
+from corrviz.export.column_types import ColumnType, Number
 from corrviz.export.sql.dialect import PADDING, Dialect, any_of
 from corrviz.export.sql.spellings import Spellings
 from corrviz.export.sql.zones import END, offsets_of
@@ -24,6 +26,12 @@ class SQLite(Dialect):
     fence = "LIMIT -1 OFFSET 0"
     holds_dates = "ISO dates as text, such as 2024-03-01 or 2024-03-01 14:30:00"
     holds_lists = "lists as JSON or Python writes them"
+    holds_nan = ()
+    stores: ClassVar = {
+        **dict.fromkeys([*get_args(Number), "boolean"], "double"),
+        **dict.fromkeys(["timestamp", "zoned"], "date"),
+        "list": None,
+    }
 
     def infinity(self, value: float) -> str:
         return "9e999" if value > 0 else "-9e999"
@@ -56,8 +64,14 @@ class SQLite(Dialect):
         # A function's result also sheds the column's collation, such as NOCASE.
         return f"TRIM({text}, CHAR({','.join(str(ord(it)) for it in PADDING)}))"
 
-    def refuse(self, column: str, type: str) -> str:
-        return f"JSON_EXTRACT('0', {self.complaint(column)})"  # a bad path, which is quoted back
+    def strip(self, text: str) -> str:
+        return self.trim(text)
+
+    def exactly(self, column: str) -> str:
+        return f"{column} COLLATE BINARY"
+
+    def refuse(self, column: str, type: str, found: str = "") -> str:
+        return f"JSON_EXTRACT('0', {self.complaint(column, found)})"  # which quotes a bad path
 
     def contains(self, text: str, classes: str) -> str:
         return f"{text} GLOB {self.string(f'*{classes}*')}"
@@ -150,3 +164,18 @@ class SQLite(Dialect):
     def has_word(self, text: str, words: Spellings) -> str:
         edge, patterns = f"[^A-Z{WORD_CHARACTERS}]", words.patterns(words.caseless, glob=True)
         return any_of(self.contains(f"' ' || {text} || ' '", edge + it + edge) for it in patterns)
+
+    def type_of(self, column: str) -> str:
+        return f"QUOTE({column})"  # each cell has a type of its own
+
+    def lacks_type(self, column: str, name: str, type: ColumnType) -> str:
+        is_number = f"TYPEOF({column}) IN ('integer', 'real')"
+        if type == "date":
+            return f"{is_number} OR ({column} IS NOT NULL AND {self.timestamp(column)} IS NULL)"
+        return is_number if type == "text" else f"TYPEOF({column}) IN ('text', 'blob')"
+
+    def typed_moment(self, column: str, type: ColumnType) -> str:
+        return self.timestamp(column)
+
+    def typed_literal(self, iso: str, type: ColumnType) -> str:
+        return self.moment_literal(iso)

@@ -6,67 +6,112 @@ from typing import Any
 
 from corrviz.encoding import Encoder
 from corrviz.errors import CorrvizError
-from corrviz.export.inputs import readers_of, table_readers
-from corrviz.export.sql.columns import ALIAS, negation
+from corrviz.export.inputs import readers_of, sources_of, table_readers
+from corrviz.export.sql.columns import negation
 from corrviz.export.sql.databases import dialect_named
-from corrviz.export.sql.derived import sql_column
-from corrviz.export.sql.dialect import LONGEST_CHAIN, Dialect, in_groups, is_among
-from corrviz.export.sql.notes import conversions, expectation, untried
+from corrviz.export.sql.declared import column_types, searched_dialect
+from corrviz.export.sql.derived import derived_column
+from corrviz.export.sql.dialect import ALIAS, LONGEST_CHAIN, Dialect, in_groups, is_among
+from corrviz.export.sql.notes import untried
+from corrviz.export.sql.typed import own_column
 from corrviz.formula import Condition, Formula, Kind
 
 # Code is kept as lines until the end, so that indenting never reaches into a quoted line break.
 Lines = list[str]
 
 _CONNECTIVES = {"&": "AND", "|": "OR"}  # any other operator counts its true parts
+_CHECKING = (
+    "This join keeps every row. It only stops the statement at a type or a spelling that the "
+    "comparisons above would misread. If it does, export the SQL without that column's type."
+)
 
 
-def render_sql(
-    formulas: Mapping[str, Formula],
-    table: Sequence[str],
-    dialect: str,
-    keep: Sequence[str],
-    encoder: Encoder,
-) -> str:
-    """Return a SELECT of the `keep` columns and a 0/1 column per formula."""
-    return "\n".join(select_lines(formulas, dialect_named(dialect, table), keep, encoder))
+class Statement:
+    """The SELECT of some formulas, which may go inside another.
 
+    The arguments after `encoder` are those of `corrviz.FeatureSet.to_sql`.
+    """
 
-def select_lines(
-    formulas: Mapping[str, Formula], dialect: Dialect, keep: Sequence[str], encoder: Encoder
-) -> Lines:
-    """Do the work of `render_sql`, for a statement that may go inside another."""
-    if not formulas:
-        raise CorrvizError("There are no features, and a SELECT needs at least one.")
-    if not 1 <= len(dialect.table) <= 3:
-        raise CorrvizError("Name the table, or its parts, as in ('sales', 'customers').")
-    readers = readers_of(formulas.values(), encoder)
-    sources = table_readers(readers, encoder)
-    _check_distinct([reader.name for reader in sources], dialect)
-    check_outputs(keep, list(formulas), dialect)
-    worded = {it.column for formula in formulas.values() for it in formula.conditions if it.label}
-    columns: dict[tuple[str, Kind], Any] = {  # each has the comparisons that suit its kind
-        key: sql_column(reader, encoder, dialect, has_words=reader.name in worded)
-        for key, reader in readers.items()
-    }
-
-    def leaf(condition: Condition) -> Lines:
-        test = condition.apply(columns[condition.column, condition.kind])
-        return [negation(test, dialect) if condition.negated else test]
-
-    notes = [line for sentence in untried(dialect) for line in comment(sentence)]
-    for reader in sources:
-        wanted = expectation(reader, dialect, reader.name in worded)
-        for sentence in (f"must hold {wanted}", *conversions(reader, dialect)):
-            notes += comment(f'"{_harmless(reader.name)}" {sentence}')
-    selected = [[f"{ALIAS}.{dialect.name(name)}"] for name in keep]
-    for name, formula in formulas.items():
-        used = dict.fromkeys((it.column, it.kind) for it in formula.conditions)
-        guards = [guard for key in used if (guard := columns[key].guard())]
-        *lines, last = _bit(formula.fold(leaf, _combine), guards)
-        selected.append(
-            [*comment(_harmless(str(formula))), *lines, f"{last} AS {dialect.name(name)}"]
+    def __init__(
+        self,
+        formulas: Mapping[str, Formula],
+        encoder: Encoder,
+        table: Sequence[str],
+        dialect: str | None,
+        types: Any,
+    ) -> None:
+        self.formulas = formulas
+        self.dialect = dialect_named(
+            searched_dialect(encoder) if dialect is None else dialect, table
         )
-    return ["SELECT", *indented([*notes, *listed(selected)]), f"FROM {dialect.source} AS {ALIAS}"]
+        readers = readers_of(formulas.values(), encoder)
+        sources = table_readers(readers, encoder)
+        known = column_types(types, sources, self.dialect)
+        labels: dict[str, dict[bool, str]] = {}
+        for it in (it for formula in formulas.values() for it in formula.conditions if it.label):
+            labels.setdefault(it.column, {})[bool(it.values[0])] = it.label
+        # Derived columns may read one of the table's own in another way, or in the same.
+        self._own = {
+            it: own_column(it, self.dialect, known.get(it.name), labels.get(it.name, {}))
+            for reader in readers.values()
+            for it in sources_of(reader, encoder)
+        }
+        self._columns: dict[tuple[str, Kind], Any] = {}  # each has the comparisons of its kind
+        for key, reader in readers.items():
+            own = [self._own[it] for it in sources_of(reader, encoder)]
+            self._columns[key] = derived_column(reader, own) if reader.sources else own[0]
+
+    def notes(self) -> list[str]:
+        """Return a sentence for each thing to check or convert before the SQL is run."""
+        said = (
+            f"Column {reader.name!r} {sentence}"
+            for reader, column in self._own.items()
+            for sentence in column.notes()[1:]
+        )
+        return [*dict.fromkeys(said), *untried(self.dialect)]
+
+    def lines(self, keep: Sequence[str], *, check: bool) -> Lines:
+        """Return a SELECT of the `keep` columns and a 0/1 column per formula."""
+        dialect = self.dialect
+        if not self.formulas:
+            raise CorrvizError("There are no features, and a SELECT needs at least one.")
+        if not 1 <= len(dialect.table) <= 3:
+            raise CorrvizError("Name the table, or its parts, as in ('sales', 'customers').")
+        _check_distinct([reader.name for reader in self._own], dialect)
+        check_outputs(keep, list(self.formulas), dialect)
+        sentences = dict.fromkeys(
+            f'"{_harmless(reader.name)}" {sentence}'
+            for reader, column in self._own.items()
+            for sentence in column.notes()
+        )
+        notes = [line for sentence in (*untried(dialect), *sentences) for line in comment(sentence)]
+        selected = [[f"{ALIAS}.{dialect.name(name)}"] for name in keep]
+        selected += [self._feature(name, formula) for name, formula in self.formulas.items()]
+        query = [
+            "SELECT",
+            *indented([*notes, *listed(selected)]),
+            f"FROM {dialect.source} AS {ALIAS}",
+        ]
+        return query + self._checking() if check else query
+
+    def _feature(self, name: str, formula: Formula) -> Lines:
+        used = dict.fromkeys((it.column, it.kind) for it in formula.conditions)
+        guards = [guard for key in used if (guard := self._columns[key].guard())]
+        *lines, last = _bit(formula.fold(self._test, _combine), guards)
+        return [*comment(_harmless(str(formula))), *lines, f"{last} AS {self.dialect.name(name)}"]
+
+    def _test(self, condition: Condition) -> Lines:
+        test = condition.apply(self._columns[condition.column, condition.kind])
+        return [negation(test, self.dialect) if condition.negated else test]
+
+    def _checking(self) -> Lines:
+        """Return a join that checks what the features, once written, assume of the table."""
+        checks = dict.fromkeys(it for column in self._own.values() for it in column.checks())
+        if not checks:
+            return []
+        cases = [line for test, error in checks for line in (f"WHEN {test}", f"  THEN {error}")]
+        start = "JOIN (SELECT 1 AS corrviz_checked) AS checked ON 1 = CASE"
+        return [*comment(_CHECKING), start, *indented([*cases, "ELSE 1"]), "END"]
 
 
 def check_outputs(keep: Sequence[str], added: Sequence[str], dialect: Dialect) -> None:
