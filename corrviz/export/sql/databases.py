@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from corrviz.encoding import ColumnReader
@@ -304,7 +304,7 @@ class Warehouse(Dialect):
     text_type, double_type = "VARCHAR", "DOUBLE PRECISION"
     converts_text = False
     holds_dates = "dates or timestamps"
-    stores: ClassVar = {"list": None}
+    stores: ClassVar[Mapping[ColumnType, ColumnType | None]] = {"list": None}
 
     def trim(self, text: str) -> str:
         return self.strip(text)

@@ -137,7 +137,8 @@ class Ordered(TypedColumn):
         )
 
     def missing(self) -> str:
-        return self._blank(*filter(None, [self.nan, self.codes() and self.equal(self.codes())]))
+        coded = [self.equal(self.codes())] if self.codes() else []
+        return self._blank(*([self.nan] if self.nan else []), *coded)
 
     def unless_code(self, test: str) -> str:
         return f"({test} AND {self.equal(self.codes())[1]})" if self.codes() else test
