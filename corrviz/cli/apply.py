@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from corrviz.cli.common import check_outputs, load_table, require_file, rereadable
-from corrviz.cli.flags import reading_options
+from corrviz.cli.common import check_outputs, files_of, require_file, rereadable
+from corrviz.cli.flags import source_options
 from corrviz.cli.gather import case_flags, gathered
 from corrviz.cli.source import load_saved
 from corrviz.cli.terminal import Bar, note, warn
 from corrviz.errors import CorrvizError
+from corrviz.files.address import shown
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from corrviz.cells.gathering import Gathering
 
 
 @click.command()
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
     "--flag", metavar="NAME", help="Add just this column, which is 1 where any feature is."
 )
 @case_flags
-@reading_options
+@source_options
 def apply(
     saved: str,
     file: str,
@@ -44,39 +46,57 @@ def apply(
     matched by name. FILE is not changed: its cells go to the output as they were typed, with the
     new columns after them. If SAVED comes from gathered events and FILE is such a log, it is
     gathered in the same way first.
+
+    FILE may also be a folder, a pattern in quotes, or a database's URL, of any size.
     """
     require_file(saved)
-    require_file(file)
+    inputs = list(filter(None, [saved, *files_of(file), cases["outcomes"]]))
 
-    from corrviz.export.append import format_of, with_columns
+    from corrviz.export.append import format_of
+    from corrviz.export.applying import write_with
     from corrviz.files.write import write_whole
+    from corrviz.tables.batches import batches_of
 
-    inputs = list(filter(None, [saved, file, cases["outcomes"]]))
-    check_outputs({"--output": output}, inputs)
+    check_outputs({"--output": output}, inputs, file)
     format, loaded = format_of(output), load_saved(saved)
     if flag is not None and hasattr(loaded, "features_"):
         raise CorrvizError(f"--flag joins features, but {saved} holds a model. Leave it out.")
     loaded = loaded if flag is None else loaded.union(flag)
     how = getattr(loaded, "features_", loaded).encoder.gathering
-    with Bar(f"Reading {file}") as bar:
+    if any(cases.values()) and not how:
+        raise CorrvizError(f"{saved} does not say how a log was gathered. Use `corrviz gather`.")
+    with Bar(f"Reading {shown(file)}") as bar:
         source = rereadable(file)
-        table = load_table(source, reading)
-        write: Callable[..., bytes] = partial(with_columns, source, **reading)
-        if how and (how.is_log(table) or any(cases.values())):
+        if how and (any(cases.values()) or _is_log(how, source, reading, bar)):
             found = gathered(source, reading, like=loaded, **cases)
-            table, write = found.table, found.with_columns
             cut_off = cases["before"] or how.before
             bar.note(f"Gathered into a row per {how.by}{f', before {cut_off}' * bool(cut_off)}")
-        elif any(cases.values()):
-            raise CorrvizError(
-                f"{saved} does not say how a log was gathered. Use `corrviz gather`."
+            columns, warnings = _new_columns(loaded, found.table)
+            write_whole(output, found.with_columns(columns, format=format), inputs=inputs)
+            n_rows, n_columns = columns.shape
+        else:
+            n_rows, n_columns, warnings = write_with(
+                output,
+                batches_of(source, bar.show, **reading),
+                partial(_new_columns, loaded),
+                inputs=inputs,
+                is_style_given=bool(reading.keys() & {"decimal", "dayfirst"}),
             )
-        columns, warnings = _new_columns(loaded, table)
-        bar.show(f"Writing {output}")
-        write_whole(output, write(columns, format=format), inputs=inputs)
     for warning in warnings:
         warn(warning)
-    note(f"Wrote {output} (rows: {len(columns):,}, new columns: {columns.shape[1]:,})")
+    note(f"Wrote {output} (rows: {n_rows:,}, new columns: {n_columns:,})")
+
+
+def _is_log(how: Gathering, source: str | bytes, reading: dict[str, Any], bar: Bar) -> bool:
+    from corrviz.tables.scan import needs_scan, open_table
+
+    table = open_table(source, compact=True, progress=bar.show, **reading)
+    if needs_scan(source):
+        from corrviz.encoding import as_table
+        from corrviz.lazy import LazyTable
+
+        table = as_table(LazyTable(table).head(100_000))
+    return how.is_log(table)
 
 
 def _new_columns(saved: Any, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

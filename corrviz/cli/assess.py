@@ -31,7 +31,7 @@ def assess(
     """
     require_file(saved)
     inputs = [saved, *source.paths]
-    check_outputs({"--report": report}, inputs)
+    check_outputs({"--report": report}, inputs, source.file)
 
     from corrviz import api
     from corrviz.cli import findings
@@ -46,12 +46,17 @@ def assess(
     features = FeatureSet.from_dict(document) if analysis is None else analysis.features
     if (target := searched_target(features)) is not None:
         source.target, source.usual = source.target or target, {}  # not a sample's own design
-    with Bar(f"Reading {source.sample or source.file}"):
-        table, target, options = source.load(options)
+    with Bar(f"Reading {source.name}") as bar:
+        table, target, options = source.load(options, bar)
         for name in Options.declared("question").keys() & options.keys() - {"groups"}:
             is_role = isinstance(DECLARED[name].domain, Column | Columns)
-            if is_role and as_names(options[name]) == (NO_COLUMN,) and NO_COLUMN not in table:
+            if (
+                is_role
+                and as_names(options[name]) == (NO_COLUMN,)
+                and NO_COLUMN not in table.columns
+            ):
                 options[name] = None  # the search's own column is declined
+        bar.show("Measuring the findings")
         found = source.named(api.assess(table, target, analysis or features, **options))
     if report:
         write_whole(report, str(found.report()), inputs=inputs)

@@ -6,17 +6,18 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, cast
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, cast
 
 import click
 
 from corrviz.cli.terminal import INTERRUPTED, note, plain
 from corrviz.errors import CorrvizError
-
-if TYPE_CHECKING:
-    import pandas as pd
+from corrviz.files.address import holds_password, scheme_of, shown
 
 
 class Mistake(click.ClickException):
@@ -38,6 +39,13 @@ class Commands(click.Group):
         settings["windows_expand_args"] = False
         return super().main(*arguments, **settings)
 
+    def make_context(self, info_name: str | None, args: list[str], *more: Any, **extra: Any) -> Any:
+        typed = list(args)
+        with _without_passwords(typed):
+            context = super().make_context(info_name, args, *more, **extra)
+        context.meta["typed"] = typed
+        return context
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A name that the terminal's character set lacks is no reason to lose the results.
@@ -45,40 +53,83 @@ class Commands(click.Group):
         gc.set_threshold(20_000)  # importing makes half a million objects, and none is garbage
         atexit.register(gc.freeze)  # collecting numba's objects at exit takes half a second
         try:
-            return super().invoke(ctx)
-        except CorrvizError as error:
-            raise Mistake(plain(error)) from None
+            with _without_passwords(ctx.meta["typed"]), _ending_in_order():
+                return super().invoke(ctx)
         except KeyboardInterrupt:
             note("Interrupted.")
             ctx.exit(INTERRUPTED)
 
 
+@contextmanager
+def _without_passwords(typed: list[str]) -> Iterator[None]:
+    """Turn an error into a `Mistake`, and take any password out of the words that it repeats."""
+    try:
+        try:
+            yield
+        except CorrvizError as error:
+            raise Mistake(plain(error)) from None
+    except click.ClickException as error:
+        said = error.format_message()
+        values = [word.partition("=")[2] for word in typed if word.startswith("--")]
+        for word in sorted(filter(holds_password, typed + values), key=len, reverse=True):
+            for spelt in (word, plain(word), repr(word)[1:-1]):
+                said = said.replace(spelt, plain(shown(word)))
+        if said == error.format_message():
+            raise
+        raise click.UsageError(said, getattr(error, "ctx", None)) from None
+
+
+@contextmanager
+def _ending_in_order() -> Iterator[None]:
+    """Let `kill` or a closed terminal end a command as an error does: with its drafts removed."""
+    numbers = [getattr(signal, name, signal.SIGTERM) for name in ("SIGTERM", "SIGHUP")]
+    is_main = threading.current_thread() is threading.main_thread()
+    caught = [it for it in numbers if is_main and signal.getsignal(it) == signal.SIG_DFL]
+    for number in caught:
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def files_of(source: str) -> list[str]:
+    """Return the files that a table is read from. Refuse a missing one before slow imports."""
+    if scheme := scheme_of(source):
+        path = shown(source).partition("://")[2]
+        return [path, path[1:]] if scheme in ("sqlite", "duckdb") else []
+    if os.path.isdir(source) or not (os.path.exists(source) or set(source).isdisjoint("*?[")):
+        from corrviz.files.parts import part_paths
+
+        return list(map(str, part_paths(source)))
+    require_file(source)
+    return [source]
+
+
 def require_file(path: str) -> None:
     """Refuse a missing file before anything slow is loaded."""
     if not os.path.exists(path):
-        raise CorrvizError(f"There is no file {path}. Check the name and the folder.")
+        raise CorrvizError(f"There is no file {shown(path)}. Check the name and the folder.")
     if os.path.isdir(path):
         raise CorrvizError(f"{path} is a folder. Name a file in it.")
 
 
-def rereadable(path: str) -> str | bytes:
-    """Return the path of a file, or the contents of a pipe, which can be read only once."""
-    require_file(path)
+def rereadable(source: str) -> str | bytes:
+    """Return the name of a table, or the contents of a pipe, which can be read only once."""
+    if not os.path.exists(source) or os.path.isfile(source) or os.path.isdir(source):
+        return source
 
     from corrviz.files.source import open_source
 
-    return path if os.path.isfile(path) else cast(bytes, open_source(path).content)
+    return cast(bytes, open_source(source).content)
 
 
-def load_table(source: str | bytes, reading: Mapping[str, Any]) -> pd.DataFrame:
-    """Read the table that a command was given."""
-    from corrviz.tables import read_table
-
-    return read_table(source, compact=True, **reading)
-
-
-def check_outputs(outputs: Mapping[str, str | None], inputs: Iterable[str]) -> None:
-    """Refuse, before the work starts, paths that could not be written after it."""
+def check_outputs(
+    outputs: Mapping[str, str | None], inputs: Iterable[str], table: str | None = None
+) -> None:
+    """Refuse, before the work starts, paths that could not be written, or would spoil the table."""
+    from corrviz.files.parts import has_parts, would_be_part
     from corrviz.files.write import check_output
 
     taken: dict[str, str] = {}
@@ -86,5 +137,7 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Iterable[str]) -> N
     for flag, path in outputs.items():
         if path is not None:
             check_output(path, inputs=sources)
+            if table and has_parts(table) and would_be_part(path, table):
+                raise CorrvizError(f"{path} would become a part of {table}. Write it elsewhere.")
             if (other := taken.setdefault(os.path.realpath(path), flag)) != flag:
                 raise CorrvizError(f"{other} and {flag} both name {path}. Give each its own file.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,6 +21,7 @@ from corrviz.cli.terminal import (
     plain,
     warn,
 )
+from corrviz.errors import CorrvizError
 from corrviz.options import Options
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
     from corrviz.studies.comparison import Comparison
     from corrviz.studies.cross_validation import ComparisonPlan
+
+_COPIES = 4  # of the table, that fetching it and dealing the folds hold at once
 
 
 @click.command()
@@ -78,17 +82,17 @@ def evaluate(
     """
     typed = {name: value for name, value in values.items() if value is not None}
     options = Options(**running)
-    check_outputs({"--save": save}, source.paths)
+    check_outputs({"--save": save}, source.paths, source.file)
 
-    with Bar(f"Reading {source.sample or source.file}") as bar, ExitStack() as stack:
+    with Bar(f"Reading {source.name}") as bar, ExitStack() as stack:
         from corrviz.files.write import write_whole
         from corrviz.search.workers import cluster
         from corrviz.studies.cross_validation import cross_validate
         from corrviz.studies.dataset import Dataset
 
         plan = _plan(typed, formulas, features, options.random_state)
-        table, target, about_data = source.load(about_data)
-        data = Dataset.of(table, target, **about_data)
+        table, target, about_data = source.load(about_data, bar)
+        data = Dataset.of(_in_memory(table, source.name), target, **about_data)
         stack.enter_context(announcing_compile(bar))
         interrupted = stack.enter_context(catching_interrupt())
 
@@ -117,6 +121,30 @@ def evaluate(
         note(f"Wrote {save}")
     if interrupted.is_set():
         click.get_current_context().exit(INTERRUPTED)
+
+
+def _in_memory(table: Any, name: str) -> pd.DataFrame:
+    """Return all of a lazy table's rows, if they fit: each fold fits its models on nearly all."""
+    import pandas as pd
+
+    if isinstance(table, pd.DataFrame):
+        return table
+
+    from corrviz.cells.facts import facts_of, with_facts
+    from corrviz.encoding import as_table
+    from corrviz.files.memory import memory_bytes
+    from corrviz.lazy import LazyTable
+
+    lazy = LazyTable(table)
+    first, n_rows = lazy.head(1000), lazy.count()
+    row_bytes = max(first.nbytes / max(len(first), 1), 8 * first.num_columns)
+    if _COPIES * row_bytes * n_rows > memory_bytes():
+        raise CorrvizError(
+            f"{name} has {n_rows:,} rows, too many for `corrviz evaluate`, which holds them all in "
+            "memory. Give it a sample of them, or use `corrviz search`."
+        )
+    rows, facts = as_table(lazy.collect()), facts_of(table)
+    return with_facts(rows, replace(facts, spellings=facts.spellings or facts_of(rows).spellings))
 
 
 def _plan(

@@ -51,6 +51,21 @@ def _with_flag(command: Command, option: Option) -> Command:
 reading_options = flags("reading", ReadOptions.declared())
 
 
+def source_options(command: Command) -> Command:
+    """Do as `reading_options` does, with the flags that say what to read from a database."""
+
+    @click.option("--table", metavar="NAME", help="A database's table: orders, or sales.orders.")
+    @click.option("--query", metavar="SQL", help="A SELECT to run on the database.")
+    @reading_options
+    @functools.wraps(command)
+    def gather(reading: dict[str, Any], **values: Any) -> Any:
+        typed = {name: values.pop(name) for name in ("table", "query")}
+        given = {name: text for name, text in typed.items() if text is not None}
+        return command(reading=given | reading, **values)
+
+    return gather
+
+
 def as_flag(mention: Mention) -> str:
     """Return an option that a message names, as it is typed.
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from corrviz.cli.common import check_outputs, rereadable
+from corrviz.cli.common import check_outputs, files_of, rereadable
 from corrviz.cli.flags import Command, reading_options
 from corrviz.cli.source import load_saved
 from corrviz.cli.terminal import Bar, note, warn
 from corrviz.errors import CorrvizError
+from corrviz.files.address import shown
 
 if TYPE_CHECKING:
     from corrviz.export.gathered import Gathered
@@ -58,6 +59,7 @@ def gather(
     gathered, so that `corrviz apply` can take a new log.
     """
     inputs = list(filter(None, [events, options["outcomes"], like]))
+    files_of(events)
     source = rereadable(events)
 
     from corrviz.export.append import format_of
@@ -66,7 +68,7 @@ def gather(
     check_outputs({"--output": output}, inputs)
     format = format_of(output)
     days = windows and [int(it) if it.strip().isdecimal() else it for it in windows.split(",")]
-    with Bar(f"Reading {events}") as bar:
+    with Bar(f"Reading {shown(events)}") as bar:
         cases = gathered(source, reading, windows=days, like=like and load_saved(like), **options)
         bar.show(f"Writing {output}")
         write_whole(output, cases.with_columns(None, format=format), inputs=inputs)
@@ -79,11 +81,21 @@ def gather(
 def gathered(events: str | bytes, reading: dict[str, Any], **options: Any) -> Gathered:
     """Gather a log by the `case_flags` and any further options of `corrviz.gather`."""
     from corrviz.export.gathered import gather_files
+    from corrviz.tables.scan import file_options, needs_scan
 
     path, sheet = options.pop("outcomes"), options.pop("outcomes_sheet")
     outcomes = rereadable(path) if path else None if sheet is None else events
     if outcomes is None and options["outcomes_by"] is not None:
         raise CorrvizError("--outcomes-by names a column of the outcomes. Give --outcomes too.")
+    if large := next((it for it in (events, outcomes) if it and needs_scan(it)), None):
+        raise CorrvizError(
+            f"Events are gathered in memory, so {shown(large)} must be one file that fits in it. "
+            "Or make a row for each case, with a list of its items, where the table lives."
+        )
     return gather_files(
-        events, reading=reading, outcomes=outcomes, outcomes_reading={"sheet": sheet}, **options
+        events,
+        reading=file_options(events, reading),
+        outcomes=outcomes,
+        outcomes_reading={"sheet": sheet},
+        **options,
     )

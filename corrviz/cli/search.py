@@ -54,30 +54,31 @@ def search(
 ) -> None:
     """Find the formulas in FILE that correlate most with a column.
 
-    FILE is CSV, Excel, Parquet or any other table that corrviz reads. Ctrl-C ends the search and
-    prints the best so far.
+    FILE is CSV, Excel, Parquet or any other table that corrviz reads. It may also be a folder, a
+    pattern in quotes, or a database's URL. Ctrl-C ends the search and prints the best so far.
 
     \b
     corrviz search customers.csv --target churn --output with_features.csv
     corrviz search --sample spect --types or --no-negation --max-order 8
+    corrviz search postgres://me@host/shop --table sales.orders --target returned
     """
     top = Options(**options).top  # a bad combination is refused before any reading
 
     from corrviz.cli import findings
-    from corrviz.export.append import format_of, with_columns
+    from corrviz.export.append import format_of
     from corrviz.files.write import write_whole
 
     outputs = {"--save": save, "--save-analysis": save_analysis, "--report": report}
     saved, rule = _rule(within) if within is not None else ([], None)
-    check_outputs(outputs | {"--output": output}, [*source.paths, *saved])
+    check_outputs(outputs | {"--output": output}, [*source.paths, *saved], source.file)
     if output:
         format_of(output)
-    with Bar(f"Reading {source.sample or source.file}") as bar, ExitStack() as stack:
+    with Bar(f"Reading {source.name}") as bar, ExitStack() as stack:
         if scheduler is not None:
             from corrviz.search.workers import cluster
 
             stack.enter_context(cluster(scheduler))
-        table, target, options = source.load(options)
+        table, target, options = source.load(options, bar)
         options |= {} if rule is None else {"within": rule}
         if output:
             _check_room(table, output, top)
@@ -104,15 +105,30 @@ def search(
         if report:
             write(report, str(found.report()))
         if output:
-            columns = found.features.transform(table, warn=False)
-            if found.options.capacity:
-                names = (f"flag{'_' * n}" for n in range(table.shape[1] + 1))
-                free = next(name for name in names if name not in table)
-                columns[free] = columns.any(axis=1).astype("int8")
-            cells = source.cells or table  # a file is read again, as typed
-            write(output, with_columns(cells, columns, format=format_of(output), **source.reading))
+            _write_rows(found, source, table, output, bar)
     if interrupted.is_set():
         click.get_current_context().exit(INTERRUPTED)
+
+
+def _write_rows(found: Discovery, source: TableSource, table: Any, output: str, bar: Bar) -> None:
+    """Write the table with the findings. Its source is read again, for the cells as typed."""
+    from corrviz.export.applying import write_with
+    from corrviz.tables.batches import batches_of, whole
+
+    def new_columns(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        columns = found.features.transform(rows, warn=False)
+        if found.options.capacity:
+            names = (f"flag{'_' * n}" for n in range(rows.shape[1] + 1))
+            free = next(name for name in names if name not in rows)
+            columns[free] = columns.any(axis=1).astype("int8")
+        return columns, []
+
+    if source.cells is None:
+        write_with(output, lambda: iter([whole(table)]), new_columns)
+    else:
+        batches = batches_of(source.cells, bar.show, **source.reading)
+        write_with(output, batches, new_columns, inputs=source.paths)
+    bar.note(f"Wrote {output}")
 
 
 def _rule(text: str) -> tuple[list[str], Any]:
@@ -136,7 +152,7 @@ def _rule(text: str) -> tuple[list[str], Any]:
     return [path], features.select(name) if name else features
 
 
-def _check_room(table: pd.DataFrame, output: str, top: int) -> None:
+def _check_room(table: Any, output: str, top: int) -> None:
     """Refuse a table that could not take the new columns, while that still costs nothing."""
     from corrviz.export.append import check_new_names, format_of
 
@@ -144,12 +160,14 @@ def _check_room(table: pd.DataFrame, output: str, top: int) -> None:
     check_new_names(list(table.columns), likely)
     if format_of(output) == "xlsx":
         from corrviz.files.write_excel import check_size
+        from corrviz.lazy import LazyTable, is_lazy
 
-        check_size(len(table), table.shape[1] + 1)
+        n_rows = LazyTable(table).count() if is_lazy(table) else len(table)
+        check_size(n_rows, len(table.columns) + 1)
 
 
 def _discover(
-    table: pd.DataFrame,
+    table: Any,
     target: str,
     options: dict[str, Any],
     bar: Bar,

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import functools
 import gc
-import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from corrviz.cli.common import load_table, require_file, rereadable
-from corrviz.cli.flags import Command, reading_options
+from corrviz.cli.common import files_of, rereadable
+from corrviz.cli.flags import Command, source_options
+from corrviz.cli.terminal import Bar
 from corrviz.errors import CorrvizError, suggest
+from corrviz.files.address import shown
 from corrviz.options import DECLARED, ReadOptions
 from corrviz.options.domains import Columns
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from corrviz.api import Discovery
 
 
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 class TableSource:
     """What the user typed about the table. A sample supplies its own file and target."""
 
-    file: str | None
+    file: str | None = field(repr=False)  # a URL may hold a password
     target: str | None
     sample: str | None
     reading: dict[str, Any]
@@ -37,9 +36,8 @@ class TableSource:
             raise CorrvizError(
                 "Give either a FILE, or --sample with a name from `corrviz samples`."
             )
-        if self.file is not None:
-            require_file(self.file)
-        else:
+        self.name = self.sample or shown(self.file)  # for messages
+        if self.file is None:
             from corrviz.tables.samples import find_sample
 
             sample = find_sample(str(self.sample))
@@ -48,35 +46,40 @@ class TableSource:
                 # A command that names its target, as a repeat does, also states its own design.
                 design = sample.options if self.target is None else {}
                 self.target, self.usual = sample.target, {"positive": sample.positive, **design}
-        self.paths = [self.file] if self.file else []
+        self.paths = files_of(self.file) if self.file else []
 
     @functools.cached_property
     def cells(self) -> str | bytes | None:
-        """The file, in a form that can be read more than once."""
+        """The source, in a form that can be read more than once."""
         return self.file and rereadable(self.file)
 
-    def load(self, typed: dict[str, Any]) -> tuple[pd.DataFrame, str, dict[str, Any]]:
-        """Return the table, the target, and the options `typed` as they apply to that table."""
+    def load(self, typed: dict[str, Any], bar: Bar) -> tuple[Any, str, dict[str, Any]]:
+        """Return the table, lazy or not, the target, and the options `typed` as they apply."""
         from corrviz.tables.samples import load_sample
+        from corrviz.tables.scan import open_table
 
-        cells = self.cells
-        table = load_sample(str(self.sample)) if cells is None else load_table(cells, self.reading)
+        if self.cells is None:
+            table = load_sample(str(self.sample))
+        else:
+            table = open_table(self.cells, compact=True, progress=bar.show, **self.reading)
+        columns = list(table.columns)
         if self.target is None:
-            choices = suggest("", table.columns, most=30)
+            choices = suggest("", columns, most=30)
             raise CorrvizError(f"Name the column to explain with --target. {choices}")
         options = self.usual | typed
         for name, texts in typed.items():
             if isinstance(DECLARED[name].domain, Columns):
                 # A list is split at commas, except where the whole is a column's name.
-                lists = ([t] if t in table else map(str.strip, t.split(",")) for t in texts)
+                lists = ([t] if t in columns else map(str.strip, t.split(",")) for t in texts)
                 options[name] = tuple(column for names in lists for column in names if column)
         return table, self.target, options
 
     def named(self, found: Discovery) -> Discovery:
         """Return findings with where their table came from, for the report and the saved file."""
+        from corrviz.files.parts import source_name
         from corrviz.record import Source
 
-        name = os.path.basename(self.file or "")
+        name = source_name(self.file) if self.file else ""
         return replace(found, source=Source(name, self.sample, self.reading))
 
 
@@ -88,7 +91,7 @@ def table_source(command: Command) -> Command:
         "--target", metavar="COLUMN", help='The column to explain, or a rule: "delay > 15".'
     )
     @click.option("--sample", metavar="NAME", help="Use a sample, in place of FILE and --target.")
-    @reading_options
+    @source_options
     @functools.wraps(command)
     def gather(**values: Any) -> Any:
         # Importing and compiling make many objects that stay. At Python's usual pace, looking

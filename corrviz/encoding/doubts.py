@@ -1,5 +1,7 @@
 """Say how a column of a new table differs from the one that was searched."""
 
+import re
+from collections import Counter
 from itertools import compress
 
 import numpy as np
@@ -13,6 +15,10 @@ from corrviz.formula import ITEM_KINDS
 
 _MORE_NEW_TAGS = 0.1  # a share of all tags, beyond what `coverage` leads one to expect
 _FEWEST_EVENTS = 20  # rows, below which all may have one item by chance
+_ALL_BLANK, _SOME_BLANK = " has nothing but blanks in ", " has a blank in "
+_HAD_NONE, _UNLIKE = ", and had none when it was searched", "unlike the table that was searched"
+_COUNT = re.compile(r"(?:(?<= has )|(?<= in ))(\d[\d,]*)(?:( rows?)\b|(?= missing cells))")
+_EXAMPLES = re.compile(r"""(?:(?<= has )|(?<=before \())['"].*(?=\. Cells that|\)\.)""")
 _STYLES: dict[Style, str] = {
     True: "the day first",
     False: "the month first",
@@ -38,12 +44,58 @@ def doubts_of(column: Column) -> list[str]:
             "Such rows match none of the known categories."
         )
     if blank.any() and (blank.all() or reader.blanks is False):
-        before = ", and had none when it was searched" if reader.blanks is False else ""
+        before = _HAD_NONE if reader.blanks is False else ""
         said.append(
-            f" has {'nothing but blanks' if blank.all() else 'a blank'} in "
+            f"{_ALL_BLANK if blank.all() else _SOME_BLANK}"
             f"{count_rows(blank.sum())}{before}. A blank is not above, below or equal to anything."
         )
     return [Message(f"Column {column.name!r}", sentence) for sentence in said]
+
+
+class DoubtTotals:
+    """The doubts about a table that comes in batches, each said once, with its count in all."""
+
+    def __init__(self) -> None:
+        self.n_rows, self._n_batches = 0, 0
+        self._first: dict[str, list[str]] = {}
+        self._counts, self._batches = Counter[str](), Counter[str]()
+
+    def add(self, doubts: list[str], n_rows: int) -> None:
+        """Take in the doubts about the next batch."""
+        self.n_rows, self._n_batches = self.n_rows + n_rows, self._n_batches + 1
+        alike: dict[str, list[str]] = {}
+        for doubt in doubts:
+            topic = _COUNT.sub("", _EXAMPLES.sub("", doubt.replace(_ALL_BLANK, _SOME_BLANK)), 1)
+            alike.setdefault(topic, []).append(doubt)
+            if counted := _COUNT.search(doubt):
+                self._counts[topic] += int(counted[1].replace(",", ""))
+        self._first |= {topic: it for topic, it in alike.items() if topic not in self._first}
+        self._batches.update(alike.keys())
+
+    def sentences(self) -> list[str]:
+        """Return the doubts as they would be about all the rows at once."""
+        said = []
+        for topic, doubts in self._first.items():
+            count = self._counts[topic]
+            if self._n_batches == 1 or not count:
+                said += doubts
+            elif _SOME_BLANK not in topic or _HAD_NONE in topic or count == self.n_rows:
+                said.append(_recounted(doubts[0], count, count == self.n_rows))
+        return said
+
+    def restyled_in_part(self) -> str | None:
+        """Return a doubt that a column is spelt otherwise, if that held for only some batches."""
+        some = (topic for topic, n in self._batches.items() if n < self._n_batches)
+        return next((self._first[topic][0] for topic in some if _UNLIKE in topic), None)
+
+
+def _recounted(doubt: str, count: int, is_all: bool) -> str:
+    if isinstance(doubt, Message):
+        return Message(
+            *(_recounted(it, count, is_all) if isinstance(it, str) else it for it in doubt.parts)
+        )
+    doubt = doubt if is_all else doubt.replace(_ALL_BLANK, _SOME_BLANK)
+    return _COUNT.sub(lambda it: count_rows(count) if it[2] else f"{count:,}", doubt, 1)
 
 
 def count_rows(count: int | np.integer) -> str:
@@ -56,7 +108,7 @@ def _of_reading(column: Column) -> list[str]:
     said: list[str] = [Message(": ", reading.doubt)] if reading.doubt else []
     if reading.style is not None and searched not in (None, reading.style):
         differs = (
-            f" was read with {_STYLES[reading.style]}, unlike the table that was searched. "
+            f" was read with {_STYLES[reading.style]}, {_UNLIKE}. "
             "If that is wrong, correct the cells or read the file with "
         )
         said.append(Message(differs, Mention(column.reader.option, searched), "."))

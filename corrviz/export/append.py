@@ -3,26 +3,31 @@
 import codecs
 import datetime as dt
 import gzip
+import io
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Container, Mapping
-from typing import Any, Literal, cast, get_args
+from contextlib import ExitStack
+from typing import Any, BinaryIO, Literal, get_args
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from corrviz.bits import Ints
 from corrviz.cells.numerals import parse_numbers
 from corrviz.cells.text import distinct, spell
 from corrviz.errors import CorrvizError
-from corrviz.files.source import InputFile, Readable
-from corrviz.files.write import FilePath, parquet_bytes, table_bytes
+from corrviz.files.write import FilePath, arrow_table, table_bytes
+from corrviz.tables.batches import Batch, whole
 from corrviz.tables.column_types import ZONED, whole_if_possible
 from corrviz.tables.events import take_cells
-from corrviz.tables.read import TableFile, read_file
+from corrviz.tables.read import TableFile
 
 FileFormat = Literal["csv", "tsv", "csv.gz", "tsv.gz", "xlsx", "parquet"]
+_MARKS = ";|,\t"  # between the items of a list, of which the first free one is taken
 
 
 def format_of(path: FilePath) -> FileFormat:
@@ -55,60 +60,166 @@ def with_columns(
 ) -> bytes:
     """Return a file that holds the cells of `source` as they were typed, then `new_columns`.
 
-    `new_columns` has a row for each row that ``read_table(source, **read_options)`` gives. Totals
-    and notes that it leaves out come back too, with blanks in the new columns. Or else `rows` names
-    the only columns to keep, each with the rows to take from it.
+    `new_columns` has a row for each row that ``read_table(source, **read_options)`` gives. The
+    other arguments are `TableWriter`'s.
+    """
+    with TableWriter(out := io.BytesIO(), format, rows, as_typed, gathering) as writer:
+        writer.write(whole(source, **read_options), new_columns)
+    return out.getvalue()
+
+
+class ListMarkError(CorrvizError):
+    """A later item holds the mark that was put between items. Writing must start again."""
+
+
+class TableWriter(ExitStack):
+    """Writes batches of the user's rows, each with its new columns. Leaving it ends the file.
+
+    Totals and notes that reading leaves out come back too, with blanks in the new columns. Or else
+    `rows` names the only columns to keep, each with the rows to take from it.
 
     CSV keeps a source's semicolons, which spreadsheets with decimal commas expect. Text that they
     would run as a formula is kept from running, unless it came from a CSV file: the source's own,
     or the columns `as_typed`. Excel and Parquet get the numbers and dates that the text spells,
     and codes stay text. Only Parquet can keep the `gathering` that made the table.
+
+    Attributes
+    ----------
+    marks_in_items
+        By a column's position, the marks that its lists' items are known to hold.
     """
-    if isinstance(source, pd.DataFrame):
-        own = TableFile(source)
-    else:
-        own = read_file(source, **{**read_options, "as_text": True})
-    table, decisions = own.table, own.facts.decisions
-    origin, headers = decisions.get("format"), own.facts.headers or list(table.columns)
-    if origin in ("csv", "xlsx") and format in ("xlsx", "parquet") and format != origin:
-        typed = read_file(cast(Readable, source), **read_options)
-        table = _with_types(table, typed, keep_words=format == "xlsx")
-    if rows is not None:
-        headers = [header for name, header in zip(table, headers, strict=True) if name in rows]
-        table = take_cells(table, rows)
-    added = pd.DataFrame(index=table.index) if new_columns is None else new_columns
-    check_new_names([*table.columns, *headers], list(added.columns))
-    if len(added) != len(table):
-        raise CorrvizError(
-            f"The file has {len(table):,} rows, but the new columns have {len(added):,}. "
-            "If the file has changed since it was read, start again."
+
+    def __init__(
+        self,
+        out: BinaryIO,
+        format: FileFormat,
+        rows: Mapping[Any, Ints] | None = None,
+        as_typed: Container[str] = (),
+        gathering: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self._out: Any = out
+        self._format, self._rows, self._as_typed, self._gathering = (
+            format,
+            rows,
+            as_typed,
+            gathering,
         )
+        self.marks_in_items: dict[int, set[str]] = defaultdict(set)
+        self._marks: dict[int, str | None] = {}  # that have been written
+        self._sheet: list[pd.DataFrame] = []
+        self._parquet: Any = None
+        self._is_begun = False
 
-    if own.file and origin == "parquet" and format == "parquet" and rows is None:
-        from corrviz.files.parquet import read_arrow
+    def write(self, batch: Batch, new_columns: pd.DataFrame | None) -> None:
+        """Add the rows of a batch."""
+        own, format = batch.as_typed(), self._format
+        table, origin = own.table, own.facts.decisions.get("format")
+        added = pd.DataFrame(index=table.index) if new_columns is None else new_columns
+        is_converted = origin in ("csv", "xlsx") and format != origin
+        if is_converted and format in ("xlsx", "parquet"):
+            own, typed = batch.with_types()
+            if n_examples := len(own.table) - len(table):
+                added = pd.concat([added.iloc[[0] * n_examples], added])
+            table = _with_types(own.table, typed, keep_words=format == "xlsx")
+        headers = own.facts.headers or list(table.columns)
+        if self._rows is not None:
+            headers = [it for name, it in zip(table, headers, strict=True) if name in self._rows]
+            table = take_cells(table, self._rows)
+            added = pd.DataFrame(index=table.index) if new_columns is None else added
+        check_new_names([*table.columns, *headers], list(added.columns))
+        if len(added) != len(table):
+            raise CorrvizError(
+                f"The file has {len(table):,} rows, but the new columns have {len(added):,}. "
+                "If the file has changed since it was read, start again."
+            )
+        if own.stored is not None and format == "parquet" and self._rows is None:
+            return self._add_parquet(
+                arrow_table(added, after=own.stored, gathering=self._gathering)
+            )
 
-        return parquet_bytes(added, after=read_arrow(own.file), gathering=gathering)
-    if origin in ("csv", "xlsx") and format != "xlsx" and format != origin:
-        table = _with_days(table)
-    joined = pd.concat([table, added.set_axis(table.index)], axis=1)
-    if len(own.left_out) and rows is None:
-        joined = _with_left_out(joined, own, format)
-    if format == "parquet":  # its readers need distinct names, which read_table has made
-        return parquet_bytes(joined, gathering=gathering or own.facts.gathering)
-    joined = _with_lists_as_text(joined.set_axis([*headers, *added.columns], axis=1))
-    if format == "xlsx":
-        return table_bytes(joined, format)
+        table = _with_days(table) if is_converted and format != "xlsx" else table
+        joined, start = pd.concat([table, added.set_axis(table.index)], axis=1), 0
+        if self._rows is None and own.lines is not None:
+            joined = (
+                _with_left_out(joined, own, format)
+                if len(own.left_out)
+                else joined.set_axis(own.lines)
+            )
+            start = int((joined.index < 1).sum()) * (not batch.is_all)
+        if format == "parquet":  # its readers need distinct names, which read_table has made
+            gathering = self._gathering or own.facts.gathering
+            return self._add_parquet(arrow_table(joined, gathering=gathering)[start:])
+        joined = self._lists_as_text(
+            joined.iloc[start:].set_axis([*headers, *added.columns], axis=1)
+        )
+        if format == "xlsx":
+            return self._add_to_sheet(joined)
+        verbatim = {at for at, name in enumerate(joined) if name in self._as_typed}
+        verbatim.update(range(len(headers)) if origin == "csv" else ())
+        return self._add_text(joined, own, verbatim, batch.is_all)
 
-    separator = ";" if decisions.get("separator") == ";" else ","
-    separator = "\t" if format.startswith("tsv") else separator
-    verbatim = {at for at, name in enumerate(joined) if name in as_typed}
-    verbatim.update(range(len(headers)) if origin == "csv" else ())
-    data = table_bytes(joined, "csv", verbatim=verbatim, separator=separator)
-    if not data.isascii() and (
-        origin == "xlsx" or (own.file and origin == "csv" and _suits_excel(own.file, decisions))
-    ):
-        data = codecs.BOM_UTF8 + data  # without it Excel garbles the accents
-    return gzip.compress(data, compresslevel=6, mtime=0) if format.endswith(".gz") else data
+    def _add_parquet(self, rows: pa.Table) -> None:
+        import pyarrow.parquet as pq
+
+        self._parquet = self._parquet or self.enter_context(
+            pq.ParquetWriter(self._out, rows.schema)
+        )
+        try:
+            rows = rows if rows.schema == self._parquet.schema else rows.cast(self._parquet.schema)
+        except (pa.ArrowException, ValueError) as error:
+            raise CorrvizError(
+                f"Later rows do not fit the types of the first ({error}). Write CSV instead."
+            ) from None
+        self._parquet.write_table(rows)
+
+    def _add_to_sheet(self, rows: pd.DataFrame) -> None:
+        """A sheet has few enough rows to be held until the end."""
+        from corrviz.files.write_excel import check_size
+
+        def end(error: object, *_: object) -> None:
+            if error is None:
+                self._out.write(table_bytes(pd.concat(self._sheet), "xlsx"))
+
+        if not self._sheet:
+            self.push(end)
+        self._sheet.append(rows)
+        check_size(sum(map(len, self._sheet)), rows.shape[1])
+
+    def _add_text(
+        self, rows: pd.DataFrame, own: TableFile, verbatim: set[int], is_all: bool
+    ) -> None:
+        separator = ";" if own.facts.decisions.get("separator") == ";" else ","
+        separator = "\t" if self._format.startswith("tsv") else separator
+        is_first, self._is_begun = not self._is_begun, True
+        data = table_bytes(rows, "csv", verbatim=verbatim, separator=separator, header=is_first)
+        if is_first and self._format.endswith(".gz"):
+            self._out = self.enter_context(gzip.GzipFile("", "wb", 6, self._out, mtime=0))
+        if is_first and not (is_all and data.isascii()) and _suits_excel(own):
+            self._out.write(codecs.BOM_UTF8)  # without it Excel garbles the accents
+        self._out.write(data)
+
+    def _lists_as_text(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Write each list as its items, with a separator that no item of the column holds."""
+        table = table.copy(deep=False)
+        for place in np.flatnonzero(list(map(pd.api.types.is_object_dtype, table.dtypes))).tolist():
+            if not _holds_lists(cells := table.iloc[:, place]):
+                continue
+            lists = [cell if isinstance(cell, list) else [cell] for cell in cells.dropna()]
+            lists = [[spell(item) for item in items if item is not None] for items in lists]
+            used = self.marks_in_items[place]
+            used.update(set(_MARKS).intersection("".join(set().union(*lists))))
+            mark = next((mark for mark in _MARKS if mark not in used), None)
+            if self._marks.setdefault(place, mark) != mark:
+                raise ListMarkError(
+                    f"An item in column {cells.name!r} holds {self._marks[place]!r}, which was "
+                    "written between items. Write to a file, and not to a pipe."
+                )
+            texts = [mark.join(it) if mark else json.dumps(it, ensure_ascii=False) for it in lists]
+            column = np.full(len(cells), None, object)
+            column[cells.notna()] = texts
+            table.isetitem(place, column)
+        return table
 
 
 def check_new_names(existing: list[Any], new: list[str]) -> None:
@@ -121,10 +232,13 @@ def check_new_names(existing: list[Any], new: list[str]) -> None:
             )
 
 
-def _suits_excel(file: InputFile, decisions: dict[str, Any]) -> bool:
-    """Whether a text file was saved in a way that Excel opens correctly, unlike plain UTF-8."""
+def _suits_excel(own: TableFile) -> bool:
+    """Whether a file was saved in a way that Excel opens correctly, unlike plain UTF-8."""
+    decisions = own.facts.decisions
+    if own.file is None or decisions["format"] != "csv":
+        return decisions.get("format") == "xlsx"
     is_plain = codecs.lookup(decisions["charset"]).name in ("utf-8", "ascii")
-    return not is_plain or file.head(3) == codecs.BOM_UTF8
+    return not is_plain or own.file.head(3) == codecs.BOM_UTF8
 
 
 def _with_types(table: pd.DataFrame, typed: TableFile, *, keep_words: bool) -> pd.DataFrame:
@@ -186,20 +300,3 @@ def _with_days(table: pd.DataFrame) -> pd.DataFrame:
 
 def _holds_lists(cells: pd.Series) -> bool:
     return cells.dtype == object and any(isinstance(cell, list) for cell in cells)
-
-
-def _with_lists_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Write each list as its items, with a separator that no item of the column holds."""
-    table = table.copy(deep=False)
-    for place in np.flatnonzero([pd.api.types.is_object_dtype(dtype) for dtype in table.dtypes]):
-        if not _holds_lists(cells := table.iloc[:, place]):
-            continue
-        lists = [cell if isinstance(cell, list) else [cell] for cell in cells.dropna()]
-        lists = [[spell(item) for item in items if item is not None] for items in lists]
-        used = set("".join(set().union(*lists)))
-        mark = next((mark for mark in ";|,\t" if mark not in used), None)
-        texts = [mark.join(it) if mark else json.dumps(it, ensure_ascii=False) for it in lists]
-        column = np.full(len(cells), None, object)
-        column[cells.notna()] = texts
-        table.isetitem(place, column)
-    return table

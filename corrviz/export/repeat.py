@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from corrviz.files.address import PASSWORD_VARIABLES, backend_of, scheme_of, shown
 from corrviz.options import DECLARED
 from corrviz.options.search import defaults_beside
 
@@ -35,12 +36,35 @@ def command_line(
     >>> print(command_line("my data.csv", "churn", {"types": ("or", "xor"), "budget": None}))
     corrviz search "my data.csv" --target churn --types "or,xor" --budget none
     """
-    path = f"./{file_name}" if file_name.startswith("-") else file_name
+    path = f"./{file_name}" if file_name.startswith("-") else _safe(file_name)
     words = ["corrviz", "search", *(["--sample", sample] if sample else [path]), "--target", target]
+    for name, value in _in_database(read_options or {}).items():
+        words += [f"--{name}", value]
     for name, value in (_changed(options) | _changed(read_options or {})).items():
         words += DECLARED[name].words(value)
     words += ["--within", "SAVED:NAME"] * within
     return " ".join(_quote(word, shell or usual_shell()) for word in words)
+
+
+def password_note(file_name: str) -> str:
+    """Return how to give a database the password that a repeat leaves out; for a file, nothing.
+
+    >>> password_note("postgresql://me@db/shop"), password_note("shop.csv")
+    ('If the database asks for a password, set the environment variable PGPASSWORD.', '')
+    """
+    if not (scheme := scheme_of(file_name)):
+        return ""
+    if variable := PASSWORD_VARIABLES.get(backend_of(scheme)):
+        return f"If the database asks for a password, set the environment variable {variable}."
+    return "If the database asks for a password or a token, add it to the URL."
+
+
+def _safe(file_name: str) -> str:
+    return shown(file_name) if scheme_of(file_name) else file_name
+
+
+def _in_database(read_options: Mapping[str, Any]) -> dict[str, str]:
+    return {it: str(read_options[it]) for it in ("table", "query") if read_options.get(it)}
 
 
 def usual_shell() -> str:
@@ -70,8 +94,9 @@ def python_call(
     *,
     sample: str | None = None,
     within: bool = False,
+    lazy: bool = False,
 ) -> str:
-    """Return the Python lines that run the same search.
+    """Return the Python lines that run the same search. A file was scanned if it is `lazy`.
 
     >>> print(python_call("churn.csv", "churn", {"max_order": 3, "top": 10}, {"separator": ";"}))
     import corrviz
@@ -82,7 +107,12 @@ def python_call(
     if sample:
         read = _call("table = corrviz.load_sample", [repr(sample)], {})
     else:
-        read = _call("table = corrviz.read_table", [repr(file_name)], _changed(read_options or {}))
+        reading = _in_database(read_options or {}) | _changed(read_options or {})
+        # By its name alone, as the table may be gone: a folder, a pattern, a URL or a database.
+        has_parts = re.search(r"[*?]|/$|://|\.(db|duckdb|sqlite3?)$", file_name)
+        is_scanned = lazy or has_parts or _in_database(read_options or {})
+        function = "scan_table" if is_scanned else "read_table"
+        read = _call(f"table = corrviz.{function}", [repr(_safe(file_name))], reading)
     given = ["table", repr(target), *["within=FINDING"] * within]
     search = _call("found = corrviz.discover", given, _changed(options))
     return f"import corrviz\n\n{read}\n{search}"

@@ -101,6 +101,11 @@ def parse_address(url: str) -> Address:
     )
 
 
+def holds_password(word: str) -> bool:
+    """Return whether a word of a command may hold a password."""
+    return bool(re.search(f":.*@|://.*:|{_SECRET_KEY}", word, re.DOTALL)) and shown(word) != word
+
+
 def shown(source: object) -> str:
     """Return what was typed for a table, without anything that may be a password.
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from corrviz.cells.numerals import CODE
 from corrviz.cells.text import MISSING_WORDS, quote
@@ -76,6 +77,8 @@ class Grid:
         The totals and notes that were taken out of `cells`.
     repeats
         The lines that only repeated the header, and were taken out too.
+    stored
+        A Parquet file's own columns, if its cells were asked for as they are.
     gathering
         As in `corrviz.cells.facts.FileFacts`.
     """
@@ -91,6 +94,7 @@ class Grid:
     errors: list[tuple[int, int]] = field(default_factory=list)
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
     repeats: list[int] = field(default_factory=list)
+    stored: pa.Table | None = None
     gathering: dict[str, Any] | None = None
 
     @property

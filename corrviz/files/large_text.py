@@ -21,6 +21,7 @@ from corrviz.files.source import BLOCK, InputFile
 from corrviz.files.trimming import doubt_short, trim
 
 STRETCH_BYTES = 8 * 2**20
+_WIDE, _MOST_STRETCHED = 100, 16  # a stretch grows with the columns, as each takes time in each
 _LONGEST_ROW = 16 * 2**20  # bytes, past which a quote is taken to be open by mistake
 _MOST_SHORT = 2000  # short lines that are remembered from each end of the file
 
@@ -46,7 +47,7 @@ class LargeText:
         header: Header,
         watch: Watcher,
     ) -> None:
-        self.source, self._watch = source, watch
+        self.source, self._watch, self._width = source, watch, 1
         evidence = source.head(BLOCK) if charset else self._charset_evidence()
         self._charset = dialect.Charset(source, charset, evidence)
         start = self._start()
@@ -127,7 +128,9 @@ class LargeText:
         """Yield the text in UTF-8."""
         decoder, is_first = codecs.getincrementaldecoder(self._charset.name)(), True
         with self.source.unpacking() as (stream, done), self._charset.decoding():
-            while block := stream.read(STRETCH_BYTES):
+            while block := stream.read(
+                STRETCH_BYTES * min(1 + self._width // _WIDE, _MOST_STRETCHED)
+            ):
                 self._watch(f"{stage} in {self.source.name}", done())
                 text = decoder.decode(block)
                 yield (text.removeprefix("\ufeff") if is_first else text).encode()

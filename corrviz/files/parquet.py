@@ -29,8 +29,15 @@ _FIRST_DAY, _LAST_DAY = ((day - dt.date(1970, 1, 1)).days for day in (dt.date.mi
 
 def parquet_grid(source: InputFile, stored: pa.Table, *, as_text: bool) -> Grid:
     """Return rows in their own types. A named index of pandas' becomes the first columns."""
+    for name, column in zip(stored.column_names, stored.columns, strict=True):
+        if _leaves_calendar(column):
+            raise source.error(
+                f"has a date outside the years 1 to 9999 in the column {quote([name])}. "
+                "Correct or empty that cell."
+            )
     with source.parsed_as("Parquet"):
-        columns = _counted_index(stored)
+        counted = counted_index(stored.schema, len(stored)).items()
+        columns = [(name, pa.chunked_array([numbers], pa.int64())) for name, numbers in counted]
         columns += [(stored.field(at).name, stored[at]) for at in index_first(stored.schema)]
         # pandas' notes on its dtypes are left behind, since it cannot read all that it writes.
         table = pa.table({str(at): _plain(cells) for at, (_, cells) in enumerate(columns)})
@@ -46,7 +53,9 @@ def parquet_grid(source: InputFile, stored: pa.Table, *, as_text: bool) -> Grid:
             elif column.type in _STRINGS and dtype != TEXT:  # before pandas 3
                 cells.isetitem(at, cells[at].astype(TEXT))
     names = [name for name, _ in columns]
-    return Grid(cells, names, {"format": "parquet"}, gathering=gathering_in(stored.schema))
+    grid = Grid(cells, names, {"format": "parquet"}, gathering=gathering_in(stored.schema))
+    grid.stored = stored if as_text else None
+    return grid
 
 
 def gathering_in(schema: pa.Schema) -> dict[str, Any] | None:
@@ -65,14 +74,12 @@ def index_first(schema: pa.Schema) -> list[int]:
     return first + [at for at, name in enumerate(schema.names) if name not in index]
 
 
-def _counted_index(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:
-    """Return an index that counts up and has a name. It is stored as its ends."""
-    for run in (table.schema.pandas_metadata or {}).get("index_columns", []):
-        if isinstance(run, dict) and run["name"] not in (None, *table.column_names):
-            numbers = range(run["start"], run["stop"], run["step"])
-            if len(numbers) == len(table):
-                return [(str(run["name"]), pa.chunked_array([numbers], pa.int64()))]
-    return []
+def counted_index(schema: pa.Schema, n_rows: int) -> dict[str, range]:
+    """Return an index that counts up and has a name. It is stored as its ends, and is no column."""
+    runs = (schema.pandas_metadata or {}).get("index_columns", [])
+    named = [it for it in runs if isinstance(it, dict) and it["name"] not in (None, *schema.names)]
+    found = {str(it["name"]): range(it["start"], it["stop"], it["step"]) for it in named}
+    return {name: numbers for name, numbers in found.items() if len(numbers) == n_rows}
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -105,12 +112,6 @@ def read_arrow(source: InputFile) -> pa.Table:
         for at in texts:
             columns[at] = columns[at].cast(schema.field(at).type)
         table = pa.table(columns, schema=schema)
-    for name, column in zip(table.column_names, columns, strict=True):
-        if _leaves_calendar(column):
-            raise source.error(
-                f"has a date outside the years 1 to 9999 in the column {quote([name])}. "
-                "Correct or empty that cell."
-            )
     return table
 
 

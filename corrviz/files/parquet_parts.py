@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from corrviz.files.parquet import counted_index
 from corrviz.files.parts import Part, require_same_columns
 from corrviz.files.source import InputFile
 
@@ -43,15 +44,21 @@ class ParquetParts:
         named = [key for key in parts[0].keys if key not in self.schema.names]
         self.keys = pa.schema({key: _key_type([it.keys[key] for it in parts]) for key in named})
 
-    def batches(self) -> Iterator[pa.Table]:
-        """Yield all rows, in order."""
+    def batches(self) -> Iterator[tuple[Part, pa.Table]]:
+        """Yield all rows, in order, with the part that they are from."""
         for part in self.parts:
             with opened(part.file) as file:
-                n_rows = max(1, int(BATCH_BYTES / row_bytes(file)))
+                n_rows, start = max(1, int(BATCH_BYTES / row_bytes(file))), 0
+                index = counted_index(file.schema_arrow, file.metadata.num_rows)
                 # One reader for all groups of rows would keep what it has read.
                 for group in range(file.num_row_groups):
                     for batch in file.iter_batches(n_rows, [group], use_threads=False):
-                        yield self._completed(pa.table(batch), part)
+                        rows = self._completed(pa.table(batch), part)
+                        for name, numbers in index.items():
+                            own = pa.array(numbers[start : start + len(rows)], pa.int64())
+                            rows = rows.add_column(0, name, own)
+                        start += len(rows)
+                        yield part, rows
 
     def _completed(self, rows: pa.Table, part: Part) -> pa.Table:
         if not self.is_uniform:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -77,6 +78,18 @@ def part_paths(source: str | os.PathLike[str]) -> list[Path]:
                 "rows. Export it as Parquet, or open it with Spark and pass that table."
             )
     return sorted(paths, key=_natural)
+
+
+def would_be_part(path: str, source: str) -> bool:
+    """Return whether a new file would be read with the others of a folder or a pattern."""
+    root, pattern = _split(source)
+    inner = Path(os.path.relpath(os.path.realpath(path), os.path.realpath(root)))
+    if any(map(_BOOKKEEPING.fullmatch, inner.parts)):  # which includes ..
+        return False
+    if "**" in pattern:
+        return fnmatch(inner.as_posix(), pattern.replace("**/", "*"))
+    wanted = Path(pattern).parts
+    return len(inner.parts) >= len(wanted) and all(map(fnmatch, inner.parts, wanted))
 
 
 def find_parts(source: str | os.PathLike[str]) -> tuple[list[Part], str]:

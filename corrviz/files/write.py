@@ -9,12 +9,13 @@ import secrets
 import shutil
 from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 import pandas as pd
 import pyarrow as pa
 
 from corrviz.errors import CorrvizError, suggest
+from corrviz.files.address import scheme_of, shown
 
 Format = Literal["csv", "xlsx", "parquet"]
 FilePath = str | os.PathLike[str]
@@ -25,7 +26,12 @@ _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!-*$|[$€£]?[\d.,]*(?:[eE][+-]?\d+)? 
 
 
 def table_bytes(
-    table: pd.DataFrame, format: Format, *, verbatim: Container[int] = (), separator: str = ","
+    table: pd.DataFrame,
+    format: Format,
+    *,
+    verbatim: Container[int] = (),
+    separator: str = ",",
+    header: bool = True,
 ) -> bytes:
     """Return a table, without its index, as a CSV (UTF-8), Excel or Parquet file.
 
@@ -37,27 +43,28 @@ def table_bytes(
     """
     with _only_characters(table):
         if format == "csv":
-            return _csv(table, verbatim, separator)
+            return _csv(table, verbatim, separator, header)
         if format == "xlsx":
             from corrviz.files.write_excel import excel_bytes
 
             return excel_bytes(table)
     if format == "parquet":
-        return parquet_bytes(table)
+        import pyarrow.parquet as pq
+
+        pq.write_table(arrow_table(table), out := io.BytesIO())
+        return out.getvalue()
     raise CorrvizError(
         f"format cannot be {format!r}. {suggest(format, ('csv', 'xlsx', 'parquet'))}"
     )
 
 
-def parquet_bytes(
+def arrow_table(
     table: pd.DataFrame,
     *,
     after: pa.Table | None = None,
     gathering: Mapping[str, Any] | None = None,
-) -> bytes:
-    """Return a Parquet file of the table, whose columns follow those of `after` if it is given."""
-    import pyarrow.parquet as pq
-
+) -> pa.Table:
+    """Return the table as Parquet holds it, with its columns after those of `after`, if given."""
     with _only_characters(table):
         names = [str(name).encode() for name in table.columns]
         arrays = [_arrow(column) for _, column in table.items()]
@@ -70,13 +77,13 @@ def parquet_bytes(
     if gathering:
         attrs = {ATTRS: json.dumps({"corrviz": {"gathering": gathering}})}
         joined = joined.replace_schema_metadata((joined.schema.metadata or {}) | attrs)
-    out = io.BytesIO()
-    pq.write_table(joined, out)
-    return out.getvalue()
+    return joined
 
 
 def check_output(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
     """Raise now if `write_whole` would refuse this path later."""
+    if scheme_of(path) or shown(path) != os.fspath(path):
+        raise CorrvizError(f"Cannot write {shown(path)}: it is not a file's name.")
     real = Path(os.path.realpath(path))
     if os.path.isdir(real) or os.fspath(path).endswith(("/", os.sep)):
         raise CorrvizError(f"Cannot write {path}: it is a folder. Give a file name.")
@@ -85,7 +92,7 @@ def check_output(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
             raise CorrvizError(
                 f"{path} is an input, and is never overwritten. Choose another name."
             )
-    if _is_stream(path):
+    if is_stream(path):
         return
     if not os.path.isdir(real.parent):
         raise CorrvizError(
@@ -100,14 +107,17 @@ def write_whole(path: FilePath, data: bytes | str, *, inputs: Iterable[FilePath]
 
     Text is written as UTF-8. A path that is one of `inputs`, under any name, is refused.
     """
+    with writing_whole(path, inputs=inputs) as file, _only_characters(pd.DataFrame()):
+        file.write(data.encode() if isinstance(data, str) else data)
+
+
+@contextlib.contextmanager
+def writing_whole(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> Iterator[BinaryIO]:
+    """Give a draft beside the path, which takes its place unless an exception is raised."""
     check_output(path, inputs=inputs)
-    with _only_characters(pd.DataFrame()):
-        data = data.encode() if isinstance(data, str) else data
     try:
-        if _is_stream(path):
-            Path(path).write_bytes(data)
-        else:
-            _replace(Path(os.path.realpath(path)), data)
+        with open(path, "wb") if is_stream(path) else _draft(Path(os.path.realpath(path))) as file:
+            yield file
     except OSError as error:
         raise CorrvizError(
             f"Cannot write {path}: {error.strerror}. Check that the disk has room and that no "
@@ -133,18 +143,19 @@ def _only_characters(table: pd.DataFrame) -> Iterator[None]:
         ) from None
 
 
-def _is_stream(path: FilePath) -> bool:
+def is_stream(path: FilePath) -> bool:
     """Whether the path is a pipe or a device, which must be written to and never replaced."""
     return os.path.exists(path) and not os.path.isfile(path)
 
 
-def _replace(path: Path, data: bytes) -> None:
+@contextlib.contextmanager
+def _draft(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(f".corrviz-{secrets.token_hex(8)}.tmp")
     try:
         with open(draft, "xb") as file:
             if path.exists():
                 shutil.copymode(path, draft)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, path)
@@ -158,7 +169,7 @@ def _defuse(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _csv(table: pd.DataFrame, verbatim: Container[int], separator: str) -> bytes:
+def _csv(table: pd.DataFrame, verbatim: Container[int], separator: str, header: bool) -> bytes:
     table = table.copy(deep=False)
     for place, dtype in enumerate(table.dtypes):
         if dtype.kind in "OU" and place not in verbatim:
@@ -167,7 +178,7 @@ def _csv(table: pd.DataFrame, verbatim: Container[int], separator: str) -> bytes
     table.columns = [it if at in verbatim else _defuse(it) for at, it in enumerate(table.columns)]
     out = io.BytesIO()
     # With RFC 4180's line end, the writer quotes a cell that holds either of its characters.
-    table.to_csv(out, sep=separator, index=False, lineterminator="\r\n")
+    table.to_csv(out, sep=separator, index=False, header=header, lineterminator="\r\n")
     return out.getvalue()
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -81,6 +82,20 @@ class LargeCsv:
             yield rows[self.names]
         if versions([part]).items() - self._versions.items():
             raise part.file.error("has changed since it was first read. Start again.")
+
+    def left_out(self, at: int) -> pd.DataFrame:
+        """Return a part's totals and notes, as `rows_of` would."""
+        _, text, names = self.texts[at]
+        rows = text.grid.left_out.reindex(columns=text.grid.cells.columns)
+        return rows.set_axis(names, axis="columns").reindex(columns=self.names).astype(object)
+
+    def examples(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return a few rows that have each column's traits: as typed, and as read."""
+        rows = np.arange(max((len(it.examples) for it in self.columns), default=0))
+        places = [(it, rows % len(it.examples)) for it in self.columns]
+        texts = {it.name: pd.array(it.examples.take(at).to_pandas(), TEXT) for it, at in places}
+        values = {it.name: it.typed.cells.array.take(at) for it, at in places}
+        return pd.DataFrame(texts), pd.DataFrame(values)
 
     def learn(self, keep: Callable[[Iterator[pa.Table]], object] | None = None) -> None:
         """Find each column's type, in as many passes as that takes; most files take one.

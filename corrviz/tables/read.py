@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from corrviz.cells.facts import FileFacts, with_facts
 from corrviz.errors import Mention
@@ -19,6 +20,7 @@ class TableFile:
     """A file's table, and how it was read.
 
     `lines` has each row's line. `left_out` has the totals and notes, with their lines as its index.
+    `stored` is as in `Grid`.
     """
 
     table: pd.DataFrame
@@ -26,6 +28,7 @@ class TableFile:
     file: InputFile | None = None
     lines: pd.Index | None = None
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
+    stored: pa.Table | None = None
 
 
 def read_table(
@@ -105,7 +108,11 @@ def read_file(
     """Do the work of `read_table`, whose options these are."""
     options = ReadOptions(**given)
     file = unzipped(open_source(source), options.sheet)
-    grid = _read_grid(file, options, as_text, compact)
+    return table_file(file, _read_grid(file, options, as_text, compact), options, as_text)
+
+
+def table_file(file: InputFile, grid: Grid, options: ReadOptions, as_text: bool) -> TableFile:
+    """Name a grid's columns, and type them unless `as_text`."""
     if not as_text:
         for line, at in grid.errors:
             if line in grid.cells.index and at in grid.cells:
@@ -117,7 +124,7 @@ def read_file(
     headers = grid.headers and [grid.headers[at] for at in grid.cells]
     left_out = grid.left_out.reindex(columns=grid.cells.columns).set_axis(names, axis="columns")
     facts = FileFacts(grid.decisions, grid.doubts, headers, grid.sheets, spellings, grid.gathering)
-    return TableFile(table, facts, file, grid.cells.index, left_out)
+    return TableFile(table, facts, file, grid.cells.index, left_out, grid.stored)
 
 
 def _read_grid(file: InputFile, options: ReadOptions, as_text: bool, compact: bool) -> Grid:

@@ -8,13 +8,14 @@ from corrviz import limits
 from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.files.address import scheme_of, shown
 from corrviz.files.headers import Header
-from corrviz.files.memory import memory_bytes, sizes_once_read
+from corrviz.files.memory import memory_bytes, size_once_read
 from corrviz.files.parts import Watcher, find_parts, has_parts
 from corrviz.files.source import DATABASES, Readable, format_of, open_source
 from corrviz.options.reading import ReadOptions
 from corrviz.tables.read import read_table
 
 _SURE_TO_FIT = 2**27  # bytes of memory
+_USUAL_WIDTH = 100  # columns
 _SHARE = 0.5  # of the memory, that reading may take. The search and other programs need the rest.
 
 
@@ -105,10 +106,11 @@ def open_table(
     return scan_table(source, progress=progress, **without_sheet(source, reading))
 
 
-def needs_scan(source: Readable, most_bytes: float | None = None) -> bool:
+def needs_scan(source: Readable, *, is_streamed: bool = False) -> bool:
     """Return whether a source is a database, has parts, or is a file too large for the memory.
 
-    That is judged by what it takes once it is read, against `most_bytes` if they are given.
+    That is judged by what it takes once it is read. For work that `is_streamed`, any file that is
+    not small is too large.
     """
     if not isinstance(source, str | os.PathLike):
         return False
@@ -116,9 +118,10 @@ def needs_scan(source: Readable, most_bytes: float | None = None) -> bool:
         return True
     if not os.path.isfile(os.path.expanduser(source)):  # a pipe can be read only once
         return False
-    unpacked, needed = sizes_once_read(open_source(source, any_size=True))
-    if most_bytes is None:
-        most_bytes = _SHARE * memory_bytes() if needed > _SURE_TO_FIT else _SURE_TO_FIT
+    unpacked, needed, width = size_once_read(open_source(source, any_size=True))
+    most_bytes = _SHARE * memory_bytes() if needed > _SURE_TO_FIT else _SURE_TO_FIT
+    if is_streamed:  # each column costs time in each batch, so a wide table needs many rows to gain
+        most_bytes = min(most_bytes, _SURE_TO_FIT * max(1, width / _USUAL_WIDTH))
     # The size of a packed file is a guess, so it must not come near the limit.
     return needed > most_bytes or unpacked > 0.8 * limits.MAX_FILE_BYTES
 

@@ -46,7 +46,7 @@ def refused(run, customers):
     ("command", "message"),
     [
         ("search nowhere.csv --target churn", "nowhere.csv"),
-        ("search . --target churn", "is a folder"),
+        ("search . --target churn", "is an input"),
         ("search empty.csv --target churn", "is empty"),
         ("search headers.csv --target churn", "no rows"),
         ("search ragged.csv --target churn", "line 4"),
