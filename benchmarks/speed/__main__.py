@@ -12,6 +12,8 @@ from corrviz.search import paper, warm_up
 # Each section, with the option that it needs.
 SECTIONS = {
     "rules": (rules.against_rule_miners, "data"),
+    "mushroom": (partial(rules.against_rule_miners, only="mushroom"), "data"),
+    "specialists": (rules.against_triple_scanners, None),
     "ors": (rare_ors.against_highs, "data"),
     "orders": (rare_ors.highest_order, "data"),
     "triples": (parities.against_matrix_products, None),
@@ -21,10 +23,10 @@ SECTIONS = {
     "costs": (costs.against_the_clock, None),
     "trace": (watching.recording, None),
     "tall": (commands.against_lightgbm, None),
-    "large": (commands.against_read_csv, None),
+    "large": (releases.against_read_csv, "released"),
+    "smaller": (partial(releases.against_read_csv, n_rows=200_000), "released"),
     "rows": (commands.ten_times_the_rows, None),
     "events": (events.against_a_join, None),
-    "start": (commands.start_up, None),
     "first": (releases.first_search, "released"),
     "samples": (releases.on_the_samples, "released"),
     "noisy": (releases.on_noisy_parities, "released"),

@@ -11,12 +11,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.speed.timing import CACHE, duration, header, row, run_process, times
+from corrviz.tables.samples import planted_or
 
 HERE = Path(__file__).parents[2]
 
 
 def _environment(checkout: Path, cache: Path | str) -> dict[str, str]:
-    return os.environ | {"PYTHONPATH": str(checkout.resolve()), "NUMBA_CACHE_DIR": str(cache)}
+    """Return one that keeps bytecode, as a usual install has it, outside either checkout."""
+    folders = {"PYTHONPATH": checkout.resolve(), "NUMBA_CACHE_DIR": cache}
+    folders |= {"PYTHONPYCACHEPREFIX": CACHE / "bytecode", "PYTHONDONTWRITEBYTECODE": ""}
+    return os.environ | {name: str(folder) for name, folder in folders.items()}
 
 
 def _run_both(job: str, released: Path, script: str = "release_jobs.py") -> list[dict[str, Any]]:
@@ -72,17 +76,61 @@ def wide_dashboard(released: Path, n_columns: int = 200_000) -> None:
         row(step, duration(seconds), duration(before), times(seconds / before))
 
 
+def _search(*arguments: object) -> list[object]:
+    return [sys.executable, "-P", "-m", "corrviz", "search", *arguments, "--json"]
+
+
 def first_search(released: Path) -> None:
-    """`corrviz search` on SPECT with nothing compiled, and then again."""
-    command = [sys.executable, "-P", "-m", "corrviz", "search", HERE / "sample_data" / "spect.csv"]
-    command += ["--target", "OVERALL_DIAGNOSIS", "--json"]
-    figures = []
-    for checkout in (HERE, released):
-        with tempfile.TemporaryDirectory() as empty:
-            runs = [run_process(command, env=_environment(checkout, empty)) for _ in range(2)]
-        cold, warm = (json.loads(output)["findings"] for *_, output in runs)
-        assert cold and cold == warm
-        figures.append([seconds for seconds, *_ in runs])
-    header("`corrviz search` on SPECT", "This version", "Released", "Ratio")
-    for name, ours, theirs in zip(("First after installing", "Second"), *figures, strict=True):
-        row(name, duration(ours), duration(theirs), times(ours / theirs))
+    """`corrviz search` on the telco sample with no kernel compiled, and then again.
+
+    pip leaves bytecode beside the packages. Other installers do not, and where it cannot be
+    written later, Python compiles pandas and the rest at every start.
+    """
+    command = _search(HERE / "sample_data" / "telco_churn.csv", "--target", "Churn")
+    with_bytecode = [_environment(checkout, CACHE / "numba") for checkout in (HERE, released)]
+    expected = [json.loads(run_process(command, env=env)[2])["findings"] for env in with_bytecode]
+    assert all(expected)
+    header("`corrviz search` on telco", "This version", "Released", "Ratio")
+    for name, setting in (("", {}), (", with no bytecode", {"PYTHONDONTWRITEBYTECODE": "1"})):
+        figures = []
+        for env, findings in zip(with_bytecode, expected, strict=True):
+            with tempfile.TemporaryDirectory() as empty:
+                env = env | setting | {"NUMBA_CACHE_DIR": empty}
+                if setting:
+                    del env["PYTHONPYCACHEPREFIX"]
+                runs = run_process(command, 1, env), run_process(command, 3, env)
+            assert all(json.loads(output)["findings"] == findings for *_, output in runs)
+            figures.append([seconds for seconds, *_ in runs])
+        for run, ours, theirs in zip(("First after installing", "Second"), *figures, strict=True):
+            row(run + name, duration(ours), duration(theirs), times(ours / theirs))
+    ours, theirs = (
+        run_process([sys.executable, "-P", "-m", "corrviz", "--help"], 5, env)[0]
+        for env in with_bytecode
+    )
+    row("`corrviz --help`", duration(ours), duration(theirs), times(ours / theirs))
+
+
+def against_read_csv(released: Path, n_rows: int = 1_000_000) -> None:
+    """`corrviz search` with its defaults, on a CSV of 100 columns with a planted OR of eight."""
+    table, path = planted_or(n_rows), CACHE / f"planted_or_{n_rows}.csv"
+    if not path.exists():
+        CACHE.mkdir(exist_ok=True)
+        table.to_csv(path, index=False)
+    here, there = (_environment(checkout, CACHE / "numba") for checkout in (HERE, released))
+    jobs = {
+        "`pandas.read_csv`": (
+            [sys.executable, "-c", f"import pandas; pandas.read_csv({str(path)!r})"],
+            here,
+        ),
+        "`corrviz search`": (_search(path, "--target", "y"), here),
+        "The same, released": (_search(path, "--target", "y"), there),
+    }
+    # They take turns, so a slow spell hits them all. The first turn may compile.
+    turns = [[run_process(command, env=env) for command, env in jobs.values()] for _ in range(4)]
+    best = [min(runs) for runs in zip(*turns[1:], strict=True)]
+    for *_, output in best[1:]:
+        first = json.loads(output)["findings"][0]
+        assert (first["type"], first["columns"]) == ("or", table.attrs["planted"])
+    header(f"{n_rows:,} rows", "Time", "Over `read_csv`", "Peak memory")
+    for name, (seconds, megabytes, _) in zip(jobs, best, strict=True):
+        row(name, duration(seconds), times(seconds / best[0][0]), f"{megabytes:,.0f} MB")

@@ -1,10 +1,12 @@
 """A text file's character set and separator."""
 
 import codecs
+import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import IO
 
 import chardet
 
@@ -24,20 +26,19 @@ class Charset:
     """A file's character set: the one `given`, or else the one that its bytes `data` are in."""
 
     def __init__(self, source: InputFile, given: str | None, data: bytes) -> None:
-        self._source, self._is_guess, self.is_ascii = source, not given, False
+        self._source, self._is_guess = source, not given
         self._fault = f"is not {given} text throughout. Save it as UTF-8, or give "
         self.name = given or self._detect(data)
 
     def _detect(self, data: bytes) -> str:
         found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_CHARSETS)
-        self.is_ascii = found["encoding"] == "ascii"
         self._fault = (
             f"is not a table that corrviz reads, but {found['mime_type']}. Unpack it, or save it "
             "as CSV, Excel or Parquet. If it is text after all, give "
         )
         # chardet takes text with a few control characters, such as colour codes, for binary data.
-        is_unknown = found["mime_type"] == "application/octet-stream"
-        if not (name := "utf_8" if is_unknown or self.is_ascii else found["encoding"]):
+        is_utf_8 = found["mime_type"] == "application/octet-stream" or found["encoding"] == "ascii"
+        if not (name := "utf_8" if is_utf_8 else found["encoding"]):
             raise self._source.error(self._fault, Mention("charset"), ".")
         return codecs.lookup(name).name.replace("-", "_").removesuffix("_sig")
 
@@ -64,11 +65,28 @@ class Charset:
         return [Message(said, Mention("charset", "cp1250"), ".")]
 
 
+def charset_evidence(stream: IO[bytes], tick: Callable[[], object] = bool) -> bytes:
+    """Return a file's start, its first lines beyond ASCII, and its first beyond UTF-8."""
+    found: list[bytes] = []
+    while block := stream.read(BLOCK):
+        tick()
+        if not found and b"\0" in block:  # UTF-16, or no text
+            return block
+        block += stream.readline(16 * BLOCK)  # so that no character is cut in two
+        try:
+            is_ascii = len(block.decode()) == len(block)
+        except UnicodeDecodeError:
+            return b"".join([*found, block])
+        if not found or (len(found) == 1 and not is_ascii):
+            found.append(block)
+    return b"".join(found)
+
+
 def decode(source: InputFile, given: str | None) -> tuple[bytes, Charset]:
     """Return the file's text in UTF-8, and its own character set."""
     data = source.head(-1)
-    charset = Charset(source, given, data)
-    if charset.is_ascii:
+    charset = Charset(source, given, b"" if given else charset_evidence(io.BytesIO(data)))
+    if charset.name == "utf_8" and data.isascii():
         return data, charset
     with charset.decoding():
         return data.decode(charset.name).encode().removeprefix(codecs.BOM_UTF8), charset
