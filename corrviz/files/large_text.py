@@ -108,21 +108,9 @@ class LargeText:
             self._is_checked = True
 
     def _charset_evidence(self) -> bytes:
-        """Return the file's start, its first lines beyond ASCII, and its first beyond UTF-8."""
-        found: list[bytes] = []
         with self.source.unpacking() as (stream, done):
-            while block := stream.read(BLOCK):
-                self._watch(f"Finding the character set of {self.source.name}", done())
-                if not found and b"\0" in block:  # UTF-16, or no text
-                    return block
-                block += stream.readline(_LONGEST_ROW)
-                try:
-                    is_ascii = len(block.decode()) == len(block)
-                except UnicodeDecodeError:
-                    return b"".join([*found, block])
-                if not found or (len(found) == 1 and not is_ascii):
-                    found.append(block)
-        return b"".join(found)
+            stage = f"Finding the character set of {self.source.name}"
+            return dialect.charset_evidence(stream, lambda: self._watch(stage, done()))
 
     def _blocks(self, stage: str) -> Iterator[bytes]:
         """Yield the text in UTF-8."""
