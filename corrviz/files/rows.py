@@ -4,8 +4,11 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -20,6 +23,10 @@ from corrviz.files.source import InputFile
 QUOTED = r'"(?:[^"]++|"")*+"'
 _BLOCK = 4 * 2**20  # bytes that are parsed at a time, and so the longest row that is sure to fit
 _BLOCK_PER_COLUMN = 2000  # bytes, so that a wide table is not cut into many thin pieces
+_LEAST_SPAN = 4 * _BLOCK  # bytes that are worth a thread
+_LINE_END = re.compile(rb"\n(?!\xef\xbb\xbf)")  # Arrow would drop a BOM that starts a span
+
+Span = tuple[int, int]
 
 
 @dataclass
@@ -32,18 +39,19 @@ class Piece:
 
 
 class _Blocks(io.BytesIO):
-    """Text with a last line added, in blocks that never end amid a CR LF.
+    """A span of text with a last line added, in blocks that never end amid a CR LF.
 
     Arrow would drop such an LF, even from a cell.
     """
 
-    def __init__(self, text: bytes, last_line: bytes) -> None:
+    def __init__(self, text: bytes, span: Span, last_line: bytes) -> None:
         super().__init__(text)
-        self.size, self.end = len(text), b"\n" * (not text.endswith(b"\n")) + last_line
+        self.seek(span[0])
+        self.stop, self.end = span[1], b"\n" * (not text.endswith(b"\n", *span)) + last_line
 
     def read(self, size: int | None = -1, /) -> bytes:
-        block = super().read((size or 0) - len(self.end))
-        if self.tell() == self.size:
+        block = super().read(min((size or 0) - len(self.end), self.stop - self.tell()))
+        if self.tell() == self.stop:
             block, self.end = block + self.end, b""
         elif block.endswith(b"\r"):
             self.seek(-1, io.SEEK_CUR)
@@ -69,17 +77,47 @@ def split_rows(
     source: InputFile, text: bytes, separator: str, width: int, first_line: int = 1
 ) -> list[Piece]:
     """Split text into rows. It goes fastest if most have `width` cells."""
+    source.check_width(width)
+    pieces: list[Piece] = []
+    spans, split = _spans(text), partial(_split_span, source, text, separator, width)
+    with ThreadPoolExecutor(len(spans)) as threads:
+        for own, is_read, is_closed in threads.map(split, spans) if spans[1:] else [split(*spans)]:
+            n_before = sum(len(piece.rows) for piece in pieces)
+            pieces += [replace(piece, rows=piece.rows + n_before) for piece in own]
+            if not is_closed:
+                line = first_line + count_lines(pieces)[: -1 if is_read else None].sum()
+                too_long = f" Or that row is longer than the limit of {_BLOCK >> 20} MiB."
+                raise source.error(
+                    f"has a quote on line {line} that is never closed. ",
+                    'Remove the stray " or close it.' + too_long * (not is_read),
+                )
+    return pieces
+
+
+def _spans(text: bytes) -> list[Span]:
+    """Cut long text at line ends, for a thread each. Within quotes, a line end ends no row."""
+    n_spans = min(pa.cpu_count(), len(text) // _LEAST_SPAN)
+    edges = {len(text)}
+    for part in range(1, n_spans) if n_spans > 1 and b'"' not in text else ():
+        if end := _LINE_END.search(text, part * len(text) // n_spans):
+            edges.add(end.end())
+    return list(pairwise([0, *sorted(edges)]))
+
+
+def _split_span(
+    source: InputFile, text: bytes, separator: str, width: int, span: Span
+) -> tuple[list[Piece], bool, bool]:
+    """Return some of the text as rows; whether Arrow came to its end; and with no quote open."""
     ragged: dict[int, list[pa.csv.InvalidRow]] = defaultdict(list)
 
     def set_aside(row: pa.csv.InvalidRow) -> str:
         ragged[row.actual_columns].append(row)
         return "skip"
 
-    source.check_width(width)
     # Arrow closes an open quote silently at the end. Then this extra row goes missing in it.
     pieces, is_read, last_line = [], False, separator * width
     with suppress(pa.ArrowInvalid):  # some row does not end within a block
-        for piece in _parse(text, separator, width, set_aside, last_line):
+        for piece in _parse(text, separator, width, set_aside, last_line, span):
             pieces.append(piece)
         is_read = True
     n_rows = sum(len(piece.rows) for piece in pieces) + sum(map(len, ragged.values()))
@@ -95,13 +133,7 @@ def split_rows(
     order, start = np.concatenate(positions), 0
     for piece in pieces:
         piece.rows, start = order[start : start + len(piece.rows)], start + len(piece.rows)
-    if not is_closed:
-        line = first_line + count_lines(pieces)[: -1 if is_read else None].sum()
-        raise source.error(
-            f'has a quote on line {line} that is never closed. Remove the stray " or close it.',
-            "" if is_read else f" Or that row is longer than the limit of {_BLOCK >> 20} MiB.",
-        )
-    return pieces
+    return pieces, is_read, is_closed
 
 
 def count_filled(pieces: list[Piece]) -> Ints:
@@ -152,11 +184,12 @@ def _parse(
     width: int,
     set_aside: Callable[..., str] | None = None,
     last_line: str = "",
+    span: Span | None = None,
 ) -> Iterator[Piece]:
     names = list(map(str, range(width)))
     block = max(_BLOCK, _BLOCK_PER_COLUMN * width)
     with pa.csv.open_csv(
-        _Blocks(text, last_line.encode()),
+        _Blocks(text, span or (0, len(text)), last_line.encode()),
         # Only a reader without threads tells the number of a row that it sets aside.
         pa.csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
         pa.csv.ParseOptions(
