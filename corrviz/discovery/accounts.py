@@ -1,6 +1,7 @@
 """The figures that show what kind of finding a formula is: a column's steps, or an excess."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from corrviz.record.kinds import Account, Excess, Expectation, Label, Step
 from corrviz.selection import steps
 from corrviz.selection.additive import AdditiveModel
 from corrviz.selection.candidate import Candidate
-from corrviz.selection.excess import Proof, cell_codes, spans_columns
+from corrviz.selection.excess import Proof, spans_columns
 
 _MOST_TABULATED = 3  # conditions, up to which each combination of answers is shown
 
@@ -65,7 +66,7 @@ class Accountant:
         shown = Candidate.read(formula, self._search.encoded)
         truths = np.array([shown.holds(at) for at in range(formula.order)])
         is_short, n_met = formula.order <= _MOST_TABULATED, truths.sum(axis=0)
-        codes = cell_codes(truths) if is_short else 2 * n_met + shown.truth
+        codes = reduce(lambda a, b: 2 * a + b, truths, 0) if is_short else 2 * n_met + shown.truth
         cells = []
         for code in np.flatnonzero(np.bincount(codes)):
             rows = codes == code

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrviz.bits import Ints, Mask, truth_of
+from corrviz.bits import Ints, Mask, pack, truth_of
 from corrviz.discovery.coverage import cover
 from corrviz.discovery.problem import Problem
 from corrviz.encoding.blanks import blank_cells, undecided
@@ -11,7 +11,7 @@ from corrviz.questions import Question
 from corrviz.record import Breakdown, Cell, Finding, Group
 from corrviz.record.breakdown import MOST_CELLS, Side
 from corrviz.selection.candidate import with_conditions
-from corrviz.selection.excess import cell_codes
+from corrviz.selection.cells import cell_codes
 from corrviz.statistics.scores import Score
 
 
@@ -44,7 +44,7 @@ def break_down(finding: Finding, problem: Problem, question: Question) -> Breakd
             for code, row in zip(seen[order].tolist(), first[order].tolist(), strict=True)
         }
 
-    answers = cell_codes(holds)
+    answers = cell_codes(pack(holds), len(truth))[0].astype(np.int64)
     apart = []
     if finding.decided and not question.numeric:
         blanks = blank_cells([formula], finding.encoder, problem.table)

@@ -37,7 +37,7 @@ def with_expectations(study: Rows, stop: Callable[[], bool] = bool) -> Rows:
     own = range(len(levels.coefficients))
     # Dear rows may move more. Unless the fit allows that, the columns that tell the period take it.
     steeper = (first.later - first.period.overall) * levels.contribution(own)
-    levels = levels.changed([steeper / (steeper.std() or 1)])
+    levels = Fit(levels.regression.knowing(steeper), levels.terms)
     without_period = levels.contribution(own) + np.average(levels.eta, weights=weight)
     # Only log-odds take in a new segment without bending the other rows' chances.
     odds = _fit(problem, first.period, lambda model: model.fits[-1], stop)

@@ -24,6 +24,7 @@ from corrviz.record.kinds import Layer
 from corrviz.selection.additive import AdditiveModel, curve_of
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.steps import layers_of
+from corrviz.statistics.bins import Term
 from corrviz.statistics.regression import Fit, Regression
 from corrviz.statistics.robust import UNKNOWN, Effect
 
@@ -60,7 +61,7 @@ def beside_columns(
     regression = Regression.of(question.scales()[0], question.units, question.known())
     plans = [plan for plan in map(encoded.plan, columns) if plan.conditions]
     curves = [curve_of(encoded, plan, question.copies) for plan in plans]
-    terms = [shape[curve.codes] for curve in curves for shape in curve.fixed]
+    terms = [Term(curve.codes, shape) for curve in curves for shape in curve.fixed]
     return beside(Fit(regression, terms), truth)
 
 

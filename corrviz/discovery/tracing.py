@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corrviz.bits import Floats, Words, combine, pack, truth_of
+from corrviz.bits import Floats, Words, combine, pack
 from corrviz.encoding import Encoded
 from corrviz.formula import Condition, Formula, FormulaType
 from corrviz.questions.base import Question
@@ -15,7 +15,7 @@ from corrviz.record.analysis import LEADING
 from corrviz.record.trace import Moment, Rates, Trace, tree_of_steps
 from corrviz.search.task import Frame, Node, NodeState, Outcome, Subset, Task, with_best
 from corrviz.selection.candidate import Candidate, formula_of
-from corrviz.selection.sums import packed_sums
+from corrviz.selection.sums import packed_sums, padded
 
 # Moments: of the first search, which is the one to watch; of each later one; and of a whole call.
 _FIRST, _LATER, _MOST = 32, 3, 70
@@ -89,15 +89,15 @@ class Recorder:
         if not (paths and self._moments and self.room(question.n_rows)):
             self._unrecorded += bool(paths)
             return
-        nodes, amounts = self._moments[-1].nodes, _amounts(question, question.weight)
+        nodes, amounts = self._moments[-1].nodes, _Amounts(question, question.weight)
         ends: dict[Formula, NodeState] = {it.formula: "found" for it in grown}
         ends |= {it.formula: "best" for it in grown[:1]}
         winners = [path for path in paths if any(ends.get(it.formula) == "best" for it in path)]
         shown, best = paths if is_first else (winners or paths)[:1], 0.0
         for path in shown:
             steps = list({candidate.formula: candidate for candidate in path}.values())
-            truths = np.array([truth_of(step.formula, step.bits) for step in steps])
-            tree, rates = [Node(-1, "and", -1, "", "expanded")], _rates(truths, amounts)[1]
+            truths = np.array([step.packed for step in steps])
+            tree, rates = [Node(-1, "and", -1, "", "expanded")], amounts.rates(truths)[1]
             for order, step in enumerate(steps):
                 state = ends.get(step.formula, "scored" if step is steps[-1] else "expanded")
                 net = evidence.get(step.formula, -math.inf)
@@ -176,19 +176,22 @@ def _with_leaders(frame: Frame) -> tuple[list[Node], dict[int, Subset]]:
     return tree, wholes
 
 
-def _amounts(question: Question, signal: Floats) -> Floats:
-    """Return what is added up over a formula's rows, laid out as `packed_sums` reads it."""
-    return np.column_stack([signal, question.weight, question.weight * question.values]).T
+class _Amounts:
+    """A signal, the weight and the weighted target, to be added up over a formula's rows."""
 
+    def __init__(self, question: Question, signal: Floats) -> None:
+        self._padded = padded([signal, question.weight, question.weight * question.values])
+        self._totals, self._n_rows = self._padded.sum(axis=1), len(signal)
+        self._every_row = pack(np.ones(len(signal), bool))
 
-def _rates(truths: Words, amounts: Floats) -> tuple[Floats, list[Rates]]:
-    """Return the first two amounts' sums over each packed truth, and its rates."""
-    n_rows, totals = amounts.shape[1], amounts.sum(axis=1)
-    sums = packed_sums(truths, n_rows, amounts)
-    inside = np.bitwise_count(truths & pack(np.ones(n_rows, bool))).sum(axis=1)
-    sides = (sums, inside), (totals[:, None] - sums, n_rows - inside)
-    rates = [own[2] / np.where(rows < _FEWEST_ROWS, np.nan, own[1]) for own, rows in sides]
-    return sums[:2], list(map(Rates._make, np.column_stack([sums[1] / totals[1], *rates]).tolist()))
+    def rates(self, truths: Words) -> tuple[Floats, list[Rates]]:
+        """Return the first two amounts' sums over each packed truth, and its rates."""
+        sums, totals = packed_sums(truths, self._padded), self._totals
+        inside = np.bitwise_count(truths & self._every_row).sum(axis=1)
+        sides = (sums, inside), (totals[:, None] - sums, self._n_rows - inside)
+        rates = [own[2] / np.where(rows < _FEWEST_ROWS, np.nan, own[1]) for own, rows in sides]
+        table = np.column_stack([sums[1] / totals[1], *rates])
+        return sums[:2], list(map(Rates._make, table.tolist()))
 
 
 class _Meter:
@@ -196,7 +199,7 @@ class _Meter:
 
     def __init__(self, question: Question, encoded: Encoded, task: Task, scale: float) -> None:
         self._encoded, self._phi, self._scale = encoded, task.phi, scale
-        self._amounts = _amounts(question, task.weights)
+        self._amounts = _Amounts(question, task.weights)
         self._total, self._weight = task.weights.sum(), question.weight.sum()
         self._norm = math.sqrt(task.weights**2 @ (1 / question.weight) / self._weight) or 1
         self._known: dict[Subset | None, Measured] = {None: (math.nan, Rates())}
@@ -215,7 +218,7 @@ class _Meter:
         new = [it for it in dict.fromkeys(formulas) if it and it not in self._known]
         for start in range(0, len(new), 64):  # a few at a time, as a table may be very tall
             some = new[start : start + 64]
-            (signal, weight), rates = _rates(np.array([*map(self._truth, some)]), self._amounts)
+            (signal, weight), rates = self._amounts.rates(np.array([*map(self._truth, some)]))
             scores = (2 * signal - self._total) * self._scale
             if self._phi:
                 spread = np.sqrt(np.maximum(weight * (self._weight - weight), 0))
@@ -225,7 +228,6 @@ class _Meter:
 
     def _truth(self, subset: Subset) -> Words:
         if subset.counts or subset.groups:
-            candidate = Candidate.of(subset, self._encoded)
-            return truth_of(candidate.formula, candidate.bits)
+            return Candidate.of(subset, self._encoded).packed
         flips = np.array(subset.negated, np.uint64)[:, None] * ~np.uint64(0)
         return combine(subset.type, self._encoded.packed(subset.members) ^ flips)

@@ -16,7 +16,7 @@ from corrviz.encoding.read_column import Column
 from corrviz.encoding.reader import ColumnReader
 from corrviz.encoding.thresholds import between
 from corrviz.errors import CorrvizError
-from corrviz.formula import Condition, Kind, Value
+from corrviz.formula import ITEM_KINDS, Condition, Kind, Value
 from corrviz.search.task import RowLists
 
 # Reasons for leaving a column out.
@@ -149,6 +149,27 @@ class ColumnPlan:
         return any(condition.is_threshold for condition in self.conditions[:2])
 
     @property
+    def is_ordered(self) -> bool:
+        """Whether the conditions are thresholds."""
+        return self.movable or self.has_cuts
+
+    @cached_property
+    def n_cuts(self) -> int:
+        """At most how many thresholds the column can have, and so how many ends of ranges."""
+        if self.movable or self.kind in ITEM_KINDS:
+            return self.n_candidates * self.movable
+        return len({condition.values for condition in self.conditions if condition.is_threshold})
+
+    @cached_property
+    def set_members(self) -> tuple[Value, ...]:
+        """The categories that the column's sets may hold: none unless it has three or more."""
+        if len(self.categories) < 3 or self.order or not self.conditions[0].is_match:
+            return ()
+        matches = [condition.values for condition in self.conditions if condition.is_match]
+        # The encodings "bits" and "paper" have chosen their sets already.
+        return () if max(map(len, matches)) > 1 else tuple(value for (value,) in matches)
+
+    @property
     def scale(self) -> str:
         """What makes a threshold round: the kind, or ``"clock"`` for a duration."""
         return "clock" if self.reader and self.reader.clock else self.kind
@@ -189,6 +210,8 @@ class Encoded:
     rare: RowLists | None = None
     stopped: bool = False
     _read: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
+    _codes: dict[str, Ints] = field(default_factory=dict, init=False, repr=False)
+    _ranks: dict[str, tuple[Floats, Ints]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -245,9 +268,18 @@ class Encoded:
         high = min((code for code in apart if code > ordinary), default=np.inf)
         return np.clip(points, low, high)
 
+    def ranks(self, column: str) -> tuple[Floats, Ints]:
+        """Return the distinct `numbers` in order, and each row's place among them; blanks last."""
+        if column not in self._ranks:
+            places, points = pd.factorize(self.numbers(column), sort=True)
+            self._ranks[column] = points, np.where(places < 0, len(points), places).astype(np.int64)
+        return self._ranks[column]
+
     def codes(self, column: str) -> Ints:
         """Return each row's position in its column's `ColumnPlan.categories`, or -1 if missing."""
-        return self._column(column).codes(self.plan(column).categories)
+        if column not in self._codes:
+            self._codes[column] = self._column(column).codes(self.plan(column).categories)
+        return self._codes[column]
 
     def point(self, column: str, value: Value) -> float:
         """Return where a threshold's value lies on the scale of `numbers`."""
@@ -260,7 +292,8 @@ class Encoded:
 
     def span(self, column: str, low: Value, high: Value) -> Condition:
         """Return the condition ``low < x <= high``, as ``x = v`` if it takes in one code."""
-        plan, points = self.plan(column), self._column(column).points
+        plan = self.plan(column)
+        points = self._column(column).points if plan.apart else self.ranks(column)[0]
         inside = points[(points > self.point(column, low)) & (points <= self.point(column, high))]
         like = replace(plan.conditions[0], negated=False, order=(), test="missing", values=())
         if len(inside) and inside.min() == inside.max() and plan.scale not in ("date", "clock"):

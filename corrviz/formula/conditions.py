@@ -248,7 +248,10 @@ class Condition(Connectives):
             raise CorrvizError(f"The test {self.test!r} of {self.column!r} cannot have an order.")
 
     def __invert__(self) -> "Condition":
-        return replace(self, negated=not self.negated)
+        # A climb negates thousands, and `replace` would check each afresh.
+        opposite = object.__new__(Condition)
+        vars(opposite).update(vars(self), negated=not self.negated)
+        return opposite
 
     def __str__(self) -> str:
         if self.kind == "boolean" and self.values == (True,) and not (self.label or self.blanks):

@@ -79,7 +79,7 @@ class Formula(Connectives):
         """The counts of true parts at which the formula is true."""
         return self.operator.accepted(len(self.parts), self.counts)
 
-    @property
+    @cached_property
     def is_flat(self) -> bool:
         """Whether every part is a condition."""
         return all(isinstance(part, Condition) for part in self.parts)
@@ -87,7 +87,8 @@ class Formula(Connectives):
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         """Every condition, from left to right."""
-        return self.fold(lambda condition: (condition,), lambda _, parts: sum(parts, ()))
+        nested = (it.conditions if isinstance(it, Formula) else (it,) for it in self.parts)
+        return tuple(chain.from_iterable(nested))
 
     @cached_property
     def distinct_conditions(self) -> tuple[Condition, ...]:

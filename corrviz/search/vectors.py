@@ -35,7 +35,8 @@ def aligned(*shape: int, dtype: type = np.int64) -> NDArray[Any]:
 class _Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        self.llvm = ir.VectorType(ir.IntType(dtype.bitwidth), 512 // dtype.bitwidth)
+        element = ir.DoubleType() if dtype == types.float64 else ir.IntType(dtype.bitwidth)
+        self.llvm = ir.VectorType(element, 512 // dtype.bitwidth)
         super().__init__(name=f"Vector({dtype})")
 
 
@@ -132,7 +133,13 @@ def total(typing: Any, vector: Any) -> Any:
     """Add up a vector."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "vector.reduce.add", vector.llvm.element, values[0])
+        if vector.dtype != types.float64:
+            return _call(builder, "vector.reduce.add", vector.llvm.element, values[0])
+        # In one fixed order, so that every processor rounds alike.
+        parts = [builder.extract_element(values[0], ir.IntType(32)(at)) for at in range(WORDS)]
+        while len(parts) > 1:
+            parts = [*parts[2:], builder.fadd(*parts[:2])]
+        return parts[0]
 
     return vector.dtype(vector), build
 
@@ -174,7 +181,7 @@ def _define(python_operator: Any, instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return getattr(builder, instruction)(*values)
+            return getattr(builder, "f" * (left.dtype == types.float64) + instruction)(*values)
 
         return left(left, right), build
 

@@ -15,8 +15,9 @@ from corrviz.encoding import ColumnPlan, Encoded
 from corrviz.formula import ITEM_KINDS, Condition, Formula
 from corrviz.questions import Question
 from corrviz.selection.candidate import Candidate
-from corrviz.selection.levels import Levels, is_ordered, set_members
-from corrviz.selection.sums import condition_sums
+from corrviz.selection.levels import Levels
+from corrviz.selection.sums import condition_sums, padded
+from corrviz.statistics.bins import Term
 from corrviz.statistics.curves import Curve, ForwardSelection
 from corrviz.statistics.regression import Fit, Regression
 from corrviz.statistics.units import renumber
@@ -41,9 +42,9 @@ class Overdue(Exception):
 
 def curve_of(encoded: Encoded, plan: ColumnPlan, copies: Floats) -> Curve:
     """Return the curve of a column that does not hold tags or words."""
-    if is_ordered(plan):
-        return Curve.of_numbers(encoded.numbers(plan.name), copies)
-    if set_members(plan):
+    if plan.is_ordered:
+        return Curve.of_numbers(*encoded.ranks(plan.name), copies)
+    if plan.set_members:
         levels = Levels.of(encoded, plan)
         n_dense = levels.count - plan.n_rare
         return Curve.of_categories(np.minimum(levels.codes, n_dense))
@@ -51,6 +52,13 @@ def curve_of(encoded: Encoded, plan: ColumnPlan, copies: Floats) -> Curve:
     for condition in plan.conditions:
         codes = renumber(2 * codes + encoded.holds(condition))
     return Curve.of_categories(codes)
+
+
+def _places_of(sources: Iterable[Source]) -> dict[Source, list[int]]:
+    places: dict[Source, list[int]] = {}
+    for at, source in enumerate(sources):
+        places.setdefault(source, []).append(at)
+    return places
 
 
 class AdditiveModel:
@@ -103,12 +111,12 @@ class AdditiveModel:
     def leader(self, source: Source) -> Source:
         """Return the source of which this one is a near-copy, or else itself."""
         leader = self._leaders.get(source, source)
-        return leader if leader in self.sources else source
+        return leader if leader in self._places else source
 
     def positions(self, sources: Iterable[Source]) -> list[int]:
         """Return where the terms of some sources are, with those of their near-copies."""
         wanted = set(map(self.leader, sources))
-        return [at for at, source in enumerate(self.sources) if self.leader(source) in wanted]
+        return sorted(at for source in wanted for at in self._groups.get(source, ()))
 
     def columns_of(self, source: Source) -> list[str]:
         """Return the columns that a source draws on."""
@@ -131,7 +139,7 @@ class AdditiveModel:
         fit = self._linear_fit
         gram, products = fit.moments()
         ridge = 1e-6 * gram.diagonal() + 1e-300
-        groups = {s: self.positions([s]) for s in dict.fromkeys(map(self.leader, self.sources))}
+        groups = dict(self._groups)
         own = {s: 2 * fit.dispersion * fit.variance_of(at) for s, at in groups.items()}
         whole, ranked = max(float(products @ fit.coefficients), 1e-300), []
 
@@ -150,7 +158,7 @@ class AdditiveModel:
             gram, products = gram - gram[:, at] @ slopes, products - products[at] @ slopes
             members = dict.fromkeys(self.sources[each] for each in at)
             ranked.append(
-                max(members, key=lambda s: (s in self.kept, fit.variance_of(self._places(s))))
+                max(members, key=lambda s: (s in self.kept, fit.variance_of(self._places[s])))
             )
         return ranked
 
@@ -231,7 +239,7 @@ class AdditiveModel:
         shares = 1 / (1 + np.array(bends, float))
         return np.asarray(shares / shares.sum(), float)
 
-    @property
+    @cached_property
     def best_fit(self) -> Fit:
         """The fit on the scale that suits the table best; the later one if they tie."""
         return self.fits[::-1][int(np.argmax(self.blend.round(6)[::-1]))]
@@ -253,8 +261,15 @@ class AdditiveModel:
         if time.monotonic() > self._deadline:
             raise Overdue
 
-    def _places(self, source: Source) -> list[int]:
-        return [at for at, each in enumerate(self.sources) if each == source]
+    @cached_property
+    def _places(self) -> dict[Source, list[int]]:
+        """Where each source's terms are."""
+        return _places_of(self.sources)
+
+    @cached_property
+    def _groups(self) -> dict[Source, list[int]]:
+        """The same for each leader, with the terms of its near-copies."""
+        return _places_of(map(self.leader, self.sources))
 
     def _need(self, states: list[tuple[Floats, Floats]], group: np.ndarray) -> float:
         return max(
@@ -279,16 +294,16 @@ class AdditiveModel:
         selection, floor = ForwardSelection(fit, curves), NEGLIGIBLE / _FINER * fit.total
         hurdles = np.array([0.0 if name in inside else self._hurdle for name in names])
         sources: list[Source] = []
-        terms: list[np.ndarray] = []
+        terms: list[Term] = []
         while (room := self._most - len(self.sources) - len(terms)) > 0 and not self._stop():
             strengths = selection.strengths().round(6)
             strengths[strengths < np.maximum(hurdles, floor)] = -1
             if strengths[at := int(np.argmax(strengths))] < 0:
                 break
             hurdles[at] = math.inf
-            for function in selection.take(at, floor, room):
+            for term in selection.take(at, floor, room):
                 sources.append(names[at])
-                terms.append(function[curves[at].codes])
+                terms.append(term)
         self.is_full = room <= 0
         if terms:
             self._refit(sources, terms)
@@ -296,15 +311,14 @@ class AdditiveModel:
     def _shortlist(self, fit: Fit) -> list[Source]:
         """Return the sources outside the model whose conditions go most with the residuals."""
         encoded, total = self.encoded, fit.information.sum()
-        amounts = np.array([fit.pull, fit.information, fit.information]).T.copy().T
-        pull, information, _ = condition_sums(encoded, np.ones(encoded.n_rows, bool), amounts)
+        pull, information, _ = condition_sums(encoded, padded([fit.pull, fit.information]))
         evidence = fit.evidence(pull, information * (1 - information / total) + 1e-9 * total)
         chosen: dict[Source, None] = {}
         for index in np.argsort(-evidence.round(6), kind="stable").tolist():
             source = self.source_of(encoded.conditions[index])
             if len(chosen) == _SHORTLISTED:
                 break
-            if source not in self.sources and source not in chosen:
+            if source not in self._places and source not in chosen:
                 chosen[source] = None
                 if not isinstance(source, str):
                     truth = unpack(encoded.packed([index])[0], encoded.n_rows)
@@ -312,12 +326,13 @@ class AdditiveModel:
         return list(chosen)
 
     def _refit(
-        self, sources: list[Source], terms: list[np.ndarray], dropped: Sequence[int] = ()
+        self, sources: list[Source], terms: Sequence[Term | Mask], dropped: Sequence[int] = ()
     ) -> None:
         self.fits = [fit.changed(terms, dropped) for fit in self.fits]
         self.sources = [s for at, s in enumerate(self.sources) if at not in dropped] + sources
-        self.formulas = {f: c for f, c in self.formulas.items() if f in self.sources}
-        vars(self).pop("blend", None)
+        self.formulas = {f: c for f, c in self.formulas.items() if f in set(self.sources)}
+        for name in ("blend", "best_fit", "_places", "_groups"):
+            vars(self).pop(name, None)
 
     def _match_near_copies(self) -> None:
         """Let each column that says nearly the same as an earlier one follow that."""
@@ -326,7 +341,7 @@ class AdditiveModel:
         if not new:
             return
         fit, copies = self._linear_fit, self.copies
-        parts = {column: fit.contribution(self._places(column)) for column in columns}
+        parts = {column: fit.contribution(self._places[column]) for column in columns}
 
         def seen_by(column: str, values: Floats) -> Floats:
             codes = self.curve(column).codes

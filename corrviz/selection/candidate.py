@@ -14,6 +14,8 @@ from corrviz.formula.simplest import simplify
 from corrviz.formula.tree import unwrap
 from corrviz.search.task import Subset
 
+_ALL = ~np.uint64(0)
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -30,7 +32,9 @@ class Candidate:
     def of(cls, subset: Subset, encoded: Encoded) -> "Candidate":
         """Return the candidate for a subset that a search found."""
         bits = encoded.packed(subset.members)
-        bits[np.flatnonzero(subset.negated)] ^= ~np.uint64(0)
+        for row, is_negated in zip(bits, subset.negated, strict=True):
+            if is_negated:
+                np.invert(row, out=row)
         return cls(formula_of(subset, encoded), bits, encoded.n_rows)
 
     @classmethod
@@ -46,28 +50,33 @@ class Candidate:
         return cls(formula, pack(truths), encoded.n_rows)
 
     @cached_property
+    def packed(self) -> Words:
+        """The packed rows on which the formula is true."""
+        return truth_of(self.formula, self.bits)
+
+    @cached_property
     def truth(self) -> Mask:
         """The rows on which the formula is true."""
-        return unpack(truth_of(self.formula, self.bits), self.n_rows)
+        return unpack(self.packed, self.n_rows)
 
     def holds(self, position: int) -> Mask:
         """Return the rows on which one condition holds."""
         return unpack(self.bits[position], self.n_rows)
 
-    def given(self, position: int, answer: bool) -> Mask:
-        """Return where the formula would be true if one condition had this answer on every row."""
+    def given(self, position: int, answer: bool) -> Words:
+        """Return `packed` as it would be if one condition had this answer on every row."""
         bits = self.bits.copy()
-        bits[position] = ~np.uint64(0) * answer
-        return unpack(truth_of(self.formula, bits), self.n_rows)
+        bits[position] = _ALL if answer else 0
+        return truth_of(self.formula, bits)
 
     def decided_by(self, position: int) -> Mask:
         """Return the rows on which the formula's answer turns on one condition."""
-        return self.given(position, True) != self.given(position, False)
+        return unpack(self.given(position, True) ^ self.given(position, False), self.n_rows)
 
     def without(self, *positions: int) -> "Candidate":
         """Drop conditions. A checklist goes on asking for as many, if it has that many left."""
         kept = [None if at in positions else c for at, c in enumerate(self.formula.conditions)]
-        bits = np.delete(self.bits, positions, axis=0)
+        bits = self.bits[[at for at in range(len(kept)) if at not in positions]]
         return Candidate(with_conditions(self.formula, kept), bits, self.n_rows)
 
     def shortened(self, position: int) -> Iterator["Candidate"]:

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from corrviz.bits import Floats, Mask
+from corrviz.bits import Floats, unpack
 from corrviz.formula import TYPES, Condition, Formula
 from corrviz.selection.candidate import Candidate, is_xor, with_conditions
 from corrviz.selection.judge import Judge
-from corrviz.selection.levels import set_members
 from corrviz.selection.readability import OR_MISSING
 from corrviz.selection.reshape import Reshaper
 from corrviz.selection.sums import condition_sums, sums_cost
@@ -184,7 +183,7 @@ class Climb:
 
     def _singles(self) -> Iterator[Candidate]:
         """Yield the best single conditions, each from another column."""
-        sums = self._sums(np.ones(self._encoded.n_rows, bool))
+        sums = self._sums(self._gain.amounts)
         signs = [sign for sign in (1, -1) if self._judge.allows(None, sign)]
         gains = np.max([self._gain(sums, sign) for sign in signs], axis=0)
         for *_, index in self._leading(gains[None], _SEEDS):
@@ -192,7 +191,7 @@ class Climb:
 
     def _extensions(self, candidate: Candidate) -> Iterator[Candidate]:
         """Yield an AND or OR with one more condition, from each of a few promising columns."""
-        formula, truth, amounts = candidate.formula, candidate.truth, self._gain.amounts
+        formula, truth, amounts = candidate.formula, candidate.packed, self._gain.amounts
         if formula.order >= (self._options.max_order or math.inf):
             return
         sign, proposals = self._judge.weigh(candidate).sign, []
@@ -200,21 +199,21 @@ class Climb:
             if (formula.order == 1 or formula.type == type) and self._judge.allows(type, sign):
                 # A further condition decides the true rows of an AND, and the false rows of an OR.
                 open_rows = truth if type == "and" else ~truth
-                settled = amounts @ (truth & ~open_rows)
-                holding = self._sums(open_rows)
-                both = [holding, (amounts @ open_rows)[:, None] - holding]
+                settled = self._gain.sums(truth & ~open_rows)
+                holding = self._sums(amounts * unpack(open_rows, amounts.shape[1]))
+                both = [holding, self._gain.sums(open_rows)[:, None] - holding]
                 sides = np.stack(both[: 1 + self._options.negates], axis=1)
                 gains = self._gain(settled[:, None, None] + sides, sign)
                 proposals += [(*each, type) for each in self._leading(gains, _EXTENSIONS)]
-        now = float(self._gain(amounts @ truth, sign))
+        now = float(self._gain(self._gain.sums(truth), sign))
         for rank, (gain, negated, index, type) in enumerate(sorted(proposals, reverse=True)):
             if (rank <= _EXTENSIONS and gain > now) or self._has_many_categories(index):
                 longer = candidate.joined(type, Candidate.single(index, self._encoded, negated))
                 yield self._reshaped(longer, formula.order, sign)
 
-    def _sums(self, within: Mask) -> Floats:
+    def _sums(self, amounts: Floats) -> Floats:
         self._n_scans += 1
-        return condition_sums(self._encoded, within, self._gain.by_row)
+        return condition_sums(self._encoded, amounts)
 
     def _leading(self, gains: Floats, count: int) -> Iterable[tuple[float, bool, int]]:
         """Return the best conditions of `count` columns, and of one with many categories.
@@ -236,4 +235,4 @@ class Climb:
     def _has_many_categories(self, index: int) -> bool:
         plan = self._encoded.plan(self._encoded.conditions[index])
         is_many = len(plan.categories) >= _MANY_CATEGORIES
-        return is_many and self._price.compound and bool(set_members(plan))
+        return is_many and self._price.compound and bool(plan.set_members)

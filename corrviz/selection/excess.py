@@ -12,16 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrviz.bits import Floats, Mask, truth_of, unpack
+from corrviz.bits import Floats, Mask, Words, pack, unpack
 from corrviz.formula import TYPES, Condition, Formula
 from corrviz.options.search import Options
 from corrviz.selection.additive import NEGLIGIBLE, STEEP, AdditiveModel
 from corrviz.selection.candidate import Candidate, is_xor
+from corrviz.selection.cells import Cells, CellSums
 from corrviz.selection.gain import Gain
 from corrviz.selection.judge import Judge
 from corrviz.selection.price import Price
 from corrviz.selection.readability import readable_share
 from corrviz.selection.reshape import Part
+from corrviz.selection.sums import packed_sums, padded
+from corrviz.statistics.bins import on_rows
 from corrviz.statistics.regression import Fit, Known, Regression
 from corrviz.statistics.robust import Estimate
 from corrviz.statistics.scales import LogOdds
@@ -39,22 +42,32 @@ class ResidualTest:
     """Compares a formula's two sides by a fit's `pull`, as if nothing else were known of them."""
 
     def __init__(self, fit: Fit, pull: Floats, information: Floats) -> None:
-        self._fit, self._amounts = fit, np.array([pull, information])
+        self._fit, self._amounts = fit, padded([pull, information])
+        self._totals = float(pull.sum()), float(information.sum())
 
     def evidence(self, truth: Mask, among: Mask | None = None) -> float:
         """Return about -log p with the effect's sign: quick, and only for choosing."""
-        pull, information = self._amounts.sum(axis=1) if among is None else self._amounts @ among
-        inside, size = self._amounts @ (truth if among is None else truth & among)
+        if among is None:
+            return self.of_packed(pack(truth))
+        sums = packed_sums(pack(np.array([truth & among, among])), self._amounts)[:2]
+        return self._of_sums(*sums.T.ravel().tolist())
+
+    def of_packed(self, truth: Words) -> float:
+        """Return `evidence` on all the rows, for a packed truth."""
+        inside, size, _ = packed_sums(truth[None], self._amounts).ravel().tolist()
+        return self._of_sums(inside, size, *self._totals)
+
+    def log_p(self, truth: Mask) -> float:
+        """Return a rough log p-value."""
+        return -abs(self.evidence(truth))
+
+    def _of_sums(self, inside: float, size: float, pull: float, information: float) -> float:
         share = size / max(information, 1e-300)
         if not 1e-12 < share < 1 - 1e-12:
             return 0.0
         excess = inside - share * pull
         on_smaller_side = excess if share <= 0.5 else -excess  # whose few rows set the tail
         return math.copysign(float(self._fit.evidence(on_smaller_side, size * (1 - share))), excess)
-
-    def log_p(self, truth: Mask) -> float:
-        """Return a rough log p-value."""
-        return -abs(self.evidence(truth))
 
 
 def residual_gain(model: AdditiveModel, pulls: Sequence[Floats], min_support: float) -> Gain:
@@ -71,13 +84,6 @@ def spans_columns(formula: Formula) -> bool:
     return formula.conditions[0].test == "has" and len(formula.distinct_conditions) > 1
 
 
-class _Cells(NamedTuple):
-    """The rows that answer some conditions alike. `sums` is (scales, 3, cells)."""
-
-    answers: dict[Condition, Mask]
-    sums: Floats  # of the pull, of the information, and of what stands for the pull's variance
-
-
 class ExcessJudge(Judge):
     """Weighs formulas by their excess on the scales of `fits`, from sums over their cells."""
 
@@ -87,12 +93,13 @@ class ExcessJudge(Judge):
     def __init__(
         self, model: AdditiveModel, fits: Sequence[Fit], price: Price, options: Options
     ) -> None:
-        tests = [ResidualTest(fit, fit.pull, fit.information) for fit in fits]
+        tests = [ResidualTest(fit, fit.pull, fit.information) for fit in fits[:1]]
         gain = residual_gain(model, [fit.pull for fit in fits], options.min_support)
         super().__init__(tests, gain, price, options)
         self._model, self._fits = model, fits
         self._without: dict[tuple[int, ...], ResidualTest] = {}
-        self._known: dict[frozenset[Condition], _Cells] = {}
+        self._cells: dict[frozenset[Condition], Cells] = {}
+        self._excesses: dict[Formula, list[float]] = {}
 
     def is_hopeful(self, seed: Candidate) -> bool:
         """Better cuts and further conditions seldom double a formula's evidence."""
@@ -122,7 +129,7 @@ class ExcessJudge(Judge):
         if simpler.formula.order < 2:
             return True
         sign, hurdle = self.weigh(candidate).sign, self.price.of_condition
-        evidence = min(sign * each for each in self._excess(candidate, simpler.formula))
+        evidence = min(sign * each for each in self._excess_beside(candidate, simpler))
         return evidence >= hurdle(candidate.formula.conditions[position])
 
     def all_take_part(self, candidate: Candidate) -> bool:
@@ -177,72 +184,29 @@ class ExcessJudge(Judge):
         own = tuple(model.positions(map(model.source_of, candidate.formula.conditions)))
         if own not in self._without:
             self._without[own] = ResidualTest(fit, *fit.pull_without(fit.contribution(own)))
-        return self._without[own].evidence(candidate.truth)
+        return self._without[own].of_packed(candidate.packed)
 
-    def _excess(self, candidate: Candidate, rival: Formula | None = None) -> list[float]:
-        answers, sums = self._cells(candidate)
+    def _excess(self, candidate: Candidate) -> list[float]:
+        if (excess := self._excesses.get(candidate.formula)) is None:
+            excess = self._excesses[candidate.formula] = self._excess_beside(candidate)
+        return excess
 
-        def truth(formula: Formula) -> Mask:
-            parts = [~answers[~c] if c.negated else answers[c] for c in formula.conditions]
-            return truth_of(formula, np.array(parts))
-
-        own = truth(candidate.formula)
-        beside = np.array(
-            [np.ones_like(own), *answers.values(), *([] if rival is None else [truth(rival)])]
-        )
-        evidence = []
-        for (pull, information, variance), rare in zip(sums, self._rare_variances, strict=True):
-            weighted = beside * information
-            gram = weighted @ beside.T
-            gram[np.diag_indices_from(gram)] += 1e-10 * gram[0, 0] + 1e-300
-            new = own - np.linalg.solve(gram, weighted @ own) @ beside
-            squares = new * new
-            if (size := squares @ information) <= 1e-9 * gram[0, 0]:
-                return [0.0]
-            spread = squares @ variance + rare * (squares**2 @ information) / size
-            evidence.append(float(new @ pull * abs(new @ pull) / max(spread, 1e-300) / 2))
-        return evidence
-
-    def _cells(self, candidate: Candidate) -> _Cells:
-        formula = candidate.formula
-        if (key := frozenset(formula.distinct_conditions)) not in self._known:
-            pairs = zip(formula.conditions, candidate.bits, strict=True)
-            bits = {~c if c.negated else c: ~row if c.negated else row for c, row in pairs}
-            truths = unpack(np.array(list(bits.values())), candidate.n_rows)
-            codes = cell_codes(truths)
-            sizes, example = np.bincount(codes, self._model.copies), np.zeros(codes.max() + 1, int)
-            example[codes] = np.arange(len(codes))
-            sums = np.array([[np.bincount(codes, a) for a in own] for own in self._amounts])
-            # Halfway between the variances about 0 and about the cell's mean.
-            sums[:, 2] -= sums[:, 0] ** 2 / sizes / 2
-            self._known[key] = _Cells(dict(zip(bits, truths[:, example], strict=True)), sums)
-        return self._known[key]
+    def _excess_beside(self, candidate: Candidate, *rivals: Candidate) -> list[float]:
+        """Return the evidence on each scale, beside its conditions and formulas made of them."""
+        if (key := frozenset(candidate.formula.distinct_conditions)) not in self._cells:
+            self._cells[key] = self._sums.of(candidate.bits)
+        formulas = (each.packed[None] for each in (*rivals, candidate))
+        return self._sums.excess(self._cells[key], np.concatenate([candidate.bits, *formulas]))
 
     @cached_property
-    def _amounts(self) -> list[tuple[Floats, Floats, Floats]]:
+    def _sums(self) -> CellSums:
         amounts = []
         for fit in self._fits:
             squares = fit.pull**2 / self._model.copies
             within_groups = fit.regression.units.squares(fit.regression.units.each(fit.pull))
             inflation = max(within_groups / max(squares.sum(), 1e-300), 1)
             amounts.append((fit.pull, fit.information, squares * inflation))
-        return amounts
-
-    @cached_property
-    def _rare_variances(self) -> list[float]:
-        """Those of two rows with a large residual, which a small cell may just happen to lack."""
-        copies = self._model.copies
-        return [2 * (s**2 / copies).sum() / max(s.sum(), 1e-300) for *_, s in self._amounts]
-
-
-def cell_codes(truths: Mask) -> np.ndarray:
-    """Number the rows by their answers to some conditions, without gaps."""
-    codes = np.zeros(truths.shape[1], np.int64)
-    for first in range(0, len(truths), 4):
-        some = truths[first : first + 4].view(np.uint8)
-        digit = sum((row << place for place, row in enumerate(some[::-1])), np.uint8(0))
-        codes = renumber(16 * codes + digit)
-    return codes
+        return CellSums(amounts, self._model.copies)
 
 
 def _forms(candidate: Candidate, negation: bool) -> Iterator[Candidate]:
@@ -250,9 +214,10 @@ def _forms(candidate: Candidate, negation: bool) -> Iterator[Candidate]:
     conditions, bits, n_rows = candidate.formula.conditions, candidate.bits, candidate.n_rows
     for type in ("xor",) if negation else TYPES:
         yield Candidate(Formula(type, conditions), bits, n_rows)
-    for flips in product((False, True), repeat=len(bits)) if negation else ():
-        signed = [~each if flip else each for each, flip in zip(conditions, flips, strict=True)]
-        yield Candidate(Formula("and", signed), np.where(np.c_[list(flips)], ~bits, bits), n_rows)
+    sides = [((each, row), (~each, ~row)) for each, row in zip(conditions, bits, strict=True)]
+    for signed in product(*sides) if negation else ():
+        parts, rows = zip(*signed, strict=True)
+        yield Candidate(Formula("and", parts), np.array(rows), n_rows)
 
 
 class Proof(NamedTuple):
@@ -298,7 +263,7 @@ def holds_against_each_class(proof: Proof, truth: Mask, others: Sequence[Mask]) 
         rows = np.flatnonzero(other | (fit.scale.values > 0))
         known = Known(renumber(cells[rows]), None if terms is None else terms[:, rows], check)
         pair = Regression.of(LogOdds(fit.scale.values[rows]), units.take(rows), known)
-        if estimate := Fit(pair, [term[rows] for term in fit.terms]).estimate(truth[rows]):
+        if estimate := Fit(pair, on_rows(fit.terms, rows)).estimate(truth[rows]):
             share, low, high = (each / whole.value for each in estimate.interval())
             can_tell = abs(high - low) < 1.5  # not so where other columns already part the two
             if can_tell and share < 0.5:

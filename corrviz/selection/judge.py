@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrviz.bits import Mask, truth_of
+from corrviz.bits import Mask
 from corrviz.formula import OPERATORS, Formula, FormulaType
 from corrviz.options.search import Options
 from corrviz.questions.base import AssociationTest
@@ -43,7 +43,7 @@ class Judge:
         self, tests: Sequence[AssociationTest], gain: Gain, price: Price, options: Options
     ) -> None:
         self.gain, self.price, self.options = gain, price, options
-        self._tests = tests
+        self._tests, self._shown_types = tests, shown_types(options.types)
         self.verdicts: dict[Formula, Verdict] = {}
 
     def net(self, candidate: Candidate) -> float:
@@ -61,32 +61,31 @@ class Judge:
     def weigh(self, candidate: Candidate) -> Verdict:
         """Test a formula, once."""
         formula = candidate.formula
+        if verdict := self.verdicts.get(formula):
+            return verdict
         if not formula.order:
             return Verdict(-math.inf, 1, 0, 0)
-        if formula not in self.verdicts:
-            evidence = self._evidence(candidate)
-            sign = math.copysign(1, evidence[0])
-            sums = self.gain.amounts @ candidate.truth
-            correlation = self.gain.correlation(sums)
-            share = readable_share(formula, correlation > _PERFECT)
-            net = min(sign * each for each in evidence) * share - self.price.of_formula(formula)
-            net = round(net - OR_MISSING * count_or_missing(formula), DECIMALS)
-            type = formula.type if formula.order > 1 else None
-            if not (self.gain.has_support(sums[2]) and self.allows(type, sign)):
-                net = -math.inf
-            self.verdicts[formula] = Verdict(net, sign, abs(evidence[0]) * share, correlation)
-        return self.verdicts[formula]
+        evidence = self._evidence(candidate)
+        sign, sums = math.copysign(1, evidence[0]), self.gain.sums(candidate.packed).tolist()
+        correlation = self.gain.correlation(sums)
+        share = readable_share(formula, correlation > _PERFECT)
+        net = min(sign * each for each in evidence) * share - self.price.of_formula(formula)
+        net = round(net - OR_MISSING * count_or_missing(formula), DECIMALS)
+        type = formula.type if formula.order > 1 else None
+        if not (self.gain.has_support(sums[2]) and self.allows(type, sign)):
+            net = -math.inf
+        verdict = self.verdicts[formula] = Verdict(net, sign, abs(evidence[0]) * share, correlation)
+        return verdict
 
     def estimates(self, candidates: Sequence[Candidate]) -> Iterator[float]:
         """Yield about what `net` would return for each, more quickly."""
         if not candidates:
             return
-        truths = np.array([truth_of(each.formula, each.bits) for each in candidates], np.uint64)
-        every_sum = packed_sums(truths, candidates[0].n_rows, self.gain.by_row)
-        for candidate, sums in zip(candidates, every_sum.T, strict=True):
-            gain = float(self.gain(sums, math.copysign(1, sums[1])))
-            share = readable_share(candidate.formula, self.gain.correlation(sums) > _PERFECT)
-            yield gain * share - self.price.of_formula(candidate.formula)
+        every_sum = packed_sums(np.array([each.packed for each in candidates]), self.gain.amounts)
+        gains = np.where(every_sum[1] < 0, self.gain(every_sum, -1), self.gain(every_sum, 1))
+        for each, sums, gain in zip(candidates, every_sum.T.tolist(), gains.tolist(), strict=True):
+            share = readable_share(each.formula, self.gain.correlation(sums) > _PERFECT)
+            yield gain * share - self.price.of_formula(each.formula)
 
     def is_hopeful(self, seed: Candidate) -> bool:
         """Tell whether a climb from here is worth its time. The best is wanted, however weak."""
@@ -103,7 +102,7 @@ class Judge:
         if type is None or type not in ("and", "or"):
             has_complement = options.negates and not (type and OPERATORS[type].part_type)
             return sign in wanted or has_complement
-        shown = shown_types(options.types)
+        shown = self._shown_types
         is_dual = options.negates and OPERATORS[type].dual in shown and -sign in wanted
         return is_dual or (type in shown and sign in wanted)
 

@@ -16,8 +16,8 @@ from scipy import sparse
 from corrviz.bits import Floats, Ints, Mask, unpack
 from corrviz.encoding import ColumnPlan, Encoded
 from corrviz.formula import Condition, Value
-from corrviz.selection.levels import Levels, set_members
-from corrviz.selection.sums import condition_sums
+from corrviz.selection.levels import Levels
+from corrviz.selection.sums import condition_sums, padded
 
 _MOST_INPUTS = 150  # ordered columns and other conditions; a wider table keeps its strongest
 _MOST_CUTS = 80  # of a column
@@ -70,7 +70,7 @@ class Pool:
         """Offer the few categories of each column that stand out most in `signal`, either way."""
         by_column: dict[str, dict[int, Condition]] = {}
         for (_, condition, cuts), first in zip(self._inputs, self._firsts, strict=True):
-            if not cuts and condition.test == "in" and set_members(self._encoded.plan(condition)):
+            if not cuts and condition.test == "in" and self._encoded.plan(condition).set_members:
                 by_column.setdefault(condition.column, {})[first] = condition
         # Shrunk, so that a category of a few rows does not lead.
         means = (signal @ self._bins) / (self._weight @ self._bins + 20 * self._weight.mean())
@@ -125,8 +125,7 @@ class Pool:
 
 def _strongest(encoded: Encoded, signal: Floats, weight: Floats) -> Iterator[_Input]:
     """Yield the inputs in the table's order: all, or those with the strongest conditions."""
-    amounts = np.array([signal, weight / weight.sum(), weight])
-    own, share, _ = condition_sums(encoded, np.ones(len(weight), bool), amounts)
+    own, share, _ = condition_sums(encoded, padded([signal, weight / weight.sum()]))
     strength = np.abs(own) / np.sqrt(np.maximum(share * (1 - share), 1e-12))
     kept: dict[object, int] = {}
     for index in np.argsort(-strength, kind="stable").tolist():

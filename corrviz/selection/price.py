@@ -10,7 +10,6 @@ from corrviz.bits import Floats
 from corrviz.encoding import ColumnPlan, Encoded
 from corrviz.formula import OPERATORS, TYPES, Condition, Formula, FormulaType
 from corrviz.formula.operators import count_variants
-from corrviz.selection.levels import count_cuts, set_members
 from corrviz.statistics.multiplicity import ALPHA, Multiplicity
 
 
@@ -36,12 +35,14 @@ class Price:
         self._compound = {plan.name for plan in plans if compound and _has_compounds(plan)}
         self._multiplicity = Multiplicity((p.n_candidates for p in plans), len(self._compound))
         self._known: dict[Condition, float] = {}
+        self._variants: dict[tuple[FormulaType, int, int], int] = {}
 
     def of_formula(self, formula: Formula) -> float:
         """Return the log of what the formula's p-value is multiplied by."""
-        variants = formula.variants(self._types, self._negation) * self._n_classes
         rivals = [self._log_rivals(condition) for condition in formula.distinct_conditions]
-        return self._multiplicity.log_factor(rivals, variants)
+        if (shape := (formula.type, formula.order, len(rivals))) not in self._variants:
+            self._variants[shape] = formula.variants(self._types, self._negation) * self._n_classes
+        return self._multiplicity.log_factor(rivals, self._variants[shape])
 
     def of_condition(self, condition: Condition) -> float:
         """Return the evidence that the best of all conditions passes only rarely by chance."""
@@ -54,12 +55,12 @@ class Price:
 
     def _log_rivals(self, condition: Condition) -> float:
         """Return minus the log of the part of its column's share that a condition gets."""
-        plan = self._encoded.plan(condition)
-        if plan.name not in self._compound:
-            return math.log(plan.n_candidates)
-        if condition not in self._known:
-            self._known[condition] = math.log(_count_alike(condition, plan))
-        return self._known[condition]
+        if (known := self._known.get(condition)) is None:
+            plan = self._encoded.plan(condition)
+            is_compound = plan.name in self._compound
+            count = _count_alike(condition, plan) if is_compound else plan.n_candidates
+            known = self._known[condition] = math.log(count)
+        return known
 
 
 def shown_types(types: Sequence[FormulaType]) -> list[FormulaType]:
@@ -69,7 +70,7 @@ def shown_types(types: Sequence[FormulaType]) -> list[FormulaType]:
 
 
 def _has_compounds(plan: ColumnPlan) -> bool:
-    return bool(set_members(plan)) or count_cuts(plan) > 1
+    return bool(plan.set_members) or plan.n_cuts > 1
 
 
 def _count_alike(condition: Condition, plan: ColumnPlan) -> int:
@@ -78,11 +79,11 @@ def _count_alike(condition: Condition, plan: ColumnPlan) -> int:
     is_one_cut = plain.is_threshold and not (plain.blanks and plain.test == "<=")
     if is_one_cut or plain in plan.conditions:
         return plan.n_candidates
-    if members := set_members(plan):
+    if members := plan.set_members:
         # Sets of s members get 1 / (s (s - 1)) of the second share, which adds up to 1.
         return size * (size - 1) * math.comb(len(members), size)
     # Half of the second share goes to the ranges, and half to each <= that leaves out blanks.
-    return 2 * (count_cuts(plan) if plain.is_threshold else math.comb(count_cuts(plan), 2))
+    return 2 * (plan.n_cuts if plain.is_threshold else math.comb(plan.n_cuts, 2))
 
 
 def log_rivals(formula: Formula, n_conditions: int) -> float:

@@ -1,18 +1,19 @@
 """The best threshold, range or set for one condition of a formula, with the others held fixed."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from corrviz.bits import Floats, Mask
+from corrviz.bits import Floats, Ints, Mask
 from corrviz.encoding import ColumnPlan, Encoded
 from corrviz.formula import Condition, Value
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.gain import Gain
-from corrviz.selection.levels import Levels, count_cuts, set_members
+from corrviz.selection.levels import Levels
 from corrviz.selection.thresholds import Thresholds
 from corrviz.statistics.multiplicity import ALPHA
 
@@ -54,7 +55,7 @@ class Reshaper:
     def can_reshape(self, condition: Condition) -> bool:
         """Tell whether the condition's column offers a choice."""
         plan = self._encoded.plan(condition)
-        return (self._compound and bool(set_members(plan))) or count_cuts(plan) > 1
+        return (self._compound and bool(plan.set_members)) or plan.n_cuts > 1
 
     def shapes(self, candidate: Candidate, position: int, sign: float) -> list[Shape]:
         """Return the best condition of each form for one position, in the direction `sign`."""
@@ -73,7 +74,10 @@ class Reshaper:
                 is_new = not negated or plan.conditions[0].blanks  # else NOT > is just <=
                 found = [*scan.thresholds()] if is_new else []
                 found += scan.ranges() if self._compound else ()
-            shapes += [s._replace(condition=replace(s.condition, negated=negated)) for s in found]
+            shapes += [
+                s if s.condition.negated == negated else Shape(s.gain, ~s.condition, s.levels)
+                for s in found
+            ]
         return [shape for shape in shapes if shape.gain > 0]
 
     def with_shape(self, candidate: Candidate, position: int, shape: Shape) -> Candidate:
@@ -87,7 +91,7 @@ class Reshaper:
         plan = self._encoded.plan(condition)
         if len(condition.values) < 2 or not self.can_reshape(condition):
             return
-        if members := set_members(plan):
+        if members := plan.set_members:
             listed = [members.index(value) for value in condition.values]
             fewer = [[level for level in listed if level != out] for out in listed]
             simpler = [
@@ -102,7 +106,7 @@ class Reshaper:
                 (replace(condition, test=">", values=condition.values[:1]), numbers > low),
                 (replace(condition, test="<=", values=condition.values[1:]), numbers <= high),
             ]
-        hurdle = math.log((len(members) or count_cuts(plan)) / ALPHA)
+        hurdle = math.log((len(members) or plan.n_cuts) / ALPHA)
         decided = candidate.decided_by(position)
         for simple, passes in passing:
             # A member is compared with the categories not listed, and an end with the range.
@@ -155,54 +159,55 @@ class _Scan:
         sign: float,
     ) -> None:
         self._encoded, self._plan, self._levels = encoded, plan, levels
-        self._start, self._gain, self._sign = start, gain, sign
-        self._below = np.zeros((3, levels.count + 1))
-        np.cumsum(steps[:, :-1], axis=1, out=self._below[:, 1:])
+        below = np.zeros((3, levels.count + 1))
+        np.cumsum(steps[:, :-1], axis=1, out=below[:, 1:])
+        self._between = partial(gain.between, np.array(start), below, sign=sign)
 
     def thresholds(self) -> Iterator[Shape]:
         """Yield the best ``>`` and the best ``<=``."""
         last = self._levels.count
         like = next(condition for condition in self._plan.conditions if condition.is_threshold)
-        edge, value, gain = self._best_edge(lambda edges: self._between(edges, last))
+        edge, value, gain = self._best_edge(high=last)
         yield Shape(gain, replace(like, test=">", values=(value,)), slice(edge, last))
-        edge, value, gain = self._best_edge(lambda edges: self._between(0, edges))
+        edge, value, gain = self._best_edge(low=0)
         yield Shape(gain, replace(like, test="<=", values=(value,)), slice(edge))
 
     def ranges(self) -> Iterator[Shape]:
         """Yield the best range, if it is worth a closer look than the best threshold."""
         last = self._levels.count
-        grid = np.unique(np.linspace(0, last, _GRID + 1).astype(int))
-        gains = self._between(grid[:, None], grid[None, :])
-        low, high = (int(grid[at]) for at in np.unravel_index(np.argmax(gains), gains.shape))
+        grid = np.arange(last + 1) if last <= _GRID else np.arange(_GRID + 1) * last // _GRID
+        gains = self._between(grid, grid)
+        low, high = (int(grid[at]) for at in divmod(gains.argmax(), len(grid)))
         if low == 0 or high == last or gains.max() <= 0:
             return
-        low, *_ = self._best_edge(lambda edges: self._between(edges, high))
-        high, upper, _ = self._best_edge(lambda edges: self._between(low, edges))
-        low, lower, gain = self._best_edge(lambda edges: self._between(edges, high))
+        low, *_ = self._best_edge(high=high)
+        high, upper, _ = self._best_edge(low=low)
+        low, lower, gain = self._best_edge(high=high)
         if low < high:
             yield Shape(gain, self._encoded.span(self._plan.name, lower, upper), slice(low, high))
 
-    def _between(self, low: np.ndarray | int, high: np.ndarray | int) -> Floats:
-        low, high = np.broadcast_arrays(low, high)
-        start = self._start.reshape(3, *[1] * low.ndim)
-        gains = self._gain(start + self._below[:, high] - self._below[:, low], self._sign)
-        return np.where(low < high, gains, -np.inf)
+    def _best_edge(self, low: int = 0, high: int | None = None) -> tuple[int, Value, float]:
+        """Return the best other end of a stretch from `low`, or else of one up to `high`.
 
-    def _best_edge(self, gain_at: Callable[[np.ndarray], Floats]) -> tuple[int, Value, float]:
-        """Return the inner edge to cut at, its threshold, and its gain."""
+        It comes as an inner edge, its threshold, and its gain.
+        """
+
+        def gain_at(edges: Ints) -> Floats:
+            ends = (np.array([low]), edges) if high is None else (edges, np.array([high]))
+            return self._between(*ends).ravel()
+
         last, points = self._levels.count, self._levels.points
         stride = -(-last // _STRIDES)
         edges = np.arange(1, last, stride)
         if stride > 1:
-            near = edges[np.argmax(gain_at(edges))]
+            near = edges[gain_at(edges).argmax()]
             edges = np.arange(max(near - 2 * stride, 1), min(near + 2 * stride, last))
         gains = gain_at(edges)
-        best = int(np.argmax(gains))
+        best = int(gains.argmax())
         if points is None:
             return int(edges[best]), self._levels.cuts[edges[best] - 1], gains[best]
-        worse = np.flatnonzero(gains < gains[best] - _AS_GOOD)
-        first = worse[worse < best].max(initial=-1) + 1
-        final = worse[worse > best].min(initial=len(edges)) - 1
+        worse = (gains < gains[best] - _AS_GOOD).tobytes()
+        first, final = worse.rfind(1, 0, best) + 1, (worse + b"\1").find(1, best) - 1
         value = self._plan.threshold(points[edges[first] - 1], points[edges[final]])
-        edge = int(np.searchsorted(points, self._encoded.point(self._plan.name, value), "right"))
+        edge = int(points.searchsorted(self._encoded.point(self._plan.name, value), "right"))
         return edge, value, gains[edge - edges[0]]

@@ -13,7 +13,7 @@ from corrviz.formula import ITEM_KINDS, Condition, Value
 from corrviz.record.kinds import Label
 from corrviz.selection.additive import AdditiveModel
 from corrviz.selection.candidate import Candidate
-from corrviz.selection.levels import Levels, is_ordered, set_members
+from corrviz.selection.levels import Levels
 from corrviz.statistics.regression import Fit
 
 Band = tuple[str, Mask]  # a label, and its rows
@@ -35,7 +35,7 @@ def steps_of(
     plan, fit = encoded.plan(candidate.formula.conditions[0]), model.best_fit
     if plan.kind in ITEM_KINDS:
         return _tag_steps(model, encoded, candidate)
-    if is_ordered(plan):
+    if plan.is_ordered:
         own_ends = [
             v for c in candidate.formula.conditions if c.test != "missing" for v in c.values
         ]
@@ -43,7 +43,7 @@ def steps_of(
         order = np.arange(len(ends) + 1)
         groups = _merge(fit, order, _sums(codes, amounts, candidate.truth, len(order)))
         bands = _ranges(encoded, plan, ends, codes, groups)
-    elif set_members(plan):
+    elif plan.set_members:
         bands = _category_steps(fit, plan, Levels.of(encoded, plan), amounts, candidate.truth)
     else:
         bands = _plain_steps(encoded, plan)
@@ -52,7 +52,7 @@ def steps_of(
 
 def layers_of(encoded: Encoded, plan: ColumnPlan, weight: Floats) -> list[Band]:
     """Return a few bands of like size, or the commonest categories, whatever the target is."""
-    if is_ordered(plan):
+    if plan.is_ordered:
         ends, codes = _bins(encoded, plan)
         sizes = np.bincount(codes, weight, len(ends) + 1)[: len(ends) + 1]
         places = ((np.cumsum(sizes) - sizes / 2) / sizes.sum() * MOST_STEPS).astype(int)
@@ -60,7 +60,7 @@ def layers_of(encoded: Encoded, plan: ColumnPlan, weight: Floats) -> list[Band]:
         bands = _ranges(
             encoded, plan, ends, codes, [np.flatnonzero(places == at) for at in set(places)]
         )
-    elif set_members(plan):
+    elif plan.set_members:
         levels = Levels.of(encoded, plan)
         sizes = np.bincount(levels.codes, weight, levels.count)[: levels.count]
         largest = sorted(np.argsort(-sizes, kind="stable")[:MOST_STEPS].tolist())

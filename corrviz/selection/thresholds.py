@@ -8,6 +8,7 @@ from corrviz.bits import Floats
 from corrviz.encoding import ColumnPlan, Encoded
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.levels import Levels
+from corrviz.selection.sums import padded
 
 _TIED = 1e-9  # gains this near, relatively, differ only by rounding, and the lowest cut wins
 
@@ -39,17 +40,17 @@ class Thresholds:
     ) -> Candidate:
         """Return the candidate with one threshold at the cut of most `gain`.
 
-        `amounts` each have a value per row. `gain` is given their sums over the rows that each
-        cut makes true, and forbids a cut by minus infinity.
+        Up to three `amounts` each have a value per row. `gain` is given their sums over the rows
+        that each cut makes true, and forbids a cut by minus infinity.
         """
         condition = candidate.formula.conditions[position]
         levels = self.levels(self.encoded.plan(condition))
         assert levels.points is not None
-        base, by_level = levels.sums(candidate, position, amounts)
+        base, by_level = levels.sums(candidate, position, padded(amounts))
         below = np.cumsum(by_level[:, :-1], axis=1)
         passing = below[:, -1:] - below[:, :-1] if condition.test == ">" else below[:, :-1]
         holding = by_level.sum(axis=1, keepdims=True) - passing if condition.negated else passing
-        gains = gain(*(base[:, None] + holding))
+        gains = gain(*(base[:, None] + holding)[: len(amounts)])
         if gains.max() == -np.inf:
             return candidate
         cut = int(np.argmax(gains >= gains.max() - _TIED * abs(gains.max())))

@@ -1,25 +1,24 @@
 """A generalised linear model on one `Scale`, and the test of one term more."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
-from scipy.special import xlog1py
 
 from corrviz.bits import Floats, Ints, Mask
+from corrviz.statistics.bins import Design, Term
+from corrviz.statistics.curvature import Curvature, by_cell
 from corrviz.statistics.robust import Contrary, Estimate, leverage_factors
 from corrviz.statistics.scales import Scale
 from corrviz.statistics.units import Units
 
 _PRIOR = 0.04  # one over the variance of a coefficient's prior: keeps a perfect separation finite
 _SETTLED = 0.05  # chi-square that a further step of the fit would gain
-_MOST_STEPS = 30
-_STRETCH = 2048  # rows of the terms that stay in the cache
+_CLOSING_IN = 0.1  # of the last step's gain: if the next promises more, the curvature is renewed
+_MOST_STEPS = 40
 _IDLE = 1e-4  # a term with less than this share of its variance to itself is no new term
 
 
@@ -48,6 +47,10 @@ class Regression:
         weight = units.weight * (Units(units.weight, units.counts).size / units.weight.sum())
         return cls(scale, replace(units, weight=weight), known)
 
+    def knowing(self, term: Floats) -> "Regression":
+        """Return the regression with one more known term."""
+        return replace(self, known=self.known._replace(terms=np.vstack([self.known_terms, term])))
+
     @cached_property
     def empty(self) -> "Fit":
         """The fit of what is known, and nothing more."""
@@ -59,14 +62,29 @@ class Regression:
         return self.empty.loss - self.scale.least_loss(self.units.weight)
 
     @cached_property
-    def known_terms(self) -> list[Floats]:
-        """The known terms, each with a root mean square of 1."""
-        terms = () if self.known.terms is None else self.known.terms
-        return [t / math.sqrt(np.average(t * t, weights=self.units.weight)) for t in terms]
+    def known_terms(self) -> Floats:
+        """The known terms as (terms, rows), each with a root mean square of 1."""
+        weight = self.units.weight
+        terms = np.empty((0, len(weight))) if self.known.terms is None else self.known.terms
+        sizes = np.sqrt(terms**2 @ weight / weight.sum())
+        return np.ascontiguousarray(terms / np.where(sizes > 0, sizes, 1)[:, None])
+
+    @cached_property
+    def cells(self) -> Ints:
+        """The known cells, as kernels take them."""
+        return np.require(self.known.cells, np.int64, "CW")
+
+    @cached_property
+    def n_cells(self) -> int:
+        """How many intercepts there are."""
+        return int(self.cells.max()) + 1
 
 
 class Fit:
-    """The best coefficients for some terms, each with a value per row, by Newton's method.
+    """The best coefficients for some terms, by Newton's method.
+
+    Most of a step's cost is the curvature. So steps go by an earlier one for as long as they close
+    in fast, and it is brought up to date only for a figure that needs it.
 
     Attributes
     ----------
@@ -80,49 +98,47 @@ class Fit:
     def __init__(
         self,
         regression: Regression,
-        terms: Sequence[NDArray[Any]],
-        start: tuple[Floats, Floats] | None = None,
-        gram: Floats | None = None,
+        terms: Sequence[Term | Mask],
+        start: "tuple[Fit, Sequence[int]] | None" = None,
     ) -> None:
-        """`start` is a guess: coefficients, those of the known terms first, and their `eta`.
-
-        `gram` is that of the leading terms, if it is at hand.
-        """
-        self.regression, self.scale, self.terms = regression, regression.scale, tuple(terms)
-        self._units, self._cells = regression.units, regression.known.cells
-        self._n_cells, self._n_known = int(self._cells.max()) + 1, len(regression.known_terms)
-        rows = [*regression.known_terms, *terms]
-        self._design = np.array(rows, float).reshape(-1, len(self._cells))
+        """`start` is a fit whose terms these begin with, but for those at some positions."""
+        self.regression, self.scale = regression, regression.scale
+        self.terms = tuple(map(Term.of, terms))
+        self._units, self._design = regression.units, Design(regression.known_terms, self.terms)
+        self._n_known = self._design.n_known
         self._ridge = _PRIOR * (1e-6 if self.scale.is_linear else 1)
+        self._beta = np.zeros(len(self._design))
+        self._latest: Curvature | None = None
         if start is not None:
-            self._beta = start[0]
-            self._move_to(start[1])
+            self._start_from(*start)
         # Without one of several huge terms, the others can be so far out that no step leads back.
         if start is None or (not self.scale.is_linear and self.loss > regression.empty.loss):
-            self._beta = np.zeros(len(rows))
-            self._move_to(np.full(len(self._cells), self.scale.start(self._units.weight)))
-        for n_steps in range(_MOST_STEPS):
+            self._beta[:], self._latest = 0, None
+            self._move_to(np.full(len(regression.cells), self.scale.start(self._units.weight)))
+        gained = math.inf
+        for _ in range(1 if self.scale.is_linear else _MOST_STEPS):
             regression.known.check()
-            if not (self.scale.is_linear and n_steps):
-                self._factorise(np.zeros((0, 0)) if gram is None else gram)
-            if not self._step(must=self.scale.is_linear and not n_steps):
+            if (gained := self._step(gained)) < 0:
                 break
         self.coefficients = self._beta[self._n_known :]
 
-    def changed(self, plus: Sequence[NDArray[Any]] = (), minus: Sequence[int] = ()) -> "Fit":
+    def changed(self, plus: Sequence[Term | Mask] = (), minus: Sequence[int] = ()) -> "Fit":
         """Return the fit with further terms, and without those at some positions."""
         terms = [term for at, term in enumerate(self.terms) if at not in minus]
-        kept = np.delete(np.arange(len(self._beta)), np.add(minus, self._n_known).astype(int))
-        eta = self.eta - self.contribution(minus) if len(minus) else self.eta
-        start = np.append(self._beta[kept], np.zeros(len(plus))), eta
-        # On a linear scale the rows' information never changes, so neither do the terms' products.
-        gram = self._gram[np.ix_(kept, kept)] if self.scale.is_linear else None
-        return Fit(self.regression, [*terms, *plus], start, gram)
+        return Fit(self.regression, [*terms, *plus], (self, minus))
+
+    @property
+    def curvature(self) -> Curvature:
+        """That of the loss, at the fit as it stands."""
+        if self._latest is None or self._latest.information is not self.information:
+            cells = self.regression.cells, self.regression.n_cells
+            self._latest = Curvature.of(self._design, self.information, *cells, self._ridge)
+        return self._latest
 
     @cached_property
     def dispersion(self) -> float:
         """The variance of a sum of `pull`, for each unit of its information."""
-        own = self._units.squares(self._units.each(self.pull)) / self.information.sum()
+        own = self._noise()
         if not self.terms:
             return max(own, 1e-300)
         return max(own, self.scale.least_dispersion * self.regression.empty.dispersion)
@@ -140,51 +156,46 @@ class Fit:
         """
         variance = np.maximum(information, 1e-300) * self.dispersion
         x = np.maximum(self._skew * pull / variance, 1e-4)
-        return np.asarray(pull * (pull / variance) * (xlog1py(1 + x, x) - x) / x / x)
+        return np.asarray(pull * (pull / variance) * ((1 + x) * np.log1p(x) - x) / x / x)
 
     def contribution(self, positions: Sequence[int]) -> Floats:
         """Return some terms' part of `eta`, with a mean of 0."""
-        at = np.add(positions, self._n_known).astype(int)
-        part = self._beta[at] @ self._design[at]
-        return part - self._units.weight @ part / self._units.weight.sum()
+        weight, known = self._units.weight, self.regression.known_terms[:0]
+        own = Design(known, [self.terms[at] for at in positions])
+        part = own.times(self.coefficients[list(positions)])
+        part -= weight @ part / weight.sum()
+        return part
 
     def variance_of(self, positions: Sequence[int]) -> float:
         """Return the variance of `contribution`, in units of evidence."""
-        at = np.add(positions, self._n_known).astype(int)
-        return (
-            float(self._beta[at] @ self._gram[np.ix_(at, at)] @ self._beta[at])
-            / 2
-            / self.dispersion
-        )
+        at = np.array(positions, int) + self._n_known
+        beta = self._beta[at]
+        return float(beta @ self.curvature.gram[at[:, None], at] @ beta) / 2 / self.dispersion
 
     def moments(self) -> tuple[Floats, Floats]:
         """Return the terms' Gram matrix and their products with `eta`, beside what is known."""
-        known, own = slice(self._n_known), slice(self._n_known, None)
-        cross = self._gram[known, own]
-        gram = self._gram[own, own] - cross.T @ np.linalg.lstsq(self._gram[known, known], cross)[0]
+        known, own, whole = slice(self._n_known), slice(self._n_known, None), self.curvature.gram
+        cross = whole[known, own]
+        gram = whole[own, own] - cross.T @ np.linalg.lstsq(whole[known, known], cross)[0]
         return gram, gram @ self.coefficients
 
     def covariance(self) -> Floats:
         """Return that of `coefficients`."""
-        inverse = cho_solve(self._factor, np.eye(len(self._beta)))
-        return np.asarray(inverse[self._n_known :, self._n_known :] * self.dispersion)
+        root = self.curvature.whitener[:, self._n_known :]
+        return np.asarray(root.T @ root * self.dispersion)
 
     def pull_without(self, part: Floats) -> tuple[Floats, Floats]:
         """Return `pull` and `information` with a part taken out of `eta`, and no refit."""
-        weight = self._units.weight
-        mean, slope, _ = self.scale.evaluate(self.eta - part, weight)
-        return weight * (self.scale.values - mean), weight * slope
+        return self.scale.evaluate(self.eta - part, self._units.weight)[:2]
 
     def centred(self, values: Floats | Mask) -> Floats:
         """Return some values less their cells' means."""
-        means = self._by_cell(self.information * values) / self._cell_information
-        return values - (means[self._cells] if self._n_cells > 1 else means)
+        return self.curvature.centred(np.asarray(values, float))[0]
 
-    def whitened(self) -> tuple[Floats, Floats]:
-        """Return (rows, terms) of information times the centred terms, and their Gram's root."""
-        return (self._centred_terms(slice(None)) * self.information).T.copy(), np.tril(
-            self._factor[0]
-        )
+    def stretches(self) -> Iterator[tuple[int, Floats]]:
+        """Yield information times the centred terms, as `Design.stretches` does."""
+        cells = self.regression.cells
+        return self._design.stretches(cells, self.curvature.means, self.information)
 
     def estimate(self, truth: Mask) -> Estimate | None:
         """Return a formula's coefficient beside the terms, one step from 0; None if it is idle.
@@ -192,74 +203,76 @@ class Fit:
         Its test is the score test, and is robust as those of `corrviz.statistics.robust` are.
         """
         centred = self.centred(truth)
-        slopes = cho_solve(self._factor, self._design @ (self.information * centred))
-        new = self.centred(centred - slopes @ self._design)
+        weighted = self.information * centred
+        slopes = self.curvature.solve(self._design.products(weighted))
+        new = self.centred(centred - self._design.times(slopes))
         shares = self.information * new * new
         total = float(shares.sum())
-        if total <= max(_IDLE * float(self.information @ centred**2), self._ridge) or self.is_exact:
+        if total <= max(_IDLE * float(weighted @ centred), self._ridge) or self.is_exact:
             return None
-        factors = self._units.weight * new / total
-        parts, shares = self.pull * new / total, shares / total
+        new /= total
+        shares /= total
+        parts = self.pull * new
         value = float(parts.sum())
-        leverage = np.array((len(self._beta) + self._n_cells) / self._units.size)
+        leverage = np.array((len(self._beta) + self.regression.n_cells) / self._units.size)
         errors = (parts - value * shares) * leverage_factors(leverage)
-        return Estimate(
-            self._units, value, parts, shares, errors, self._contrary.size(factors, value)
-        )
+        contrary = self._contrary.size(self._units.weight * new, value)
+        return Estimate(self._units, value, parts, shares, errors, contrary)
+
+    def _start_from(self, fit: "Fit", minus: Sequence[int]) -> None:
+        kept = [at for at in range(len(fit._beta)) if at - self._n_known not in minus]
+        self._beta[: len(kept)] = fit._beta[kept]
+        self._latest = fit._latest and fit._latest.changed(self._design, kept)
+        if len(minus):
+            self._move_to(fit.eta - fit.contribution(minus))
+        else:
+            self.eta, self.loss = fit.eta, fit.loss
+            self.pull, self.information = fit.pull, fit.information
 
     def _move_to(self, eta: Floats) -> None:
-        weight = self._units.weight
-        mean, slope, loss = self.scale.evaluate(eta, weight)
-        self.eta, self.loss = eta, loss
-        self._penalised = loss + self._ridge / 2 * float(self._beta @ self._beta)
-        self.pull, self.information = weight * (self.scale.values - mean), weight * slope
+        self.eta = eta
+        self.pull, self.information, self.loss = self.scale.evaluate(eta, self._units.weight)
 
-    def _factorise(self, leading: Floats) -> None:
-        """Work out the terms' Gram matrix within the cells, and its Cholesky factor."""
-        design, information = self._design, self.information
-        self._cell_information = self._by_cell(information) + 1e-9
-        if self._n_cells == 1:
-            sums = design @ information
-        else:
-            sums = np.array([self._by_cell(information * term) for term in design])
-        self._means = sums.reshape(len(design), self._n_cells) / self._cell_information
-        self._gram, n_old = np.zeros((len(design), len(design))), len(leading)
-        for first in range(0, design.shape[1] * (n_old < len(design)), _STRETCH):
-            rows = slice(first, first + _STRETCH)
-            block = self._centred_terms(rows)
-            block *= np.sqrt(information[rows])
-            self._gram[n_old:] += block[n_old:] @ block.T if n_old else block @ block.T
-        self._gram[:n_old] = np.hstack([leading, self._gram[n_old:, :n_old].T])
-        # The second part covers the rounding errors of terms that say the same.
-        ridge = self._ridge + 1e-11 * self._gram.diagonal()
-        self._factor = cho_factor(self._gram + np.diag(ridge), lower=True, check_finite=False)
+    def _step(self, last_gain: float) -> float:
+        """Take a Newton step, halved until it helps.
 
-    def _step(self, must: bool) -> bool:
-        """Take a Newton step, halved until it helps; return whether one was worth taking."""
-        by_cell = self._by_cell(self.pull)
-        gradient = self._design @ self.pull - self._means @ by_cell - self._ridge * self._beta
-        step = cho_solve(self._factor, gradient, check_finite=False)
-        shifts = by_cell / self._cell_information
-        noise = self._units.squares(self._units.each(self.pull)) / self.information.sum()
-        if gradient @ step + by_cell @ shifts <= _SETTLED * max(noise, 1e-9) and not must:
-            return False
-        change = step @ self._design + (shifts - step @ self._means)[self._cells]
-        beta, eta, loss = self._beta, self.eta, self._penalised
-        for length in 0.5 ** np.arange(12):
-            self._beta = beta + length * step
-            self._move_to(eta + length * change)
-            if self._penalised <= loss:
-                return True
-        return False
+        Returns its gain: 0 if it had to be halved, and -1 if no step was worth taking.
+        """
+        cells, n_cells = self.regression.cells, self.regression.n_cells
+        sums = by_cell(self.pull, cells, n_cells)
+        slopes = self._design.products(self.pull) - self._ridge * self._beta
+        settled = -1 if self.scale.is_linear else _SETTLED * max(self._noise(), 1e-9)
 
-    def _centred_terms(self, rows: slice) -> Floats:
-        means = self._means[:, self._cells[rows]] if self._n_cells > 1 else self._means
-        return np.asarray(self._design[:, rows] - means)
+        def plan(curvature: Curvature) -> tuple[Floats, Floats, float]:
+            gradient, shifts = slopes - sums @ curvature.means, sums / curvature.sizes
+            step = curvature.solve(gradient)
+            return step, shifts - curvature.means @ step, float(gradient @ step + sums @ shifts)
 
-    def _by_cell(self, by_row: Floats) -> Floats:
-        if self._n_cells == 1:
-            return by_row.sum(keepdims=True)
-        return np.asarray(np.bincount(self._cells, by_row), float)
+        step, shifts, gain = plan(self._latest or self.curvature)
+        if gain > max(_CLOSING_IN * last_gain, settled):
+            step, shifts, gain = plan(self.curvature)
+        if gain <= settled:
+            return -1
+        change = self._design.times(step)
+        change += shifts[cells] if n_cells > 1 else shifts
+        beta, eta, loss = self._beta, self.eta, self._penalised()
+        for halved in range(12):
+            self._beta = beta + step
+            self._move_to(eta + change)
+            if self.scale.is_linear or self._penalised() <= loss:
+                return 0 if halved else gain
+            step, change = step / 2, change / 2
+        if not last_gain:
+            return -1
+        self._beta = beta  # it may be the old curvature that misleads
+        self._move_to(eta)
+        return 0
+
+    def _penalised(self) -> float:
+        return self.loss + self._ridge / 2 * float(self._beta @ self._beta)
+
+    def _noise(self) -> float:
+        return self._units.squares(self._units.each(self.pull)) / self.information.sum()
 
     @cached_property
     def is_exact(self) -> bool:

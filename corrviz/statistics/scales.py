@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import expit, xlogy
 
 from corrviz.bits import Floats, Ints, Mask
 
@@ -15,10 +14,10 @@ _MOST_LOG = 30.0  # keeps an exponential finite while a step of the fit overshoo
 
 
 class Evaluation(NamedTuple):
-    """What each row's value is expected to be, its slope in ``eta``, and the weighted loss."""
+    """The weighted loss; and for each row its slope in ``eta``, turned round, and its curvature."""
 
-    mean: Floats
-    slope: Floats
+    pull: Floats
+    information: Floats
     loss: float
 
 
@@ -42,7 +41,9 @@ class Scale:
 
     def evaluate(self, eta: Floats, weight: Floats) -> Evaluation:
         """Return the fit at `eta`."""
-        return Evaluation(eta, np.ones(len(eta)), float(weight @ (self.values - eta) ** 2) / 2)
+        residuals = self.values - eta
+        pull = weight * residuals
+        return Evaluation(pull, weight, float(pull @ residuals) / 2)
 
     def start(self, weight: Floats) -> float:
         """Return the best constant `eta`."""
@@ -58,12 +59,15 @@ class Scale:
 
     def expected(self, eta: Floats, weight: Floats) -> Floats:
         """Return the fitted values in the target's own units."""
-        return self.origin + self.unit * self.evaluate(eta, weight).mean
+        return self.origin + self.unit * self._mean(eta, weight)
 
     def standardise(self, eta: Floats, term: Floats, rows: Mask, weight: Floats) -> float:
         """Return the target's mean if every row had the `term` of `eta` that these rows have."""
         level = np.average(term[rows], weights=weight[rows])
-        return float(np.average(self.expected(eta - term + level, weight), weights=weight))
+        return float(weight @ self.expected(eta - term + level, weight) / weight.sum())
+
+    def _mean(self, eta: Floats, weight: Floats) -> Floats:
+        return eta
 
 
 class LogOdds(Scale):
@@ -72,13 +76,18 @@ class LogOdds(Scale):
     is_linear, least_dispersion = False, 1.0
 
     def evaluate(self, eta: Floats, weight: Floats) -> Evaluation:
-        mean = expit(eta)
-        likelihood = np.abs(1 - self.values - mean)
-        return Evaluation(mean, mean * (1 - mean), -float(weight @ np.log(likelihood + 1e-300)))
+        mean = self._mean(eta, weight)
+        residuals = self.values - mean
+        loss = -float(weight @ np.log(1 - np.abs(residuals) + 1e-300))
+        return Evaluation(weight * residuals, weight * mean * (1 - mean), loss)
 
     def start(self, weight: Floats) -> float:
         rate = super().start(weight)
         return float(np.log(rate / (1 - rate)))
+
+    def _mean(self, eta: Floats, weight: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.exp(-eta))
 
 
 class LogMean(Scale):
@@ -87,14 +96,18 @@ class LogMean(Scale):
     is_linear = False
 
     def evaluate(self, eta: Floats, weight: Floats) -> Evaluation:
-        mean = np.exp(np.minimum(eta, _MOST_LOG))
-        return Evaluation(mean, mean, float(weight @ (mean - self.values * eta)))
+        mean = self._mean(eta, weight)
+        loss = float(weight @ (mean - self.values * eta))
+        return Evaluation(weight * (self.values - mean), weight * mean, loss)
 
     def start(self, weight: Floats) -> float:
         return float(np.log(super().start(weight)))
 
     def least_loss(self, weight: Floats) -> float:
-        return float(weight @ (self.values - xlogy(self.values, self.values)))
+        return float(weight @ (self.values * (1 - np.log(np.maximum(self.values, 1e-300)))))
+
+    def _mean(self, eta: Floats, weight: Floats) -> Floats:
+        return np.exp(np.minimum(eta, _MOST_LOG))
 
 
 class Logarithm(Scale):
@@ -130,7 +143,8 @@ class LogHazard(Scale):
         risk, events = np.exp(eta), np.bincount(self.ranks, weight * self.values)
         at_risk = np.cumsum(np.bincount(self.ranks, weight * risk)[::-1])[::-1]
         mean = np.cumsum(events / at_risk)[self.ranks] * risk
-        return Evaluation(mean, mean, float(events @ np.log(at_risk) - weight * self.values @ eta))
+        loss = float(events @ np.log(at_risk) - weight * self.values @ eta)
+        return Evaluation(weight * (self.values - mean), weight * mean, loss)
 
     def start(self, weight: Floats) -> float:
         return 0.0
@@ -143,3 +157,6 @@ class LogHazard(Scale):
         """Return the rows' hazard ratio against the average row."""
         level, usual = (np.average(term[at], weights=weight[at]) for at in (rows, slice(None)))
         return float(np.exp(level - usual))
+
+    def _mean(self, eta: Floats, weight: Floats) -> Floats:
+        return self.evaluate(eta, weight).information / weight
