@@ -29,6 +29,7 @@ from corrviz.statistics.strata import Strata
 _TRACED_STEPS = 500
 _LEADERS = 50  # shown to a progress callback
 _RESERVE = 0.25  # of the budget counts as left even after a long climb, so that no look starves
+_STRONG = 0.25  # of a perfect fit: a first finding that no long, hidden formula is likely to beat
 _CLIMBING = 0.08  # of the budget that is left
 _LEAST_CLIMBING = 2e8  # operations, however small the budget: enough for a small table
 
@@ -142,6 +143,8 @@ class ClassSearch:
         # Where the budget is ours to choose, it is not spent on proofs that find nothing new.
         is_frugal = options.budget == "auto" and options.selects.stands_alone
         task = replace(task, phi=task.phi if phi is None else phi, frugal=is_frugal)
+        if is_frugal:
+            task = replace(task, lean_from=0 if listing.picks else _STRONG)
         heading = f"Round {len(listing.outcomes) + 1}: " if task.keep == "by_order" else ""
         if len(self.problem.questions) > 1:
             positive, arm = self.question.key

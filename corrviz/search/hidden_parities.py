@@ -30,7 +30,12 @@ def look_for_parities(run: SearchRun, reach: int) -> None:
         pool = independent_conditions(sample, most) if most else sample.conditions
         if len(pool) > looked_at:
             budget = min(left, run.left) * (frugal_share if run.task.frugal else share)
-            _look_among(run, sample.of(pool), reach, budget)
+            unlike, screened = sample.of(pool), reach
+            if run.is_lean:
+                with run.within(budget * policy.SCREEN_SHARE * (not looked_at)):
+                    screened = _screen_up_to(run, unlike, reach, policy.LEAN_SCREENED)
+                budget = min(budget, run.proof_limit / policy.RANDOMISED_SHARE * share)
+            _look_among(run, unlike, screened, budget)
             looked_at = len(pool)
 
 
@@ -38,14 +43,21 @@ def _look_among(run: SearchRun, sample: Sample, reach: int, budget: float) -> No
     n = len(sample.conditions)
     longest = min(run.leaders.max_order, n)
     with run.within(budget * policy.SCREEN_SHARE):
-        while reach < min(longest, _LONGEST_SCREENED) and _screen(run, sample, reach + 1):
-            reach += 1
+        reach = _screen_up_to(run, sample, reach, _LONGEST_SCREENED)
     if reach < min(2 * parity_decoding.half_order(n), longest) and n >= 8:
         stage = "Looking for short XORs by meeting in the middle"
         _repeat(run, MeetingShard, sample, stage, budget * policy.RANDOMISED_SHARE)
     if n <= parity_decoding.MOST_DECODED and longest > max(reach, 4):
         stage = "Looking for long XORs by decoding"
         _repeat(run, DecodingShard, sample, stage, budget * policy.RANDOMISED_SHARE)
+
+
+def _screen_up_to(run: SearchRun, sample: Sample, reach: int, longest: int) -> int:
+    """Screen the orders after `reach` while that can be afforded; return the last one."""
+    longest = min(longest, run.leaders.max_order, len(sample.conditions))
+    while reach < longest and _screen(run, sample, reach + 1):
+        reach += 1
+    return reach
 
 
 def _screen(run: SearchRun, sample: Sample, order: int) -> bool:
@@ -55,6 +67,8 @@ def _screen(run: SearchRun, sample: Sample, order: int) -> bool:
     by_chance = run.chance * math.sqrt(2 * math.log(math.comb(n, order)))
     n_words = parity_screen.enough_words(max(run.leaders.threshold[order], by_chance) / run.ceiling)
     spare = run.left * policy.LARGER_SCREEN_SHARE
+    if run.is_lean:
+        spare = min(spare, run.proof_limit)
     while n_words > smallest and parity_screen.screen_cost(n, order, n_words) > spare:
         n_words //= 2
     cost = parity_screen.screen_cost(n, order, n_words)

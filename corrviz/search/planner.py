@@ -134,7 +134,7 @@ def _screen_conjunctions(run: SearchRun, waiting: list[Prover]) -> None:
     types = {
         type for prover in waiting if isinstance(prover, ConjunctionProver) for type in prover.types
     }
-    budget = min(run.left * policy.SCREEN_SHARE, run.step_limit)
+    budget = min(run.left * policy.SCREEN_SHARE, run.proof_limit)
     if not types or len(task.weights) < policy.TALL * n_rows or budget < costs.STEP:
         return
     signs = unpack(run.sample.signs.view(np.uint64), n_rows)

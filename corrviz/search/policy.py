@@ -8,6 +8,13 @@ LONGEST_TURN = 400_000_000
 HEURISTIC_LIMIT = 4_000_000_000
 # Of the whole budget, for a step of a frugal search whose last step found nothing new.
 FRUGAL_SHARE = 1 / 24
+# Such a step of a lean search may cost so many passes over the conditions, or so many operations.
+LEAN_PASSES, LEAST_LEAN_STEP = 1000, 10_000_000
+LEAN_PROOF = (
+    5  # times that for ANDs and ORs, if it is the table's first search and not a later look
+)
+LEAN_GROWTH = 1.01  # by which a longer formula must beat the best, to keep its beam going
+LEAN_SCREENED = 4  # the order up to which it still screens XORs of unlike conditions in full
 
 BEAM_WIDTH = 20
 BEAM_STEPS = 10  # that a beam is expected to take

@@ -41,9 +41,14 @@ class Prover(ABC):
         return 1 - min(longer, self.open_share if self.longest == len(self.layout.bits) else 1)
 
     @property
+    def step_limit(self) -> float:
+        """The most that a step may cost, unless the last one was `rewarded`."""
+        return self.run.proof_limit
+
+    @property
     def allowance(self) -> float:
         """The most that the next step may cost."""
-        return self.run.left if self.rewarded else min(self.run.left, self.run.step_limit)
+        return self.run.left if self.rewarded else min(self.run.left, self.step_limit)
 
     def count(self, order: int) -> int:
         """Return how many formulas the family has up to an order."""

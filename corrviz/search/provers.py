@@ -67,7 +67,14 @@ class ConjunctionProver(Prover):
         allowance = min(run.left, run.step_limit) * policy.FAMILY_SHARE
         steps = allowance / policy.BEAM_STEPS / self._worst_cost(1)
         affordable = steps * (1 + run.leaders.negation)  # a literal and its negation are one count
-        return [BeamShard(run.layout, self.family, _beam_width(affordable))]
+        growth = policy.LEAN_GROWTH if run.task.lean_from < math.inf else 1
+        return [BeamShard(run.layout, self.family, _beam_width(affordable), growth=growth)]
+
+    @property
+    def step_limit(self) -> float:
+        """A strong first formula prunes well, and it is the one whose proof is reported."""
+        more = policy.LEAN_PROOF if self.run.task.lean_from else 1
+        return min(more * self.run.proof_limit, self.run.step_limit)
 
     def next_cost(self) -> float:
         return self._cost * max(self._growth, 1)
@@ -76,7 +83,7 @@ class ConjunctionProver(Prover):
         run, cost = self.run, self.next_cost()
         # Once passes stop growing, the tree is nearly exhausted: take longer strides.
         order = min(self.order + (1 if self._growth > 2 else self.order), self.longest)
-        unpruned = min(run.left * policy.FAMILY_SHARE, policy.HEURISTIC_LIMIT, run.step_limit)
+        unpruned = min(run.left * policy.FAMILY_SHARE, policy.HEURISTIC_LIMIT, run.proof_limit)
         while order < self.longest and self._worst_cost(order + 1) <= unpruned:
             order += 1
         n_shards, shared = policy.shard_count(cost), 1 if order <= 3 else 2
@@ -121,7 +128,9 @@ class ParityProver(Prover):
     def explore(self) -> None:
         run = self.run
         whole = min(self._walsh_cost, self._all_orders_cost)
-        cheap = min(min(whole, run.left) * policy.WARM_START_SHARE, policy.HEURISTIC_LIMIT)
+        cheap = min(
+            min(whole, run.left) * policy.WARM_START_SHARE, policy.HEURISTIC_LIMIT, run.proof_limit
+        )
         if run.leaders.types != self.types and self._use_walsh():
             cheap = 0  # the beams have raised the threshold already
         if self._basis and run.leaders.keep != "by_order":
@@ -132,13 +141,13 @@ class ParityProver(Prover):
             self._enumerate()
         if self._basis and not self.complete and whole > 2 * costs.STEP:
             allowance = min(whole / policy.XOR_BOUND_GAIN, run.left * policy.XOR_BOUND_SHARE)
-            self._try_xor_bound(self._basis, min(allowance, run.step_limit))
-        within_reach = min(run.left / 2, 4 * policy.HEURISTIC_LIMIT, run.step_limit)
+            self._try_xor_bound(self._basis, min(allowance, run.proof_limit))
+        within_reach = min(run.left / 2, 4 * policy.HEURISTIC_LIMIT, run.proof_limit)
         if not self.complete and whole > within_reach:
             # A beam of XORs adds little to those of ANDs and ORs, so it runs only without them.
             if run.leaders.types == self.types:
                 self._grow()
-            sure = min(run.left * policy.RANDOMISED_SHARE, policy.HEURISTIC_LIMIT, run.step_limit)
+            sure = min(run.left * policy.RANDOMISED_SHARE, policy.HEURISTIC_LIMIT, run.proof_limit)
             reach = self.order
             while reach < self.longest and enumeration_cost(self.layout, reach + 1) < sure:
                 reach += 1

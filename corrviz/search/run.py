@@ -92,6 +92,21 @@ class SearchRun:
         """Operations that may still be spent."""
         return 0 if self.stopped else max(self.budget - self.work, 0)
 
+    @property
+    def is_lean(self) -> bool:
+        """Whether the search has come to spend only in proportion to the table."""
+        is_good = self.leaders.best >= self.task.lean_from * self.ceiling
+        return is_good and self.step_limit < math.inf
+
+    @property
+    def proof_limit(self) -> float:
+        """`step_limit` for all but the beams. A lean search can still afford every pair."""
+        if not self.is_lean:
+            return self.step_limit
+        n, n_words = self.layout.bits.shape
+        passes = max(policy.LEAN_PASSES * n_words, 3 * n * (n_words + 2 * costs.FORMULA))
+        return min(self.step_limit, max(n * passes, policy.LEAST_LEAN_STEP))
+
     @cached_property
     def sample(self) -> Sample:
         """Some rows of the layout, drawn once for all the methods that screen."""

@@ -68,6 +68,9 @@ class Task:
     frugal
         Spend only what the table rewards. Without an order limit, take a costly step of proof
         only if the last one found something that the heuristics had missed.
+    lean_from
+        A frugal search spends only in proportion to the table's size once its best formula has
+        this share of a perfect fit: there is then something to report, whatever else it finds.
     """
 
     bits: Words
@@ -83,6 +86,7 @@ class Task:
     min_support: float = 0.0
     rare: RowLists | None = None
     frugal: bool = False
+    lean_from: float = math.inf
 
     @property
     def n_conditions(self) -> int:
