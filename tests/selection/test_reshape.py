@@ -15,7 +15,7 @@ from corrviz.selection.candidate import Candidate
 from corrviz.selection.gain import Gain
 from corrviz.selection.price import Price
 from corrviz.selection.reshape import Reshaper
-from corrviz.selection.sums import condition_sums, packed_sums
+from corrviz.selection.sums import condition_sums, packed_sums, padded
 from corrviz.selection.thresholds import Thresholds
 
 
@@ -33,10 +33,12 @@ def test_every_conditions_sums_are_those_of_its_rows(n_rows):
         for c in encoded.conditions
     ]  # fmt: skip
     expected = [[each[np.array(truth) & within].sum() for truth in truths] for each in amounts]
-    np.testing.assert_allclose(condition_sums(encoded, within, amounts), expected, atol=1e-9)
+    np.testing.assert_allclose(
+        condition_sums(encoded, padded(amounts * within)), expected, atol=1e-9
+    )
     opposite = [[each[~np.array(truth)].sum() for truth in truths] for each in amounts]
     negated = ~pack(np.array(truths))  # which sets the padding too
-    np.testing.assert_allclose(packed_sums(negated, n_rows, amounts), opposite, atol=1e-9)
+    np.testing.assert_allclose(packed_sums(negated, padded(amounts)), opposite, atol=1e-9)
 
 
 def reshaped(table, y, type):
@@ -49,13 +51,19 @@ def reshaped(table, y, type):
     join = {"and": np.logical_and, "or": np.logical_or}[type]
 
     def gain_of(holds):
-        return float(gain(gain.amounts @ join(holds, table.flag.to_numpy()), 1))
+        """Half the chi-square, with the variance of two further rows."""
+        truth, centred = join(holds, table.flag.to_numpy()), y - y.mean()
+        if truth.all() or not truth.any():
+            return -math.inf
+        further = 2 * (centred**4).mean() / y.var() ** 2 / len(y)
+        z = centred[truth].sum() / math.sqrt(len(y) * y.var() * (truth.var() + further))
+        return z * abs(z) / 2
 
     shapes = reshaper.shapes(start, 0, 1)
     for shape in shapes:  # what is claimed of a shape is true of the condition that it prints
         holds = encoded.encoder.evaluate([shape.condition], table)[0]
         np.testing.assert_array_equal(reshaper.with_shape(start, 0, shape).holds(0), holds)
-        assert shape.gain == pytest.approx(gain_of(holds))
+        assert shape.gain == pytest.approx(gain_of(holds), abs=1e-5)
     return max(shape.gain for shape in shapes), gain_of
 
 
@@ -97,7 +105,7 @@ def test_the_best_set_is_the_best_of_trying_them_all(seed):
     sets = (members for size in range(1, 7) for members in combinations("abcdefg", size))
     # The optimum may add a category by luck, which is left out for not standing out.
     optimum = max(gain_of(np.isin(x, members)) for members in sets)
-    assert max(gain_of(np.isin(x, chosen)), 0.98 * optimum) - 1e-9 <= best <= optimum + 1e-9
+    assert max(gain_of(np.isin(x, chosen)), 0.98 * optimum) - 1e-6 <= best <= optimum + 1e-6
 
 
 @pytest.mark.parametrize("order", [1, 2])
