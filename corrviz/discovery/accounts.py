@@ -1,7 +1,6 @@
 """The figures that show what kind of finding a formula is: a column's steps, or an excess."""
 
 import math
-from functools import reduce
 
 import numpy as np
 
@@ -66,7 +65,9 @@ class Accountant:
         shown = Candidate.read(formula, self._search.encoded)
         truths = np.array([shown.holds(at) for at in range(formula.order)])
         is_short, n_met = formula.order <= _MOST_TABULATED, truths.sum(axis=0)
-        codes = reduce(lambda a, b: 2 * a + b, truths, 0) if is_short else 2 * n_met + shown.truth
+        codes = 2 * n_met + shown.truth
+        if is_short:
+            codes = np.ravel_multi_index(tuple(truths), (2,) * formula.order)
         cells = []
         for code in np.flatnonzero(np.bincount(codes)):
             rows = codes == code

@@ -74,9 +74,9 @@ class _Sample:
 
     def __init__(self, search: ClassSearch, formulas: Sequence[Formula]) -> None:
         encoded, question = search.encoded, search.question
-        rows = np.unique(np.linspace(0, encoded.n_rows - 1, _MOST_ROWS).astype(int))
+        rows = np.linspace(0, encoded.n_rows - 1, min(encoded.n_rows, _MOST_ROWS)).astype(int)
         conditions = list(dict.fromkeys(chain.from_iterable(f.conditions for f in formulas)))
-        truths = np.array(encoded.encoder.evaluate(conditions, encoded.inputs.iloc[rows]), bool)
+        truths = np.array([encoded.holds(condition)[rows] for condition in conditions])
         self.parts = [truths[[conditions.index(c) for c in f.conditions]] for f in formulas]
         self.formulas = formulas
         self.findings = np.array(
@@ -135,28 +135,33 @@ class _Sample:
         best = 0.0
         for flips in (self.conditions @ self.signal < 0, self.conditions @ self.share > 0.5):
             items = self.conditions ^ flips[:, None]
-            fit, is_plain = self._best_window(items.sum(axis=0), len(items))
             while len(items) > 2:
-                met, n = items.sum(axis=0), len(items)
-                dropped = [self._best_window(met - item, n - 1) for item in items]
-                negated = [self._best_window(met - item + ~item, n) for item in items]
-                gains = [x + _PRICE - fit for x, _ in dropped] + [
-                    x - 1e-6 - fit for x, _ in negated
-                ]
-                if gains[move := int(np.argmax(gains))] <= 0:
-                    best = max(best, 0.0 if is_plain else fit)
+                fits, are_plain = self._best_windows(items)
+                n, fit = len(items), fits[0]
+                gains = fits[1:] + np.repeat([_PRICE, -1e-6], n) - fit
+                if gains[move := int(gains.argmax())] <= 0:
+                    best = max(best, 0.0 if are_plain[0] else fit)
                     break
-                fit, is_plain = (dropped + negated)[move]
                 if move < n:
                     items = np.delete(items, move, axis=0)
                 else:
                     items[move - n] ^= True
-        return best
+        return float(best)
 
-    def _best_window(self, met: np.ndarray, n: int) -> tuple[float, bool]:
-        """Return the best chi-square of "at least m" and "exactly m", and if it is an OR or AND."""
-        levels = np.array(
-            [np.bincount(met, amounts, n + 1) for amounts in (self.signal, self.share)]
-        )
-        fits = self._chi_square(*np.hstack([levels.cumsum(axis=1)[:, :-1], levels[:, 1:-1]]))
-        return float(fits.max()), int(fits.argmax()) in (0, n - 1)
+    def _best_windows(self, items: Mask) -> tuple[Floats, Mask]:
+        """Return the best chi-square of "at least m" and "exactly m", and if it is an OR or AND.
+
+        That is of all the items; then of all but each; then of all with each negated.
+        """
+        n, met = len(items), items.sum(axis=0)
+        # By amount, item and how many are met: the rows where the item holds, and the others.
+        by_count = np.zeros((len(met), 2, n + 1))
+        by_count[np.arange(len(met)), :, met] = np.column_stack([self.signal, self.share])
+        holds = (items @ by_count.reshape(len(met), -1)).reshape(n, 2, n + 1).swapaxes(0, 1)
+        every = holds[:, :1] + (~items[0] @ by_count.reshape(len(met), -1)).reshape(2, 1, n + 1)
+        one_less, fails = np.roll(holds, -1, axis=2), every - holds
+        levels = np.hstack([every, one_less + fails, one_less + np.roll(fails, 1, axis=2)])
+        windows = np.dstack([levels.cumsum(axis=2)[..., :-1], levels[..., 1:-1]])
+        fits, sizes = self._chi_square(*windows), np.repeat([n, n - 1, n], [1, n, n])
+        fits[sizes < n, n - 1] = fits[sizes < n, -1] = 0  # nobody meets all n of n - 1
+        return fits.max(axis=1), (fits.argmax(axis=1) == 0) | (fits.argmax(axis=1) == sizes - 1)

@@ -127,8 +127,9 @@ class Lister:
 
     def _combination(self, formula: Formula, first: Formula) -> Pick | None:
         model, candidate = self._model, self._model.formulas[formula]
-        proof = self._prove(candidate)
-        if self._is_same(candidate, first) or not (proof or any_of.rare_side(model, candidate)):
+        if self._is_same(candidate, first):
+            return None
+        if not ((proof := self._prove(candidate)) or any_of.rare_side(model, candidate)):
             return None
         others = model.fits[0].changed(minus=model.positions([formula]))
         added = hidden.beside(others, candidate.truth)

@@ -16,7 +16,7 @@ from corrviz.discovery.listing import Lister
 from corrviz.discovery.tall import fitted_rows
 from corrviz.formula import Formula
 from corrviz.selection import any_of
-from corrviz.selection.additive import STEEP, AdditiveModel, Overdue, Source
+from corrviz.selection.additive import AdditiveModel, Overdue, Source
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.canonical import canonical_form
 from corrviz.selection.columns import best_condition
@@ -27,6 +27,7 @@ from corrviz.selection.excess import (
     spans_columns,
 )
 from corrviz.selection.pairs import best_pairs
+from corrviz.selection.pruning import STEEP
 from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.regression import Fit
 
@@ -236,5 +237,5 @@ class _Builder:
 
     def _is_past_the_top(self, newest: Candidate) -> bool:
         """Tell whether so many parts explain more that no later combination would be listed."""
-        ranking = self.model.ranking()
-        return newest.formula in ranking[self._n_wanted :]
+        model, n_wanted = self.model, self._n_wanted
+        return len(set(model.sources)) > n_wanted and newest.formula in model.ranking()[n_wanted:]

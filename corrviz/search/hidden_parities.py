@@ -24,6 +24,8 @@ def look_for_parities(run: SearchRun, reach: int) -> None:
     """Look for XORs longer than `reach`, the order that enumeration will come to."""
     if not run.ceiling or run.left * policy.RANDOMISED_SHARE < costs.STEP:
         return
+    if run.is_lean and run.task.phi and not run.task.lean_from:
+        return  # XORs suit covariance, by which a last look follows this one
     sample, left = run.sample, min(run.left, policy.HEURISTIC_LIMIT / policy.RANDOMISED_SHARE)
     looked_at = 0
     for most, share, frugal_share in _POOLS:

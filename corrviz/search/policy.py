@@ -10,9 +10,7 @@ HEURISTIC_LIMIT = 4_000_000_000
 FRUGAL_SHARE = 1 / 24
 # Such a step of a lean search may cost so many passes over the conditions, or so many operations.
 LEAN_PASSES, LEAST_LEAN_STEP = 1000, 10_000_000
-LEAN_PROOF = (
-    5  # times that for ANDs and ORs, if it is the table's first search and not a later look
-)
+LEAN_PROOF = 5  # times that in a table's first search, whose strong formula prunes well
 LEAN_GROWTH = 1.01  # by which a longer formula must beat the best, to keep its beam going
 LEAN_SCREENED = 4  # the order up to which it still screens XORs of unlike conditions in full
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from corrviz.formula import FormulaType
+from corrviz.search import policy
 from corrviz.search.beam import BeamShard
 from corrviz.search.run import SearchRun
 from corrviz.search.space import count_formulas
@@ -43,7 +44,8 @@ class Prover(ABC):
     @property
     def step_limit(self) -> float:
         """The most that a step may cost, unless the last one was `rewarded`."""
-        return self.run.proof_limit
+        more = policy.LEAN_PROOF if self.run.task.lean_from else 1
+        return min(more * self.run.proof_limit, self.run.step_limit)
 
     @property
     def allowance(self) -> float:

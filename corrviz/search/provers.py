@@ -70,12 +70,6 @@ class ConjunctionProver(Prover):
         growth = policy.LEAN_GROWTH if run.task.lean_from < math.inf else 1
         return [BeamShard(run.layout, self.family, _beam_width(affordable), growth=growth)]
 
-    @property
-    def step_limit(self) -> float:
-        """A strong first formula prunes well, and it is the one whose proof is reported."""
-        more = policy.LEAN_PROOF if self.run.task.lean_from else 1
-        return min(more * self.run.proof_limit, self.run.step_limit)
-
     def next_cost(self) -> float:
         return self._cost * max(self._growth, 1)
 

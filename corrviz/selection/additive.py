@@ -16,6 +16,8 @@ from corrviz.formula import ITEM_KINDS, Condition, Formula
 from corrviz.questions import Question
 from corrviz.selection.candidate import Candidate
 from corrviz.selection.levels import Levels
+from corrviz.selection.likeness import Likeness
+from corrviz.selection.pruning import idle_terms, wald
 from corrviz.selection.sums import condition_sums, padded
 from corrviz.statistics.bins import Term
 from corrviz.statistics.curves import Curve, ForwardSelection
@@ -27,10 +29,8 @@ Source = str | Condition | Formula
 
 # Of the target's variation. On a large table less than this is significant, yet says nothing.
 NEGLIGIBLE = 5e-4
-STEEP = 4.0  # a coefficient of log-odds or of a log mean: a factor of 55
 _FINER = 5  # curves follow this much finer detail than a finding needs, so that none is left over
 _GRACE_SECONDS = 0.3  # after Stop, for the fits that are under way
-_NEAR_COPY = 0.9  # a correlation
 _SHORTLISTED = 24  # sources whose functions one pass weighs, beside those in the model
 _MOST_PASSES = 8
 _MOST_TERMS, _MOST_CELLS, _ROWS_PER_TERM = 300, 50_000_000, 5
@@ -144,8 +144,9 @@ class AdditiveModel:
         whole, ranked = max(float(products @ fit.coefficients), 1e-300), []
 
         def solved(at: list[int], right: Floats) -> Floats:
-            own = gram[np.ix_(at, at)] + np.diag(ridge[at])
-            return np.asarray(np.linalg.solve(own, right), float)
+            if len(at) == 1:
+                return np.asarray(right / (gram[at[0], at[0]] + ridge[at[0]]))
+            return np.asarray(np.linalg.solve(gram[at][:, at] + np.diag(ridge[at]), right), float)
 
         def gain(source: Source) -> float:
             at = groups[source]
@@ -193,31 +194,14 @@ class AdditiveModel:
         """Drop, the weakest first, each term and then each source that no scale needs."""
         if not self.sources:
             return
-        states = [(fit.coefficients.copy(), fit.covariance()) for fit in self.fits]
-        alive = np.ones(len(self.sources), bool)
-        is_free = np.array([source not in self.kept for source in self.sources])
-        groups = [np.array([at]) for at in np.flatnonzero(is_free)]
-        whole = {s: np.array([t == s for t in self.sources]) for s in set(self.sources) - self.kept}
-        for least, some in ((2.0, groups), (self._hurdle - 1, None)):
-            while True:
-                groups = some or [np.flatnonzero(own & alive) for own in whole.values()]
-                groups = sorted((g for g in groups if len(g) and alive[g].all()), key=min)
-                needs = [self._need(states, group) for group in groups]
-                if not needs or min(needs) >= least:
-                    break
-                group = groups[int(np.argmin(np.round(needs, 6)))]
-                alive[group] = False
-                for beta, covariance in states:  # the other terms take over what they can
-                    moves = covariance[:, group] @ np.linalg.inv(covariance[np.ix_(group, group)])
-                    beta -= moves @ beta[group]
-                    covariance -= moves @ covariance[group]
-        if not alive.all():
-            self._refit([], [], np.flatnonzero(~alive).tolist())
+        free = [places for source, places in self._places.items() if source not in self.kept]
+        if idle := idle_terms(self.fits, free, self._hurdle - 1):
+            self._refit([], [], idle)
 
     def holds_on_every_scale(self, positions: Sequence[int]) -> bool:
         """Tell whether some terms are needed on the other scales too, not only on the first."""
         return all(
-            self._wald(fit, fit.coefficients, fit.covariance(), np.array(positions)) >= self._hurdle
+            wald(fit, fit.coefficients, fit.covariance(), list(positions)) >= self._hurdle
             for fit in self.fits[1:]
         )
 
@@ -270,19 +254,6 @@ class AdditiveModel:
     def _groups(self) -> dict[Source, list[int]]:
         """The same for each leader, with the terms of its near-copies."""
         return _places_of(map(self.leader, self.sources))
-
-    def _need(self, states: list[tuple[Floats, Floats]], group: np.ndarray) -> float:
-        return max(
-            self._wald(fit, *state, group) for fit, state in zip(self.fits, states, strict=True)
-        )
-
-    @staticmethod
-    def _wald(fit: Fit, beta: Floats, covariance: Floats, group: np.ndarray) -> float:
-        """Return Wald's evidence, which vanishes where a term all but decides: that is infinite."""
-        if not fit.scale.is_linear and np.abs(beta[group]).max() >= STEEP:
-            return math.inf
-        own = covariance[np.ix_(group, group)]
-        return float(beta[group] @ np.linalg.solve(own, beta[group])) / 2
 
     def _extend(self, fit: Fit) -> None:
         """Add the functions that one fit lacks, a column at a time."""
@@ -340,21 +311,10 @@ class AdditiveModel:
         new = [column for column in columns if column not in self._leaders]
         if not new:
             return
-        fit, copies = self._linear_fit, self.copies
-        parts = {column: fit.contribution(self._places[column]) for column in columns}
-
-        def seen_by(column: str, values: Floats) -> Floats:
-            codes = self.curve(column).codes
-            means = np.bincount(codes, copies * values) / (np.bincount(codes, copies) + 1e-300)
-            return (means[codes] - copies @ values / copies.sum()) * np.sqrt(copies)
-
-        def are_alike(first: str, second: str) -> bool:
-            """Tell whether what the two do together looks the same through either of them."""
-            one, other = (seen_by(each, parts[first] + parts[second]) for each in (first, second))
-            return bool(one @ other > _NEAR_COPY * math.sqrt((one @ one) * (other @ other)))
-
+        fit, curves = self._linear_fit, list(map(self.curve, columns))
+        parts = [fit.contribution(self._places[column]) for column in columns]
+        likeness, places = Likeness(curves, parts, self.copies), _places_of(columns)
         for column in new:
-            earlier = (
-                other for other in columns[: columns.index(column)] if are_alike(other, column)
-            )
-            self._leaders[column] = self.leader(next(earlier, column))
+            alike = likeness.first_alike(places[column][0])
+            self._leaders[column] = self.leader(columns[alike])
+        vars(self).pop("_groups", None)

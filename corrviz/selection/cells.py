@@ -1,4 +1,4 @@
-"""A formula's cells, which are the rows that answer its conditions alike, and its excess in them."""
+"""A formula's cells, the rows that answer its conditions alike, and its excess in them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +15,9 @@ _Numbers = NDArray[np.uint32]
 _AT_ONCE = 4  # conditions by which the cells are split in one pass
 # Neighbouring rows add to different copies of a cell's sums, so none waits for the one before.
 _COPIES = 4
+_SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(
+    np.int64
+)  # to bytes
 
 
 class Cells(NamedTuple):
@@ -25,9 +28,9 @@ class Cells(NamedTuple):
 
 
 def cell_codes(bits: Words, n_rows: int) -> tuple[_Numbers, Ints]:
-    """Number the rows by their answers to some packed conditions. Also return a row of each cell."""
+    """Number the rows by their answers to some packed conditions; and give a row of each cell."""
     codes, examples = np.zeros(n_rows, np.uint32), np.empty(n_rows, np.int64)
-    count, words = 1, np.require(bits, np.uint64, "CW").view(np.uint8)
+    count, words = 1, np.require(bits, np.uint64, ["C", "W"]).view(np.uint8)
     for first in range(0, len(bits), _AT_ONCE):
         numbers = np.zeros(count << _AT_ONCE, np.uint32)
         count = _split(words[first : first + _AT_ONCE], numbers, codes, examples)
@@ -75,8 +78,7 @@ def _split(bits: NDArray[np.uint8], numbers: _Numbers, codes: _Numbers, examples
     for byte in range((len(codes) + 7) >> 3):
         answers = 0  # a byte for each of eight rows, with a bit for each condition
         for at in range(len(bits)):
-            spread = np.int64(bits[at, byte]) * 0x0101010101010101 & -0x7FBFDFEFF7FBFDFF
-            answers |= (spread + 0x7F7F7F7F7F7F7F7F >> 7 & 0x0101010101010101) << at
+            answers |= _SPREAD[bits[at, byte]] << at
         for row in range(8 * byte, min(8 * byte + 8, len(codes))):
             key = np.uint64(np.int64(codes[np.uint64(row)]) << _AT_ONCE | answers & 255)
             if not numbers[key]:

@@ -2,7 +2,6 @@
 
 import math
 
-from corrviz.formula import Condition
 from corrviz.options.search import Options
 from corrviz.selection.additive import AdditiveModel, Source
 from corrviz.selection.candidate import Candidate
@@ -37,12 +36,12 @@ def best_condition(
     judge = Judge(tests, residual_gain(model, pulls, options.min_support), price, options)
     encoded = model.encoded
     if isinstance(source, str):
-        plan = encoded.plan(source)
-        conditions = plan.conditions[: len(plan.conditions) - plan.n_rare]
+        place, plan = encoded.positions[source], encoded.plan(source)
+        first = int(encoded.offsets[place, 0])
+        indices = range(first, first + len(plan.conditions) - plan.n_rare)
+        singles = [Candidate.single(index, encoded) for index in indices]
     else:
-        assert isinstance(source, Condition)
-        conditions = (source,)
-    singles = [Candidate.read(condition, encoded) for condition in conditions]
+        singles = [Candidate.read(source, encoded)]
     estimates = dict(zip(singles, judge.estimates(singles), strict=True))
     ranked = sorted(singles, key=lambda single: -estimates[single])
     # The blanks' own condition cannot be reshaped into one on the values, so both get a start.

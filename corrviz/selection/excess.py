@@ -15,12 +15,13 @@ import numpy as np
 from corrviz.bits import Floats, Mask, Words, pack, unpack
 from corrviz.formula import TYPES, Condition, Formula
 from corrviz.options.search import Options
-from corrviz.selection.additive import NEGLIGIBLE, STEEP, AdditiveModel
+from corrviz.selection.additive import NEGLIGIBLE, AdditiveModel
 from corrviz.selection.candidate import Candidate, is_xor
 from corrviz.selection.cells import Cells, CellSums
 from corrviz.selection.gain import Gain
 from corrviz.selection.judge import Judge
 from corrviz.selection.price import Price
+from corrviz.selection.pruning import STEEP
 from corrviz.selection.readability import readable_share
 from corrviz.selection.reshape import Part
 from corrviz.selection.sums import packed_sums, padded

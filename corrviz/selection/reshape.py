@@ -123,23 +123,28 @@ class Reshaper:
         those. Ranked by their residuals, they have to do much better.
         """
 
-        def from_the_top(amount: Floats) -> list[Shape]:
-            sizes = np.abs(steps[2])
-            mean = sign * amount / np.maximum(sizes, 1e-300)
-            ranked = np.argsort(-mean[:-1], kind="stable")
+        sizes = np.abs(steps[2])
+        roots, floored, whole = np.sqrt(sizes[:-1]), np.maximum(sizes[:-1], 1e-300), sizes.sum()
+
+        def from_the_top(amount: Floats) -> tuple[Ints, Floats]:
+            mean = sign * amount[:-1] / floored
+            ranked = (-mean).argsort(kind="stable")
             # Leave out the categories too small to stand out from the rest.
-            lead = (mean - sign * amount.sum() / (sizes.sum() or 1)) * np.sqrt(sizes)
-            ranked = ranked[(lead[ranked] > 1) | (ranked == np.argmax(lead[:-1]))]
-            gains = self._gain(start[:, None] + np.cumsum(steps[:, ranked], axis=1), sign)
-            return [shape(ranked[:size], gains[size - 1]) for size in (1, np.argmax(gains) + 1)]
+            lead = (mean - sign * amount.sum() / (whole or 1)) * roots
+            stands_out = lead > 1
+            stands_out[lead.argmax()] = True
+            ranked = ranked[stands_out[ranked]]
+            return ranked, self._gain(start[:, None] + steps[:, ranked].cumsum(axis=1), sign)
 
-        def shape(chosen: np.ndarray, gain: float) -> Shape:
-            listed = sorted(chosen.tolist())
+        def shape(ranked: Ints, gains: Floats, size: int) -> Shape:
+            listed = sorted(ranked[:size].tolist())
             values = tuple(levels.members[level] for level in listed)
-            return Shape(gain, replace(plan.conditions[0], values=values), listed)
+            return Shape(gains[size - 1], replace(plan.conditions[0], values=values), listed)
 
-        (_, natural), (single, other) = from_the_top(steps[0]), from_the_top(steps[1])
-        return [single, other if other.gain > _UNEXPECTED * natural.gain else natural]
+        natural, other = from_the_top(steps[0]), from_the_top(steps[1])
+        best = other if other[1].max() > _UNEXPECTED * natural[1].max() else natural
+        wanted = (*other, 1), (*best, int(best[1].argmax()) + 1)
+        return [shape(*each) for each in wanted if each[1][each[2] - 1] > 0]
 
 
 class _Scan:

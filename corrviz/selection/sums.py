@@ -35,7 +35,7 @@ def packed_sums(truths: Words, amounts: Floats) -> Floats:
 def condition_sums(encoded: Encoded, amounts: Floats) -> Floats:
     """Return (3, conditions): `padded` amounts, added over the rows where each holds."""
     sums = np.zeros((3, len(encoded.conditions)))
-    _add_packed(np.require(encoded.bits, np.uint64, "CW").view(np.int64), amounts, sums)
+    _add_packed(np.require(encoded.bits, np.uint64, ["C", "W"]).view(np.int64), amounts, sums)
     if encoded.rare is not None:
         _add_listed(*encoded.rare, amounts, sums)
     return sums

@@ -18,6 +18,7 @@ Codes = NDArray[np.uint8]
 _Places = NDArray[np.uint32]  # unsigned, so that numba need not allow for negative positions
 
 _STRETCH = 1024  # rows of the terms that stay in the cache
+_TILE = 64  # and in the nearest cache
 _STEP = np.array([0.0, 1.0])
 
 
@@ -165,12 +166,14 @@ def _write_out(
     first: int,
     stretch: Floats,
 ) -> None:
-    for place in range(len(stretch)):
-        row = np.uint64(first + place)
-        cell, factor = cells[row], factors[row]
-        for at in range(len(known)):
-            stretch[place, at] = (known[at, row] - means[cell, at]) * factor
-        for term in range(len(owners)):
-            value = values[term, firsts[term] + codes[owners[term], row]]
-            column = np.uint64(len(known) + term)
-            stretch[place, column] = (value - means[cell, column]) * factor
+    for low in range(0, len(stretch), _TILE):
+        for term in range(len(known) + len(owners)):
+            binned = max(term - len(known), 0)
+            for place in range(low, min(low + _TILE, len(stretch))):
+                row = np.uint64(first + place)
+                if term < len(known):
+                    value = known[term, row]
+                else:
+                    value = values[binned, firsts[binned] + codes[owners[binned], row]]
+                centred = value - means[np.uint64(cells[row]), term]
+                stretch[np.uint64(place), term] = centred * factors[row]

@@ -37,6 +37,8 @@ class CountTest:
         side = _side(tables)
         if not side:
             return 0.0
+        if len(tables) == 1:  # the usual case, in which plain floats are ten times quicker
+            return side * _log_likelihood_ratio(*tables.ravel().tolist())
         tables = tables if side > 0 else tables[:, :, ::-1]
         n = tables.sum(axis=(1, 2))
         agree = (tables[:, 1, 1] * tables[:, 0, 0] / n).sum()
@@ -63,10 +65,17 @@ class CountTest:
             counts = np.bincount((self._cells + truth)[rows], copies, self._size)
         else:
             groups = self._packed if among is None else self._packed & pack(among)
-            true = groups & pack(truth)
-            counts = np.bitwise_count(np.stack([groups ^ true, true], axis=1)).sum(axis=2)
+            sizes, true = (np.bitwise_count(x).sum(axis=1) for x in (groups, groups & pack(truth)))
+            counts = np.array([sizes - true, true]).T
         tables = counts.reshape(-1, 2, 2).astype(np.float64)
         return tables[tables.sum(axis=1).all(axis=1) & tables.sum(axis=2).all(axis=1)]
+
+
+def _log_likelihood_ratio(a: float, b: float, c: float, d: float) -> float:
+    """Return half the G statistic of one table, whose rows are (a, b) and (c, d)."""
+    cells = (a, a + b, a + c), (b, a + b, b + d), (c, c + d, a + c), (d, c + d, b + d)
+    n = a + b + c + d
+    return max(sum(x * math.log(x * n / (row * column)) for x, row, column in cells if x), 0.0)
 
 
 def _margins(tables: Floats) -> tuple[Floats, Floats, Floats]:
@@ -75,7 +84,7 @@ def _margins(tables: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _side(tables: Floats) -> int:
-    if len(tables) == 1:  # the usual case, in which plain floats are ten times quicker
+    if len(tables) == 1:
         neither, only_true, only_positive, both = cells = tables.ravel().tolist()
         excess = (both * neither - only_true * only_positive) / sum(cells)
     else:

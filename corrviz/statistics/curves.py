@@ -65,12 +65,12 @@ class Curve:
 
         Row ``i`` has the value ``points[levels[i]]``. Blanks are one level further, and one bin.
         """
-        by_level = np.bincount(levels, copies, len(points) + 1)
+        by_level = np.asarray(np.bincount(levels, copies, len(points) + 1), float)
         counts, has_blanks = by_level[:-1], bool(by_level[-1])
         bins = np.searchsorted(_edges(counts), np.arange(len(points)))
         n_bins = int(bins[-1]) + 1
         codes = np.append(bins, n_bins).astype(np.uint8).take(levels)
-        sizes = np.bincount(bins, counts)
+        sizes = np.asarray(np.bincount(bins, counts), float)
         shares = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
         ranks = np.array([_NORMAL.inv_cdf(share) for share in shares.tolist()])
         line = np.bincount(bins, counts * points.clip(-1e100, 1e100)) / sizes

@@ -72,7 +72,7 @@ class Regression:
     @cached_property
     def cells(self) -> Ints:
         """The known cells, as kernels take them."""
-        return np.require(self.known.cells, np.int64, "CW")
+        return np.require(self.known.cells, np.int64, ["C", "W"])
 
     @cached_property
     def n_cells(self) -> int:
@@ -94,6 +94,11 @@ class Fit:
         For each row, the loss's slope (turned round) and its curvature. On a linear scale these
         are the weighted residual and the weight.
     """
+
+    eta: Floats
+    loss: float
+    pull: Floats
+    information: Floats
 
     def __init__(
         self,

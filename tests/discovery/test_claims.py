@@ -39,7 +39,7 @@ def test_the_proof_says_that_it_covers_the_encodings_cuts():
 def test_a_finding_that_another_outscores_is_not_proven(selection):
     table = load_sample("spect")
     best = discover(table, "OVERALL_DIAGNOSIS", selection="distinct", top=1)[0]
-    found = discover(table, "OVERALL_DIAGNOSIS", selection=selection)
+    found = discover(table, "OVERALL_DIAGNOSIS", selection=selection, budget=1e10)
     assert found.exact and abs(found[0].score) < abs(best.score)
     assert not any(finding.proven for finding in found)
 
