@@ -6,11 +6,22 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import commands, costs, events, parities, rare_ors, releases, rules, watching
+from benchmarks.speed import (
+    commands,
+    costs,
+    defaults,
+    events,
+    parities,
+    rare_ors,
+    releases,
+    rules,
+    watching,
+)
 from corrviz.search import paper, warm_up
 
 # Each section, with the option that it needs.
 SECTIONS = {
+    "defaults": (defaults.against_lightgbm, "data"),
     "rules": (rules.against_rule_miners, "data"),
     "mushroom": (partial(rules.against_rule_miners, only="mushroom"), "data"),
     "specialists": (rules.against_triple_scanners, None),
@@ -41,7 +52,7 @@ parser.add_argument(
     "--data",
     type=Path,
     default=Path("sample_data"),
-    help="a folder with any of chess, mushroom, splice, adult, sms_words and ccle_mek",
+    help="a folder with the tables that the section's module names",
 )
 parser.add_argument("--released", type=Path, help="a checkout of the version to compare with")
 arguments = parser.parse_args()
