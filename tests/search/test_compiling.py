@@ -1,6 +1,7 @@
 """Kernels compile and run whatever state the cache on disk is in."""
 
 import importlib.util
+import os
 import pickle
 import shutil
 import subprocess
@@ -87,3 +88,40 @@ def test_a_kernel_runs_with_nowhere_to_keep_it(load, tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     double = load()
     assert double(2) == 4 and double.stats.cache_path is None
+
+
+ELSEWHERE = """
+import os, sys, time
+from corrviz.search.compiling import compile_elsewhere, helper, is_uncached, kernel
+
+@helper
+def twice(x):
+    return 2 * x
+
+@kernel
+def double(x):
+    return twice(x)
+
+def exercise():
+    if os.environ["FAILS"]:
+        os._exit(1)
+    double(1)
+    time.sleep(600)  # as if there were more to compile
+
+def main():
+    assert is_uncached(double)
+    compile_elsewhere(double, [exercise])
+    assert not is_uncached(double)
+    print(double(21), bool(double.stats.cache_hits), "numba.np.arraymath" in sys.modules)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("fails", "printed"), [("", "42 True False"), ("yes", "42 False True")])
+def test_a_kernel_comes_from_the_second_process_unless_that_fails(tmp_path, fails, printed):
+    """Neither is the compiler imported for it, nor is the rest of that process waited for."""
+    (tmp_path / "shared.py").write_text(ELSEWHERE)
+    env = os.environ | {"FAILS": fails, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    command = [sys.executable, "-c", "import shared; shared.main()"]
+    output = subprocess.check_output(command, cwd=tmp_path, env=env, text=True, timeout=120)
+    assert output.strip() == printed
