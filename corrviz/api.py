@@ -9,6 +9,7 @@ import pandas as pd
 
 from corrviz.bits import Ints
 from corrviz.discovery.assessment import run_assessment
+from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.progress import Progress
 from corrviz.discovery.rows import Rows
 from corrviz.discovery.run import run_search
@@ -17,9 +18,12 @@ from corrviz.encoding import as_table
 from corrviz.errors import CorrvizError
 from corrviz.export.schema import Source, read_document
 from corrviz.files.write import write_whole
+from corrviz.lazy import is_lazy
 from corrviz.options import Options, takes
 from corrviz.options.search import defaults_beside
 from corrviz.record import Analysis, Breakdown, Finding, NeedsTable, saving
+from corrviz.sampled.census import Census
+from corrviz.sampled.run import assess_lazily, search_lazily
 from corrviz.views import display
 
 
@@ -41,15 +45,18 @@ class Discovery(Analysis):
     """
 
     _rows: Rows | None = None
+    _census: Census | None = None  # in their place, if only a sample of them was fetched
 
     @property
     def table(self) -> pd.DataFrame | None:
-        """The table as it was given; None in an analysis that was opened without it."""
+        """The table as it was given; None if it was sampled, or the analysis opened without it."""
         return None if self._rows is None else self._rows.table
 
     @property
     def rows(self) -> Ints:
         """The positions in `table` of the rows that were searched."""
+        if self.is_sampled:
+            raise NeedsTable("The rows of a table that was sampled have no positions.")
         if self._rows is None:
             raise NeedsTable("A saved analysis has no rows. It needs the table that was searched.")
         return self._rows.study.rows
@@ -72,6 +79,11 @@ class Discovery(Analysis):
         Discovery
             The same analysis with its `table`.
         """
+        if self.is_sampled:
+            raise CorrvizError(
+                "This analysis is of a sample, which cannot be drawn again. For further pictures, "
+                "pass it to corrviz.assess with the table."
+            )
         table = as_table(table)
         if difference := self.differences(table):
             raise CorrvizError(f"This is not the table that was searched. {difference}")
@@ -79,16 +91,15 @@ class Discovery(Analysis):
 
     def _breakdown(self, finding: Finding, table: Any) -> Breakdown:
         found = self if table is None else self.with_table(table)
-        if finding.breakdown is None and found._rows is not None:
-            return found._rows.breakdown(finding)
+        if finding.breakdown is None and (source := found._rows or found._census):
+            return source.breakdown(finding)
         return super()._breakdown(finding, None)
 
     def record(self) -> Analysis:
         """Return what `save` keeps: the analysis, with its leading findings' pictures."""
         findings, choices = list(self.findings), self.choices
-        fingerprint = self.fingerprint
-        if self._rows is not None:
-            fingerprint = self._rows.fingerprint
+        fingerprint = self.fingerprint if self._rows is None else self._rows.fingerprint
+        if self._rows or self._census:
             for number, finding in self.leading().items():
                 findings[number - 1] = replace(finding, breakdown=self._breakdown(finding, None))
         if isinstance(choices.own, Discovery):
@@ -164,7 +175,8 @@ def discover(
     Parameters
     ----------
     table
-        The data: a pandas, polars or Arrow table.
+        The data: a pandas, polars or Arrow table. Or a lazy one, which is read where it is: a
+        DuckDB relation, a polars LazyFrame, or a Dask, Spark or Ibis table.
     target
         The name of the column to explain. Or a rule, such as ``corrviz.col("delay") > 15``.
     **options
@@ -190,29 +202,37 @@ def discover(
     0  a XOR b    1.0
     """
     checked = Options(**options)
-    if progress is not None and not callable(progress):
-        raise CorrvizError(f"progress must be a function or None, not {progress!r}.")
+    if "top" not in options:
+        checked = replace(checked, **defaults_beside(vars(checked)))
+    monitor, segment = Monitor.of(checked.time_limit, progress), None
+    if is_lazy(table):
+        return _discovery(*search_lazily(table, target, checked, options, within, monitor))
     table = as_table(table)
     if within is not None:
         segment, checked = look_inside(table, target, within, options)
-    if "top" not in options:
-        checked = replace(checked, **defaults_beside(vars(checked)))
-    if within is None:
-        analysis, problem = run_search(table, target, checked, progress)
-    else:
-        analysis, problem = run_search(table, target, checked, progress, segment.prepare)
-        analysis = segment.mark(analysis)
-    return Discovery(**_fields(analysis), _rows=Rows(analysis, table, problem))
+    analysis, problem = run_search(table, target, checked, monitor, segment)
+    return _discovery(analysis, Rows(analysis, table, problem))
 
 
-@takes({**Options.declared("question", "encoding"), "score": Options.declared()["score"]})
-def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
+@takes(
+    Options.declared("question", "encoding")
+    | {name: Options.declared()[name] for name in ("score", "sample_size")}
+)
+def assess(
+    table: Any,
+    target: Any,
+    formulas: Any,
+    *,
+    progress: Callable[[Progress], object] | None = None,
+    **options: Any,
+) -> Discovery:
     """Measure and test your own rules, or saved findings, on a table that has the outcome.
 
     Parameters
     ----------
     table
-        The data: a pandas, polars or Arrow table.
+        The data: a pandas, polars or Arrow table. Or a lazy one, which is read where it is: a
+        DuckDB relation, a polars LazyFrame, or a Dask, Spark or Ibis table.
     target
         The name of the column to explain. Or a rule, such as ``corrviz.col("delay") > 15``.
     formulas
@@ -222,6 +242,8 @@ def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
         here, even as None, replaces the search's; missing codes are added to them. A
         finding's bare ``formula`` remembers nothing.
     **options
+    progress
+        As in `discover`, during the queries of a lazy table.
 
     Returns
     -------
@@ -238,9 +260,12 @@ def assess(table: Any, target: Any, formulas: Any, **options: Any) -> Discovery:
     >>> mine.n_true, round(mine.rate_true, 2), round(mine.rate_false, 2)
     (1994, 0.51, 0.17)
     """
+    monitor = Monitor.of(None, progress)
+    if is_lazy(table):
+        return _discovery(*assess_lazily(table, target, formulas, options, monitor))
     table = as_table(table)
     analysis, study = run_assessment(table, target, formulas, options)
-    return Discovery(**_fields(analysis), _rows=Rows(analysis, table, study))
+    return _discovery(analysis, Rows(analysis, table, study))
 
 
 def load_analysis(source: Source) -> Discovery:
@@ -263,6 +288,12 @@ def load_analysis(source: Source) -> Discovery:
     feature_1: age > 59
     """
     return _opened(saving.from_document(read_document(source)))
+
+
+def _discovery(analysis: Analysis, source: Rows | Census) -> Discovery:
+    if isinstance(source, Rows):
+        return Discovery(**_fields(analysis), _rows=source)
+    return Discovery(**_fields(analysis), _census=source)
 
 
 def _opened(analysis: Analysis) -> Discovery:

@@ -21,7 +21,7 @@ LAYERS = [
     # The figures of studies and of models. Those of findings stand far below.
     *("plots.comparison", "plots.growth", "plots.learning", "plots.points", "plots.spectra"),
     *("studies", "learners", "api"),
-    *("discovery", "selection", "questions"),
+    *("sampled", "discovery", "selection", "questions"),
     *("report", "plots", "views"),  # below all that holds rows, so they can read only the record
     *("record", "export", "tables", "options"),
     *("encoding", "statistics", "fourier"),

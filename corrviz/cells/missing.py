@@ -51,11 +51,18 @@ def without_codes(column: pd.Series, codes: Any) -> pd.Series:
     return column.mask(is_code)
 
 
-def holds_code(column: pd.Series, codes: tuple[Value, ...]) -> Mask:
-    """Return which rows hold one of the codes, which come from `as_codes`."""
+def code_points(codes: tuple[Value, ...]) -> tuple[list[float], list[float]]:
+    """Return those of some codes that are numbers, and those that are dates, on their scales."""
     numbers = [code for code in codes if isinstance(code, float)]
     numbers += [float(code) for code in codes if re.fullmatch(_INFINITE, str(code))]
-    moments = parse_dates(of_texts(code for code in codes if isinstance(code, str))).values
+    texts = [code for code in codes if isinstance(code, str)]
+    moments = parse_dates(of_texts(texts)).values.tolist() if texts else []
+    return numbers, [moment for moment in moments if not np.isnan(moment)]
+
+
+def holds_code(column: pd.Series, codes: tuple[Value, ...]) -> Mask:
+    """Return which rows hold one of the codes, which come from `as_codes`."""
+    numbers, moments = code_points(codes)
     if column.dtype.kind == "M":
         return np.isin(from_stamps(column), moments)
     if column.dtype.kind == "f" and isinstance(column.dtype, np.dtype):
@@ -65,6 +72,6 @@ def holds_code(column: pd.Series, codes: tuple[Value, ...]) -> Mask:
     if numbers:  # 007 is a category, and not the number 7
         is_number = ~cells.series.str.fullmatch(CODE).to_numpy(bool)
         found |= is_number & np.isin(parse_numbers(cells.head(), any_unit=True).values, numbers)
-    if not np.isnan(moments).all():
+    if moments:
         found |= np.isin(parse_dates(cells.head()).values, moments)
     return cells.rows(found)

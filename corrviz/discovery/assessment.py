@@ -1,5 +1,6 @@
 """The figures of formulas that are given, with no search."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
@@ -10,22 +11,27 @@ import pandas as pd
 from corrviz.cells.facts import facts_of
 from corrviz.cells.missing import as_codes
 from corrviz.discovery import hidden
+from corrviz.discovery.class_search import bonferroni
 from corrviz.discovery.contributions import with_contributions
 from corrviz.discovery.expectations import with_expectations
 from corrviz.discovery.flagging import with_catches
 from corrviz.discovery.measure import (
+    Recount,
     analysis_of,
     apart_from_blanks,
+    corrected,
     finding_of,
     measure,
     subjects_of,
 )
 from corrviz.discovery.problem import Problem
-from corrviz.discovery.same_question import ask_again, hiding_columns, segment_of
+from corrviz.discovery.same_question import ask_again, hiding_columns, options_again, segment_of
+from corrviz.discovery.within import Segment
 from corrviz.encoding import Encoder, bind
 from corrviz.errors import CorrvizError
 from corrviz.export.features import FeatureSet
 from corrviz.formula import Condition, Formula, as_formula
+from corrviz.options import Options
 from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Finding
 from corrviz.record.analysis import features_of
@@ -39,13 +45,23 @@ _SAME_ROWS = (
 )
 
 
+def planned(
+    columns: list[str], target: Any, formulas: Any, options: dict[str, Any]
+) -> tuple[Options, Segment | None, list[Any]]:
+    """Return what an assessment of a table will ask, of which rows, and about which rules."""
+    known, rules, _ = _given(formulas)
+    return options_again(columns, target, known, options)[0], segment_of(known), [*rules.values()]
+
+
 def run_assessment(
-    table: pd.DataFrame, target: Any, formulas: Any, options: dict[str, Any]
+    table: pd.DataFrame,
+    target: Any,
+    formulas: Any,
+    options: dict[str, Any],
+    recount: Recount | None = None,
 ) -> tuple[Analysis, Study]:
     """Return the analysis, and the rows that its figures are of."""
-    known, rules, before = _sorted_out(formulas)
-    if not rules:
-        raise CorrvizError("There are no formulas to assess. Give at least one.")
+    known, rules, before = _given(formulas)
     own = [rule for name, rule in rules.items() if name not in known.formulas]
     named = [name for it in own if isinstance(it, _RULE) for name in as_formula(it).columns]
     hiding = hiding_columns(known)
@@ -87,9 +103,13 @@ def run_assessment(
     warnings = [doubt for doubt in study.row_warnings if doubt not in settled]
     if lost := [name for name, at in places.items() if not at]:
         warnings.append(f"Not checked, as this table lacks its class or arm: {', '.join(lost)}.")
-    findings = [*map(_credited, apart_from_blanks(findings, study, encoder, len(asked)))]
-    whole, move = with_contributions(findings, study, searched=False)
-    whole, gains = with_catches(whole, study)
+    findings = [*apart_from_blanks(findings, study, encoder, len(asked))]
+    if recount:
+        test = corrected(bonferroni, math.log(len(asked) or 1))
+        tests = {(it.formula, it.subject.key): test for it in findings}
+        findings = [*recount(findings, study, encoder, tests, len(asked))]
+    whole, move = with_contributions([*map(_credited, findings)], study, searched=False)
+    whole, gains = (whole, None) if recount else with_catches(whole, study)
     analysis = analysis_of(
         study,
         warnings + features.check(study.table),
@@ -103,6 +123,13 @@ def run_assessment(
         searched=False,
     )
     return analysis if segment is None else segment.mark(analysis), study
+
+
+def _given(formulas: Any) -> tuple[FeatureSet, dict[str, Any], dict[str, Finding]]:
+    known, rules, before = _sorted_out(formulas)
+    if not rules:
+        raise CorrvizError("There are no formulas to assess. Give at least one.")
+    return known, rules, before
 
 
 def _sorted_out(formulas: Any) -> tuple[FeatureSet, dict[str, Any], dict[str, Finding]]:

@@ -9,6 +9,7 @@ from corrviz.discovery.problem import Problem
 from corrviz.discovery.stand_ins import find_stand_ins
 from corrviz.formula import TESTS, Condition, Formula
 from corrviz.questions import Question
+from corrviz.questions.asking import Study
 from corrviz.record import Band, Finding, Part, StandIn
 from corrviz.record.breakdown import MOST_STRIPS, is_union
 
@@ -17,12 +18,15 @@ _FEWEST_ROWS = 5  # in a band of a numeric target, whose mean must be no row's o
 
 
 def cover(
-    finding: Finding, problem: Problem, question: Question, truth: Mask, repeats: Ints
+    finding: Finding, study: Study, question: Question, truth: Mask, repeats: Ints
 ) -> tuple[tuple[Part, ...], tuple[tuple[Band, ...], ...]]:
-    """Return a finding's parts in order of size, and the bands of rows that they cover."""
-    rules = _items(finding.formula)
+    """Return a finding's parts in order of size, and the bands of rows that they cover.
+
+    The parts have stand-ins if the study has its inputs' bits.
+    """
+    rules = items_of(finding.formula)
     conditions = Formula("or", tuple(rules)).conditions
-    holds = finding.encoder.evaluate(conditions, problem.table)
+    holds = finding.encoder.evaluate(conditions, study.table)
     place = {condition: at for at, condition in enumerate(conditions)}
     covers = np.zeros((len(rules), len(truth)), bool)
     for row, rule in zip(covers, rules, strict=True):
@@ -32,15 +36,15 @@ def cover(
     for rule, row in zip(rules, covers, strict=True):
         every, only = (question.measure(rows, "phi") for rows in (row, row & once))
         others: tuple[StandIn, ...] = ()
-        if isinstance(rule, Condition):
-            others = find_stand_ins(problem.encoded, rule, row, repeats, conditions)
+        if isinstance(rule, Condition) and isinstance(study, Problem):
+            others = find_stand_ins(study.encoded, rule, row, repeats, conditions)
         parts.append(Part(rule, every.n_true, every.rate_true, only.n_true, only.rate_true, others))
     order = sorted(range(len(parts)), key=lambda at: -parts[at].rows)
     strips = np.vstack([covers[order[:MOST_STRIPS]], truth])
     return tuple(parts[at] for at in order), _bands(question, strips, repeats)
 
 
-def _items(formula: Formula) -> list[Condition | Formula]:
+def items_of(formula: Formula) -> list[Condition | Formula]:
     """Return a formula's parts; in a union, a condition on several values gives one for each."""
     listed: list[Condition | Formula] = []
     for part in formula.parts:

@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from corrviz.bits import Mask, truth_of
-from corrviz.discovery.class_search import Pick, bonferroni
+from corrviz.discovery.class_search import AdjustP, Pick, bonferroni
 from corrviz.discovery.size import size_of
 from corrviz.encoding import Encoder
 from corrviz.encoding.blanks import blank_cells, undecided
@@ -24,6 +24,28 @@ from corrviz.statistics.scores import Score
 
 _TRIFLE = 0.02  # blanks that touch a smaller share of the rows and of the effect go unmentioned
 
+# By formula and subject, for each finding whose `p_adjusted` tests just its own effect: the way
+# from that test's log p-value to it.
+OwnTests = dict[tuple[Formula, Any], Callable[[float], float]]
+
+
+class Recount(Protocol):
+    """Gives findings on a sample, each one of `n_formulas`, the figures of all rows."""
+
+    def __call__(
+        self,
+        findings: Sequence[Finding],
+        study: Study,
+        encoder: Encoder,
+        tests: OwnTests,
+        n_formulas: int = 1,
+    ) -> tuple[Finding, ...]: ...
+
+
+def corrected(adjust_p: AdjustP, price: float) -> Callable[[float], float]:
+    """Return the way from a log p-value to `p_adjusted`, given the log of the number of choices."""
+    return lambda log_p: adjust_p(log_p + price)
+
 
 def analysis_of(
     study: Study, warnings: Iterable[str], notes: Iterable[str], **fields: Any
@@ -32,6 +54,7 @@ def analysis_of(
     return Analysis(
         options=Options(**_literals(vars(study.options))),
         n_rows=study.questions[0].n_rows,
+        sampled=study.questions[0].n_rows,
         warnings=list(map(Message, warnings)),
         notes=list(map(Message, notes)),
         **fields,

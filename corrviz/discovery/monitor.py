@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from corrviz.discovery.progress import Progress
 from corrviz.discovery.tracing import Recorder
+from corrviz.errors import CorrvizError
 from corrviz.formula import Condition, Formula
 from corrviz.search.task import Status, Watcher
 
@@ -30,6 +31,11 @@ class StopToken:
     def expired(self) -> bool:
         """Whether the time limit has passed."""
         return time.time() >= self.deadline
+
+    @property
+    def cause(self) -> str:
+        """Why the work ended early, as the start of a sentence."""
+        return "The time limit was reached" if self.expired else "The search was stopped"
 
     def __call__(self, status: Status | None = None) -> bool:
         return self.requested or self.expired
@@ -61,6 +67,20 @@ class Monitor:
             tree=list,
             stop=stop.request,
         )
+
+    @classmethod
+    def of(
+        cls, time_limit: float | None, progress: Callable[[Progress], object] | None = None
+    ) -> "Monitor":
+        """Return the monitor of a call that begins now."""
+        if progress is not None and not callable(progress):
+            raise CorrvizError(f"progress must be a function or None, not {progress!r}.")
+        return cls(StopToken(time.time() + (time_limit or math.inf)), progress)
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether anything could stop the work, or wants to hear of it."""
+        return bool(self._progress) or self.stop.deadline < math.inf
 
     def watcher(
         self,

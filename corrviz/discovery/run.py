@@ -1,8 +1,5 @@
 """One search, from a table and a target to its analysis."""
 
-import math
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -13,14 +10,22 @@ from corrviz.discovery.class_search import AdjustP, bonferroni
 from corrviz.discovery.contributions import with_contributions
 from corrviz.discovery.expectations import with_expectations
 from corrviz.discovery.fragments import suggestions
-from corrviz.discovery.measure import analysis_of, apart_from_blanks, finding_of, subjects_of
-from corrviz.discovery.monitor import Monitor, StopToken
+from corrviz.discovery.measure import (
+    OwnTests,
+    Recount,
+    analysis_of,
+    apart_from_blanks,
+    corrected,
+    finding_of,
+    subjects_of,
+)
+from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem, prepare
 from corrviz.discovery.procedure import Listings, carry_on, search_classes
-from corrviz.discovery.progress import Progress
 from corrviz.discovery.proof import proof
 from corrviz.discovery.segments import explaining
 from corrviz.discovery.tracing import Recorder
+from corrviz.discovery.within import Segment
 from corrviz.options import Options
 from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Finding, Subject
@@ -33,12 +38,13 @@ def run_search(
     table: pd.DataFrame,
     target: Any,
     options: Options,
-    progress: Callable[[Progress], Any] | None,
-    prepare: Callable[..., Problem] = prepare,
+    monitor: Monitor,
+    segment: Segment | None = None,
+    recount: Recount | None = None,
 ) -> tuple[Analysis, Problem]:
-    """Return the analysis, and the rows that its figures are of."""
-    monitor = Monitor(StopToken(time.time() + (options.time_limit or math.inf)), progress)
-    problem, kept = prepare(table, target, options, stop=monitor.tick), None
+    """Return the analysis of a table or of a `segment` of it, and the rows that were searched."""
+    put = prepare if segment is None else segment.prepare
+    problem, kept = put(table, target, options, stop=monitor.tick), None
     is_encoded = not problem.encoded.stopped
     if options.holdout:
         problem, kept = resampling.split(problem, monitor.stop)
@@ -77,14 +83,16 @@ def run_search(
     cut_short = any(listing.interrupted for listing in listings.values()) or not is_encoded
     stopped = cut_short or bool(unfinished)
     if stopped:
-        cause = "The time limit was reached" if monitor.stop.expired else "The search was stopped"
-        unfinished.insert(0, f"{cause}: these are the best findings so far.")
+        unfinished.insert(0, f"{monitor.stop.cause}: these are the best findings so far.")
     if 0 < n_shuffles == options.permutations < FEWEST_SHUFFLES:
         unfinished.append(
             f"A chance level takes at least {FEWEST_SHUFFLES} shuffles, so there is none, and the "
             "p-values do not use the shuffles."
         )
     encoded = problem.encoded
+    trace = recorder.trace(findings, monitor.nodes)
+    if recount:
+        findings = recount(findings, problem, encoded.encoder, _own_tests(listings, adjust_p))
     # By reason, since a wide table may have thousands of columns for one.
     left_out: dict[str, list[str]] = {}
     for plan in encoded.columns:
@@ -111,10 +119,21 @@ def run_search(
         n_combinations=sum(filter(None, counts)) or (None if None in counts else 0),
         n_shuffles=n_shuffles,
         chance_level=chance_level,
-        trace=recorder.trace(findings, monitor.nodes),
+        trace=trace,
         steps=next(iter(listings.values())).steps,
     )
-    return analysis, problem
+    return analysis if segment is None else segment.mark(analysis), problem
+
+
+def _own_tests(listings: Listings, adjust_p: AdjustP) -> OwnTests:
+    """Return the corrections of the findings that are not tested for what they add to others."""
+    return {
+        (pick.formula, search.question.key): corrected(
+            adjust_p, search.price.of_formula(pick.formula)
+        )
+        for search, listing in listings.items()
+        for pick in listing.picks[: 1 if search.options.selects.tests_beside_others else None]
+    }
 
 
 def _findings(

@@ -1,6 +1,6 @@
 """Ask of a new table what a search asked of its own: the class, the design and the codes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -18,6 +18,7 @@ from corrviz.export.schema import Saved, checked, damaged
 from corrviz.formula import Condition, Formula, as_formula
 from corrviz.options import Options
 from corrviz.options.domains import BY_ROW, NO_COLUMN, Column, Columns, Domain, as_names
+from corrviz.options.search import defaults_beside
 from corrviz.questions.asking import DESIGNS, OUTCOME_OPTIONS, Study, ask
 from corrviz.record import Finding
 from corrviz.record.analysis import features_of
@@ -69,6 +70,7 @@ def look_inside(
     asked, columns = _remembered(known).values(), {folded(name) for name in table.columns}
     is_same = all(folded(it.target) == folded(target) for it in asked)
     options = _options(asked, str(target), columns, given, is_same)
+    options = replace(options, **({} if "top" in given else defaults_beside(vars(options))))
     # Columns are read, and the class and the control arm chosen, on all the rows: on a few of them
     # the other class may be the rarer, or a column of counts may pass for one of yes and no.
     named = set(map(folded, as_formula(rule).columns))
@@ -87,6 +89,16 @@ def look_inside(
     return Segment(formula, encoder), replace(options, **{it: whole.asked[it] for it in decided})
 
 
+def options_again(
+    names: Iterable[Any], target: Any, known: FeatureSet, given: dict[str, Any]
+) -> tuple[Options, bool]:
+    """Return the options for a table of these columns, and whether the outcome is as searched."""
+    asked, columns = _remembered(known).values(), set(map(folded, names))
+    # Beside the old target, a new one is another outcome. In its place, it is only another name.
+    is_same = not any(folded(it.target) in columns - {folded(target)} for it in asked)
+    return _options(asked, str(target), columns, given, is_same), is_same
+
+
 def ask_again(
     table: pd.DataFrame, target: Any, known: FeatureSet, given: dict[str, Any], inputs: list[str]
 ) -> tuple[Study, dict[str, list[int]]]:
@@ -94,14 +106,10 @@ def ask_again(
 
     Also returns, for each feature that keeps its class and arm, the positions of its questions.
     """
-    asked, columns = _remembered(known), {folded(name) for name in table.columns}
+    asked = _remembered(known)
     put = ask if (segment := segment_of(known)) is None else segment.ask
-    # Beside the old target, a new one is another outcome. In its place, it is only another name.
-    if any(folded(it.target) in columns - {folded(target)} for it in asked.values()):
-        options = _options(asked.values(), str(target), columns, given, same_outcome=False)
-        return put(table, target, options, inputs=inputs), {}
-    options = _options(asked.values(), str(target), columns, given, same_outcome=True)
-    if "positive" in given:
+    options, is_same = options_again(table.columns, target, known, given)
+    if "positive" in given or not is_same:
         return put(table, target, options, inputs=inputs), {}
     try:
         study = put(table, target, options, inputs=inputs)

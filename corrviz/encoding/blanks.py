@@ -1,6 +1,6 @@
 """The rows on which blank cells leave a formula open."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,22 @@ from corrviz.encoding.encoder import Encoder
 from corrviz.formula import ITEM_KINDS, Condition, Formula
 
 
-def blank_cells(
-    formulas: Sequence[Formula], encoder: Encoder, table: pd.DataFrame
-) -> dict[str, Mask]:
-    """Return the blank rows of those of the formulas' columns that have any.
+def blank_conditions(conditions: Iterable[Condition]) -> list[Condition]:
+    """Return "is missing" for the columns of some conditions.
 
     A blank cell of tags or words is no gap: it holds none of them.
     """
-    kinds = {c.column: c.kind for f in formulas for c in f.conditions if c.kind not in ITEM_KINDS}
-    masks = encoder.evaluate([Condition(name, kinds[name], "missing") for name in kinds], table)
-    return {name: mask for name, mask in zip(kinds, masks, strict=True) if mask.any()}
+    kinds = {it.column: it.kind for it in conditions if it.kind not in ITEM_KINDS}
+    return [Condition(name, kind, "missing") for name, kind in kinds.items()]
+
+
+def blank_cells(
+    formulas: Sequence[Formula], encoder: Encoder, table: pd.DataFrame
+) -> dict[str, Mask]:
+    """Return the blank rows of those of the formulas' columns that have any."""
+    asked = blank_conditions(it for formula in formulas for it in formula.conditions)
+    masks = encoder.evaluate(asked, table)
+    return {it.column: mask for it, mask in zip(asked, masks, strict=True) if mask.any()}
 
 
 def undecided(formula: Formula, truths: Mask, blanks: Mapping[str, Mask]) -> Mask:

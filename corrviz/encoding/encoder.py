@@ -1,6 +1,7 @@
 """The fitted encoder: the one way from any table to the truth of conditions."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -16,7 +17,7 @@ from corrviz.encoding.frames import as_table, locate
 from corrviz.encoding.read_column import Column
 from corrviz.encoding.reader import ColumnReader
 from corrviz.errors import CorrvizError, Mention, Message
-from corrviz.formula import Condition, Formula, Kind
+from corrviz.formula import Condition, Formula, Kind, as_formula
 
 
 class Encoder:
@@ -66,6 +67,16 @@ class Encoder:
         return Encoder(
             self.readers[it].only_for(by_column.get(it, ())) for it in dict.fromkeys(known)
         )
+
+    def as_printed(self, rule: Formula | Condition) -> Formula:
+        """Return a rule that selects what its text says, even on a column's first blanks."""
+
+        def leaf(condition: Condition) -> Condition | Formula:
+            had_none = self.reader(condition.column, condition.kind).blanks is False
+            return condition.as_printed() if had_none else condition
+
+        whole = as_formula(rule).fold(leaf, lambda node, parts: replace(node, parts=(*parts,)))
+        return as_formula(whole)
 
     def sources(self, columns: Iterable[str]) -> list[str]:
         """Return the table's columns behind these, some of which may be derived."""

@@ -3,28 +3,33 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+import narwhals as nw
 import pandas as pd
 import pyarrow as pa
 
 from corrviz.cells.facts import FileFacts, facts_of, with_facts
 from corrviz.cells.text import quote
 from corrviz.errors import CorrvizError, suggest
+from corrviz.lazy import LazyTable, is_lazy
+from corrviz.limits import MAX_COLLECTED_CELLS, MAX_COLLECTED_ROWS
+
+_FEWEST_COLLECTED = 10_000  # rows, however wide they are
 
 
 def is_table(table: object) -> bool:
     """Return whether `as_table` takes this."""
-    if isinstance(table, pd.DataFrame | pa.Table):
+    if isinstance(table, pd.DataFrame | pa.Table) or is_lazy(table):
         return True
-    import narwhals as nw
-
     return isinstance(nw.from_native(table, pass_through=True), nw.DataFrame)
 
 
 def as_table(table: Any) -> pd.DataFrame:
     """Return a pandas, polars or Arrow table as a DataFrame that shares its cells where it can.
 
+    A lazy table is fetched if it is small, and otherwise refused.
     Of a DataFrame's `attrs`, only what `corrviz.read_table` recorded is kept.
 
     >>> as_table(pa.table({"id": [2**53 + 1, None]}))["id"].tolist()
@@ -32,6 +37,15 @@ def as_table(table: Any) -> pd.DataFrame:
     """
     if isinstance(table, pd.DataFrame):
         return with_facts(table, facts_of(table))
+    if is_lazy(table):
+        most = most_collected(lazy := LazyTable(table))
+        if (rows := collect(lazy, most)) is None:
+            raise CorrvizError(
+                f"This takes a table in memory, and a lazy one of over {most:,} rows is not "
+                "fetched unasked. Fetch it or a sample of it first. Only corrviz.discover, "
+                "corrviz.assess and the features' transform work where the table is."
+            )
+        return rows
     if not is_table(table):
         raise CorrvizError(
             f"The table must be a pandas DataFrame, or a polars or Arrow table, not "
@@ -57,9 +71,26 @@ def as_table(table: Any) -> pd.DataFrame:
     return with_facts(frame, FileFacts(spellings=declared))
 
 
-def _as_arrow(table: Any) -> pa.Table:
-    import narwhals as nw
+def most_collected(table: LazyTable) -> int:
+    """Return up to how many rows a lazy table of this width is fetched whole."""
+    by_width = MAX_COLLECTED_CELLS // max(len(table.labels), 1)
+    return min(MAX_COLLECTED_ROWS, max(by_width, _FEWEST_COLLECTED))
 
+
+def collect(table: LazyTable, most: int) -> pd.DataFrame | None:
+    """Return all the rows of a lazy table; or None, having counted no further, if over `most`."""
+    first = table.on(table.frame.select(*list(table.labels.values())[:1]).head(most + 1))
+    return None if first.count() > most else from_engine(table, table.collect())
+
+
+def from_engine(table: LazyTable, rows: pa.Table) -> pd.DataFrame:
+    """Return rows that were fetched from a lazy table, with what is known of its file."""
+    frame, facts = as_table(rows), facts_of(table.engine.native)
+    spellings = facts.spellings or facts_of(frame).spellings
+    return with_facts(frame, replace(facts, spellings=spellings))
+
+
+def _as_arrow(table: Any) -> pa.Table:
     frame = nw.from_native(table, eager_only=True)
     types = {name: str(dtype) for name, dtype in frame.schema.items()}
     if opaque := [name for name, dtype in types.items() if dtype == "Object"]:

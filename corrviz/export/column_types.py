@@ -68,10 +68,10 @@ def types_in(table: Any, readers: Iterable[ColumnReader]) -> dict[str, ColumnTyp
     return _tidy_types(dtypes, rows, known)
 
 
-def with_types(encoder: Encoder, table: LazyTable, rows: pd.DataFrame) -> Encoder:
-    """Return an encoder that remembers the types in a lazy table, of which `rows` are some.
+def with_types(encoder: Encoder, table: LazyTable, rows: Mapping[str, pd.Series]) -> Encoder:
+    """Return an encoder that remembers the types in a lazy table, for SQL in its engine's dialect.
 
-    They hold for SQL in the dialect of that table's engine.
+    A column of text counts as tidy only if `rows` has all its different cells.
     """
     native = table.engine.native
     engine = type(native).__module__.partition(".")[0]
@@ -86,7 +86,9 @@ def with_types(encoder: Encoder, table: LazyTable, rows: pd.DataFrame) -> Encode
 
 
 def _tidy_types(
-    dtypes: Mapping[str, nw.dtypes.DType], rows: pd.DataFrame, readers: Iterable[ColumnReader]
+    dtypes: Mapping[str, nw.dtypes.DType],
+    rows: Mapping[str, pd.Series],
+    readers: Iterable[ColumnReader],
 ) -> dict[str, ColumnType]:
     found = ((it, type_of(dtypes[it.name])) for it in readers if it.name in dtypes)
     return {
@@ -98,8 +100,10 @@ def _tidy_types(
 
 def _is_tidy(column: pd.Series | None, reader: ColumnReader) -> bool:
     """Return whether each cell or item is spelt just as the value that corrviz takes it for."""
-    if column is None or reader.kind in ("number", "date", "words") or reader.separator:
+    if reader.kind in ("number", "date", "words") or reader.separator:
         return True  # such text is parsed in any case
+    if column is None:
+        return False
     cells = set((column.explode() if holds_lists(column) else column).dropna().unique())
     if reader.kind == "boolean" and len(cells - {""}) > 2:
         return False

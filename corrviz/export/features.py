@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,9 @@ import pandas as pd
 
 from corrviz.bits import truth_of
 from corrviz.encoding import ColumnPlan, Encoder, as_table
-from corrviz.errors import CorrvizError, suggest
+from corrviz.encoding.frames import from_engine, locate
+from corrviz.errors import CorrvizError, Message, suggest
+from corrviz.export.lazy import with_features
 from corrviz.export.plain import (
     encoder_from_dict,
     encoder_to_dict,
@@ -30,8 +31,10 @@ from corrviz.export.schema import (
 from corrviz.files.write import FilePath, write_whole
 from corrviz.formula import Condition, Formula, as_formula
 from corrviz.formula.tree import join
+from corrviz.lazy import LazyTable, is_lazy
 
 FORMAT = "corrviz-features"
+_CHECKED = 10_000  # rows of a lazy table
 
 
 class _Feature(Saved, frozen=True):
@@ -115,15 +118,7 @@ class FeatureSet:
         """
         if not isinstance(encoder := columns, Encoder):
             encoder = Encoder(plan.reader for plan in encoder if plan.reader)
-
-        def as_printed(condition: Condition) -> Condition | Formula:
-            had_none = encoder.reader(condition.column, condition.kind).blanks is False
-            return condition.as_printed() if had_none else condition
-
-        printed: dict[str, Any] = {
-            name: formula.fold(as_printed, lambda node, parts: replace(node, parts=tuple(parts)))
-            for name, formula in formulas.items()
-        }
+        printed = {name: encoder.as_printed(formula) for name, formula in formulas.items()}
         return cls(printed, encoder=encoder, questions=questions)
 
     @property
@@ -152,32 +147,45 @@ class FeatureSet:
         more = [f"... and {len(self) - 20:,} more"] if len(self) > 20 else []
         return "\n".join(lines + more) or "No features."
 
-    def transform(self, table: Any, *, warn: bool = True) -> pd.DataFrame:
+    def transform(self, table: Any, *, warn: bool = True, keep: str | Sequence[str] = ()) -> Any:
         """Return a 0/1 column per feature.
 
         Parameters
         ----------
         table
-            A pandas, polars or Arrow table. Columns are matched by name, and their cells are read
-            as they were when the features were found.
+            A pandas, polars or Arrow table, or a lazy one as `corrviz.discover` takes. Columns are
+            matched by name, and their cells are read as they were when the features were found.
         warn
             Whether to issue what `check` reports, each as a `UserWarning`.
+        keep
+            Columns of the table to put before the features, such as its key.
 
         Returns
         -------
-        pandas.DataFrame
-            The features in order, on the table's index.
+        pandas.DataFrame, or a lazy table
+            The features in order, on the table's index. A lazy table gives one of the same engine.
+            The different cells of its text columns are read now, so call again if they change.
         """
+        if taken := [name for name in _several(keep) if name in self._formulas]:
+            raise CorrvizError(f"{taken[0]!r} is the name of a feature and of a column to keep.")
+        if is_lazy(table):
+            features = with_features(table, self._formulas, self.encoder, _several(keep))
+            for doubt in self.check(table) if warn else ():
+                warnings.warn(doubt, stacklevel=2)
+            return features
         table, doubts = as_table(table), list[str]()
-        place = {condition: number for number, condition in enumerate(self._conditions)}
+        row_of = {condition: number for number, condition in enumerate(self._conditions)}
         truth = self.encoder.evaluate(self._conditions, table, doubts if warn else None)
         # Eight bits keep 100,000 features small; signed, so that subtracting two does not wrap.
         values = np.empty((len(self), len(table)), np.int8)
         for row, formula in zip(values, self._formulas.values(), strict=True):
-            row[:] = truth_of(formula, truth[[place[c] for c in formula.conditions]])
+            row[:] = truth_of(formula, truth[[row_of[c] for c in formula.conditions]])
         for doubt in doubts:
             warnings.warn(doubt, stacklevel=2)
-        return pd.DataFrame(values.T, index=table.index, columns=self.names, copy=False)
+        features = pd.DataFrame(values.T, index=table.index, columns=self.names, copy=False)
+        for at, (name, place) in enumerate(locate(_several(keep), table).items()):
+            features.insert(at, name, table.iloc[:, place].array)
+        return features
 
     def check(self, table: Any) -> list[str]:
         """Say how a table differs from the one in which the features were found.
@@ -185,7 +193,7 @@ class FeatureSet:
         Parameters
         ----------
         table
-            As for `transform`.
+            As for `transform`. Of a lazy table, only the first 10,000 rows are looked at.
 
         Returns
         -------
@@ -193,7 +201,11 @@ class FeatureSet:
             A sentence for each doubt, such as unseen categories, new blanks or another order of
             day and month.
         """
-        return self.encoder.check(self._conditions, table)
+        if not is_lazy(table):
+            return self.encoder.check(self._conditions, table)
+        head = from_engine(lazy := LazyTable(table), lazy.head(_CHECKED))
+        where = f" That is of the first {_CHECKED:,} rows." * (len(head) == _CHECKED)
+        return [Message(doubt, where) for doubt in self.encoder.check(self._conditions, head)]
 
     def select(self, names: str | Iterable[str]) -> "FeatureSet":
         """Keep some of the features.

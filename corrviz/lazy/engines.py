@@ -13,12 +13,16 @@ from contextlib import closing, suppress
 from datetime import time
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from corrviz.cells.dates import from_stamps
+
 _CONNECTIONS: weakref.WeakSet[Any] = weakref.WeakSet()
 _BY_CURSOR = "sqlite", "mysql"  # of which Ibis's own batches hold all the rows at once
+_OWN_STREAM = 0x5A3B1E  # or a table that was simulated with the same seed would choose its sample
 _PRIME = 2**31 - 1  # so that the square of a remainder fits in 64 bits
 
 
@@ -36,6 +40,7 @@ class Engine(ABC):
 
     name: str
     splits_text = True  # whether it has lists
+    has_nan = True  # whether a float can be NaN, apart from null
 
     def __init__(self, native: Any) -> None:
         self.native = native
@@ -55,6 +60,18 @@ class Engine(ABC):
     @abstractmethod
     def with_microseconds(self, native: Any, source: str, name: str) -> Any:
         """Add a column of dates as microseconds since 1970: in UTC if it has a time zone."""
+
+    def split(self, native: Any, name: str, mark: str) -> Any:
+        """Return one column of text as lists of the pieces between marks."""
+        return nw.from_native(native).select(nw.col(name).str.split(mark)).to_native()
+
+    def numbered(self, native: Any) -> Any:
+        """Add what `in_order` needs."""
+        return native
+
+    def in_order(self, native: Any) -> Any:
+        """Return the rows as they were `numbered`, if they have an order and have lost it since."""
+        return native
 
     @abstractmethod
     def fetch(self, native: Any) -> pa.Table:
@@ -96,6 +113,14 @@ class DuckDB(Engine):
 
     def with_microseconds(self, native: Any, source: str, name: str) -> Any:
         return native.project(f"*, epoch_us({source}) AS {name}")
+
+    def numbered(self, native: Any) -> Any:
+        return native.project("*, row_number() OVER () AS place")
+
+    def in_order(self, native: Any) -> Any:
+        # DuckDB makes a join of a long list of values, and a join shuffles the rows.
+        before, after = (it.explain().upper().count("JOIN") for it in (self.native, native))
+        return native.order("place") if after > before else native
 
     def fetch(self, native: Any) -> pa.Table:
         return pa.table(native)
@@ -161,13 +186,16 @@ class Dask(Engine):
 
     def with_uniform(self, native: Any, name: str, seed: int) -> Any:
         def draw(part: pd.DataFrame, partition_info: Any = None) -> pd.DataFrame:
-            random = np.random.default_rng([seed, partition_info["number"]])
+            random = np.random.default_rng([seed, _OWN_STREAM, partition_info["number"]])
             return part.assign(**{name: random.random(len(part))})
 
         return native.map_partitions(draw, meta=native._meta.assign(**{name: 0.0}))
 
     def with_microseconds(self, native: Any, source: str, name: str) -> Any:
-        raise NotImplementedError("Dask's partitions are read by the encoder itself.")
+        def count(part: pd.DataFrame) -> pd.DataFrame:
+            return part.assign(**{name: from_stamps(part[source]) if len(part) else 0.0})
+
+        return native.map_partitions(count, meta=count(native._meta))
 
     def fetch(self, native: Any) -> pa.Table:
         from dask.base import get_scheduler
@@ -260,6 +288,7 @@ class Ibis(Engine):
         super().__init__(native)
         self._backend = backend = ibis.get_backend(native)
         self.splits_text = backend.has_operation(ibis.expr.operations.Unnest)
+        self.has_nan = backend.name not in ("sqlite", "mysql", "mssql")
 
     def renamed(self, native: Any, names: Sequence[str]) -> Any:
         return native.rename(dict(zip(names, native.columns, strict=True)))
@@ -287,6 +316,18 @@ class Ibis(Engine):
             fraction = at.millisecond() * 1e3 if is_coarse else at.microsecond()
             count += (at.hour() * 3600.0 + at.minute() * 60.0 + at.second()) * 1e6 + fraction
         return native.mutate(**{name: count})
+
+    def split(self, native: Any, name: str, mark: str) -> Any:
+        import ibis
+
+        if self._backend.name != "postgres":
+            return native.select(native[name].split(mark).name(name))
+
+        @ibis.udf.scalar.builtin  # by name, as Ibis's own split asks for one that it lacks
+        def string_to_array(text: str, mark: str) -> list[str]:
+            raise NotImplementedError
+
+        return native.select(string_to_array(native[name], mark).name(name))
 
     def fetch(self, native: Any) -> pa.Table:
         if self._backend.name in _BY_CURSOR:

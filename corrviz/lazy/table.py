@@ -6,7 +6,7 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, Self
 
 import narwhals as nw
@@ -14,8 +14,7 @@ import pyarrow as pa
 
 from corrviz.errors import CorrvizError
 from corrviz.lazy.engines import ENGINES
-
-Frame = nw.LazyFrame[Any]
+from corrviz.lazy.expressions import Frame
 
 _TICK_SECONDS = 0.1
 _GRACE_SECONDS = 2.0  # for a query to end, after which it is left to finish unheard
@@ -120,7 +119,7 @@ class LazyTable:
 
     def batches(self, size: int = 50_000) -> Iterator[pa.RecordBatch]:
         """Yield the rows in order, at most `size` at a time. A table without rows may give none."""
-        with engine_errors(self.engine.name, self._explain):
+        with self.errors():
             for batch in self.engine.batches(self.frame.to_native(), size):
                 yield batch.rename_columns(list(self.labels))
 
@@ -128,6 +127,10 @@ class LazyTable:
         """End the running query, from another thread, if the engine has a way to."""
         with suppress(Exception):  # such as a connection that is lost already
             self.engine.interrupt()
+
+    def errors(self) -> AbstractContextManager[None]:
+        """Return the context in which to make or run this table's queries; see `engine_errors`."""
+        return engine_errors(self.engine.name, self._explain)
 
     def on(self, frame: Frame) -> Self:
         """Return the table with another `frame`, which has the same columns and perhaps more."""
@@ -153,7 +156,7 @@ class LazyTable:
         return self._watch(frame, self.tick)
 
     def _run(self, frame: Frame) -> pa.Table:
-        with engine_errors(self.engine.name, self._explain):
+        with self.errors():
             return self.engine.fetch(frame.to_native())
 
     def _watch(self, frame: Frame, tick: Callable[[], bool]) -> pa.Table:

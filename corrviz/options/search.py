@@ -314,6 +314,14 @@ class Options(Declared):
         "Searches of resampled rows, to see how often each finding's columns come back.",
         "Try 20; each costs up to one more search.",
     )
+    sample_size: int | None = option(
+        None,
+        Number("a number of rows, 100 or more", 100, whole=True),
+        "",
+        "The rows to search of a table that is not in memory. It is measured on all of them.",
+        "Without it, up to a million rows are searched whole, and of more 400,000; fewer if the "
+        "table has over 50 columns. A table in memory is always searched whole.",
+    )
     n_jobs: int = option(
         -1,
         Number("a number of threads, or -1 for all cores", -math.inf, whole=True, but=0),

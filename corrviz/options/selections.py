@@ -31,6 +31,11 @@ class Selection:
     tests_what_it_adds: bool = False
     compound: bool = False
 
+    @property
+    def tests_beside_others(self) -> bool:
+        """Whether the p-value of a later finding allows for other findings."""
+        return self.stands_alone or self.tests_what_it_adds
+
 
 SELECTIONS = {
     each.name: each

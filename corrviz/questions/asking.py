@@ -23,7 +23,7 @@ from corrviz.questions.capacity import Capacity
 from corrviz.questions.comparison import Comparison
 from corrviz.questions.exposure import Exposure
 from corrviz.questions.ids import use_ids
-from corrviz.questions.roles import MOST_CASES, Roles, row_weights
+from corrviz.questions.roles import DRAWN, MOST_CASES, Roles, row_weights
 from corrviz.questions.rule_target import with_rule
 from corrviz.questions.sampling import MOST_COPIES
 from corrviz.questions.survival import Survival
@@ -102,7 +102,7 @@ def ask(
     ends a slow fit early.
     """
     table, target, used = with_rule(table, target, options)
-    design, roles = _design(options), Roles(table, target, options, inputs)
+    design, roles = design_of(options), Roles(table, target, options, inputs)
     if table.empty:
         raise CorrvizError("The table has no rows.")
     if among is not None:
@@ -120,9 +120,11 @@ def ask(
     labels = read_target(roles, all_counts)
     given, copies = all_weights[roles.usable], all_counts[roles.usable]
     counts = copies if copies.max() > 1 else None
+    weight = row_weights(given, counts)
+    if DRAWN in roles.columns:  # the copies of a row were drawn together, so they are one witness
+        weight, counts = row_weights(given * copies * roles.column(DRAWN).to_numpy(), None), None
     positive = design.usual_class(labels) if options.positive is None else options.positive
-    nominal, weight = labels.name in options.nominal, row_weights(given, counts)
-    plain = plain_questions(labels, positive, nominal, weight, counts)
+    plain = plain_questions(labels, positive, labels.name in options.nominal, weight, counts)
     _check(options, labels.name, plain, design)
     if len(plain) == 1:
         roles.decided["positive"] = plain[0].positive
@@ -156,7 +158,7 @@ def design_options(options: Options) -> list[str]:
     return [name for name, value in given.items() if value is not None and np.size(value)]
 
 
-def _design(options: Options) -> type[Question]:
+def design_of(options: Options) -> type[Question]:
     """Return the kind of question that the options ask; refuse those that do not go together."""
     given = design_options(options)
     for design in DESIGNS:

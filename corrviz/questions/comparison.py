@@ -121,7 +121,8 @@ class Comparison(Question):
     def moves(self, segments: Floats) -> Moves:
         """Return the move that like rows share, and that of some (segments, rows) beyond it."""
         ones = np.ones(len(self.values))
-        expected = self.overall * ones if self.expected is None else self.expected
+        mean = np.average(self.values, weights=self.weight)  # `overall` takes `y`, which takes this
+        expected = mean * ones if self.expected is None else self.expected
         chance = self.period.overall * ones if self.chance is None else self.chance
         return Moves(
             self.values, self.units, self.later, expected, chance, segments, not self.numeric

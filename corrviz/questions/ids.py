@@ -15,7 +15,7 @@ from corrviz.errors import CorrvizError, Mention, Message
 from corrviz.formula import ITEM_KINDS
 from corrviz.options.domains import NO_COLUMN
 from corrviz.questions.base import Question
-from corrviz.questions.roles import Roles, codes_of
+from corrviz.questions.roles import DRAWN, Roles, codes_of
 
 _ID_WORDS = {"id", "uid", "uuid", "guid"}
 _OWNERS = "patient|subject|participant|respondent|person|student|customer|client|user|household"
@@ -23,6 +23,7 @@ _ID_NAME = re.compile(rf"({_OWNERS})(id|no|nr|num|number|key)?|(cust|account|ord
 _ID_HINT = re.compile(f"id|{_OWNERS}")  # a quick first look, for very wide tables
 _FEWEST_NAMED = 12  # values of a column with the name of an id; fewer are plain categories
 _FEWEST_UNNAMED = 30
+_REPEATED = 0.1  # the share of rows whose id an earlier row has, at least
 _MOST_REPEATS = 20  # rows to a value, on average, of an id that lacks the name
 _ALIKE = 0.8  # the share of the target's variance that lies between its values, at least
 _MOST_EXAMINED = 300  # inputs; in a wider table only their names are looked at
@@ -77,7 +78,10 @@ def _repeated_ids(roles: Roles, question: Question) -> dict[str, pd.Series]:
         codes = codes_of(column.iloc[rows])
         copies = question.copies[rows]
         n_values = codes.max(initial=-1) + 1
-        if n_values > 0.9 * copies.sum():  # an id that does not repeat, which the encoder knows
+        repeats = n_values <= (1 - _REPEATED) * copies.sum()
+        if DRAWN in roles.columns and has_name:
+            repeats = repeats or _repeats_in_source(codes, roles.column(DRAWN).to_numpy()[rows])
+        if not repeats:  # the encoder knows an id that does not
             continue
         if has_name and n_values >= _FEWEST_NAMED and _is_whole(column):
             named[name] = column
@@ -90,6 +94,12 @@ def _repeated_ids(roles: Roles, question: Question) -> dict[str, pd.Series]:
     if inputs and inputs.issubset(named):
         raise CorrvizError(Message(_note(min(inputs), False), " There is no other input."))
     return named or unnamed
+
+
+def _repeats_in_source(codes: Ints, drawn: Floats) -> bool:
+    """Tell whether an id repeats among all rows, though it seldom does in a small sample."""
+    pairs = (np.bincount(codes, drawn) @ np.bincount(codes, drawn) - drawn @ drawn) / 2
+    return bool(pairs > _REPEATED * drawn.sum())
 
 
 def _is_id_name(name: str) -> bool:

@@ -19,6 +19,9 @@ from corrviz.options.search import Options
 MOST_CASES = 10**12  # beyond this, the exact tests' logarithms lose their digits
 _MOST_UNEVEN = 1e9  # a weight over the median one; beyond this, sums lose the other rows
 _FEW_GROUPS = 20
+# A table made from a larger one has one of these columns. In a sample, it says how many rows each
+# stands for, and acts as a weight. In a table of counted cells, it says how many were merged.
+DRAWN, MERGED = "(rows sampled from)", "(rows merged)"
 
 
 class Roles:
@@ -85,9 +88,9 @@ class Roles:
 
     def leave_out(self, lost: Mask, what: str) -> None:
         """`drop` some rows, with a warning that says `what` they have."""
-        if n := int(lost.sum()):
-            rows, verb = ("1 row has", "is") if n == 1 else (f"{n:,} rows have", "are")
-            self.warnings.append(f"{rows} {what} and {verb} left out.")
+        n = self.column(MERGED)[lost].sum() if MERGED in self.columns else lost.sum()
+        if n and DRAWN not in self.columns:  # those of a sample are counted later, on all rows
+            self.warnings.append(left_out(int(n), what))
         self.drop(lost)
 
     def drop(self, lost: Mask) -> None:
@@ -118,7 +121,8 @@ class Roles:
         if not good.all():
             at = int(np.argmin(good))
             row, cell = np.flatnonzero(self.usable)[at], self.cells(option).iloc[[at]].tolist()[0]
-            fault = f" must be {wanted}, but row {row + 1:,} has {cell!r}. "
+            where = "a row" if self.columns.keys() & {DRAWN, MERGED} else f"row {row + 1:,}"
+            fault = f" must be {wanted}, but {where} has {cell!r}. "
             raise CorrvizError(Message(Mention(option), fault, remedy))
 
     def amounts(self, option: str) -> Floats:
@@ -156,6 +160,7 @@ class Roles:
     def _named(self, target: Any) -> Iterator[tuple[str, Any]]:
         """Yield each role with the name of a column that has it."""
         yield "target", target
+        yield from ((name, name) for name in (DRAWN, MERGED) if name in self.table)
         for role, option in Options.declared("question").items():
             given, domain = getattr(self.options, role), option.domain
             if isinstance(domain, Columns):
@@ -167,6 +172,12 @@ class Roles:
 
     def _blanked(self, column: pd.Series) -> pd.Series:
         return without_codes(column, (self.options.missing_codes or {}).get(str(column.name), ()))
+
+
+def left_out(n: int, what: str) -> str:
+    """Return the warning that some rows are left out, for `what` they have."""
+    rows, verb = ("1 row has", "is") if n == 1 else (f"{n:,} rows have", "are")
+    return f"{rows} {what} and {verb} left out."
 
 
 def row_weights(weight: Floats, counts: Floats | None) -> Floats | None:

@@ -34,25 +34,43 @@ def target_name(target: Any) -> Any:
     return write_rule(target) if isinstance(target, Formula | Condition) else target
 
 
+def rule_in(table: pd.DataFrame, target: Any) -> Formula | None:
+    """Return the rule that a target is, as it was written; None if it names a column."""
+    name = target_name(target)
+    if not isinstance(name, str) or not is_rule_text(name):
+        return None
+    return None if folded(name) in map(folded, table.columns.tolist()) else parse_rule(name)
+
+
+def read_rule(table: pd.DataFrame, text: str, options: Options) -> tuple[Formula, Encoder]:
+    """Return a rule as it suits a table's columns, and their encoder."""
+    rule = parse_rule(text)
+    encoder = Encoder(it.reader for it in _read_for(table, rule, text, options).values())
+    return bind(rule, encoder), encoder
+
+
+def rule_column(rule: Formula, encoder: Encoder, table: pd.DataFrame) -> pd.arrays.BooleanArray:
+    """Return where a rule holds, with a blank where blanks leave it open."""
+    truths = encoder.evaluate(rule.conditions, table)
+    is_open = undecided(rule, truths, blank_cells([rule], encoder, table))
+    return pd.arrays.BooleanArray(np.asarray(truth_of(rule, truths), bool), is_open)
+
+
 def with_rule(
     table: pd.DataFrame, target: Any, options: Options
 ) -> tuple[pd.DataFrame, Any, tuple[str, ...]]:
     """Return the table with a rule's column, the target's name, and the columns that it uses up.
 
-    The column is blank where blanks leave the rule open. A table's own column of tags or words
-    stays an input for its other items. If the target is a column, nothing changes.
+    A table's own column of tags or words stays an input for its other items. If the target is a
+    column, nothing changes.
     """
     name = target_name(target)
-    if not isinstance(name, str) or not is_rule_text(name):
+    if (rule := rule_in(table, name)) is None:
         return table, name, ()
-    if folded(name) in map(folded, table.columns.tolist()):
-        return table, name, ()
-    rule = parse_rule(name)
     columns = _read_for(table, rule, name, options)
     encoder = Encoder(column.reader for column in columns.values())
     rule = bind(rule, encoder)
-    truths = encoder.evaluate(rule.conditions, table)
-    is_open = undecided(rule, truths, blank_cells([rule], encoder, table))
+    outcome = rule_column(rule, encoder, table)
     table = table.copy(deep=False)
     used, labels = list[str](), list(map(str, table.columns.tolist()))
     for column in (columns[variable] for variable in rule.variables):
@@ -64,8 +82,8 @@ def with_rule(
             used += [COUNT, RECENCY]
         items = _items_named(column, rule)
         for label in (label for label in table.columns if str(label) in alike):
-            table[label] = _with_items(_fitted(table[label], options), items)
-    table[name] = pd.arrays.BooleanArray(np.asarray(truth_of(rule, truths), bool), is_open)
+            table[label] = _with_items(fitted_column(table[label], options), items)
+    table[name] = outcome
     return table, name, tuple(dict.fromkeys(used))
 
 
@@ -80,7 +98,7 @@ def _read_for(table: pd.DataFrame, rule: Formula, text: str, options: Options) -
     behind = set(wanted).union(*map(sources_behind, wanted))
     for at, label in enumerate(map(str, table.columns.tolist())):
         if label in deriving.sources or label.casefold() in behind:
-            columns[label] = _fitted(table.iloc[:, at], options)
+            columns[label] = fitted_column(table.iloc[:, at], options)
             deriving.meet(columns[label])
     columns |= {column.name: column for column, _ in deriving.columns()}
     for name in wanted.keys() - map(str.casefold, columns):
@@ -91,7 +109,8 @@ def _read_for(table: pd.DataFrame, rule: Formula, text: str, options: Options) -
     return columns
 
 
-def _fitted(cells: pd.Series, options: Options) -> Column:
+def fitted_column(cells: pd.Series, options: Options) -> Column:
+    """Return one column as a search with these options would read it."""
     name, (usual, named) = str(cells.name), split_encoding(options.encoding)
     codes = as_codes((options.missing_codes or {}).get(name, ()))
     column = fit_column(name, cells, named.get(name, usual), codes, named=name in named)

@@ -92,8 +92,9 @@ class Analysis:
         the search was stopped before them, or has too few cases.
     options
         As given, in plain values. Weights that were given row by row are not kept.
-    n_rows
-        How many rows were searched; with `counts`, how many they stand for.
+    n_rows, sampled
+        How many rows the figures are of, or with `counts` how many they stand for; and how many
+        of them were searched, which is all unless the table is a large lazy one.
     encoder
         How the columns were read.
     exact, proof
@@ -126,6 +127,7 @@ class Analysis:
     subjects: tuple[Subject, ...]
     options: Options
     n_rows: int
+    sampled: int
     encoder: Encoder
     proof: str
     warnings: list[Message]
@@ -153,6 +155,11 @@ class Analysis:
     def target(self) -> str:
         """The target's name, as the table spells it."""
         return self.subjects[0].target
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether only a sample of the rows was searched."""
+        return self.sampled < self.n_rows
 
     @property
     def within(self) -> Formula | None:

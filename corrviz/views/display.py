@@ -67,7 +67,7 @@ def _heading(found: Analysis) -> str:
     overall = ", ".join(map(" ".join, list(rates.items())[:_MOST_CLASSES]))
     more = f" and {len(rates) - _MOST_CLASSES} more" * (len(rates) > _MOST_CLASSES)
     where = "" if found.within is None else f" where {found.within}"
-    return f"{found.n_rows:,} rows{where}; overall: {overall}{more}"
+    return f"{found.n_rows:,} rows{where}{wording.sampled(found)}; overall: {overall}{more}"
 
 
 def _lead(found: Analysis) -> list[str]:

@@ -256,11 +256,16 @@ def figures(found: Analysis) -> str | None:
         " that is optimistic, since the search chose these formulas on these rows." * found.searched
         or "."
     )
-    if found.options.holdout:
+    if found.options.holdout and not found.is_sampled:
         said += f" Rows and rates are of the {found.n_rows:,} rows searched, not those kept aside."
     if subject.is_weighted:
         said += " Rates and effects are weighted; counts of rows are not."
     return said
+
+
+def sampled(found: Analysis) -> str:
+    """Return what follows the number of rows, if only some of them were searched."""
+    return f" ({found.sampled:,} searched)" if found.searched and found.is_sampled else ""
 
 
 def verdict(finding: Finding) -> str:
