@@ -174,6 +174,7 @@ def _discover(
     interrupted: threading.Event,
 ) -> Discovery:
     from corrviz.api import discover
+    from corrviz.lazy import Stopped
 
     def watch(update: Progress) -> None:
         if interrupted.is_set():
@@ -181,4 +182,9 @@ def _discover(
         bar.show(update.stage, update.fraction, f"best {update.best:.3f}")
 
     bar.show("Encoding the columns")
-    return discover(table, target, progress=watch, **options)
+    try:
+        return discover(table, target, progress=watch, **options)
+    except Stopped:  # before a lazy table's rows were read
+        if interrupted.is_set():
+            raise KeyboardInterrupt from None
+        raise

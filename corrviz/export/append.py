@@ -299,4 +299,4 @@ def _with_days(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _holds_lists(cells: pd.Series) -> bool:
-    return cells.dtype == object and any(isinstance(cell, list) for cell in cells)
+    return list in set(map(type, cells.to_numpy()))

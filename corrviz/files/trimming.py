@@ -17,6 +17,7 @@ from corrviz.cells.text import MISSING_WORDS, TEXT, distinct, quote, spell, tidy
 from corrviz.files.headers import Grid, is_value
 
 _SUM = "((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|totale?|totaal|合計|合计|итого)"
+_SUM_STEMS = "tot|sum|gesamt|合|итого"  # each spelling of `_SUM` holds one
 _TOTAL = re.compile(rf"({_SUM}|average|mean)( .{{0,20}})?:?", re.IGNORECASE)
 _SUBTOTAL = rf"(?i)\s*(.* )?{_SUM}( .*)?:?\s*"
 _LABEL_COLUMNS = 3  # the first ones, in which a subtotal's label is looked for
@@ -151,7 +152,9 @@ def _are_labelled(cells: pd.DataFrame, n_columns: int) -> Mask:
     """Return which rows are called a total in one of the first columns."""
     is_labelled = np.zeros(len(cells), bool)
     for _, column in cells.iloc[:, :n_columns].select_dtypes(exclude="number").items():
-        is_labelled |= column.astype(TEXT).str.fullmatch(_SUBTOTAL, na=False).to_numpy(bool)
+        texts = column.astype(TEXT)
+        rows = np.flatnonzero(texts.str.contains(_SUM_STEMS, case=False, na=False))  # far quicker
+        is_labelled[rows] |= texts.iloc[rows].str.fullmatch(_SUBTOTAL).to_numpy(bool)
     return is_labelled
 
 

@@ -11,8 +11,10 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from corrviz.errors import CorrvizError, suggest
 from corrviz.files.address import scheme_of, shown
@@ -170,16 +172,52 @@ def _defuse(cell: object) -> object:
 
 
 def _csv(table: pd.DataFrame, verbatim: Container[int], separator: str, header: bool) -> bytes:
-    table = table.copy(deep=False)
-    for place, dtype in enumerate(table.dtypes):
-        if dtype.kind in "OU" and place not in verbatim:
-            cells = [_defuse(cell) for cell in table.iloc[:, place]]
-            table.isetitem(place, pd.Series(cells, table.index, object))
-    table.columns = [it if at in verbatim else _defuse(it) for at, it in enumerate(table.columns)]
-    out = io.BytesIO()
-    # With RFC 4180's line end, the writer quotes a cell that holds either of its characters.
-    table.to_csv(out, sep=separator, index=False, header=header, lineterminator="\r\n")
-    return out.getvalue()
+    """Write what `DataFrame.to_csv` would, several times as fast. Arrow's own quotes all text."""
+    names = [it if at in verbatim else _defuse(it) for at, it in enumerate(table.columns)]
+    # With RFC 4180's line end, the writer quotes a name that holds either of its characters.
+    top = pd.DataFrame(columns=names).to_csv(sep=separator, index=False, lineterminator="\r\n")
+    if table.empty:
+        return top.encode() * header
+    quote, end, mark, nothing = pa.array(['"', "\r\n", separator, ""], pa.large_string())
+    special = f'[\\x{ord(separator):02x}"\r\n]' + "|^$" * (len(names) == 1)  # no empty lines
+    columns = []
+    for at, (_, column) in enumerate(table.items()):
+        cells = _spelt(column, is_defused=at not in verbatim).fill_null("")
+        if (is_special := pc.match_substring_regex(cells, special)).true_count:
+            escaped = pc.replace_substring(cells, '"', '""')
+            quoted = pc.binary_join_element_wise(quote, escaped, quote, nothing)
+            cells = pc.if_else(is_special, quoted, cells)
+        columns.append(cells)
+    lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*columns, mark), end, nothing)
+    text = lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+    return b"".join([top.encode() * header, text])
+
+
+def _spelt(column: pd.Series, *, is_defused: bool) -> pa.Array:
+    """Return a column's cells as text, with null for missing."""
+    if column.dtype.kind in "iu" and not isinstance(column.dtype, pd.SparseDtype):
+        return as_strings(column, pa.large_string())
+    if isinstance(column.dtype, pd.StringDtype):
+        cells = as_strings(column, pa.large_string())
+        is_odd = pc.match_substring_regex(cells, "^[^A-Za-z0-9]").fill_null(False)
+        if not (is_defused and is_odd.true_count):
+            return cells
+        defused = pa.array(map(_defuse, cells.filter(is_odd).to_pylist()), cells.type)
+        return pc.replace_with_mask(cells, is_odd, defused)
+    if column.dtype.kind in "Mm":
+        texts = column.astype(str).tolist()
+    elif column.dtype == np.float32:  # which has its own shortest spelling
+        texts = column.to_numpy().astype(str).tolist()
+    else:
+        is_text = is_defused and column.dtype.kind in "OU"
+        texts = list(map(str, map(_defuse, column.tolist()) if is_text else column.tolist()))
+    return pa.array(np.array(texts, object), pa.large_string(), mask=column.isna().to_numpy(bool))
+
+
+def as_strings(column: pd.Series, type: pa.DataType) -> pa.Array:
+    """Return text or whole numbers as one array of this type of string."""
+    cells = pa.array(column, from_pandas=True).cast(type)
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def _arrow(column: pd.Series) -> pa.Array:

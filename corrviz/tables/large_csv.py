@@ -18,6 +18,7 @@ from corrviz.files.delimited import NoRowsError
 from corrviz.files.large_text import LargeText
 from corrviz.files.parts import Part, Watcher, require_same_columns
 from corrviz.files.trimming import name_columns
+from corrviz.files.write import as_strings
 from corrviz.options.reading import ReadOptions
 from corrviz.tables.large_column import LargeColumn, Typed
 
@@ -120,7 +121,7 @@ class LargeCsv:
         """Return some rows as `read_table` gives them, and the facts that go with them."""
         if not self.columns:
             return rows.reset_index(drop=True), self.facts()
-        read = {it.name: it.read(_arrow(rows[it.name])) for it in self.columns}
+        read = {it.name: it.read(as_strings(rows[it.name], pa.string())) for it in self.columns}
         table = pd.DataFrame({name: it.cells.array for name, it in read.items()}, copy=False)
         return table, self.facts(read)
 
@@ -146,7 +147,7 @@ class LargeCsv:
     def _learn(self, rows: pd.DataFrame) -> pa.Table:
         if not self.columns:
             return pa.table({"items": pa.array(rows["items"], pa.list_(pa.string()))})
-        typed = (it.learn(_arrow(rows[it.name])).cells for it in self.columns)
+        typed = (it.learn(as_strings(rows[it.name], pa.string())).cells for it in self.columns)
         return pa.table([pa.array(cells, from_pandas=True) for cells in typed], names=self.names)
 
     def _has_changed(self) -> bool:
@@ -172,8 +173,3 @@ def versions(parts: list[Part]) -> dict[object, object]:
 
 def _of_part(watch: Watcher, at: int, n_parts: int) -> Watcher:
     return lambda stage, done: watch(stage, (at + (done or 0)) / n_parts)
-
-
-def _arrow(column: pd.Series) -> pa.Array:
-    cells = pa.array(column, from_pandas=True).cast(pa.string())
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells

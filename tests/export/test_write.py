@@ -6,6 +6,7 @@ import stat
 import threading
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
@@ -28,6 +29,30 @@ def test_csv_defuses_our_text_and_leaves_the_users_alone():
         for text, new in [("=own", "=new"), *zip(*[FORMULAS[:5]] * 2, strict=True)]
     ]
     assert table.columns[1] == "=new"
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_csv_is_what_pandas_writes(separator):
+    moments = pd.to_datetime(["2024-03-01", None, "2024-03-01 10:30:00.5"], format="ISO8601")
+    columns = {
+        'a "name", long': pd.array(['say "hi"', None, "a,b;c\td"], "string"),
+        "lines": pd.array(["a\rb", "é\n", ""], "string[pyarrow]"),
+        "objects": [dt.date(2024, 3, 1), b"x", 1.5],
+        "floats": [1e-7, None, 1e16],
+        "narrow": np.array([0.1, np.nan, np.inf], np.float32),
+        "whole": pd.array([2**62 + 1, None, -3], "Int64"),
+        "flags": np.array([0, 1, 0], np.int8),
+        "truths": pd.array([True, None, False]),
+        "kinds": pd.Categorical(["x", None, "y,z"]),
+        "moments": moments,
+        "days": moments.normalize(),
+        "zoned": moments.tz_localize("Europe/Paris"),
+        "lengths": moments - moments[0],
+    }
+    whole = pd.DataFrame(columns)
+    for table in (whole, whole[1:], whole[:0], *(whole[[name]] for name in whole)):
+        expected = table.to_csv(sep=separator, index=False, lineterminator="\r\n")
+        assert table_bytes(table, "csv", separator=separator).decode() == expected
 
 
 def test_csv_leaves_signs_and_numbers_as_they_are():
