@@ -1,6 +1,6 @@
 """A visit to the dashboard of any version of corrviz, with the table in a file.
 
-``python dashboard_job.py FILE`` prints each step's seconds, and what the edits led to, as JSON.
+``python dashboard_job.py FILE`` prints each step's CPU seconds and the edits' result as JSON.
 """
 
 import json
@@ -39,10 +39,10 @@ def visit(file: str) -> dict[str, Any]:
     app = AppTest.from_file(str(Path(corrviz.__file__).parents[1] / "app.py"), default_timeout=3600)
 
     def seconds(step: Callable[[], object]) -> float:
-        started = time.perf_counter()
+        started = time.process_time()
         step()
         assert not app.exception and not app.error
-        return time.perf_counter() - started
+        return time.process_time() - started
 
     taken = {"Load the file": seconds(app.run), "Data page, again": seconds(app.run)}
     app.switch_page("pages/encoding.py").run()
