@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 
@@ -90,17 +90,14 @@ def runs(
 ) -> Iterator[tuple[slice, int | None]]:
     """Cut the columns into runs, each with where `earlier` has it, or None if it must be read."""
     changed = None if earlier is None or earlier.stopped else settings.changed(earlier.settings)
-    if earlier is None or changed is None:
+    if earlier is None or changed is None or not names:
         yield slice(0, len(names)), None
         return
-    places = dict(earlier.positions)
+    places = earlier.positions
     if earlier.rare is None:  # the few lists were packed, and cannot be told from bits any more
         changed.update(plan.name for plan in earlier.columns if plan.n_rare)
-    for name in changed:
-        places.pop(name, None)
-    start = 0
-    shifts = (places[name] - at if name in places else None for at, name in enumerate(names))
-    for shift, run in groupby(shifts):
-        stop = start + len(list(run))
-        yield slice(start, stop), None if shift is None else start + shift
-        start = stop
+    found = np.fromiter(map(places.get, names, repeat(-1)), np.int64, len(names))
+    is_kept = (found >= 0) & ~np.isin(found, [places[it] for it in changed if it in places])
+    shifts = np.where(is_kept, found - np.arange(len(names)), np.iinfo(np.int32).max)
+    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(shifts)) + 1).tolist(), len(names)]):
+        yield slice(start, stop), int(found[start]) if is_kept[start] else None

@@ -57,9 +57,7 @@ class Deriving:
         self._labels = list(map(str, table.columns.tolist()))
         self._names, self._named, self._hierarchy = set(self._labels), named, hierarchy or {}
         self._off = {*exclude, *(name for name in named if named[name].method == "skip")}
-        self._auto = self._names.difference(named) if default == _AUTO else set()
-        self._auto.update(name for name in self._names & named.keys() if named[name] == _AUTO)
-        self._auto -= self._off
+        self._default = default
         self._is_fitted, self._met = encoder is not None, dict[str, Column]()
         self._offered: dict[str, list[ColumnReader]] = {}
         self._readers = [it for it in encoder.readers.values() if it.sources] if encoder else []
@@ -70,7 +68,10 @@ class Deriving:
                 name: [it for it in own if it not in self._off]
                 for name, own in (pool or {}).items()
             }
-            self.pools = find_pools(table, given, self._auto.difference(nominal, self._hierarchy))
+            spoken_for = {*nominal, *self._hierarchy}
+            self.pools = find_pools(
+                table, given, lambda name: self._is_auto(name) and name not in spoken_for
+            )
         self.pool_of = {
             source: name
             for name, sources in self.pools.items()
@@ -91,7 +92,7 @@ class Deriving:
 
     def meet(self, column: Column) -> None:
         """Note what is to be derived from a column. A column of tags gets its families."""
-        name, is_auto = column.name, column.name in self._auto
+        name, is_auto = column.name, self._is_auto(column.name)
         readers: list[ColumnReader] = []
         if self._is_fitted or name in self.pool_of:
             pass
@@ -123,6 +124,9 @@ class Deriving:
             if reader.name in self._off:
                 choice = Choice("skip")
             yield column, _EVERY_CUT if choice == _AUTO and reader.derivation == "hour" else choice
+
+    def _is_auto(self, name: str) -> bool:
+        return name not in self._off and self._named.get(name, self._default) == _AUTO
 
     def _fitted(self, reader: ColumnReader, cells: pd.Series) -> Column:
         if reader.kind != "tags":

@@ -1,7 +1,7 @@
 """Columns that are one set of tags: ``dx1`` to ``dx20``, or a survey's column for each box."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -24,10 +24,14 @@ _REPEATED = 0.1  # of the filled cells, at most, repeat a code of their own row
 
 
 def find_pools(
-    table: pd.DataFrame, given: Mapping[str, Sequence[str]], free: Container[str]
+    table: pd.DataFrame, given: Mapping[str, Sequence[str]], free: Callable[[str], bool]
 ) -> dict[str, tuple[str, ...]]:
     """Return the columns of each pool: those `given`, and those that the `free` columns show."""
-    places = {str(name): at for at, name in enumerate(table.columns.tolist())}
+    texts = [at for at, dtype in enumerate(table.dtypes.tolist()) if dtype.kind in "OU"]
+    if not (texts or given):
+        return {}
+    labels = list(map(str, table.columns.tolist()))
+    places = {name: at for at, name in enumerate(labels)}
     pools = {name: tuple(dict.fromkeys(map(str, sources))) for name, sources in given.items()}
     for name, sources in pools.items():
         if name in places or not sources:
@@ -38,12 +42,8 @@ def find_pools(
             raise CorrvizError(Message(Mention("pool"), fault, suggest(unknown[0], places)))
     taken = {source for sources in pools.values() for source in sources}
     by_stem: dict[str, dict[str, str | None]] = {}  # each name with its number
-    for name, dtype in zip(places, table.dtypes.tolist(), strict=True):
-        if (
-            dtype.kind in "OU"
-            and (name in free or name in taken)
-            and (match := _NUMBERED.fullmatch(name))
-        ):
+    for name in (labels[at] for at in texts):
+        if (free(name) or name in taken) and (match := _NUMBERED.fullmatch(name)):
             by_stem.setdefault(match[1] or match[3], {})[name] = match[2]
     rows = slice(None, None, -(-len(table) // _SAMPLE) or 1)
     for stem, numbers in by_stem.items():

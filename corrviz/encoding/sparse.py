@@ -1,6 +1,7 @@
 """Conditions that are kept as lists of rows, so that memory follows the cells that are set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from corrviz.search.task import RowLists
 WIDE = 1000  # columns, from which a table's rare 0/1 columns are kept as lists
 FEW_LISTS = 64  # so few conditions are kept as bits, whatever they come from
 _RARE = 1 / 8  # of the rows
+_CELLS_AT_ONCE = 4_000_000
 
 
 def plan_items(column: Column, choice: str, cases: Floats | None) -> tuple[ColumnPlan, RowLists]:
@@ -57,23 +59,40 @@ def plan_items(column: Column, choice: str, cases: Floats | None) -> tuple[Colum
     return plan, join_lists(lists)
 
 
+def possible_flags(table: pd.DataFrame) -> Iterator[Any]:
+    """Yield each column's cells as an array if they are plain or sparse numbers, and else None.
+
+    They are taken many columns at a time, since making a Series costs more than reading a flag.
+    """
+    step = max(_CELLS_AT_ONCE // max(len(table), 1), 1)
+    for start in range(0, table.shape[1], step):
+        part, by_type = table.iloc[:, start : start + step], dict[Any, list[int]]()
+        for at, dtype in enumerate(part.dtypes.tolist()):
+            if isinstance(dtype, np.dtype | pd.SparseDtype) and dtype.kind in "biuf":
+                by_type.setdefault(dtype, []).append(at)
+        arrays: dict[int, Any] = {}
+        for dtype, places in by_type.items():
+            alike = part.iloc[:, places]
+            if isinstance(dtype, np.dtype):
+                arrays.update(zip(places, alike.to_numpy().T, strict=True))
+            elif dtype.fill_value == 0:
+                arrays.update(zip(places, (it.array for _, it in alike.items()), strict=True))
+        yield from map(arrays.get, range(part.shape[1]))
+
+
 def plan_rare_flag(
-    name: str, series: pd.Series, choice: str, fitted: ColumnReader | None
+    name: str, cells: Any, choice: str, fitted: ColumnReader | None
 ) -> tuple[ColumnPlan, RowLists] | None:
-    """Return the plan and rows of a 0/1 column with no blanks and few ones; else None.
+    """Return the plan and rows of one of `possible_flags`, if it is 0 but for a few ones.
 
     This spares each of a very wide table's columns the general path, and a sparse one its zeros.
     """
     reader = ColumnReader(name, "boolean", blanks=False, any_case=True)
-    cells = series.array
-    if isinstance(cells, pd.arrays.SparseArray) and cells.fill_value == 0:
+    if cells is None or fitted not in (None, reader):
+        return None
+    stored, places = cells, None
+    if not isinstance(cells, np.ndarray):
         stored, places = cells.sp_values, cells.sp_index.to_int_index().indices
-    elif isinstance(series.dtype, np.dtype):
-        stored, places = np.asarray(cells), None
-    else:
-        return None
-    if stored.dtype.kind not in "biuf" or fitted not in (None, reader):
-        return None
     rows = np.flatnonzero(stored)
     if not 0 < len(rows) <= _RARE * len(cells) or (stored[rows] != 1).any():
         return None

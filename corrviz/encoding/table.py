@@ -110,15 +110,18 @@ def encode(
     context, found = Context(negation, weights, labels, counts), Assembly(len(inputs))
     is_wide, threads = len(names) >= sparse.WIDE, n_jobs if len(inputs) >= _TALL else 1
 
-    def read(name: str, series: pd.Series) -> tuple[Any, ...]:
+    def read(at: int, flags: Any) -> tuple[Any, ...]:
         """Return what `Assembly.add` takes. Several columns may be read at once."""
+        name = names[at]
         choice, fitted = named.get(name, default), readers.get(name)
         if name in exclude or choice.method == "skip":
-            return (ColumnPlan(name, values.kind_of(series.head(1000)), "skip", reason=EXCLUDED),)
+            kind = values.kind_of(inputs.iloc[:1000, at])
+            return (ColumnPlan(name, kind, "skip", reason=EXCLUDED),)
         pooled_as = deriving.pool_of.get(name)
         is_plain = is_wide and name not in named and name not in codes and not pooled_as
-        if is_plain and (flag := sparse.plan_rare_flag(name, series, str(choice), fitted)):
+        if is_plain and (flag := sparse.plan_rare_flag(name, flags, str(choice), fitted)):
             return flag
+        series = inputs.iloc[:, at]
         own = Context(negation, weights, labels, counts)
         if name in codes and not holds_code(series, codes[name]).any() and not fitted:
             listed = quote(list(map(show_value, codes[name])))
@@ -154,10 +157,10 @@ def encode(
         if earlier and start is not None:
             found.add_from(earlier, start, start + run.stop - run.start)
             continue
-        part = inputs if run == slice(0, len(names)) else inputs.iloc[:, run]
-        cells = (series for _, series in part.items())
-        with closing(map_on_threads(read, names[run], cells, n_jobs=threads)) as results:
-            for _ in names[run]:
+        places = range(run.start, run.stop)
+        arrays = sparse.possible_flags(inputs.iloc[:, run]) if is_wide else [None] * len(places)
+        with closing(map_on_threads(read, places, arrays, n_jobs=threads)) as results:
+            for _ in places:
                 if stop and found.n_conditions and stop():
                     break
                 found.add(*next(results))

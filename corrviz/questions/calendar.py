@@ -22,12 +22,12 @@ def group_by_day(roles: Roles, questions: list[Question], groups: Ints | None) -
     """Return each row's day, if the days of some input differ beyond chance; else `groups`."""
     if groups is None and roles.options.groups is not None:  # the user has declined groups
         return groups
-    kinds, excluded = [it.kind for it in roles.table.dtypes.tolist()], set(roles.options.exclude)
+    texts = [at for at, dtype in enumerate(roles.table.dtypes.tolist()) if dtype.kind in "MOU"]
+    excluded = set(roles.options.exclude)
     days = {
         name: codes
-        for name, at in roles.others()
-        if kinds[at] in "MOU" and name not in excluded
-        if (codes := _days(roles, name, at)) is not None
+        for name, at in roles.others(texts)
+        if name not in excluded and (codes := _days(roles, name, at)) is not None
     }
     excess = {name: max(_excess(it, codes) for it in questions) for name, codes in days.items()}
     if not excess or excess[name := max(excess, key=excess.__getitem__)] < _DAYS_DIFFER:

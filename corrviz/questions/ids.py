@@ -1,6 +1,7 @@
 """Recognise a column that says who each row is about, where several rows are about each."""
 
 import re
+from itertools import compress, count
 
 import numpy as np
 import pandas as pd
@@ -65,9 +66,11 @@ def _repeated_ids(roles: Roles, question: Question) -> dict[str, pd.Series]:
     many small groups the target hardly varies is taken for one, unless it is the only input.
     """
     named, unnamed, alike = {}, {}, _ALIKE
-    inputs = {name for name, _ in roles.others()}.difference(roles.options.exclude)
+    inputs = set(roles.labels)
+    inputs.difference_update(roles.names, roles.options.exclude)
     is_examined = 1 < len(inputs) <= _MOST_EXAMINED
-    for name, at in roles.others():
+    hinted = compress(count(), map(_ID_HINT.search, map(str.lower, roles.labels)))
+    for name, at in roles.others(None if is_examined else hinted):
         has_name = _is_id_name(name)
         if not (has_name or (is_examined and name in inputs)) or name in roles.chosen:
             continue
@@ -103,8 +106,6 @@ def _repeats_in_source(codes: Ints, drawn: Floats) -> bool:
 
 
 def _is_id_name(name: str) -> bool:
-    if not _ID_HINT.search(name.lower()):
-        return False
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return bool(_ID_WORDS & {*words[:1], *words[-1:]} or _ID_NAME.fullmatch("".join(words)))
 

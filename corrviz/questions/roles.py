@@ -1,7 +1,7 @@
 """Find the columns that have a role in the question, read them, and keep the rows that count."""
 
 import math
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ class Roles:
 
     Attributes
     ----------
+    labels
+        The names of all the table's columns.
     columns
         By ``"target"`` or the option's name: the columns, with their missing codes blanked.
     usable
@@ -54,9 +56,10 @@ class Roles:
         self.decided: dict[str, Any] = {}
         self.warnings: list[str] = []
         self.notes: list[str] = []
+        self.labels = list(map(str, table.columns.tolist()))
         taken: dict[str, str] = {}
         for role, name in self._named(target):
-            column = _find(table, name, role)
+            column = _find(table, self.labels, name, role)
             if (other := taken.setdefault(str(column.name), role)) != role:
                 both = _called(other), " and ", _called(role)
                 raise CorrvizError(Message(f"{column.name!r} cannot be both ", *both, "."))
@@ -67,10 +70,10 @@ class Roles:
         """Return the usable cells of the column with this role."""
         return self.columns[role][0][self.usable]
 
-    def others(self) -> Iterator[tuple[str, int]]:
-        """Yield the name and the position of each column that has no role."""
-        for at, name in enumerate(map(str, self.table.columns.tolist())):
-            if name not in self.names:
+    def others(self, among: Iterable[int] | None = None) -> Iterator[tuple[str, int]]:
+        """Yield the name and the position of each column that has no role, `among` some places."""
+        for at in range(len(self.labels)) if among is None else among:
+            if (name := self.labels[at]) not in self.names:
                 yield name, at
 
     def other(self, at: int) -> pd.Series:
@@ -211,15 +214,14 @@ def _called(role: str) -> str | Mention:
     return {"target": "the target", "weights": "the weights"}.get(role, Mention(role))
 
 
-def _find(table: pd.DataFrame, name: Any, role: str) -> pd.Series:
+def _find(table: pd.DataFrame, names: list[str], name: Any, role: str) -> pd.Series:
     """Return the column of that name or, failing that, the only one that differs just in case."""
-    names = list(map(str, table.columns.tolist()))
     if not isinstance(name, Hashable):
         raise CorrvizError(f"The {role} must be a column's name, not a {type(name).__name__}.")
-    found = [at for at, each in enumerate(names) if each == str(name)]
-    if len(found) > 1:
+    if (n_found := names.count(str(name))) > 1:
         raise CorrvizError(f"The table has several columns named {name!r}. Rename them.")
-    found = found or [at for at, each in enumerate(names) if folded(each) == folded(name)]
+    alike = (at for at, each in enumerate(names) if folded(each) == folded(name))
+    found = [names.index(str(name))] if n_found else list(alike)
     if len(found) != 1:
         hint = f"Did you mean {' or '.join(repr(names[at]) for at in found)}?"
         raise CorrvizError(
