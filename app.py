@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from corrviz.dashboard.shared import frame, origins
+from corrviz.dashboard.shared import access, frame, origins
 
 # Section -> (script in pages/, title, Material icon). The first page is the home page.
 PAGES = {
@@ -39,9 +39,10 @@ def main() -> None:
     frame.show(page.run, is_handed_out=page.url_path == "lesson")
 
 
+GUARDS = [Middleware(origins.same_origin_only), Middleware(access.key_for_cookie)]
 # With a plain script, Streamlit would serve pages/ by itself when a page's address is the first
 # request, and skip this file.
-app = st.App(main, lifespan=frame.lifespan, middleware=[Middleware(origins.same_origin_only)])
+app = st.App(main, lifespan=frame.lifespan, middleware=GUARDS)
 
 if __name__ == "__main__":
     main()

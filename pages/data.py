@@ -1,9 +1,12 @@
 """Load a table, check how it was read, and choose the target."""
 
+from functools import partial
+
 import streamlit as st
 
-from corrviz.dashboard.data import design, events, offers, target
+from corrviz.dashboard.data import design, events, offers, sources, target
 from corrviz.dashboard.shared import goals, loading, reading, settings, state, widgets
+from corrviz.dashboard.shared.workspace import title
 from corrviz.tables.samples import SAMPLES
 from corrviz.views import wording
 
@@ -11,7 +14,7 @@ PREVIEW_ROWS = 100
 workspace = state.current()
 
 
-def sources() -> None:
+def ways_in() -> None:
     own, paper = st.columns([3, 2], gap="medium")
     with own:
         label = "Upload a table (CSV, Excel, Parquet, SPSS, Stata and more), or a saved analysis"
@@ -24,6 +27,10 @@ def sources() -> None:
             "Sets the options of Drake and Ventura (2005) "
             + ("for this table." if workspace.source else "and loads their SPECT heart scans.")
         )
+    # A new key for each table folds the form away once it has served.
+    folded = f"sources_{workspace.source and workspace.source.digest}"
+    with st.expander("Open a folder, a large file or a database", key=folded):
+        sources.form("source", partial(loading.open_location, workspace))
 
 
 def samples() -> None:
@@ -45,7 +52,7 @@ def samples() -> None:
 def go_back() -> None:
     if earlier := workspace.earlier:
         st.button(
-            widgets.plain(f"Go back to {earlier.name}"),
+            widgets.plain(f"Go back to {earlier.title}"),
             key="go_back",
             type="tertiary",
             icon=":material/undo:",
@@ -62,10 +69,10 @@ def read_again() -> None:
 widgets.heading(
     "Data", "Find the OR, AND and XOR combinations of columns that go with an outcome you choose."
 )
-sources()
+ways_in()
 if unread := workspace.unread:
     widgets.unread_file()
-    if unread.data:
+    if unread.data or (unread.location and unread.location.has_files):
         reading.show_as("read", unread.read_options)
         reading.panel("read", None, read_again)
     if workspace.source:
@@ -74,10 +81,8 @@ if unread := workspace.unread:
             st.caption("Your table and your choices are as they were.")
 if workspace.source is None:
     if opened := workspace.opened:
-        its_table = opened.found.source.name or "its table"
-        said = (
-            f"The analysis {opened.name} is open. To see rows or search again, upload {its_table}."
-        )
+        its_table = title(opened.found.source) or "its table"
+        said = f"The analysis {opened.name} is open. To see rows or search again, load {its_table}."
         st.success(widgets.plain(said))
         widgets.next_steps(findings="Read the findings")
         go_back()
@@ -89,14 +94,14 @@ if workspace.source is None:
 with st.expander("Samples", key=f"samples_{workspace.source.digest}"):
     samples()
 
-table = workspace.table
+table, location = workspace.table, workspace.source.location
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-    st.subheader(widgets.plain(workspace.source.name), anchor=False, width="content")
+    st.subheader(widgets.plain(workspace.source.title), anchor=False, width="content")
     go_back()
 with st.container():
     if workspace.source.events:
         events.downloads(workspace.source)
-    elif not unread:
+    elif not unread and (location is None or location.has_files):
         reading.show_as("read", workspace.source.read_options)
         reading.panel("read", table, read_again)
 with st.container(), widgets.mistakes():
@@ -111,13 +116,15 @@ with st.expander("Is a row not simply one case? Weights, repeated people, events
         events.form(workspace, workspace.source)
 design.summary(workspace)
 
-size = f"{wording.counted(len(table), 'row')} and {wording.counted(table.shape[1], 'column')}"
-st.caption(size + f"; the first {PREVIEW_ROWS} rows are shown" * (len(table) > PREVIEW_ROWS) + ".")
+n_rows = workspace.source.n_rows
+size = f"{wording.counted(n_rows, 'row')} and {wording.counted(table.shape[1], 'column')}"
+st.caption(size + f"; the first {PREVIEW_ROWS} rows are shown" * (n_rows > PREVIEW_ROWS) + ".")
 widgets.rows(table, "Preview", first=[workspace.target], most=PREVIEW_ROWS)
 
 # This comes last, so that the page is usable while a very wide table is encoded.
 if workspace.target and goals.is_ready(workspace.choices, workspace.data_options()):
     with remarks, widgets.mistakes():
-        with st.spinner("Checking the columns"):
-            problem = settings.problem(workspace)
-        offers.show(workspace, problem)
+        if workspace.has_rows:
+            with st.spinner("Checking the columns"):
+                problem = settings.problem(workspace)
+            offers.show(workspace, problem)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from corrviz.dashboard.encoding import browsing, deriving, editor
-from corrviz.dashboard.shared import settings, state, widgets
+from corrviz.dashboard.shared import querying, settings, state, widgets
 from corrviz.errors import AmbiguityError, CorrvizError, Message
 from corrviz.views import wording
 
@@ -14,7 +14,7 @@ widgets.heading(
     "Each column becomes yes-or-no conditions for the search to combine. Double-click a cell with "
     "a pencil above it to change how.",
 )
-workspace = widgets.need_table()
+workspace = querying.need_rows()
 choices = workspace.choices
 st.session_state.setdefault("encoding_version", 0)
 
@@ -51,6 +51,11 @@ def reset() -> None:
     redraw()
 
 
+if sampled := workspace.sampled:
+    st.caption(
+        f"The table is too large for memory. The conditions and notes are of the "
+        f"{len(sampled.weighted):,} rows that a search samples; its findings are measured on all."
+    )
 controls, totals = st.columns([4, 5], gap="medium", vertical_alignment="bottom")
 with controls.container(horizontal=True, vertical_alignment="bottom"):
     choices["encoding_default"] = editor.split(workspace)[0]

@@ -51,7 +51,7 @@ with these:
                 with widgets.mistakes():
                     downloads.table_downloads(features, source, "download")
             st.subheader("Use them elsewhere", anchor=False)
-            downloads.code_downloads(found, features)
+            downloads.code_downloads(found, features, source)
         elif features is not None:
             st.info("Tick at least one finding to download it as a column.")
         st.subheader("Share the findings", anchor=False)

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from corrviz.dashboard.learn import learning, models
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared import querying, state, widgets
 
 widgets.heading(
     "Learn",
@@ -16,6 +16,8 @@ if workspace.source is None or not workspace.target:
         models.predictions(None)
     st.stop()
 
+querying.need_rows()
+querying.say_which_rows(workspace, "The models are fitted and tested on")
 settings = learning.controls(workspace)
 learnt = widgets.job_panel("learn", settings=settings)
 

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from corrviz.dashboard.findings import overview
 from corrviz.dashboard.search import form, live, player, searching
-from corrviz.dashboard.shared import settings, widgets
+from corrviz.dashboard.shared import querying, settings, widgets
 from corrviz.errors import CorrvizError
 from corrviz.views import wording
 
@@ -17,18 +18,25 @@ job = workspace.jobs.get(searching.JOB)
 if not (job and job.running):
     with st.container(), widgets.mistakes():
         form.show(workspace)
+        # A large table is searched without waiting for its sample, unless the effort rests on it.
+        is_ready = not settings.needs_rows(workspace) or querying.has_rows(workspace)
         try:
             with st.spinner("Encoding the table"):
-                conditions = len(settings.problem(workspace).encoded.conditions)
+                extent = form.extent(workspace) if workspace.has_rows else ""
         except CorrvizError:
             form.ways_on(workspace)
             raise
         with st.container(horizontal=True, vertical_alignment="center"):
-            pressed = st.button("Search", key="search", type="primary", icon=":material/search:")
-            formulas = settings.formulas(workspace)
-            many = "very many" if formulas is None else wording.count(formulas)
-            paper = " in the paper's encoding" * (workspace.choices.get("encoding") == "paper")
-            st.caption(f"{conditions:,} conditions{paper} make {many} possible formulas.")
+            pressed = st.button(
+                "Search",
+                key="search",
+                type="primary",
+                icon=":material/search:",
+                disabled=not is_ready,
+            )
+            if workspace.source and workspace.source.lazy:
+                extent += " A sample is searched, and its findings are measured on all rows."
+            st.caption(extent)
         if pressed:
             searching.start(workspace)
             st.rerun()
@@ -50,7 +58,7 @@ with st.container(border=True, gap="xsmall"):
         st.markdown(f"**Finished in {run.seconds:.1f} s with {many}.**")
     for rank, finding in enumerate(found.findings[:3], 1):
         st.text(f"{rank}. {wording.headline(finding)} ({wording.verdict(finding)})")
-    st.caption(widgets.plain(found.proof))
+    st.caption(widgets.plain(f"{overview.extent(found)} {found.proof}"))
     widgets.next_steps(findings="Read the findings")
 
 if found.trace.moments:

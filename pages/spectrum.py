@@ -3,14 +3,15 @@
 import streamlit as st
 
 from corrviz.dashboard import spectrum
-from corrviz.dashboard.shared import widgets
+from corrviz.dashboard.shared import querying, widgets
 
 widgets.heading(
     "Spectrum",
     "Which kind of formula suits this table, how long the good ones are, and how far they stand "
     "above chance.",
 )
-workspace = widgets.need_table()
+workspace = querying.need_rows()
+querying.say_which_rows(workspace, "The spectrum is of")
 
 settings = None
 with widgets.mistakes():

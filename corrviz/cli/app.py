@@ -1,20 +1,27 @@
 """`corrviz app`: serve the dashboard to this machine only."""
 
+import json
 import os
+import secrets
 import socket
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 import click
 
-from corrviz.cli.common import require_file
+from corrviz.cli.common import files_of
+from corrviz.cli.flags import source_options
 from corrviz.cli.terminal import note
 from corrviz.errors import CorrvizError
+from corrviz.files.address import scheme_of
 
 HOST = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
-FILE_VARIABLE = "CORRVIZ_APP_FILE"
+# The dashboard reads these, and is slow to import.
+FILE_VARIABLE, READING_VARIABLE = "CORRVIZ_APP_FILE", "CORRVIZ_APP_READING"
+KEY_VARIABLE = "CORRVIZ_APP_KEY"
 
 
 @click.command()
@@ -26,11 +33,20 @@ FILE_VARIABLE = "CORRVIZ_APP_FILE"
     help="Port to listen on.  [default: the first free one from 8501]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def app(file: str | None, port: int | None, no_browser: bool) -> None:
-    """Open the dashboard, with FILE loaded if one is given."""
+@source_options
+def app(file: str | None, port: int | None, no_browser: bool, reading: dict[str, Any]) -> None:
+    """Open the dashboard, with FILE loaded if one is given.
+
+    FILE may also be a folder, a pattern in quotes, or a database's URL, of any size. The key in
+    the printed address lets a browser open further paths and databases, so keep it to yourself.
+    """
     if file is not None:
-        require_file(file)
-        os.environ[FILE_VARIABLE] = str(Path(file).absolute())
+        files_of(file)
+        path = file if scheme_of(file) else str(Path(file).expanduser().absolute())
+        os.environ.update({FILE_VARIABLE: path, READING_VARIABLE: json.dumps(reading)})
+    elif reading:
+        raise CorrvizError(f"Give the FILE that --{next(iter(reading))} applies to.")
+    os.environ[KEY_VARIABLE] = secrets.token_urlsafe(24)
     port = _free_port(port)
 
     from streamlit.web.cli import main as streamlit
@@ -69,7 +85,7 @@ def _announce(port: int, browse: bool) -> None:
             break
         except OSError:
             time.sleep(0.1)
-    address = f"http://{HOST}:{port}"
+    address = f"http://{HOST}:{port}/?key={os.environ[KEY_VARIABLE]}"
     note(f"The dashboard is at {address}  (Ctrl-C stops it)")
     if browse:
         webbrowser.open(address)

@@ -12,7 +12,7 @@ from corrviz.api import Discovery
 from corrviz.dashboard.findings import own_rules
 from corrviz.dashboard.search.searching import JOB, FinishedSearch
 from corrviz.dashboard.shared import answers, goals, loading, settings
-from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Opened, Workspace
+from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Opened, Workspace, title
 from corrviz.errors import CorrvizError
 from corrviz.export.schema import checked
 from corrviz.options.domains import Columns
@@ -89,13 +89,23 @@ def resume(workspace: Workspace) -> None:
         else:
             opened.refused = file.id
             workspace.notice = (
-                f"{file.name} is not the table of {opened.name}. {found.differences(file.table)} "
+                f"{file.title} is not the table of {opened.name}. {differences(found, file)} "
                 "Load that table to go on with the analysis, or search this one afresh."
             )
             if (how := found.encoder.gathering) and how.is_log(file.table):
                 workspace.notice = (
                     f"To go on with {opened.name}, gather these events on the Data page."
                 )
+
+
+def differences(found: Discovery, file: LoadedFile) -> str | None:
+    """Say how a table differs from the one that was searched; None if it is that one.
+
+    Of a table that is too large to compare, it is enough that it is at the same place.
+    """
+    if not (file.lazy or found.is_sampled):
+        return found.differences(file.table)
+    return None if file.origin == found.source else f"That is {title(found.source) or 'unknown'}."
 
 
 def _choices(workspace: Workspace, found: Discovery) -> dict[str, Any]:
@@ -122,9 +132,10 @@ def _choices(workspace: Workspace, found: Discovery) -> dict[str, Any]:
 
 def _searched(file: LoadedFile, found: Discovery) -> LoadedFile | None:
     """Return `file` if it is the table that was searched, read as it was then if need be."""
-    if not found.differences(file.table):
+    if not differences(found, file):
         return file
-    if not file.events and found.source.reading != file.read_options:
+    is_file = not (file.events or file.location or {"table", "query"} & found.source.reading.keys())
+    if is_file and not found.is_sampled and found.source.reading != file.read_options:
         with suppress(CorrvizError):
             again = loading.read(file.name, file.data, found.source.reading)
             return None if found.differences(again.table) else again
@@ -136,8 +147,12 @@ def _restore(workspace: Workspace, opened: Opened, file: LoadedFile | None) -> N
     opened.choices = workspace.choices = workspace.choices | opened.choices
     found = replace(opened.found, choices=Choices(settings=opened.found.choices.settings))
     if file:
-        workspace.opened, found = None, found.with_table(file.table)
+        workspace.opened = None
         workspace.notice = f"The analysis {opened.name} is open, with its table."
+        if file.lazy or found.is_sampled:
+            workspace.notice += " Its figures are as saved; the table may have changed since."
+        else:
+            found = found.with_table(file.table)
     if last := workspace.jobs.pop(JOB, None):
         last.stop()
     if found.searched or found.findings:  # else it holds only the visitor's own rules

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared import querying, state, widgets
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.discovery.problem import prepare
@@ -99,7 +99,7 @@ def one_table(workspace: Workspace) -> None:
     """Show nodes against inputs, rows and formulas wanted, for the user's table or a sample."""
     titles = {name: f"{row.title} (as in the paper)" for name, row in TABLE_1.items()}
     if workspace.source and workspace.target:
-        titles = {_OWN: f"Your table: {workspace.source.name}"} | titles
+        titles = {_OWN: f"Your table: {workspace.source.title}"} | titles
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox(
             "Table",
@@ -112,8 +112,11 @@ def one_table(workspace: Workspace) -> None:
         effort = st.selectbox(
             "Longest search", list(_EFFORTS), width=150, **state.kept("scaling_effort", "About 1 s")
         )
-        if st.button("Measure", key="measure_table", type="primary"):
-            _start(workspace, name, titles[name], types, effort)
+        pressed = st.button("Measure", key="measure_table", type="primary")
+    if name == _OWN:
+        querying.say_which_rows(querying.need_rows(), "The searches are of")
+    if pressed:
+        _start(workspace, name, titles[name], types, effort)
     sweeps: _Sweeps | None = widgets.job_panel("scaling_table", settings=(name, types, effort))
     if "scaling_table" not in workspace.jobs:
         own = "" if _OWN in titles else " To measure your own table, load it on the Data page."
@@ -123,7 +126,7 @@ def one_table(workspace: Workspace) -> None:
 
 
 def _start(workspace: Workspace, name: str, title: str, types: str, effort: str) -> None:
-    own = (workspace.table, workspace.target, workspace.data_options()) if name == _OWN else None
+    own = (workspace.rows, workspace.target, workspace.data_options()) if name == _OWN else None
 
     def work(job: Job) -> _Sweeps | None:
         if own:

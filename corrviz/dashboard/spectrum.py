@@ -52,7 +52,7 @@ def controls(workspace: Workspace) -> object:
             )
         settings = chosen["positive"], chosen["score"], top, max_order, effort
         if st.button("Measure", key="measure_spectrum", type="primary"):
-            table, target, options = workspace.table, workspace.target, Options(**chosen)
+            table, target, options = workspace.rows, workspace.target, Options(**chosen)
             workspace.start(
                 "spectrum",
                 lambda job: measure_spectrum(

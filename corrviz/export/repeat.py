@@ -36,14 +36,31 @@ def command_line(
     >>> print(command_line("my data.csv", "churn", {"types": ("or", "xor"), "budget": None}))
     corrviz search "my data.csv" --target churn --types "or,xor" --budget none
     """
-    path = f"./{file_name}" if file_name.startswith("-") else _safe(file_name)
-    words = ["corrviz", "search", *(["--sample", sample] if sample else [path]), "--target", target]
-    for name, value in _in_database(read_options or {}).items():
-        words += [f"--{name}", value]
-    for name, value in (_changed(options) | _changed(read_options or {})).items():
-        words += DECLARED[name].words(value)
+    words = ["corrviz", "search", *(["--sample", sample] if sample else [_path(file_name)])]
+    words += ["--target", target, *_flags(options, read_options or {})]
     words += ["--within", "SAVED:NAME"] * within
     return " ".join(_quote(word, shell or usual_shell()) for word in words)
+
+
+def apply_line(saved: str, file_name: str, read_options: Mapping[str, Any], output: str) -> str:
+    """Return the `corrviz apply` command that writes a table with its saved features.
+
+    >>> print(apply_line("f.json", "postgres://me:secret@db/shop", {"table": "t"}, "out.csv"))
+    corrviz apply f.json "postgres://me@db/shop" --table t --output out.csv
+    """
+    words = ["corrviz", "apply", _path(saved), _path(file_name), *_flags({}, read_options)]
+    return " ".join(_quote(word, usual_shell()) for word in [*words, "--output", _path(output)])
+
+
+def _path(file_name: str) -> str:
+    return f"./{file_name}" if file_name.startswith("-") else _safe(file_name)
+
+
+def _flags(options: Mapping[str, Any], read_options: Mapping[str, Any]) -> list[str]:
+    words = [it for name, text in _in_database(read_options).items() for it in (f"--{name}", text)]
+    for name, value in (_changed(options) | _changed(read_options)).items():
+        words += DECLARED[name].words(value)
+    return words
 
 
 def password_note(file_name: str) -> str:

@@ -23,16 +23,17 @@ _FAR = 1.5  # times the largest other value, beyond which a code sways the means
 _STRAYS = 0.1  # the largest share of the rows that stray labels can make up
 
 
-def classes(column: pd.Series) -> pd.Series:
-    """Return how many rows have each value, in sorted order."""
+def classes(column: pd.Series, counts: Floats | None = None) -> pd.Series:
+    """Return how many rows have each value, in sorted order. Each cell may stand for `counts`."""
     target = Labels.read(column)
-    return pd.Series(target.sizes().astype(np.int64), index=pd.Index(target.labels, dtype=object))
+    sizes = target.sizes(counts).round().astype(np.int64)
+    return pd.Series(sizes, index=pd.Index(target.labels, dtype=object))
 
 
-def default_positive(column: pd.Series) -> Any:
+def default_positive(column: pd.Series, counts: Floats | None = None) -> Any:
     """Return the class that is searched for unless another is named; None if there are not two."""
     target = Labels.read(column)
-    return target.labels[_usual_class(target)] if len(target) == 2 else None
+    return target.labels[_usual_class(target, counts)] if len(target) == 2 else None
 
 
 def read_target(roles: Roles, counts: Floats) -> Labels:

@@ -124,7 +124,8 @@ def test_the_app_is_announced_once_it_listens_on_a_free_port(run, customers, mon
                 thread.join(10)
         raise click.Abort
 
-    monkeypatch.setenv("CORRVIZ_APP_FILE", "")
+    for name in ("FILE", "READING", "KEY"):
+        monkeypatch.setenv(f"CORRVIZ_APP_{name}", "")
     monkeypatch.setattr("streamlit.web.cli.main", streamlit)
     monkeypatch.setattr("webbrowser.open", opened.append)
     with socket.create_server(("127.0.0.1", 0)) as busy:
@@ -133,7 +134,9 @@ def test_the_app_is_announced_once_it_listens_on_a_free_port(run, customers, mon
             free = probe.getsockname()[1]
         monkeypatch.setattr(sys.modules["corrviz.cli.app"], "USUAL_PORTS", [taken, free])
         result = run("app", "customers.csv", *([] if browse else ["--no-browser"]), status=130)
-    address = f"http://127.0.0.1:{free}"
+    key = os.environ["CORRVIZ_APP_KEY"]
+    assert len(key) >= 32
+    address = f"http://127.0.0.1:{free}/?key={key}"
     assert address in result.stderr
     assert opened == [address] * browse
     assert os.path.isfile(seen["script"])

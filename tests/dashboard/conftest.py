@@ -1,14 +1,19 @@
 """Fixtures: `visit` and `visitor` drive AppTest; `server` and `page` drive a real browser."""
 
+import functools
 import os
 import shutil
 
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.pages_manager import PagesManager
+from streamlit.runtime.scriptrunner.script_cache import ScriptCache
 
 from tests.dashboard.server import serve
 from tests.dashboard.visitor import Visitor
+
+_bytecode = functools.cache(ScriptCache().get_bytecode)
 
 
 @pytest.fixture
@@ -29,9 +34,14 @@ def visit(monkeypatch):
     monkeypatch.setattr(MediaFileManager, "add_deferred", note)
     # As st.App does on a server. Otherwise AppTest skips app.py on every run but the first.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    # A server does these once; AppTest would for each visitor, and on each run.
+    monkeypatch.setattr(
+        BidiComponentManager, "discover_and_register_components", lambda *_, **__: 0
+    )
+    monkeypatch.setattr(ScriptCache, "get_bytecode", lambda _, path: _bytecode(path))
     yield arrive
     for visitor in visitors:
-        for job in visitor.workspace.jobs.values():
+        for job in list(visitor.workspace.jobs.values()):
             job.stop(wait=30)
 
 

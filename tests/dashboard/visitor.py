@@ -78,6 +78,14 @@ class Visitor:
         assert self.workspace.jobs[job].wait(PATIENCE)
         return self.run()
 
+    def settle(self):
+        """Wait for the jobs that pages start by themselves, one of which may lead to another."""
+        while True:
+            for job in list(self.workspace.jobs.values()):
+                assert job.wait(PATIENCE)
+            if not self.run().at.get("progress"):
+                return self
+
     def upload(self, key, name, data):
         return self.set(key, (name, data, "application/octet-stream"))
 
@@ -133,3 +141,8 @@ class Visitor:
         marked = [*at.markdown, *at.caption, *at.info, *at.success, *at.warning, *at.error]
         literal = [*at.text, *at.code]
         return "\n".join([unescaped(e.value) for e in marked] + [e.value for e in literal])
+
+    @property
+    def sent(self):
+        """All that the last run sent to the browser, with the page's address."""
+        return unescaped("\n".join(map(str, [self.at.query_params, *self.at._last_run_msgs])))

@@ -26,7 +26,7 @@ def question(workspace: Workspace) -> None:
             _role(workspace, option, option.label, hint)
         elif isinstance(option.domain, Number):
             control(option, empty="Type a number")
-        elif column := workspace.data_options()[goal]:
+        elif (column := workspace.data_options()[goal]) and workspace.has_rows:
             _value_of(workspace, column, option)
 
 
@@ -48,7 +48,9 @@ def summary(workspace: Workspace) -> None:
 
 def _value_of(workspace: Workspace, column: str, option: Option) -> None:
     """Offer the values of the question's column, such as the arms of a treatment."""
-    counts = workspace.memo("values", column, lambda: classes(workspace.table[column]))
+    sampled = workspace.sampled  # which has every arm, however rare
+    table = sampled.weighted if sampled else workspace.table
+    counts = workspace.memo("values", (column, sampled), lambda: classes(table[column]))
     values = counts.index[: widgets.MOST_LISTED].tolist()
     look: dict[str, Any] = {"help": option.explain(str), "placeholder": "Automatic", "index": None}
     st.selectbox(option.label, values, **look, **state.kept(option.name, None, among=values))

@@ -28,6 +28,12 @@ def form(workspace: Workspace, log: LoadedFile) -> None:
     if log.events:
         st.caption("This table was gathered already. To do it another way, go back to its events.")
         return
+    if log.lazy:
+        st.caption(
+            "Gathering needs the table in memory, and this one is too large. Make a row per case "
+            "where it lives, with a list of each case's events, and open that."
+        )
+        return
     st.caption("For a log of diagnoses or purchases, say. Its events become each case's tags.")
     usual = workspace.opened.found.encoder.gathering if workspace.opened else None
     usual, table = usual or Gathering("", ""), log.table
@@ -106,9 +112,10 @@ def _cases(log: LoadedFile, how: Gathering, key: str) -> tuple[Gathering, Loaded
 def _gather(
     log: LoadedFile, how: Gathering, outcomes: LoadedFile | None, dayfirst: bool | None = None
 ) -> LoadedFile:
-    read: dict[str, Any] = {"reading": {"dayfirst": dayfirst} | log.read_options}
+    data, options = log.as_file()
+    read: dict[str, Any] = {"reading": {"dayfirst": dayfirst} | options}
     if outcomes:
         read |= {"outcomes": outcomes.data, "outcomes_reading": outcomes.read_options}
-    cases = gather_files(log.data, **asdict(how), **read)
+    cases = gather_files(data, **asdict(how), **read)
     made_of = repr((log.id, how, outcomes and outcomes.id, dayfirst)).encode()
     return LoadedFile(f"{log.stem}_cases.parquet", made_of, cases.table, events=cases)

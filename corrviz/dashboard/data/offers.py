@@ -35,6 +35,8 @@ def show(workspace: Workspace, problem: Problem) -> None:
                 label = widgets.plain(Message("Use ", remedy)) if remedies[1:] else "Do that"
                 key = f"offer_{at}_{remedies.index(remedy)}"
                 st.button(label, key=key, on_click=answers.accept, args=(workspace.choices, remedy))
+    if offers and workspace.sampled:
+        st.caption("Any count in these remarks is of a sample of the rows.")
     if len(offers) > _MOST_SHOWN:
         st.caption(f"{len(offers) - _MOST_SHOWN:,} more like these are on the Encoding page.")
 

@@ -1,20 +1,20 @@
 """The choice of target, positive class and question, beside the class balance."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
 
 from corrviz import plots
-from corrviz.cells.values import kind_of
+from corrviz.cells.values import kind_of, missing
 from corrviz.dashboard.data import design
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared import querying, state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.errors import CorrvizError
 from corrviz.options import Options
 from corrviz.questions.amounts import read_as_amount
 from corrviz.questions.asking import OUTCOME_OPTIONS
-from corrviz.questions.roles import Roles
+from corrviz.questions.roles import DRAWN, Roles
 from corrviz.questions.rule_target import with_rule
 from corrviz.questions.target import classes, default_positive
 from corrviz.views import wording
@@ -43,42 +43,81 @@ def panel(workspace: Workspace) -> None:
         widgets.column(label, table, "target", typed=True, then=retarget, help=_HELP)
         if not workspace.target:
             return
+        if workspace.source and workspace.source.lazy:
+            with figure:
+                querying.has_rows(workspace)
+        if not workspace.has_rows:
+            design.question(workspace)
+            return
         try:
-            column, counts, amounts = _values(workspace)
+            values = _values(workspace)
         except CorrvizError:
             return  # which the page says below
-        is_number = len(counts) > 2 and kind_of(amounts) == "number"
+        counts = values.counts
+        is_number = len(counts) > 2 and kind_of(values.amounts) == "number"
         positive = True  # of a rule: where it holds
         if workspace.target in table:
-            positive = _positive(workspace, column, counts.index.tolist(), is_number)
+            positive = _positive(workspace, values.usual, counts.index.tolist(), is_number)
         design.question(workspace)
     with figure:
-        if is_number and len(counts) > 12:
-            shown = plots.histogram(amounts.to_frame(workspace.target), workspace.target)
+        is_binned = is_number and len(counts) > 12
+        if is_binned:
+            shown = plots.histogram(values.amounts.to_frame(workspace.target), workspace.target)
             shown.update_layout(height=240, margin_t=10)
         else:
             shown = plots.balance(counts, workspace.target, positive)
         widgets.chart(shown, "balance")
-        if blanks := len(table) - int(counts.sum()):
-            st.caption(f"Rows with no target, which are left out: {blanks:,}.")
+        said = []
+        if sampled := workspace.sampled:
+            if is_binned:
+                said += [f"Of a random sample of {len(values.amounts):,} rows."]
+            elif sampled.counted is None:
+                said += ["Estimated for all rows, from a sample."]
+            else:
+                said += ["Counted on all rows."]
+        if values.n_blank:
+            about = "about " * bool(sampled and sampled.counted is None)
+            said += [f"Rows with no target, which are left out: {about}{values.n_blank:,}."]
+        if said:
+            st.caption(" ".join(said))
 
 
-def _values(workspace: Workspace) -> tuple[pd.Series, pd.Series, pd.Series]:
-    """Return the target less its missing codes, the rows of each value, and any amounts in it."""
+class _Values(NamedTuple):
+    """The target less its missing codes. `usual` is the class of interest unless one is named."""
+
+    counts: pd.Series
+    n_blank: int
+    usual: Any
+    amounts: pd.Series
+
+
+def _values(workspace: Workspace) -> _Values:
     chosen = {name: workspace.data_options()[name] for name in ("encoding", "missing_codes")}
+    sampled = workspace.sampled
 
-    def count() -> tuple[pd.Series, pd.Series, pd.Series]:
+    def roles_in(table: pd.DataFrame) -> Roles:
         options = Options(**chosen)
-        table, name, _ = with_rule(workspace.table, workspace.target, options)
-        roles = Roles(table, name, options, ())
+        table, name, _ = with_rule(table, workspace.target, options)
+        return Roles(table, name, options, ())
+
+    def count() -> _Values:
+        table, weights = workspace.table, None
+        if sampled:
+            table = sampled.weighted if sampled.counted is None else sampled.counted
+            weights = table[DRAWN].to_numpy(float)
+        roles = roles_in(table)
         column = roles.column("target")
+        counts, usual = classes(column, weights), default_positive(column, weights)
+        n_rows = len(table) if weights is None else round(weights.sum())
+        n_blank = n_rows - int(counts.sum()) if missing(column).any() else 0
+        roles = roles_in(sampled.even) if sampled else roles
         read_as_amount(roles)
-        return column, classes(column), roles.column("target")
+        return _Values(counts, n_blank, usual, roles.column("target"))
 
-    return workspace.memo("classes", (workspace.target, chosen), count)
+    return workspace.memo("classes", (workspace.target, chosen, sampled), count)
 
 
-def _positive(workspace: Workspace, column: pd.Series, values: list[Any], is_number: bool) -> Any:
+def _positive(workspace: Workspace, usual: Any, values: list[Any], is_number: bool) -> Any:
     choices, target = workspace.choices, workspace.target
     options: dict[str, Any] = {AS_NUMBER: None} if is_number else {}
     if len(values) > 2 and not (is_number and len(values) > _MOST_LISTED):
@@ -92,7 +131,7 @@ def _positive(workspace: Workspace, column: pd.Series, values: list[Any], is_num
     # An event is read from the labels, or asked for.
     is_open = positive is None and any(map(choices.get, OUTCOME_OPTIONS))
     if positive is None and len(values) <= 2:
-        positive = default_positive(column)
+        positive = usual
     shown = f"{target} = {wording.label(positive)}"
     if positive is None:
         shown = AS_NUMBER if is_number and target not in choices.get("nominal", ()) else EACH_CLASS

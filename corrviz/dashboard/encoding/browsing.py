@@ -49,15 +49,19 @@ def look_at(workspace: Workspace, plans: Mapping[str, ColumnPlan]) -> None:
     with listing:
         _conditions(plan)
     with figure:
-        table = workspace.table
+        table, sampled = workspace.rows, workspace.sampled
         if plan.reader and (plan.reader.sources or plan.reader.clock):
-            encoded = settings.problem(workspace).encoded
-            cells = encoded.cells(plan.name)
+            problem = settings.problem(workspace)
+            cells = problem.encoded.cells(plan.name)
+            if sampled:
+                cells = cells[sampled.is_even[problem.rows]]
             if plan.reader.clock:
                 st.caption("In seconds.")
                 cells = pd.Series(read_clock(cells, plan.reader.clock).values)
             table = cells.to_frame(plan.name)
         widgets.chart(plots.histogram(table, plan.name, plan.conditions), "histogram")
+        if sampled:
+            st.caption(f"Of a random sample of {len(table):,} rows.")
 
 
 def _interest(plan: ColumnPlan) -> int:

@@ -149,7 +149,7 @@ def undone_if_refused(workspace: Workspace) -> Iterator[list[str]]:
         warned = None  # the choices fail already, and may take several changes to mend
     try:
         yield caused
-        if warned is not None:
+        if warned is not None and workspace.has_rows:  # else a new sample is needed to tell
             caused += [
                 it for it in settings.problem(workspace).encoded.warnings if it not in warned
             ]

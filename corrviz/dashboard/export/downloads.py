@@ -28,6 +28,11 @@ def table_downloads(features: FeatureSet, source: LoadedFile, key: str) -> None:
     check_new_names(source.columns, features.names)
     head = table.head(_PREVIEW_ROWS)
     preview = pd.concat([features.transform(head, warn=False), head[features.columns]], axis=1)
+    if source.lazy:
+        _how_to_apply(features, source, key)
+        st.caption(f"The first {len(head)} rows:")
+        widgets.rows(preview, "The new columns")
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         added = partial(features.transform, table, warn=False)
         downloading.table_buttons(source, f"{source.stem}_features", key, added, len(features))
@@ -38,9 +43,28 @@ def table_downloads(features: FeatureSet, source: LoadedFile, key: str) -> None:
     widgets.rows(preview, "The new columns", height=213)
 
 
-def code_downloads(found: Discovery, features: FeatureSet) -> None:
+def _how_to_apply(features: FeatureSet, source: LoadedFile, key: str) -> None:
+    """Give the command that streams a table which is too large to download."""
+    saved = f"{source.stem}_features.json"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        downloading.button("Saved features", features.to_json, saved, key=f"{key}_features")
+        st.caption(
+            f"{counted(source.n_rows, 'row')} are too many for a download. Save the features, and "
+            "this command writes the table with them, a part at a time. Or run the SQL below."
+        )
+    output = f"{source.stem}_features.parquet"
+    st.code(
+        repeat.apply_line(saved, source.name, source.origin.reading, output),
+        "bash",
+        wrap_lines=True,
+    )
+    if note := repeat.password_note(source.name):
+        st.caption(note)
+
+
+def code_downloads(found: Discovery, features: FeatureSet, source: LoadedFile | None) -> None:
     """Offer the features as a saved file, as SQL and as Python."""
-    name = stem(found.source.name)
+    name = stem(found.source)
     saved, sql, python = st.tabs(["Saved features", "SQL", "Python"])
     with saved:
         st.caption(
@@ -49,7 +73,7 @@ def code_downloads(found: Discovery, features: FeatureSet) -> None:
         file = f"{name}_features.json"
         downloading.button("Saved features", features.to_json, file, key="download_json")
     with sql, widgets.mistakes():
-        table = pd.DataFrame(columns=features.columns) if found.table is None else found.table
+        table = source.table if source else pd.DataFrame(columns=features.columns)
         code.sql(features, table, name, f"{name}_features.sql", "download_sql")
     with python, widgets.mistakes():
         module, file = features.to_python(), f"{name}_features.py"
@@ -63,7 +87,7 @@ def save_button(found: Discovery) -> None:
     downloading.button(
         "Save the analysis",
         found.to_json,
-        f"{stem(found.source.name)}_analysis.json",
+        f"{stem(found.source)}_analysis.json",
         key="save_analysis",
         help="The findings with your encodings, options, names, ticks and own rules, and no row of "
         "the table. To go on later, upload it on the Data page.",
@@ -72,7 +96,7 @@ def save_button(found: Discovery) -> None:
 
 def report_downloads(found: Discovery) -> None:
     """Offer a search's findings, the user's own rules or both, as a page and as a table."""
-    name = stem(found.source.name)
+    name = stem(found.source)
 
     def report() -> str:
         first, *own = analyses.renamed(found)
@@ -106,4 +130,8 @@ def how_to_repeat(found: Discovery, file: LoadedFile | None) -> None:
         kept = state.kept("shell", title)
         title = st.segmented_control("Shell", list(commands), required=True, **kept) or title
     st.code(commands[title], "bash", wrap_lines=True)
-    st.code(repeat.python_call(*arguments, **more), "python", wrap_lines=True)
+    st.code(
+        repeat.python_call(*arguments, lazy=found.is_sampled, **more), "python", wrap_lines=True
+    )
+    if note := repeat.password_note(found.source.name):
+        st.caption(note)

@@ -1,25 +1,29 @@
 """The view that checks findings on a new file that has the outcome."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from corrviz.api import Discovery, assess
 from corrviz.cells.text import quote
 from corrviz.dashboard import analyses
 from corrviz.dashboard.data import events
+from corrviz.dashboard.data.sources import form
 from corrviz.dashboard.findings import overview, rule_view
 from corrviz.dashboard.search.searching import JOB
-from corrviz.dashboard.shared import loading, reading, state, widgets
+from corrviz.dashboard.shared import loading, querying, reading, state, widgets
+from corrviz.dashboard.shared.location import Location
 from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Workspace
 from corrviz.discovery.same_question import searched_target
 from corrviz.export.features import FeatureSet
 from corrviz.formula.text import is_rule_text
+from corrviz.options import ReadOptions
 from corrviz.questions.target import classes
 
 TITLE = "Check on a new file"
-_FILE = "check_file"
+_FILE, _LOCATION = "check_file", "check_location"
 _MOST_CLASSES = 20  # a target with more values gets no list of them to choose from
 
 
@@ -35,6 +39,8 @@ def show() -> None:
         with st.container():
             label = "Saved features or an analysis (.json), if not this session's"
             saved = widgets.upload(label, "check_saved")
+    if not workspace.choices.get(_FILE):
+        new = _from_location(workspace)
     found = _of_this_session(workspace) if saved is None else loading.saved(workspace, saved[1])
     sources: list[Any] = analyses.renamed(found) if isinstance(found, Discovery) else [found]
     sources = list(filter(None, sources))
@@ -47,15 +53,32 @@ def show() -> None:
         _show(workspace, sources, new)
 
 
+def _from_location(workspace: Workspace) -> LoadedFile | None:
+    """Take a table from where it lives, in place of an upload."""
+
+    def choose(location: Location) -> None:
+        workspace.choices[_LOCATION] = location
+        workspace.jobs.pop(_LOCATION, None)
+
+    with st.expander("Or open a folder, a large file or a database"):
+        form("check", choose)
+    if (location := workspace.choices.get(_LOCATION)) is None:
+        return None
+    answered = reading.answers_about(_FILE)
+    options = {name: it for name, it in answered.items() if name in ReadOptions.declared()}
+    location = replace(location, reading=location.reading | options)
+    return querying.result(_LOCATION, location, partial(loading.fetch, location), answered)
+
+
 def _show(workspace: Workspace, sources: list[Any], new: LoadedFile) -> None:
     gathered = (_features(source).encoder.gathering for source in sources)
     new = events.gathered_alike(new, next(filter(None, gathered), None), "check")
-    if (chosen := _outcome(workspace, new.table, _features(sources[0]))) is None:
+    if (chosen := _outcome(workspace, new, _features(sources[0]))) is None:
         return
     for number, source in enumerate(sources):
         is_own = isinstance(source, Discovery) and not source.searched
         title = "Your own rules" if is_own else "The findings"
-        st.subheader(widgets.plain(f"{title} on {new.name}"), anchor=False)
+        st.subheader(widgets.plain(f"{title} on {new.title}"), anchor=False)
         with reading.mistakes_of(_FILE):
             _results(source, new, *chosen, f"check_{number}")
 
@@ -71,10 +94,10 @@ def _features(source: Discovery | FeatureSet) -> FeatureSet:
 
 
 def _outcome(
-    workspace: Workspace, table: pd.DataFrame, features: FeatureSet
+    workspace: Workspace, new: LoadedFile, features: FeatureSet
 ) -> tuple[str, dict[str, Any]] | None:
     """Ask for the target, and for its class unless the features remember theirs."""
-    searched = searched_target(features)
+    searched, table = searched_target(features), new.table
     answered = {name: it for name, it in reading.answers_about(_FILE).items() if name in ABOUT_DATA}
     with st.grid(3, min_column_width=220):
         usual = searched or workspace.target
@@ -83,7 +106,7 @@ def _outcome(
         if target is None:
             st.info("Choose the column that holds the outcome.")
             return None
-        is_open = not searched and target in table
+        is_open = not searched and target in table and not new.lazy  # whose classes are unknown
         if is_open and len(values := list(classes(table[target]).index)) <= _MOST_CLASSES:
             kept = state.kept("check_positive", None, among=values)
             look: dict[str, Any] = {"index": None, "placeholder": "Automatic"}
@@ -105,18 +128,18 @@ def _results(
         is_features = isinstance(source, FeatureSet)
         rules = features.select(usable) if is_features else [rules[name] for name in usable]
 
-    def check() -> tuple[Discovery, bool]:
+    def check(table: Any, progress: querying.Reporter) -> tuple[Discovery, bool]:
         # Tested afresh on their own rows, findings and edited rules would seem surer than they are.
-        if (
-            isinstance(source, Discovery)
-            and source.target == target
-            and not source.differences(new.table)
-        ):
+        is_asked = isinstance(source, Discovery) and source.target == target
+        if isinstance(source, Discovery) and is_asked and not analyses.differences(source, new):
             return source, True
-        return assess(new.table, target, rules, **options), False
+        return assess(table, target, rules, progress=progress, **options), False
 
     # A renamed result is a new object on every run, so it is told by its features.
-    checked, is_searched = state.current().memo(key, (features, new.id, target, options), check)
+    asked, answers = (features, new.id, target, dict(options)), reading.answers_about(_FILE)
+    if (done := querying.on_all_rows(new, key, asked, check, answers)) is None:
+        return
+    checked, is_searched = done
     if is_searched:
         st.warning("This is the table that was searched, so it is no check. Nothing has changed.")
     overview.warnings(checked)

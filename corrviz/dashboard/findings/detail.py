@@ -1,13 +1,16 @@
 """One finding in words, figures and rows."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
 from corrviz.api import Discovery
 from corrviz.dashboard.findings import overview
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared import querying, state, widgets
+from corrviz.dashboard.shared.location import Location
+from corrviz.dashboard.shared.workspace import LoadedFile
 from corrviz.plots import panels
 from corrviz.record import Finding, NeedsTable
 from corrviz.views import evidence, kinds, parts, wording
@@ -16,7 +19,9 @@ _MATCHING_ROWS = 1000
 _LEAST_WIDTH = 380  # pixels for a figure; in a narrower window two no longer share a row
 
 
-def show(found: Discovery, at: int, key: str, title: Callable[[], None]) -> None:
+def show(
+    found: Discovery, source: LoadedFile | None, at: int, key: str, title: Callable[[], None]
+) -> None:
     """Show finding `at`. `title` fills the start of its first line; `key` starts those of parts."""
     finding = found[at]
     try:
@@ -38,7 +43,8 @@ def show(found: Discovery, at: int, key: str, title: Callable[[], None]) -> None
         for panel in listed[:1]:
             _panel(panel, key)
         if lacking:
-            st.info(widgets.plain(f"{lacking} Load it on the Data page."))
+            way = "Search again for it." if found.is_sampled else "Load it on the Data page."
+            st.info(widgets.plain(f"{lacking} {way}"))
 
     with st.expander("Evidence, and more pictures"):
         sentences = evidence.sentences(finding, found)
@@ -55,7 +61,10 @@ def show(found: Discovery, at: int, key: str, title: Callable[[], None]) -> None
             st.dataframe(table, alt="Parts of the formula", hide_index=True, column_config=config)
             st.caption(parts.parts_legend(breakdown))
     with st.expander("Its rows"):
-        _matching(found, finding)
+        if source and source.lazy:
+            _first_matching(found, finding, source.lazy, key)
+        else:
+            _matching(found, finding)
 
 
 def _panel(panel: panels.Panel, key: str) -> None:
@@ -64,6 +73,19 @@ def _panel(panel: panels.Panel, key: str) -> None:
         widgets.chart(panel.figure, key + panel.key)
         if panel.caption:
             st.caption(widgets.plain(panel.caption))
+
+
+def _first_matching(found: Discovery, finding: Finding, location: Location, key: str) -> None:
+    """Fetch some rows of a table that is not in memory, but only when asked: it can take long."""
+    formula, job = finding.feature, state.current().jobs.get("matching")
+    wanted = location, formula
+    if not (job and job.settings == wanted) and not st.button("Fetch them", key=f"{key}fetch"):
+        return
+    work = partial(location.matching, formula=formula, encoder=found.encoder, most=_MATCHING_ROWS)
+    if (rows := querying.result("matching", wanted, work)) is not None:
+        which = "the first " * (len(rows) == _MATCHING_ROWS)
+        st.markdown(f"**Matching rows** ({which}{len(rows):,})")
+        widgets.rows(rows, "Matching rows", first=[found.target, *formula.columns])
 
 
 def _matching(found: Discovery, finding: Finding) -> None:

@@ -27,6 +27,12 @@ def warnings(found: Analysis) -> None:
         _in_full(found.warnings, "warning")
 
 
+def extent(found: Analysis) -> str:
+    """Say how many rows were searched, if not all were."""
+    searched = f"A sample of {found.sampled:,} of the {found.n_rows:,} rows was searched."
+    return searched if found.is_sampled else ""
+
+
 def notes(found: Analysis) -> None:
     """Show the normal remarks, quietly."""
     if found.notes:

@@ -2,17 +2,20 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from corrviz.api import Discovery, assess
 from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.errors import CorrvizError, Message
 from corrviz.export.append import check_new_names
 from corrviz.formula import Formula
+from corrviz.lazy import Stopped
 from corrviz.record import Analysis, Finding
+
+Measure = Callable[[Mapping[str, Formula]], Discovery]
 
 KEPT, ORIGINS = "own_rules", "own_origins"
 
@@ -53,32 +56,31 @@ def forget(workspace: Workspace, name: str) -> None:
         workspace.choices[key] = {other: rule for other, rule in held.items() if other != name}
 
 
-def assessed(workspace: Workspace) -> tuple[Discovery | None, list[Message]]:
-    """Return the kept rules' figures, if there are any, and a remark on each that is out of date.
+def assessed(
+    rules: dict[str, Formula], measure: Measure, check: Callable[[], object] | None
+) -> tuple[Discovery | None, list[Message]]:
+    """Return the figures of the rules that fit the table, and a remark on each of the others.
 
-    Without a table, they are those that were saved with the opened analysis.
+    `check` raises what is no rule's fault. Without it, that is taken to be so if none fits.
     """
-    rules, edited = kept(workspace), origins(workspace)
-    if workspace.source is None:
-        own = workspace.opened.found.choices.own if workspace.opened else None
-        return (own if isinstance(own, Discovery) else None), []
-    if not rules:
-        return None, []
-
-    def those_that_fit() -> tuple[Discovery | None, list[Message]]:
-        with suppress(CorrvizError):
-            return measure(workspace, rules, edited), []
-        workspace.problem()  # what is wrong with the table's choices is no rule's fault
-        fitting, remarks = dict(rules), []
-        for name, formula in rules.items():
-            try:
-                measure(workspace, {name: formula}, edited)
-            except CorrvizError as error:
-                remarks.append(Message(f"Your rule {name!r} is skipped. ", error.args[0]))
-                del fitting[name]
-        return measure(workspace, fitting, edited) if fitting else None, remarks
-
-    return workspace.memo("own_assessed", (workspace.stamp, rules, edited), those_that_fit)
+    try:
+        return measure(rules), []
+    except Stopped:
+        raise
+    except CorrvizError as error:
+        failure = error
+    if check:
+        check()
+    fitting, remarks = dict(rules), []
+    for name, formula in rules.items():
+        try:
+            measure({name: formula})
+        except CorrvizError as error:
+            remarks.append(Message(f"Your rule {name!r} is skipped. ", error.args[0]))
+            del fitting[name]
+    if not (fitting or check):
+        raise failure
+    return measure(fitting) if fitting else None, remarks
 
 
 def figures(own: Analysis | None, name: str) -> list[Finding]:
@@ -88,20 +90,24 @@ def figures(own: Analysis | None, name: str) -> list[Finding]:
     return [finding for finding in own if finding.name.startswith(f"{name} (")]
 
 
-def measure(
-    workspace: Workspace, rules: Mapping[str, Formula], edited: Collection[str]
-) -> Discovery:
-    """Assess `rules` on the present table, with no p-value for those `edited` from a finding.
+def measuring(workspace: Workspace, edited: Collection[str]) -> Callable[..., Discovery]:
+    """Return a function that assesses rules on a table, as is asked now, and suits a job.
 
-    The search's p-value is of another formula, and that of `assess` would not allow for the search
-    that led to this one.
+    Rules that were `edited` from a finding get no p-value. The search's is of another formula, and
+    that of `assess` would not allow for the search that led to this one.
     """
-    found = assess(workspace.table, workspace.target, rules, **workspace.data_options())
-    # There is a finding for each rule in turn, and then again for each further class.
-    names = [*rules] * len(found.subjects)
-    findings = (
-        replace(finding, p_adjusted=math.nan) if name in edited else finding
-        for name, finding in zip(names, found, strict=True)
-    )
     assert workspace.source is not None
-    return replace(found, findings=tuple(findings), source=workspace.source.origin)
+    target, options, origin = workspace.target, workspace.data_options(), workspace.source.origin
+    options["sample_size"] = workspace.choices.get("sample_size")
+
+    def measure(table: Any, progress: Any, rules: Mapping[str, Formula]) -> Discovery:
+        found = assess(table, target, rules, progress=progress, **options)
+        # There is a finding for each rule in turn, and then again for each further class.
+        names = [*rules] * len(found.subjects)
+        findings = (
+            replace(finding, p_adjusted=math.nan) if name in edited else finding
+            for name, finding in zip(names, found, strict=True)
+        )
+        return replace(found, findings=tuple(findings), source=origin)
+
+    return measure

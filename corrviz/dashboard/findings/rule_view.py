@@ -1,13 +1,16 @@
 """The view in which the analyst edits a finding or builds a rule, and keeps it for export."""
 
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from corrviz.api import Discovery
 from corrviz.dashboard.findings import detail, editor, overview, own_rules
 from corrviz.dashboard.findings.draft import Draft
-from corrviz.dashboard.shared import state, widgets
+from corrviz.dashboard.shared import querying, state, widgets
 from corrviz.dashboard.shared.workspace import Workspace
-from corrviz.errors import CorrvizError
+from corrviz.errors import CorrvizError, Message
 from corrviz.formula import Formula
 from corrviz.views import wording
 
@@ -24,7 +27,7 @@ def start(formula: Formula, origin: Formula | None, name: str = "", key: object 
 def show() -> None:
     """Show the editor with its rule's figures, and the rules kept so far."""
     _kept(state.current())
-    workspace = widgets.need_table()
+    workspace = querying.need_rows()
     draft: Draft = workspace.choices.setdefault(DRAFT, Draft())
     encoded = workspace.problem().encoded
     plans = workspace.memo(
@@ -59,11 +62,12 @@ def _clear() -> None:
 def _figures(workspace: Workspace, formula: Formula, origin: Formula | None) -> None:
     name = workspace.choices.get(NAME, "").strip() or own_rules.free_name(workspace)
     edited = [] if origin is None else ["rule"]
-    found = workspace.memo(
-        "own_draft",
-        (workspace.stamp, formula, edited),
-        lambda: own_rules.measure(workspace, {"rule": formula}, edited),
-    )
+    source, measure = workspace.source, own_rules.measuring(workspace, edited)
+    assert source is not None
+    work = partial(measure, rules={"rule": formula})
+    found = querying.on_all_rows(source, "own_draft", (workspace.stamp, formula, edited), work)
+    if found is None:
+        return
     # There is a finding for each class and arm.
     subjects = {subject.key: subject for subject in found.subjects}
     keys, (classes, arms) = list(subjects), found.several
@@ -91,8 +95,10 @@ def _figures(workspace: Workspace, formula: Formula, origin: Formula | None) -> 
             st.badge("edited", color="blue")
 
     overview.picture(found, "rule_effects")
-    detail.show(found, keys.index(key), "rule_", title)
+    detail.show(found, source, keys.index(key), "rule_", title)
     st.caption(widgets.plain(f"On all {wording.counted(found.n_rows, 'row')} that have a target."))
+    if found.is_sampled:
+        overview.warnings(found)
     if origin is None:
         overview.notes(found)
 
@@ -118,9 +124,27 @@ def _kept(workspace: Workspace) -> None:
 
 
 def measured(workspace: Workspace) -> Discovery | None:
-    """Return the kept rules' figures, and name any rule that no longer fits the table."""
+    """Return the kept rules' figures, and name any rule that no longer fits the table.
+
+    Without a table, they are those that were saved with the opened analysis.
+    """
+    rules, edited = own_rules.kept(workspace), own_rules.origins(workspace)
+    if (source := workspace.source) is None:
+        own = workspace.opened.found.choices.own if workspace.opened else None
+        return own if isinstance(own, Discovery) else None
+    if not rules:
+        return None
+    measure, key = own_rules.measuring(workspace, edited), (workspace.stamp, rules, edited)
+
+    def work(table: Any, progress: querying.Reporter) -> tuple[Discovery | None, list[Message]]:
+        check = None if source.lazy else workspace.problem
+        return own_rules.assessed(rules, partial(measure, table, progress), check)
+
     with widgets.mistakes():
-        found, skipped = own_rules.assessed(workspace)
+        if (done := querying.on_all_rows(source, "own_assessed", key, work)) is None:
+            st.caption("Your own rules are left out until they have been measured on all rows.")
+            return None
+        found, skipped = done
         if skipped:
             st.warning(widgets.bullets(skipped))
         return found

@@ -26,7 +26,7 @@ def show() -> None:
     if not len(found):
         overview.notes(found)
         widgets.send_to("search", "No formula meets these options. Loosen them and search again.")
-    if said := kinds.overview(found):
+    if said := " ".join(filter(None, [overview.extent(found), kinds.overview(found)])):
         st.markdown(widgets.plain(said))
     overview.picture(found, "effects")
     at = overview.selecting_table(found)
@@ -48,6 +48,7 @@ def show() -> None:
             args=(feature, feature, "", finding.subject.key),
         )
         is_stale = workspace.is_stale(_shown_job(), settings.chosen(workspace))
+        lacks_budget = settings.needs_rows(workspace) and not workspace.has_rows
         is_pure = finding.positive is not None and finding.rate_true in (0, 1)
         st.button(
             "Look inside",
@@ -56,7 +57,7 @@ def show() -> None:
             help="All of its rows have the same outcome."
             if is_pure
             else "Search again, among only the rows of this finding.",
-            disabled=is_pure or is_stale or run.source is None,
+            disabled=is_pure or is_stale or run.source is None or lacks_budget,
             on_click=_look_inside,
             args=(finding,),
         )
@@ -64,7 +65,7 @@ def show() -> None:
     titles = "The selected finding", "All scores", "Shared columns"
     one, scores, overlap = widgets.tabs("result_tab", *titles)
     with one:
-        detail.show(found, at, "", title)
+        detail.show(found, run.source, at, "", title)
     with scores:
         widgets.chart(plots.findings(found), "scores")
         more = "For a chance level, and checks on unseen rows, see More options on the Search page."

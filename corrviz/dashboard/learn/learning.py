@@ -94,7 +94,7 @@ def controls(workspace: Workspace) -> object:
                 repeats=repeats,
             )
             options = _data_options(workspace)
-            work = partial(_work, workspace.table, workspace.target, options, plan)
+            work = partial(_work, workspace.rows, workspace.target, options, plan)
             workspace.start("learn", work, settings=settings)
     return settings
 

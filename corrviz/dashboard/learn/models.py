@@ -40,7 +40,8 @@ def scorecard(learnt: LearnResult) -> Any:
     if title in learnt.from_before:
         st.info("This model is from the run before, as the last one was stopped before fitting it.")
     n_terms = len(model.card_.features)
-    st.markdown(widgets.plain(f"Fitted on all rows. {model.how_to_read()}"))
+    sample = " of the sample" * bool(state.current().sampled)
+    st.markdown(widgets.plain(f"Fitted on all rows{sample}. {model.how_to_read()}"))
     widgets.chart(points.scorecard(model), "learn_scorecard")
     if n_terms > points.MOST_TERMS:
         st.caption(f"The first {points.MOST_TERMS} of {n_terms:,} terms. The table has them all.")

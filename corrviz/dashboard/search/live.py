@@ -24,7 +24,7 @@ def search_panel(live: Callable[[Job], None] | None = None) -> FinishedSearch | 
 def running(job: Job) -> None:
     """Show the best so far, how much is proven, and what is being tried."""
     now: Snapshot | None = job.partial
-    if now is None:
+    if now is None or not now.by_type:  # a large table is still being read
         return
     if now.findings:
         with st.container(border=True, gap="xsmall"):

@@ -85,4 +85,7 @@ def _step(found: Analysis, step: int, ticking: bool) -> None:
                 st.markdown(widgets.plain(" ".join(more)))
     live.proof(now.by_type)
     done = "nodes expanded" if found.steps else "formulas scored"
-    st.caption(f"{wording.count(now.nodes)} {done} by this step. {replay.left_out(found)}")
+    weighted = " Rates here are estimated from the sample." * found.is_sampled
+    st.caption(
+        f"{wording.count(now.nodes)} {done} by this step. {replay.left_out(found)}{weighted}"
+    )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from corrviz.api import Discovery, discover
 from corrviz.dashboard.shared import settings
 from corrviz.dashboard.shared.jobs import Job
-from corrviz.dashboard.shared.workspace import LoadedFile, Workspace
+from corrviz.dashboard.shared.workspace import SAMPLING, LoadedFile, Workspace
 from corrviz.discovery.progress import Progress
 from corrviz.formula import Condition, Formula, FormulaType
 from corrviz.options.search import Options
@@ -51,12 +51,15 @@ def start(workspace: Workspace, within: Finding | None = None) -> None:
 
     def work(job: Job) -> FinishedSearch:
         job.report("Encoding the table")
-        found = discover(source.table, target, within=within, progress=_Reporter(job), **options)
+        table = source.lazy.connect(job) if source.lazy else source.table
+        found = discover(table, target, within=within, progress=_Reporter(job), **options)
         found = replace(found, source=source.origin, choices=remembered)
         return FinishedSearch(found, source, job.seconds)
 
     for key in [key for key in workspace.choices if key.startswith("result_")]:
         del workspace.choices[key]
+    if (sampling := workspace.jobs.get(SAMPLING)) and sampling.running:
+        workspace.jobs.pop(SAMPLING).stop()  # it would slow down the search, which draws its own
     workspace.start(JOB, work, settings=settings.chosen(workspace))
 
 

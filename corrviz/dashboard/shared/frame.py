@@ -6,8 +6,9 @@ from contextlib import asynccontextmanager
 import streamlit as st
 
 from corrviz.dashboard import analyses
-from corrviz.dashboard.shared import jobs, state, widgets
+from corrviz.dashboard.shared import jobs, loading, state, widgets
 from corrviz.dashboard.shared.widgets import mistakes, plain
+from corrviz.dashboard.shared.workspace import OPENING
 from corrviz.plots.theme import ACCENT, MUTED, TYPE_COLOURS
 from corrviz.views.wording import counted
 
@@ -62,6 +63,7 @@ def show(page: Callable[[], None], *, is_handed_out: bool = False) -> None:
     workspace = state.current()
     st.session_state[widgets.ASKED] = []
     with mistakes():
+        loading.finish_opening(workspace)
         analyses.resume(workspace)
     with st.sidebar:
         _summary()
@@ -73,6 +75,8 @@ def show(page: Callable[[], None], *, is_handed_out: bool = False) -> None:
         if workspace.notice:
             st.info(plain(workspace.notice))
             workspace.notice = ""
+        if opening := workspace.jobs.get(OPENING):
+            widgets.watch(OPENING, opening)
     with mistakes():
         page()
 
@@ -83,8 +87,8 @@ def _summary() -> None:
         if workspace.opened:
             st.text(f"{workspace.opened.name}\nWithout its table\nTarget: {workspace.target}")
         return
-    rows, columns = workspace.table.shape
-    lines = [workspace.source.name, f"{counted(rows, 'row')}, {counted(columns, 'column')}"]
+    rows, columns = workspace.source.n_rows, workspace.table.shape[1]
+    lines = [workspace.source.title, f"{counted(rows, 'row')}, {counted(columns, 'column')}"]
     if workspace.target:
         lines.append(f"Target: {workspace.target}")
     st.text("\n".join(lines))

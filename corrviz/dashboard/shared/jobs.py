@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from corrviz.errors import CorrvizError
+from corrviz.lazy import Stopped
 
 MAX_RUNNING = 4  # across all visitors; later jobs wait their turn
 COMPILING = "Compiling the search engine. This happens once after installing."
@@ -109,7 +110,8 @@ class Job:
             finally:
                 _places.release()
         except CorrvizError as error:
-            self.error = copy.copy(error)  # without the traceback and its tables
+            if not (isinstance(error, Stopped) and self.stopping):
+                self.error = copy.copy(error)  # without the traceback and its tables
         except MemoryError:
             self.error = CorrvizError("This ran out of memory. Try fewer rows or columns.")
         except Exception as error:

@@ -1,33 +1,52 @@
 """Put a file, a sample or a saved analysis into a workspace. Nothing here touches Streamlit."""
 
 import copy
+import json
 import os
 import re
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from corrviz.api import Discovery, load_analysis
-from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Opened, UnreadFile, Workspace
+from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.location import Location
+from corrviz.dashboard.shared.workspace import (
+    ABOUT_DATA,
+    OPENING,
+    LoadedFile,
+    Opened,
+    UnreadFile,
+    Workspace,
+)
 from corrviz.encoding.derived import names_derived_from
 from corrviz.errors import CorrvizError
 from corrviz.export import FeatureSet, load_features
 from corrviz.export.schema import read_document
+from corrviz.files.address import shown
+from corrviz.options import ReadOptions
 from corrviz.options.domains import Column, Columns
 from corrviz.record.saving import is_analysis
 from corrviz.tables import read_table
 from corrviz.tables.samples import SAMPLES
+from corrviz.tables.scan import file_options, needs_scan
 
-FILE_VARIABLE = "CORRVIZ_APP_FILE"  # set by `corrviz app FILE`
+# Set by `corrviz app SOURCE`, the second to the reading options as JSON.
+FILE_VARIABLE, READING_VARIABLE = "CORRVIZ_APP_FILE", "CORRVIZ_APP_READING"
 _SAVED = re.compile(rb'\W*\{\s*"format":\s*"corrviz-')  # and not a table in JSON Lines
+_PATIENCE = 0.5  # seconds for which a page waits for a table, before it shows the progress
 _TARGET_NAMES = ("target", "label", "class", "outcome", "churn", "survived", "y")
 
 
-def open_file(workspace: Workspace, name: str, data: bytes) -> None:
+def open_file(
+    workspace: Workspace, name: str, data: bytes, reading: dict[str, Any] | None = None
+) -> None:
     """Load the visitor's own table, with fresh choices, or open a saved analysis."""
     if not _SAVED.match(data):
-        _read(workspace, name, data, None, {}, {})
+        _read(workspace, name, data, None, reading or {}, {})
         return
     try:
         workspace.opened, workspace.unread = Opened(name, load_analysis(data)), None
@@ -61,23 +80,81 @@ def open_sample(workspace: Workspace, name: str) -> None:
 
 
 def open_launch_file(workspace: Workspace) -> None:
-    """Load the file named on the command line, if there was one."""
-    if name := os.environ.get(FILE_VARIABLE):
-        path = Path(name)
-        try:
-            open_file(workspace, path.name, path.read_bytes())
-        except OSError as error:
-            problem = CorrvizError(f"{error.strerror}. Upload the file instead.")
-            workspace.unread = UnreadFile(path.name, b"", problem, {})
+    """Load the table named on the command line, if there was one."""
+    if source := os.environ.get(FILE_VARIABLE):
+        reading = json.loads(os.environ.get(READING_VARIABLE) or "{}")
+        open_location(workspace, Location(source, reading))
+
+
+def open_location(workspace: Workspace, location: Location) -> None:
+    """Load a file that fits in memory. Open anything else in a job, for `finish_opening`."""
+    try:
+        if not needs_scan(location.source):
+            open_file(workspace, location.name, *_file_at(location))
+            return
+    except CorrvizError as error:
+        workspace.unread = UnreadFile(location.name, b"", copy.copy(error), {})
+        return
+    workspace.unread = None
+    work = partial(fetch, location)
+    workspace.start(OPENING, work, settings=location, searches=False).wait(_PATIENCE)
+
+
+def finish_opening(workspace: Workspace) -> None:
+    """Load the table that a job has opened, or note why it could not."""
+    if (job := workspace.jobs.get(OPENING)) is None or job.running:
+        return
+    workspace.jobs.pop(OPENING, None)
+    location, old = job.settings, workspace.source
+    assert isinstance(location, Location)
+    if job.error:
+        options = _of_files(location.reading)
+        workspace.unread = UnreadFile(location.name, b"", job.error, options, location=location)
+    elif (file := job.result) and not job.stopping:
+        _load(workspace, file, dict(workspace.choices) if old and old.data == file.data else {})
+
+
+def fetch(location: Location, job: Job) -> LoadedFile:
+    """Return the table at a location, with all its rows if they fit in memory."""
+    if not needs_scan(location.source):
+        return read(location.name, *_file_at(location))
+    table, n_rows = location.fetch(job)
+    which = shown(location.source), location.reading.get("table"), location.reading.get("query")
+    return LoadedFile(
+        location.name,
+        repr(which).encode(),
+        table,
+        read_options=_of_files(location.reading),
+        location=location,
+        n_unfetched=n_rows - len(table),
+    )
 
 
 def read_again(workspace: Workspace, read_options: dict[str, Any]) -> None:
     """Read the same file with other overrides, keeping the choices that still make sense."""
     file = workspace.unread or workspace.source
     assert file is not None
+    if location := file.location:
+        others = {
+            name: it for name, it in location.reading.items() if name not in file.read_options
+        }
+        open_location(workspace, replace(location, reading=others | read_options))
+        return
     is_loaded = workspace.source is not None and file.data is workspace.source.data
     choices = dict(workspace.choices) if is_loaded else {}
     _read(workspace, file.name, file.data, file.sample, read_options, choices)
+
+
+def _file_at(location: Location) -> tuple[bytes, dict[str, Any]]:
+    options = file_options(location.source, location.reading)
+    try:
+        return Path(location.source).expanduser().read_bytes(), options
+    except OSError as error:
+        raise CorrvizError(f"{error.strerror}. Check the path, or upload the file.") from None
+
+
+def _of_files(reading: dict[str, Any]) -> dict[str, Any]:
+    return {name: it for name, it in reading.items() if name in ReadOptions.declared()}
 
 
 def guess_target(table: pd.DataFrame) -> str:
@@ -99,7 +176,11 @@ def _read(
     except CorrvizError as error:
         workspace.unread = UnreadFile(name, data, copy.copy(error), read_options, sample)
         return
-    if (old := workspace.source) and old.data is data:
+    _load(workspace, file, choices)
+
+
+def _load(workspace: Workspace, file: LoadedFile, choices: dict[str, Any]) -> None:
+    if (old := workspace.source) and old.data == file.data:
         forget_columns(choices, set(old.table.columns) - set(file.table.columns))
     if not choices.get("target"):
         choices |= {"target": guess_target(file.table), "positive": None}

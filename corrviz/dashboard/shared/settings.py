@@ -87,13 +87,18 @@ def formulas(workspace: Workspace) -> int | None:
     )
 
 
+def needs_rows(workspace: Workspace) -> bool:
+    """Tell whether the chosen effort can be put as a budget only once the table is encoded."""
+    return chosen(workspace)["budget"] not in (None, 1)
+
+
 def _negates(workspace: Workspace) -> bool:
     return "negation" not in fixed(workspace) and workspace.choices.get("negation") is not False
 
 
 def _budget(workspace: Workspace) -> float | str | None:
     effort = chosen(workspace)["budget"]
-    if effort is None or effort == 1:
+    if not needs_rows(workspace):
         return effort and "auto"
     encoded, n_classes = problem(workspace).encoded, len(problem(workspace).questions)
     return round(effort * auto_budget(encoded.one_pass, n_classes))

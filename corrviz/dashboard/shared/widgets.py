@@ -14,7 +14,7 @@ import streamlit as st
 from corrviz.dashboard.shared import answers, loading, state
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.naming import with_labels
-from corrviz.dashboard.shared.workspace import Workspace
+from corrviz.dashboard.shared.workspace import Workspace, title
 from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message
 
 POLL_SECONDS = 0.5
@@ -79,10 +79,10 @@ def column(
     return st.selectbox(label, names, index=None, accept_new_options=typed, **look, **kept)
 
 
-def heading(title: str, purpose: str) -> None:
+def heading(text: str, purpose: str) -> None:
     """Open a page with its title and a line on what it is for."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        st.header(title, anchor=False, width="content")
+        st.header(text, anchor=False, width="content")
         st.caption(purpose)
 
 
@@ -204,8 +204,11 @@ def next_steps(**pages: str) -> None:
 def ask_for_table(what_needs: str) -> None:
     """Say that a view of an opened analysis needs its table, and take it on the spot."""
     opened = state.current().opened
-    name = f", {opened.found.source.name}" if opened and opened.found.source.name else ""
+    name = f", {title(opened.found.source)}" if opened and opened.found.source.name else ""
     st.info(plain(f"{what_needs} the table that was searched{name}. A saved analysis has no rows."))
+    if opened and (opened.found.is_sampled or "/" in name):  # a folder or a database
+        link("data", "Open it on the Data page")
+        return
     table_upload("Upload that table", "upload_searched")
     unread_file()
 
@@ -330,12 +333,13 @@ def job_panel(
         if job.stopping and not job.running:
             st.warning("Stopped early: these results are partial.", icon=":material/stop:")
     if job.running:
-        _watch(name, job, live)
+        watch(name, job, live)
     return None if job.running else job.result
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _watch(name: str, job: Job, live: Callable[[Job], None] | None) -> None:
+def watch(name: str, job: Job, live: Callable[[Job], None] | None = None) -> None:
+    """Show a running job's progress, Stop and ``live(job)``; run the page again when it ends."""
     state.current()  # after a dropped connection, this is what tells the registry we are back
     if not job.running:
         st.rerun()

@@ -2,8 +2,10 @@
 
 import copy
 import hashlib
+import re
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
@@ -15,18 +17,23 @@ from corrviz.api import Discovery
 from corrviz.dashboard.shared import goals
 from corrviz.dashboard.shared.goals import ROLES
 from corrviz.dashboard.shared.jobs import Job
+from corrviz.dashboard.shared.location import Location, SampledRows
 from corrviz.discovery.problem import Problem, prepare_again
-from corrviz.errors import CorrvizError, Mention, Message
+from corrviz.encoding.derived import sources_behind
+from corrviz.errors import CorrvizError, Mention, Message, folded
 from corrviz.export.append import with_columns
 from corrviz.export.gathered import Gathered
-from corrviz.files.write import Format
+from corrviz.files.write import Format, table_bytes
+from corrviz.formula.text import is_rule_text, parse_rule
 from corrviz.options import Options
 from corrviz.options.domains import as_names
 from corrviz.record import Source
+from corrviz.record.fingerprint import Fingerprint
 
 T = TypeVar("T")
 
 LASTING = "lab_"  # choices with this prefix are about no table, so they outlive it
+OPENING, SAMPLING = "opening", "sampling"  # jobs
 ABOUT_DATA = Options.declared("question", "encoding")
 _MOST_REMEMBERED = 20  # earlier tables whose choices are kept
 
@@ -37,7 +44,8 @@ class LoadedFile:
 
     `sample` is its name in ``SAMPLES``, or None for the visitor's own file. `read_options` are
     the overrides that `table` was read with. If it was gathered from `events`, it has no
-    file, and `data` only says from what.
+    file, and `data` only says from what. Nor has a table from a `location`, which may have more
+    rows than were fetched: `table` then holds only the first, and `n_unfetched` counts the others.
     """
 
     name: str
@@ -46,6 +54,23 @@ class LoadedFile:
     sample: str | None = None
     read_options: dict[str, Any] = field(default_factory=dict)
     events: Gathered | None = field(default=None, repr=False)
+    location: Location | None = None
+    n_unfetched: int = 0
+
+    @property
+    def lazy(self) -> Location | None:
+        """Where the table is, if it is too large to be in memory."""
+        return self.location if self.n_unfetched else None
+
+    @property
+    def n_rows(self) -> int:
+        """The rows of the whole table."""
+        return len(self.table) + self.n_unfetched
+
+    @property
+    def title(self) -> str:
+        """What the pages call the table."""
+        return title(self.origin)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -54,13 +79,14 @@ class LoadedFile:
 
     @property
     def stem(self) -> str:
-        """The file's name without its endings."""
-        return stem(self.name)
+        """What a download's name begins with."""
+        return stem(self.origin)
 
     @property
     def origin(self) -> Source:
         """What an analysis remembers. A sample is named only if the library loads it the same."""
-        return Source(self.name, None if self.read_options else self.sample, self.read_options)
+        reading = self.location.reading if self.location else self.read_options
+        return Source(self.name, None if reading else self.sample, reading)
 
     @cached_property
     def digest(self) -> str:
@@ -70,13 +96,24 @@ class LoadedFile:
     @cached_property
     def id(self) -> str:
         """The same for two tables if they are one file, read in one way."""
-        return f"{self.digest}{sorted(self.read_options.items())}"
+        # What is at a location may change, and is then another table.
+        cells = self.location and hash(repr((self.n_rows, Fingerprint.of(self.table))))
+        return f"{self.digest}{sorted(self.read_options.items())}{cells}"
+
+    def as_file(self) -> tuple[bytes, dict[str, Any]]:
+        """Return a file that has the whole table, and the options to read it with."""
+        if self.lazy:
+            raise CorrvizError(f"{self.title} is too large for memory.")
+        if self.location:
+            return table_bytes(self.table, "parquet"), {}
+        return self.data, self.read_options
 
     def with_columns(self, added: pd.DataFrame | None, format: Format) -> bytes:
         """Return the user's cells as they gave them, followed by the columns `added`."""
         if self.events:
             return self.events.with_columns(added, format=format)
-        return with_columns(self.data, added, format=format, **self.read_options)
+        data, reading = self.as_file()
+        return with_columns(data, added, format=format, **reading)
 
 
 class UnreadFile(NamedTuple):
@@ -87,6 +124,7 @@ class UnreadFile(NamedTuple):
     error: CorrvizError
     read_options: dict[str, Any]
     sample: str | None = None
+    location: Location | None = None
 
 
 @dataclass
@@ -135,7 +173,7 @@ class Workspace:
         self._remembered: dict[object, dict[str, Any]] = {}
         self.jobs: dict[str, Job] = {}
         self._memos: dict[str, tuple[object, Any]] = {}
-        self._problem: Problem | None = None  # the last that could be encoded
+        self._encoded: tuple[pd.DataFrame, Problem] | None = None  # the last that could be
 
     def load(self, source: LoadedFile | None, **choices: Any) -> None:
         """Switch to another table, or none. Old results stay, and are stale; running work stops.
@@ -153,13 +191,49 @@ class Workspace:
         self._remembered = dict(list(self._remembered.items())[-_MOST_REMEMBERED:])
         lasting = {key: value for key, value in self.choices.items() if key.startswith(LASTING)}
         self.source, self.unread, self.choices, self._memos = source, None, choices | lasting, {}
-        self._problem = None
+        self._encoded = None
 
     @property
     def table(self) -> pd.DataFrame:
-        """The table; pages call ``widgets.need_table`` first."""
+        """The table, or a large one's first rows; pages call ``widgets.need_table`` first."""
         assert self.source is not None
         return self.source.table
+
+    @property
+    def sampled(self) -> SampledRows | None:
+        """A large table's sample, once it is drawn for the present target."""
+        job = self.jobs.get(SAMPLING) if self.source and self.source.lazy else None
+        is_ready = job and not job.stopping and job.settings == self.sampling
+        return job.result if job and is_ready else None
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the table is in memory, or else its sample is."""
+        return self.source is not None and not (self.source.lazy and self.sampled is None)
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The table, or a plain random sample of a large one; see ``querying.need_rows``."""
+        assert self.has_rows
+        return self.table if self.sampled is None else self.sampled.even
+
+    @property
+    def sampling(self) -> tuple[str, str, dict[str, Any]]:
+        """What decides a large table's sample: the table, the target and a few options."""
+        assert self.source is not None
+        options, target = self.data_options(), self.target
+        chosen = {role: options[role] for role in ("groups", "treatment", "compare")}
+        read = {target, *filter(None, chosen.values())}
+        if target not in self.table and is_rule_text(target):
+            with suppress(CorrvizError):  # which drawing the sample will report
+                named = parse_rule(target).variables
+                read.update(named, *map(sources_behind, named))
+        read = set(map(folded, read))
+        for name in ("encoding", "missing_codes", "pool", "hierarchy"):
+            by_column = options[name] if isinstance(options[name], dict) else {}
+            if own := {column: it for column, it in by_column.items() if folded(column) in read}:
+                chosen[name] = own
+        return self.source.id, target, chosen | {"sample_size": self.choices.get("sample_size")}
 
     @property
     def columns(self) -> list[str]:
@@ -223,17 +297,22 @@ class Workspace:
         return kept[1]
 
     def problem(self, **options: Any) -> Problem:
-        """Return the table encoded as chosen, with any further `options` of `discover`."""
+        """Return the table or its sample, encoded as chosen and with any further `options`."""
         chosen = self.data_options() | options
         if not goals.is_ready(self.choices, chosen):  # else the plain question would be answered
             lacking = Mention(goals.current(self.choices))
             raise CorrvizError(Message("Your question needs ", lacking, ", on the Data page."))
 
-        def prepare() -> Problem:
-            self._problem = prepare_again(self.table, self.target, Options(**chosen), self._problem)
-            return self._problem
+        assert self.has_rows
+        sampled = self.sampled
+        table = self.table if sampled is None else sampled.weighted
 
-        return self.memo("problem", (self.stamp, repr(options)), prepare)
+        def prepare() -> Problem:
+            earlier = self._encoded[1] if self._encoded and self._encoded[0] is table else None
+            self._encoded = table, prepare_again(table, self.target, Options(**chosen), earlier)
+            return self._encoded[1]
+
+        return self.memo("problem", (self.stamp, repr(options), sampled), prepare)
 
     def start(
         self,
@@ -261,9 +340,21 @@ class Workspace:
         return self.jobs[name]
 
 
-def stem(name: str) -> str:
-    """Return a file's name without its endings."""
-    return PurePath(name.removesuffix(".gz")).stem or "table"
+def title(source: Source) -> str:
+    """Return a table's name, with that of its database."""
+    part = "A query" if "query" in source.reading else source.reading.get("table")
+    return f"{part} of {source.name}" if part else source.name
+
+
+def stem(source: Source) -> str:
+    """Return a short name for a table: a file's without its endings, a folder's, or its own."""
+    if table := source.reading.get("table"):
+        return re.sub(r"[^\w-]+", "_", str(table).rpartition(".")[2]).strip("_") or "table"
+    name = source.name
+    if "/" in name:  # a folder, a pattern or a URL
+        name = re.sub(r"[^/]*[*?[].*", "", name.partition("?")[0]).rstrip("/").rpartition("/")[2]
+        name = re.sub(r".*@|:.*", "", name)
+    return PurePath(name.removesuffix(".gz").replace("*", "")).stem.lstrip(".") or "table"
 
 
 def _identity(source: LoadedFile) -> object:
