@@ -133,3 +133,15 @@ def test_the_users_own_rules_are_exported_with_or_without_a_search(visitor, sear
     assert (added["regular"] == "1").equals(customers()["visits"] > 2)
     assert read_csv(visitor.download("download_findings"))["name"].tolist() == list(added)
     assert "visits &gt; 2" in visitor.download("download_report")
+
+
+def test_declared_types_give_plain_sql_until_one_is_taken_back(export):
+    table, before = customers(), export.download("download_sql")
+    plain = export.set("sql_typed", True).download("download_sql")
+    assert "GLOB" in before and "GLOB" not in plain
+    database = sqlite3.connect(":memory:")
+    table.to_sql("table", database)
+    assert pd.read_sql(plain, database).equals(pd.read_sql(before, database))
+    rows = range(len(export.table("download_sql_types")))
+    export.edit("download_sql_types", {at: {"Type": "Any type or spelling"} for at in rows})
+    assert export.open("findings").open("export").download("download_sql") == before

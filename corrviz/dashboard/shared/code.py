@@ -8,7 +8,8 @@ import streamlit as st
 
 from corrviz.cells.facts import facts_of
 from corrviz.dashboard.shared import downloading, state, widgets
-from corrviz.export.sql import DIALECTS, TITLES
+from corrviz.dashboard.shared.sql_types import declared_types
+from corrviz.export.sql import DIALECTS, TITLES, searched_dialect
 
 _PREVIEW_CHARACTERS = 20_000
 
@@ -19,9 +20,8 @@ def sql(subject: Any, table: pd.DataFrame, name: str, file_name: str, key: str) 
     row = st.container(horizontal=True, vertical_alignment="bottom")
     schema = row.text_input("Schema", placeholder="Optional", **state.kept("sql_schema", ""))
     name = row.text_input("Table name", **state.kept("sql_table", name))
-    dialect = row.selectbox(
-        "Database", DIALECTS, format_func=TITLES.__getitem__, **state.kept("sql_dialect", "sqlite")
-    )
+    chosen = state.kept("sql_dialect", searched_dialect(features.encoder))
+    dialect = row.selectbox("Database", DIALECTS, format_func=TITLES.__getitem__, **chosen)
     with row:
         known = [column for column in workspace.choices.get("sql_keep", ()) if column in table]
         columns = widgets.shortlist(table.columns.tolist(), "sql_keep", known)
@@ -31,13 +31,14 @@ def sql(subject: Any, table: pd.DataFrame, name: str, file_name: str, key: str) 
         placeholder="Such as a key column",
         **state.kept("sql_keep", [], among=columns),
     )
+    types = declared_types(features, table, key)
     # Written now, since a download that fails can show no reason.
     path = (schema, name) if schema else name
-    write = partial(subject.to_sql, path, dialect=dialect, keep=keep)
-    query = workspace.memo(key, (subject, path, dialect, keep), write)
+    write = partial(subject.to_sql, path, dialect=dialect, keep=keep, types=types)
+    query = workspace.memo(key, (subject, path, dialect, keep, types), write)
     with row:
         downloading.button("SQL", lambda: query, file_name, key=key)
-    if notes := features.sql_notes(dialect) + _conversions(features.columns, table):
+    if notes := features.sql_notes(dialect, types=types) + _conversions(features.columns, table):
         st.warning(widgets.bullets(notes))
     preview(query, "sql")
 

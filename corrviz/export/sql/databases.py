@@ -277,6 +277,11 @@ class Spark(Dialect):
     def part(self, name: str, moment: str) -> str:
         return f"(DAYOFWEEK({moment}) - 1)" if name == "weekday" else super().part(name, moment)
 
+    def seconds(self, column: str, reader: ColumnReader) -> str:
+        exact = f"CAST(CAST({column} AS INTERVAL DAY TO SECOND) AS DECIMAL(24, 6))"
+        typed = f"WHEN TYPEOF({column}) LIKE 'interval%' THEN {self.as_double(exact)}"
+        return f"CASE {typed} ELSE {super().seconds(column, reader)} END"
+
     def has_listed(self, column: str, tags: Spellings) -> str:
         return self.any_tag(column, self.is_spelt(self.trim(self.text("tag")), tags))
 

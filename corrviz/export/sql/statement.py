@@ -21,7 +21,7 @@ Lines = list[str]
 
 _CONNECTIVES = {"&": "AND", "|": "OR"}  # any other operator counts its true parts
 _CHECKING = (
-    "This join keeps every row. It only stops the statement at a type or a spelling that the "
+    "This keeps every row. It only stops the statement at a type or a spelling that the "
     "comparisons above would misread. If it does, export the SQL without that column's type."
 )
 
@@ -87,12 +87,7 @@ class Statement:
         notes = [line for sentence in (*untried(dialect), *sentences) for line in comment(sentence)]
         selected = [[f"{ALIAS}.{dialect.name(name)}"] for name in keep]
         selected += [self._feature(name, formula) for name, formula in self.formulas.items()]
-        query = [
-            "SELECT",
-            *indented([*notes, *listed(selected)]),
-            f"FROM {dialect.source} AS {ALIAS}",
-        ]
-        return query + self._checking() if check else query
+        return ["SELECT", *indented([*notes, *listed(selected)]), *self._source(check=check)]
 
     def _feature(self, name: str, formula: Formula) -> Lines:
         used = dict.fromkeys((it.column, it.kind) for it in formula.conditions)
@@ -104,14 +99,16 @@ class Statement:
         test = condition.apply(self._columns[condition.column, condition.kind])
         return [negation(test, self.dialect) if condition.negated else test]
 
-    def _checking(self) -> Lines:
-        """Return a join that checks what the features, once written, assume of the table."""
+    def _source(self, *, check: bool) -> Lines:
+        """Return the FROM, which may check what the features, once written, assume of the table."""
+        source = f"FROM {self.dialect.source} AS {ALIAS}"
         checks = dict.fromkeys(it for column in self._own.values() for it in column.checks())
-        if not checks:
-            return []
-        cases = [line for test, error in checks for line in (f"WHEN {test}", f"  THEN {error}")]
-        start = "JOIN (SELECT 1 AS corrviz_checked) AS checked ON 1 = CASE"
-        return [*comment(_CHECKING), start, *indented([*cases, "ELSE 1"]), "END"]
+        if not (check and checks):
+            return [source]
+        # A CASE for each column lets a columnar database test only its distinct values.
+        cases = [[f"1 = CASE WHEN {test}", f"  THEN {error} ELSE 1 END"] for test, error in checks]
+        inner = [*comment(_CHECKING), f"SELECT * {source} WHERE", *joined("AND", cases)]
+        return ["FROM (", *indented(inner), f") AS {ALIAS}"]
 
 
 def check_outputs(keep: Sequence[str], added: Sequence[str], dialect: Dialect) -> None:
