@@ -34,7 +34,12 @@ def _edit(app: AppTest, row: int, cells: dict[str, str]) -> None:
 
 def visit(file: str) -> dict[str, Any]:
     """Load the file, make three edits on the Encoding page, and run each page again."""
-    os.environ["CORRVIZ_APP_FILE"] = file
+    try:
+        from corrviz.dashboard import launch
+
+        launch.current = launch.Launch(file)
+    except ImportError:  # an earlier version
+        os.environ["CORRVIZ_APP_FILE"] = file
     PagesManager.is_pages_directory_enabled = False  # as on a server
     app = AppTest.from_file(str(Path(corrviz.__file__).parents[1] / "app.py"), default_timeout=3600)
 

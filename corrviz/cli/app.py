@@ -1,8 +1,6 @@
 """`corrviz app`: serve the dashboard to this machine only."""
 
-import json
 import os
-import secrets
 import socket
 import threading
 import time
@@ -14,14 +12,12 @@ import click
 from corrviz.cli.common import files_of
 from corrviz.cli.flags import source_options
 from corrviz.cli.terminal import note
+from corrviz.dashboard.launch import Launch, new_key, serving
 from corrviz.errors import CorrvizError
 from corrviz.files.address import scheme_of
 
 HOST = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
-# The dashboard reads these, and is slow to import.
-FILE_VARIABLE, READING_VARIABLE = "CORRVIZ_APP_FILE", "CORRVIZ_APP_READING"
-KEY_VARIABLE = "CORRVIZ_APP_KEY"
 
 
 @click.command()
@@ -42,24 +38,23 @@ def app(file: str | None, port: int | None, no_browser: bool, reading: dict[str,
     """
     if file is not None:
         files_of(file)
-        path = file if scheme_of(file) else str(Path(file).expanduser().absolute())
-        os.environ.update({FILE_VARIABLE: path, READING_VARIABLE: json.dumps(reading)})
+        file = file if scheme_of(file) else str(Path(file).expanduser().absolute())
     elif reading:
         raise CorrvizError(f"Give the FILE that --{next(iter(reading))} applies to.")
-    os.environ[KEY_VARIABLE] = secrets.token_urlsafe(24)
-    port = _free_port(port)
+    port, launch = _free_port(port), Launch(file, reading, new_key())
 
     from streamlit.web.cli import main as streamlit
 
     from corrviz.tables.samples import APP_ROOT
 
-    threading.Thread(target=_announce, args=(port, not no_browser), daemon=True).start()
+    threading.Thread(target=_announce, args=(launch, port, not no_browser), daemon=True).start()
     # The other settings are in .streamlit/config.toml, which these variables would outrank.
     for name in [name for name in os.environ if name.startswith("STREAMLIT_")]:
         del os.environ[name]
     flags = [f"--server.port={port}", "--server.headless=true", "--logger.hideWelcomeMessage=true"]
     try:
-        streamlit(["run", str(APP_ROOT / "app.py"), *flags], standalone_mode=False)
+        with serving(launch):
+            streamlit(["run", str(APP_ROOT / "app.py"), *flags], standalone_mode=False)
     except click.Abort:  # Ctrl-C, as Streamlit's own command reports it
         raise KeyboardInterrupt from None
 
@@ -75,7 +70,7 @@ def _free_port(wanted: int | None) -> int:
     raise CorrvizError(f"Cannot listen on port {port}: {reason}. Choose another with --port.")
 
 
-def _announce(port: int, browse: bool) -> None:
+def _announce(launch: Launch, port: int, browse: bool) -> None:
     """Wait until the server answers, then print its address and open it."""
     import webbrowser
 
@@ -85,7 +80,7 @@ def _announce(port: int, browse: bool) -> None:
             break
         except OSError:
             time.sleep(0.1)
-    address = f"http://{HOST}:{port}/?key={os.environ[KEY_VARIABLE]}"
-    note(f"The dashboard is at {address}  (Ctrl-C stops it)")
-    if browse:
-        webbrowser.open(address)
+    address = f"http://{HOST}:{port}/?key="
+    note(f"The dashboard is at {address}{launch.key}  (Ctrl-C stops it)")
+    if browse:  # anyone can see a browser's command in the list of processes
+        webbrowser.open(address + launch.new_ticket())

@@ -46,7 +46,7 @@ def trim(grid: Grid, stretches: Stretches | None = None) -> None:
             empty = list(cells.columns[-1:]) if grid.headers is None else unnamed
         empty = [at for at in empty if _equal(cells[at], "").all()]
         repeats += cells.index[_matching(cells, names)].tolist() if names else []
-        has_labels = has_labels or _are_labelled(cells, _LABEL_COLUMNS + len(empty)).any()
+        has_labels = has_labels or bool(_are_labelled(cells, _LABEL_COLUMNS + len(empty)).any())
         if stretches:
             last = [grid.cells] * len(grid.cells.columns[:1]) + [cells.iloc[-_LAST_ROWS:]]
             grid.cells = pd.concat(last).iloc[-_LAST_ROWS:]
@@ -167,7 +167,8 @@ def _drop_subtotals(grid: Grid, data: Stretches) -> None:
         if not are_sums[is_inner].all():
             return
         found.append(rows[are_sums])
-        has_rows, has_inner = has_rows | (n_summed[are_sums] > 1).any(), has_inner | is_inner.any()
+        has_rows |= bool((n_summed[are_sums] > 1).any())
+        has_inner |= bool(is_inner.any())
     if has_rows and has_inner:
         subtotals = pd.concat(found)
         grid.doubts.append(

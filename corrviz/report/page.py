@@ -6,7 +6,7 @@ from importlib.resources import files
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from corrviz.export.repeat import command_line
+from corrviz.export.repeat import command_line, password_note
 from corrviz.plots import panels, ranking, shared_columns, sides
 from corrviz.plots.theme import TYPE_COLOURS
 from corrviz.record import Analysis
@@ -52,6 +52,7 @@ def render_report(found: Analysis) -> str:
             sample=source.sample,
             within=found.within is not None,
         ),
+        password_note=password_note(source.name),
         plotly=get_plotlyjs(),
     )
     return page.encode(errors="backslashreplace").decode()

@@ -15,6 +15,7 @@ import pytest
 
 import corrviz
 from corrviz.cli.terminal import Bar, announcing_compile
+from corrviz.dashboard import launch
 
 COMMAND = [sys.executable, "-m", "corrviz"]
 ROOT = os.path.dirname(os.path.dirname(corrviz.__file__))
@@ -117,15 +118,14 @@ def test_the_app_is_announced_once_it_listens_on_a_free_port(run, customers, mon
 
     def streamlit(arguments, standalone_mode):
         seen.update(flag.removeprefix("--").split("=") for flag in arguments[2:])
-        seen["script"], seen["file"] = arguments[1], os.environ["CORRVIZ_APP_FILE"]
+        seen["script"], seen["launch"] = arguments[1], launch.current
+        seen["inherited"] = str(os.environ)
         assert opened == []
         with socket.create_server(("127.0.0.1", int(seen["server.port"]))):
             for thread in set(threading.enumerate()) - before:
                 thread.join(10)
         raise click.Abort
 
-    for name in ("FILE", "READING", "KEY"):
-        monkeypatch.setenv(f"CORRVIZ_APP_{name}", "")
     monkeypatch.setattr("streamlit.web.cli.main", streamlit)
     monkeypatch.setattr("webbrowser.open", opened.append)
     with socket.create_server(("127.0.0.1", 0)) as busy:
@@ -134,10 +134,10 @@ def test_the_app_is_announced_once_it_listens_on_a_free_port(run, customers, mon
             free = probe.getsockname()[1]
         monkeypatch.setattr(sys.modules["corrviz.cli.app"], "USUAL_PORTS", [taken, free])
         result = run("app", "customers.csv", *([] if browse else ["--no-browser"]), status=130)
-    key = os.environ["CORRVIZ_APP_KEY"]
-    assert len(key) >= 32
-    address = f"http://127.0.0.1:{free}/?key={key}"
-    assert address in result.stderr
-    assert opened == [address] * browse
+    key, address = seen["launch"].key, f"http://127.0.0.1:{free}/?key="
+    assert len(key) >= 32 and address + key in result.stderr
+    assert opened == [address + ticket for ticket in seen["launch"].tickets]
+    assert len(opened) == browse and key not in str(opened) + seen["inherited"]
+    assert "customers.csv" not in seen["inherited"] and not launch.current.key
     assert os.path.isfile(seen["script"])
-    assert seen["file"] == os.path.abspath("customers.csv")
+    assert seen["launch"].source == os.path.abspath("customers.csv")

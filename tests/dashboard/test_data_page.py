@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from corrviz.dashboard import launch
 from corrviz.dashboard.shared import goals
 from corrviz.tables.samples import SAMPLES
 from tests.dashboard.tables import as_csv, customers
@@ -93,7 +94,7 @@ def test_a_workbook_offers_its_sheets(visitor):
 def test_the_file_given_at_launch_is_loaded(visit, tmp_path, monkeypatch):
     path = tmp_path / "given.csv"
     path.write_bytes(as_csv(customers(70)))
-    monkeypatch.setenv("CORRVIZ_APP_FILE", str(path))
+    monkeypatch.setattr(launch, "current", launch.Launch(str(path)))
     assert len(visit().table("Preview")) == 70
     path.unlink()
     assert "given.csv: No such file" in visit().text

@@ -1,7 +1,7 @@
 """Folders, large files and databases. A table of over `MOST` rows counts as too large here."""
 
+import asyncio
 import io
-import json
 import re
 import shlex
 import sys
@@ -13,7 +13,8 @@ import pytest
 from click.testing import CliRunner
 
 from corrviz.cli import main
-from corrviz.dashboard.shared import access, loading
+from corrviz.dashboard import launch
+from corrviz.dashboard.shared import access
 from corrviz.dashboard.shared.workspace import stem
 from corrviz.encoding import frames
 from corrviz.record import Source
@@ -99,7 +100,7 @@ def test_every_page_is_right_about_a_table_that_was_sampled(owner, folder, monke
 
     owner.click("edit_finding").settle().click("rule_0_drop").settle()
     rule = owner.workspace.jobs["own_draft"].result[0]
-    holds = table["night"] == 1 if rule.formula.columns == ("night",) else table.region == "north"
+    holds = table["night"] == 1 if rule.formula.columns == ["night"] else table.region == "north"
     assert (rule.n_true, rule.rate_true) == (holds.sum(), (table.fraud[holds] == "yes").mean())
     assert "On all 60,000 rows" in owner.click("rule_keep").settle().text
 
@@ -161,7 +162,7 @@ def test_a_small_folder_is_a_table_like_any_other(owner, tmp_path):
 
 def test_a_file_too_large_for_memory_is_scanned_unasked(visit, tmp_path, monkeypatch):
     (path := tmp_path / "claims.csv").write_bytes(as_csv(claims()))
-    monkeypatch.setenv(loading.FILE_VARIABLE, str(path))
+    monkeypatch.setattr(launch, "current", launch.Launch(str(path)))
     monkeypatch.setattr("corrviz.tables.scan._SURE_TO_FIT", 0)
     monkeypatch.setattr("corrviz.tables.scan.memory_bytes", lambda: 100_000)
     visitor = visit().settle()
@@ -243,8 +244,7 @@ def test_a_query_is_stopped_or_loses_its_connection_and_nothing_is_lost(
     visit, database, monkeypatch
 ):
     reading = {"query": "SELECT * FROM page_claims"}
-    monkeypatch.setenv(loading.FILE_VARIABLE, database.url)
-    monkeypatch.setenv(loading.READING_VARIABLE, json.dumps(reading))
+    monkeypatch.setattr(launch, "current", launch.Launch(database.url, reading))
     visitor = visit().settle().search(max_order=2)
     before, owner = visitor.found, database.owner
     slow = "FROM pg_stat_activity WHERE usename = 'reader' AND wait_event = 'PgSleep'"
@@ -274,17 +274,38 @@ def test_a_query_is_stopped_or_loses_its_connection_and_nothing_is_lost(
     assert visitor.search().found[0].n_true == before[0].n_true
 
 
+def test_the_key_gives_a_cookie_each_time_and_a_ticket_only_once(monkeypatch):
+    def cookies(given):
+        sent = []
+
+        async def send(message):
+            sent.extend(it for name, it in message.get("headers", ()) if name == b"set-cookie")
+
+        async def dashboard(*_):
+            pass
+
+        request = {"type": "http", "query_string": f"key={given}".encode()}
+        asyncio.run(access.key_for_cookie(dashboard)(request, None, send))
+        return [cookie.decode().split(";")[0].partition("=")[2] for cookie in sent]
+
+    assert cookies("") == cookies("right") == []  # as under `streamlit run`, which makes no key
+    monkeypatch.setattr(launch, "current", launch.Launch(key="right"))
+    ticket = launch.current.new_ticket()
+    tried = [cookies(it) for it in ("right", "right", ticket, ticket, "wrong", "r%C3%ADght", "")]
+    assert tried == [["right"]] * 3 + [[]] * 4
+
+
 def test_only_the_browser_that_was_given_the_key_may_open_paths(browser, tmp_path):
     folder = write_parts(tmp_path / "claims", claims())
     with serve(tmp_path) as address:
         page, other = (browser.new_context().new_page() for _ in range(2))
         while not (printed := re.search(r"http\S+key=\S+", (tmp_path / "server.log").read_text())):
             time.sleep(0.1)
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.goto(printed[0])
         page.get_by_text("Open a folder, a large file or a database").click()
         page.get_by_label("A path or a pattern").fill(str(folder))
-        page.get_by_role("button", name="database Open").click()
+        page.get_by_role("button", name="Open", exact=True).click()
         page.get_by_text("60,000 rows and 4 columns").wait_for()
         assert "key=" not in page.url and page.url.startswith(address)
 

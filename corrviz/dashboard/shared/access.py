@@ -6,7 +6,6 @@ a browser exchanges for a cookie. The `id` in an address that is passed on gives
 """
 
 import hashlib
-import os
 import secrets
 
 import streamlit as st
@@ -14,12 +13,13 @@ from starlette.datastructures import QueryParams
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-KEY_VARIABLE = "CORRVIZ_APP_KEY"  # set by `corrviz app`. Without it, nobody has the right.
+from corrviz.dashboard import launch
 
 
 def is_owner() -> bool:
     """Tell whether this visitor's browser has been given the key."""
-    return _is_key(st.context.cookies.get(_cookie_name()))
+    key = launch.current.key
+    return bool(key) and _is_same(st.context.cookies.get(_cookie_name(), ""), key)
 
 
 def key_for_cookie(app: ASGIApp) -> ASGIApp:
@@ -27,21 +27,29 @@ def key_for_cookie(app: ASGIApp) -> ASGIApp:
 
     async def exchanging(scope: Scope, receive: Receive, send: Send) -> None:
         given = QueryParams(scope["query_string"]).get("key") if scope["type"] == "http" else None
-        if given is None or not _is_key(given):
+        if not (given and _redeem(given)):
             await app(scope, receive, send)
             return
         response = RedirectResponse("./", 303)
-        response.set_cookie(_cookie_name(), given, httponly=True, samesite="strict")
+        response.set_cookie(_cookie_name(), launch.current.key, httponly=True, samesite="strict")
         await response(scope, receive, send)
 
     return exchanging
 
 
-def _is_key(given: str | None) -> bool:
-    key = os.environ.get(KEY_VARIABLE)
-    return bool(key and given and secrets.compare_digest(given.encode(), key.encode()))
+def _redeem(given: str) -> bool:
+    """Tell whether this is the key, or a ticket, which is then used up."""
+    for ticket in launch.current.tickets:
+        if _is_same(given, ticket):
+            launch.current.tickets.remove(ticket)
+            return True
+    return _is_same(given, launch.current.key)
+
+
+def _is_same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
 
 
 def _cookie_name() -> str:
     """Each dashboard has its own, since the servers of one machine share their cookies."""
-    return f"corrviz_{hashlib.sha256(os.environ.get(KEY_VARIABLE, '').encode()).hexdigest()[:8]}"
+    return f"corrviz_{hashlib.sha256(launch.current.key.encode()).hexdigest()[:8]}"

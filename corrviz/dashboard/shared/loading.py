@@ -1,8 +1,6 @@
 """Put a file, a sample or a saved analysis into a workspace. Nothing here touches Streamlit."""
 
 import copy
-import json
-import os
 import re
 from dataclasses import replace
 from functools import partial
@@ -12,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from corrviz.api import Discovery, load_analysis
+from corrviz.dashboard import launch
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.location import Location
 from corrviz.dashboard.shared.workspace import (
@@ -34,8 +33,6 @@ from corrviz.tables import read_table
 from corrviz.tables.samples import SAMPLES
 from corrviz.tables.scan import file_options, needs_scan
 
-# Set by `corrviz app SOURCE`, the second to the reading options as JSON.
-FILE_VARIABLE, READING_VARIABLE = "CORRVIZ_APP_FILE", "CORRVIZ_APP_READING"
 _SAVED = re.compile(rb'\W*\{\s*"format":\s*"corrviz-')  # and not a table in JSON Lines
 _PATIENCE = 0.5  # seconds for which a page waits for a table, before it shows the progress
 _TARGET_NAMES = ("target", "label", "class", "outcome", "churn", "survived", "y")
@@ -81,9 +78,8 @@ def open_sample(workspace: Workspace, name: str) -> None:
 
 def open_launch_file(workspace: Workspace) -> None:
     """Load the table named on the command line, if there was one."""
-    if source := os.environ.get(FILE_VARIABLE):
-        reading = json.loads(os.environ.get(READING_VARIABLE) or "{}")
-        open_location(workspace, Location(source, reading))
+    if source := launch.current.source:
+        open_location(workspace, Location(source, dict(launch.current.reading)))
 
 
 def open_location(workspace: Workspace, location: Location) -> None:

@@ -42,7 +42,11 @@ def result(
         if job.error:
             raise copy.copy(job.error)
         st.info("Stopped before the table had been read.")
-    st.button("Try again", key=f"again_{name}", on_click=workspace.jobs.pop, args=(name, None))
+
+    def forget() -> None:
+        workspace.jobs.pop(name, None)
+
+    st.button("Try again", key=f"again_{name}", on_click=forget)
     return None
 
 
