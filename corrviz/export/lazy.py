@@ -27,7 +27,7 @@ from corrviz.encoding import ColumnReader, Encoder, as_table
 from corrviz.encoding.frames import from_engine, locate
 from corrviz.errors import CorrvizError
 from corrviz.formula import ITEM_KINDS, Condition, Formula, Value
-from corrviz.formula.conditions import SIGNS
+from corrviz.formula.conditions import MONTHS, SIGNS, WEEKDAYS
 from corrviz.lazy import LazyTable
 from corrviz.lazy.engines import Dask
 from corrviz.lazy.expressions import (
@@ -48,7 +48,7 @@ _PLAIN_TIME = (
     r"^[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
     r"[ T]([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]([.][0-9]{1,6})?Z?$"
 )
-_DATE_PARTS = "weekday", "hour", "month"
+_DATE_PARTS: dict[str, Sequence[Any]] = {"weekday": WEEKDAYS, "hour": range(24), "month": MONTHS}
 
 
 class Untranslatable(CorrvizError):
@@ -63,8 +63,6 @@ class Translation:
 
     Attributes
     ----------
-    frame
-        The table's own, with those columns and others that they are made of.
     listed
         All the different cells, or items of lists, of each column for which they were read.
 
@@ -79,7 +77,10 @@ class Translation:
     """
 
     def __init__(self, table: LazyTable, encoder: Encoder, conditions: Iterable[Condition]) -> None:
-        self.table, self.frame, self._width = table, table.frame, len(table.frame.columns)
+        self.table, self._frame, self._width = table, table.frame, len(table.frame.columns)
+        # The columns that are yet to be added, in layers that each may use those before.
+        self._layers: list[dict[str, nw.Expr]] = []
+        self._depth = 0  # the layer of the next one
         # Whether most tags are known cannot be judged on a few rows, or on distinct cells.
         self._encoder = Encoder(
             replace(it, coverage=it.coverage and 0.0) for it in encoder.readers.values()
@@ -99,6 +100,16 @@ class Translation:
                 self._add_by_column()
                 self._check()
 
+    @property
+    def frame(self) -> nw.LazyFrame[Any]:
+        """The table's own, with the conditions' columns and others that they are made of."""
+        frame = self._frame
+        for layer in self._layers:
+            frame = nw.from_native(
+                self.table.engine.settled(frame.with_columns(**layer).to_native())
+            )
+        return frame
+
     def truth(self, rule: Condition | Formula) -> nw.Expr:
         """Return where a rule of these conditions is true."""
         if isinstance(rule, Condition):
@@ -112,8 +123,8 @@ class Translation:
         label, dtype = self.table.labels[name], self.table.types[name]
         if is_moment(dtype):
             source, label = label, self._new_name()
-            with_times = self.table.engine.with_microseconds(self.frame.to_native(), source, label)
-            self.frame = nw.from_native(with_times)
+            with_times = self.table.engine.with_microseconds(self._frame.to_native(), source, label)
+            self._frame = nw.from_native(with_times)
         number = nw.col(label).cast(nw.Float64)
         if dtype.is_float() and self.table.engine.has_nan:
             number = number.fill_nan(None)
@@ -121,7 +132,7 @@ class Translation:
         codes = moments if is_moment(dtype) else numbers
         if codes := [_as_stored(it, dtype) for it in codes]:
             number = nw.when(~among(number, codes)).then(number)
-        return self.add(number)
+        return self.add(number) if is_moment(dtype) else number
 
     def local_seconds(self, microseconds: nw.Expr, zone: str | None) -> nw.Expr:
         """Return moments as the seconds since 1970 that the clocks of a time zone show."""
@@ -135,8 +146,10 @@ class Translation:
 
     def add(self, values: nw.Expr) -> nw.Expr:
         """Make an expression a column, so that its text is not repeated wherever it is used."""
-        name = self._new_name()
-        self.frame = self.frame.with_columns(values.alias(name))
+        if self._depth == len(self._layers):
+            self._layers.append({})
+        self._layers[self._depth][name := self._new_name()] = values
+        self._depth += 1
         return nw.col(name)
 
     def _new_name(self) -> str:
@@ -157,7 +170,7 @@ class Translation:
         native = self.frame.to_native()
         none = pd.DataFrame(False, native._meta.index, [*flags.values()])
         types = pd.concat([native._meta, none], axis=1)
-        self.frame = nw.from_native(native.map_partitions(with_flags, meta=types))
+        self._frame = nw.from_native(native.map_partitions(with_flags, meta=types))
 
     def _add_by_column(self) -> None:
         by_column: dict[ColumnReader, list[Condition]] = {}
@@ -165,10 +178,11 @@ class Translation:
             by_column.setdefault(self._encoder.reader(it.column, it.kind), []).append(it)
         tests = {}
         for reader, conditions in by_column.items():
+            self._depth = 0  # side by side, or the query would be nested too deeply for Ibis
             for condition, test in zip(conditions, self._tests(reader, conditions), strict=True):
                 name = self._flags[condition] = self._new_name()
                 tests[name] = test.fill_null(False)
-        self.frame = self.frame.with_columns(**tests)
+        self._frame, self._layers, self._depth = self.frame.with_columns(**tests), [], 0
 
     def _tests(self, reader: ColumnReader, conditions: list[Condition]) -> list[nw.Expr]:
         """Return where each of one column's conditions is true. Null stands for false."""
@@ -226,9 +240,10 @@ class Translation:
         if not reader.sources:
             return [it.apply(_Numbers(number, dtype, reader)) for it in conditions]
         part = self._date_part(self.local_seconds(number, reader.zone), reader.derivation)
-        cells = pd.DataFrame({reader.name: [*(reader.order or range(24)), None]})
+        names = _DATE_PARTS[reader.derivation]
+        cells = pd.DataFrame({reader.name: [*names, None]})
         alone = Encoder([replace(reader, sources=(), derivation="")])
-        numbers = [*map(float, range(len(cells) - 1)), None]
+        numbers = [*map(float, range(len(names))), None]
         return [_listed(part, numbers, it) for it in alone.evaluate(conditions, cells)]
 
     def _date_part(self, seconds: nw.Expr, part: str) -> nw.Expr:
@@ -266,7 +281,7 @@ class Translation:
         if dtype == nw.Boolean:
             cells = pa.array([False, True, None])
         else:
-            rows = self.frame if where is None else self.frame.filter(where)
+            rows = self.table.frame if where is None else self.frame.filter(where)
             cells = self._distinct(rows.select(cell=column), source)
         columns = dict.fromkeys(reader.sources, pa.nulls(len(cells), pa.string())) | {source: cells}
         truths = self._encoder.evaluate(conditions, from_engine(self.table, pa.table(columns)))
@@ -325,7 +340,9 @@ class Translation:
 
     def _distinct(self, cells: nw.LazyFrame[Any], name: str) -> pa.Array:
         """Return the values of a table's one column, with a null at the end."""
-        found = self.table.fetch(cells.unique().head(_MOST_LISTED + 1))[0].combine_chunks()
+        # Not `unique`, which narwhals gives to SQL engines as a window, ten times as slow.
+        query = cells.group_by("cell").agg(nw.len()).head(_MOST_LISTED + 1)
+        found = self.table.fetch(query)["cell"].combine_chunks()
         if len(found) > _MOST_LISTED:
             raise _too_varied(name)
         if found.type == pa.string_view():

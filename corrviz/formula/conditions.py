@@ -249,7 +249,7 @@ class Condition(Connectives):
 
     def __invert__(self) -> "Condition":
         # A climb negates thousands, and `replace` would check each afresh.
-        opposite = object.__new__(Condition)
+        opposite = object.__new__(type(self))
         vars(opposite).update(vars(self), negated=not self.negated)
         return opposite
 

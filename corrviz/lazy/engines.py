@@ -65,6 +65,10 @@ class Engine(ABC):
         """Return one column of text as lists of the pieces between marks."""
         return nw.from_native(native).select(nw.col(name).str.split(mark)).to_native()
 
+    def settled(self, native: Any) -> Any:
+        """Have the columns worked out once, and their expressions not copied into each use."""
+        return native
+
     def numbered(self, native: Any) -> Any:
         """Add what `in_order` needs."""
         return native
@@ -316,6 +320,10 @@ class Ibis(Engine):
             fraction = at.millisecond() * 1e3 if is_coarse else at.microsecond()
             count += (at.hour() * 3600.0 + at.minute() * 60.0 + at.second()) * 1e6 + fraction
         return native.mutate(**{name: count})
+
+    def settled(self, native: Any) -> Any:
+        # These two merge nested queries whatever it costs, but not across a LIMIT.
+        return native.limit(2**62) if self._backend.name in ("postgres", "sqlite") else native
 
     def split(self, native: Any, name: str, mark: str) -> Any:
         import ibis

@@ -217,7 +217,7 @@ def test_a_number_or_date_saved_as_text_is_still_its_category():
     assert features.transform(new).to_numpy().tolist() == [[1, 0], [0, 1]]
 
 
-@pytest.mark.parametrize("table", [[[1]], np.ones((2, 2)), pl.LazyFrame({"a": [1]}), None])
+@pytest.mark.parametrize("table", [[[1]], np.ones((2, 2)), pl.Series("a", [1]), None])
 def test_what_is_no_table_is_refused(table):
     with pytest.raises(CorrvizError, match="must be a pandas DataFrame, or a polars or Arrow"):
         as_table(table)

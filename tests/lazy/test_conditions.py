@@ -13,11 +13,13 @@ from corrviz.lazy import LazyTable
 from tests.lazy.tables import messy
 
 
-def answers(native, encoder, rules):
+def answers(lazily, table, encoder, rules):
+    native = lazily(table.append_column("key", [np.arange(len(table))]))
     formulas = {f"t{at}": as_formula(rule) for at, rule in enumerate(rules)}
-    lazy = FeatureSet(formulas, encoder=encoder).transform(native, warn=False)
+    lazy = FeatureSet(formulas, encoder=encoder).transform(native, warn=False, keep="key")
     assert type(lazy) is type(native)
-    return np.array([column.to_pylist() for column in LazyTable(lazy).collect().columns], bool)
+    rows = LazyTable(lazy).collect().sort_by("key")  # a database's rows have no order
+    return np.array([column.to_pylist() for column in rows.columns[1:]], bool)
 
 
 def test_conditions_mean_what_they_mean_in_memory(lazily):
@@ -47,7 +49,7 @@ def test_conditions_mean_what_they_mean_in_memory(lazily):
     zones = {"hour of sent": "America/New_York", "weekday of sent": "+05:30"}
     readers = encoded.encoder.readers
     encoder = Encoder(replace(it, zone=zones.get(name)) for name, it in readers.items())
-    wrong = answers(lazily(table), encoder, conditions) != encoder.evaluate(conditions, table)
+    wrong = answers(lazily, table, encoder, conditions) != encoder.evaluate(conditions, table)
     assert [str(it) for it, rows in zip(conditions, wrong, strict=True) if rows.any()] == []
 
 
@@ -59,7 +61,7 @@ def test_formulas_of_every_type_and_of_many_parts(lazily):
     )
     many = Formula("or", [Condition("n", "number", "in", (float(n),)) for n in range(0, 600, 3)])
     rules = [low ^ ~odd ^ high, ~(low & odd) | high, at_least(2, low, ~odd, high), many]
-    found = answers(lazily(table), Encoder(), rules)
+    found = answers(lazily, table, Encoder(), rules)
     assert np.array_equal(found, [Encoder().truth(rule, table) for rule in rules])
 
 
@@ -67,4 +69,4 @@ def test_a_cell_that_cannot_be_read_is_refused_wherever_it_is(lazily):
     table = pa.table({"fee": [*["12"] * 1500, "twelve"]})
     encoder = Encoder([ColumnReader("fee", "number")])
     with pytest.raises(CorrvizError, match="should hold numbers, but has 'twelve'"):
-        answers(lazily(table), encoder, [Condition("fee", "number", ">", (5.0,))])
+        answers(lazily, table, encoder, [Condition("fee", "number", ">", (5.0,))])
