@@ -44,7 +44,7 @@ def combine(type: FormulaType, parts: Rows, counts: Counts | None = None) -> Row
     """Combine down the first axis of a (conditions, rows) array of Booleans or packed bits."""
     operator = operator_of(type)
     if operator.join and len(parts):
-        return reduce(operator.join, parts[1:], parts[0].copy())
+        return reduce(operator.join, parts) if len(parts) > 1 else parts[0].copy()
     if parts.dtype != bool:
         return pack(combine(type, unpack(parts, 64 * parts.shape[1]), counts))
     return np.isin(parts.sum(axis=0), operator.accepted(len(parts), counts))

@@ -11,7 +11,7 @@ from corrviz.discovery.problem import Problem
 from corrviz.discovery.size import Size, size_of
 from corrviz.discovery.tracing import CLIMBING
 from corrviz.encoding import Encoded
-from corrviz.formula import Formula
+from corrviz.formula import TYPES, Formula
 from corrviz.options.search import Options
 from corrviz.questions.base import Measures, Question
 from corrviz.record.kinds import NO_ACCOUNT, Account
@@ -30,6 +30,8 @@ _TRACED_STEPS = 500
 _LEADERS = 50  # shown to a progress callback
 _RESERVE = 0.25  # of the budget counts as left even after a long climb, so that no look starves
 _STRONG = 0.25  # of a perfect fit: a first finding that no long, hidden formula is likely to beat
+_WORTH_GROWING = 0.5  # of the evidence that the best of all conditions adds by chance
+_LONG = 8  # conditions
 _CLIMBING = 0.08  # of the budget that is left
 _LEAST_CLIMBING = 2e8  # operations, however small the budget: enough for a small table
 
@@ -143,14 +145,19 @@ class ClassSearch:
         # Where the budget is ours to choose, it is not spent on proofs that find nothing new.
         is_frugal = options.budget == "auto" and options.selects.stands_alone
         task = replace(task, phi=task.phi if phi is None else phi, frugal=is_frugal)
-        if is_frugal:
-            task = replace(task, lean_from=0 if listing.picks else _STRONG)
+        scale = 1.0 if task.phi else scale
+        if is_frugal and listing.picks:
+            # A score's square is about twice a formula's evidence for each row.
+            evidence = _WORTH_GROWING * math.log(task.n_conditions)
+            gain = 2 * evidence / self.question.n_rows / scale**2
+            task = replace(task, lean_from=0, least_gain=gain)
+        elif is_frugal:
+            task = replace(task, lean_from=_STRONG)
         heading = f"Round {len(listing.outcomes) + 1}: " if task.keep == "by_order" else ""
         if len(self.problem.questions) > 1:
             positive, arm = self.question.key
             names = [f"Class {positive}"] * (positive is not None) + [str(arm)] * (arm is not None)
             heading = f"{', '.join(names)}: {heading}"
-        scale = 1.0 if task.phi else scale
         so_far = partial(self._so_far, listing.picks, scale)
         watch = self.monitor.watcher(heading, self.encoded.conditions, scale, so_far)
         recorder = self.monitor.recorder
@@ -172,8 +179,13 @@ class ClassSearch:
         return outcome, scale
 
     def proposals(self, outcome: Outcome) -> list[Candidate]:
-        """Return a search's formulas with their rows."""
-        return [Candidate.of(subset, self.encoded) for subset in outcome.subsets]
+        """Return a search's formulas with their rows. A long one must beat all shorter ones."""
+        shortest, proposed = math.inf, []
+        for subset in outcome.subsets:  # the best first
+            shortest = min(shortest, order := len(subset.members))
+            if order <= max(shortest, _LONG) or subset.type not in TYPES:
+                proposed.append(Candidate.of(subset, self.encoded))
+        return proposed
 
     def grow(self, judge: Judge, proposed: list[Candidate]) -> list[Candidate]:
         """Climb from some of these formulas; return those reached, the best first."""

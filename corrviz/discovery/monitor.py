@@ -115,7 +115,7 @@ class Monitor:
 
     def tick(self, stage: str | None = None) -> bool:
         """Keep the callback posted between searches; return whether to stop."""
-        if time.monotonic() - self._shown >= _TICK_SECONDS:
+        if self._progress and time.monotonic() - self._shown >= _TICK_SECONDS:
             return self._show(replace(self._last, stage=stage or self._last.stage))
         return self.stop()
 

@@ -60,9 +60,21 @@ class Formula(Connectives):
         object.__setattr__(self, "parts", tuple(parts))
         object.__setattr__(self, "counts", None if counts is None else tuple(map(index, counts)))
         self.operator.accepted(len(self.parts), self.counts)
-        for part in self.parts:
-            if not isinstance(part, Condition):
-                _check_part(part, self.operator)
+        inner = [part for part in self.parts if not isinstance(part, Condition)]
+        for part in inner:
+            _check_part(part, self.operator)
+        if not inner:  # a climb makes thousands, and asks each for these
+            vars(self).update(is_flat=True, conditions=self.parts)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Formula, (self.type, self.parts, self.counts)  # as a hash holds for one process only
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.type, self.parts, self.counts))
 
     @cached_property
     def depth(self) -> int:

@@ -30,15 +30,23 @@ def step_cost(layout: RowLayout, xor: bool) -> int:
 class BeamShard(Shard):
     """Grows the `width` best ANDs, or XORs, by one literal a step. A sign of 0 takes either.
 
-    It ends when longer ones have stopped beating the best by the factor `growth`.
+    It ends when longer ones have stopped beating the best by the factor `growth`, and by `gain` in
+    the square of the key.
     """
 
     method = "beam"
 
     def __init__(
-        self, layout: RowLayout, family: AndFamily, width: int, xor: bool = False, growth: float = 1
+        self,
+        layout: RowLayout,
+        family: AndFamily,
+        width: int,
+        xor: bool = False,
+        growth: float = 1,
+        gain: float = 0,
     ) -> None:
-        self.family, self.width, self.xor, self.growth = family, width, xor, growth
+        self.family, self.width, self.xor = family, width, xor
+        self.growth, self.gain = growth, gain
         self.formulas = np.empty((1, 0), np.int64)
         self.covers = layout.valid[None, :] * (not xor)
         self.best, self.best_order = -math.inf, 0
@@ -50,7 +58,10 @@ class BeamShard(Shard):
         known = (layout, leaders.criteria, self.family, self.xor, self.formulas, self.covers)
         size = _grow(*known, formulas, covers, keys, picks)
         self.formulas, self.covers = formulas[:size], covers[:size]
-        if size and keys[0] > max(self.best, self.best * self.growth):
+        enough = self.best
+        if enough > 0:
+            enough = max(enough * self.growth, math.sqrt(enough**2 + self.gain))
+        if size and keys[0] > enough:
             self.best, self.best_order = keys[0], order
         longest = min(leaders.max_order, LONGEST_GROWN, self.best_order + _PATIENCE)
         self.done = not size or order >= longest

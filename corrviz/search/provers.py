@@ -68,7 +68,8 @@ class ConjunctionProver(Prover):
         steps = allowance / policy.BEAM_STEPS / self._worst_cost(1)
         affordable = steps * (1 + run.leaders.negation)  # a literal and its negation are one count
         growth = policy.LEAN_GROWTH if run.task.lean_from < math.inf else 1
-        return [BeamShard(run.layout, self.family, _beam_width(affordable), growth=growth)]
+        width, gain = _beam_width(affordable), run.task.least_gain / (run.unit**2 or 1)
+        return [BeamShard(run.layout, self.family, width, growth=growth, gain=gain)]
 
     def next_cost(self) -> float:
         return self._cost * max(self._growth, 1)

@@ -71,6 +71,9 @@ class Task:
     lean_from
         A frugal search spends only in proportion to the table's size once its best formula has
         this share of a perfect fit: there is then something to report, whatever else it finds.
+    least_gain
+        By how much further conditions must raise the square of a formula's value, for a heuristic
+        to go on growing it. Proofs pay it no heed.
     """
 
     bits: Words
@@ -87,6 +90,7 @@ class Task:
     rare: RowLists | None = None
     frugal: bool = False
     lean_from: float = math.inf
+    least_gain: float = 0.0
 
     @property
     def n_conditions(self) -> int:

@@ -6,10 +6,11 @@ drops whatever does not earn its place, and tries one condition more.
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
-from corrviz.bits import Floats, unpack
+from corrviz.bits import Floats, pack, unpack
 from corrviz.formula import TYPES, Condition, Formula
 from corrviz.selection.candidate import Candidate, is_xor, with_conditions
 from corrviz.selection.judge import Judge
@@ -42,6 +43,7 @@ class Climb:
         self._sound: set[Formula] = set()  # those in which everything earns its place
         self._best_shapes: dict[tuple[Formula, float], Candidate | None] = {}
         self._climbed: set[Formula] = set()
+        self._tops: set[tuple[object, ...]] = set()  # see `_standing`
         self.paths: list[list[Candidate]] = []  # each climb's steps, with any that it then refused
         self._n_scans = 0  # of all conditions
 
@@ -85,15 +87,14 @@ class Climb:
         path.append(candidate := self.settled(candidate, spent))
         while candidate.formula not in self._climbed:
             self._climbed.add(candidate.formula)
-            longer = (
-                None if spent() else max(self._extensions(candidate), key=self.net, default=None)
-            )
-            if longer is None:
+            if spent() or (standing := _standing(candidate)) in self._tops:
                 return candidate
-            if self.net(longer) > self.net(candidate):
-                longer = self.settled(longer, spent)
-            path.append(longer)
-            if self.net(longer) <= self.net(candidate):
+            if longer := max(self._extensions(candidate), key=self.net, default=None):
+                if self.net(longer) > self.net(candidate):
+                    longer = self.settled(longer, spent)
+                path.append(longer)
+            if not longer or self.net(longer) <= self.net(candidate):
+                self._tops.add(standing)
                 return candidate
             candidate = longer
         return None
@@ -207,7 +208,8 @@ class Climb:
                 proposals += [(*each, type) for each in self._leading(gains, _EXTENSIONS)]
         now = float(self._gain(self._gain.sums(truth), sign))
         for rank, (gain, negated, index, type) in enumerate(sorted(proposals, reverse=True)):
-            if (rank <= _EXTENSIONS and gain > now) or self._has_many_categories(index):
+            has_many = self._encoded.conditions[index].column in self._many_categories
+            if (rank <= _EXTENSIONS and gain > now) or has_many:
                 longer = candidate.joined(type, Candidate.single(index, self._encoded, negated))
                 yield self._reshaped(longer, formula.order, sign)
 
@@ -224,15 +226,26 @@ class Climb:
         best = gains.max(axis=0) - self._price.of_each_condition
         first = np.argpartition(-best, min(len(best) - 1, _SHORTLIST))[: _SHORTLIST + 1]
         leading: dict[str, tuple[float, bool, int]] = {}
+        first = first[best[first] > -math.inf]
         for index in first[np.lexsort((first, -best[first]))].tolist():
             column = self._encoded.conditions[index].column
-            if len(leading) > count or best[index] == -math.inf:
+            if len(leading) > count or (len(leading) == count and not self._many_categories):
                 break
-            if column not in leading and (len(leading) < count or self._has_many_categories(index)):
+            if column not in leading and (len(leading) < count or column in self._many_categories):
                 leading[column] = gains[:, index].max(), bool(np.argmax(gains[:, index])), index
         return leading.values()
 
-    def _has_many_categories(self, index: int) -> bool:
-        plan = self._encoded.plan(self._encoded.conditions[index])
-        is_many = len(plan.categories) >= _MANY_CATEGORIES
-        return is_many and self._price.compound and bool(plan.set_members)
+    @cached_property
+    def _many_categories(self) -> set[str]:
+        """The columns that have so many categories, and may have sets of them."""
+        plans = self._encoded.columns if self._price.compound else ()
+        return {p.name for p in plans if len(p.categories) >= _MANY_CATEGORIES and p.set_members}
+
+
+def _standing(candidate: Candidate) -> tuple[object, ...]:
+    """Return what is the same for a formula in another order, and for its complement."""
+    formula, truth = candidate.formula, candidate.truth
+    type = formula.type if formula.order > 1 else ""
+    if truth[0]:
+        truth, type = ~truth, type and (formula.operator.dual or type)
+    return formula.order, type, pack(truth).tobytes()

@@ -66,7 +66,7 @@ class Bins:
     def by_row(self, by_bin: Floats) -> Floats:
         """Give each row the sum of the values of its bins."""
         values = np.empty(self.codes.shape[1])
-        _add_by_row(self.codes, self.starts, by_bin, values)
+        _add_by_row(self.codes, self.starts, by_bin, np.empty(len(self.codes), np.uint32), values)
         return values
 
 
@@ -145,11 +145,21 @@ def _add_all_by_bin(
 
 
 @kernel
-def _add_by_row(codes: Codes, starts: _Places, by_bin: Floats, values: Floats) -> None:
+def _add_by_row(
+    codes: Codes, starts: _Places, by_bin: Floats, used: _Places, values: Floats
+) -> None:
+    """`used` is room to list the columns that have any value but 0. Often there is just one."""
+    n_used = 0
+    for column in range(len(codes)):
+        is_used = False
+        for place in range(starts[column], starts[column + 1]):
+            is_used |= by_bin[place] != 0
+        used[n_used] = column
+        n_used += is_used
     for row in range(len(values)):
         value = 0.0
-        for column in range(len(codes)):
-            value += by_bin[starts[column] + codes[column, row]]
+        for at in range(n_used):
+            value += by_bin[starts[used[at]] + codes[used[at], row]]
         values[row] = value
 
 

@@ -6,8 +6,10 @@ hypergeometric counts. One stratum gives Fisher's exact test.
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from corrviz.bits import Floats, Ints, Mask, pack
@@ -33,12 +35,15 @@ class CountTest:
 
     def evidence(self, truth: Mask, among: Mask | None = None) -> float:
         """Return the signed log likelihood ratio: about -log p, quick, and only for choosing."""
-        tables = self._tables(truth, among)
+        counts = self._count(truth, among)
+        if counts.size == 4:  # the usual case, in which plain numbers are ten times quicker
+            return _log_likelihood_ratio(*counts.ravel().tolist())
+        tables = _varying(counts)
         side = _side(tables)
         if not side:
             return 0.0
-        if len(tables) == 1:  # the usual case, in which plain floats are ten times quicker
-            return side * _log_likelihood_ratio(*tables.ravel().tolist())
+        if len(tables) == 1:
+            return _log_likelihood_ratio(*tables.ravel().tolist())
         tables = tables if side > 0 else tables[:, :, ::-1]
         n = tables.sum(axis=(1, 2))
         agree = (tables[:, 1, 1] * tables[:, 0, 0] / n).sum()
@@ -50,32 +55,37 @@ class CountTest:
 
     def log_p(self, truth: Mask) -> float:
         """Return the log of the two-sided p-value: twice the smaller exact tail."""
-        tables = self._tables(truth, None)
+        tables = _varying(self._count(truth, None))
         side = _side(tables)
         if not side:
             return 0.0
         tables = tables if side > 0 else tables[:, :, ::-1]
         return min(math.log(2) + _log_upper_tail(np.ascontiguousarray(tables).tobytes()), 0.0)
 
-    def _tables(self, truth: Mask, among: Mask | None) -> Floats:
-        """Return counts by (stratum, label, truth), for the strata in which both vary."""
+    def _count(self, truth: Mask, among: Mask | None) -> NDArray[Any]:
+        """Return counts by stratum, label and truth, in that order."""
         if self._packed is None:
             rows = slice(None) if among is None else among
             copies = None if self._counts is None else self._counts[rows]
-            counts = np.bincount((self._cells + truth)[rows], copies, self._size)
-        else:
-            groups = self._packed if among is None else self._packed & pack(among)
-            sizes, true = (np.bitwise_count(x).sum(axis=1) for x in (groups, groups & pack(truth)))
-            counts = np.array([sizes - true, true]).T
-        tables = counts.reshape(-1, 2, 2).astype(np.float64)
-        return tables[tables.sum(axis=1).all(axis=1) & tables.sum(axis=2).all(axis=1)]
+            return np.bincount((self._cells + truth)[rows], copies, self._size)
+        groups, true = self._packed if among is None else self._packed & pack(among), pack(truth)
+        return np.bitwise_count(groups[:, None] & [~true, true]).sum(axis=2)
+
+
+def _varying(counts: NDArray[Any]) -> Floats:
+    """Return tables of (stratum, label, truth), for the strata in which both vary."""
+    tables = counts.reshape(-1, 2, 2).astype(np.float64)
+    return tables[tables.sum(axis=1).all(axis=1) & tables.sum(axis=2).all(axis=1)]
 
 
 def _log_likelihood_ratio(a: float, b: float, c: float, d: float) -> float:
-    """Return half the G statistic of one table, whose rows are (a, b) and (c, d)."""
+    """Return half the G statistic of one table, whose rows are (a, b) and (c, d), with its sign."""
     cells = (a, a + b, a + c), (b, a + b, b + d), (c, c + d, a + c), (d, c + d, b + d)
-    n = a + b + c + d
-    return max(sum(x * math.log(x * n / (row * column)) for x, row, column in cells if x), 0.0)
+    n, excess = a + b + c + d, a * d - b * c
+    if abs(excess) <= 1e-9 * n:
+        return 0.0
+    size = sum([x * math.log(x * n / (row * column)) for x, row, column in cells if x])
+    return math.copysign(max(size, 0.0), excess)
 
 
 def _margins(tables: Floats) -> tuple[Floats, Floats, Floats]:
@@ -84,12 +94,8 @@ def _margins(tables: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _side(tables: Floats) -> int:
-    if len(tables) == 1:
-        neither, only_true, only_positive, both = cells = tables.ravel().tolist()
-        excess = (both * neither - only_true * only_positive) / sum(cells)
-    else:
-        n, positive, true = _margins(tables)
-        excess = float((tables[:, 1, 1] - positive * true / n).sum())
+    n, positive, true = _margins(tables)
+    excess = float((tables[:, 1, 1] - positive * true / n).sum())
     return 0 if abs(excess) < 1e-9 else 1 if excess > 0 else -1
 
 

@@ -10,13 +10,13 @@ per column the factor is simply ``d (d + 1)`` times the number of formulas of th
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from corrviz.bits import Floats
-
 ALPHA = 0.05  # a finding is significant below this
+_ORDERS_AT_ONCE = 24
 
 
 class Multiplicity:
@@ -28,7 +28,7 @@ class Multiplicity:
 
     def __init__(self, candidates: Iterable[int], extra: int = 0) -> None:
         self._columns, self._extra = Counter(count for count in candidates if count), extra
-        self._log_totals = np.zeros(1)
+        self._log_totals = [0.0]
 
     def log_factor(self, log_rivals: Sequence[float], variants: int) -> float:
         """Return the log factor for a formula.
@@ -40,7 +40,8 @@ class Multiplicity:
         if order == 0:
             return math.inf
         if order >= len(self._log_totals):
-            self._log_totals = self._sum_shares(2 * order + 8)
+            size = max(2 * order, _ORDERS_AT_ONCE)
+            self._log_totals = _sum_shares(tuple(self._columns.items()), self._extra, size)
         own = sum(log_rivals)
         return math.log(order * (order + 1) * variants) + self._log_totals[order] + own
 
@@ -48,15 +49,20 @@ class Multiplicity:
         """Return the log factor for choosing one condition, with this many rivals in its column."""
         return math.log(self._columns.total()) + log_rivals
 
-    def _sum_shares(self, size: int) -> Floats:
-        """Return, by order, the log sum over all sets of conditions of their shares' product."""
-        # However the extra shares are divided, their products of d sum to extra**d / d! at most.
-        totals = xlogy(np.arange(size), self._extra) - gammaln(np.arange(size) + 1)
-        for count, columns in self._columns.items():
-            n = count * columns
-            taken = np.arange(min(n + 1, size))
-            ways = gammaln(n + 1) - gammaln(taken + 1) - gammaln(n - taken + 1)
-            before, totals = totals, np.full(size, -np.inf)
-            for k, term in enumerate(ways - taken * math.log(count)):
-                totals[k:] = np.logaddexp(totals[k:], before[: size - k] + term)
-        return totals
+
+@lru_cache(maxsize=16)  # each class and each shuffle asks the same
+def _sum_shares(columns: tuple[tuple[int, int], ...], extra: int, size: int) -> list[float]:
+    """Return, by order, the log sum over all sets of conditions of their shares' product.
+
+    `columns` has each number of candidates, with how many columns have that number.
+    """
+    # However the extra shares are divided, their products of d sum to extra**d / d! at most.
+    totals = xlogy(np.arange(size), extra) - gammaln(np.arange(size) + 1)
+    for count, n_columns in columns:
+        n = count * n_columns
+        taken = np.arange(min(n + 1, size))
+        ways = gammaln(n + 1) - gammaln(taken + 1) - gammaln(n - taken + 1)
+        before, totals = totals, np.full(size, -np.inf)
+        for k, term in enumerate(ways - taken * math.log(count)):
+            totals[k:] = np.logaddexp(totals[k:], before[: size - k] + term)
+    return list(map(float, totals))

@@ -165,9 +165,10 @@ class Fit:
 
     def contribution(self, positions: Sequence[int]) -> Floats:
         """Return some terms' part of `eta`, with a mean of 0."""
-        weight, known = self._units.weight, self.regression.known_terms[:0]
-        own = Design(known, [self.terms[at] for at in positions])
-        part = own.times(self.coefficients[list(positions)])
+        coefficients, weight = np.zeros(len(self._beta)), self._units.weight
+        at = np.array(positions, int) + self._n_known
+        coefficients[at] = self._beta[at]
+        part = self._design.times(coefficients)
         part -= weight @ part / weight.sum()
         return part
 
