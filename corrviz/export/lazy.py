@@ -445,11 +445,16 @@ def _as_stored(point: float, dtype: Any) -> float:
 
 
 def _listed(column: nw.Expr, values: list[Any], passed: Mask) -> nw.Expr:
-    """Return where a column has a value that passed, by the shorter list. The last one is null."""
+    """Return where a column has a value that passed, by the shorter list. The last one is null.
+
+    The answer may be null for false.
+    """
     filled, is_most = passed[:-1], passed[:-1].sum() > _MOST_SENT
-    test = among(column, list(compress(values, filled != is_most)))
-    test = (~test if is_most else test) & ~column.is_null()
-    return test | column.is_null() if passed[-1] else test
+    listed = list(compress(values, filled != is_most))
+    test = ~among(column, listed) & ~column.is_null() if is_most else among(column, listed)
+    if not passed[-1]:
+        return test
+    return test | column.is_null() if filled.any() else column.is_null()
 
 
 def _holding(text: nw.Expr, items: list[str], mark: str) -> nw.Expr:

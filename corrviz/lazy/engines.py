@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, suppress
-from datetime import time
+from datetime import time, timedelta
 from typing import Any
 
 import narwhals as nw
@@ -20,6 +20,7 @@ import pyarrow as pa
 
 from corrviz.cells.dates import from_stamps
 
+PLACE = "place"  # a column that numbers the rows in their order, perhaps with gaps
 _CONNECTIONS: weakref.WeakSet[Any] = weakref.WeakSet()
 _BY_CURSOR = "sqlite", "mysql"  # of which Ibis's own batches hold all the rows at once
 _OWN_STREAM = 0x5A3B1E  # or a table that was simulated with the same seed would choose its sample
@@ -41,6 +42,7 @@ class Engine(ABC):
     name: str
     splits_text = True  # whether it has lists
     has_nan = True  # whether a float can be NaN, apart from null
+    tells_text_apart = True  # whether, by default, case and padding make another group
 
     def __init__(self, native: Any) -> None:
         self.native = native
@@ -112,22 +114,29 @@ class DuckDB(Engine):
         return native.project(", ".join(f"#{at} AS {name}" for at, name in enumerate(quoted, 1)))
 
     def with_uniform(self, native: Any, name: str, seed: int) -> Any:
-        place = f"xor(hash(row_number() OVER ()), hash({seed}))"
-        return native.project(f"*, hash({place}) / pow(2, 64) AS {name}")
+        place = PLACE if PLACE in native.columns else "row_number() OVER ()"
+        return native.project(f"*, hash(xor(hash({place}), hash({seed}))) / pow(2, 64) AS {name}")
 
     def with_microseconds(self, native: Any, source: str, name: str) -> Any:
         return native.project(f"*, epoch_us({source}) AS {name}")
 
     def numbered(self, native: Any) -> Any:
-        return native.project("*, row_number() OVER () AS place")
+        if PLACE in native.columns:
+            return native
+        return native.project(f"*, row_number() OVER () AS {PLACE}")
 
     def in_order(self, native: Any) -> Any:
         # DuckDB makes a join of a long list of values, and a join shuffles the rows.
         before, after = (it.explain().upper().count("JOIN") for it in (self.native, native))
-        return native.order("place") if after > before else native
+        return native.order(PLACE) if after > before else native
 
     def fetch(self, native: Any) -> pa.Table:
-        return pa.table(native)
+        rows = pa.table(native)
+        for at, field in enumerate(rows.schema):
+            if pa.types.is_interval(field.type):  # of which pandas would make no time span
+                spans = [it and _span(*it) for it in rows[at].to_pylist()]
+                rows = rows.set_column(at, field.name, pa.array(spans, pa.duration("us")))
+        return rows
 
     def batches(self, native: Any, size: int) -> Iterator[pa.RecordBatch]:
         read = getattr(native, "to_arrow_reader", None) or native.fetch_arrow_reader
@@ -293,6 +302,7 @@ class Ibis(Engine):
         self._backend = backend = ibis.get_backend(native)
         self.splits_text = backend.has_operation(ibis.expr.operations.Unnest)
         self.has_nan = backend.name not in ("sqlite", "mysql", "mssql")
+        self.tells_text_apart = backend.name not in ("mysql", "mssql")
 
     def renamed(self, native: Any, names: Sequence[str]) -> Any:
         return native.rename(dict(zip(names, native.columns, strict=True)))
@@ -385,6 +395,11 @@ class Ibis(Engine):
             elif type.is_uuid() or type.is_json() or type.is_inet() or type.is_unknown():
                 casts[name] = "string"
         return native.cast(casts) if casts else native
+
+
+def _span(months: int, days: int, nanoseconds: int) -> timedelta:
+    """Return an interval with months of 30 days, as DuckDB compares them."""
+    return timedelta(30 * months + days, microseconds=nanoseconds // 1000)
 
 
 def _typed(field: pa.Field, cells: Sequence[Any]) -> pa.Array:

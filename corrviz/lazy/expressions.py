@@ -51,6 +51,8 @@ def stepwise(number: nw.Expr, edges: Sequence[float], steps: Sequence[float]) ->
 
 def first_of(cases: Sequence[tuple[nw.Expr, float]], otherwise: float) -> nw.Expr:
     """Return the value of the first case whose test is true."""
+    if len(cases) == 1:
+        return nw.when(cases[0][0]).then(nw.lit(cases[0][1])).otherwise(nw.lit(otherwise))
     values = [nw.when(test).then(nw.lit(value)) for test, value in cases]
     return nw.coalesce(*values, nw.lit(otherwise)) if values else nw.lit(otherwise)
 

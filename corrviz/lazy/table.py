@@ -13,13 +13,14 @@ import narwhals as nw
 import pyarrow as pa
 
 from corrviz.errors import CorrvizError
-from corrviz.lazy.engines import ENGINES
+from corrviz.lazy.engines import ENGINES, PLACE
 from corrviz.lazy.expressions import Frame
 
 _TICK_SECONDS = 0.1
 _GRACE_SECONDS = 2.0  # for a query to end, after which it is left to finish unheard
 _LONGEST_REASON = 600  # characters
 _EXPLAINERS: dict[int, Callable[[str], str]] = {}  # by the id of a native table
+_PLACED: dict[int, Any] = {}  # likewise
 
 
 class Stopped(CorrvizError):
@@ -62,6 +63,16 @@ def explained(native: Any, explain: Callable[[str], str]) -> Any:
     return native
 
 
+def with_places(native: Any, placed: Any) -> Any:
+    """Return a DuckDB relation, for which queries use `placed`: the same, and each row's place.
+
+    That last column rises from row to row. Without it DuckDB numbers the rows, on one thread only.
+    """
+    _PLACED[id(native)] = placed
+    weakref.finalize(native, _PLACED.pop, id(native))
+    return native
+
+
 class LazyTable:
     """A table in its engine.
 
@@ -77,7 +88,7 @@ class LazyTable:
     ----------
     frame, labels
         The table for narwhals; and by each column's own name, its plain one there. Engines differ
-        in what they make of a dot, a quote or a capital in a name.
+        in what they make of a dot, a quote or a capital in a name. The frame may have more columns.
     types
         Each column's narwhals type, by its own name.
 
@@ -100,8 +111,12 @@ class LazyTable:
                     f"The table has several columns named {repeated[0]!r}. Rename them."
                 )
             self.labels = {name: f"c{at}" for at, name in enumerate(names)}
-            self.frame: Frame = nw.from_native(self.engine.renamed(native, [*self.labels.values()]))
-            self.types = dict(zip(names, self.frame.collect_schema().dtypes(), strict=True))
+            labels = [*self.labels.values()]
+            if id(native) in _PLACED:
+                native, labels = _PLACED[id(native)], [*labels, PLACE]
+            self.frame: Frame = nw.from_native(self.engine.renamed(native, labels))
+            schema = self.frame.collect_schema()
+            self.types = {name: schema[label] for name, label in self.labels.items()}
 
     def count(self) -> int:
         """Return the number of rows."""
@@ -115,12 +130,12 @@ class LazyTable:
 
     def collect(self) -> pa.Table:
         """Return all the rows."""
-        return self.fetch(self.frame).rename_columns(list(self.labels))
+        return self.fetch(self._own_columns()).rename_columns(list(self.labels))
 
     def batches(self, size: int = 50_000) -> Iterator[pa.RecordBatch]:
         """Yield the rows in order, at most `size` at a time. A table without rows may give none."""
         with self.errors():
-            for batch in self.engine.batches(self.frame.to_native(), size):
+            for batch in self.engine.batches(self._own_columns().to_native(), size):
                 yield batch.rename_columns(list(self.labels))
 
     def interrupt(self) -> None:
@@ -154,6 +169,9 @@ class LazyTable:
             finally:
                 self.engine.polls(None)
         return self._watch(frame, self.tick)
+
+    def _own_columns(self) -> Frame:
+        return self.frame.select(*self.labels.values())
 
     def _run(self, frame: Frame) -> pa.Table:
         with self.errors():

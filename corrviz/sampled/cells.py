@@ -14,7 +14,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from corrviz.bits import Floats, Mask, truth_of
+from corrviz.bits import Floats, Ints, Mask, truth_of
 from corrviz.cells import values
 from corrviz.cells.dates import DAY, to_stamps
 from corrviz.cells.missing import without_codes
@@ -22,7 +22,7 @@ from corrviz.encoding import ColumnReader, Encoder
 from corrviz.encoding.blanks import blank_conditions
 from corrviz.encoding.frames import from_engine
 from corrviz.export.lazy import Translation, Untranslatable, plain
-from corrviz.formula import Condition, Formula
+from corrviz.formula import ITEM_KINDS, Condition, Formula
 from corrviz.lazy.expressions import count_true, is_moment, stepwise
 from corrviz.options import Options
 from corrviz.options.domains import NO_COLUMN
@@ -34,6 +34,7 @@ from corrviz.sampled.draw import STRATUM, Sample, changed, reader_of
 Rule = Condition | Formula
 
 FEW_CELLS = 100_000  # that a query is expected to give
+_FEW_GROUPS = 40_000  # up to which grouping by a column costs less than testing its every cell
 _MOST_CELLS = 2_000_000  # that it may give
 _COPIES = "(copies)"
 _BITS = 30  # answers in one whole number, by which the engine groups faster than by each
@@ -112,27 +113,60 @@ class Counter:
         return len(self._amounts) - (self._edges is not None and cells.has_values) < 2
 
     def expected(self, rules: Sequence[Rule]) -> float:
-        """Return about how many cells these rules would make.
+        """Return about how many cells these rules would make."""
+        return self._n_cells(self._codes(rules))
 
-        A cell that the sample has once stands for more that it lacks (Charikar and others, 2000).
-        """
+    def count(self, wanted: Sequence[Sequence[Rule]]) -> Iterator[Cells]:
+        """Yield the cells of each list of rules, from one aggregate query for each."""
+        lists = [list(dict.fromkeys([*self._shared, *each])) for each in wanted]
+        grouped = list(map(self._to_group_by, lists))
+        rules = (it for pair in zip(lists, grouped, strict=True) for it in _for_engine(*pair))
+        conditions = (c for it in rules for c in getattr(it, "conditions", [it]))
+        asked = Translation(self._sample.source, self._encoder, conditions)
+        self.listed = asked.listed
+        for each, columns in zip(lists, grouped, strict=True):
+            yield self._query(asked, each, columns)
+
+    def _codes(self, rules: Sequence[Rule]) -> Ints:
+        """Number the cells into which some rules put the sample's rows."""
         codes = self._kinds
         for first in range(0, len(rules), _BITS):
             for rule in rules[first : first + _BITS]:
                 codes = 2 * codes + self._truth(rule)
             codes = pd.factorize(codes)[0]
+        return np.asarray(codes, np.int64)
+
+    def _n_cells(self, codes: Ints) -> float:
+        """Return about how many cells all rows have, if the sample's rows have these.
+
+        A cell that the sample has once stands for more that it lacks (Charikar and others, 2000).
+        """
         is_alone = np.bincount(codes)[codes] == 1
         unseen = np.sqrt(self._sample.table[DRAWN].to_numpy()[is_alone]) - 1
         return float(codes.max() + 1 + unseen.sum())
 
-    def count(self, wanted: Sequence[Sequence[Rule]]) -> Iterator[Cells]:
-        """Yield the cells of each list of rules, from one aggregate query for each."""
-        rules = [*self._shared, *(rule for each in wanted for rule in each)]
-        conditions = (c for it in rules for c in getattr(it, "conditions", [it]))
-        asked = Translation(self._sample.source, self._encoder, conditions)
-        self.listed = asked.listed
-        for each in wanted:
-            yield self._query(asked, list(dict.fromkeys([*self._shared, *each])))
+    def _to_group_by(self, rules: Sequence[Rule]) -> list[str]:
+        """Return the columns with so few values that the engine need only group by them.
+
+        Their conditions are then answered here, on the groups. Text comes first, as each of its
+        columns would otherwise take a further query to list its cells.
+        """
+        source, table = self._sample.source, self._sample.table
+        own = (it for it in rules if isinstance(it, Condition) and it.kind not in ITEM_KINDS)
+        types = {it.column: source.types[it.column] for it in own if it.column in source.types}
+        codes_of = {
+            name: pd.factorize(table[name], use_na_sentinel=False)[0]
+            for name, dtype in types.items()
+            if dtype.is_integer()
+            or dtype == nw.Boolean
+            or (dtype == nw.String and source.engine.tells_text_apart)
+        }
+        chosen, codes = [], self._codes(rules)
+        for name in sorted(codes_of, key=lambda it: (types[it] != nw.String, codes_of[it].max())):
+            finer = pd.factorize(codes * len(table) + codes_of[name])[0]
+            if self._n_cells(finer) <= _FEW_GROUPS:
+                chosen, codes = [*chosen, name], finer
+        return chosen
 
     def estimate(self, wanted: Sequence[Rule]) -> Cells:
         """Return cells that are only the sample's rows, each counted as often as it stands for."""
@@ -158,17 +192,20 @@ class Counter:
                 day = (asked.local_seconds(moments, reader.zone) / 86_400).floor()
             else:  # near enough, as the usual spellings have their day in ten characters
                 day = nw.col(table.labels[name]).cast(nw.String).str.slice(0, 10)
-        return self._query(asked, self._shared, day).study.questions[0].groups is not None
+        return self._query(asked, self._shared, [], day).study.questions[0].groups is not None
 
-    def _query(self, asked: Translation, rules: list[Rule], day: nw.Expr | None = None) -> Cells:
-        source = self._sample.source
+    def _query(
+        self, asked: Translation, rules: list[Rule], grouped: list[str], day: nw.Expr | None = None
+    ) -> Cells:
+        source, tested = self._sample.source, _for_engine(rules, grouped)
+        own = {f"cell{at}": nw.col(source.labels[it]) for at, it in enumerate(grouped)}
         with source.errors():
             keys = {f"class{at}": nw.col(source.labels[it]) for at, it in enumerate(self._classes)}
-            for first in range(0, len(rules), _BITS):
-                truths = list(map(asked.truth, rules[first : first + _BITS]))
+            for first in range(0, len(tested), _BITS):
+                truths = list(map(asked.truth, tested[first : first + _BITS]))
                 keys[f"answers{first}"] = count_true(truths, lambda at: 2**at)
             more, terms, ends = self._terms(asked)
-            keys |= more | {STRATUM: nw.col(STRATUM)} | ({} if day is None else {"day": day})
+            keys |= own | more | {STRATUM: nw.col(STRATUM)} | ({} if day is None else {"day": day})
             totals = [nw.len().alias("rows"), *(nw.col(name).sum() for name in terms)]
             totals += [nw.col(name).min().alias(f"min_{name}") for name in ends]
             totals += [nw.col(name).max().alias(f"max_{name}") for name in ends]
@@ -178,17 +215,24 @@ class Counter:
             raise Untranslatable("The findings split the rows into too many kinds to count.")
         # In a fixed order, so that sums and ties come out the same each time.
         found = found.sort_by([(it, "ascending") for it in keys if not it.startswith("class")])
-        sums = found.drop_columns([it for it in keys if it.startswith("class")]).to_pandas()
+        sums = found.drop_columns(
+            [*own, *(it for it in keys if it.startswith("class"))]
+        ).to_pandas()
         if day is not None:
             sums["day"] = sums["day"].astype("category").cat.codes.replace(-1, np.nan)
         sums = sums.astype(float)
         classes = found.select([it for it in keys if it.startswith("class")])
         table = from_engine(source, classes.rename_columns(self._classes)).reindex(sums.index)
         answers = Answers(self._encoder, rules)
-        more_columns = {
-            name: (sums[f"answers{at - at % _BITS}"].astype(np.int64) // 2 ** (at % _BITS)) % 2 > 0
-            for at, name in enumerate(answers.names.values())
+        holds: dict[Rule, Any] = {
+            rule: (sums[f"answers{at - at % _BITS}"].astype(np.int64) // 2 ** (at % _BITS)) % 2 > 0
+            for at, rule in enumerate(tested)
         }
+        if others := [it for it in rules if isinstance(it, Condition) and it not in holds]:
+            cells = from_engine(source, found.select(list(own)).rename_columns(grouped))
+            holds |= zip(others, self._encoder.evaluate(others, cells), strict=True)
+            self.listed.update((name, cells[name]) for name in grouped)
+        more_columns = {name: holds[rule] for rule, name in answers.names.items()}
         table = table.assign(**more_columns, **{MERGED: sums["rows"]})
         self._require_unchanged(table, sums[STRATUM].to_numpy(np.int64), answers)
         if day is not None:
@@ -331,6 +375,11 @@ def rules_of(conditions: Iterable[Condition]) -> list[Rule]:
     """Return what cells must answer for these conditions to be taken apart, blanks and all."""
     listed = list(conditions)
     return list(dict.fromkeys(map(plain, [*listed, *blank_conditions(listed)])))
+
+
+def _for_engine(rules: Sequence[Rule], grouped: list[str]) -> list[Rule]:
+    """Return the rules that the columns which are grouped by do not answer."""
+    return [it for it in rules if isinstance(it, Formula) or it.column not in grouped]
 
 
 def _is_true(test: nw.Expr) -> nw.Expr:

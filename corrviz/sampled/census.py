@@ -333,8 +333,8 @@ class Census:
         raise changed()
 
     def _note(self, analysis: Analysis, n_drawn: int) -> str:
-        drawn = "whole groups" if self._sample.is_of_groups else "rows"
-        said = f"A random sample of {drawn}, {n_drawn:,} rows with any rare class kept whole, was "
+        how = ", in whole groups," * self._sample.is_of_groups
+        said = f"A random sample of {n_drawn:,} rows{how} that favours any rare class was "
         said += "searched. " if analysis.searched else "read to learn how the columns are spelt. "
         exact = "Rates, row counts and tests" if self._by_sample is None else "Rates and row counts"
         said += f"{exact} are of all {self._first.study.questions[0].n_rows:,} rows."
@@ -352,6 +352,7 @@ class Census:
                 any(it.hidden_by or it.excess or it.steps for it in analysis),
                 "what allows for other columns",
             ),
+            (analysis.searched and is_beside, "where the list ends"),
             (options.exposure is not None, "the scores"),
             (not self._first.has_values, "quantiles"),
             (options.capacity and analysis.searched, "the cross-validation"),

@@ -132,7 +132,7 @@ def rows_inside(table: LazyTable, segment: Segment) -> LazyTable:
     asked = Translation(table, segment.encoder, segment.formula.conditions)
     with table.errors():
         rows = asked.frame.filter(asked.truth(segment.formula))
-        return table.on(rows.select(*table.labels.values()))
+        return table.on(rows.select(*table.frame.columns))
 
 
 def _with_margin(options: Options, sample: Sample) -> Options:

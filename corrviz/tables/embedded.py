@@ -25,7 +25,7 @@ from corrviz.files.parquet import gathering_in, index_first
 from corrviz.files.parquet_parts import ParquetParts
 from corrviz.files.parts import Part, Watcher
 from corrviz.files.trimming import name_columns
-from corrviz.lazy import engine_errors, explained, interruptible
+from corrviz.lazy import engine_errors, explained, interruptible, with_places
 from corrviz.options.reading import ReadOptions
 from corrviz.tables.large_csv import LargeCsv, versions
 
@@ -66,12 +66,12 @@ def scan_parquet(parts: list[Part], options: ReadOptions) -> duckdb.DuckDBPyRela
     grid = Grid(pd.DataFrame(columns=places), schema.names, {"format": "parquet"})
     names = name_columns(grid)
     _require_apart(names)
+    # DuckDB puts the folders' columns in its own order, and those above the table's among them.
+    n_own, paths = len(found.schema), [Path(str(it.file.content)) for it in parts]
+    sources = [f"#{at + 1}" if at < n_own else quoted(schema.names[at]) for at in places]
+    columns = ", ".join(map("{} AS {}".format, sources, map(quoted, names)))
     with engine_errors("DuckDB"):
-        rows = _read([Path(str(it.file.content)) for it in parts], found.keys, found.is_uniform)
-        # DuckDB puts the folders' columns in its own order, and those above the table's among them.
-        n_own = len(found.schema)
-        sources = [f"#{at + 1}" if at < n_own else quoted(schema.names[at]) for at in places]
-        rows = rows.project(", ".join(map("{} AS {}".format, sources, map(quoted, names))))
+        rows = _read(paths, found.keys, found.is_uniform, columns)
     headers = [schema.names[at] for at in places]
     facts = FileFacts(grid.decisions, grid.doubts, headers, gathering=gathering_in(schema))
 
@@ -107,12 +107,21 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _read(paths: list[Path], keys: pa.Schema, is_uniform: bool) -> duckdb.DuckDBPyRelation:
+def _read(
+    paths: list[Path], keys: pa.Schema, is_uniform: bool, columns: str = "*"
+) -> duckdb.DuckDBPyRelation:
     files = ", ".join(literal(glob.escape(os.path.abspath(path))) for path in paths)
     types = ", ".join(f"{literal(key.name)}: '{_KEY_TYPES[key.type]}'" for key in keys)
     hive = f"true, hive_types = {{{types}}}" if types else "false"
     settings = f"union_by_name = {not is_uniform}, hive_partitioning = {hive}"
-    return connect().sql(f"FROM read_parquet([{files}], {settings})")
+    connection, source = connect(), f"FROM read_parquet([{files}], {settings})"
+    rows = connection.sql(f"{source} SELECT {columns}")
+    if {"file_index", "file_row_number"} & {
+        name.lower() for name in connection.sql(source).columns
+    }:
+        return rows  # whose own columns hide DuckDB's
+    place = "(file_index::BIGINT << 40) + file_row_number"
+    return with_places(rows, connection.sql(f"{source} SELECT {columns}, {place}"))
 
 
 def _copy(table: LargeCsv) -> tuple[Path, FileFacts]:

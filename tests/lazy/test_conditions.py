@@ -22,6 +22,7 @@ def answers(lazily, table, encoder, rules):
     return np.array([column.to_pylist() for column in rows.columns[1:]], bool)
 
 
+@pytest.mark.slow
 def test_conditions_mean_what_they_mean_in_memory(lazily):
     table = messy(2400).drop_columns("y")
     # Fitted on a few rows, so that the others hold cells that the encoder has not seen.

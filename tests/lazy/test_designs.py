@@ -37,7 +37,9 @@ def for_design(target, options):
     )
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(
+    "design", ["plain", *(pytest.param(it, marks=pytest.mark.slow) for it in [*DESIGNS][1:])]
+)
 def test_a_design_has_the_figures_of_all_rows(design):
     target, options, exact = DESIGNS[design]
     table = for_design(target, options)
@@ -51,9 +53,8 @@ def test_a_design_has_the_figures_of_all_rows(design):
     assert ("Rates, row counts and tests are of all" in found.notes[0]) == (
         len(exact) > len(POINTS)
     )
-    for mine, theirs in zip(
-        found, expected, strict=True
-    ):  # estimates are near, by their own account
+    for mine, theirs in zip(found, expected, strict=True):
+        # Estimates are near, by their own account.
         reach = mine.effect_high - mine.effect_low
         assert mine.effect_low <= mine.effect <= mine.effect_high
         assert abs(mine.effect - theirs.effect) < reach

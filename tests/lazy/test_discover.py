@@ -24,6 +24,16 @@ def test_a_small_table_gives_the_result_in_memory(lazily):
     assert (found.sampled, found.notes, len(found.table)) == (1500, expected.notes, 1500)
 
 
+@pytest.mark.slow
+def test_a_small_table_of_every_type_gives_the_result_in_memory(lazily):
+    table, given = messy(2000), {"missing_codes": {"age": -9}} | QUICK
+    found, expected = discover(lazily(table), "y", **given), discover(table, "y", **given)
+    assert list(map(str, found.conditions)) == list(map(str, expected.conditions))
+    assert repr(found.findings) == repr(expected.findings)
+    assert_same(found, expected, (*SUMS, "p_adjusted"))
+
+
+@pytest.mark.slow
 def test_a_sample_is_searched_and_all_rows_are_measured(lazily):
     table = messy().drop_columns(["sent", "seen", "born", "logged"])
     native, codes = lazily(table), {"age": -9}
