@@ -4,10 +4,10 @@ import numpy as np
 
 from corrviz.bits import Ints, Mask, pack, truth_of
 from corrviz.discovery.coverage import cover
-from corrviz.discovery.problem import Problem
 from corrviz.encoding.blanks import blank_cells, undecided
 from corrviz.formula import Formula
 from corrviz.questions import Question
+from corrviz.questions.asking import Study
 from corrviz.record import Breakdown, Cell, Finding, Group
 from corrviz.record.breakdown import MOST_CELLS, Side
 from corrviz.selection.candidate import with_conditions
@@ -15,7 +15,7 @@ from corrviz.selection.cells import cell_codes
 from corrviz.statistics.scores import Score
 
 
-def break_down(finding: Finding, problem: Problem, question: Question) -> Breakdown:
+def break_down(finding: Finding, problem: Study, question: Question) -> Breakdown:
     """Return the figures behind a finding's pictures, from the rows that were searched."""
     formula, options = finding.formula, problem.options
     # Each condition of a standalone finding was chosen for raising its phi.

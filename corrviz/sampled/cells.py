@@ -161,7 +161,7 @@ class Counter:
             or dtype == nw.Boolean
             or (dtype == nw.String and source.engine.tells_text_apart)
         }
-        chosen, codes = [], self._codes(rules)
+        chosen, codes = list[str](), self._codes(rules)
         for name in sorted(codes_of, key=lambda it: (types[it] != nw.String, codes_of[it].max())):
             finer = pd.factorize(codes * len(table) + codes_of[name])[0]
             if self._n_cells(finer) <= _FEW_GROUPS:
