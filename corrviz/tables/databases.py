@@ -3,7 +3,9 @@
 import os
 import re
 import sqlite3
+import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -22,6 +24,7 @@ _SERVERS = (
 )
 _CONNECT_SECONDS = 20
 _NAME_PART = r'"((?:[^"]|"")+)"|([^."]+)'
+_OPENED: dict[int, "_Database"] = {}  # by the id of the lazy table that reads from it
 
 
 def open_database(source: str | os.PathLike[str], kind: str, table: Any, query: Any) -> Any:
@@ -33,6 +36,13 @@ def open_database(source: str | os.PathLike[str], kind: str, table: Any, query: 
     if kind == "duckdb":
         return _DuckDB(source).open(table, query)
     return (_SQLite(source) if kind == "sqlite" else _Server(str(source), kind)).open(table, query)
+
+
+def disconnect(table: Any) -> None:
+    """Close the connection behind a table of `open_database`. Any other table is left alone."""
+    if database := _OPENED.get(id(table)):
+        with suppress(Exception):  # such as a connection that is lost already
+            database.close()
 
 
 class _Database:
@@ -48,7 +58,12 @@ class _Database:
             found = self.attempt("run the query on", lambda: self.query(query))
         else:
             found = self._named(table)
+        _OPENED[id(found)] = self
+        weakref.finalize(found, _OPENED.pop, id(found))
         return explained(found, lambda reason: self.failure("read from", reason))
+
+    def close(self) -> None:
+        self.connection.disconnect()
 
     def attempt(self, action: str, work: Callable[[], Result]) -> Result:
         """Return what `work` does, or raise an error that has no password and leads to none."""
@@ -186,6 +201,9 @@ class _DuckDB(_Database):
             f"ATTACH {literal(str(path.absolute()))} AS file (TYPE duckdb, READ_ONLY); USE file"
         )
         self.attempt("open", lambda: self.connection.execute(attach))
+
+    def close(self) -> None:
+        self.connection.close()
 
     def tables(self, within: list[str]) -> list[str]:
         listed = self.connection.execute(

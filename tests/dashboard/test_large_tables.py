@@ -237,6 +237,9 @@ def test_a_password_is_used_and_shown_nowhere(owner, database, is_pasted, caplog
     seen += [str(owner.download(it.key)) for it in owner.at.download_button]
     seen += [owner.workspace.source.stem, repr(owner.workspace.source), caplog.text]
     assert not [text for text in seen if "s3cr3t" in text]
+    # The findings are still shown, but hold no connection.
+    others = "SELECT 1 FROM pg_stat_activity WHERE usename = 'reader' AND query LIKE '%page_claims%'"
+    assert not database.owner.execute(others).fetchall()
 
 
 @pytest.mark.slow

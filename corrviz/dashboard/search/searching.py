@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from corrviz.api import Discovery, discover
@@ -51,8 +52,8 @@ def start(workspace: Workspace, within: Finding | None = None) -> None:
 
     def work(job: Job) -> FinishedSearch:
         job.report("Encoding the table")
-        table = source.lazy.connect(job) if source.lazy else source.table
-        found = discover(table, target, within=within, progress=_Reporter(job), **options)
+        with source.lazy.connected(job) if source.lazy else nullcontext(source.table) as table:
+            found = discover(table, target, within=within, progress=_Reporter(job), **options)
         found = replace(found, source=source.origin, choices=remembered)
         return FinishedSearch(found, source, job.seconds)
 

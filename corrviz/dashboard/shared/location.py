@@ -4,6 +4,8 @@ All of it runs in a `Job`, on a connection of its own. So Stop ends no other job
 a lost connection there is nothing to do but try again.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -26,6 +28,7 @@ from corrviz.options import Options
 from corrviz.questions.roles import DRAWN
 from corrviz.sampled.draw import draw
 from corrviz.sampled.run import rows_inside, sample_size_of
+from corrviz.tables.databases import disconnect
 from corrviz.tables.scan import scan_table, without_sheet
 
 FIRST_ROWS = 1000  # of a table that is too large to fetch, for its columns and its preview
@@ -74,43 +77,53 @@ class Location:
         """Whether the table is in files, which can be read in several ways, and in no database."""
         return not scheme_of(self.source) and self.reading.keys().isdisjoint(["table", "query"])
 
-    def connect(self, job: Job) -> Any:
-        """Return the lazy table."""
+    @contextmanager
+    def connected(self, job: Job) -> Iterator[Any]:
+        """Yield the lazy table, and then let go of its database.
+
+        Findings refer to their table, and would keep its connection or its file's lock for hours.
+        """
 
         def report(stage: str, done: float | None) -> None:
             if job.report(stage, done):
                 raise Stopped("The reading was stopped.")
 
         report(f"Opening {self.name}", None)
-        return scan_table(self.source, progress=report, **without_sheet(self.source, self.reading))
+        table = scan_table(self.source, progress=report, **without_sheet(self.source, self.reading))
+        yield table
+        if not job.stopping:  # else a query may still be using the connection
+            disconnect(table)
 
     def fetch(self, job: Job) -> tuple[pd.DataFrame, int]:
         """Return all the rows if they are few, else the `FIRST_ROWS`; and how many there are."""
-        table = _watched(LazyTable(self.connect(job)), job, "Counting the rows")
-        n_rows, most = table.count(), most_collected(table)
-        _watched(table, job, "Reading rows")
-        if n_rows > most:
-            return from_engine(table, table.head(min(FIRST_ROWS, most))), n_rows
-        rows = table.collect()
-        return from_engine(table, rows), len(rows)
+        with self.connected(job) as native:
+            table = _watched(LazyTable(native), job, "Counting the rows")
+            n_rows, most = table.count(), most_collected(table)
+            _watched(table, job, "Reading rows")
+            if n_rows > most:
+                return from_engine(table, table.head(min(FIRST_ROWS, most))), n_rows
+            rows = table.collect()
+            return from_engine(table, rows), len(rows)
 
     def sample(self, job: Job, target: str, options: Options) -> SampledRows:
         """Draw a sample, and count the target's classes on all rows."""
-        table = _watched(LazyTable(self.connect(job)), job, "Drawing a sample")
-        rows, counted = draw(table, target, options, sample_size_of(table, options)).table, None
-        weights, has_target = rows[DRAWN].to_numpy(), np.ones(len(rows), bool)
-        if target in table.labels:
-            has_target = ~values.missing(rows[target])
-            if rows[target].nunique() <= _MOST_COUNTED // 10:
-                counted = _count_values(_watched(table, job, "Counting the classes"), target)
+        with self.connected(job) as native:
+            table, counted = _watched(LazyTable(native), job, "Drawing a sample"), None
+            rows = draw(table, target, options, sample_size_of(table, options)).table
+            weights, has_target = rows[DRAWN].to_numpy(), np.ones(len(rows), bool)
+            if target in table.labels:
+                has_target = ~values.missing(rows[target])
+                if rows[target].nunique() <= _MOST_COUNTED // 10:
+                    counted = _count_values(_watched(table, job, "Counting the classes"), target)
         # Each row gets the least chance that any had. Those without a target are of no use anyway.
         chances = weights / weights[has_target].max(initial=1)
         return SampledRows(rows, np.random.default_rng(0).random(len(rows)) < chances, counted)
 
     def matching(self, job: Job, formula: Formula, encoder: Encoder, most: int) -> pd.DataFrame:
         """Return the first rows on which a formula is true."""
-        table = _watched(LazyTable(self.connect(job)), job, "Looking for the rows")
-        return from_engine(table, rows_inside(table, Segment(formula, encoder)).head(most))
+        with self.connected(job) as native:
+            table = _watched(LazyTable(native), job, "Looking for the rows")
+            return from_engine(table, rows_inside(table, Segment(formula, encoder)).head(most))
 
 
 def _watched(table: LazyTable, job: Job, stage: str) -> LazyTable:

@@ -66,7 +66,8 @@ def on_all_rows(
             if job.report(update.stage):
                 update.stop()
 
-        return work(location.connect(job), report)
+        with location.connected(job) as table:
+            return work(table, report)
 
     return result(name, key, in_job, choices)
 
