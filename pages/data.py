@@ -6,7 +6,7 @@ import streamlit as st
 
 from corrviz.dashboard.data import design, events, offers, sources, target
 from corrviz.dashboard.shared import goals, loading, reading, settings, state, widgets
-from corrviz.dashboard.shared.workspace import title
+from corrviz.dashboard.shared.workspace import LASTING
 from corrviz.tables.samples import SAMPLES
 from corrviz.views import wording
 
@@ -27,10 +27,10 @@ def ways_in() -> None:
             "Sets the options of Drake and Ventura (2005) "
             + ("for this table." if workspace.source else "and loads their SPECT heart scans.")
         )
-    # A new key for each table folds the form away once it has served.
-    folded = f"sources_{workspace.source and workspace.source.digest}"
-    with st.expander("Open a folder, a large file or a database", key=folded):
-        sources.form("source", partial(loading.open_location, workspace))
+
+
+def source_form() -> None:
+    sources.form("source", partial(loading.open_location, workspace))
 
 
 def samples() -> None:
@@ -70,29 +70,41 @@ widgets.heading(
     "Data", "Find the OR, AND and XOR combinations of columns that go with an outcome you choose."
 )
 ways_in()
-if unread := workspace.unread:
-    widgets.unread_file()
-    if unread.data or (unread.location and unread.location.has_files):
-        reading.show_as("read", unread.read_options)
-        reading.panel("read", None, read_again)
-    if workspace.source:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Dismiss", key="dismiss", on_click=setattr, args=(workspace, "unread", None))
-            st.caption("Your table and your choices are as they were.")
+# Always there, so that the form below keeps its place, and stays open, when its source fails.
+with st.container():
+    if unread := workspace.unread:
+        widgets.unread_file()
+        if unread.data or (unread.location and unread.location.has_files):
+            reading.show_as("read", unread.read_options)
+            reading.panel("read", None, read_again)
+        if workspace.source:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.button(
+                    "Dismiss", key="dismiss", on_click=setattr, args=(workspace, "unread", None)
+                )
+                st.caption("Your table and your choices are as they were.")
 if workspace.source is None:
     if opened := workspace.opened:
-        its_table = title(opened.found.source) or "its table"
+        its_table = opened.found.source.title or "its table"
         said = f"The analysis {opened.name} is open. To see rows or search again, load {its_table}."
         st.success(widgets.plain(said))
         widgets.next_steps(findings="Read the findings")
         go_back()
+    with st.expander("Open a folder, a large file or a database", key="sources"):
+        source_form()
     st.markdown("**Or start from a sample**")
     samples()
     st.stop()
 
-# A new key for each table folds the samples away again after a click.
-with st.expander("Samples", key=f"samples_{workspace.source.digest}"):
-    samples()
+# A new key for each table folds these away again once they have served.
+with st.expander(
+    "Samples, folders, large files and databases", key=f"samples_{workspace.source.digest}"
+):
+    ready_made, own = widgets.tabs(f"{LASTING}ways_tab", "A sample", "A path or a database")
+    with ready_made:
+        samples()
+    with own:
+        source_form()
 
 table, location = workspace.table, workspace.source.location
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):

@@ -53,7 +53,7 @@ def reset() -> None:
 
 if sampled := workspace.sampled:
     st.caption(
-        f"The table is too large for memory. The conditions and notes are of the "
+        f"The table is too large to load whole. The conditions and notes are of the "
         f"{len(sampled.weighted):,} rows that a search samples; its findings are measured on all."
     )
 controls, totals = st.columns([4, 5], gap="medium", vertical_alignment="bottom")

@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any, cast
 
 import click
@@ -74,9 +75,16 @@ def _without_passwords(typed: list[str]) -> Iterator[None]:
         for word in sorted(filter(holds_password, typed + values), key=len, reverse=True):
             for spelt in (word, plain(word), repr(word)[1:-1]):
                 said = said.replace(spelt, plain(shown(word)))
+        if said.startswith("Got unexpected extra") and _has_files_in_a_row(typed):
+            said += ". To read several files as one table, name their folder, or quote a pattern."
         if said == error.format_message():
             raise
         raise click.UsageError(said, getattr(error, "ctx", None)) from None
+
+
+def _has_files_in_a_row(typed: list[str]) -> bool:
+    """Tell whether the shell may have expanded a pattern."""
+    return any(all(map(os.path.isfile, pair)) for pair in pairwise(typed))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from corrviz.api import Discovery
 from corrviz.dashboard.findings import own_rules
 from corrviz.dashboard.search.searching import JOB, FinishedSearch
 from corrviz.dashboard.shared import answers, goals, loading, settings
-from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Opened, Workspace, title
+from corrviz.dashboard.shared.workspace import ABOUT_DATA, LoadedFile, Opened, Workspace
 from corrviz.errors import CorrvizError
 from corrviz.export.schema import checked
 from corrviz.options.domains import Columns
@@ -89,7 +89,7 @@ def resume(workspace: Workspace) -> None:
         else:
             opened.refused = file.id
             workspace.notice = (
-                f"{file.title} is not the table of {opened.name}. {differences(found, file)} "
+                f"{file.title} is not the table of {opened.name}. {_differences(found, file)} "
                 "Load that table to go on with the analysis, or search this one afresh."
             )
             if (how := found.encoder.gathering) and how.is_log(file.table):
@@ -98,14 +98,14 @@ def resume(workspace: Workspace) -> None:
                 )
 
 
-def differences(found: Discovery, file: LoadedFile) -> str | None:
+def _differences(found: Discovery, file: LoadedFile) -> str | None:
     """Say how a table differs from the one that was searched; None if it is that one.
 
     Of a table that is too large to compare, it is enough that it is at the same place.
     """
     if not (file.lazy or found.is_sampled):
         return found.differences(file.table)
-    return None if file.origin == found.source else f"That is {title(found.source) or 'unknown'}."
+    return None if file.origin == found.source else f"That is {found.source.title or 'unknown'}."
 
 
 def _choices(workspace: Workspace, found: Discovery) -> dict[str, Any]:
@@ -132,7 +132,7 @@ def _choices(workspace: Workspace, found: Discovery) -> dict[str, Any]:
 
 def _searched(file: LoadedFile, found: Discovery) -> LoadedFile | None:
     """Return `file` if it is the table that was searched, read as it was then if need be."""
-    if not differences(found, file):
+    if not _differences(found, file):
         return file
     is_file = not (file.events or file.location or {"table", "query"} & found.source.reading.keys())
     if is_file and not found.is_sampled and found.source.reading != file.read_options:

@@ -80,6 +80,13 @@ def part_paths(source: str | os.PathLike[str]) -> list[Path]:
     return sorted(paths, key=_natural)
 
 
+def partition_columns(source: str | os.PathLike[str]) -> tuple[str, ...]:
+    """Return the columns that a table's folders give, as in ``year=2024/``."""
+    if not has_parts(source):
+        return ()
+    return tuple(_keys(part_paths(source)[0].relative_to(_split(source)[0])))
+
+
 def would_be_part(path: str, source: str) -> bool:
     """Return whether a new file would be read with the others of a folder or a pattern."""
     root, pattern = _split(source)

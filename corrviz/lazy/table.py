@@ -47,7 +47,10 @@ def engine_errors(engine: str, explain: Callable[[str], str] | None = None) -> I
     except CorrvizError:
         raise
     except Exception as error:  # the engines and their drivers share no narrower class
-        reason = " ".join(str(error).split("\n\tat ")[0].split()) or type(error).__name__
+        # A query that fails in PostgreSQL takes its cursor along, and closing that fails too.
+        is_masked = type(error).__name__ == "InvalidCursorName"
+        cause = error.__context__ if is_masked and error.__context__ else error
+        reason = " ".join(str(cause).split("\n\tat ")[0].split()) or type(cause).__name__
         # Cut only now, or half of a password might be missed.
         said = explain(reason) if explain else f"{engine} could not read the table: {reason}"
         raise CorrvizError(said[:_LONGEST_REASON]) from None

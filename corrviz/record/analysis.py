@@ -44,6 +44,12 @@ class Source:
     sample: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def title(self) -> str:
+        """The table's name, with that of its database."""
+        part = "A query" if "query" in self.reading else self.reading.get("table")
+        return f"{part} of {self.name}" if part else self.name
+
 
 @dataclass(frozen=True)
 class OwnRule:

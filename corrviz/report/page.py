@@ -31,7 +31,7 @@ def render_report(found: Analysis) -> str:
     page = environment.from_string(template).render(
         found=found,
         own=found.choices.own,
-        source=source.sample or source.name,
+        source=source.sample or source.title,
         wording=wording,
         evidence=evidence,
         table=table,

@@ -38,6 +38,15 @@ def open_database(source: str | os.PathLike[str], kind: str, table: Any, query: 
     return (_SQLite(source) if kind == "sqlite" else _Server(str(source), kind)).open(table, query)
 
 
+def name_parts(table: str) -> list[str]:
+    """Take ``name`` or ``schema.name`` apart. Double quotes keep a dot within a name.
+
+    >>> name_parts('sales."Orders 2.0"')
+    ['sales', 'Orders 2.0']
+    """
+    return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(_NAME_PART, table)]
+
+
 def disconnect(table: Any) -> None:
     """Close the connection behind a table of `open_database`. Any other table is left alone."""
     if database := _OPENED.get(id(table)):
@@ -88,9 +97,7 @@ class _Database:
         return self.connection.sql(query)
 
     def _named(self, table: str | None) -> Any:
-        """Find ``name`` or ``schema.name``. Double quotes keep a dot within a name."""
-        parts = re.findall(_NAME_PART, str(table or ""))
-        *within, name = [quoted.replace('""', '"') or bare for quoted, bare in parts] or [""]
+        *within, name = name_parts(str(table or "")) or [""]
         if name:
             try:
                 return self.attempt("open the table in", lambda: self.table(within, name))

@@ -56,6 +56,19 @@ def test_each_source_gives_what_the_file_in_memory_gives(source, run, parts, mon
     assert str(names["found"][0].formula) == expected[0]
 
 
+def test_a_pattern_that_the_shell_expanded_is_explained(run, parts):
+    said = run("search", "parts/0.csv.gz", "parts/1.csv.gz", *QUICK, status=2).stderr
+    assert "quote a pattern" in said
+    assert "pattern" not in run("search", "customers.csv", "churn", status=2).stderr
+
+
+def test_a_query_that_fails_on_a_late_row_says_why(run, postgres):
+    servers.require("ibis")
+    query = "SELECT n % 2 AS y, 1 / (n - 900) AS x FROM generate_series(1, 1000) AS n"
+    said = run("search", postgres.url, "--query", query, "--target", "y", status=2).stderr
+    assert "division by zero" in said
+
+
 def test_commands_that_need_all_rows_say_so(run, parts, monkeypatch):
     gather = ["--by", "zip", "--item", "plan", "--output", "out.csv"]
     assert "must be one file that fits" in run("gather", "parts", *gather, status=2).stderr

@@ -12,8 +12,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from corrviz import col
 from corrviz.cli import main
 from corrviz.dashboard import launch
+from corrviz.dashboard.findings import own_rules
 from corrviz.dashboard.shared import access
 from corrviz.dashboard.shared.workspace import stem
 from corrviz.encoding import frames
@@ -79,6 +81,7 @@ def bars(visitor):
     return visitor.figure("balance")["data"][0]["x"]
 
 
+@pytest.mark.slow
 def test_every_page_is_right_about_a_table_that_was_sampled(owner, folder, monkeypatch):
     table = claims()
     open_source(owner, folder)
@@ -129,10 +132,10 @@ def test_an_analysis_of_a_large_table_is_saved_opened_and_checked(owner, visit, 
     assert not later.at.button(key="edit_finding").disabled and later.workspace.opened is None
 
     later.set("findings_view", "Check on a new file")
-    assert "it is no check" in open_source(later, folder, "check").text
-    new = claims(seed=1)
-    open_source(later, write_parts(tmp_path / "next", new), "check")
-    assert later.table("check_0_table")["Rows"][0] == risky(new).sum()
+    assert "it is no check" in open_source(later, folder / "*.parquet", "check").text
+    (tmp_path / "next").mkdir()
+    open_source(later, write_parts(tmp_path / "next" / folder.name, new := claims(seed=1)), "check")
+    assert later.table("Figures on the new file")["Rows"][0] == risky(new).sum()
 
 
 @pytest.mark.slow
@@ -158,6 +161,32 @@ def test_a_small_folder_is_a_table_like_any_other(owner, tmp_path):
     owner.set("target", "left").search(max_order=2).open("export")
     written = pd.read_csv(io.BytesIO(owner.download("download_csv")), dtype=str)
     assert written["code"].tolist() == table["code"].tolist() and "feature_1" in written
+
+
+def test_a_folders_column_is_not_taken_for_the_target(owner, tmp_path):
+    claims()[-500:].to_parquet(tmp_path / "claims", partition_cols=["region"], index=False)
+    workspace = open_source(owner, tmp_path / "claims").workspace
+    assert (workspace.columns[-1], workspace.target) == ("region", "fraud")
+
+
+@pytest.mark.slow
+def test_the_sql_of_a_small_table_suits_its_database(owner, database):
+    database.owner.execute(
+        'CREATE SCHEMA page; CREATE TABLE page."Few claims" AS SELECT region, night, amount, '
+        "CASE WHEN amount > 4000 THEN 'yes' ELSE fraud END AS large FROM page_claims LIMIT 900"
+    )
+    open_source(owner, database.url, table='page."Few claims"').search(max_order=1)
+    own_rules.keep(owner.workspace, "dear", col("amount") > 100, None)
+    query = owner.open("export").download("download_sql")
+    assert '"amount" > 100' in query and " ~ " not in query
+    rows = pd.DataFrame(database.owner.execute(query).fetchall())
+    assert rows.to_numpy().tolist() == (
+        owner.found.features.transform(table := owner.workspace.table)
+        .assign(dear=table["amount"] > 100)
+        .to_numpy(int)
+        .tolist()
+    )
+    assert "Few claims&#34; of postgresql://" in owner.download("download_report")
 
 
 def test_a_file_too_large_for_memory_is_scanned_unasked(visit, tmp_path, monkeypatch):
@@ -188,6 +217,13 @@ def test_a_source_that_fails_costs_nothing(owner, folder, tmp_path, monkeypatch)
         assert re.search(said, open_source(owner, address).text) and owner.at.error
         assert "hunter2" not in owner.sent
         assert (owner.workspace.source.name, owner.workspace.target) == ("table.csv", "plan")
+
+
+def test_a_password_is_forgotten_when_the_address_changes(owner):
+    owner.set("lab_source_address", "postgres://me@one/shop").set("lab_source_password", "hunter2")
+    assert owner.set("lab_source_table", "t").at.get_by_key("lab_source_password").value
+    owner.set("lab_source_address", "postgres://me@other/shop")
+    assert not owner.at.get_by_key("lab_source_password").value
 
 
 @pytest.mark.parametrize(
@@ -238,7 +274,9 @@ def test_a_password_is_used_and_shown_nowhere(owner, database, is_pasted, caplog
     seen += [owner.workspace.source.stem, repr(owner.workspace.source), caplog.text]
     assert not [text for text in seen if "s3cr3t" in text]
     # The findings are still shown, but hold no connection.
-    others = "SELECT 1 FROM pg_stat_activity WHERE usename = 'reader' AND query LIKE '%page_claims%'"
+    others = (
+        "SELECT 1 FROM pg_stat_activity WHERE usename = 'reader' AND query LIKE '%page_claims%'"
+    )
     assert not database.owner.execute(others).fetchall()
 
 
@@ -308,12 +346,13 @@ def test_only_the_browser_that_was_given_the_key_may_open_paths(browser, tmp_pat
         page.goto(printed[0])
         page.get_by_text("Open a folder, a large file or a database").click()
         page.get_by_label("A path or a pattern").fill(str(folder))
-        page.get_by_role("button", name="Open", exact=True).click()
+        page.get_by_role("button", name=re.compile("Open$")).click()
         page.get_by_text("60,000 rows and 4 columns").wait_for()
         assert "key=" not in page.url and page.url.startswith(address)
 
         other.goto(f"{page.url}&key=wrong")  # the address that is passed on shows only the table
         other.get_by_text("60,000 rows and 4 columns").wait_for()
-        other.get_by_text("Open a folder, a large file or a database").click()
+        other.get_by_text("Samples, folders, large files and databases").click()
+        other.get_by_role("tab", name="A path or a database").click()
         other.get_by_text("Only whoever started this dashboard").wait_for()
         assert not other.get_by_label("A path or a pattern").count()

@@ -24,11 +24,16 @@ def form(key: str, then: Callable[[Location], None]) -> None:
         st.caption(_NOT_THE_OWNER)
         return
     choices, prefix = state.current().choices, f"{LASTING}{key}"
+
+    def forget_password() -> None:
+        """One server's password must not be sent to another."""
+        st.session_state[f"{prefix}_password"] = ""
+
     # A password that is pasted with the URL is used, but never sent back to the page.
     st.text_input(
         "A path or a pattern on the machine that runs corrviz, or a database's URL",
         placeholder=_EXAMPLES,
-        **state.kept(f"{prefix}_address", "", shown=shown, stored=str.strip),
+        **state.kept(f"{prefix}_address", "", shown=shown, stored=str.strip, then=forget_password),
     )
     typed, password, reading = choices.get(f"{prefix}_address", ""), "", {}
     if shown(typed) != typed:

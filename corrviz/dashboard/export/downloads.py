@@ -16,6 +16,7 @@ from corrviz.export.append import check_new_names
 from corrviz.export.features import FeatureSet
 from corrviz.files.write import table_bytes
 from corrviz.record import Choices
+from corrviz.tables.databases import name_parts
 from corrviz.views.wording import counted
 
 _PREVIEW_ROWS = 20
@@ -74,7 +75,8 @@ def code_downloads(found: Discovery, features: FeatureSet, source: LoadedFile | 
         downloading.button("Saved features", features.to_json, file, key="download_json")
     with sql, widgets.mistakes():
         table = source.table if source else pd.DataFrame(columns=features.columns)
-        code.sql(features, table, name, f"{name}_features.sql", "download_sql")
+        usual = name_parts(str(found.source.reading.get("table", ""))) or [name]
+        code.sql(features, table, usual, f"{name}_features.sql", "download_sql")
     with python, widgets.mistakes():
         module, file = features.to_python(), f"{name}_features.py"
         st.caption("A module that needs only pandas, and defines `transform(table)`.")

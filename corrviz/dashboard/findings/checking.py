@@ -115,6 +115,17 @@ def _outcome(
     return target, answered
 
 
+def _is_same_table(source: Discovery, checked: Discovery, new: LoadedFile) -> bool:
+    """Go by the figures. A large table has no fingerprint, and next month's may share its name."""
+    if source.options.holdout or source.stopped:  # then they are of some rows, or estimates
+        return new.origin == source.source
+    return _counts(checked) == _counts(source)
+
+
+def _counts(found: Discovery) -> tuple[int, list[tuple[int, str]]]:
+    return found.n_rows, sorted((it.n_true, f"{it.rate_true:.9g}") for it in found)
+
+
 def _results(
     source: Discovery | FeatureSet, new: LoadedFile, target: str, options: dict[str, Any], key: str
 ) -> None:
@@ -131,9 +142,14 @@ def _results(
     def check(table: Any, progress: querying.Reporter) -> tuple[Discovery, bool]:
         # Tested afresh on their own rows, findings and edited rules would seem surer than they are.
         is_asked = isinstance(source, Discovery) and source.target == target
-        if isinstance(source, Discovery) and is_asked and not analyses.differences(source, new):
+        if not (isinstance(source, Discovery) and is_asked):
+            return assess(table, target, rules, progress=progress, **options), False
+        is_large = bool(new.lazy) or source.is_sampled
+        if not (is_large or source.differences(new.table)):
             return source, True
-        return assess(table, target, rules, progress=progress, **options), False
+        checked = assess(table, target, rules, progress=progress, **options)
+        is_same = is_large and _is_same_table(source, checked, new)
+        return (source if is_same else checked), is_same
 
     # A renamed result is a new object on every run, so it is told by its features.
     asked, answers = (features, new.id, target, dict(options)), reading.answers_about(_FILE)

@@ -96,8 +96,8 @@ def measuring(workspace: Workspace, edited: Collection[str]) -> Callable[..., Di
     Rules that were `edited` from a finding get no p-value. The search's is of another formula, and
     that of `assess` would not allow for the search that led to this one.
     """
-    assert workspace.source is not None
-    target, options, origin = workspace.target, workspace.data_options(), workspace.source.origin
+    source, target, options = workspace.source, workspace.target, workspace.data_options()
+    assert source is not None
     options["sample_size"] = workspace.choices.get("sample_size")
 
     def measure(table: Any, progress: Any, rules: Mapping[str, Formula]) -> Discovery:
@@ -108,6 +108,6 @@ def measuring(workspace: Workspace, edited: Collection[str]) -> Callable[..., Di
             replace(finding, p_adjusted=math.nan) if name in edited else finding
             for name, finding in zip(names, found, strict=True)
         )
-        return replace(found, findings=tuple(findings), source=origin)
+        return source.named(replace(found, findings=tuple(findings)))
 
     return measure

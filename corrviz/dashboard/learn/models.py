@@ -68,7 +68,7 @@ def _downloads(model: Any) -> None:
         use = "A module that needs only pandas, and defines `predict(table)`."
         downloading.button("As Python", model.to_python, "model.py", key="learn_python", help=use)
     with st.expander("As SQL"), widgets.mistakes():
-        code.sql(model, state.current().table, "new_rows", "model.sql", "learn_sql")
+        code.sql(model, state.current().table, ["new_rows"], "model.sql", "learn_sql")
 
 
 def predictions(model: Any) -> None:

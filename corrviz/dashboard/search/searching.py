@@ -54,7 +54,7 @@ def start(workspace: Workspace, within: Finding | None = None) -> None:
         job.report("Encoding the table")
         with source.lazy.connected(job) if source.lazy else nullcontext(source.table) as table:
             found = discover(table, target, within=within, progress=_Reporter(job), **options)
-        found = replace(found, source=source.origin, choices=remembered)
+        found = replace(source.named(found), choices=remembered)
         return FinishedSearch(found, source, job.seconds)
 
     for key in [key for key in workspace.choices if key.startswith("result_")]:

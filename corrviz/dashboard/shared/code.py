@@ -14,11 +14,15 @@ from corrviz.export.sql import DIALECTS, TITLES, searched_dialect
 _PREVIEW_CHARACTERS = 20_000
 
 
-def sql(subject: Any, table: pd.DataFrame, name: str, file_name: str, key: str) -> None:
-    """Offer the SQL of features or of a model, for `table` in a database, by default as `name`."""
+def sql(subject: Any, table: pd.DataFrame, usual: list[str], file_name: str, key: str) -> None:
+    """Offer the SQL of features or of a model, for `table` in a database.
+
+    `usual` is its name there unless the user gives another, after its schema's if that is known.
+    """
+    *_, schema, name = "", *usual
     workspace, features = state.current(), getattr(subject, "features_", subject)
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    schema = row.text_input("Schema", placeholder="Optional", **state.kept("sql_schema", ""))
+    schema = row.text_input("Schema", placeholder="Optional", **state.kept("sql_schema", schema))
     name = row.text_input("Table name", **state.kept("sql_table", name))
     chosen = state.kept("sql_dialect", searched_dialect(features.encoder))
     dialect = row.selectbox("Database", DIALECTS, format_func=TITLES.__getitem__, **chosen)

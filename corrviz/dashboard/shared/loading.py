@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,7 @@ from corrviz.errors import CorrvizError
 from corrviz.export import FeatureSet, load_features
 from corrviz.export.schema import read_document
 from corrviz.files.address import shown
+from corrviz.files.parts import partition_columns
 from corrviz.options import ReadOptions
 from corrviz.options.domains import Column, Columns
 from corrviz.record.saving import is_analysis
@@ -114,7 +116,7 @@ def fetch(location: Location, job: Job) -> LoadedFile:
     """Return the table at a location, with all its rows if they fit in memory."""
     if not needs_scan(location.source):
         return read(location.name, *_file_at(location))
-    table, n_rows = location.fetch(job)
+    table, n_rows, schema = location.fetch(job)
     which = shown(location.source), location.reading.get("table"), location.reading.get("query")
     return LoadedFile(
         location.name,
@@ -123,6 +125,8 @@ def fetch(location: Location, job: Job) -> LoadedFile:
         read_options=_of_files(location.reading),
         location=location,
         n_unfetched=n_rows - len(table),
+        schema=schema,
+        partition_columns=partition_columns(location.source),
     )
 
 
@@ -153,10 +157,12 @@ def _of_files(reading: dict[str, Any]) -> dict[str, Any]:
     return {name: it for name, it in reading.items() if name in ReadOptions.declared()}
 
 
-def guess_target(table: pd.DataFrame) -> str:
-    """Return the column with a target's usual name, else the last."""
-    names = {str(column).casefold(): column for column in table.columns.tolist()}
-    return next((names[name] for name in _TARGET_NAMES if name in names), table.columns[-1])
+def guess_target(table: pd.DataFrame, unlikely: Container[str] = ()) -> str:
+    """Return the column with a target's usual name, else the last that is not `unlikely`."""
+    columns = table.columns.tolist()
+    names = {str(column).casefold(): column for column in columns}
+    last = next((column for column in reversed(columns) if column not in unlikely), columns[-1])
+    return next((names[name] for name in _TARGET_NAMES if name in names), last)
 
 
 def _read(
@@ -179,7 +185,7 @@ def _load(workspace: Workspace, file: LoadedFile, choices: dict[str, Any]) -> No
     if (old := workspace.source) and old.data == file.data:
         forget_columns(choices, set(old.table.columns) - set(file.table.columns))
     if not choices.get("target"):
-        choices |= {"target": guess_target(file.table), "positive": None}
+        choices |= {"target": guess_target(file.table, file.partition_columns), "positive": None}
     workspace.load(file, **choices)
 
 

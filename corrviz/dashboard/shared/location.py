@@ -20,6 +20,7 @@ from corrviz.dashboard.shared.jobs import Job
 from corrviz.discovery.within import Segment
 from corrviz.encoding import Encoder
 from corrviz.encoding.frames import from_engine, most_collected
+from corrviz.errors import CorrvizError
 from corrviz.files.address import scheme_of, shown
 from corrviz.files.parts import source_name
 from corrviz.formula import Formula
@@ -29,7 +30,7 @@ from corrviz.questions.roles import DRAWN
 from corrviz.sampled.draw import draw
 from corrviz.sampled.run import rows_inside, sample_size_of
 from corrviz.tables.databases import disconnect
-from corrviz.tables.scan import scan_table, without_sheet
+from corrviz.tables.scan import database_kind, scan_table, without_sheet
 
 FIRST_ROWS = 1000  # of a table that is too large to fetch, for its columns and its preview
 _MOST_COUNTED = 10_000  # different values of a target
@@ -72,10 +73,13 @@ class Location:
         """What an analysis calls the source: no password, and none of the folders above it."""
         return source_name(self.source if scheme_of(self.source) else shown(self.source))
 
-    @property
+    @cached_property
     def has_files(self) -> bool:
         """Whether the table is in files, which can be read in several ways, and in no database."""
-        return not scheme_of(self.source) and self.reading.keys().isdisjoint(["table", "query"])
+        try:
+            return database_kind(self.source) is None
+        except CorrvizError:  # it cannot be opened at all
+            return False
 
     @contextmanager
     def connected(self, job: Job) -> Iterator[Any]:
@@ -94,16 +98,19 @@ class Location:
         if not job.stopping:  # else a query may still be using the connection
             disconnect(table)
 
-    def fetch(self, job: Job) -> tuple[pd.DataFrame, int]:
-        """Return all the rows if they are few, else the `FIRST_ROWS`; and how many there are."""
+    def fetch(self, job: Job) -> tuple[pd.DataFrame, int, LazyTable]:
+        """Return all the rows if they are few, else the `FIRST_ROWS`; and how many there are.
+
+        With them comes the table, which is disconnected and good only for its columns' types.
+        """
         with self.connected(job) as native:
             table = _watched(LazyTable(native), job, "Counting the rows")
             n_rows, most = table.count(), most_collected(table)
             _watched(table, job, "Reading rows")
             if n_rows > most:
-                return from_engine(table, table.head(min(FIRST_ROWS, most))), n_rows
+                return from_engine(table, table.head(min(FIRST_ROWS, most))), n_rows, table
             rows = table.collect()
-            return from_engine(table, rows), len(rows)
+            return from_engine(table, rows), len(rows), table
 
     def sample(self, job: Job, target: str, options: Options) -> SampledRows:
         """Draw a sample, and count the target's classes on all rows."""

@@ -100,5 +100,5 @@ def say_which_rows(workspace: Workspace, what: str) -> None:
     if workspace.source and workspace.source.lazy:
         st.info(
             f"{what} a random sample of {len(workspace.rows):,} of the table's "
-            f"{workspace.source.n_rows:,} rows, since it is too large for memory."
+            f"{workspace.source.n_rows:,} rows, as it is too large to load whole."
         )

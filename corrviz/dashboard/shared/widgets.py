@@ -14,7 +14,7 @@ import streamlit as st
 from corrviz.dashboard.shared import answers, loading, state
 from corrviz.dashboard.shared.jobs import Job
 from corrviz.dashboard.shared.naming import with_labels
-from corrviz.dashboard.shared.workspace import Workspace, title
+from corrviz.dashboard.shared.workspace import Workspace
 from corrviz.errors import AmbiguityError, CorrvizError, Mention, Message
 
 POLL_SECONDS = 0.5
@@ -204,7 +204,7 @@ def next_steps(**pages: str) -> None:
 def ask_for_table(what_needs: str) -> None:
     """Say that a view of an opened analysis needs its table, and take it on the spot."""
     opened = state.current().opened
-    name = f", {title(opened.found.source)}" if opened and opened.found.source.name else ""
+    name = f", {opened.found.source.title}" if opened and opened.found.source.name else ""
     st.info(plain(f"{what_needs} the table that was searched{name}. A saved analysis has no rows."))
     if opened and (opened.found.is_sampled or "/" in name):  # a folder or a database
         link("data", "Open it on the Data page")
@@ -223,6 +223,8 @@ def unread_file() -> None:
                 loading.read_again(state.current(), unread.read_options | answer)
 
             _ask(error, state.bound("question_file", None, read))
+        elif unread.location and unread.name in str(error):
+            st.error(plain(error))
         else:
             st.error(plain(Message(f"{unread.name}: ", unread.error.args[0])))
 

@@ -6,7 +6,7 @@ import re
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any, NamedTuple, TypeVar
@@ -22,9 +22,11 @@ from corrviz.discovery.problem import Problem, prepare_again
 from corrviz.encoding.derived import sources_behind
 from corrviz.errors import CorrvizError, Mention, Message, folded
 from corrviz.export.append import with_columns
+from corrviz.export.column_types import with_types
 from corrviz.export.gathered import Gathered
 from corrviz.files.write import Format, table_bytes
 from corrviz.formula.text import is_rule_text, parse_rule
+from corrviz.lazy import LazyTable
 from corrviz.options import Options
 from corrviz.options.domains import as_names
 from corrviz.record import Source
@@ -46,6 +48,7 @@ class LoadedFile:
     the overrides that `table` was read with. If it was gathered from `events`, it has no
     file, and `data` only says from what. Nor has a table from a `location`, which may have more
     rows than were fetched: `table` then holds only the first, and `n_unfetched` counts the others.
+    Its engine's `schema` has the columns' types, and its folders may give `partition_columns`.
     """
 
     name: str
@@ -56,6 +59,8 @@ class LoadedFile:
     events: Gathered | None = field(default=None, repr=False)
     location: Location | None = None
     n_unfetched: int = 0
+    schema: LazyTable | None = field(default=None, repr=False)
+    partition_columns: tuple[str, ...] = ()
 
     @property
     def lazy(self) -> Location | None:
@@ -70,7 +75,7 @@ class LoadedFile:
     @property
     def title(self) -> str:
         """What the pages call the table."""
-        return title(self.origin)
+        return self.origin.title
 
     @cached_property
     def columns(self) -> list[str]:
@@ -100,10 +105,18 @@ class LoadedFile:
         cells = self.location and hash(repr((self.n_rows, Fingerprint.of(self.table))))
         return f"{self.digest}{sorted(self.read_options.items())}{cells}"
 
+    def named(self, found: Discovery) -> Discovery:
+        """Return findings on this table with its `origin`, and its engine's types for their SQL."""
+        if self.schema is not None and not self.lazy:  # a lazy table's findings have them already
+            encoder = with_types(found.encoder, self.schema, self.table)
+            findings = tuple(replace(it, encoder=encoder) for it in found)
+            found = replace(found, encoder=encoder, findings=findings)
+        return replace(found, source=self.origin)
+
     def as_file(self) -> tuple[bytes, dict[str, Any]]:
         """Return a file that has the whole table, and the options to read it with."""
         if self.lazy:
-            raise CorrvizError(f"{self.title} is too large for memory.")
+            raise CorrvizError(f"{self.title} is too large to load whole.")
         if self.location:
             return table_bytes(self.table, "parquet"), {}
         return self.data, self.read_options
@@ -338,12 +351,6 @@ class Workspace:
             searches=searches,
         )
         return self.jobs[name]
-
-
-def title(source: Source) -> str:
-    """Return a table's name, with that of its database."""
-    part = "A query" if "query" in source.reading else source.reading.get("table")
-    return f"{part} of {source.name}" if part else source.name
 
 
 def stem(source: Source) -> str:
