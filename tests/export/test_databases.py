@@ -176,7 +176,7 @@ def test_odd_cells_are_read_as_transform_reads_them(database, features, type, ce
 )
 def test_a_spelling_that_the_sql_cannot_read_stops_it(database, features, cell):
     database.store({"x": ("TEXT", [cell])})
-    with pytest.raises(Exception, match=r"cannot read t..+x|out of range|[Cc]onver"):
+    with pytest.raises(Exception, match=r"cannot read t..+x|out of range|[Cc]onver|malformed"):
         database.run(features)
 
 

@@ -249,8 +249,11 @@ class Spark(Dialect):
     def is_text(self, column: str) -> str:
         return f"TYPEOF({column}) LIKE 'string%'"
 
+    def character(self, code: int) -> str:
+        return f"'\\u{code:04x}'"  # its CHR starts again after 255, so that İ would be 0
+
     def strip(self, text: str) -> str:
-        escapes = "".join(f"\\u{ord(it):04x}" for it in PADDING)  # its CHR stops at 255
+        escapes = "".join(f"\\u{ord(it):04x}" for it in PADDING)
         return f"BTRIM({text}, '{escapes}')"
 
     def refuse(self, column: str, type: str, found: str = "") -> str:
