@@ -18,7 +18,7 @@ from corrviz.files import dialect
 from corrviz.files.baskets import are_baskets
 from corrviz.files.headers import Grid, Header, advise, is_value
 from corrviz.files.layout import Layout, Rows, find_layout
-from corrviz.files.plain_numbers import shrink, to_frame
+from corrviz.files.plain_numbers import shrink_all, to_frame
 from corrviz.files.rows import (
     Piece,
     are_blank,
@@ -181,7 +181,7 @@ class Outline:
                 continue
             if not wanted.all():
                 columns = pa.record_batch(columns, names=[""] * len(columns)).filter(wanted).columns
-            columns = list(map(shrink, columns))
+            columns = shrink_all(columns)
             if len(columns) > width:
                 overfull = rows[~are_blank(columns[width:]).all(axis=0)]
                 long += [(at, len(columns)) for at in overfull[:1]]

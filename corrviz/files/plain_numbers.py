@@ -18,6 +18,7 @@ from corrviz.cells.text import MISSING_WORDS, TEXT
 _TYPES = [pa.int64(), pa.float64()]
 _TRIAL = 20  # cells that are tried before a whole column is
 _GROUP = 100_000  # cells that are parsed in one call, so that a wide table needs few calls
+_STRING = pa.string()
 
 
 def shrink(cells: pa.Array) -> pa.Array:
@@ -33,6 +34,20 @@ def shrink(cells: pa.Array) -> pa.Array:
         return cells
     digits = np.frombuffer(characters, np.uint8)[start:end] - ord("0")
     return pa.array(digits.view(np.int8)) if digits.max() < 10 else cells
+
+
+def shrink_all(columns: list[pa.Array]) -> list[pa.Array]:
+    """Do as `shrink` to columns of one length. Short ones are tried together, which is quicker."""
+    n_rows, shrunk = len(columns[0]) if columns else 0, list[pa.Array]()
+    step = max(1, _GROUP // max(1, n_rows))
+    for start in range(0, len(columns), step):
+        group = columns[start : start + step]
+        may_join = len(group) > 1 and all(cells.type == _STRING for cells in group)
+        if may_join and (digits := shrink(pa.concat_arrays(group))).type != _STRING:
+            shrunk += [digits.slice(at * n_rows, n_rows) for at in range(len(group))]
+        else:
+            shrunk += map(shrink, group)
+    return shrunk
 
 
 def to_frame(columns: list[list[pa.Array]], decimal: str | None, compact: bool) -> pd.DataFrame:

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from corrviz.bits import Ints, Mask
-from corrviz.files.plain_numbers import shrink, spelt
+from corrviz.files.plain_numbers import shrink_all, spelt
 from corrviz.files.source import InputFile
 
 QUOTED = r'"(?:[^"]++|"")*+"'
@@ -213,7 +213,7 @@ def _parse(
                 columns = [pc.if_else(pc.equal(columns[0], ""), None, columns[0])]
             # The first block has the header, which keeps any column from shrinking.
             yield Piece(
-                list(map(shrink, columns)) if at else columns,
+                shrink_all(columns) if at else columns,
                 _n_filled(batch),
                 np.arange(len(batch)),
             )
