@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import corrviz
+from corrviz import load_analysis
 from corrviz.dashboard.findings import own_rules
 from corrviz.dashboard.findings.draft import Draft, comparisons, first_condition
 from corrviz.encoding import encode
@@ -36,7 +37,8 @@ def test_an_edited_finding_has_its_own_figures_and_no_p_value(visitor):
 
     visitor.click("rule_0_drop").set("own_name", "older").click("rule_keep")
     assert "older (edited): age > 55" in visitor.text
-    [kept], _ = own_rules.assessed(visitor.search(top=1).workspace)
+    saved = visitor.search(top=1).open("export").download("save_analysis")
+    [kept] = load_analysis(saved.encode()).choices.own
     assert (kept.name, kept.n_true) == ("older", (table["age"] > 55).sum())
     assert math.isnan(kept.p_adjusted)
     assert not own_rules.kept(visitor.open("findings").click("kept_remove_0").workspace)
