@@ -18,7 +18,7 @@ from corrviz.formula import Formula
 from corrviz.selection import any_of
 from corrviz.selection.additive import AdditiveModel, Overdue, Source
 from corrviz.selection.candidate import Candidate
-from corrviz.selection.canonical import canonical_form
+from corrviz.selection.canonical import canonical_form, in_table_order
 from corrviz.selection.columns import best_condition
 from corrviz.selection.excess import (
     ExcessJudge,
@@ -32,6 +32,7 @@ from corrviz.statistics.multiplicity import ALPHA
 from corrviz.statistics.regression import Fit
 
 _FEWEST_WANTED = 10  # findings are looked for, so that a short list is the head of the usual one
+_SHORT = 4  # conditions
 _TESTED = 3  # of the formulas that one climb reaches
 
 
@@ -62,8 +63,34 @@ def _lengthened(search: ClassSearch, listing: Listing, threshold: float) -> List
     builder.start(Candidate.read(listing.picks[0].formula, fitted.encoded))
     is_complete = search.options.top > 1 and builder.find_combinations()
     builder.finish()
-    lister = Lister(search, fitted, rows, builder.model, builder.threshold)
-    return lister.complete(builder.listing, is_complete)
+    listing = _with_a_true_lead(search, builder.listing, builder.model, threshold)
+    return Lister(search, fitted, rows, builder.model, threshold).complete(listing, is_complete)
+
+
+def _with_a_true_lead(
+    search: ClassSearch, listing: Listing, model: AdditiveModel, threshold: float
+) -> Listing:
+    """Let a combination come first in place of one of its columns that does nothing beside it.
+
+    With weights or groups, a test of a rare class sees little more than how many cases a formula
+    catches, and so the first round can stop at a column that catches them all.
+    """
+    first, test = listing.picks[0], search.question.test()
+    if spans_columns(first.formula):
+        return listing
+    source = model.source_of(first.formula.conditions[0])
+    for formula in model.formulas:
+        if source not in map(model.source_of, formula.conditions) or not model.is_idle(source):
+            continue
+        whole = Candidate.read(formula, search.encoded)
+        pick = search.pick(whole, test.log_p(whole.truth))
+        if pick and pick.log_p <= threshold and abs(pick.measures.phi) > abs(first.measures.phi):
+            model.kept = {formula}
+            model.prune()
+            shown = in_table_order(pick.formula, search.encoded)
+            pick = replace(pick, formula=shown, account=plain_account(search, shown))
+            return replace(listing, picks=(pick,))
+    return listing
 
 
 def _threshold(adjust_p: AdjustP) -> float:
@@ -213,12 +240,16 @@ class _Builder:
     def _try_sums(self) -> None:
         """Sum up rare conditions, but let them come back where their effects add.
 
-        There an OR is wrong on the rows where they meet, which would pass for a combination.
+        There an OR is wrong on the rows where they meet, which would pass for a combination. And
+        beside all of its members, a short OR would hide their AND from the search.
         """
-        before = set(self.model.formulas)
+        model, before = self.model, set(self.model.formulas)
         self._sum_up_rare()
-        if before != set(self.model.formulas):
-            self.model.select()
+        if before != set(model.formulas):
+            model.select()
+        for formula in [it for it in model.formulas if it not in before and it.order <= _SHORT]:
+            if all(model.source_of(each) in model.sources for each in formula.conditions):
+                model.drop(formula)
 
     def _sum_up_rare(self) -> None:
         """Put an "any of these" in the place of each group of rare, alike effects."""

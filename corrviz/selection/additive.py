@@ -127,7 +127,7 @@ class AdditiveModel:
     def share_of(self, source: Source) -> float:
         """Return the variance of a source's part of the fit, over that of the target."""
         positions = self.positions([source])
-        fits = self.best_fit, self._linear_fit
+        fits = self.best_fit, self.linear_fit
         return max(fit.variance_of(positions) / max(fit.total, 1e-300) for fit in fits)
 
     def ranking(self) -> list[Source]:
@@ -136,7 +136,7 @@ class AdditiveModel:
         Of near-copies only the one with the largest part is named. A combination gets no credit
         for its columns' separate effects.
         """
-        fit = self._linear_fit
+        fit = self.linear_fit
         gram, products = fit.moments()
         ridge = 1e-6 * gram.diagonal() + 1e-300
         groups = dict(self._groups)
@@ -198,6 +198,14 @@ class AdditiveModel:
         if idle := idle_terms(self.fits, free, self._hurdle - 1):
             self._refit([], [], idle)
 
+    def is_idle(self, source: Source) -> bool:
+        """Tell whether a source adds too little to stay in the model, were it not `kept`."""
+        positions = self.positions([source])
+        return not positions or all(
+            wald(fit, fit.coefficients, fit.covariance(), positions) < self._hurdle
+            for fit in self.fits
+        )
+
     def holds_on_every_scale(self, positions: Sequence[int]) -> bool:
         """Tell whether some terms are needed on the other scales too, not only on the first."""
         return all(
@@ -235,7 +243,7 @@ class AdditiveModel:
         return 2 + math.log(sum(max(plan.n_rare, bool(plan.conditions)) for plan in plans))
 
     @property
-    def _linear_fit(self) -> Fit:
+    def linear_fit(self) -> Fit:
         """The fit to weigh parts by. A curved one has no information left where it fits well."""
         return self.best_fit if self.best_fit.scale.is_linear else self.fits[0]
 
@@ -311,7 +319,7 @@ class AdditiveModel:
         new = [column for column in columns if column not in self._leaders]
         if not new:
             return
-        fit, curves = self._linear_fit, list(map(self.curve, columns))
+        fit, curves = self.linear_fit, list(map(self.curve, columns))
         parts = [fit.contribution(self._places[column]) for column in columns]
         likeness, places = Likeness(curves, parts, self.copies), _places_of(columns)
         for column in new:

@@ -27,6 +27,16 @@ class Cells(NamedTuple):
     sums: Floats
 
 
+class Excesses(NamedTuple):
+    """On each scale: the signed `evidence`, and by about how much the fit's loss would fall.
+
+    They differ where a cell's residuals vary more than the others', as where a rare class gathers.
+    """
+
+    evidence: list[float]
+    explained: list[float]
+
+
 def cell_codes(bits: Words, n_rows: int) -> tuple[_Numbers, Ints]:
     """Number the rows by their answers to some packed conditions; and give a row of each cell."""
     codes, examples = np.zeros(n_rows, np.uint32), np.empty(n_rows, np.int64)
@@ -58,17 +68,12 @@ class CellSums:
         _add_by_cell(codes, self._by_row, np.zeros((len(examples), _COPIES, width)), sums)
         return Cells(examples, sums)
 
-    def excess(self, cells: Cells, truths: Words) -> list[float]:
-        """Return, on each scale, the signed evidence of the last truth beside the others.
-
-        All must be constant within the cells. Returns one 0 if the last adds nothing to them.
-        """
+    def excess(self, cells: Cells, truths: Words) -> Excesses:
+        """Return what the last truth has beside the others. Each must be constant in a cell."""
         basis = np.zeros((len(truths) + 1, cells.sums.shape[1]))
-        evidence, sizes = np.empty(len(self._rare_variances)), np.empty(len(basis))
-        is_new = _excess(
-            truths.view(np.int64), *cells, self._rare_variances, basis, sizes, evidence
-        )
-        return evidence.tolist() if is_new else [0.0]
+        figures, sizes = np.empty((2, len(self._rare_variances))), np.empty(len(basis))
+        is_new = _excess(truths.view(np.int64), *cells, self._rare_variances, basis, sizes, figures)
+        return Excesses(*(figures if is_new else np.zeros_like(figures)).tolist())
 
 
 @kernel
@@ -110,11 +115,11 @@ def _excess(
     rare_variances: Floats,
     basis: Floats,
     sizes: Floats,
-    evidence: Floats,
+    figures: Floats,
 ) -> bool:
     """Take a constant and the other truths out of the last one, by Gram and Schmidt's method."""
     width, last = sums.shape[1], len(truths)
-    for scale in range(len(evidence)):
+    for scale in range(figures.shape[1]):
         pull, information, variance = 3 * scale + 1, 3 * scale + 2, 3 * scale + 3
         for term in range(last + 1):
             for cell in range(len(examples)):
@@ -143,5 +148,6 @@ def _excess(
             usual = sums[variance, cell] - own * own / sums[0, cell] / 2
             rare = rare_variances[scale] * new * new * sums[information, cell] / sizes[last]
             score, spread = score + new * own, spread + new * new * (usual + rare)
-        evidence[scale] = score * abs(score) / max(spread, 1e-300) / 2
+        figures[0, scale] = score * abs(score) / max(spread, 1e-300) / 2
+        figures[1, scale] = score * score / sizes[last] / 2
     return True

@@ -17,7 +17,7 @@ from corrviz.formula import TYPES, Condition, Formula
 from corrviz.options.search import Options
 from corrviz.selection.additive import NEGLIGIBLE, AdditiveModel
 from corrviz.selection.candidate import Candidate, is_xor
-from corrviz.selection.cells import Cells, CellSums
+from corrviz.selection.cells import Cells, CellSums, Excesses
 from corrviz.selection.gain import Gain
 from corrviz.selection.judge import Judge
 from corrviz.selection.price import Price
@@ -100,7 +100,7 @@ class ExcessJudge(Judge):
         self._model, self._fits = model, fits
         self._without: dict[tuple[int, ...], ResidualTest] = {}
         self._cells: dict[frozenset[Condition], Cells] = {}
-        self._excesses: dict[Formula, list[float]] = {}
+        self._excesses: dict[Formula, Excesses] = {}
 
     def is_hopeful(self, seed: Candidate) -> bool:
         """Better cuts and further conditions seldom double a formula's evidence."""
@@ -111,11 +111,15 @@ class ExcessJudge(Judge):
 
     def is_large(self, candidate: Candidate, times: float = 1) -> bool:
         """Tell whether an excess, so many `times` over, explains enough of the target to list."""
-        fit = self._model.best_fit if self._model.best_fit in self._fits else self._fits[0]
-        evidence = self._excess(candidate)
-        return (
-            times * abs(evidence[self._fits.index(fit) % len(evidence)]) >= NEGLIGIBLE * fit.total
-        )
+        model, excess = self._model, self._excess(candidate)
+        judged = [fit for fit in (model.best_fit, model.linear_fit) if fit in self._fits]
+        # On a curved scale `explained` would flatter a few rows of a rare outcome.
+        sizes = [
+            (explained / fit.dispersion if fit.scale.is_linear else abs(evidence)) / fit.total
+            for fit, evidence, explained in zip(self._fits, *excess, strict=True)
+            if fit in (judged or self._fits[:1])
+        ]
+        return times * max(sizes) >= NEGLIGIBLE
 
     def does_as_well(self, simpler: Candidate, candidate: Candidate) -> bool:
         return self.net(simpler) >= self.net(candidate)
@@ -130,7 +134,7 @@ class ExcessJudge(Judge):
         if simpler.formula.order < 2:
             return True
         sign, hurdle = self.weigh(candidate).sign, self.price.of_condition
-        evidence = min(sign * each for each in self._excess_beside(candidate, simpler))
+        evidence = min(sign * each for each in self._excess_beside(candidate, simpler).evidence)
         return evidence >= hurdle(candidate.formula.conditions[position])
 
     def all_take_part(self, candidate: Candidate) -> bool:
@@ -168,7 +172,7 @@ class ExcessJudge(Judge):
         # Piling up conditions on one column traces a shape that nobody can read.
         plain = [c.column for c in formula.conditions if c.test != "has" and formula.type in TYPES]
         share = _PER_REPEAT ** (len(plain) - len(set(plain)))
-        evidence = self._excess(candidate)
+        evidence = self._excess(candidate).evidence
         # Beside a large effect of one member, a formula can have less than its parts give and still
         # more than the other rows. The same is then said more plainly by formulas of the rest.
         if (
@@ -187,13 +191,13 @@ class ExcessJudge(Judge):
             self._without[own] = ResidualTest(fit, *fit.pull_without(fit.contribution(own)))
         return self._without[own].of_packed(candidate.packed)
 
-    def _excess(self, candidate: Candidate) -> list[float]:
+    def _excess(self, candidate: Candidate) -> Excesses:
         if (excess := self._excesses.get(candidate.formula)) is None:
             excess = self._excesses[candidate.formula] = self._excess_beside(candidate)
         return excess
 
-    def _excess_beside(self, candidate: Candidate, *rivals: Candidate) -> list[float]:
-        """Return the evidence on each scale, beside its conditions and formulas made of them."""
+    def _excess_beside(self, candidate: Candidate, *rivals: Candidate) -> Excesses:
+        """Return a formula's excess beside its conditions and formulas made of them."""
         if (key := frozenset(candidate.formula.distinct_conditions)) not in self._cells:
             self._cells[key] = self._sums.of(candidate.bits)
         formulas = (each.packed[None] for each in (*rivals, candidate))

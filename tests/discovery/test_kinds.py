@@ -56,6 +56,31 @@ def test_an_excess_on_one_scale_only_is_no_combination_even_on_many_rows(link):
     assert sorted(each.formula.columns[0] for each in of_kind(found, "column")) == ["c0", "c1"]
 
 
+def rare_cases(n_rows, *rates):
+    """Return a table in which each pair of four rare flags raises a rate of 0.05%."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((n_rows, 4)) < 0.1, columns=list("abcd"))
+    chance = np.select([table.a & table.b, table.c & table.d], rates, 0.0005)
+    return table.assign(y=random.random(n_rows) < chance), random
+
+
+@pytest.mark.parametrize("sizes", [(10_000, 0.7, 0.5), (500_000, 0.03, 0.02)])
+def test_a_second_and_of_rare_flags_is_neither_too_small_nor_hidden_by_their_or(sizes):
+    found = discover(rare_cases(*sizes)[0], "y", **QUICK)
+    assert [(str(it.formula), it.kind) for it in found] == [
+        ("a AND b", "combination"),
+        ("c AND d", "combination"),
+    ]
+
+
+@pytest.mark.parametrize("role", ["groups", "weights"])
+def test_a_column_that_catches_the_same_rare_cases_does_not_lead_its_combination(role):
+    table, random = rare_cases(30_000, 0.1, 0.0005)
+    table["role"] = random.integers(500, 1200, len(table))
+    found = discover(table, "y", **{role: "role"}, **QUICK)
+    assert [(str(it.formula), it.kind) for it in found] == [("a AND b", "combination")]
+
+
 @pytest.mark.parametrize("inside", [1.0, 0.7])
 def test_a_rule_without_exceptions_is_a_combination_though_log_odds_can_mimic_it(inside):
     table, random = coins(1000, 6)

@@ -29,7 +29,7 @@ def test_the_excess_is_the_score_of_what_is_new_in_the_formula(seed):
     scales = [(p, random.random(n), p**2 / copies) for p in random.normal(size=(1 + seed % 3, n))]
     keys = [tuple(row) for row in truths.T]
     alike = np.array([[key == other for other in keys] for key in keys])
-    beside, expected = np.column_stack([np.ones(n), truths.T]), []
+    beside, expected, explained = np.column_stack([np.ones(n), truths.T]), [], []
     for pull, information, variance in scales:
         root = np.sqrt(information)
         new = own - beside @ np.linalg.lstsq(beside * root[:, None], own * root)[0]
@@ -37,8 +37,10 @@ def test_the_excess_is_the_score_of_what_is_new_in_the_formula(seed):
         rare = 2 * (variance**2 / copies).sum() / variance.sum()
         spread = new**2 @ halfway + rare * (new**4 @ information) / (new**2 @ information)
         expected.append(new @ pull * abs(new @ pull) / spread / 2)
+        explained.append((new @ pull) ** 2 / (new**2 @ information) / 2)
     sums = CellSums(scales, copies)
     cells = sums.of(pack(truths))
     repeated = [*truths, ~truths[0], own]  # a condition may come twice, as in an OR of ANDs
-    np.testing.assert_allclose(sums.excess(cells, pack(np.array(repeated))), expected, rtol=1e-5)
-    assert sums.excess(cells, pack(np.array([*truths, ~truths[1]]))) == [0.0]
+    found = sums.excess(cells, pack(np.array(repeated)))
+    np.testing.assert_allclose(found, [expected, explained], rtol=1e-5)
+    assert not np.any(sums.excess(cells, pack(np.array([*truths, ~truths[1]]))))
