@@ -30,6 +30,8 @@ from corrviz.options import Options
 from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Finding, Subject
 from corrviz.record.analysis import LEADING
+from corrviz.search.warming import compile_ahead
+from corrviz.selection.warming import warm_up
 
 FEWEST_SHUFFLES = 19  # with fewer, nothing can be seen to happen only one time in twenty
 
@@ -43,6 +45,8 @@ def run_search(
     recount: Recount | None = None,
 ) -> tuple[Analysis, Problem]:
     """Return the analysis of a table or of a `segment` of it, and the rows that were searched."""
+    if options.engine != "paper":
+        compile_ahead(options.types, options.n_jobs, *[warm_up] * options.selects.stands_alone)
     put = prepare if segment is None else segment.prepare
     problem, kept = put(table, target, options, stop=monitor.tick), None
     is_encoded = not problem.encoded.stopped

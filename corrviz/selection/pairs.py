@@ -27,14 +27,11 @@ def best_pairs(model: AdditiveModel, fit: Fit) -> list[Candidate]:
     chosen = sorted(range(len(sources)), key=lambda at: sources[at] not in fitted)
     chosen = chosen[:_MOST_CONDITIONS]
     owners = np.cumsum([0, *(sources[a] != sources[b] for a, b in pairwise(chosen))])
-    amounts = np.column_stack([fit.pull, fit.information])
-    both = _sums_where_both_hold(encoded.bits[chosen], amounts)
-
     # Each cell is given two more rows with a large residual, so that a few cannot decide it.
     squares = fit.pull**2 / model.copies
     large = (squares**2 / model.copies).sum() / max(squares.sum(), 1e-300)
-    added, evidence = 2 * large / fit.dispersion + 1e-12, np.zeros((len(chosen), len(chosen)))
-    _weigh(both, fit.pull.sum(), fit.information.sum(), added, owners, evidence)
+    added = 2 * large / fit.dispersion + 1e-12
+    evidence = weigh_pairs(encoded.bits[chosen], fit.pull, fit.information, owners, added)
     evidence = (evidence / fit.dispersion).round(2)
     pairs: list[Candidate] = []
     while len(pairs) < _PROPOSED and evidence.max(initial=0) > 0:
@@ -43,6 +40,16 @@ def best_pairs(model: AdditiveModel, fit: Fit) -> list[Candidate]:
         pairs.append(first.joined("and", second))
         evidence[np.ix_(owners == owners[one], owners == owners[other])] = 0
     return pairs
+
+
+def weigh_pairs(
+    bits: Words, pull: Floats, information: Floats, owners: Ints, added: float
+) -> Floats:
+    """Return `_weigh`'s triangle for the conditions that have different `owners`."""
+    both = _sums_where_both_hold(bits, np.column_stack([pull, information]))
+    evidence = np.zeros((len(bits), len(bits)))
+    _weigh(both, pull.sum(), information.sum(), added, owners, evidence)
+    return evidence
 
 
 def _sums_where_both_hold(bits: Words, amounts: Floats) -> Floats:

@@ -144,8 +144,10 @@ def compiling() -> bool:
 def _compile() -> None:
     try:
         from corrviz.search import paper, warm_up  # here, since numba is slow to import
+        from corrviz.selection import warming
 
         warm_up()
+        warming.warm_up()
         paper.warm_up()
     except Exception:
         # The first search meets the same fault, and shows it to its user.
