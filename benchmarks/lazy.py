@@ -198,7 +198,7 @@ def noise(random: np.random.Generator, n: int, target: str) -> pa.Table:
 def alarms(scale: float) -> None:
     """Count the searches of noise, 5,000 rows of 50,000, that call any finding significant."""
     header("Target", "File", "False alarms", "Share", "95% interval")
-    n_runs = round(200 * scale)
+    n_runs = round(100 * scale)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "noise.parquet")
         for case, target in enumerate(("A class of 1%", "A class of 30%", "A skewed number")):
