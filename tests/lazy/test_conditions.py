@@ -54,6 +54,7 @@ def test_conditions_mean_what_they_mean_in_memory(lazily):
     assert [str(it) for it, rows in zip(conditions, wrong, strict=True) if rows.any()] == []
 
 
+@pytest.mark.slow
 def test_formulas_of_every_type_and_of_many_parts(lazily):
     table = pa.table({"n": [None, *range(700)]})
     low, odd, high = (

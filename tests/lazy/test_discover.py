@@ -49,6 +49,7 @@ def test_a_sample_is_searched_and_all_rows_are_measured(lazily):
     assert_same(assess(native, "y", found, sample_size=500), expected, (*SUMS, "p_adjusted"))
 
 
+@pytest.mark.slow
 def test_amounts_and_groups(lazily):
     table = simple(6000).drop(columns=["arm", "year", "weight", "y", "years", "claims"])
     native = lazily(table)
