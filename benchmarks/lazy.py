@@ -22,7 +22,7 @@ from scipy.stats import binomtest
 
 import corrviz
 from benchmarks.speed.timing import CACHE, duration, header, row, run_process, times
-from corrviz.discovery.progress import Progress
+from corrviz.sampled import run
 
 PART_ROWS = 1_000_000
 N_TAGS, TAGS_A_ROW = 5_000, 4
@@ -101,23 +101,29 @@ def clocks() -> np.ndarray:
     return np.array([time.perf_counter(), time.process_time()])
 
 
+def timed(function: Callable[..., Any], total: np.ndarray) -> Callable[..., Any]:
+    """Return a function that also adds its `clocks` to a total."""
+
+    def counting(*arguments: Any) -> Any:
+        start, result = clocks(), function(*arguments)
+        total[:] += clocks() - start
+        return result
+
+    return counting
+
+
 def search(pattern: str, target: str) -> None:
-    """Print as JSON the findings, and the seconds before, in and after the search of the sample."""
-    table, marks = corrviz.scan_table(pattern), {"start": clocks()}
-
-    def watch(update: Progress) -> None:
-        if update.stage == "Drawing a sample":
-            marks["drawn"] = clocks()
-        elif update.stage == "Measuring the findings on all rows":
-            marks.setdefault("searched", clocks())
-
-    found = corrviz.discover(table, target, progress=watch)
-    draw, find, measure = np.diff([*marks.values(), clocks()], axis=0)
+    """Print as JSON the findings, the seconds of the search of the sample, and all the others."""
+    whole, after_draw, measuring = np.zeros((3, 2))
+    run.run_search = timed(run.run_search, after_draw)
+    run.Census.recount = timed(run.Census.recount, measuring)
+    found = timed(corrviz.discover, whole)(corrviz.scan_table(pattern), target)
+    searching = after_draw - measuring
     findings = [
         {"conditions": [*map(str, it.formula.conditions)], "rows": it.n_true, "rate": it.rate_true}
         for it in found
     ]
-    seconds = {"engine": [*(draw + measure)], "search": [*find]}
+    seconds = {"engine": [*(whole - searching)], "search": [*searching]}
     print(json.dumps(seconds | {"findings": findings, "sampled": found.sampled}))
 
 
@@ -181,7 +187,8 @@ def tags(scale: float) -> None:
         scan, (result, megabytes) = full_scan(pattern), searched(pattern, "y")
         report(n_rows, result, scan, megabytes)
         conditions = {f"tags has {it}" for it in planted}
-        check(result, conditions, pattern, f"list_has_any(tags, {planted})", "y")
+        where = " OR ".join(f"list_contains(tags, '{it}')" for it in planted)
+        check(result, conditions, pattern, where, "y")
 
 
 def noise(random: np.random.Generator, n: int, target: str) -> pa.Table:
