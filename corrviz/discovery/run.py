@@ -94,7 +94,6 @@ def run_search(
             "p-values do not use the shuffles."
         )
     encoded = problem.encoded
-    trace = recorder.trace(findings, monitor.nodes)
     if recount:
         findings = recount(findings, problem, encoded.encoder, _own_tests(listings, adjust_p))
     # By reason, since a wide table may have thousands of columns for one.
@@ -123,7 +122,7 @@ def run_search(
         n_combinations=sum(filter(None, counts)) or (None if None in counts else 0),
         n_shuffles=n_shuffles,
         chance_level=chance_level,
-        trace=trace,
+        trace=recorder.trace(findings, monitor.nodes),
         steps=next(iter(listings.values())).steps,
     )
     return analysis if segment is None else segment.mark(analysis), problem

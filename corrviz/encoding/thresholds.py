@@ -6,6 +6,7 @@ A cut is an index into the sorted distinct values: cut ``i`` parts value ``i`` f
 import math
 import sys
 from decimal import ROUND_CEILING, Context, Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -98,6 +99,7 @@ def between(low: float, high: float, scale: str) -> float:
     return -1.0 if low <= -1 and high == 0 else roundest_number(low, high)
 
 
+@lru_cache(maxsize=4096)  # a climb comes back to the same gaps
 def roundest_number(low: float, high: float) -> float:
     """Return the finite decimal with the fewest digits such that ``low <= t < high``."""
     if low <= 0 < high:

@@ -7,7 +7,7 @@ bound, weakest first, which leaves the strong literals with the fewest others to
 
 import math
 from collections import Counter
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -143,24 +143,22 @@ class ConjunctionShard(Shard):
 
         for level in range(top + 1):
             size, entered = int(stack.sizes[level]), int(stack.cursors[level]) - 1
-            bounds, needed = stack.bounds[level, :size], math.nan
-            states = np.full(size, "scored", "U8")  # where the pass goes no deeper
+            bounds, needed = stack.bounds[level, :size].tolist(), math.nan
+            states: list[NodeState] = ["scored"] * size  # where the pass goes no deeper
             if level + 1 < limits.max_order:
                 needed = float(leaders.threshold[max(level + 2, limits.min_order)])
-                states[: entered + 1], states[entered + 1 :] = "expanded", "waiting"
-                states[bounds < needed] = "pruned"
-            strongest = np.argsort(-bounds, kind="stable")[:SHOWN_SIBLINGS].tolist()
+                states = [
+                    "pruned" if bound < needed else "expanded" if at <= entered else "waiting"
+                    for at, bound in enumerate(bounds)
+                ]
+            strongest = sorted(range(size), key=bounds.__getitem__, reverse=True)[:SHOWN_SIBLINGS]
             shown = list(dict.fromkeys(strongest + [entered] * int(level < top)))
             for index in shown:
                 state = "expanded" if level < top and index == entered else states[index]
-                add(
-                    int(stack.literals[level, index]),
-                    cast(NodeState, str(state)),
-                    float(bounds[index]),
-                    needed,
-                )
+                add(int(stack.literals[level, index]), state, bounds[index], needed)
             below = len(nodes) - len(shown) + (shown.index(entered) if level < top else 0)
-            rest = Counter(np.delete(states, shown).tolist())
+            rest = Counter[str](states)
+            rest.subtract([states[index] for index in shown])
             rest["pruned"] += int(stack.tried[level]) - size
             literal, bound, needed = stack.missed[level].tolist()
             if literal >= 0:

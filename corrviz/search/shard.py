@@ -1,5 +1,6 @@
 """A resumable piece of a search."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from typing import NamedTuple, cast
@@ -17,8 +18,8 @@ _SHOWN_LEADERS = 100  # among which a frame looks for newcomers
 
 def summaries(parent: int, type: FormulaType, **sizes: int) -> list[Node]:
     """Return a node for the siblings in each state, of which there are so many."""
-    nodes = (Node(parent, type, -1, "", cast(NodeState, x), size=n) for x, n in sizes.items())
-    return [node for node in nodes if node.size > 0]
+    states = cast("dict[NodeState, int]", sizes)
+    return [Node(parent, type, -1, "", state, math.nan, n) for state, n in states.items() if n > 0]
 
 
 def paths_tree(type: FormulaType, paths: list[list[int]], tried: int = 0) -> list[Node]:

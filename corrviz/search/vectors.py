@@ -7,6 +7,7 @@ no substitute: it leaves loops of a few dozen words, which is most tables, to sc
 import math
 import operator
 from collections.abc import Callable
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def aligned(*shape: int, dtype: type = np.int64) -> NDArray[Any]:
     """Return zeros that start on a cache line, so that no vector straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
+    start = -addressof(c_char.from_buffer(raw)) % 64
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
