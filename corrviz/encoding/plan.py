@@ -1,6 +1,6 @@
 """What encoding decided for each column, and the bits that came of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -305,6 +305,10 @@ class Encoded:
     def cells(self, column: str) -> pd.Series:
         """Return the cells of any column that has a reader, a derived one too."""
         return self._column(column).series
+
+    def keep(self, columns: Mapping[str, Column]) -> None:
+        """Take over columns that are read already."""
+        self._read.update(columns)
 
     def _column(self, name: str) -> Column:
         if name not in self._read:

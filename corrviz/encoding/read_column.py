@@ -51,6 +51,13 @@ class Column:
         self.name, self.kind = reader.name, reader.kind
         self.flags = values.flags(series) if self.kind == "boolean" else None
 
+    def with_reader(self, reader: ColumnReader) -> "Column":
+        """Return the column under a completed reader, without listing its cells again."""
+        column = Column(reader, self.series)
+        if "cells" in vars(self):
+            column.cells = self.cells
+        return column
+
     @cached_property
     def cells(self) -> Cells:
         """The distinct cells."""

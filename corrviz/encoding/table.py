@@ -31,6 +31,7 @@ from corrviz.search.workers import map_on_threads
 EXCLUDED = "it is excluded"
 POOLED = "it is pooled as"
 STOPPED = "it was not reached before the stop"
+_KEPT_CELLS = 1_000_000  # of a table whose parsed columns are kept for the search, at 8 bytes each
 _TALL = 50_000  # rows; a shorter column's time goes to Python, where threads only take turns
 
 
@@ -110,6 +111,8 @@ def encode(
     context, found = Context(negation, weights, labels, counts), Assembly(len(inputs))
     is_wide, threads = len(names) >= sparse.WIDE, n_jobs if len(inputs) >= _TALL else 1
 
+    kept: dict[str, Column] = {}
+
     def read(at: int, flags: Any) -> tuple[Any, ...]:
         """Return what `Assembly.add` takes. Several columns may be read at once."""
         name = names[at]
@@ -138,6 +141,8 @@ def encode(
             plan = ColumnPlan(name, column.kind, str(choice), reason=reason, reader=column.reader)
             return (_with_remarks(plan, own.warnings, own.notes),)
         plan, lists, bits = _plan(column, choice, own, **roles)
+        if plan.reader and inputs.size <= _KEPT_CELLS and not is_wide:
+            kept[name] = column.with_reader(plan.reader)
         return _with_remarks(plan, own.warnings, own.notes), lists, bits
 
     spelt = {name: str(choice) for name, choice in named.items()}
@@ -187,7 +192,7 @@ def encode(
     notes = [note for plan in plans for note in plan.notes]
     notes += notes_on_dates(plans[len(names) :])
     conditions, words, rare = found.arranged()
-    return Encoded(
+    encoded = Encoded(
         conditions,
         words,
         len(inputs),
@@ -199,6 +204,8 @@ def encode(
         rare,
         bool(unreached),
     )
+    encoded.keep(kept)
+    return encoded
 
 
 def _with_remarks(plan: ColumnPlan, warnings: Sequence[str], notes: Sequence[str]) -> ColumnPlan:

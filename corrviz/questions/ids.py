@@ -120,11 +120,15 @@ def _is_whole(column: pd.Series) -> bool:
 
 def _may_be_id(column: pd.Series) -> bool:
     """Rule out quickly what cannot be an id with few rows to each value."""
-    first = column.iloc[:_SAMPLE]
-    if not _is_whole(first) or holds_lists(first):
+    if holds_lists(column):
         return False
-    n_values = first.nunique() if values.has_own_type(first) else len(distinct(first).texts)
-    return n_values >= max(_FEWEST_UNNAMED, len(first) / (2 * _MOST_REPEATS))
+    first = column.array[:_SAMPLE]
+    fewest = max(_FEWEST_UNNAMED, len(first) / (2 * _MOST_REPEATS))
+    if isinstance(first.dtype, pd.StringDtype) and len(first.unique()) < fewest:
+        return False  # before its cells are tidied, which can only make them fewer
+    head = column.iloc[:_SAMPLE]
+    n_values = head.nunique() if values.has_own_type(head) else len(distinct(head).texts)
+    return _is_whole(head) and n_values >= fewest
 
 
 def _share_between(column: pd.Series, codes: Ints, target: Floats, copies: Floats) -> float:

@@ -52,6 +52,7 @@ class Roles:
         encoded = () if isinstance(options.encoding, str) else options.encoding
         self.chosen = {*options.nominal, *encoded, *inputs}
         self.columns: dict[str, list[pd.Series]] = {}
+        self._others: dict[int, pd.Series] = {}
         self.left_out: list[str] = []
         self.decided: dict[str, Any] = {}
         self.warnings: list[str] = []
@@ -78,7 +79,8 @@ class Roles:
 
     def other(self, at: int) -> pd.Series:
         """Return the usable cells of one of the `others`."""
-        column = self._blanked(self.table.iloc[:, at])
+        if (column := self._others.get(at)) is None:
+            column = self._others[at] = self._blanked(self.table.iloc[:, at])
         return column if self.usable.all() else column[self.usable]
 
     def require(self, role: str, lost: Mask | None = None) -> None:
