@@ -36,18 +36,20 @@ def doubts_of(column: Column) -> list[str]:
         said += _of_tags(column)
     elif column.kind != "words" and column.flags is None:
         said += _of_reading(column)
+    sampled = " If a sample was searched, it may have lacked them." * bool(reader.stored)
     is_matched = column.kind not in ITEM_KINDS and (reader.categories or reader.digests)
     if is_matched and (unseen := column.unseen).any():
         said.append(
             f" has {count_rows(unseen.sum())} in a category that was not seen before "
             f"({quote(values.categories(column.series[unseen]).keys)}). "
-            "Such rows match none of the known categories."
+            f"Such rows match none of the known categories.{sampled}"
         )
     if blank.any() and (blank.all() or reader.blanks is False):
         before = _HAD_NONE if reader.blanks is False else ""
         said.append(
             f"{_ALL_BLANK if blank.all() else _SOME_BLANK}"
             f"{count_rows(blank.sum())}{before}. A blank is not above, below or equal to anything."
+            f"{sampled * (not blank.all())}"
         )
     return [Message(f"Column {column.name!r}", sentence) for sentence in said]
 

@@ -85,6 +85,10 @@ def collect(table: LazyTable, most: int) -> pd.DataFrame | None:
 
 def from_engine(table: LazyTable, rows: pa.Table) -> pd.DataFrame:
     """Return rows that were fetched from a lazy table, with what is known of its file."""
+    from corrviz.files.parquet import calendar_fault
+
+    if fault := calendar_fault(rows):
+        raise CorrvizError(f"The table {fault}")
     frame, facts = as_table(rows), facts_of(table.engine.native)
     spellings = facts.spellings or facts_of(frame).spellings
     return with_facts(frame, replace(facts, spellings=spellings))

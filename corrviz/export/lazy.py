@@ -118,15 +118,17 @@ class Translation:
         return rule.fold(self.truth, _combine)
 
     def number(self, reader: ColumnReader) -> nw.Expr:
-        """Return a column of the type of numbers or dates as floats, null where it is missing."""
+        """Return a column of numbers, dates or time spans as floats, null where it is missing."""
         name = self._names.get(reader.name, reader.name)
         label, dtype = self.table.labels[name], self.table.types[name]
-        if is_moment(dtype):
+        if is_moment(dtype) or dtype == nw.Duration:
             source, label = label, self._new_name()
             with_times = self.table.engine.with_microseconds(self._frame.to_native(), source, label)
             self._frame = nw.from_native(with_times)
         number = nw.col(label).cast(nw.Float64)
-        if dtype.is_float() and self.table.engine.has_nan:
+        if dtype == nw.Duration:
+            number /= 1e6
+        if (dtype.is_float() or dtype.is_decimal()) and self.table.engine.has_nan:
             number = number.fill_nan(None)
         numbers, moments = code_points(reader.missing_codes)
         codes = moments if is_moment(dtype) else numbers
@@ -198,8 +200,14 @@ class Translation:
             return tests
         is_typed = is_moment(dtype) if source.kind == "date" else dtype.is_numeric()
         is_quantity = source.kind in ("number", "boolean", "date") and not source.clock
-        if is_typed and is_quantity:
+        is_span = dtype == nw.Duration and source.kind == "number"
+        if (is_typed and is_quantity) or (is_span and self.table.engine.counts_spans):
             return self._by_number(self.number(source), dtype, reader, conditions)
+        is_blank_test = all(it.test == "missing" for it in conditions) and not source.missing_codes
+        if is_blank_test and source.kind == "category" and dtype in (nw.String, nw.Unknown):
+            # An id may have too many cells to list, and only those without a letter can be blank.
+            is_bare = ~self._column(source.name).cast(nw.String).str.contains("[0-9A-Za-z]")
+            return self._by_cell(source.name, reader, conditions, where=is_bare)
         if not (is_quantity and dtype == nw.String and source.kind != "boolean"):
             return self._by_cell(source.name, reader, conditions)
         # There may be as many distinct cells as rows, so the engine reads the plainest itself.
@@ -282,7 +290,12 @@ class Translation:
             cells = pa.array([False, True, None])
         else:
             rows = self.table.frame if where is None else self.frame.filter(where)
-            cells = self._distinct(rows.select(cell=column), source)
+            cells = self._distinct(rows.select(cell=column), source, is_all=where is None)
+        if pa.types.is_map(cells.type):
+            raise Untranslatable(
+                f"Column {source!r} holds maps, which cannot be compared where they are. Give "
+                "each key a column, or leave it out."
+            )
         columns = dict.fromkeys(reader.sources, pa.nulls(len(cells), pa.string())) | {source: cells}
         truths = self._encoder.evaluate(conditions, from_engine(self.table, pa.table(columns)))
         if max(min(it.sum(), (~it).sum()) for it in truths) > _MOST_SENT:
@@ -338,7 +351,7 @@ class Translation:
         is_as_searched = met in (None, reader.separator) and not holds_printed_lists(cells)
         return reader.separator if is_as_searched else None
 
-    def _distinct(self, cells: nw.LazyFrame[Any], name: str) -> pa.Array:
+    def _distinct(self, cells: nw.LazyFrame[Any], name: str, is_all: bool = True) -> pa.Array:
         """Return the values of a table's one column, with a null at the end."""
         # Not `unique`, which narwhals gives to SQL engines as a window, ten times as slow.
         query = cells.group_by("cell").agg(nw.len()).head(_MOST_LISTED + 1)
@@ -347,7 +360,8 @@ class Translation:
             raise _too_varied(name)
         if found.type == pa.string_view():
             found = found.cast(pa.large_string())
-        self.listed[name] = found.to_pandas()
+        if is_all:
+            self.listed[name] = found.to_pandas()
         return pa.concat_arrays([found.drop_null(), pa.nulls(1, found.type)])
 
     def _column(self, name: str) -> nw.Expr:
@@ -411,7 +425,7 @@ def with_features(
             for at, formula in enumerate(formulas.values())
         }
         frame = nw.from_native(table.engine.in_order(asked.frame.with_columns(**bits).to_native()))
-        frame = frame.select(*(table.labels[name] for name in kept), *bits)
+        frame = frame.select(*map(table.uncast, kept), *bits)
         return table.engine.renamed(frame.to_native(), [*dict.fromkeys(keep), *formulas])
 
 

@@ -29,12 +29,8 @@ _FIRST_DAY, _LAST_DAY = ((day - dt.date(1970, 1, 1)).days for day in (dt.date.mi
 
 def parquet_grid(source: InputFile, stored: pa.Table, *, as_text: bool) -> Grid:
     """Return rows in their own types. A named index of pandas' becomes the first columns."""
-    for name, column in zip(stored.column_names, stored.columns, strict=True):
-        if _leaves_calendar(column):
-            raise source.error(
-                f"has a date outside the years 1 to 9999 in the column {quote([name])}. "
-                "Correct or empty that cell."
-            )
+    if fault := calendar_fault(stored):
+        raise source.error(fault)
     with source.parsed_as("Parquet"):
         counted = counted_index(stored.schema, len(stored)).items()
         columns = [(name, pa.chunked_array([numbers], pa.int64())) for name, numbers in counted]
@@ -120,6 +116,17 @@ def _text_size(column: pa.ChunkedArray) -> int:
         return column.nbytes
     lengths = (pc.binary_length(piece.dictionary).take(piece.indices) for piece in column.chunks)
     return sum(pc.sum(each).as_py() or 0 for each in lengths)
+
+
+def calendar_fault(rows: pa.Table) -> str | None:
+    """Say which column has a date that Python's calendar lacks, such as infinity, if one has."""
+    for name, column in zip(rows.column_names, rows.columns, strict=True):
+        if _leaves_calendar(column):
+            return (
+                f"has a date outside the years 1 to 9999 in the column {quote([name])}. "
+                "Correct or empty that cell."
+            )
+    return None
 
 
 def _leaves_calendar(column: pa.ChunkedArray) -> bool:

@@ -21,6 +21,7 @@ import pyarrow as pa
 from corrviz.cells.dates import from_stamps
 
 PLACE = "place"  # a column that numbers the rows in their order, perhaps with gaps
+UNCAST = "_uncast"
 _CONNECTIONS: weakref.WeakSet[Any] = weakref.WeakSet()
 _BY_CURSOR = "sqlite", "mysql"  # of which Ibis's own batches hold all the rows at once
 _OWN_STREAM = 0x5A3B1E  # or a table that was simulated with the same seed would choose its sample
@@ -41,7 +42,8 @@ class Engine(ABC):
 
     name: str
     splits_text = True  # whether it has lists
-    has_nan = True  # whether a float can be NaN, apart from null
+    has_nan = True  # whether a float or a decimal can be NaN, apart from null
+    counts_spans = False  # whether `with_microseconds` takes time spans too
     tells_text_apart = True  # whether, by default, case and padding make another group
 
     def __init__(self, native: Any) -> None:
@@ -62,6 +64,13 @@ class Engine(ABC):
     @abstractmethod
     def with_microseconds(self, native: Any, source: str, name: str) -> Any:
         """Add a column of dates as microseconds since 1970: in UTC if it has a time zone."""
+
+    def readable(self, native: Any) -> Any:
+        """Cast the columns that could not be fetched, or not be compared with what is fetched.
+
+        Each is kept too, under its name and `UNCAST`.
+        """
+        return native
 
     def split(self, native: Any, name: str, mark: str) -> Any:
         """Return one column of text as lists of the pieces between marks."""
@@ -97,7 +106,7 @@ class Engine(ABC):
 
 
 class DuckDB(Engine):
-    name = "DuckDB"
+    name, counts_spans = "DuckDB", True
 
     def __init__(self, native: Any) -> None:
         import duckdb
@@ -302,6 +311,7 @@ class Ibis(Engine):
         self._backend = backend = ibis.get_backend(native)
         self.splits_text = backend.has_operation(ibis.expr.operations.Unnest)
         self.has_nan = backend.name not in ("sqlite", "mysql", "mssql")
+        self.counts_spans = backend.name == "postgres"
         self.tells_text_apart = backend.name not in ("mysql", "mssql")
 
     def renamed(self, native: Any, names: Sequence[str]) -> Any:
@@ -319,9 +329,10 @@ class Ibis(Engine):
         return native.mutate(**{name: native[name].cast("float64") / _PRIME})
 
     def with_microseconds(self, native: Any, source: str, name: str) -> Any:
+        if (at := native[source]).type().is_interval():
+            return native.mutate(**{name: (_seconds_in(at) * 1e6).round(0).cast("float64")})
         # From the fields, since some databases' own count starts in 1970 or ends in 2038.
         # Ibis puts its sessions in UTC.
-        at = native[source]
         past = at.year().cast("float64") - 1
         leap_days = (past / 4).floor() - (past / 100).floor() + (past / 400).floor()
         count = (past * 365 + leap_days + at.day_of_year() - 719_163) * 86_400e6
@@ -330,6 +341,30 @@ class Ibis(Engine):
             fraction = at.millisecond() * 1e3 if is_coarse else at.microsecond()
             count += (at.hour() * 3600.0 + at.minute() * 60.0 + at.second()) * 1e6 + fraction
         return native.mutate(**{name: count})
+
+    def readable(self, native: Any) -> Any:
+        cast = {}
+        for name, type in native.schema().items():
+            if type.is_interval() and self.counts_spans:
+                cast[name] = _exact_span(native[name])
+            elif to := self._cast_for(type):
+                cast[name] = native[name].cast(to)
+        uncast = {name + UNCAST: native[name] for name in cast}
+        return native.mutate(**cast, **uncast) if cast else native
+
+    def _cast_for(self, type: Any) -> str | None:
+        if type.is_array():
+            item = type.value_type
+            if item.is_decimal():
+                return "array<float64>"
+            return "array<string>" if self._cast_for(item) == "string" else None
+        if self._backend.name == "postgres":
+            if type.is_decimal() and (type.precision, type.scale) == (19, 4):
+                return "decimal(21, 4)"  # it may be money, which would come as text
+            if type.is_map():
+                return "string"
+        kinds = "uuid", "json", "inet", "macaddr", "geospatial", "unknown"
+        return "string" if any(getattr(type, f"is_{it}")() for it in kinds) else None
 
     def settled(self, native: Any) -> Any:
         # These two merge nested queries whatever it costs, but not across a LIMIT.
@@ -387,19 +422,40 @@ class Ibis(Engine):
         return bool(is_bound)
 
     def _for_arrow(self, native: Any) -> Any:
-        """Give Arrow a type that it has for each column."""
-        casts = {}
-        for name, type in native.schema().items():
-            if type.is_decimal() and (type.precision or 99) > 38:
-                casts[name] = "float64"
-            elif type.is_uuid() or type.is_json() or type.is_inet() or type.is_unknown():
-                casts[name] = "string"
-        return native.cast(casts) if casts else native
+        """Make floats of the decimals that are too long for Arrow."""
+        types = native.schema().items()
+        long = [name for name, it in types if it.is_decimal() and (it.precision or 99) > 38]
+        return native.cast(dict.fromkeys(long, "float64")) if long else native
 
 
 def _span(months: int, days: int, nanoseconds: int) -> timedelta:
     """Return an interval with months of 30 days, as DuckDB compares them."""
     return timedelta(30 * months + days, microseconds=nanoseconds // 1000)
+
+
+def _seconds_in(span: Any) -> Any:
+    """Return an interval of PostgreSQL's in seconds."""
+    import ibis
+
+    @ibis.udf.scalar.builtin(signature=((str, span.type()), float))
+    def date_part(part: str, span: Any) -> float:
+        raise NotImplementedError
+
+    return date_part("epoch", span)
+
+
+def _exact_span(span: Any) -> Any:
+    """Return an interval of PostgreSQL's that is fetched as long as `_seconds_in` says it is.
+
+    Otherwise Ibis would drop the parts of a second, and the driver would make a year shorter.
+    """
+    import ibis
+
+    @ibis.udf.scalar.builtin(signature=((*[int] * 6, float), "interval('us')"))
+    def make_interval(y: int, mo: int, w: int, d: int, h: int, mi: int, seconds: float) -> Any:
+        raise NotImplementedError
+
+    return make_interval(0, 0, 0, 0, 0, 0, _seconds_in(span))
 
 
 def _typed(field: pa.Field, cells: Sequence[Any]) -> pa.Array:

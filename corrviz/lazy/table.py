@@ -13,7 +13,7 @@ import narwhals as nw
 import pyarrow as pa
 
 from corrviz.errors import CorrvizError
-from corrviz.lazy.engines import ENGINES, PLACE
+from corrviz.lazy.engines import ENGINES, PLACE, UNCAST
 from corrviz.lazy.expressions import Frame
 
 _TICK_SECONDS = 0.1
@@ -117,9 +117,15 @@ class LazyTable:
             labels = [*self.labels.values()]
             if id(native) in _PLACED:
                 native, labels = _PLACED[id(native)], [*labels, PLACE]
-            self.frame: Frame = nw.from_native(self.engine.renamed(native, labels))
-            schema = self.frame.collect_schema()
+            native = self.engine.renamed(native, labels)
+            schema = nw.from_native(native).collect_schema()
+            self.frame: Frame = nw.from_native(self.engine.readable(native))
             self.types = {name: schema[label] for name, label in self.labels.items()}
+
+    def uncast(self, name: str) -> str:
+        """Return the label of a column in its own type, if the engine cast it to be read."""
+        label = self.labels[name]
+        return label + UNCAST if label + UNCAST in self.frame.columns else label
 
     def count(self) -> int:
         """Return the number of rows."""

@@ -154,6 +154,9 @@ class Counter:
         source, table = self._sample.source, self._sample.table
         own = (it for it in rules if isinstance(it, Condition) and it.kind not in ITEM_KINDS)
         types = {it.column: source.types[it.column] for it in own if it.column in source.types}
+        types.pop(
+            self._roles.get("groups", ""), None
+        )  # whole groups do not show how many there are
         codes_of = {
             name: pd.factorize(table[name], use_na_sentinel=False)[0]
             for name, dtype in types.items()

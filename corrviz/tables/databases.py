@@ -109,7 +109,12 @@ class _Database:
         # In SQL a name's case does not count. A database with one table needs no name.
         if len(alike := [it for it in known if not name or it.lower() == name.lower()]) == 1:
             return self.attempt("open the table in", lambda: self.table(within, alike[0]))
-        choices = suggest(name, known) if known else "Name its schema too, as in sales.orders."
+        if known:
+            choices = suggest(name, known)
+        elif within:
+            choices = f"Check the schema {quote(within[-1:])}, and its case."
+        else:
+            choices = "Name its schema too, as in sales.orders."
         if name:
             raise CorrvizError(f"{self.name} has no table {quote([str(table)])}. {choices}")
         ways = Mention("table"), " or ", Mention("query")
@@ -155,6 +160,8 @@ class _Server(_Database):
         reason = self._address.without_secrets(reason)
         if action != "connect to" and re.search(r"(?i)\bconnection\b|gone away", reason):
             return super().failure(action, f"the connection was lost ({reason}). Try again.")
+        if re.search(r"too (large|small) \((after|before) year", reason):
+            reason += ". Give a query that leaves out that column, or makes such cells NULL."
         if action == "connect to" and "password" in reason and self._kind in PASSWORD_VARIABLES:
             reason += f". Give the password in the URL or in {PASSWORD_VARIABLES[self._kind]}."
         return super().failure(action, reason)

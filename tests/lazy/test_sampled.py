@@ -100,7 +100,24 @@ def test_tags_and_derived_conditions_are_found_and_counted(case, lazily):
     assert found[0].rate_true == pytest.approx(y[raised].mean()) and found[0].significant
 
 
-def test_a_condition_on_time_spans_is_counted():
+@pytest.mark.parametrize("id", ["'c' || n", "md5(n::TEXT)::UUID", "n"])
+def test_groups_may_be_too_many_to_list(monkeypatch, id):
+    monkeypatch.setattr("corrviz.export.lazy._MOST_LISTED", 1000)
+    monkeypatch.setattr(cells, "_MOST_CELLS", 1000)
+    table = TABLE.assign(n=TABLE.index // 2)
+    native = duckdb.from_df(table).project(f"y, size, CASE WHEN n > 4 THEN {id} END AS id")
+    found = discover(native, "y", groups="id", sample_size=2000, top=1, **QUICK)
+    assert not any("estimates" in it for it in found.warnings) and found.n_rows == len(table) - 10
+
+
+def test_a_date_of_infinity_is_refused_by_its_column():
+    native = duckdb.from_df(TABLE).project("y, 'infinity'::DATE AS until")
+    with pytest.raises(CorrvizError, match="outside the years 1 to 9999 in the column 'until'"):
+        discover(native, "y", sample_size=2000)
+
+
+def test_a_condition_on_time_spans_is_counted(monkeypatch):
+    monkeypatch.setattr("corrviz.export.lazy._MOST_LISTED", 2)
     native = duckdb.from_df(TABLE).project("y, INTERVAL (size) DAY AS wait")
     [found] = discover(native, "y", sample_size=2000, top=1, **QUICK)
     assert (str(found.formula), found.n_true) == ("wait > 5 days", (TABLE["size"] > 5).sum())

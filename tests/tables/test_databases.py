@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote_plus, urlparse
 import duckdb
 import pytest
 
-from corrviz import CorrvizError, read_table, scan_table
+from corrviz import CorrvizError, discover, read_table, scan_table
 from corrviz.files.address import parse_address, shown
 from corrviz.lazy import LazyTable
 from tests.servers import require
@@ -153,6 +153,32 @@ def test_postgres_needs_only_an_account_that_reads(shop, monkeypatch):
     assert rows(scan_table(shown(shop.url), table="scanned.orders")) == expected
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "CASE WHEN k = 0 THEN 'NaN' ELSE k::numeric END",
+        "k::money",
+        "make_interval(secs => k / 4.0)",
+        "make_interval(years => k)",
+        "json_build_object('k', k)",
+        "chr(65 + k)::bpchar",
+        "('10.0.0.' || k)::inet",
+        "ARRAY[md5(k::text)::uuid]",
+        "ARRAY[k / 3.0]",
+    ],
+)
+def test_postgres_counts_the_rows_of_any_type(shop, cell):
+    query = f"SELECT {cell} AS x, k = 0 AS y FROM (SELECT generate_series(1, 900) % 3 AS k) AS s"
+    lazy = scan_table(shop.url, query=query)
+    found = discover(lazy, "y", sample_size=300, top=1, n_jobs=1)
+    assert not any("estimates" in it for it in found.warnings)
+    assert (found[0].rate_true, found[0].n_true) in ((1, 300), (0, 600))
+    flagged = found.features.transform(lazy, keep="x")
+    assert flagged.feature_1.sum().execute() == found[0].n_true
+    assert flagged.x.type() == lazy.x.type()
+
+
 def test_postgres_s_refusals_hold_no_password(shop):
     place = f"127.0.0.1:{shop.port}/postgres"
     for url, options, message in [
@@ -160,6 +186,7 @@ def test_postgres_s_refusals_hold_no_password(shop):
         (f"postgres://reader@{place}", {}, "PGPASSWORD"),
         (f"postgres://reader@{place}?password=a&Zq9x=b", {}, "Cannot connect"),
         (shop.url, {"table": "scanned.order"}, "Did you mean 'orders'"),
+        (shop.url, {"table": "Scanned.orders"}, "Check the schema 'Scanned'"),
         (shop.url, {"query": "SELECT n, n FROM scanned.orders"}, "several columns named 'n'"),
         (shop.url, {"query": "SELECT * FROM absent"}, '"absent" does not exist'),
     ]:
