@@ -11,7 +11,7 @@ _MOST_FINDINGS = 20
 _MOST_CLASSES = 6  # whose overall rates the heading gives
 _COLUMNS = (
     *("name", "class", "arm", "kind", "true", "false", "share", "contribution", "rows", "effect"),
-    *("beside", "ratio", *SO_FAR, "decided", "evidence", "formula"),
+    *("beside", "ratio", *SO_FAR, "decided", "evidence", "unseen", "stability", "formula"),
 )
 
 

@@ -119,10 +119,13 @@ def _excess(finding: Finding, cells: Sequence[Expectation]) -> str:
     cell, subject = max(cells, key=misfit), finding.subject
     is_whole = cell.true and cell.rows == finding.n_true
     what = "the effect" if subject.sides else f"the {subject.measured}"
+    given = f"which is {level(cell.expected, subject)}"
+    if subject.positive is not None and not subject.sides and not 0 <= cell.expected <= 1:
+        given = f"which add up to {'over 100%' if cell.expected > 1 else 'under 0%'}"
     return (
         f"A combination. Where {'it holds' if is_whole else rows_of(cell, finding)}, {what} is "
         f"{level(cell.rate, subject)}: {'more' if cell.rate > cell.expected else 'less'} than its "
-        f"parts give, which is {level(cell.expected, subject)}."
+        f"parts give, {given}."
     )
 
 

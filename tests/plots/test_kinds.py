@@ -92,3 +92,16 @@ def test_steps_are_of_what_the_design_tests(draws, design):
     assert adjusted.text[0].endswith(
         {"arm": "points", "time": "×", "b": "%"}[next(iter(design.values()))]
     )
+
+
+def test_parts_are_not_said_to_give_a_rate_over_100_percent(draws, capsys):
+    table = pd.DataFrame(draws[:2].T < 0.4, columns=["a", "b"]).mul(draws[2] < 0.2, axis=0)
+    table["y"] = (draws[2] < 0.2) | (draws[3] < 0.1)
+    for text in texts(corrviz.discover(table, "y", max_order=2), capsys):
+        assert "less than its parts give, which add up to over 100%" in text
+
+
+def test_every_view_says_whether_the_rows_kept_aside_confirm(draws, capsys):
+    table = pd.DataFrame({"a": draws[0] < 0.3, "y": draws[0] + draws[1] < 0.6})
+    for text in texts(corrviz.discover(table, "y", holdout=0.3), capsys):
+        assert "confirmed" in text
