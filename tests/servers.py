@@ -90,6 +90,11 @@ def postgres():
                 "REVOKE CREATE ON SCHEMA public FROM PUBLIC"
             )
             yield Postgres(owner, port)
+            # The server would wait for any connection that Python has not yet collected.
+            owner.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+            )
 
 
 @contextmanager

@@ -17,7 +17,11 @@ from corrviz.options.domains import NO_COLUMN, Column, Columns, as_names
 @table_source
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object in place of a table.")
 @click.option("--report", metavar="FILE", help="Write an HTML report that opens offline.")
-@flags("options", Options.declared("question", "encoding") | {"score": DECLARED["score"]})
+@flags(
+    "options",
+    Options.declared("question", "encoding")
+    | {it: DECLARED[it] for it in ("score", "sample_size")},
+)
 def assess(
     saved: str, source: TableSource, as_json: bool, report: str | None, options: dict[str, Any]
 ) -> None:

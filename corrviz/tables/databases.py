@@ -146,7 +146,8 @@ class _Server(_Database):
         self._address = address = parse_address(url)
         self.name, ibis = repr(address), _ibis(self._kind)
         # Ibis does not decode a user's name, and PostgreSQL's driver would wait for minutes.
-        given: dict[str, Any] = {"user": unquote(address.user)} if "%" in address.user else {}
+        is_encoded = not re.fullmatch(r"(?a)[\w.-]*", address.user)
+        given: dict[str, Any] = {"user": unquote(address.user)} if is_encoded else {}
         if self._kind == "postgres" and "connect_timeout" not in dict(address.parameters):
             given["connect_timeout"] = os.environ.get("PGCONNECT_TIMEOUT", _CONNECT_SECONDS)
         self.connection = self.attempt(

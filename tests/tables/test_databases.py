@@ -151,6 +151,9 @@ def test_postgres_needs_only_an_account_that_reads(shop, monkeypatch):
         assert rows(scan_table(url, table="scanned.orders")) == expected
     monkeypatch.setenv("PGPASSWORD", shop.password)
     assert rows(scan_table(shown(shop.url), table="scanned.orders")) == expected
+    shop.owner.execute(f"CREATE ROLE \"a@b\" LOGIN PASSWORD '{shop.password}' IN ROLE reader")
+    for user in ("a@b", "a%40b"):
+        assert rows(scan_table(f"postgres://{user}@{place}/postgres", query=query)) == expected
 
 
 @pytest.mark.slow
