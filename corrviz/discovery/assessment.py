@@ -36,6 +36,7 @@ from corrviz.questions.asking import Study
 from corrviz.record import Analysis, Finding
 from corrviz.record.analysis import features_of
 from corrviz.record.subject import label
+from corrviz.statistics.blas import one_blas_thread
 
 _RULE = Condition, Formula
 _NO_SEARCH = "These formulas were given, not searched for."
@@ -53,6 +54,7 @@ def planned(
     return options_again(columns, target, known, options)[0], segment_of(known), [*rules.values()]
 
 
+@one_blas_thread()
 def run_assessment(
     table: pd.DataFrame,
     target: Any,

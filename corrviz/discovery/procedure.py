@@ -6,6 +6,7 @@ from corrviz.discovery.expectations import with_expectations
 from corrviz.discovery.monitor import Monitor
 from corrviz.discovery.problem import Problem
 from corrviz.options.search import auto_budget
+from corrviz.statistics.blas import one_blas_thread
 
 Listings = dict[ClassSearch, Listing]
 
@@ -18,6 +19,7 @@ _SELECTIONS = {
 }
 
 
+@one_blas_thread()
 def search_classes(problem: Problem, monitor: Monitor, adjust_p: AdjustP = bonferroni) -> Listings:
     """Search for each class, sharing the budget evenly."""
     problem = with_expectations(problem, monitor.tick)

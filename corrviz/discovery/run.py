@@ -32,10 +32,12 @@ from corrviz.record import Analysis, Finding, Subject
 from corrviz.record.analysis import LEADING
 from corrviz.search.warming import compile_ahead
 from corrviz.selection.warming import warm_up
+from corrviz.statistics.blas import one_blas_thread
 
 FEWEST_SHUFFLES = 19  # with fewer, nothing can be seen to happen only one time in twenty
 
 
+@one_blas_thread()
 def run_search(
     table: pd.DataFrame,
     target: Any,

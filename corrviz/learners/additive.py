@@ -23,6 +23,7 @@ from corrviz.learners.printing import table_lines
 from corrviz.learners.scorecard import Scorecard
 from corrviz.learners.weights import ClassWeight, WeightType, as_evidence, class_factors, row_counts
 from corrviz.options.search import Options
+from corrviz.statistics.blas import one_blas_thread
 
 _MOST_TERMS = 500  # every term refits all the others
 _MOST_POINTS = 1_000
@@ -40,6 +41,7 @@ class _AdditiveModel(ScorecardModel, SearchParameters):
         require_positive("ridge", self.ridge, 1e9)
         return self._options()
 
+    @one_blas_thread()
     def _grow(self, finder: FormulaFinder, loss: Loss, counts: Floats) -> Self:
         formulas, path, coverage = grow(finder, loss, counts, self.max_terms, self.ridge)
         if isinstance(loss, Squared):
