@@ -74,7 +74,7 @@ def _round(
 
     test, residual = question.test(strata), question.signal("balanced", strata)[0]
     gain = Gain(residual, residual, question.weight, question.n_rows, options.min_support)
-    judge = Judge([test], gain, search.price, options)
+    judge = Judge([test], gain, search.price, options, of_groups=question.groups is not None)
     tried: list[Found] = []
     for candidate in search.grow(judge, search.proposals(outcome)):
         truth = candidate.truth

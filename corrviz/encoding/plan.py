@@ -138,6 +138,11 @@ class ColumnPlan:
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @cached_property
+    def places(self) -> dict[Condition, int]:
+        """Where each of `conditions` is. A column of codes has thousands."""
+        return {condition: at for at, condition in enumerate(self.conditions)}
+
     @property
     def order(self) -> tuple[str, ...]:
         """The categories from lowest to highest, if the conditions compare them by rank."""

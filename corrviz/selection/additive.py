@@ -104,7 +104,7 @@ class AdditiveModel:
         """Return a condition's column; or itself, without NOT, if it is one of many rare ones."""
         plan, plain = self.encoded.plan(condition), ~condition if condition.negated else condition
         is_rare = plan.kind in ITEM_KINDS or (
-            plan.n_rare and plain in plan.conditions[-plan.n_rare :]
+            plan.n_rare and plan.places.get(plain, -1) >= len(plan.conditions) - plan.n_rare
         )
         return plain if is_rare else plan.name
 

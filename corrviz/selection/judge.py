@@ -22,6 +22,7 @@ from corrviz.selection.reshape import Part
 from corrviz.selection.sums import packed_sums
 
 _PERFECT = 1 - 1e-9  # a correlation
+_BEYOND_DOUBT = 15.0  # net evidence
 
 
 class Verdict(NamedTuple):
@@ -34,15 +35,24 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """Weighs formulas by `tests`. The first is of the effect that a formula will be shown with."""
+    """Weighs formulas by `tests`. The first is of the effect that a formula will be shown with.
+
+    With `of_groups`, formulas that are beyond doubt compete on their fit. A test of groups then
+    says little more than over how many groups a formula is spread, which even noise can raise.
+    """
 
     n_short = 3  # of the short proposals, by their estimates, are tested in any case
     starts_from_singles = True  # whether a single condition can lead a climb anywhere
 
     def __init__(
-        self, tests: Sequence[AssociationTest], gain: Gain, price: Price, options: Options
+        self,
+        tests: Sequence[AssociationTest],
+        gain: Gain,
+        price: Price,
+        options: Options,
+        of_groups: bool = False,
     ) -> None:
-        self.gain, self.price, self.options = gain, price, options
+        self.gain, self.price, self.options, self._of_groups = gain, price, options, of_groups
         self._tests, self._shown_types = tests, shown_types(options.types)
         self.verdicts: dict[Formula, Verdict] = {}
 
@@ -69,7 +79,10 @@ class Judge:
         sign, sums = math.copysign(1, evidence[0]), self.gain.sums(candidate.packed).tolist()
         correlation = self.gain.correlation(sums)
         share = readable_share(formula, correlation > _PERFECT)
-        net = min(sign * each for each in evidence) * share - self.price.of_formula(formula)
+        price = self.price.of_formula(formula)
+        net = min(sign * each for each in evidence) * share - price
+        if self._of_groups and net > _BEYOND_DOUBT:
+            net = _BEYOND_DOUBT + max(float(self.gain(np.array(sums), sign)) * share - price, 0)
         net = round(net - OR_MISSING * count_or_missing(formula), DECIMALS)
         type = formula.type if formula.order > 1 else None
         if not (self.gain.has_support(sums[2]) and self.allows(type, sign)):
@@ -114,7 +127,9 @@ class Judge:
     def does_as_well(self, simpler: Candidate, candidate: Candidate) -> bool:
         """Tell whether the longer formula fails to raise the evidence or the correlation."""
         less, whole = self.weigh(simpler), self.weigh(candidate)
-        is_as_good = less.net > -math.inf and (less.net >= whole.net or less.own >= whole.own)
+        by_fit = self._of_groups and whole.net > _BEYOND_DOUBT
+        has_no_less = less.net >= whole.net or (less.own >= whole.own and not by_fit)
+        is_as_good = less.net > -math.inf and has_no_less
         return is_as_good or less.correlation >= whole.correlation * (1 - 1e-9)
 
     def decides(self, candidate: Candidate, position: int, simpler: Candidate) -> bool:

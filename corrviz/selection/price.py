@@ -77,7 +77,7 @@ def _count_alike(condition: Condition, plan: ColumnPlan) -> int:
     """Return by what a condition divides its share. Over a column, the reciprocals add up to 2."""
     plain, size = ~condition if condition.negated else condition, len(condition.values)
     is_one_cut = plain.is_threshold and not (plain.blanks and plain.test == "<=")
-    if is_one_cut or plain in plan.conditions:
+    if is_one_cut or plain in plan.places:
         return plan.n_candidates
     if members := plan.set_members:
         # Sets of s members get 1 / (s (s - 1)) of the second share, which adds up to 1.

@@ -81,6 +81,17 @@ def test_a_column_that_catches_the_same_rare_cases_does_not_lead_its_combination
     assert [(str(it.formula), it.kind) for it in found] == [("a AND b", "combination")]
 
 
+def test_rows_that_only_spread_a_formula_over_more_groups_are_not_taken_in():
+    random = np.random.default_rng(0)
+    day = random.integers(0, 200, 20_000)
+    stormy = random.random(len(day)) < (random.random(200) ** 8)[day]
+    table = pd.DataFrame(random.random((len(day), 2)).round(3), columns=["a", "b"])
+    table = table.mask(stormy[:, None] & (random.random(table.shape) < 0.3))
+    table["y"] = stormy | (random.random(len(day)) < random.random(200)[day] / 3)
+    found = discover(table.assign(day=day), "y", groups="day", top=1, **QUICK)
+    assert str(found[0].formula) == "a is missing OR b is missing"
+
+
 @pytest.mark.parametrize("inside", [1.0, 0.7])
 def test_a_rule_without_exceptions_is_a_combination_though_log_odds_can_mimic_it(inside):
     table, random = coins(1000, 6)
