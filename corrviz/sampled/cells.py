@@ -35,7 +35,9 @@ Rule = Condition | Formula
 
 FEW_CELLS = 100_000  # that a query is expected to give
 _FEW_GROUPS = 40_000  # up to which grouping by a column costs less than testing its every cell
-_MOST_CELLS = 2_000_000  # that it may give
+_TESTS_PER_SHARE = 4  # so many tests of each row cost as much as that many more groups
+_MOST_GROUPS, _ROWS_PER_GROUP = 400_000, 25  # which bound those further groups
+_MOST_CELLS = 2_000_000  # that a query may give
 _COPIES = "(copies)"
 _BITS = 30  # answers in one whole number, by which the engine groups faster than by each
 _FEW_VALUES = 32  # of a numeric target, each of which gets cells of its own
@@ -136,13 +138,14 @@ class Counter:
             codes = pd.factorize(codes)[0]
         return np.asarray(codes, np.int64)
 
-    def _n_cells(self, codes: Ints) -> float:
+    def _n_cells(self, codes: Ints, power: float = 0.5) -> float:
         """Return about how many cells all rows have, if the sample's rows have these.
 
         A cell that the sample has once stands for more that it lacks (Charikar and others, 2000).
+        With a `power` of 1 it is the worst case, in which each row that it stands for is a cell.
         """
         is_alone = np.bincount(codes)[codes] == 1
-        unseen = np.sqrt(self._sample.table[DRAWN].to_numpy()[is_alone]) - 1
+        unseen = self._sample.table[DRAWN].to_numpy()[is_alone] ** power - 1
         return float(codes.max() + 1 + unseen.sum())
 
     def _to_group_by(self, rules: Sequence[Rule]) -> list[str]:
@@ -165,9 +168,14 @@ class Counter:
             or (dtype == nw.String and source.engine.tells_text_apart)
         }
         chosen, codes = list[str](), self._codes(rules)
+        n_tests = sum(isinstance(it, Condition) and it.column in codes_of for it in rules)
+        n_rows = self._sample.sizes.sum()
+        most = min(_FEW_GROUPS * n_tests / _TESTS_PER_SHARE, _MOST_GROUPS, n_rows / _ROWS_PER_GROUP)
         for name in sorted(codes_of, key=lambda it: (types[it] != nw.String, codes_of[it].max())):
             finer = pd.factorize(codes * len(table) + codes_of[name])[0]
-            if self._n_cells(finer) <= _FEW_GROUPS:
+            n_cells = self._n_cells(finer)
+            pays = n_cells <= most and self._n_cells(finer, 1) <= _MOST_CELLS
+            if n_cells <= _FEW_GROUPS or pays:
                 chosen, codes = [*chosen, name], finer
         return chosen
 
