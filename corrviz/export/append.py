@@ -250,7 +250,8 @@ def _with_types(table: pd.DataFrame, typed: TableFile, *, keep_words: bool) -> p
     for name, cells in table.items():
         values = typed.table[name]
         is_guessed = typed.facts.spellings.get(name, {}).get("doubt") in typed.facts.doubts
-        if values.dtype.kind not in "biufM" or is_guessed or _loses_zones(cells, values):
+        is_text = values.dtype.kind not in "biufM" or values.isna().all()
+        if is_text or is_guessed or _loses_zones(cells, values):
             columns[name] = cells
             continue
         if values.dtype.kind == "f" and values.hasnans:
