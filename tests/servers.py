@@ -7,6 +7,7 @@ Spark through the fixtures of conftest.py, which start each once.
 import importlib.util
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -81,7 +82,8 @@ def postgres():
         logins = Path(folder, "logins")
         logins.write_text("host all test 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 md5\n")
         start += ["-c", f"hba_file={logins}"]
-        with _running(folder, create, start, connect, psycopg.Error) as owner:
+        # After SIGTERM it would wait for any connection that Python has not yet collected.
+        with _running(folder, create, start, connect, psycopg.Error, signal.SIGINT) as owner:
             owner.execute(
                 f"CREATE ROLE {Postgres.user} LOGIN PASSWORD '{Postgres.password}' "
                 "IN ROLE pg_read_all_data;"
@@ -90,11 +92,6 @@ def postgres():
                 "REVOKE CREATE ON SCHEMA public FROM PUBLIC"
             )
             yield Postgres(owner, port)
-            # The server would wait for any connection that Python has not yet collected.
-            owner.execute(
-                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
-                "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
-            )
 
 
 @contextmanager
@@ -173,7 +170,7 @@ def _folder():
 
 
 @contextmanager
-def _running(folder, create, start, connect, not_ready):
+def _running(folder, create, start, connect, not_ready, ending=signal.SIGTERM):
     log = Path(folder, "log")
     with log.open("w") as output:
         options = {"cwd": folder, "user": USER, "stdout": output, "stderr": output}
@@ -190,5 +187,5 @@ def _running(folder, create, start, connect, not_ready):
         with closing(database):
             yield database
     finally:
-        server.terminate()
+        server.send_signal(ending)
         server.wait(120)

@@ -43,6 +43,7 @@ class Engine(ABC):
     name: str
     splits_text = True  # whether it has lists
     has_nan = True  # whether a float or a decimal can be NaN, apart from null
+    is_deaf = False  # whether a query may miss Ctrl-C, so that it has to be interrupted
     counts_spans = False  # whether `with_microseconds` takes time spans too
     tells_text_apart = True  # whether, by default, case and padding make another group
 
@@ -116,7 +117,7 @@ class DuckDB(Engine):
         for connection in (*_CONNECTIONS, duckdb.default_connection()):
             with suppress(duckdb.Error):  # only the relations of one connection can be joined
                 connection.values([1]).set_alias(uuid.uuid4().hex).cross(native)
-                self._connection = connection
+                self._connection, self.is_deaf = connection, True
 
     def renamed(self, native: Any, names: Sequence[str]) -> Any:
         quoted = ('"' + name.replace('"', '""') + '"' for name in names)

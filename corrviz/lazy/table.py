@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import narwhals as nw
 import pyarrow as pa
@@ -16,9 +17,12 @@ from corrviz.errors import CorrvizError
 from corrviz.lazy.engines import ENGINES, PLACE, UNCAST
 from corrviz.lazy.expressions import Frame
 
+Result = TypeVar("Result")
+
 _TICK_SECONDS = 0.1
 _GRACE_SECONDS = 2.0  # for a query to end, after which it is left to finish unheard
 _LONGEST_REASON = 600  # characters
+_ENDINGS = KeyboardInterrupt, SystemExit  # what a signal raises
 _EXPLAINERS: dict[int, Callable[[str], str]] = {}  # by the id of a native table
 _PLACED: dict[int, Any] = {}  # likewise
 
@@ -47,6 +51,8 @@ def engine_errors(engine: str, explain: Callable[[str], str] | None = None) -> I
     except CorrvizError:
         raise
     except Exception as error:  # the engines and their drivers share no narrower class
+        if isinstance(ending := error.__cause__, _ENDINGS):  # DuckDB may make an error of Ctrl-C
+            raise ending from None
         # A query that fails in PostgreSQL takes its cursor along, and closing that fails too.
         is_masked = type(error).__name__ == "InvalidCursorName"
         cause = error.__context__ if is_masked and error.__context__ else error
@@ -143,8 +149,10 @@ class LazyTable:
 
     def batches(self, size: int = 50_000) -> Iterator[pa.RecordBatch]:
         """Yield the rows in order, at most `size` at a time. A table without rows may give none."""
-        with self.errors():
-            for batch in self.engine.batches(self._own_columns().to_native(), size):
+        with self._here(None), self.errors():
+            batches = self.engine.batches(self._own_columns().to_native(), size)
+            step = partial(next, batches, None)
+            while (batch := self._watch(step, None) if self.engine.is_deaf else step()) is not None:
                 yield batch.rename_columns(list(self.labels))
 
     def interrupt(self) -> None:
@@ -164,20 +172,41 @@ class LazyTable:
 
     def fetch(self, frame: Frame) -> pa.Table:
         """Run a query that was made of `frame`."""
-        if self.tick is None:
-            return self._run(frame)
-        if self.tick():
+        if self.tick and self.tick():
             raise Stopped("The query was stopped.")
-        if self.engine.polls(self.tick):
+        if self.engine.is_deaf or (self.tick and not self.engine.polls(None)):
+            return self._watch(partial(self._run, frame), self.tick)
+        with self._here(self.tick):
+            return self._run(frame)
+
+    @contextmanager
+    def _here(self, tick: Callable[[], bool] | None) -> Iterator[None]:
+        """Let a signal end a query on the caller's thread; and `tick` too, if the engine polls."""
+        raised: list[BaseException] = []
+
+        def poll() -> Iterator[bool]:
+            # SQLite drops what its callback raises. A signal is raised on entry, which only a
+            # generator has inside the try.
             try:
-                return self._run(frame)
-            except CorrvizError:
-                if self.tick():
-                    raise Stopped("The query was stopped.") from None
-                raise
-            finally:
+                yield False
+                while not (tick and tick()):
+                    yield False
+                raised.append(Stopped("The query was stopped."))
+            except (Exception, *_ENDINGS) as error:
+                raised.append(error)
+            yield True
+
+        next(polling := poll())
+        self.engine.polls(polling.__next__)
+        try:
+            yield
+        except CorrvizError:
+            if raised:
+                raise raised[0] from None
+            raise
+        finally:
+            with suppress(Exception):  # such as a connection that is closed already
                 self.engine.polls(None)
-        return self._watch(frame, self.tick)
 
     def _own_columns(self) -> Frame:
         return self.frame.select(*self.labels.values())
@@ -186,13 +215,13 @@ class LazyTable:
         with self.errors():
             return self.engine.fetch(frame.to_native())
 
-    def _watch(self, frame: Frame, tick: Callable[[], bool]) -> pa.Table:
-        """Run a query on another thread, so that `tick` is called on the caller's."""
-        result: Future[pa.Table] = Future()
+    def _watch(self, query: Callable[[], Result], tick: Callable[[], bool] | None) -> Result:
+        """Run a query on another thread, so that the caller's can call `tick` and take signals."""
+        result: Future[Result] = Future()
 
         def work() -> None:
             try:
-                result.set_result(self._run(frame))
+                result.set_result(query())
             except BaseException as error:
                 result.set_exception(error)
 
@@ -201,7 +230,7 @@ class LazyTable:
         try:
             worker.join(_TICK_SECONDS)
             while worker.is_alive():
-                if tick():
+                if tick and tick():
                     raise Stopped("The query was stopped.")
                 worker.join(_TICK_SECONDS)
         finally:

@@ -388,6 +388,7 @@ def test_plain_comparisons_agree_at_the_edges_of_each_type(database):
 
 
 STOPPED = r"cannot read t..x|range.*`x`|operator does not exist|Binder|[Cc]onver|CAST_INVALID"
+STOPPED += "|invalid input syntax"
 NUMBER = one(ColumnReader("x", "number"), ">", 0.1)
 PLAN = one(
     ColumnReader("x", "category", any_case=True, categories=("São Tomé",)),
