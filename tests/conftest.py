@@ -1,12 +1,20 @@
 """What holds for every test."""
 
+import gc
 import os
+from itertools import groupby
+from zlib import crc32
 
 import pytest
 from xdist.scheduler import LoadFileScheduling
 
 from tests import servers
 
+# The workers fill the cores, so a library's idle threads must not spin beside them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+MOST_CASES = 8  # of one test, beyond which the others are marked "thorough"
 # A test that starts a browser, a dashboard or Spark is slow, whether or not it says so.
 SLOW_FIXTURES = {"browser", "server", "spark"}
 # Each of these takes a quarter of a minute or more, for what other files check in less depth.
@@ -24,6 +32,15 @@ def pytest_collection_modifyitems(items):
         file = f"{item.path.parent.name}/{item.path.name}"
         if file in SLOW_FILES or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+    quick = (item for item in items if not item.get_closest_marker("slow"))
+    for _, cases in groupby(quick, lambda item: item.nodeid.partition("[")[0]):
+        # By a hash, as evenly spaced ones could all share a parameter.
+        for item in sorted(cases, key=lambda item: crc32(item.name.encode()))[MOST_CASES:]:
+            item.add_marker(pytest.mark.thorough)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection goes through all the libraries and tests again
 
 
 class Scheduler(LoadFileScheduling):
@@ -54,5 +71,5 @@ def spark():
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if config.option.markexpr == "not slow":
-        terminalreporter.write_line('Tests marked slow were left out: "-m slow" runs them.')
+    if "not thorough" in config.option.markexpr:
+        terminalreporter.write_line('Slow and thorough tests were left out: -m "" runs all.')

@@ -80,6 +80,7 @@ def test_the_map_of_the_code_names_real_modules():
 
 def test_pages_that_the_code_cites_exist():
     sources = [*ROOT.glob("corrviz/**/*.py"), *ROOT.glob("benchmarks/**/*.py")]
+    sources = [path for path in sources if ".cache" not in path.relative_to(ROOT).parts]
     text = " ".join(path.read_text(encoding="utf-8") for path in sources)
     cited = set(re.findall(r"\b(?:docs|benchmarks)/[\w-]+\.md", text))
     assert cited and [page for page in cited if not (ROOT / page).exists()] == []
