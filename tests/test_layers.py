@@ -78,6 +78,7 @@ def test_public_names_have_real_types(tmp_path, monkeypatch):
     assert types[-2].endswith("int") and types[-1].endswith("FeatureSet")
 
 
+@pytest.mark.thorough
 def test_no_modules_import_each_other_in_a_circle():
     """Imports inside functions count too: they hide a circle, and do not remove it."""
     modules = {
@@ -96,6 +97,7 @@ def test_no_modules_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(needs).static_order())) == len(modules)  # or CycleError
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("code", "absent"),
     [

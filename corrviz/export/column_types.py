@@ -15,9 +15,10 @@ from corrviz.encoding import ColumnReader, Encoder, as_table
 from corrviz.export.inputs import other_spellings
 from corrviz.lazy import LazyTable, is_lazy
 
-# A "float" has 32 bits, a "zoned" time is an instant, and a "list" holds text.
+# A "float" has 32 bits, a "zoned" time is an instant, and a "list" holds text. A database and
+# corrviz do not spell an "opaque" cell alike, so no SQL can test it.
 Number = Literal["integer", "decimal", "long decimal", "float", "double"]
-ColumnType = Number | Literal["boolean", "text", "list", "date", "timestamp", "zoned"]
+ColumnType = Number | Literal["boolean", "text", "list", "date", "timestamp", "zoned", "opaque"]
 
 DECIMAL_PLACES = 6  # at most; with more, a decimal is long
 _ROWS_SEEN = 10_000  # of a lazy table, to learn how its text is spelt
@@ -28,6 +29,7 @@ _PLAIN: dict[Any, ColumnType] = {
     nw.Boolean: "boolean",
     nw.Date: "date",
     **dict.fromkeys(_TEXT, "text"),
+    **dict.fromkeys([nw.Struct, nw.Binary], "opaque"),
 }
 
 
@@ -42,6 +44,8 @@ def type_of(dtype: nw.dtypes.DType) -> ColumnType | None:
     if isinstance(dtype, nw.Datetime):
         return "zoned" if dtype.time_zone else "timestamp"
     if isinstance(dtype, nw.List):
+        if dtype.inner.is_float() or dtype.inner.is_nested():
+            return "opaque"
         return "list" if dtype.inner == nw.String else None
     return "integer" if dtype.is_integer() else _PLAIN.get(dtype.base_type())
 

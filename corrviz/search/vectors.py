@@ -29,7 +29,7 @@ def aligned(*shape: int, dtype: type = np.int64) -> NDArray[Any]:
     """Return zeros that start on a cache line, so that no vector straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
-    start = -addressof(c_char.from_buffer(raw)) % 64
+    start = -addressof(c_char.from_buffer(raw.data)) % 64
     return raw[start : start + size].view(dtype).reshape(shape)
 
 

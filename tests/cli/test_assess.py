@@ -35,6 +35,7 @@ def test_saved_findings_are_measured_on_a_new_file(run, customers):
     assert "No such option" in run(*command, "--top", "3", status=2).stderr
 
 
+@pytest.mark.thorough
 def test_a_saved_analysis_is_shown_reported_assessed_and_applied(run, customers):
     first = run(*SEARCH, "--save-analysis", "a.json", "--report", "first.html").stdout
     assert run("show", "a.json", "--report", "again.html", "--save", "f.json").stdout == first
@@ -75,6 +76,7 @@ def test_notes_are_not_warnings(run, customers):
     assert "The list ends" in printed["notes"][-1] not in printed["warnings"]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("flags", "options"),
     [

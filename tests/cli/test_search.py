@@ -153,6 +153,7 @@ def test_escape_sequences_in_a_file_never_reach_the_terminal(run):
     assert "\x1b" not in shown + run("search", "t.csv", status=2).output
 
 
+@pytest.mark.thorough
 def test_files_hold_all_1500_findings_though_the_screen_does_not(run, monkeypatch):
     monkeypatch.setattr(findings, "MOST_SHOWN", 50)
     options = shlex.split("--top 1500 --selection all --types xor --no-negation --max-order 3")

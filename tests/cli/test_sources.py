@@ -41,6 +41,7 @@ def repeated(analysis):
     return shlex.split(repeat.command_line(*arguments))[1:], repeat.python_call(*arguments)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("source", ["parts", "parts/*.gz", "customers.csv"])
 def test_each_source_gives_what_the_file_in_memory_gives(source, run, parts, monkeypatch):
     expected = first(run("search", "customers.csv", *QUICK, "--output", "held.csv"))
@@ -62,6 +63,7 @@ def test_a_pattern_that_the_shell_expanded_is_explained(run, parts):
     assert "pattern" not in run("search", "customers.csv", "churn", status=2).stderr
 
 
+@pytest.mark.thorough
 def test_a_query_that_fails_on_a_late_row_says_why(run, postgres):
     servers.require("ibis")
     query = "SELECT n % 2 AS y, 1 / (n - 900) AS x FROM generate_series(1, 1000) AS n"
@@ -106,6 +108,7 @@ def test_no_mistake_repeats_a_password(command, run, customers):
     assert "error" in said and "zq9x" not in said and "kv7w" not in said
 
 
+@pytest.mark.thorough
 def test_nothing_that_is_made_from_postgres_holds_its_password(
     run, customers, postgres, monkeypatch
 ):

@@ -60,6 +60,7 @@ def both_ways(run, monkeypatch):
     return apply
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("ending", ["csv", "tsv.gz", "parquet", "xlsx"])
 def test_a_csv_file_with_its_own_spelling(ending, both_ways):
     table = customers(60)
@@ -80,6 +81,7 @@ def test_a_csv_file_with_its_own_spelling(ending, both_ways):
     assert "a blank in 1 row," in streamed[-2]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "seed", [0, 1, 2, *(pytest.param(it, marks=pytest.mark.slow) for it in range(3, 24))]
 )
@@ -93,6 +95,7 @@ def test_odd_files(seed, both_ways):
     both_ways("in.csv", ["parquet", "csv"][seed % 3 == 2])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_subtotals_stay_in_their_places(ending, both_ways):
     Path("in.csv").write_bytes(as_csv(sales("Subtotal")))

@@ -64,6 +64,7 @@ def loosen(folder, names):
     (folder / ".streamlit" / "config.toml").write_text("\n".join(lines))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("start", STARTS)
 def test_the_guards_outrank_the_settings_of_the_folder_and_the_home(tmp_path, start):
     home = tmp_path / "home"
@@ -96,6 +97,7 @@ def handshake(address, **headers):
         return connection.getresponse().status
 
 
+@pytest.mark.thorough
 def test_only_its_own_pages_connect_and_a_refusal_looks_nothing_up(tmp_path):
     loosen(tmp_path, ["server.enableCORS", "server.enableXsrfProtection", "server.allowedHosts"])
     with serve(tmp_path, prelude=NO_LOOK_UPS) as address:

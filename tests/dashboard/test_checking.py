@@ -31,6 +31,7 @@ def keep(visitor, name, rule, origin=None):
     own_rules.keep(visitor.workspace, name, as_formula(rule), origin)
 
 
+@pytest.mark.thorough
 def test_findings_are_checked_in_this_session_or_from_either_saved_file(checking, visit):
     row = figures(check(checking, NEW)).iloc[0]
     assert row[["Where true", "Rows"]].tolist() == EXPECTED
@@ -53,6 +54,7 @@ def test_a_target_under_another_name_can_be_chosen(checking):
     assert row[["Where true", "Rows"]].tolist() == EXPECTED
 
 
+@pytest.mark.thorough
 def test_a_rule_that_no_longer_fits_is_named_and_the_rest_are_checked(checking):
     keep(checking, "older", col("age") > 50)
     keep(checking, "regular", col("visits") > 2)
@@ -65,6 +67,7 @@ def test_a_rule_that_no_longer_fits_is_named_and_the_rest_are_checked(checking):
     assert figures(checking, 1)["Rows"].tolist() == [(NEW["age"] > 50).sum()]
 
 
+@pytest.mark.thorough
 def test_an_edited_rule_is_tested_only_on_other_rows(checking):
     keep(
         checking, "edited", (col("plan") == "basic") & (col("age") > 50), checking.found[0].formula

@@ -24,6 +24,7 @@ def test_an_upload_shows_its_rows_target_and_balance(visitor):
     assert "600 rows and 6 columns" in visitor.text
 
 
+@pytest.mark.thorough
 def test_every_sample_loads_in_one_click_with_its_own_target(visitor):
     for name, sample in SAMPLES.items():
         assert sample.description in visitor.text

@@ -22,6 +22,7 @@ def searched(visitor):
     return {plan.name for plan in visitor.workspace.problem().encoded.columns if plan.conditions}
 
 
+@pytest.mark.thorough
 def test_date_parts_are_shown_turned_off_edited_and_exported(visitor):
     sent = pd.Series(pd.date_range("2024-01-01", periods=600, freq="5h"))
     table = pd.DataFrame({"sent": sent, "late": (sent.dt.weekday > 4) * 1})
@@ -38,6 +39,7 @@ def test_date_parts_are_shown_turned_off_edited_and_exported(visitor):
     assert added["feature_1"].equals(table["late"]) and added["rule_1"].equals(table["late"])
 
 
+@pytest.mark.thorough
 def test_a_recognised_pool_can_be_undone_and_another_made(visitor):
     assert searched(upload(visitor, "dx_columns.csv").open("encoding")) == {"dx"}
     assert visitor.metrics["Columns used"] == "10 of 10"

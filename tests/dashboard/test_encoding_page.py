@@ -113,6 +113,7 @@ def test_a_cut_outside_the_data_is_pointed_out_at_once(encoding):
     assert "25000" in encoding.at.warning[0].value.replace("\\,", "")
 
 
+@pytest.mark.thorough
 def test_a_wide_table_is_searched_and_paged(visitor):
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (30, 1200))).add_prefix("c")
     visitor.load(table, "c0")

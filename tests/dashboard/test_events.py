@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from corrviz.tables import read_table
 from tests.dashboard.tables import as_csv
@@ -16,6 +17,7 @@ def choose(visitor, events=EVENTS):
     return visitor.set("gather_by", "id").set("gather_item", "code")
 
 
+@pytest.mark.thorough
 def test_events_are_gathered_with_their_outcomes_and_codes_stay_apart(visitor):
     choose(visitor).upload("gather_outcomes", "o.csv", b"id,died\n007,1\n8,0\n9,1\n10,0\n").click(
         "gather"
@@ -28,6 +30,7 @@ def test_events_are_gathered_with_their_outcomes_and_codes_stay_apart(visitor):
     assert visitor.click("go_back").workspace.source.name == "events.csv"
 
 
+@pytest.mark.thorough
 def test_the_gathered_table_comes_in_each_format_and_as_it_was_typed(visit):
     outcomes = b'id,cost,share,died\n007,"$3,857.66",33%,1\n8,$12.50,5%,0\n9,$7.00,40%,1\n'
     joined = choose(visit()).upload("gather_outcomes", "o.csv", outcomes).click("gather")
@@ -44,6 +47,7 @@ def test_the_gathered_table_comes_in_each_format_and_as_it_was_typed(visit):
         ) == ["250.10"]
 
 
+@pytest.mark.thorough
 def test_outcomes_may_be_on_a_second_sheet_with_the_id_under_another_name(visitor):
     book = io.BytesIO()
     with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
@@ -66,6 +70,7 @@ def log_and_cases(seed):
     return log, pd.DataFrame({"id": died.index, "cost": "$1,000.50", "died": died})
 
 
+@pytest.mark.thorough
 def test_findings_about_cases_meet_a_new_log_case_by_case(visitor):
     log, cases = log_and_cases(0)
     choose(visitor, as_csv(log)).upload("gather_outcomes", "o.csv", as_csv(cases)).click("gather")
@@ -91,6 +96,7 @@ def test_events_without_outcomes_start_from_a_rule_as_the_target(visitor):
     assert visitor.workspace.target.startswith("code has c")
 
 
+@pytest.mark.thorough
 def test_only_events_before_the_cut_off_count_here_and_for_saved_files(visit):
     def files(seed):
         """As before, 10 days ahead of the cut-off; and afterwards, every case has c0."""

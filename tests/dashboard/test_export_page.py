@@ -26,6 +26,7 @@ def read_csv(data):
     return pd.read_csv(io.BytesIO(data), dtype=str)
 
 
+@pytest.mark.thorough
 def test_a_capacity_exports_one_flag_or_its_rules_whatever_was_chosen_before(visitor):
     visitor.load(machines(500), "fails", capacity=0.08).search(selection="distinct").open("export")
     assert visitor.found.options.top == 8
@@ -35,6 +36,7 @@ def test_a_capacity_exports_one_flag_or_its_rules_whatever_was_chosen_before(vis
     assert rules.columns[0] == "feature_1"
 
 
+@pytest.mark.thorough
 def test_every_download_holds_the_picked_and_renamed_findings(export):
     export.edit("picked", {0: {"Column name": "at risk"}, 1: {"Use": False}})
     export.open("findings").open("export")
@@ -65,6 +67,7 @@ def test_every_download_holds_the_picked_and_renamed_findings(export):
     assert len(read_csv(export.download("download_findings"))) == 3
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["age", "feature_2", " "])
 def test_a_bad_name_is_refused_before_any_download(export, name):
     export.edit("picked", {0: {"Column name": name}})
@@ -78,12 +81,14 @@ def test_nothing_ticked_says_what_to_do(export):
     assert len(json.loads(export.click("tick_All").download("download_json"))["features"]) == 3
 
 
+@pytest.mark.thorough
 def test_the_download_has_every_finding_however_few_are_on_screen(visitor):
     visitor.load(endless(60, 12), "y").search(selection="all", top=1500, max_order=3)
     visitor.open("findings").open("export")
     assert read_csv(visitor.download("download_csv")).shape == (60, 13 + 1500)
 
 
+@pytest.mark.thorough
 def test_the_command_and_the_call_repeat_the_run(visitor, tmp_path, monkeypatch):
     visitor.load(customers(), "left", encoding={"age": "cuts:45"}, exclude=["visits"])
     visitor.search(selection="distinct", effort="Quick", holdout=0.2).open("export")
@@ -121,6 +126,7 @@ def test_a_dialect_that_was_never_run_says_so(export):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("searched", [False, True])
 def test_the_users_own_rules_are_exported_with_or_without_a_search(visitor, searched):
     visitor.load(customers(), "left")
@@ -135,6 +141,7 @@ def test_the_users_own_rules_are_exported_with_or_without_a_search(visitor, sear
     assert "visits &gt; 2" in visitor.download("download_report")
 
 
+@pytest.mark.thorough
 def test_declared_types_give_plain_sql_until_one_is_taken_back(export):
     table, before = customers(), export.download("download_sql")
     plain = export.set("sql_typed", True).download("download_sql")

@@ -46,6 +46,7 @@ def test_an_xors_truth_table_alternates(visitor):
     assert "an odd number of these 3 conditions" in visitor.text
 
 
+@pytest.mark.thorough
 def test_selecting_a_row_explains_that_finding(visitor):
     visitor.load(customers(), "left").search(selection="distinct").open("findings")
     visitor.select("ranked", 3)
@@ -62,6 +63,7 @@ def test_noise_is_marked_as_possibly_chance(visitor):
     assert "luck alone could produce" in visitor.text
 
 
+@pytest.mark.thorough
 def test_shuffles_holdout_and_resamples_are_explained(visitor):
     visitor.load(customers(), "left").open("search").set("max_order", 2)
     visitor.set("permutations", 39).set("holdout", 25).set("bootstrap", 5)
@@ -134,6 +136,7 @@ def test_a_formula_without_conditions_can_be_looked_at(visitor):
     assert not visitor.open("export").at.error
 
 
+@pytest.mark.thorough
 def test_a_complete_search_is_not_said_to_have_left_formulas_out(visitor):
     visitor.click("sample_heart_statlog").search(max_order=2).open("findings")
     assert visitor.found.exact and not all(finding.proven for finding in visitor.found)
@@ -141,6 +144,7 @@ def test_a_complete_search_is_not_said_to_have_left_formulas_out(visitor):
         assert "not ruled out" not in visitor.select("ranked", row).text
 
 
+@pytest.mark.thorough
 def test_looking_inside_a_finding_and_coming_back(visitor):
     table = customers(1500)
     table.loc[at_risk(table) & (table["visits"] == 4), "left"] = "no"

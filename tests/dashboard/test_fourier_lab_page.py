@@ -91,6 +91,7 @@ def test_noise_and_sample_size_move_the_estimates(lab):
     assert lab.click("lab_draw").figure("estimates")["data"][2]["y"] != estimated["y"]
 
 
+@pytest.mark.thorough
 def test_the_set_problems_and_opening_one(lab):
     lab.set("lab_view", "Who wins where").click("lab_run_set_problems").finish("lab_set_problems")
     board = lab.figure("scoreboard")["data"][0]
@@ -104,6 +105,7 @@ def test_the_set_problems_and_opening_one(lab):
     assert "stale" in lab.set("lab_degree", 3).text
 
 
+@pytest.mark.thorough
 def test_seven_properties_of_three_weak_learners(lab):
     lab.set("lab_view", "Weak learners").set("lab_pick", "Parity of 4").set("lab_order", 4)
     lab.set("lab_rounds", 25).set("lab_weak_noise", 0).click("lab_boost").finish("lab_weak")
@@ -119,6 +121,7 @@ def test_seven_properties_of_three_weak_learners(lab):
     assert [len(curve["y"]) for curve in lab.figure("errors")["data"]] == [25] * 3
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("text", "terms"), [("x1", 1), ("a & ~a", 1), ("x1 & x10", 4)])
 def test_the_smallest_and_largest_functions(lab, text, terms):
     lab.set("lab_text", text).click("lab_stage_next")

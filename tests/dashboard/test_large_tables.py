@@ -150,6 +150,7 @@ def test_each_kind_of_target_is_shown_as_of_all_rows(owner, folder):
     assert "amount" in owner.settle().at.error[0].value
 
 
+@pytest.mark.thorough
 def test_a_small_folder_is_a_table_like_any_other(owner, tmp_path):
     table = customers()
     for number, rows in enumerate((table[:200], table[200:])):
@@ -201,6 +202,7 @@ def test_a_file_too_large_for_memory_is_scanned_unasked(visit, tmp_path, monkeyp
     assert not [it for it in visitor.at.text_input if "source" in it.key]
 
 
+@pytest.mark.thorough
 def test_a_source_that_fails_costs_nothing(owner, folder, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ibis", None)  # so that no database is reached
     owner.load(customers(), "plan")

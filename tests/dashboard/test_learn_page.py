@@ -39,6 +39,7 @@ def test_it_says_what_to_do_first(visitor, table):
     assert "at least one learner" in visitor.set("learn_learners", []).click("learn_start").text
 
 
+@pytest.mark.thorough
 def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
     compared(visitor, table, learn_features=True, learn_learners=["formula", "low-degree"])
     assert visitor.metrics["Formula model"] == "100.0%"
@@ -74,6 +75,7 @@ def test_a_parity_is_compared_read_saved_and_used_on_a_new_file(visitor, table):
     assert "stale" in visitor.load(table[:100], "y").text
 
 
+@pytest.mark.thorough
 def test_the_model_is_offered_in_whole_points_as_sql_and_with_reasons(visitor, table):
     compared(visitor, table).set("learn_whole", True)
     assert visitor.table("Totals")["Prediction"].tolist() == ["go", "stay"]  # points are for "stay"
@@ -97,6 +99,7 @@ def test_the_sql_says_which_numbers_to_convert(visitor, table):
     assert "'fee' holds more than plain numbers" in compared(visitor, table).text.replace("\\", "")
 
 
+@pytest.mark.thorough
 def test_every_learners_chart_shows_the_points_of_its_table(visitor):
     spect = load_sample("spect").iloc[:, -9:].rename(columns={"OVERALL_DIAGNOSIS": "y"})
     compared(visitor, spect, learn_learners=list(LEARNERS), learn_baselines=[], learn_rounds=20)
@@ -123,6 +126,7 @@ def test_a_saved_model_predicts_without_a_comparison(visitor, table):
     assert preview["prediction"].tolist() == table.y.tolist()
 
 
+@pytest.mark.thorough
 def test_a_numeric_target_and_many_classes(visitor, table):
     compared(visitor, table.assign(y=10 * table.b + table.c))
     assert visitor.metrics["Formula model"] == "1.000"
@@ -140,6 +144,7 @@ def test_counts_weights_and_groups_reach_the_comparison(visitor, table):
     assert "168 rows" in visitor.text and "ordinary inputs here" in visitor.text
 
 
+@pytest.mark.thorough
 def test_features_are_tried_after_a_search_within_a_capacity(visitor, table):
     choices = {"learn_folds": 2, "learn_baselines": ["logistic"], "learn_features": True}
     visitor.load(table, "y", capacity=0.3, **choices).search()
@@ -152,6 +157,7 @@ def test_stop_ends_a_long_run(visitor, table):
     assert "Stopped" in visitor.click("stop_learn").finish("learn").text
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("fits", "said"), [(1, "results from before"), (6, "the run before")])
 def test_stopping_a_second_comparison_keeps_the_model(visitor, table, monkeypatch, fits, said):
     saved = compared(visitor, table).download("learn_save")

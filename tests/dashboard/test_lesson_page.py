@@ -14,6 +14,7 @@ def address(visitor):
     return visitor.at.code[-1].value.partition("?")[2]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("settings", "answer"),
     [

@@ -22,6 +22,7 @@ def odd_columns(n_rows=60):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("target", ["flag", "day", "blank", "close"])
 def test_odd_columns_as_inputs_and_as_the_target(visitor, target):
     visitor.upload("upload", "odd.csv", as_csv(odd_columns())).set("target", target)

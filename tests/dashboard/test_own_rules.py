@@ -24,6 +24,7 @@ def own_rules_view(visitor, table):
     return visitor.set("findings_view", "Your own rules")
 
 
+@pytest.mark.thorough
 def test_an_edited_finding_has_its_own_figures_and_no_p_value(visitor):
     table = customers()
     visitor.load(table, "left").search().open("findings").click("edit_finding")
@@ -44,6 +45,7 @@ def test_an_edited_finding_has_its_own_figures_and_no_p_value(visitor):
     assert not own_rules.kept(visitor.open("findings").click("kept_remove_0").workspace)
 
 
+@pytest.mark.thorough
 def test_a_rule_of_each_type_is_built_from_nothing(visitor):
     table = customers()
     own_rules_view(visitor, table)
@@ -70,6 +72,7 @@ def test_a_rule_of_each_type_is_built_from_nothing(visitor):
     assert shared["x"] == [(a & b & c).sum()] * 2
 
 
+@pytest.mark.thorough
 def test_mistakes_are_named_and_cost_nothing(visitor):
     own_rules_view(visitor, customers()).set("rule_add", "plan")
     assert "at least one value for 'plan'" in visitor.set("rule_0_values", []).text

@@ -21,6 +21,7 @@ def answer(visitor, part, key="question_0"):
     return visitor.set(key, unescaped(text))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("page", ["data", "encoding", "search", "spectrum"])
 def test_the_control_arm_is_asked_for_on_whichever_page_needs_it(visitor, page):
     visitor.load(experiment(), "bought", treatment="arm").open(page)
@@ -79,6 +80,7 @@ def test_a_repeated_id_is_used_as_groups_unless_that_is_declined(visitor):
     assert visitor.set("groups", None).workspace.problem().questions[0].groups is not None
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("typed", "cuts"),
     [("12,500", [12500]), ("$42,500", [42500]), ("2,5", [2.5]), ("-10, 0", [-10, 0])],
@@ -98,6 +100,7 @@ def test_a_mistyped_category_in_an_order_is_named(visitor):
     assert "platnum" in visitor.at.error[0].value
 
 
+@pytest.mark.thorough
 def test_the_order_of_day_and_month_is_asked_of_the_new_file_that_leaves_it_open(visitor):
     days = [f"{day:02}/{month:02}/2024" for day in range(1, 13) for month in range(1, 13)]
     table = pd.DataFrame({"when": days, "late": np.tile(np.arange(12) > 5, 12) * 1})

@@ -50,6 +50,7 @@ def score(rows, name, weights):
     return np.average(rows[Y], weights=weights[Y]) - np.average(rows[~Y], weights=weights[~Y])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "options",
     [

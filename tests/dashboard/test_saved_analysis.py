@@ -30,6 +30,7 @@ def first(visit):
     return visitor.open("export").edit("picked", {0: {"Column name": "risk"}, 1: {"Use": False}})
 
 
+@pytest.mark.thorough
 def test_without_its_table_it_shows_and_exports_the_same_and_asks_for_rows(first, visit):
     saved = save(first)
     assert corrviz.load_analysis(saved).features.names == ["risk", "feature_3", "regular"]
@@ -50,6 +51,7 @@ def test_without_its_table_it_shows_and_exports_the_same_and_asks_for_rows(first
     assert later.at.dataframe[0].value["Evidence"].tolist() == ["not tested"]
 
 
+@pytest.mark.thorough
 def test_another_table_is_noticed_and_its_own_brings_back_every_choice(first, visit):
     later = visit().upload("upload", "saved.json", save(first))
     later.open("export").edit("picked", {2: {"Column name": "third"}}).open("data")
@@ -67,6 +69,7 @@ def test_another_table_is_noticed_and_its_own_brings_back_every_choice(first, vi
     assert later.search().found.to_frame().equals(first.found.to_frame())
 
 
+@pytest.mark.thorough
 def test_a_table_that_is_at_hand_is_used_and_read_as_it_was(visit):
     data = b"a title,of,sorts,x,y,z\n" + as_csv(customers())
     first = visit().upload("upload", "titled.csv", data).set("read_header", "Line 2")
@@ -110,6 +113,7 @@ def test_an_analysis_from_python_opens_and_a_damaged_one_costs_nothing(visitor):
     assert visitor.open("findings").table("ranked")["Class"].nunique() == 3
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("table", "target", "asked", "rule"),
     [

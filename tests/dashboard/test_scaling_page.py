@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 from corrviz.dashboard import scaling as scaling_view
 from corrviz.plots import growth
@@ -11,6 +12,7 @@ def trace(figure, name):
     return found
 
 
+@pytest.mark.thorough
 def test_the_papers_tables_stand_beside_the_published_counts(visitor):
     visitor.open("scaling")
     assert "Press Measure" in visitor.text
@@ -29,6 +31,7 @@ def test_the_papers_tables_stand_beside_the_published_counts(visitor):
     assert table.loc["Chess", "Nodes here"] == "2,010" and table.loc["Pima", "Nodes here"] == ""
 
 
+@pytest.mark.thorough
 def test_a_sample_needs_no_table_loaded(visitor):
     visitor.open("scaling").set("lab_scaling_view", "One table").set("scaling_table", "chess")
     visitor.click("measure_table").finish("scaling_table")

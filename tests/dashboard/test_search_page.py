@@ -51,6 +51,7 @@ def test_the_controls_give_what_the_library_gives(visitor):
     assert "**AND**: :green[:material/check:] all checked" in visitor.text
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("choices", [{"selection": "distinct"}, {"engine": "paper"}])
 def test_a_running_search_shows_its_tree_and_stop_keeps_the_best(visitor, choices, monkeypatch):
     monkeypatch.setattr(live, "TREE_AFTER", 0)
@@ -74,6 +75,7 @@ def test_a_bad_combination_is_explained_and_costs_no_results(visitor):
     assert "“Score: Correlation”" in visitor.text and visitor.found is found
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("choices", [{}, {"engine": "paper", "encoding": "paper", "top": 3}])
 def test_the_replay_steps_scrubs_plays_and_pauses(visitor, monkeypatch, choices):
     found = visitor.load(customers(), "left").search(**choices).found

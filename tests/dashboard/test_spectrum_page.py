@@ -15,6 +15,7 @@ def test_with_nothing_loaded_it_says_what_to_do(visitor):
     assert "Data page" in visitor.open("spectrum").text
 
 
+@pytest.mark.thorough
 def test_spect_has_a_whole_spectrum_led_by_the_or_of_eight(visitor):
     visitor.load(load_sample("spect"), "OVERALL_DIAGNOSIS").open("spectrum")
     measure(visitor.set("spectrum_score", "coefficient"))
@@ -35,6 +36,7 @@ def test_spect_has_a_whole_spectrum_led_by_the_or_of_eight(visitor):
     assert first["Formula"] == "F7 OR F10 OR F13 OR F16 OR F17 OR F20 OR F21 OR F22"
 
 
+@pytest.mark.thorough
 def test_a_wide_table_gets_the_top_of_each_type_and_goes_stale(visitor):
     visitor.load(endless(300, 30), "y").open("spectrum")
     measure(visitor.set("spectrum_top", 20).set("spectrum_order", 2))
@@ -60,6 +62,7 @@ def test_names_that_look_like_markup_appear_as_typed(visitor):
     assert "<b>" not in "".join(visitor.figure("by_rank")["data"][2]["hovertext"])
 
 
+@pytest.mark.thorough
 def test_many_classes_and_numbers(visitor):
     table = pd.DataFrame({"a": [0, 0, 1, 1] * 9, "b": [0, 1, 0, 1] * 9})
     visitor.load(table.assign(y=["one", "two", "two", "six"] * 9), "y").open("spectrum")

@@ -52,6 +52,7 @@ def found():
     return corrviz.discover(machines(), "fails", capacity=0.09)
 
 
+@pytest.mark.thorough
 def test_the_pockets_are_caught_within_the_capacity_and_the_folds_foretell_new_rows(found):
     frame, new = found.to_frame(), machines(6000, seed=1)
     assert frame[SO_FAR].to_numpy() == pytest.approx(slow_catches(found, machines()))
@@ -68,6 +69,7 @@ def test_the_pockets_are_caught_within_the_capacity_and_the_folds_foretell_new_r
     assert (found.options.top, found.exact, found.gains.n_folds) == (8, False, 5)
 
 
+@pytest.mark.thorough
 def test_on_noise_the_folds_show_what_the_searched_rows_hide():
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(600, 8))).add_prefix("x")
@@ -112,6 +114,7 @@ def test_it_is_saved_assessed_and_shown_with_the_folds_first(found):
     assert "top=10" in python_call("t.csv", "fails", {"capacity": 0.1, "top": 10})
 
 
+@pytest.mark.thorough
 def test_the_capacity_is_a_share_of_the_weight():
     table = machines(800)
     weight = np.where(table.heat > 1, 3.0, 0.5)
@@ -123,6 +126,7 @@ def test_the_capacity_is_a_share_of_the_weight():
     assert max(it.formula.order for it in found) <= 2
 
 
+@pytest.mark.thorough
 def test_counts_give_the_rules_of_repeated_rows():
     table = machines(500).assign(n=np.random.default_rng(0).integers(1, 4, 500))
     repeated = table.loc[table.index.repeat(table.n)].drop(columns="n")
@@ -148,6 +152,7 @@ def test_each_row_is_tried_once_and_never_beside_its_group(role):
     assert (total == copies).all()
 
 
+@pytest.mark.thorough
 def test_rules_from_a_sample_keep_to_the_capacity_on_all_rows(monkeypatch):
     monkeypatch.setattr(tall, "_TALL", 1000)
     monkeypatch.setattr(tall, "_DRAWN", 500)
@@ -175,6 +180,7 @@ def test_it_says_when_no_rule_is_small_enough():
     assert "No findings" in found.report()
 
 
+@pytest.mark.thorough
 def test_inside_a_rule_the_flag_stays_inside():
     table = machines(900)
     found = corrviz.discover(table, "fails", capacity=0.1, top=2, within=col("heat") > 0)
@@ -199,6 +205,7 @@ def test_what_does_not_go_with_it_is_refused_by_name(target, options, said):
         corrviz.discover(machines(200), target, **{"capacity": 0.05} | options)
 
 
+@pytest.mark.thorough
 def test_the_commands_write_the_flag(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     machines(600).assign(flag=0).to_csv("t.csv", index=False)

@@ -49,6 +49,7 @@ def test_a_move_that_is_the_same_everywhere_is_reported_as_just_that(change, rat
     assert found.move.shared == pytest.approx(12.7 if ratio else 8, abs=0.7)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
@@ -148,6 +149,7 @@ def test_the_next_two_periods_are_compared_in_their_own_order():
         assert assess(table.assign(year=table.year.map(years)), "y", found)[0].effect > 10
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("units", [{"counts": "n"}, {"groups": "g", "weights": "w"}])
 def test_it_takes_every_further_check(units):
     table = sales("dear", n=1500)

@@ -57,6 +57,7 @@ def test_berkeleys_sex_effect_is_lost_within_departments(berkeley):
     assert within.effect_low < 0 < within.effect_high
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(20))  # every design, with and without weights and groups
 def test_counts_equal_the_expanded_table(seed):
     random, n = np.random.default_rng(seed), 150
@@ -91,6 +92,7 @@ def test_billions_of_cases_are_tested_without_being_laid_out(berkeley):
         discover(table, "admitted", counts="n", holdout=0.3)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("scale", [0.02, 1])
 def test_a_shuffle_deals_out_single_cases(berkeley, scale):
     table = berkeley.assign(n=np.ceil(berkeley.n * scale), y=np.arange(24) % 12 * 1.0)

@@ -221,6 +221,7 @@ def test_a_risk_factor_that_all_but_fixes_the_time_to_the_event_stays():
     assert prepare(table, "y", Options(duration="time")).left_out == ()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "design",
     [

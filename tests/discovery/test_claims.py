@@ -82,6 +82,7 @@ def test_shuffles_are_claimed_only_when_enough_have_run():
     assert "repeated on 19 shuffled targets" in evidence.significance(found[0], found)
 
 
+@pytest.mark.thorough
 def test_the_chance_level_is_of_the_first_findings_score():
     table = pure_noise(300, 6)
     level = discover(table, "y", permutations=40).chance_level

@@ -30,6 +30,7 @@ def test_separate_effects_are_each_listed_once_and_none_is_a_combination(target)
         assert 2 <= len(each.steps) <= 6 and sum(step.rows for step in each.steps) == len(table)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", PLANTED)
 def test_a_formula_among_separate_effects_comes_out_whole(name):
     table = planted(name, 2.5, seed=1000).table
@@ -145,6 +146,7 @@ def test_categories_that_differ_only_by_chance_are_one_step_and_are_not_named():
     assert labels == ["mail = walk-in@x.org", "70 further values of mail"]
 
 
+@pytest.mark.thorough
 def test_a_tall_table_is_fitted_on_a_sample_but_its_figures_are_of_all_rows():
     table = planted("AND of 3", 2.5, seed=0, n=50_000).table
     table["tags"] = [["a"], [], ["b", "c"], [], []] * 10_000
@@ -233,6 +235,7 @@ def test_a_class_between_two_others_has_no_combination_where_effects_add(seed):
     assert not of_kind(discover(table, "y", budget=1e9), "combination")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(2))
 def test_the_known_combinations_of_the_churn_sample_are_listed(seed):
     found = discover(load_sample("mlc_churn"), "churn", random_state=seed)
@@ -292,6 +295,7 @@ def test_the_side_shown_points_to_the_outcome_unless_the_other_is_smaller_and_pl
     assert str(discover(table.assign(y=exposed), "y", **QUICK)[0].formula) == "NOT flag"
 
 
+@pytest.mark.thorough
 def test_the_note_at_the_end_of_the_list_is_true():
     table = planted("AND of 3", 2.5, seed=1000).table
     whole, head = (discover(table, "y", top=top, budget=1e9) for top in (20, 3))

@@ -50,6 +50,7 @@ def test_chess_ands_match_pysubgroup_and_pyfim(order, wracc):
     assert found.findings[0].score * 1669 * 1527 / 3196**2 == pytest.approx(wracc, abs=5e-7)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("top", "nodes"), [(1, 209), (1000, 2010)])
 def test_chess_takes_the_published_nodes_and_both_engines_agree(top, nodes):
     options = {"types": ["xor"], "score": "coefficient", "encoding": "paper", "top": top}
@@ -78,6 +79,7 @@ def test_a_planted_and_of_four_is_the_only_finding():
     assert str(formula) == "c3 AND c7 AND c8 AND NOT c20"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("n_columns", "order"), [(30, 3), (100, 20), (1000, 4)])
 def test_a_planted_xor_is_the_first_finding(n_columns, order):
     table = noisy_parity(2000, n_columns, order=order)
@@ -154,6 +156,7 @@ def test_noise_stops_at_the_budget_with_nothing_significant():
         assert "No finding is significant" in found.warnings[0]
 
 
+@pytest.mark.thorough
 def test_churn_findings_are_short_and_not_variations_of_one_rule():
     table = load_sample("telco_churn")
     found = discover(table, "churn", budget=10 * QUICK)

@@ -73,6 +73,7 @@ def test_rankings_match_brute_force_end_to_end(seed):
     assert set(frame.type) <= set(options["types"])
 
 
+@pytest.mark.thorough
 def test_the_answer_does_not_depend_on_the_threads():
     table, random = coins(3000, 45, chance=0.3)
     table["y"] = random.normal(size=3000) + (table.c1 & table.c2)
@@ -173,6 +174,7 @@ def test_a_column_that_restates_the_target_is_reported_as_a_possible_leak(numeri
     assert any("'echo'" in warning and "leak" in warning for warning in found.warnings)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("engine", ["auto", "paper"])
 def test_stop_and_the_time_limit_keep_the_best_so_far(engine):
     table, random = coins(1000, 80)

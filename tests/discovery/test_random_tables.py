@@ -56,6 +56,7 @@ def random_options(random, n):
     return {name: choices[name][random.integers(len(choices[name]))] for name in drawn}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(30))
 def test_figures_are_those_of_the_saved_formulas_rows(seed):
     random = np.random.default_rng(seed)

@@ -127,6 +127,7 @@ def run(command, words):
     return result.output
 
 
+@pytest.mark.thorough
 def test_the_commands_take_it_as_text(tmp_path):
     saved = str(tmp_path / "saved.json")
     repeat = shlex.split(command_line(str(BASKETS), "items has tea", {}))[2:]

@@ -51,6 +51,7 @@ def segment(seed, n=5000):
     return table.assign(y=random.random(n) < np.where(inside, 0.7, 0.1)), cities
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["telco_churn", "pima", "chess", "voting"])
 def test_each_finding_holds_alone_and_adds_in_the_same_direction(name):
     found = searched(name)
@@ -103,6 +104,7 @@ def test_the_score_only_sets_the_score_shown():
     assert lists[0][0].score == pytest.approx(lists[1][0].phi)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "options",
     [

@@ -46,6 +46,7 @@ def moments(n_rows, n_days=800, zone=None):
     return pd.Series(pd.Timestamp("2022-01-01", tz=zone) + pd.to_timedelta(seconds, "s"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("file", "target", "first"),
     [
@@ -80,6 +81,7 @@ def test_another_zone_or_text_gives_the_searched_hours():
         assert features.transform(pd.DataFrame({"sent": cells})).iloc[:, 0].eq(table.y).all()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("rule", "text"),
     [
@@ -104,6 +106,7 @@ def test_only_parts_that_recur_are_derived_and_each_can_be_turned_off():
     assert derived(quarters) == [] and "t = 2024-06-30" in truths(quarters)
 
 
+@pytest.mark.thorough
 def test_days_with_rates_of_their_own_are_no_pattern():
     tables = [stormy_table(seed, 60, 40, 1.0) for seed in range(3)]
     assert not any(map(alarms, tables))
@@ -170,12 +173,14 @@ def test_a_family_needs_no_search_to_be_applied():
     assert assess(starred, "y", col("x").has("A*")).findings[0].n_true == 6
 
 
+@pytest.mark.thorough
 def test_the_search_picks_each_level():
     table, planted = coded_table(0, 12_000, 1000)
     first = discover(table, "y").findings[0].formula
     assert {value for it in first.conditions for value in it.values} == planted
 
 
+@pytest.mark.thorough
 def test_a_hierarchy_gives_groups_and_only_those_used_are_saved(tmp_path):
     random = np.random.default_rng(0)
     genes = [[f"g{n}" for n in random.integers(0, 120, 3)] for _ in range(900)]
@@ -200,6 +205,7 @@ def test_a_hierarchy_gives_groups_and_only_those_used_are_saved(tmp_path):
         discover(table, "y", hierarchy={"genes": {"pathway 3": "g1"}})
 
 
+@pytest.mark.thorough
 def test_models_are_compared_on_pooled_columns():
     flags = ["--target", "died", "--folds", "2", "--pool", "codes=dx1,dx2,dx3"]
     result = CliRunner().invoke(main, ["evaluate", str(INPUTS / "dx_columns.csv"), *flags])
@@ -230,6 +236,7 @@ def test_cut_points_of_a_duration_are_typed_as_its_cells_are():
     assert list(found) == ["wait > 00:05:00", "wait > 00:12:30"]
 
 
+@pytest.mark.thorough
 def test_a_pool_is_one_column_and_two_parts_of_a_date_can_combine():
     found = discover(read_table(INPUTS / "dx_columns.csv"), "died")
     assert [(it.kind, str(it.formula)) for it in found] == [("column", "dx has Z51")]

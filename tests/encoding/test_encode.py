@@ -150,6 +150,7 @@ def test_every_category_has_a_condition_and_the_rarer_ones_are_lists(n_values, s
     assert np.array_equal(truth, naive.truth(encoded.conditions, table))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("n_shops", [55, 300])
 def test_the_smallest_of_many_shops_is_found(n_shops):
     shops = [f"s{n}" for n in range(n_shops) for _ in range(20)] + ["tiny"] * 18

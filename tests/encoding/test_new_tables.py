@@ -83,6 +83,7 @@ def test_a_column_of_blanks_or_no_rows(condition):
     assert bits(condition, []) == []
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(3))
 def test_every_way_of_saving_gives_the_same_bits(seed):
     table = naive.mixed_table(seed, 70)

@@ -254,6 +254,7 @@ def spelt_table(random, n_rows):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(4))
 def test_a_rows_features_and_prediction_do_not_depend_on_the_rows_beside_it(seed):
     random = np.random.default_rng(seed)

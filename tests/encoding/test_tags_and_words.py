@@ -291,6 +291,7 @@ def wide_matrix(n_rows=120, n_columns=1100):
     return matrix
 
 
+@pytest.mark.thorough
 def test_a_wide_table_gives_the_same_conditions_dense_sparse_or_in_narrow_parts():
     matrix = wide_matrix()
     dense = pd.DataFrame(matrix).add_prefix("c")
@@ -318,6 +319,7 @@ def test_estimators_take_sparse_matrices(convert):
         model.predict(convert(matrix[:, 1:]))
 
 
+@pytest.mark.thorough
 def test_memory_follows_the_tags_and_not_rows_times_conditions():
     n = 40_000  # as bits, so many tags of so many rows would take 200 MB
     table = pd.DataFrame({"x": [f"t{row};t{(row + 1) % n}" for row in range(n)]})

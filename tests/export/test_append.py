@@ -208,6 +208,7 @@ def test_a_new_name_cannot_become_a_formula_in_csv():
     assert csv_cells(with_columns(as_csv(TYPED), new, format="csv"))[0] == [*TYPED[0], "'=cmd()"]
 
 
+@pytest.mark.thorough
 @pytest.mark.filterwarnings("ignore:.*which is taken for the category")
 @pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
 @pytest.mark.parametrize("seed", range(3))

@@ -37,6 +37,7 @@ def case_for(seed, *leave_out):
     return draw_case(seed, leave_out=["rejoined", *leave_out], every_test=True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("typed", [False, True], ids=["any type", "declared"])
 def test_random_formulas_select_the_same_rows_under_any_column_type(database, typed):
     for seed in range(3):
@@ -67,6 +68,7 @@ def every_condition(table, **options):
     return FeatureSet.from_formulas(formulas, encoded.columns)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("file", "layout", "options", "notes"),
     [
@@ -196,6 +198,7 @@ def test_32_bit_floats_are_read_as_they_were_searched(database, searched):
         assert database.run_both(features) == by_transform(features, table), type
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("type", ["or", "xor"])
 def test_a_formula_of_1200_parts_runs(database, type):
     parts = [Condition("x", "category", "in", (f"c{n}",)) for n in range(0, 2400, 2)]
@@ -313,6 +316,7 @@ def test_features_of_gathered_cases_take_the_cases_and_refuse_the_log(database):
             route(features, log)
 
 
+@pytest.mark.thorough
 def test_a_whole_model_gives_its_own_predictions_and_probabilities(database):
     X, models = fitted_models()
     X = X[:150].set_axis([7] * 150)

@@ -40,6 +40,7 @@ def case_for(kind):
     return case
 
 
+@pytest.mark.thorough
 def test_the_cases_hold_every_kind_test_and_function_type():
     assert {store.kind for store in naive.STORES.values()} == set(get_args(Kind))
     assert (set(naive.TESTS), set(naive.TYPES)) == (set(TESTS), set(OPERATORS))
@@ -137,6 +138,7 @@ def test_a_new_function_type_needs_only_its_record(route, monkeypatch):
     assert route(case[1], case[0]) == case[2]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("kind", "encoding"), [("pandas", "bits"), ("polars", "auto"), ("CSV", "auto")]
 )
@@ -170,6 +172,7 @@ def test_whole_lists_as_categories_match_in_python_and_stop_the_sql():
             route(features, table)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("route", ROUTES[:-1])
 def test_a_table_with_no_rows_gives_empty_columns(route):
     case = case_for("pandas")

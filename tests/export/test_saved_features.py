@@ -177,6 +177,7 @@ def _places(value, path=()):
             yield from _places(value[key], (*path, key))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("text", [VERSION_1.read_bytes(), FEATURES.to_json()], ids=["old", "new"])
 def test_no_damaged_field_gives_anything_but_a_clear_error(text):
     original, refused = json.loads(text), 0

@@ -31,6 +31,7 @@ def database():
         yield connection
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_names_and_values_stay_names_and_values_in_every_dialect(dialect):
     features = each(**{text: Condition(text, "category", "in", (text,)) for text in AWKWARD})
@@ -43,6 +44,7 @@ def test_names_and_values_stay_names_and_values_in_every_dialect(dialect):
     assert [part.name for part in select.find(exp.Table).parts] == ["my db", "a;b"]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_parses_and_says_whether_it_was_run(dialect):
     unsaid = [key for key, it in STORES.items() if it.kind in ITEM_KINDS and not it.spread]

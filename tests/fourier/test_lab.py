@@ -17,6 +17,7 @@ VERDICTS = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", lab.SET_PROBLEMS)
 def test_each_set_problem_shows_what_its_explanation_says(name):
     comparison = lab.compare_algorithms(lab.SET_PROBLEMS[name].experiment)

@@ -16,6 +16,7 @@ def pictured(breakdown):
     return numbers(replace(breakdown, parts=[it[:5] for it in breakdown.parts], tallies=tallies))
 
 
+@pytest.mark.thorough
 def test_a_small_table_gives_the_result_in_memory(lazily):
     table = simple(1500)[["a", "b", "size", "kind", "y"]]
     found, expected = discover(lazily(table), "y", **QUICK), discover(table, "y", **QUICK)

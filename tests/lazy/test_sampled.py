@@ -240,3 +240,13 @@ def test_false_alarms_are_rare_on_a_file_sorted_by_its_target(is_numeric):
         assert found.is_sampled and len(found)
         n_alarms += any(it.significant for it in found)
     assert n_alarms <= 2
+
+
+@pytest.mark.parametrize("cell", ["{'a': n}", "MAP {'a': n}", "[n::DOUBLE]", "encode(n::TEXT)"])
+def test_sql_is_refused_for_cells_that_the_engine_spells_otherwise(cell, tmp_path):
+    rows = f"SELECT {cell} AS x, n = 1 AS y FROM (SELECT range % 3 + 1 AS n FROM range(300))"
+    duckdb.sql(rows).write_parquet(str(tmp_path / "t.parquet"))
+    table = corrviz.scan_table(tmp_path / "t.parquet")
+    features = corrviz.discover(table, "y", encoding="categories", top=1).features
+    with pytest.raises(corrviz.CorrvizError, match="SQL cannot test column 'x'"):
+        features.to_sql("t")

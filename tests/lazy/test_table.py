@@ -56,6 +56,7 @@ def endless(engine, request):
     return database.sql("SELECT 1 AS n FROM pg_sleep(9999)", schema={"n": "int32"})
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "engine", ["duckdb", "sqlite", "postgres", pytest.param("spark", marks=pytest.mark.slow)]
 )

@@ -27,6 +27,7 @@ def test_a_noisy_three_way_xor_is_learnt(seed):
     assert model.predict_proba(X[2000:]).max(axis=1).mean() == pytest.approx(0.9, abs=0.02)
 
 
+@pytest.mark.thorough
 def test_chess_is_not_sunk_by_terms_that_repeat_each_other():
     table = load_sample("chess")
     X, new, y, answers = train_test_split(table.iloc[:, :-1], table["class"], random_state=0)
@@ -42,6 +43,7 @@ def test_a_threshold_between_quantiles_is_found_as_one_term():
     assert texts(FormulaClassifier().fit(X, X.income > 437)) == ["income > 437"]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("model", "target"),
     [

@@ -121,6 +121,7 @@ def test_weights_that_sum_to_one_are_not_taken_for_a_single_row():
     assert formulas(shares) == formulas(FormulaClassifier().fit(X, y)) != []
 
 
+@pytest.mark.thorough
 @each
 def test_the_answer_does_not_depend_on_n_jobs(estimator):
     X = fair_bits(1500, 70)

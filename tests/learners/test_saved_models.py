@@ -21,6 +21,7 @@ MODELS = {
 LABELS = [["no", "sí"], [False, True], [3, 1, 2], [0.0, 1.0]]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("labels", LABELS, ids=str)
 @pytest.mark.parametrize("name", MODELS)
 def test_a_classifier_comes_back_the_same(tmp_path, name, labels):

@@ -79,6 +79,7 @@ def test_takes_the_same_steps_as_the_figures(seed):
             assert parent.children[int(step.label[parent.digit])] == step.bound
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("type", ["or", "and", "xor"])
 def test_conditions_past_one_word(type):
     rng = np.random.default_rng(1)

@@ -48,6 +48,7 @@ def test_node_counts_are_as_published(name, positive, top, nodes):
     assert (outcome.nodes, outcome.exact, len(outcome.subsets)) == (nodes, True, top)
 
 
+@pytest.mark.thorough
 def test_a_thousand_spect_parities():
     outcome = search("spect", 1, types=("xor",), top=1000)
     # How tied nodes are ordered, which the paper leaves out, moves the last digit.

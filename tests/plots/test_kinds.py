@@ -57,6 +57,7 @@ def test_a_combination_shows_its_rates_beside_those_of_the_separate_effects(draw
     assert "(combination)" in found.plot().layout.annotations[0].text
 
 
+@pytest.mark.thorough
 def test_no_view_shows_the_plain_rates_of_a_hidden_effect_alone(draws, capsys):
     table = pd.DataFrame({"old": draws[0] > 0.5})
     table["treated"] = draws[1] < 0.2 + 0.6 * table.old

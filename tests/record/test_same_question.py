@@ -45,6 +45,7 @@ def search(table, target, *columns, **options):
     return discover(table[["a", "b", target, *columns]], target, max_order=1, top=1, **options)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("columns", "options"),
     [

@@ -47,6 +47,7 @@ def reopened(found):
     return load_analysis(found.to_json().encode())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "options",
     [
@@ -134,6 +135,7 @@ def test_later_changes_to_the_table_do_not_reach_the_analysis(table):
     assert reopened(pickle.loads(pickle.dumps(found))).differences(table) is None
 
 
+@pytest.mark.thorough
 def test_the_users_choices_come_back_and_shape_the_features(table):
     found = search(table)
     own = assess(found.table, "y", {"old": col("age") > 60})

@@ -51,6 +51,7 @@ def test_the_report_draws_offline_and_shows_names_as_typed(table, page, tmp_path
         assert words in page.inner_text("body")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("target", "options", "words"),
     [

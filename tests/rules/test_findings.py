@@ -40,6 +40,7 @@ def first(table, budget=6e8, **options):
     return corrviz.discover(table, table.columns[-1], **options)[0]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("text", PLANTED)
 def test_a_planted_formula_comes_first_as_its_own_type(text):
     assert str(first(flags(PLANTED[text])).formula) == text
@@ -77,11 +78,13 @@ def test_tic_tac_toe_is_the_eight_lines_of_x():
     assert all(str(condition).endswith(" = x") for condition in formula.conditions)
 
 
+@pytest.mark.thorough
 def test_mushrooms_are_told_apart_by_a_few_conditions():
     finding = first(pd.read_csv(DATASETS / "mushroom.csv.gz"), 2e9)
     assert abs(finding.score) == pytest.approx(1) and finding.formula.order <= 12
 
 
+@pytest.mark.thorough
 def test_the_multiplexer_of_11_inputs():
     table = flags(lambda x: np.choose(4 * x[0] + 2 * x[1] + x[2], x[3:]), 1500, 11, noise=0)
     finding = first(table, 2e9)
@@ -119,6 +122,7 @@ def test_an_ordinary_table_brings_no_note():
     assert suggested(corrviz.load_sample("telco_churn")) == []
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("text", [CHECKLIST, RULE_SET])
 @pytest.mark.parametrize("learner", [FormulaClassifier, BoostedFormulaClassifier])
 def test_the_learners_take_them_as_terms(learner, text, tmp_path):

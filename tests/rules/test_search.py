@@ -95,6 +95,7 @@ def test_a_watcher_hears_only_of_the_types_asked_for_and_of_no_early_proof(monke
         assert status.bound == pytest.approx(np.abs(task.weights).sum())
 
 
+@pytest.mark.thorough
 def test_a_long_list_is_merged_in_portions_and_loses_nothing():
     task = task_for(X[0], types=("m_of_n",), keep="distinct", max_order=4, top=5000)
     task = replace(task, bits=pack(X[:9]))

@@ -34,6 +34,7 @@ def noise():
     return table.assign(y=random.normal(size=2000))
 
 
+@pytest.mark.thorough
 def test_shuffles_run_under_joblibs_dask_backend(client):
     options = {"permutations": 6, "budget": 1e7}
     alone = discover(noise(), "y", **options)
@@ -73,6 +74,7 @@ def test_an_error_in_the_work_itself_comes_back_as_it_is(client):
 
 
 # The last to use `client`: on a busy machine the cluster gives up on the worker that restarts.
+@pytest.mark.thorough
 def test_killing_a_worker_mid_search_changes_nothing(client):
     options = {"selection": "distinct", "types": ["and", "xor"], "budget": 4e9}
     alone, killed = discover(noise(), "y", n_jobs=1, **options), []
@@ -147,6 +149,7 @@ def test_losing_the_scheduler_or_the_last_worker_is_named(monkeypatch, victim):
             os.kill(pid, signal.SIGKILL)
 
 
+@pytest.mark.thorough
 def test_an_unreachable_scheduler_is_named(monkeypatch):
     monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:  # ours, and not listening

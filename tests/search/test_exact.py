@@ -104,6 +104,7 @@ def check(task, twin, subsets):
             assert subset.value == pytest.approx(spread[0, 1] / np.sqrt(np.diag(spread).prod()))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("block", range(8))
 def test_the_planner_returns_the_brute_force_ranking(block):
     for seed in range(60 * block, 60 * block + 60):
@@ -113,6 +114,7 @@ def test_the_planner_returns_the_brute_force_ranking(block):
         check(task, twin, outcome.subsets)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("block", range(3))
 def test_lanes_and_single_order_passes_lose_nothing(block, monkeypatch):
     monkeypatch.setattr(policy, "shard_count", lambda cost: 3)
@@ -124,6 +126,7 @@ def test_lanes_and_single_order_passes_lose_nothing(block, monkeypatch):
         check(task, twin, search(task, budget=None).subsets)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("lanes", [1, 3])
 def test_weighing_siblings_in_fours_loses_nothing(lanes, monkeypatch):
     monkeypatch.setattr("corrviz.search.batched_counts.LEAST_BYTES", 0)
@@ -135,6 +138,7 @@ def test_weighing_siblings_in_fours_loses_nothing(lanes, monkeypatch):
         check(task, twin, search(task, budget=None).subsets)
 
 
+@pytest.mark.thorough
 def test_a_table_larger_than_the_cache_gets_the_best_ands_of_three():
     random = np.random.default_rng(0)
     columns, weights = random.random((24, 200_000)) < 0.8, random.integers(-1, 2, 200_000)
@@ -155,6 +159,7 @@ def test_xors_are_grown_where_the_budget_cannot_try_every_pair():
     assert outcome.proven_orders == {"xor": 1} and not outcome.exact
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("method", ["walsh", "xor_bound"])
 def test_whole_spectrum_methods_return_the_brute_force_ranking(method):
     for seed in range(120):
@@ -192,6 +197,7 @@ def test_the_transform_finds_a_parity_of_its_highest_bits(real):
     assert best.members == members and best.value == pytest.approx(np.abs(weights).sum())
 
 
+@pytest.mark.thorough
 def test_by_order_holds_the_best_formula_up_to_each_order():
     for seed in range(2000, 2100):
         task, twin = random_case(seed, keep="by_order", min_support=0)
@@ -232,6 +238,7 @@ def test_an_unknown_function_type_is_refused_by_name(engine):
         engine(task, budget=None)
 
 
+@pytest.mark.thorough
 def test_what_a_short_budget_calls_proven_is_true():
     unfinished = 0
     for seed in range(3000, 3080):

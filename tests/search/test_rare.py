@@ -51,6 +51,7 @@ def test_a_few_rare_conditions_are_proven_in_every_type():
         check(task, twin, outcome.subsets)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("n_shards", [1, 3])
 def test_ors_and_ands_are_proven_from_lists_alone(small_core, monkeypatch, n_shards):
     monkeypatch.setattr(policy, "shard_count", lambda cost: n_shards)
@@ -66,6 +67,7 @@ def test_ors_and_ands_are_proven_from_lists_alone(small_core, monkeypatch, n_sha
         check(task, twin, outcome.subsets)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("direction", ["positive", "negative"])
 @pytest.mark.parametrize("real", [False, True])
 def test_the_bound_keeps_the_best_or_of_each_order_limit(monkeypatch, direction, real):
@@ -88,6 +90,7 @@ def test_the_bound_keeps_the_best_or_of_each_order_limit(monkeypatch, direction,
             )
 
 
+@pytest.mark.thorough
 def test_nothing_is_claimed_beyond_what_was_covered(small_core):
     claims = set()
     for seed in range(7000, 7060):

@@ -30,6 +30,7 @@ def as_words(truth):
     return pack(truth).view(np.int64)
 
 
+@pytest.mark.thorough
 def test_xors_are_weighed_exactly_across_stretches_of_even_and_mixed_weights():
     even_stretches = set()
     for seed in range(100):

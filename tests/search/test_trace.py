@@ -71,6 +71,7 @@ def cases():
     yield {"greedy", "rare ORs"}, rare_task(*planted_codes(1000, 400, 3)[:2], keep="by_order")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("methods", "task"), list(cases()))
 def test_recording_changes_nothing_and_ends_on_the_result(methods, task):
     plain, traced = (search(task, budget=3e8, trace=most) for most in (0, 500))

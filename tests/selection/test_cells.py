@@ -21,6 +21,7 @@ def test_rows_share_a_cell_just_if_they_answer_alike(seed):
     assert len(examples) == len({tuple(row) for row in truths.T})
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(12))
 def test_the_excess_is_the_score_of_what_is_new_in_the_formula(seed):
     truths, random = answers(seed)

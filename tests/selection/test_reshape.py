@@ -84,6 +84,7 @@ def test_the_best_threshold_or_range_is_the_best_of_trying_them_all(seed):
     assert best == pytest.approx(max(gain_of(rows != flip) for rows in inside for flip in (0, 1)))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(8))
 def test_a_long_column_gets_a_round_cut_that_is_as_good_as_the_best(seed):
     random = np.random.default_rng(seed)

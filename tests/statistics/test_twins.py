@@ -184,6 +184,7 @@ def test_an_adjusted_hazard_ratio_of_weighted_rows_is_that_of_repeated_ones():
     assert effect.high - effect.value == pytest.approx(1.96 * kish * fit.bse[0], rel=0.1)
 
 
+@pytest.mark.thorough
 def test_grouped_hazards_have_the_variance_of_a_jackknife_over_groups():
     study = Study("groups")
     times, seen = lifetimes(study)

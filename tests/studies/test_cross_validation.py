@@ -29,6 +29,7 @@ def table():
     return X.assign(y=y)
 
 
+@pytest.mark.thorough
 def test_scores_are_those_of_scikit_learns_cross_validation(table):
     ours = compare(table, repeats=2).results["formula"]
     model = FormulaClassifier(max_terms=3, budget=2e6)
@@ -43,6 +44,7 @@ def test_scores_are_those_of_scikit_learns_cross_validation(table):
     assert np.mean(ours.margins > 0) == pytest.approx(theirs[0].mean())
 
 
+@pytest.mark.thorough
 def test_every_model_runs_on_a_raw_table_and_threads_change_nothing(table):
     learners = ["formula", "boosted", "fourier", "enhanced", "low-degree"]
     baselines = ["majority", "logistic", "tree", "adaboost", "gradient-boosting"]
@@ -57,6 +59,7 @@ def test_every_model_runs_on_a_raw_table_and_threads_change_nothing(table):
     assert majority.difference == pytest.approx(majority.score - one.score[0])
 
 
+@pytest.mark.thorough
 def test_features_help_on_a_parity_and_leak_nothing_on_noise():
     X = fair_bits(200, 30)
     options = {"baselines": ["logistic"], "features": {"budget": 2e7, "max_order": 3}}

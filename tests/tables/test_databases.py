@@ -138,6 +138,7 @@ def shop(postgres):
     return postgres
 
 
+@pytest.mark.thorough
 def test_postgres_needs_only_an_account_that_reads(shop, monkeypatch):
     expected, place = [(1, 2.5, "S", ["a", "b"]), (2, None, None, None)], f"127.0.0.1:{shop.port}"
     lazy = scan_table(shop.url, table="scanned.orders")

@@ -114,6 +114,7 @@ def test_mistakes(options, message):
         gather(pd.DataFrame(EVENTS), **{"by": "id", "item": "code"} | options)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
 @pytest.mark.parametrize("is_joined", [True, False])
 def test_the_command_keeps_ids_and_codes_as_typed(format, is_joined, tmp_path, monkeypatch):

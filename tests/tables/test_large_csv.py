@@ -42,6 +42,7 @@ def assert_same(path, *, all_doubts=False, **options):
     assert not all_doubts or len(about_rows) == len(facts_of(lazy).doubts)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("path", INPUTS, ids=lambda path: path.name)
 def test_the_inputs(path, monkeypatch):
     small_stretches(monkeypatch, path.stat().st_size // 3 + 1, 2002)
@@ -105,6 +106,7 @@ def odd_file(random):
     return gzip.compress(data) if random.random() < 0.2 else data
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "seed", [*range(8), *(pytest.param(it, marks=pytest.mark.slow) for it in range(8, 60))]
 )
@@ -126,6 +128,7 @@ def sales(label):
     return rows + [[label, total, 2 * total]] * (label != "Subtotal")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("label", ["Subtotal", "Total", "Everything", ""])
 def test_totals_are_known_by_sums_over_all_stretches(label, tmp_path, monkeypatch):
     small_stretches(monkeypatch)

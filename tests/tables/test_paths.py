@@ -36,6 +36,7 @@ def test_the_first_row_survives_whatever_stands_above_it(data, as_text, tmp_path
     assert table.iloc[:, -1].astype(int).tolist() == [1, 3]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("late", ["12", "007", "n/a", "unknown cause", "1.5", "1" * 20])
 def test_a_large_file_whose_last_row_changes_a_type(late, tmp_path, monkeypatch):
     small_blocks(monkeypatch, 4000)

@@ -41,7 +41,7 @@ def declared_types(features: FeatureSet, table: pd.DataFrame, key: str) -> dict[
     readers = [it for it in features.encoder.readers.values() if it.name in columns]
     found = workspace.memo(editor, (features, len(table)), lambda: types_in(table, readers))
     chosen = workspace.choices.setdefault("sql_types", {})
-    labels = [chosen.get(name) or _LABELS[found.get(name)] for name in columns]
+    labels = [chosen.get(name) or _LABELS.get(found.get(name), _ANY) for name in columns]
 
     def store() -> None:
         edits = st.session_state[editor]["edited_rows"]

@@ -59,6 +59,11 @@ def column_types(
             for name, key in keys.items()
             if key is not None
         }
+    if opaque := [name for name, it in found.items() if it == "opaque"]:
+        raise CorrvizError(
+            f"SQL cannot test column {opaque[0]!r}, which holds structs, maps, bytes or lists of "
+            "floats. Search a column of text or numbers made from it, or use transform."
+        )
     kept = {name: dialect.stores.get(it, it) for name, it in found.items() if it in _ALL}
     return {name: type for name, type in kept.items() if type}
 
