@@ -1,7 +1,7 @@
 """`discover` on Parquet folders that DuckDB reads where they are: time, memory and false alarms.
 
 Run ``python -m benchmarks.lazy SECTION [--scale 0.1]``, on Linux. At full scale the folders take
-about 3 GB in benchmarks/.cache, where they are kept for the next run.
+about 5 GB in benchmarks/.cache, where they are kept for the next run.
 """
 
 import argparse
@@ -70,6 +70,17 @@ def customers(random: np.random.Generator, n: int) -> pa.Table:
         "fraud": (random.random(n) < risk).astype(np.int8),
     }
     return pa.table(columns)
+
+
+def risky_customers(random: np.random.Generator, n: int) -> pa.Table:
+    """Return `customers` with further frauds, on which six more columns act separately."""
+    table = customers(random, n)
+    age, spend, balance, tenure, member, fraud = (
+        table[name].to_numpy() for name in ("age", "spend", "balance", "tenure", "member", "fraud")
+    )
+    signs = age < 25, spend > 200, balance < 500, tenure < 12, table["score"].to_numpy() > 0.9
+    more = random.random(n) < 0.00004 * 5.0 ** sum(signs) * (1 + 4 * member)
+    return table.set_column(11, "fraud", [(fraud | more).astype(np.int8)])
 
 
 def baskets(random: np.random.Generator, n: int) -> pa.Table:
@@ -178,6 +189,16 @@ def segments(scale: float) -> None:
         check(result, conditions, pattern, where, "fraud")
 
 
+def long_list(scale: float) -> None:
+    """Time the same columns with a target that gives a longer list of findings."""
+    pattern = parts(risky_customers, n_rows := round(100_000_000 * scale))
+    scan, (result, megabytes) = full_scan(pattern), searched(pattern, "fraud")
+    header(*COLUMNS)
+    report(n_rows, result, scan, megabytes)
+    for where, conditions in SEGMENTS.items():
+        check(result, conditions, pattern, where, "fraud")
+
+
 def tags(scale: float) -> None:
     """Time an OR of 20 rare tags in 20 million rows, and in ten times as many."""
     header(*COLUMNS)
@@ -225,7 +246,7 @@ def alarms(scale: float) -> None:
 
 def main() -> None:
     """Print one section as a Markdown table."""
-    sections = {it.__name__: it for it in (segments, tags, alarms)}
+    sections = {it.__name__: it for it in (segments, long_list, tags, alarms)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("section", choices=sections)
     parser.add_argument("--scale", type=float, default=1.0, help="of the rows, or of the runs")

@@ -29,7 +29,7 @@ _PLAIN: dict[Any, ColumnType] = {
     nw.Boolean: "boolean",
     nw.Date: "date",
     **dict.fromkeys(_TEXT, "text"),
-    **dict.fromkeys([nw.Struct, nw.Binary], "opaque"),
+    **dict.fromkeys([nw.Struct, nw.Map, nw.Binary], "opaque"),
 }
 
 
