@@ -125,9 +125,12 @@ class AdditiveModel:
         return [source.column] if isinstance(source, Condition) else source.variables
 
     def share_of(self, source: Source) -> float:
-        """Return the variance of a source's part of the fit, over that of the target."""
+        """Return the variance of a source's part of the fit, over that of the target.
+
+        A curved scale always has a say: in points, even tripling a rare risk explains next to none.
+        """
         positions = self.positions([source])
-        fits = self.best_fit, self.linear_fit
+        fits = self.linear_fit, *(fit for fit in self.fits if not fit.scale.is_linear)
         return max(fit.variance_of(positions) / max(fit.total, 1e-300) for fit in fits)
 
     def ranking(self) -> list[Source]:

@@ -74,6 +74,14 @@ def test_a_second_and_of_rare_flags_is_neither_too_small_nor_hidden_by_their_or(
     ]
 
 
+def test_a_column_that_doubles_a_rare_risk_is_listed_where_effects_add_in_points():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((600_000, 3)) < 0.1, columns=list("abc"))
+    table["y"] = random.random(len(table)) < 0.0005 + table @ [0.01, 0.01, 0.0025]
+    found = discover(table, "y", **QUICK)
+    assert "c" in [str(it.formula) for it in of_kind(found, "column")]
+
+
 @pytest.mark.parametrize("role", ["groups", "weights"])
 def test_a_column_that_catches_the_same_rare_cases_does_not_lead_its_combination(role):
     table, random = rare_cases(30_000, 0.1, 0.0005)
