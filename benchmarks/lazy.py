@@ -169,7 +169,7 @@ def check(
 
 
 def report(n_rows: int, result: dict[str, Any], scan: np.ndarray, megabytes: float) -> None:
-    """Print a row under `COLUMNS`."""
+    """Print a row under `COLUMNS`. Processor time is in brackets."""
     both = (
         f"{duration(wall)} ({duration(cpu)})"
         for wall, cpu in (scan, result["engine"], result["search"])
@@ -180,23 +180,14 @@ def report(n_rows: int, result: dict[str, Any], scan: np.ndarray, megabytes: flo
 
 
 def segments(scale: float) -> None:
-    """Time 100 million rows of 12 columns. Processor time is in brackets."""
-    pattern = parts(customers, n_rows := round(100_000_000 * scale))
-    scan, (result, megabytes) = full_scan(pattern), searched(pattern, "fraud")
+    """Time 100 million rows of 12 columns, with a short list of findings and with a long one."""
     header(*COLUMNS)
-    report(n_rows, result, scan, megabytes)
-    for where, conditions in SEGMENTS.items():
-        check(result, conditions, pattern, where, "fraud")
-
-
-def long_list(scale: float) -> None:
-    """Time the same columns with a target that gives a longer list of findings."""
-    pattern = parts(risky_customers, n_rows := round(100_000_000 * scale))
-    scan, (result, megabytes) = full_scan(pattern), searched(pattern, "fraud")
-    header(*COLUMNS)
-    report(n_rows, result, scan, megabytes)
-    for where, conditions in SEGMENTS.items():
-        check(result, conditions, pattern, where, "fraud")
+    for make in (customers, risky_customers):
+        pattern = parts(make, n_rows := round(100_000_000 * scale))
+        scan, (result, megabytes) = full_scan(pattern), searched(pattern, "fraud")
+        report(n_rows, result, scan, megabytes)
+        for where, conditions in SEGMENTS.items():
+            check(result, conditions, pattern, where, "fraud")
 
 
 def tags(scale: float) -> None:
@@ -246,7 +237,7 @@ def alarms(scale: float) -> None:
 
 def main() -> None:
     """Print one section as a Markdown table."""
-    sections = {it.__name__: it for it in (segments, long_list, tags, alarms)}
+    sections = {it.__name__: it for it in (segments, tags, alarms)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("section", choices=sections)
     parser.add_argument("--scale", type=float, default=1.0, help="of the rows, or of the runs")
