@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -228,14 +228,14 @@ class LazyTable:
         worker = threading.Thread(target=work, name="corrviz-query", daemon=True)
         worker.start()
         try:
-            worker.join(_TICK_SECONDS)
-            while worker.is_alive():
+            # Not by `join`: once a signal has broken into that, the thread passes for ended.
+            while wait([result], _TICK_SECONDS).not_done:
                 if tick and tick():
                     raise Stopped("The query was stopped.")
-                worker.join(_TICK_SECONDS)
         finally:
             for _ in range(round(_GRACE_SECONDS / _TICK_SECONDS)):
                 if not result.done():  # again and again, as the query may not have begun
                     self.interrupt()
-                    worker.join(_TICK_SECONDS)
+                    wait([result], _TICK_SECONDS)
+            worker.join(_TICK_SECONDS)  # DuckDB aborts the process if Python exits under it
         return result.result()
